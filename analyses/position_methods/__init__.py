@@ -1,0 +1,1 @@
+"""Study 1: small causal models that are alike but for their position method."""
