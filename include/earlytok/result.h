@@ -1,0 +1,39 @@
+/* Results: tables, figures and sentences, and the formats that they are written in. */
+#ifndef EARLYTOK_RESULT_H
+#define EARLYTOK_RESULT_H
+
+#include "base.h"
+
+typedef struct et_result et_result;
+
+/* The values are the command's exit statuses. Only a gate has an outcome other than ET_PASSED. */
+typedef enum et_outcome { ET_PASSED = 0, ET_FAILED = 1, ET_LACKS_EVIDENCE = 3 } et_outcome;
+
+ET_API et_outcome et_result_outcome(const et_result *result);
+
+/* The number at a path of the JSON form, such as "terms.early.nats" or "runs.0.ppl". NaN stands for null. */
+ET_API int et_result_number(const et_result *result, const char *path, double *number, et_error *error);
+
+/* What the user should know about the input, from index 0; NULL past the last. The result owns the text. */
+ET_API const char *et_result_finding(const et_result *result, size_t index);
+
+/* The names of the result's tables, from index 0; NULL past the last. The result owns the text. */
+ET_API const char *et_result_table_name(const et_result *result, size_t index);
+
+/* The result as text, which the caller frees with et_free. format is "text", "markdown", "csv", "json",
+ * "latex", "html", "svg" or, for a gate, "junit". part names one table (for "svg", one figure) to give
+ * alone. When it is NULL, "csv" and "svg" give the first and the other formats give everything. */
+ET_API char *et_result_render(const et_result *result, const char *format, const char *part, et_error *error);
+
+/* Writes et_result_render's text to path, atomically: after a failure the old file is still whole. */
+ET_API int et_result_write(const et_result *result, const char *format, const char *part, const char *path,
+                           et_error *error);
+
+/* Writes report.md, report.html, report.json, a CSV file a table and an SVG file a figure, atomically: after
+ * a failure the old report is still whole. Other files in the folder are kept. */
+ET_API int et_result_write_folder(const et_result *result, const char *folder, et_error *error);
+
+/* Accepts NULL. */
+ET_API void et_result_free(et_result *result);
+
+#endif

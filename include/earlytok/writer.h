@@ -1,0 +1,30 @@
+/* Writing dumps in the native HDF5 format. */
+#ifndef EARLYTOK_WRITER_H
+#define EARLYTOK_WRITER_H
+
+#include "analysis.h"
+
+typedef struct et_writer et_writer;
+
+/* Starts a dump that takes the name path only when et_writer_finish succeeds. Whatever a process that dies
+ * leaves behind is refused by the readers. */
+ET_API et_writer *et_writer_open(const char *path, et_error *error);
+
+/* Records run metadata: "model", "position_method", "train_length", "heads", "tokenizer", "window",
+ * "stride", "prefixes", "seed", "step", or any other name, which is kept as text. */
+ET_API int et_writer_set(et_writer *writer, const char *key, const char *value, et_error *error);
+
+/* Appends rows in the table or the window layout. All arrays have the same number of rows, and every call
+ * gives the same names, types and widths. The data is not used after the call. */
+ET_API int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et_error *error);
+
+/* Completes the file and frees the writer, whether or not it succeeds. */
+ET_API int et_writer_finish(et_writer *writer, et_error *error);
+
+/* Frees the writer and removes its unfinished file. Accepts NULL. */
+ET_API void et_writer_abandon(et_writer *writer);
+
+/* Writes every score of a dump to path, atomically: as CSV if path ends in .csv, else as native HDF5. */
+ET_API int et_convert(et_dump *dump, const char *path, const et_options *options, et_error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* Files that take their name only when they are whole. */
+#ifndef ET_WRITE_ATOMIC_H
+#define ET_WRITE_ATOMIC_H
+
+#include "core/error.h"
+
+typedef struct et_atomic_file {
+    char *path;      /* the final name */
+    char *temporary; /* a hidden name in the same folder, ending in ".partial"; NULL for a device or pipe */
+    int fd;
+} et_atomic_file;
+
+int et_atomic_open(et_atomic_file *file, const char *path, et_error *error);
+int et_atomic_write(et_atomic_file *file, const void *bytes, size_t size, et_error *error);
+/* Syncs, renames and releases the file. On failure it is abandoned. */
+int et_atomic_commit(et_atomic_file *file, et_error *error);
+/* Removes and releases the file. Does nothing to one that is zeroed, committed or failed to open. */
+void et_atomic_abandon(et_atomic_file *file);
+
+#endif
