@@ -37,7 +37,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-all: $(BUILD)/libearlytok.a $(if $(CLI_OBJECTS),$(BUILD)/earlytok)
+all: $(BUILD)/earlytok
 
 # The command sees the public headers only.
 $(CLI_OBJECTS): INCLUDES = $(PUBLIC_INCLUDES)
@@ -61,7 +61,8 @@ $(BUILD)/libearlytok.so: $(LIB_OBJECTS) packaging/exports.map
 	ln -sf libearlytok.so $(BUILD)/$(SONAME)
 
 $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
-	$(LINK) $^ $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) -o $@
+	$(LINK) $(filter-out %/pending.c.o,$^) $(filter %/pending.c.o,$^) $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) \
+	    -o $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.c.o $(BUILD)/tests/support.a $(BUILD)/libearlytok.a
 	$(LINK) $^ -lcmocka $(LIBS) -o $@

@@ -1,0 +1,97 @@
+#include "dumps.h"
+
+#include "message.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* As in et_dump_open, the longest name that exists wins. */
+static bool find_file(const char *spec, struct stat *file)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", spec);
+    for (;;) {
+        if (strcmp(path, "-") == 0)
+            return fstat(STDIN_FILENO, file) == 0;
+        if (stat(path, file) == 0)
+            return true;
+        char *comma = strrchr(path, ',');
+        if (!comma)
+            return false;
+        *comma = '\0';
+    }
+}
+
+bool names_a_dump(const char *spec)
+{
+    struct stat file;
+    return find_file(spec, &file);
+}
+
+int protect_inputs(const invocation *call, et_error *error)
+{
+    struct stat output, input;
+    if (!call->output || stat(call->output, &output) || !(S_ISREG(output.st_mode) || S_ISDIR(output.st_mode)))
+        return 0;
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (find_file(call->operands[i], &input) && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino) {
+            refuse(error, "%s is both an input and the output", call->output);
+            return advise(error, "give -o another name");
+        }
+    return 0;
+}
+
+/* "run.csv window=512" is an easy slip, and "no such file" would not explain it. */
+static int refuse_loose_key(const char *operand, et_error *error)
+{
+    size_t length = strcspn(operand, "=,");
+    for (size_t i = 0; et_dump_key(i); i++) {
+        const char *key = et_dump_key(i)->name;
+        if (strlen(key) == length && strncmp(key, operand, length) == 0 && !names_a_dump(operand)) {
+            refuse(error, "'%s' is a key, not a file", operand);
+            return advise(error, "join it to its dump with a comma and no space: FILE,%s", operand);
+        }
+    }
+    return 0;
+}
+
+static int apply_default_keys(const invocation *call, et_dump *dump, et_error *error)
+{
+    /* Backwards, so that the last of a repeated option wins. */
+    for (size_t i = call->key_count; i-- > 0;)
+        if (et_dump_set_default(dump, call->keys[i].name, call->keys[i].value, error))
+            return -1;
+    return 0;
+}
+
+et_dump **open_dumps(const invocation *call, et_error *error)
+{
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (refuse_loose_key(call->operands[i], error))
+            return NULL;
+    et_dump **dumps = calloc(call->operand_count + 1, sizeof *dumps);
+    if (!dumps) {
+        refuse(error, "out of memory");
+        return NULL;
+    }
+    for (size_t i = 0; i < call->operand_count; i++) {
+        dumps[i] = et_dump_open(call->operands[i], error);
+        if (!dumps[i] || apply_default_keys(call, dumps[i], error)) {
+            close_dumps(dumps);
+            return NULL;
+        }
+    }
+    return dumps;
+}
+
+void close_dumps(et_dump **dumps)
+{
+    for (size_t i = 0; dumps && dumps[i]; i++)
+        et_dump_close(dumps[i]);
+    free(dumps);
+}
