@@ -110,7 +110,8 @@ typedef struct et_point {
 et_figure *et_add_figure(et_result *result, const char *name, const et_figure_style *style);
 /* Starts a line. Series with the same colour number share a colour. */
 void et_add_series(et_figure *figure, const char *name, size_t colour, bool dashed);
-/* Adds to the last series, or to the steps or bars. A point whose y is NaN is left out. */
+/* Adds to the last series, or to the steps or bars. A point whose y is NaN is left out, except that a step
+ * keeps its row, with no bar. */
 void et_add_point(et_figure *figure, et_point point);
 /* A labelled vertical rule, or with is_minor a short tick on the x axis, as for each head's reach. Minor
  * marks that share a label have one entry in the legend. */

@@ -1,0 +1,86 @@
+/* Building a result's figures. */
+#include "render/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+et_figure *et_add_figure(et_result *result, const char *name, const et_figure_style *style)
+{
+    if (!result)
+        return NULL;
+    et_figure *figure = malloc(sizeof *figure);
+    if (!figure || !et_push(&result->figures, figure)) {
+        et_allocated(result, false);
+        free(figure);
+        return NULL;
+    }
+    *figure = (et_figure){.owner = result, .name = et_keep_visible(result, name), .style = *style};
+    figure->style.title = et_keep_visible(result, style->title);
+    figure->style.x_label = et_keep_visible(result, style->x_label);
+    figure->style.y_label = et_keep_visible(result, style->y_label);
+    return figure;
+}
+
+void et_figure_free(et_figure *figure)
+{
+    for (size_t i = 0; i < figure->series.count; i++)
+        free(figure->series.at[i].points.at);
+    free(figure->series.at);
+    free(figure->marks.at);
+    free(figure);
+}
+
+void et_add_series(et_figure *figure, const char *name, size_t colour, bool dashed)
+{
+    if (!figure || (figure->style.plot != ET_LINES && figure->series.count))
+        return;
+    et_series series = {.name = et_keep_visible(figure->owner, name), .colour = colour, .dashed = dashed};
+    et_allocated(figure->owner, et_push(&figure->series, series));
+}
+
+void et_add_point(et_figure *figure, et_point point)
+{
+    if (!figure || (!isfinite(point.y) && figure->style.plot != ET_WATERFALL) ||
+        (!isfinite(point.x) && figure->style.plot == ET_LINES))
+        return;
+    if (!figure->series.count)
+        et_add_series(figure, "", 0, false);
+    if (!figure->series.count)
+        return;
+    if (!isfinite(point.y))
+        point.y = NAN;
+    /* An interval that was left zeroed is none. */
+    if (isnan(point.y) || !isfinite(point.low) || !isfinite(point.high) || point.low >= point.high)
+        point.low = point.high = NAN;
+    point.label = et_keep_visible(figure->owner, point.label);
+    et_allocated(figure->owner, et_push(&figure->series.at[figure->series.count - 1].points, point));
+}
+
+void et_add_mark(et_figure *figure, double x, const char *label, bool is_minor)
+{
+    if (!figure || !isfinite(x))
+        return;
+    et_mark mark = {x, et_keep_visible(figure->owner, label), is_minor};
+    for (size_t i = 0; i < figure->marks.count; i++)
+        if (figure->marks.at[i].x == x && strcmp(figure->marks.at[i].label, mark.label) == 0)
+            return;
+    et_allocated(figure->owner, et_push(&figure->marks, mark));
+}
+
+et_figure *et_find_figure(et_result *result, const char *name)
+{
+    et_figure *figure;
+    for (size_t i = 0; (figure = et_figure_at(result, i)); i++)
+        if (strcmp(figure->name, name) == 0)
+            break;
+    return figure;
+}
+
+bool et_figure_is_empty(const et_figure *figure)
+{
+    for (size_t i = 0; i < figure->series.count; i++)
+        if (figure->series.at[i].points.count)
+            return false;
+    return true;
+}

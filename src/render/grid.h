@@ -1,0 +1,50 @@
+/* A table as people see it: the visible columns, with rounded numbers, as visible text. */
+#ifndef ET_RENDER_GRID_H
+#define ET_RENDER_GRID_H
+
+#include "render/model.h"
+#include "render/output.h"
+
+typedef struct et_grid_column {
+    const char *label;
+    size_t source; /* the table's column */
+    et_kind kind;  /* for an interval, that of its ends */
+    bool is_interval;
+    size_t width; /* in terminal columns, of the label and cells as et_grid_fit wraps them */
+    size_t natural_width, least_width;
+} et_grid_column;
+
+typedef struct et_grid {
+    const et_table *table;
+    bool is_record;   /* a row for each of the table's columns, label then value, and no header */
+    size_t key_count; /* leading columns that name a group of rows, and are empty where they repeat */
+    size_t row_count;
+    ET_VECTOR(et_grid_column) columns;
+    ET_VECTOR(size_t) cells; /* offsets in text, by rows */
+    et_output text;
+} et_grid;
+
+/* False when memory is short. The grid is freed either way. */
+bool et_grid_build(et_grid *grid, const et_table *table);
+void et_grid_free(et_grid *grid);
+
+/* NULL for a null. */
+const char *et_grid_cell(const et_grid *grid, size_t row, size_t column);
+bool et_grid_starts_group(const et_grid *grid, size_t row);
+
+/* The columns that are shown side by side: the first repeated ones, then those from first up to end. */
+typedef struct et_block {
+    size_t repeated, first, end;
+} et_block;
+
+/* Moves block, which starts zeroed, on to the next columns that fit in width with gap between them, and sets
+ * their widths. False when none are left. */
+bool et_grid_fit(et_grid *grid, et_block *block, size_t width, size_t gap);
+/* The column after this one in the block, or block->end. The first is column 0. */
+size_t et_block_next(const et_block *block, size_t column);
+
+void et_put_rounded(et_output *out, double number, et_kind kind);
+/* With that many decimals, commas between thousands if asked, and no sign on a zero. */
+void et_put_fixed(et_output *out, double number, int decimals, bool with_commas);
+
+#endif

@@ -1,0 +1,67 @@
+#include "render/page.h"
+
+#include <string.h>
+
+static void put_table(et_output *out, const et_table *table, const char *heading, const et_page_style *style)
+{
+    et_grid grid;
+    if (!et_grid_build(&grid, table))
+        out->failed = true;
+    else if (grid.row_count)
+        style->table(out, &grid, strcmp(table->title, heading) == 0 ? "" : table->title);
+    et_grid_free(&grid);
+}
+
+static void put_each(et_output *out, const et_result *result, et_voice voice, const et_page_style *style)
+{
+    for (size_t i = 0; i < result->said[voice].count; i++)
+        style->paragraph(out, result->said[voice].at[i], voice);
+}
+
+static void put_joined(et_output *out, const et_result *result, et_voice voice, const et_page_style *style)
+{
+    et_output joined = {0};
+    for (size_t i = 0; i < result->said[voice].count; i++)
+        et_print(&joined, "%s%s", i ? " " : "", result->said[voice].at[i]);
+    if (joined.bytes.count)
+        style->paragraph(out, et_output_text(&joined), voice);
+    et_output_discard(&joined, out);
+}
+
+static void put_figures(et_output *out, const et_result *result, const et_page_style *style)
+{
+    for (size_t i = 0; style->figure && i < result->figures.count; i++)
+        if (!et_figure_is_empty(result->figures.at[i]))
+            style->figure(out, result->figures.at[i]);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as sections nest
+static void put_result(et_output *out, const et_result *result, size_t level, const et_page_style *style)
+{
+    if (*result->title)
+        style->heading(out, result->title, level);
+    put_joined(out, result, ET_VERDICT, style);
+    put_each(out, result, ET_FINDING, style);
+    put_figures(out, result, style);
+    bool is_report = result->sections.count > 0;
+    if (is_report)
+        put_each(out, result, ET_NOTE, style);
+    for (size_t i = 0; i < result->sections.count; i++)
+        put_result(out, result->sections.at[i], level + 1, style);
+    if (is_report && result->said[ET_METHOD].count) {
+        style->heading(out, "Methods", level + 1);
+        put_joined(out, result, ET_METHOD, style);
+    }
+    for (size_t i = 0; i < result->tables.count; i++)
+        put_table(out, result->tables.at[i], is_report || i ? "" : result->title, style);
+    if (!is_report)
+        put_each(out, result, ET_NOTE, style);
+}
+
+void et_render_page(et_output *out, const et_selection *selection, const et_page_style *style)
+{
+    if (selection->table)
+        put_table(out, selection->table, "", style);
+    else
+        put_result(out, selection->result, 1, style);
+}
