@@ -32,12 +32,27 @@ SOURCES := $(sort $(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*.cpp))
 LIB_SOURCES := $(filter-out src/cli/% src/python/%,$(SOURCES))
 LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/%.o)
 CLI_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-SUPPORT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
+DEMO_DUMPS := data/sinusoidal_w64.h5 data/alibi_w512.h5 data/alibi_w64_s8.h5
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-all: $(BUILD)/earlytok
+all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so earlytok.1 earlytok.bash) ## Build into build/
+
+setup: ## Install the system packages that the other goals on the command line need
+	@packaging/setup $(filter-out setup,$(MAKECMDGOALS))
+
+demo: $(BUILD)/earlytok ## Write the ALiBi-against-sinusoidal report to build/demo/
+	$< compare $(DEMO_DUMPS)
+	$< report $(DEMO_DUMPS) -o $(BUILD)/demo
+
+docs: $(BUILD)/earlytok ## Rewrite docs/commands.md from the table of commands
+	$< help markdown >docs/commands.md
+
+clean: ## Remove build/
+	rm -rf $(BUILD)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-15s%s\n", $$1, $$2 }'
 
 # The command sees the public headers only.
 $(CLI_OBJECTS): INCLUDES = $(PUBLIC_INCLUDES)
@@ -51,7 +66,6 @@ $(BUILD)/%.cpp.o: %.cpp | $(AFTER_SETUP)
 	$(CXX) -std=c++17 $(WARNINGS) $(CODE) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libearlytok.a: $(LIB_OBJECTS)
-$(BUILD)/tests/support.a: $(SUPPORT_OBJECTS)
 $(BUILD)/libearlytok.a $(BUILD)/tests/support.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
@@ -64,20 +78,8 @@ $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
 	$(LINK) $(filter-out %/pending.c.o,$^) $(filter %/pending.c.o,$^) $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) \
 	    -o $@
 
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.c.o $(BUILD)/tests/support.a $(BUILD)/libearlytok.a
-	$(LINK) $^ -lcmocka $(LIBS) -o $@
-
-test: $(UNIT_TESTS)
-	set -e; for test in $^; do $$test; done
-
-# `make tidy/src/core/text.c` checks one file.
-tidy/%.c: %.c
-	clang-tidy --quiet $< -- -std=c11 $(WARNINGS) $(INCLUDES)
-tidy/%.cpp: %.cpp
-	clang-tidy --quiet $< -- -std=c++17 $(WARNINGS) $(INCLUDES)
-
-.PHONY: all test
-.SECONDARY:
-.DELETE_ON_ERROR:
--include $(wildcard tests/fuzz/fuzz.mk)
+include packaging/install.mk tests/checks.mk
 -include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)
+
+.PHONY: all setup demo docs clean help
+.DELETE_ON_ERROR:

@@ -1,0 +1,50 @@
+# Installing and packaging. Included by the Makefile.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+DIST ?= dist
+
+to = "$(DESTDIR)$(PREFIX)/$(1)"
+to_lib = "$(DESTDIR)$(LIBDIR)/$(1)"
+# Only root can refresh the loader's cache, and a staged tree is not in it.
+REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && command -v ldconfig >/dev/null; then ldconfig; fi
+
+$(BUILD)/earlytok.1: $(BUILD)/earlytok
+	$< help man >$@
+
+$(BUILD)/earlytok.bash: $(BUILD)/earlytok
+	$< help bash >$@
+
+install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
+	install -D $(BUILD)/earlytok $(call to,bin/earlytok)
+	install -Dm644 $(BUILD)/libearlytok.a $(call to_lib,libearlytok.a)
+	install -Dm644 $(BUILD)/libearlytok.so $(call to_lib,libearlytok.so.$(VERSION))
+	ln -sf libearlytok.so.$(VERSION) $(call to_lib,$(SONAME))
+	ln -sf $(SONAME) $(call to_lib,libearlytok.so)
+	sed -e 's|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@VERSION@|$(VERSION)|;s|@LIBS@|$(strip $(LIBS))|' \
+	    packaging/earlytok.pc.in | install -Dm644 /dev/stdin $(call to_lib,pkgconfig/earlytok.pc)
+	install -Dm644 include/earlytok/*.h -t $(call to,include/earlytok)
+	install -Dm644 $(BUILD)/earlytok.1 $(call to,share/man/man1/earlytok.1)
+	install -Dm644 $(BUILD)/earlytok.bash $(call to,share/bash-completion/completions/earlytok)
+	install -Dm644 schema/earlytok.schema.json $(wildcard data/*.csv) -t $(call to,share/earlytok)
+	install -Dm644 LICENSE docs/*.md examples/*.c -t $(call to,share/doc/earlytok)
+	@$(REFRESH_LOADER)
+
+uninstall: ## Remove what install put there
+	rm -f $(call to,bin/earlytok) $(call to,share/man/man1/earlytok.1) \
+	    $(call to,share/bash-completion/completions/earlytok) $(call to_lib,pkgconfig/earlytok.pc) \
+	    $(call to_lib,libearlytok.a) $(call to_lib,libearlytok.so) $(call to_lib,$(SONAME)) \
+	    $(call to_lib,libearlytok.so.$(VERSION))
+	rm -rf $(call to,include/earlytok) $(call to,share/earlytok) $(call to,share/doc/earlytok)
+	@$(REFRESH_LOADER)
+
+deb: all ## Build dist/earlytok_VERSION_ARCH.deb
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+	packaging/make-deb $(BUILD)/deb $(VERSION) $(DIST)
+
+dist: | $(AFTER_SETUP) ## Pack the last commit as dist/earlytok-VERSION.tar.gz
+	@mkdir -p $(DIST)
+	git archive --prefix=earlytok-$(VERSION)/ -o $(DIST)/earlytok-$(VERSION).tar.gz HEAD
+
+.PHONY: install uninstall deb dist

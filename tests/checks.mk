@@ -1,0 +1,88 @@
+# Tests, linters and the benchmark. Included by the Makefile.
+
+comma := ,
+SUPPORT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+RUN_UNIT_TESTS := $(patsubst tests/unit/%.c,unit/%,$(wildcard tests/unit/*.c))
+C_FILES := $(SOURCES) $(wildcard tests/*/*.c examples/*.c)
+HEADERS := $(wildcard include/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
+SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root make-deb setup static-hdf5)
+
+# Python packages go into .venv, a set at a time, unless PYTHON names an interpreter that has them.
+VENV := .venv
+ifeq ($(origin PYTHON),command line)
+python_for =
+else
+PYTHON := $(VENV)/bin/python
+python_for = $(VENV)/$(1).installed
+endif
+
+$(VENV)/pyvenv.cfg: | $(AFTER_SETUP)
+	python3 -m venv $(VENV)
+
+$(VENV)/%.installed: packaging/requirements/%.txt | $(VENV)/pyvenv.cfg
+	flock $(VENV) $(VENV)/bin/python -m pip install --quiet -r $<
+	touch $@
+
+RUN_PYTHON = EARLYTOK="$(abspath $(BUILD))/earlytok" EARLYTOK_LIBRARY="$(abspath $(BUILD))/libearlytok.so" \
+    PYTHONPATH="$(CURDIR)/src/python" $(PYTHON)
+PYTEST = $(RUN_PYTHON) -m pytest -q $(PYTEST_FLAGS)
+
+$(BUILD)/tests/support.a: $(SUPPORT_OBJECTS)
+
+$(UNIT_TESTS): %: %.c.o $(BUILD)/tests/support.a $(BUILD)/libearlytok.a
+	$(LINK) $^ -lcmocka $(LIBS) -o $@
+
+$(RUN_UNIT_TESTS): unit/%: $(BUILD)/tests/unit/%
+	$<
+
+unit: $(RUN_UNIT_TESTS) ## Only the cmocka tests; unit/NAME runs one program
+
+test: unit all $(call python_for,test) ## The tests of the library, the command and the Python package
+	$(PYTEST) $(wildcard tests/cli tests/python tests/install)
+
+test-packages: all $(call python_for,test) ## Install from the .deb, the tarball and a clone, and run each
+	$(PYTEST) tests/packages
+
+test-models: all $(call python_for,models) ## Agreement with other tools on real models; needs torch
+	$(PYTEST) tests/models
+
+bench: all $(call python_for,bench) ## The benchmark against numpy, Polars and DuckDB
+	$(RUN_PYTHON) -m analyses.benchmark $(BENCH_FLAGS)
+
+# A sanitiser's own exit status, 1, would pass for a failed gate.
+sanitized = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+    TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=1 \
+    $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g -fsanitize=$(1) -fno-sanitize-recover=all' test-native
+
+sanitize: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ASan and UBSan
+	+$(call sanitized,address$(comma)undefined$(comma)float-cast-overflow)
+
+tsan: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ThreadSanitizer
+	+$(call sanitized,thread)
+
+test-native: unit $(BUILD)/earlytok $(call python_for,test)
+	$(PYTEST) tests/cli
+
+lint: lint-style lint-python $(C_FILES:%=tidy/%) ## Every linter; tidy/FILE runs clang-tidy on one file
+
+lint-style: | $(AFTER_SETUP)
+	clang-format --dry-run -Werror $(C_FILES) $(HEADERS)
+	shellcheck $(SHELL_SCRIPTS)
+
+lint-python: $(call python_for,lint)
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+
+$(C_FILES:%=tidy/%): tidy/%: % | $(AFTER_SETUP)
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- -std=$(if $(filter %.c,$<),c11,c++17) $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics
+
+format: $(call python_for,lint) | $(AFTER_SETUP) ## Reformat C and Python
+	clang-format -i $(C_FILES) $(HEADERS)
+	$(PYTHON) -m ruff format
+
+.PHONY: unit test test-native test-packages test-models bench sanitize tsan lint lint-style lint-python format \
+    $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
+-include tests/fuzz/fuzz.mk
