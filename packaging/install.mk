@@ -3,11 +3,13 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DIST ?= dist
+LDCONFIG ?= ldconfig
 
 to = "$(DESTDIR)$(PREFIX)/$(1)"
 to_lib = "$(DESTDIR)$(LIBDIR)/$(1)"
 # Only root can refresh the loader's cache, and a staged tree is not in it.
-REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && command -v ldconfig >/dev/null; then ldconfig; fi
+REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && command -v $(LDCONFIG) >/dev/null; \
+    then $(LDCONFIG); fi
 
 $(BUILD)/earlytok.1: $(BUILD)/earlytok
 	$< help man >$@

@@ -3,6 +3,7 @@
 #include "invocation.h"
 #include "page.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { LINE_SIZE = 256 };
@@ -49,10 +50,11 @@ static void write_keys(page to)
     for (size_t i = 0; et_dump_key(i); i++) {
         const et_key_help *key = et_dump_key(i);
         bool is_optional = may_stand_alone(key);
-        char term[LINE_SIZE];
+        char term[LINE_SIZE], sentence[LINE_SIZE];
+        snprintf(sentence, sizeof sentence, "%c%s.", toupper((unsigned char)key->help[0]), key->help + 1);
         snprintf(term, sizeof term, "%s%s=%s", key->name, is_optional ? "[" : "",
                  key->argument + is_optional);
-        to.form->item(to.out, term, key->help);
+        to.form->item(to.out, term, sentence);
     }
 }
 
