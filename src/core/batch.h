@@ -38,8 +38,9 @@ typedef struct et_run {
     uint32_t row;          /* the batch's row when the run was added */
     uint8_t step;          /* 1 if each cell has one more context than the last, 0 if the same */
     uint8_t flags;
-    uint8_t row_step; /* 1 if each cell has a row of its own, as in a table */
-    uint32_t zeros;   /* set by et_batch_finish: how many of the last cells are exactly 0 */
+    uint8_t row_step;      /* 1 if each cell has a row of its own, as in a table */
+    bool begins_with_zero; /* set by et_batch_finish */
+    uint32_t zeros;        /* set by et_batch_finish: how many of the last cells are exactly 0 */
 } et_run;
 
 /* A document's id or a group's name. The text "7" and the number 7 have the same key. */

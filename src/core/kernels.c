@@ -94,6 +94,23 @@ bool et_widen(double *restrict out, const void *restrict values, et_type type, s
     return !(unusual >> 63);
 }
 
+ET_VECTORISED
+size_t et_count_ordinary(const double *x, size_t count, double limit)
+{
+    uint64_t below_limit = bits_of_double(limit) - 1;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        uint64_t unusual = 0;
+        for (size_t j = i; j < i + LANES; j++)
+            unusual |= bits_of_double(x[j]) | (below_limit - bits_of_double(x[j]));
+        if (unusual >> 63)
+            break;
+    }
+    while (i < count && x[i] >= 0 && x[i] < limit)
+        i++;
+    return i;
+}
+
 static inline double add_lanes(const double lanes[LANES])
 {
     double half[LANES / 2];

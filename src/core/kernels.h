@@ -23,6 +23,9 @@ size_t et_type_size(et_type type);
  * least 0 and below limit. */
 bool et_widen(double *out, const void *values, et_type type, size_t count, double scale, double limit);
 
+/* How many of the first values are at least 0 and below limit. */
+size_t et_count_ordinary(const double *x, size_t count, double limit);
+
 double et_sum(const double *x, size_t count);
 double et_dot(const double *x, const double *y, size_t count);
 double et_squared_distance(const double *x, const double *y, size_t count);

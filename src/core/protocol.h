@@ -25,14 +25,13 @@ typedef enum et_preset {
 /* As protocol= spells them, ending in NULL. */
 extern const char *const et_preset_names[ET_PRESETS + 1];
 
-/* Window k starts at pos k * stride. The first window scores the contexts from first_least to window and each
- * later one those from later_least to window, so the two and stride say whether tokens are skipped. */
+/* The first window scores the contexts from first_least to first_most. Each later one moves on by stride and
+ * scores the contexts from later_least to window; if those are fewer than stride, tokens are skipped. */
 typedef struct et_protocol {
     int64_t window; /* the largest context; 0 if there is no protocol */
     int64_t stride;
-    int64_t first_least, later_least;
-    bool refills_last;  /* a document's last window is filled backwards to its full length */
-    bool inserts_start; /* the tool puts a token before the text, so that the first text token is scored */
+    int64_t first_least, first_most, later_least;
+    bool refills_last; /* a document's last window is filled backwards to its full length */
 } et_protocol;
 
 /* earlytok's own convention: each token takes the earliest window that holds it. */
@@ -42,8 +41,11 @@ et_protocol et_protocol_plain(int64_t window, int64_t stride);
 int et_protocol_from_preset(et_preset preset, int64_t window, int64_t stride, int64_t overlap,
                             et_protocol *protocol, et_error *error);
 
-/* The pos of a document's index-th scored token, from 0. */
-int64_t et_protocol_pos(const et_protocol *protocol, int64_t index);
+/* Whether the tool puts a token before the text. */
+bool et_preset_inserts_start(et_preset preset);
+
+/* The first pos, at or after the one given, that is scored. */
+int64_t et_protocol_next_scored(const et_protocol *protocol, int64_t pos);
 
 /* The context at pos, or 0 if that token is not scored. The next *count tokens, this one included, are scored
  * too, each with *step more context than the last. */

@@ -12,7 +12,7 @@ bool et_names_value(const char *name, const et_keys *keys);
 
 /* Sets chosen[field] to an index into names, or -1, and fills info's has, source and scale. The user's keys
  * win over spellings. Exactly one of nll and logprob is chosen, and its index is returned. Values that have
- * no name, as in a .npy file, are passed as the one name "". */
+ * no name, as in a .npy file, are passed as the one name "". A key such as doc=none leaves a field out. */
 int et_choose_fields(const char *const *names, size_t count, const et_keys *keys, int chosen[ET_FIELDS],
                      et_info *info, et_error *error);
 
