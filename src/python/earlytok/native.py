@@ -1,0 +1,149 @@
+"""The C API of include/earlytok, through ctypes. Calls release the GIL."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from ctypes import POINTER, c_char, c_char_p, c_double, c_int, c_size_t, c_void_p
+from functools import cache
+from itertools import count, takewhile
+from typing import Any
+
+from .errors import Error, FileError, InputError, OutOfMemoryError, refusal
+
+StrPath = str | os.PathLike[str]
+
+
+class CError(ctypes.Structure):
+    _fields_ = (
+        ("status", c_int),
+        ("file", c_char * 512),
+        ("place", c_char * 192),
+        ("cause", c_char * 512),
+        ("remedy", c_char * 1024),
+    )
+
+
+class CArray(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("data", c_void_p),
+        ("type", c_int),
+        ("rows", c_size_t),
+        ("columns", c_size_t),
+    )
+
+
+class CKeyHelp(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("argument", c_char_p), ("help", c_char_p))
+
+
+Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_double)
+
+# et_type in order, by numpy's names.
+TYPES = (
+    *("float64", "float32", "float16", "bfloat16", "int64", "int32", "int16", "int8"),
+    *("uint64", "uint32", "uint16", "uint8", "string"),
+)
+EXCEPTIONS: dict[int, type[Error]] = {1: InputError, 2: FileError, 3: OutOfMemoryError}
+
+ERROR = POINTER(CError)
+ANALYSIS = (c_void_p, POINTER(c_void_p), c_size_t, c_void_p, ERROR)
+SETTER = (c_int, c_void_p, c_char_p, c_char_p, ERROR)
+# The result's type, then the arguments'. Any function not listed is an et_analysis.
+PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "version": (c_char_p,),
+    "error_message": (c_char_p, ERROR, c_char_p, c_size_t),
+    "free": (None, c_void_p),
+    "dump_open": (c_void_p, c_char_p, ERROR),
+    "dump_from_arrays": (c_void_p, POINTER(CArray), c_size_t, ERROR),
+    "dump_set": SETTER,
+    "dump_set_default": SETTER,
+    "dump_close": (None, c_void_p),
+    "dump_key": (POINTER(CKeyHelp), c_size_t),
+    "options_new": (c_void_p,),
+    "options_set": SETTER,
+    "options_set_progress": (None, c_void_p, Progress, c_void_p),
+    "options_free": (None, c_void_p),
+    "result_outcome": (c_int, c_void_p),
+    "result_finding": (c_char_p, c_void_p, c_size_t),
+    "result_table_name": (c_char_p, c_void_p, c_size_t),
+    "result_render": (c_void_p, c_void_p, c_char_p, c_char_p, ERROR),
+    "result_write": (c_int, c_void_p, c_char_p, c_char_p, c_char_p, ERROR),
+    "result_write_folder": (c_int, c_void_p, c_char_p, ERROR),
+    "result_free": (None, c_void_p),
+    "writer_open": (c_void_p, c_char_p, ERROR),
+    "writer_set": SETTER,
+    "writer_append": (c_int, c_void_p, POINTER(CArray), c_size_t, ERROR),
+    "writer_finish": (c_int, c_void_p, ERROR),
+    "writer_abandon": (None, c_void_p),
+    "convert": (c_int, c_void_p, c_char_p, c_void_p, ERROR),
+}
+
+
+@cache
+def library() -> ctypes.CDLL:
+    """The library that EARLYTOK_LIBRARY names, else the installed one, else that of the checkout."""
+    package = os.path.dirname(os.path.abspath(__file__))
+    places = [os.path.join(package, folder, "libearlytok.so") for folder in ("lib", "../../../build")]
+    path = os.environ.get("EARLYTOK_LIBRARY") or next(filter(os.path.exists, places), None)
+    if path is None:
+        raise FileError("the C library is missing; run `pip install .` or `make build/libearlytok.so`")
+    return ctypes.CDLL(path)
+
+
+@cache
+def function(name: str) -> Callable[..., Any]:
+    found = library()[f"et_{name}"]
+    found.restype, *arguments = PROTOTYPES.get(name, ANALYSIS)
+    found.argtypes = arguments
+    return found
+
+
+def call(name: str, *arguments: object) -> Any:
+    """Calls a function whose last argument is an et_error, and raises that error if it fails."""
+    error = CError()
+    result = function(name)(*arguments, error)
+    if result is None or result == -1:
+        buffer = ctypes.create_string_buffer(2 * ctypes.sizeof(error))
+        message = function("error_message")(error, buffer, len(buffer))
+        parts = (message, error.file, error.place, error.cause, error.remedy)
+        raise EXCEPTIONS.get(error.status, Error)(*map(decode, parts))
+    return result
+
+
+def encode(text: StrPath) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise refusal(f"{text!r} holds a NUL character", "remove it")
+    return encoded
+
+
+def decode(text: bytes) -> str:
+    return text.decode(errors="replace")
+
+
+def texts(name: str, handle: int) -> list[str]:
+    """Every text of a function that takes an index and gives NULL past the last."""
+    found = (function(name)(handle, index) for index in count())
+    return [decode(text) for text in takewhile(lambda text: text is not None, found)]
+
+
+@cache
+def dump_keys() -> dict[str, bool]:
+    """Each key of a dump, and whether it may stand alone."""
+    keys = (key.contents for key in takewhile(bool, map(function("dump_key"), count())))
+    return {decode(key.name).replace("-", "_"): key.argument.startswith(b"[") for key in keys}
+
+
+def spell(value: object) -> bytes:
+    """A value as it would be typed on the command line."""
+    if isinstance(value, bool):
+        return b"yes" if value else b"no"
+    if isinstance(value, list | tuple):
+        return b",".join(map(spell, value))
+    return encode(value if isinstance(value, os.PathLike) else str(value))
+
+
+def version() -> str:
+    """The version of the C library."""
+    return decode(function("version")())

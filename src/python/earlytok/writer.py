@@ -1,0 +1,99 @@
+"""Writing dumps from an evaluation loop."""
+
+import os
+import warnings
+import weakref
+from types import TracebackType
+from typing import Any
+
+from . import native
+from .errors import refusal
+
+
+class Writer:
+    """Appends batches of scores to a native HDF5 dump. Keywords are run metadata.
+
+        with earlytok.Writer("run.h5", model="mine", train_length=512) as dump:
+            for batch in batches:
+                dump.append(nll=losses, doc=doc_ids, start=starts)
+
+    The file takes its name only when the block ends without an exception, or at close().
+    """
+
+    def __init__(self, path: native.StrPath, *, width: int | None = None, **metadata: object) -> None:
+        """width is the length of a window's row, for a loop whose first batch may be narrower than others."""
+        self._path = path
+        self._width = width
+        self._handle: int = native.call("writer_open", native.encode(path))
+        self._guard = weakref.finalize(self, _abandon_forgotten, self._handle, path, os.getpid())
+        try:
+            self.set(**metadata)
+        except BaseException:
+            self.abandon()
+            raise
+
+    def set(self, **metadata: object) -> None:
+        """Records run metadata. None is left out."""
+        for key, value in metadata.items():
+            if value is not None:
+                native.call("writer_set", self._open_handle(), native.encode(key), native.spell(value))
+
+    def append(self, **fields: Any) -> None:
+        """Appends rows: a flat array has a score in each, a two-dimensional one a window.
+
+        A single number or text stands for every row. Windows narrower than the first are padded as unscored.
+        """
+        import numpy as np
+
+        from .arrays import Described, as_numpy, widened
+
+        arrays = {name: as_numpy(values) for name, values in fields.items() if values is not None}
+        rows = next((len(array) for array in arrays.values() if array.ndim), None)
+        if rows is None:
+            remedy = "give an array with a value for each token, as from reduction='none'"
+            raise refusal("the batch has no array of scores", remedy, file=self._path)
+        if rows == 0:
+            return
+        for name, array in arrays.items():
+            if array.ndim == 0:
+                arrays[name] = np.broadcast_to(array, rows)
+        widths = {array.shape[1] for array in arrays.values() if array.ndim == 2}
+        # Padding arrays of unequal widths would hide a shift between them, which the library refuses.
+        if len(widths) == 1:
+            self._width = width = self._width or widths.pop()
+            arrays = {name: widened(each, width) if each.ndim == 2 else each for name, each in arrays.items()}
+        described = Described(arrays)
+        native.call("writer_append", self._open_handle(), described.pointer, described.count)
+
+    def close(self) -> None:
+        """Completes the file. Does nothing if the writer is closed already."""
+        if self._guard.detach():
+            native.call("writer_finish", self._handle)
+
+    def abandon(self) -> None:
+        """Removes the unfinished file. An older file of the same name stays."""
+        if self._guard.detach():
+            native.function("writer_abandon")(self._handle)
+
+    def _open_handle(self) -> int:
+        if not self._guard.alive:
+            raise refusal("the writer is closed", "append inside its `with` block", file=self._path)
+        return self._handle
+
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, value: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if kind is None:
+            self.close()
+        else:
+            self.abandon()
+
+
+def _abandon_forgotten(handle: int, path: native.StrPath, owner: int) -> None:
+    # A forked child, such as a data loader, must leave its parent's file alone.
+    if os.getpid() == owner:
+        native.function("writer_abandon")(handle)
+        warnings.warn(f"{path} was not written, because its Writer was never closed", stacklevel=1)
