@@ -1,26 +1,26 @@
 #include "read/source.h"
 
 #include <errno.h>
+#include <isa-l/igzip_lib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 enum { PACKED_BLOCK = 1 << 17 };
 
-typedef struct span {
+typedef struct buffer {
     char *at;
     size_t size;
-} span;
+} buffer;
 
 typedef struct codec {
     const char *name;
     bool (*start)(et_source *source);
     /* Moves bytes from source->packed to out, as far as either goes, and keeps is_inside_frame true to it. */
-    int (*step)(et_source *source, span *out, et_error *error);
+    int (*step)(et_source *source, buffer *out, et_error *error);
 } codec;
 
 struct et_source {
@@ -31,9 +31,11 @@ struct et_source {
 
     const codec *codec; /* NULL for plain text */
     char *block;
-    span packed; /* what is left of block */
+    buffer packed; /* what is left of block */
     bool is_inside_frame;
-    z_stream gzip;
+    struct inflate_state *gzip;
+    struct isal_gzip_header gzip_header;
+    bool has_gzip_header;
     ZSTD_DStream *zstd;
 };
 
@@ -54,7 +56,7 @@ int et_read_at(const et_input *input, void *bytes, size_t size, uint64_t offset,
     return 0;
 }
 
-static void advance(span *bytes, size_t size)
+static void advance(buffer *bytes, size_t size)
 {
     bytes->at += size;
     bytes->size -= size;
@@ -68,33 +70,39 @@ static int fail_damaged(const et_source *source, const char *why, et_error *erro
 
 static bool start_gzip(et_source *source)
 {
-    return inflateInit2(&source->gzip, 16 + MAX_WBITS) == Z_OK;
+    source->gzip = calloc(1, sizeof *source->gzip);
+    return source->gzip;
 }
 
-static int step_gzip(et_source *source, span *out, et_error *error)
+static int step_gzip(et_source *source, buffer *out, et_error *error)
 {
-    z_stream *stream = &source->gzip;
+    struct inflate_state *stream = source->gzip;
     if (!source->is_inside_frame) {
         /* As gzip does, pass over the zeros that pad a file to a whole block. */
         while (source->packed.size && !*source->packed.at)
             advance(&source->packed, 1);
         if (!source->packed.size)
             return 0;
-        inflateReset(stream);
+        isal_inflate_init(stream);
+        stream->crc_flag = ISAL_GZIP_NO_HDR_VER;
+        source->gzip_header = (struct isal_gzip_header){0};
+        source->has_gzip_header = false;
     }
-    uInt room = (uInt)ET_MIN(out->size, INT_MAX);
-    stream->next_in = (Bytef *)source->packed.at;
-    stream->avail_in = (uInt)source->packed.size;
-    stream->next_out = (Bytef *)out->at;
+    uint32_t room = (uint32_t)ET_MIN(out->size, INT_MAX);
+    stream->next_in = (uint8_t *)source->packed.at;
+    stream->avail_in = (uint32_t)source->packed.size;
+    stream->next_out = (uint8_t *)out->at;
     stream->avail_out = room;
-    int status = inflate(stream, Z_NO_FLUSH);
-    if (status == Z_MEM_ERROR)
-        return et_fail_memory(error);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-        return fail_damaged(source, stream->msg ? stream->msg : "not gzip", error);
+    /* isal_inflate can read the header itself, but not one that spans two blocks. */
+    int status =
+        source->has_gzip_header ? isal_inflate(stream) : isal_read_gzip_header(stream, &source->gzip_header);
+    if (status < 0)
+        return fail_damaged(source, status == ISAL_INCORRECT_CHECKSUM ? "wrong checksum" : "invalid stream",
+                            error);
+    source->has_gzip_header |= status == ISAL_DECOMP_OK;
     advance(&source->packed, source->packed.size - stream->avail_in);
     advance(out, room - stream->avail_out);
-    source->is_inside_frame = status != Z_STREAM_END;
+    source->is_inside_frame = stream->block_state != ISAL_BLOCK_FINISH;
     return 0;
 }
 
@@ -104,7 +112,7 @@ static bool start_zstd(et_source *source)
     return source->zstd;
 }
 
-static int step_zstd(et_source *source, span *out, et_error *error)
+static int step_zstd(et_source *source, buffer *out, et_error *error)
 {
     ZSTD_inBuffer from = {source->packed.at, source->packed.size, 0};
     ZSTD_outBuffer to = {out->at, out->size, 0};
@@ -134,7 +142,7 @@ static const codec *find_codec(const unsigned char magic[4])
     return magic[0] == 0x1f && magic[1] == 0x8b ? &gzip : NULL;
 }
 
-static int read_plain(et_source *source, span *out, et_error *error)
+static int read_plain(et_source *source, buffer *out, et_error *error)
 {
     size_t size = (size_t)ET_MIN(out->size, source->input->size - source->offset);
     if (et_read_at(source->input, out->at, size, source->offset, error))
@@ -144,14 +152,14 @@ static int read_plain(et_source *source, span *out, et_error *error)
     return 0;
 }
 
-static int read_packed(et_source *source, span *out, et_error *error)
+static int read_packed(et_source *source, buffer *out, et_error *error)
 {
     while (out->size) {
         if (!source->packed.size) {
-            span block = {source->block, PACKED_BLOCK};
+            buffer block = {source->block, PACKED_BLOCK};
             if (read_plain(source, &block, error))
                 return -1;
-            source->packed = (span){source->block, PACKED_BLOCK - block.size};
+            source->packed = (buffer){source->block, PACKED_BLOCK - block.size};
         }
         bool has_ended = !source->packed.size;
         if (has_ended && !source->is_inside_frame)
@@ -174,7 +182,7 @@ int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error
         size = (size_t)ET_MIN(size, waiting + source->input->size - source->offset);
     if (!et_reserve(bytes, bytes->count + size + 1))
         return et_fail_memory(error);
-    span out = {bytes->at + bytes->count, size};
+    buffer out = {bytes->at + bytes->count, size};
     waiting = ET_MIN(waiting, size);
     if (waiting) {
         memcpy(out.at, source->unread.at + source->unread_taken, waiting);
@@ -202,6 +210,37 @@ bool et_source_unread(et_source *source, const char *bytes, size_t size)
     if (size)
         memcpy(unread->at + source->unread_taken, bytes, size);
     return true;
+}
+
+int et_source_cut(et_source *source, const et_cutter *cutter, et_piece *piece, et_error *error)
+{
+    et_bytes *bytes = &piece->bytes;
+    bytes->count = 0;
+    for (size_t size = ET_MAX(cutter->size, 1);;) {
+        int64_t got = et_source_read(source, bytes, size, error);
+        if (got < 0)
+            return -1;
+        piece->progress = et_source_progress(source);
+        piece->count = (size_t)got < size;
+        if (piece->count)
+            return bytes->count > 0;
+        size_t whole = cutter->whole_units(cutter->context, bytes->at, bytes->count);
+        if (whole) {
+            bool kept = et_source_unread(source, bytes->at + whole, bytes->count - whole);
+            bytes->count = whole;
+            return kept ? 1 : et_fail_memory(error);
+        }
+        if (bytes->count > cutter->longest_unit)
+            return et_fail(error, "a %s is longer than the limit of %zu MiB", cutter->unit,
+                           cutter->longest_unit >> 20);
+        size = ET_MIN(bytes->count, cutter->longest_unit + 1 - bytes->count);
+    }
+}
+
+size_t et_whole_lines(const void *context, const char *text, size_t size)
+{
+    const char *last = memrchr(text, *(const char *)context, size);
+    return last ? (size_t)(last + 1 - text) : 0;
 }
 
 static int start_codec(et_source *source, et_error *error)
@@ -261,7 +300,7 @@ void et_source_close(et_source *source)
 {
     if (!source)
         return;
-    inflateEnd(&source->gzip);
+    free(source->gzip);
     ZSTD_freeDStream(source->zstd);
     free(source->block);
     free(source->unread.at);

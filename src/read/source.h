@@ -16,6 +16,23 @@ int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error
 /* Gives back the last size bytes that were read, to be read again first. False when memory is short. */
 bool et_source_unread(et_source *source, const char *bytes, size_t size);
 
+/* How a text format is cut into pieces. */
+typedef struct et_cutter {
+    /* The length of the whole units (rows, lines, numbers) that text starts with, or 0 if there is none. */
+    size_t (*whole_units)(const void *context, const char *text, size_t size);
+    const void *context;
+    size_t size; /* about how many bytes a piece holds */
+    const char *unit;
+    size_t longest_unit; /* in bytes */
+} et_cutter;
+
+/* Fills the piece's bytes and progress, and sets its count to 1 if the file ends there. Returns as cut does.
+ */
+int et_source_cut(et_source *source, const et_cutter *cutter, et_piece *piece, et_error *error);
+
+/* A whole_units for lines. context points to the byte that ends one. */
+size_t et_whole_lines(const void *context, const char *text, size_t size);
+
 bool et_source_is_compressed(const et_source *source);
 
 /* The share of the file that has been read. */
