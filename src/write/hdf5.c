@@ -1,0 +1,506 @@
+/* The native format: a chunked dataset for each field, and the metadata as attributes of the root.
+ *
+ * Integers are shuffled and deflated, which makes positions nearly free. Scores would shrink by a sixth and
+ * read several times slower, so they are stored as they are.
+ *
+ * HDF5 cannot close a file after a write has failed, and then crashes at exit. So disk space is always
+ * claimed before HDF5 needs it, and a full disk shows there.
+ */
+#include "write/hdf5.h"
+
+#include "core/kernels.h"
+#include "core/keys.h"
+#include "core/text.h"
+#include "core/vector.h"
+#include "read/hdf5/library.h"
+#include "write/atomic.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <isa-l/igzip_lib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHUNK_BYTES = 256 << 10,
+    TEXT_CHUNK_BYTES = 32 << 10,
+    SPARE_BYTES = 256 << 10, /* for the index nodes and heaps that one call may add */
+    TEXT_OVERHEAD = 64,      /* at most, for each variable-length item */
+    DEFLATE_LEVEL = 1
+};
+
+typedef struct field {
+    char *name;
+    et_type type; /* as given */
+    size_t columns;
+    size_t item_size; /* as stored */
+    size_t chunk_rows, chunk_width;
+    hid_t dataset, stored_type;
+    uint64_t row, column; /* where the pending items go */
+    size_t pending;       /* items */
+    et_bytes items;       /* for text, the strings one after another */
+} field;
+
+struct et_writer {
+    et_atomic_file file;
+    hid_t hdf5;
+    uint64_t claimed; /* bytes */
+    ET_VECTOR(field) fields;
+    et_bytes shuffled, packed, deflate_memory;
+    et_error failure; /* once the file is spoilt */
+};
+
+static int fail_hdf5(const et_writer *writer, et_error *error)
+{
+    char reason[256];
+    et_error_set_cause(error, ET_ERROR_SYSTEM, "cannot write: %s", et_hdf5_reason(reason, sizeof reason));
+    return et_in_file(error, writer->file.path);
+}
+
+static int claim_space(et_writer *writer, uint64_t size, et_error *error)
+{
+    hsize_t used = 0;
+    if (writer->hdf5 > 0 && H5Fget_filesize(writer->hdf5, &used) < 0)
+        return fail_hdf5(writer, error);
+    uint64_t needed = used + size + SPARE_BYTES;
+    if (needed <= writer->claimed)
+        return 0;
+    do
+        errno = posix_fallocate(writer->file.fd, (off_t)writer->claimed, (off_t)(needed - writer->claimed));
+    while (errno == EINTR);
+    if (errno && errno != EOPNOTSUPP && errno != EINVAL)
+        return et_fail_writing(error, writer->file.path);
+    writer->claimed = needed;
+    return 0;
+}
+
+static hid_t make_type(et_type type)
+{
+    const hid_t natives[] = {[ET_FLOAT64] = H5T_NATIVE_DOUBLE,
+                             [ET_FLOAT32] = H5T_NATIVE_FLOAT,
+                             [ET_FLOAT16] = H5T_NATIVE_FLOAT,
+                             [ET_BFLOAT16] = H5T_NATIVE_FLOAT,
+                             [ET_INT64] = H5T_NATIVE_INT64,
+                             [ET_INT32] = H5T_NATIVE_INT32,
+                             [ET_INT16] = H5T_NATIVE_INT16,
+                             [ET_INT8] = H5T_NATIVE_INT8,
+                             [ET_UINT64] = H5T_NATIVE_UINT64,
+                             [ET_UINT32] = H5T_NATIVE_UINT32,
+                             [ET_UINT16] = H5T_NATIVE_UINT16,
+                             [ET_UINT8] = H5T_NATIVE_UINT8,
+                             [ET_STRING] = H5T_C_S1};
+    hid_t made = H5Tcopy(natives[type]);
+    if (type == ET_STRING) {
+        H5Tset_size(made, H5T_VARIABLE);
+        H5Tset_cset(made, H5T_CSET_UTF8);
+    } else if (type == ET_FLOAT16) {
+        H5Tset_fields(made, 15, 10, 5, 0, 10);
+        H5Tset_size(made, 2);
+        H5Tset_ebias(made, 15);
+    }
+    return made;
+}
+
+static int set_attribute(et_writer *writer, const char *name, et_type type, const void *value,
+                         et_error *error)
+{
+    if (claim_space(writer, strlen(name) + (type == ET_STRING ? strlen(*(const char *const *)value) : 0),
+                    error))
+        return -1;
+    if (H5Aexists(writer->hdf5, name) > 0)
+        H5Adelete(writer->hdf5, name);
+    hid_t stored = make_type(type), space = H5Screate(H5S_SCALAR);
+    hid_t attribute = H5Acreate2(writer->hdf5, name, stored, space, H5P_DEFAULT, H5P_DEFAULT);
+    int status = attribute < 0 || H5Awrite(attribute, stored, value) < 0 ? fail_hdf5(writer, error) : 0;
+    et_hdf5_release(attribute);
+    et_hdf5_release(space);
+    et_hdf5_release(stored);
+    return status;
+}
+
+static int create_file(et_writer *writer, et_error *error)
+{
+    if (claim_space(writer, 0, error))
+        return -1;
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    writer->hdf5 = H5Fcreate(writer->file.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    int status = writer->hdf5 < 0 ? fail_hdf5(writer, error) : 0;
+    et_hdf5_release(access);
+    writer->claimed = 0;
+    if (status ||
+        set_attribute(writer, ET_FORMAT_ATTRIBUTE, ET_INT64, &(int64_t){ET_FORMAT_VERSION}, error) ||
+        set_attribute(writer, ET_UNFINISHED_ATTRIBUTE, ET_INT64, &(int64_t){1}, error))
+        return -1;
+    writer->claimed = 0; /* a flush gives the spare space back */
+    return H5Fflush(writer->hdf5, H5F_SCOPE_LOCAL) < 0 ? fail_hdf5(writer, error) : 0;
+}
+
+et_writer *et_writer_open(const char *path, et_error *error)
+{
+    et_writer *writer = calloc(1, sizeof *writer);
+    int status = writer ? et_atomic_open(&writer->file, path, error) : et_fail_memory(error);
+    if (!status && !writer->file.temporary) {
+        et_fail(error, "HDF5 cannot be written to a pipe or a device");
+        (void)et_in_file(error, path);
+        status = et_remedy(error, "give the name of a file");
+    }
+    if (!status) {
+        et_hdf5_enter();
+        status = create_file(writer, error);
+        et_hdf5_leave();
+    }
+    if (!status)
+        return writer;
+    et_writer_abandon(writer);
+    return NULL;
+}
+
+int et_writer_set(et_writer *writer, const char *key, const char *value, et_error *error)
+{
+    if (!key || !*key || !value || !strcmp(key, ET_FORMAT_ATTRIBUTE) || !strcmp(key, ET_UNFINISHED_ATTRIBUTE))
+        return et_fail(error, "metadata needs a value, and a name that earlytok does not set itself");
+    et_metadata known = {0};
+    if (et_metadata_set(&known, key, value, error))
+        return -1;
+    int64_t number;
+    bool is_number = (known.train_length || known.heads || known.window || known.stride) &&
+                     et_parse_integer(value, strlen(value), &number);
+    et_hdf5_enter();
+    int status = is_number ? set_attribute(writer, key, ET_INT64, &number, error)
+                           : set_attribute(writer, key, ET_STRING, (const void *)&value, error);
+    et_hdf5_leave();
+    return status;
+}
+
+static size_t width_of(const field *to)
+{
+    return ET_MAX(to->columns, 1);
+}
+
+static bool is_compressed(const field *to)
+{
+    return to->type >= ET_INT64 && to->type <= ET_UINT8;
+}
+
+static bool create_dataset(et_writer *writer, field *to)
+{
+    int rank = to->columns ? 2 : 1;
+    hid_t space =
+        H5Screate_simple(rank, (hsize_t[]){0, to->columns}, (hsize_t[]){H5S_UNLIMITED, to->columns});
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, rank, (hsize_t[]){to->chunk_rows, to->chunk_width});
+    H5Pset_obj_track_times(creation, false); /* so that the same scores give the same bytes */
+    if (is_compressed(to)) {
+        H5Pset_shuffle(creation);
+        H5Pset_deflate(creation, DEFLATE_LEVEL);
+    }
+    to->stored_type = make_type(to->type);
+    to->dataset =
+        H5Dcreate2(writer->hdf5, to->name, to->stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    et_hdf5_release(creation);
+    et_hdf5_release(space);
+    return to->dataset >= 0;
+}
+
+#define SHUFFLE(size)                                                                                        \
+    for (size_t i = 0; i < count; i++)                                                                       \
+        for (size_t k = 0; k < (size); k++)                                                                  \
+    planes[k * count + i] = items[i * (size) + k]
+
+ET_VECTORISED
+static void shuffle(char *restrict planes, const char *restrict items, size_t count, size_t size)
+{
+    if (size == 4)
+        SHUFFLE(4);
+    else if (size == 8)
+        SHUFFLE(8);
+    else
+        SHUFFLE(size);
+}
+
+/* Deflates a whole chunk into writer->packed. */
+static bool compress_chunk(et_writer *writer, const field *from)
+{
+    size_t size = from->items.count, room = 2 * size + ISAL_DEF_MAX_HDR_SIZE;
+    if (!et_reserve(&writer->shuffled, size) || !et_reserve(&writer->packed, room) ||
+        !et_reserve(&writer->deflate_memory, sizeof(struct isal_zstream) + ISAL_DEF_LVL1_DEFAULT))
+        return false;
+    shuffle(writer->shuffled.at, from->items.at, size / from->item_size, from->item_size);
+    struct isal_zstream *stream = (void *)writer->deflate_memory.at;
+    isal_deflate_stateless_init(stream);
+    stream->level = DEFLATE_LEVEL;
+    stream->level_buf = (uint8_t *)(stream + 1);
+    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)writer->shuffled.at;
+    stream->avail_in = (uint32_t)size;
+    stream->next_out = (uint8_t *)writer->packed.at;
+    stream->avail_out = (uint32_t)room;
+    bool is_done = isal_deflate_stateless(stream) == COMP_OK;
+    writer->packed.count = stream->total_out;
+    return is_done;
+}
+
+/* Fills writer->packed with a pointer to each pending string. */
+static bool point_at_text(et_writer *writer, const field *from)
+{
+    if (!et_reserve(&writer->packed, from->pending * sizeof(char *)))
+        return false;
+    const char **pointers = (const char **)(void *)writer->packed.at, *text = from->items.at;
+    for (size_t i = 0; i < from->pending; i++, text += strlen(text) + 1)
+        pointers[i] = text;
+    return true;
+}
+
+static int write_text(et_writer *writer, const field *from, const hsize_t corner[2], const hsize_t sizes[2],
+                      et_error *error)
+{
+    hid_t file = H5Dget_space(from->dataset), memory = H5Screate_simple(from->columns ? 2 : 1, sizes, NULL);
+    int status = 0;
+    if (H5Sselect_hyperslab(file, H5S_SELECT_SET, corner, NULL, sizes, NULL) < 0 ||
+        H5Dwrite(from->dataset, from->stored_type, memory, file, H5P_DEFAULT, writer->packed.at) < 0)
+        status = fail_hdf5(writer, error);
+    et_hdf5_release(memory);
+    et_hdf5_release(file);
+    return status;
+}
+
+static int store_chunk(et_writer *writer, field *from, const hsize_t sizes[2], et_error *error)
+{
+    const et_bytes *chunk = is_compressed(from) ? &writer->packed : &from->items;
+    bool is_text = from->type == ET_STRING;
+    if (claim_space(writer, is_text ? 2 * (chunk->count + from->pending * TEXT_OVERHEAD) : chunk->count,
+                    error))
+        return -1;
+    hsize_t corner[] = {from->row, from->column};
+    if ((!from->dataset && !create_dataset(writer, from)) ||
+        H5Dset_extent(from->dataset, (hsize_t[]){from->row + sizes[0], from->columns}) < 0)
+        return fail_hdf5(writer, error);
+    if (is_text)
+        return write_text(writer, from, corner, sizes, error);
+    return H5Dwrite_chunk(from->dataset, H5P_DEFAULT, 0, corner, chunk->count, chunk->at) < 0
+               ? fail_hdf5(writer, error)
+               : 0;
+}
+
+/* Writes the pending items, which are a chunk or the start of one. */
+static int write_chunk(et_writer *writer, field *from, et_error *error)
+{
+    size_t columns = ET_MIN(from->chunk_width, width_of(from) - from->column), rows = from->pending / columns;
+    if (!from->dataset)
+        from->chunk_rows = rows;
+    if (from->type != ET_STRING) {
+        size_t size = from->chunk_rows * from->chunk_width * from->item_size;
+        memset(from->items.at + from->items.count, 0, size - from->items.count);
+        from->items.count = size;
+    }
+    if ((is_compressed(from) && !compress_chunk(writer, from)) ||
+        (from->type == ET_STRING && !point_at_text(writer, from)))
+        return et_fail_memory(error);
+
+    et_hdf5_enter();
+    int status = store_chunk(writer, from, (hsize_t[]){rows, columns}, error);
+    et_hdf5_leave();
+    from->pending = from->items.count = 0;
+    from->column = (from->column + columns) % width_of(from);
+    from->row += from->column ? 0 : rows;
+    return status;
+}
+
+static bool hold_text(field *to, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *text = texts[i] ? texts[i] : "";
+        size_t size = strlen(text) + 1;
+        if (!et_reserve(&to->items, to->items.count + size))
+            return false;
+        memcpy(to->items.at + to->items.count, text, size);
+        to->items.count += size;
+    }
+    return true;
+}
+
+/* Few programs read bfloat16 from HDF5, and float32 holds it exactly. */
+static void hold_numbers(field *to, const char *numbers, size_t count)
+{
+    char *out = to->items.at + to->items.count;
+    to->items.count += count * to->item_size;
+    if (to->type != ET_BFLOAT16) {
+        memcpy(out, numbers, count * to->item_size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint16_t bits;
+        memcpy(&bits, numbers + i * sizeof bits, sizeof bits);
+        memcpy(out + i * sizeof(uint32_t), &(uint32_t){(uint32_t)bits << 16}, sizeof(uint32_t));
+    }
+}
+
+static int add_items(et_writer *writer, field *to, const char *items, size_t count, et_error *error)
+{
+    while (count) {
+        size_t full = to->chunk_rows * ET_MIN(to->chunk_width, width_of(to) - to->column);
+        size_t step = ET_MIN(count, full - to->pending);
+        if (to->type != ET_STRING)
+            hold_numbers(to, items, step);
+        else if (!hold_text(to, (const char *const *)(const void *)items, step))
+            return et_fail_memory(error);
+        to->pending += step;
+        items += step * et_type_size(to->type);
+        count -= step;
+        if (to->pending == full && write_chunk(writer, to, error))
+            return -1;
+    }
+    return 0;
+}
+
+static field *find_field(const et_writer *writer, const char *name)
+{
+    for (size_t i = 0; i < writer->fields.count; i++)
+        if (!strcmp(writer->fields.at[i].name, name))
+            return &writer->fields.at[i];
+    return NULL;
+}
+
+static field *add_field(et_writer *writer, const et_array *array)
+{
+    field added = {.name = strdup(array->name), .type = array->type, .columns = array->columns};
+    added.item_size = et_type_size(added.type == ET_BFLOAT16 ? ET_FLOAT32 : added.type);
+    size_t items = (added.type == ET_STRING ? TEXT_CHUNK_BYTES : CHUNK_BYTES) / added.item_size;
+    size_t chunks_a_row = (width_of(&added) + items - 1) / items;
+    added.chunk_width = (width_of(&added) + chunks_a_row - 1) / chunks_a_row;
+    added.chunk_rows = chunks_a_row > 1 ? 1 : items / added.chunk_width;
+    if (added.name && et_reserve(&added.items, CHUNK_BYTES) && et_push(&writer->fields, added))
+        return &writer->fields.at[writer->fields.count - 1];
+    free(added.name);
+    free(added.items.at);
+    return NULL;
+}
+
+int et_writer_extend(et_writer *writer, const et_array *array, et_error *error)
+{
+    if (!writer->failure.status) {
+        field *to = find_field(writer, array->name);
+        if (!to && !(to = add_field(writer, array)))
+            et_fail_memory(&writer->failure);
+        else
+            add_items(writer, to, array->data, array->rows * width_of(to), &writer->failure);
+    }
+    if (!writer->failure.status)
+        return 0;
+    *error = writer->failure;
+    return -1;
+}
+
+static int check_array(const et_writer *writer, const et_array *arrays, size_t index, et_error *error)
+{
+    const et_array *array = &arrays[index];
+    if (!array->name || !*array->name || strchr(array->name, '/') || (unsigned)array->type > ET_STRING ||
+        (array->rows && !array->data))
+        return et_fail(error, "array %zu needs data, a known type and a name with no '/'", index + 1);
+    for (size_t i = 0; i < index; i++)
+        if (!strcmp(arrays[i].name, array->name))
+            return et_fail(error, "two arrays are named '%s'", array->name);
+    if (array->rows != arrays[0].rows) {
+        et_fail(error, "'%s' has %zu rows, but '%s' has %zu", array->name, array->rows, arrays[0].name,
+                arrays[0].rows);
+        return et_remedy(error, "give every array the same number of rows");
+    }
+    const field *known = find_field(writer, array->name);
+    if (!writer->fields.count || (known && known->type == array->type && known->columns == array->columns))
+        return 0;
+    et_fail(error, "'%s' %s the first rows", array->name,
+            known ? "has another type or width than in" : "was not in");
+    return et_remedy(error, "give the same names, types and widths each time, and pad short rows with NaN");
+}
+
+int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (check_array(writer, arrays, i, error))
+            return -1;
+    if (count < writer->fields.count) {
+        et_fail(error, "%zu arrays were given, but the first rows had %zu", count, writer->fields.count);
+        return et_remedy(error, "give the same names each time");
+    }
+    for (size_t i = 0; i < count; i++)
+        if (et_writer_extend(writer, &arrays[i], error))
+            return -1;
+    return 0;
+}
+
+/* Returns whether all went to disk. */
+static bool close_hdf5(et_writer *writer)
+{
+    for (size_t i = 0; i < writer->fields.count; i++) {
+        field *open = &writer->fields.at[i];
+        et_hdf5_release(open->dataset);
+        et_hdf5_release(open->stored_type);
+        open->dataset = open->stored_type = 0;
+    }
+    hid_t file = writer->hdf5;
+    writer->hdf5 = 0;
+    return file <= 0 || H5Fclose(file) >= 0;
+}
+
+/* The mark of an unfinished file goes only after everything else is written. */
+static int seal(et_writer *writer, et_error *error)
+{
+    hsize_t size;
+    struct stat status;
+    if (H5Fflush(writer->hdf5, H5F_SCOPE_LOCAL) < 0 || H5Adelete(writer->hdf5, ET_UNFINISHED_ATTRIBUTE) < 0 ||
+        H5Fget_filesize(writer->hdf5, &size) < 0 || !close_hdf5(writer))
+        return fail_hdf5(writer, error);
+    if (fstat(writer->file.fd, &status) || ftruncate(writer->file.fd, ET_MIN(status.st_size, (off_t)size)))
+        return et_fail_writing(error, writer->file.path);
+    return 0;
+}
+
+static int complete(et_writer *writer, et_error *error)
+{
+    if (writer->failure.status) {
+        *error = writer->failure;
+        return -1;
+    }
+    for (size_t i = 0; i < writer->fields.count; i++)
+        if (writer->fields.at[i].pending && write_chunk(writer, &writer->fields.at[i], error))
+            return -1;
+    if (!writer->fields.count || !writer->fields.at[0].dataset) {
+        et_fail(error, "there are no scores to write");
+        return et_in_file(error, writer->file.path);
+    }
+    et_hdf5_enter();
+    int status = seal(writer, error);
+    et_hdf5_leave();
+    return status ? -1 : et_atomic_commit(&writer->file, error);
+}
+
+int et_writer_finish(et_writer *writer, et_error *error)
+{
+    int status = complete(writer, error);
+    et_writer_abandon(writer);
+    return status;
+}
+
+void et_writer_abandon(et_writer *writer)
+{
+    if (!writer)
+        return;
+    et_hdf5_enter();
+    close_hdf5(writer);
+    et_hdf5_leave();
+    et_atomic_abandon(&writer->file);
+    for (size_t i = 0; i < writer->fields.count; i++) {
+        free(writer->fields.at[i].name);
+        free(writer->fields.at[i].items.at);
+    }
+    free(writer->fields.at);
+    free(writer->shuffled.at);
+    free(writer->packed.at);
+    free(writer->deflate_memory.at);
+    free(writer);
+}
