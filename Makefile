@@ -78,7 +78,9 @@ $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
 	$(LINK) $(filter-out %/pending.c.o,$^) $(filter %/pending.c.o,$^) $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) \
 	    -o $@
 
-include packaging/install.mk tests/checks.mk
+include packaging/install.mk
+# Python's source package has no tests.
+-include tests/checks.mk
 -include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)
 
 .PHONY: all setup demo docs clean help
