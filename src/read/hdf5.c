@@ -120,22 +120,25 @@ static bool read_attribute(hid_t owner, const char *name, char text[ET_NAME_SIZE
 typedef struct listing {
     const et_input *input;
     et_arrays *arrays;
-    et_metadata *metadata;
+    et_info *info;
     et_error *error;
     bool has_failed;
     char prefix[PATH_SIZE]; /* the external link being followed, with a slash */
     char last[PATH_SIZE];   /* is a group if the next name lies inside it */
 } listing;
 
-static int use_attribute(const char *name, const char *text, et_metadata *metadata, et_error *error)
+static int use_attribute(const char *name, const char *text, et_info *info, et_error *error)
 {
     int64_t version;
     if (!strcmp(name, ET_UNFINISHED_ATTRIBUTE)) {
         et_fail(error, "the file is incomplete: the program that wrote it did not finish");
         return et_remedy(error, "run it again");
     }
+    for (et_preset preset = 1; !strcmp(name, ET_PROTOCOL_ATTRIBUTE) && preset < ET_PRESETS; preset++)
+        if (!strcmp(text, et_preset_names[preset]))
+            info->preset = preset;
     if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0)
-        return et_metadata_set(metadata, name, text, error);
+        return et_metadata_set(&info->metadata, name, text, error);
     if (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION)
         return 0;
     et_fail(error, "the file has " ET_FORMAT_ATTRIBUTE " %s, and this version reads %d", text,
@@ -149,7 +152,7 @@ static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *in
     listing *list = user;
     char text[ET_NAME_SIZE];
     list->has_failed =
-        read_attribute(owner, name, text) && use_attribute(name, text, list->metadata, list->error);
+        read_attribute(owner, name, text) && use_attribute(name, text, list->info, list->error);
     return list->has_failed ? -1 : 0;
 }
 
@@ -189,12 +192,12 @@ static int list_contents(hid_t file, listing *list)
     return list->has_failed ? -1 : et_hdf5_fail_to_read(&(et_dataset){.name = "/"}, list->error);
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_metadata *metadata, et_error *error)
+static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
 {
     hid_t *file = state;
     if (check_lock(input, error))
         return -1;
-    listing contents = {.input = input, .arrays = arrays, .metadata = metadata, .error = error};
+    listing contents = {.input = input, .arrays = arrays, .info = info, .error = error};
     et_hdf5_enter();
     int status = open_file(input, file, error) ? -1 : list_contents(*file, &contents);
     et_hdf5_leave();

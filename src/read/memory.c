@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_metadata *metadata, et_error *error)
+static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
 {
-    (void)state, (void)metadata;
+    (void)state, (void)info;
     for (size_t i = 0; i < input->array_count; i++) {
         const char *name = input->arrays[i].name ? input->arrays[i].name : "";
         if (et_arrays_add(arrays, name, strlen(name), i, error))

@@ -186,9 +186,9 @@ static bool recognises(const et_head *head)
     return head->size >= MAGIC_SIZE && !memcmp(head->bytes, magic, MAGIC_SIZE);
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_metadata *metadata, et_error *error)
+static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
 {
-    (void)state, (void)input, (void)metadata;
+    (void)state, (void)input, (void)info;
     return et_arrays_add(arrays, "", 0, 0, error);
 }
 

@@ -227,9 +227,9 @@ static bool ends_with(const char *text, const char *ending)
     return length >= size && !strcmp(text + length - size, ending);
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_metadata *metadata, et_error *error)
+static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
 {
-    (void)metadata;
+    (void)info;
     archive *file = state;
     file->input = input;
     if (open_archive(file, error))

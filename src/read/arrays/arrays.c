@@ -15,7 +15,7 @@ typedef struct open_part {
 } open_part;
 
 struct et_arrays {
-    et_catalog catalog;
+    et_contents contents;
     et_layout layout;
     int64_t stride;
 
@@ -28,8 +28,8 @@ struct et_arrays {
 
 int et_arrays_add(et_arrays *arrays, const char *name, size_t length, uint64_t tag, et_error *error)
 {
-    et_entry entry = {.name = strndup(name, length), .tag = tag};
-    if (entry.name && et_push(&arrays->catalog.entries, entry))
+    et_listed entry = {.name = strndup(name, length), .tag = tag};
+    if (entry.name && et_push(&arrays->contents.entries, entry))
         return 0;
     free(entry.name);
     return et_fail_memory(error);
@@ -75,14 +75,14 @@ static int enter_part(et_arrays *arrays, size_t index, et_view *view, et_info *i
     arrays->rows_hint = 1;
 
     et_array_set *set = &part->set;
-    if (et_set_open(set, &arrays->catalog, index, info, error))
+    if (et_set_open(set, &arrays->contents, index, info, error))
         return -1;
     set->has_stride = arrays->stride && (uint64_t)arrays->stride < set->width;
     if (!index)
         arrays->layout = set->layout;
     if (set->layout != arrays->layout) {
         et_fail(error, "'%s' is not laid out like '%s'", set->data[ET_VALUES].name,
-                arrays->catalog.parts.at[0]->name);
+                arrays->contents.parts.at[0]->name);
         return et_remedy(error, "give every document's scores the same number of dimensions");
     }
     return set->layout == ET_LAYOUT_WINDOW ? et_window_survey(set, view, error) : 0;
@@ -91,7 +91,7 @@ static int enter_part(et_arrays *arrays, size_t index, et_view *view, et_info *i
 /* Goes through the parts for the widest window, and ends in the first. */
 static int describe_layout(et_arrays *arrays, et_view *view, et_info *info, et_error *error)
 {
-    size_t parts = arrays->catalog.parts.count;
+    size_t parts = arrays->contents.parts.count;
     for (size_t i = 0; i < parts && (!i || arrays->layout == ET_LAYOUT_WINDOW); i++) {
         if (enter_part(arrays, i, view, i ? NULL : info, error))
             return -1;
@@ -113,16 +113,16 @@ int et_arrays_open(const et_container *container, const et_input *input, et_info
     if (!arrays)
         return et_fail_memory(error);
     *reader = arrays;
-    et_catalog *catalog = &arrays->catalog;
-    *catalog =
-        (et_catalog){.container = container, .state = calloc(1, container->state_size + 1), .input = input};
-    if (!catalog->state)
+    et_contents *contents = &arrays->contents;
+    *contents =
+        (et_contents){.container = container, .state = calloc(1, container->state_size + 1), .input = input};
+    if (!contents->state)
         return et_fail_memory(error);
     info->format = container->format;
     info->row_word = "row";
     if ((input->fd >= 0 && et_refuse_compressed(input, container->format, error)) ||
-        container->list(catalog->state, input, arrays, &info->metadata, error) ||
-        et_catalog_choose(catalog, info, error))
+        container->list(contents->state, input, arrays, info, error) ||
+        et_contents_choose(contents, info, error))
         return -1;
     arrays->stride = input->keys->metadata.stride ? input->keys->metadata.stride : info->metadata.stride;
 
@@ -144,7 +144,7 @@ int et_arrays_cut(void *reader, et_piece *piece, et_error *error)
     et_view *view = et_piece_scratch(piece, sizeof *view, et_view_free);
     if (!view)
         return et_fail_memory(error);
-    size_t parts = arrays->catalog.parts.count;
+    size_t parts = arrays->contents.parts.count;
     while (is_at_end(arrays)) {
         if (arrays->part + 1 == parts)
             return 0;
@@ -183,6 +183,6 @@ void et_arrays_close(void *reader)
 {
     et_arrays *arrays = reader;
     close_idle_parts(&arrays->current, true);
-    et_catalog_free(&arrays->catalog);
+    et_contents_free(&arrays->contents);
     free(arrays);
 }

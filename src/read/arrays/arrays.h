@@ -11,8 +11,7 @@ typedef struct et_container {
     const char *format;
     size_t state_size; /* the state starts zeroed */
     /* Opens the file, calls et_arrays_add for each array and reads any metadata. */
-    int (*list)(void *state, const et_input *input, et_arrays *arrays, et_metadata *metadata,
-                et_error *error);
+    int (*list)(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error);
     /* Fills in a dataset whose input and name are set, reading no more than a header. */
     int (*describe)(void *state, uint64_t tag, et_dataset *dataset, et_error *error);
     /* Frees what the state points to. May be NULL. */

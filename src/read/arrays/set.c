@@ -243,14 +243,14 @@ static int fit_field(et_array_set *set, et_field field, et_error *error)
                      may_be_per_row(field) && set->rows > 1 ? "row" : "score", et_field_name(field));
 }
 
-static int describe_fields(et_array_set *set, const et_catalog *catalog, size_t part, et_error *error)
+static int describe_fields(et_array_set *set, const et_contents *contents, size_t part, et_error *error)
 {
     for (int field = 0; field < ET_FIELDS; field++) {
         bool is_wanted = !want_of(field) || want_of(field) & set->input->wants;
         /* Even unwanted tokens tell, by their shape, how the columns of a window count. */
-        if (!catalog->fields[field] || (part && !is_wanted && set->data[ET_VALUES].rank < 2))
+        if (!contents->fields[field] || (part && !is_wanted && set->data[ET_VALUES].rank < 2))
             continue;
-        if (et_catalog_describe(catalog, part, field, &set->data[field], error)) {
+        if (et_contents_describe(contents, part, field, &set->data[field], error)) {
             if (!is_dispensable(set, field) || error->status != ET_ERROR_INPUT)
                 return -1;
             et_dataset_close(&set->data[field]);
@@ -273,12 +273,12 @@ static void correct_info(const et_array_set *set, et_info *info)
     info->has_token_text = info->has[ET_FIELD_TOKEN] && set->data[ET_FIELD_TOKEN].type == ET_STRING;
 }
 
-int et_set_open(et_array_set *set, const et_catalog *catalog, size_t part, et_info *info, et_error *error)
+int et_set_open(et_array_set *set, const et_contents *contents, size_t part, et_info *info, et_error *error)
 {
-    set->input = catalog->input;
-    if (catalog->parts_are_documents)
-        set->doc_name = et_catalog_part_name(catalog, part, &set->doc_name_length);
-    if (describe_fields(set, catalog, part, error) || check_values(&set->data[ET_VALUES], error))
+    set->input = contents->input;
+    if (contents->parts_are_documents)
+        set->doc_name = et_contents_part_name(contents, part, &set->doc_name_length);
+    if (describe_fields(set, contents, part, error) || check_values(&set->data[ET_VALUES], error))
         return -1;
     set->mask_is_labels =
         set->data[ET_FIELD_LOSS_MASK].name && is_named_labels(&set->data[ET_FIELD_LOSS_MASK]);

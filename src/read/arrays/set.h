@@ -2,7 +2,7 @@
 #ifndef ET_READ_ARRAYS_SET_H
 #define ET_READ_ARRAYS_SET_H
 
-#include "read/arrays/catalog.h"
+#include "read/arrays/contents.h"
 
 typedef enum et_span {
     ET_UNUSED,
@@ -37,7 +37,7 @@ typedef struct et_array_set {
 
 /* Opens the fields that decoding needs. With info, also corrects what that says of the fields. The set must
  * start zeroed, and be closed even after a failure. */
-int et_set_open(et_array_set *set, const et_catalog *catalog, size_t part, et_info *info, et_error *error);
+int et_set_open(et_array_set *set, const et_contents *contents, size_t part, et_info *info, et_error *error);
 void et_set_close(et_array_set *set);
 
 /* Reads the lengths of some rows, as numbers of cells. */

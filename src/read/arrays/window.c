@@ -7,8 +7,7 @@
 enum {
     SUSPECT_ZEROS = 8,
     SAMPLE_CELLS = 1 << 13,
-    CONVINCING_ROWS = 256, /* that start with one NaN; the later rows are checked as they are decoded */
-    PLACEHOLDER_ROWS = 4   /* that all start with exactly 0 */
+    CONVINCING_ROWS = 256 /* that start with one NaN; the later rows are checked as they are decoded */
 };
 
 #define NOT_FOUND INT64_MAX
@@ -294,8 +293,8 @@ int et_window_measure(et_view *view, et_extent *extent, et_error *error)
 /* What the rows seen so far start with. */
 typedef struct survey {
     uint64_t rows, lone_nans;
-    bool real_is_nan, real_is_zero; /* the first real cell, in every row */
-    bool left_is_nan;               /* column 0, in every row */
+    bool real_is_nan; /* the first real cell, in every row */
+    bool left_is_nan; /* column 0, in every row */
     bool some_row_is_full;
 } survey;
 
@@ -307,7 +306,6 @@ static void survey_row(et_array_set *set, const row_part *part, survey *seen)
     if (!seen->rows++ && set->span[ET_FIELD_POSITION_IDS] == ET_PER_CELL)
         set->first_position_id = part->view->numbers[ET_FIELD_POSITION_IDS].at[part->base + origin] == 1;
     seen->real_is_nan &= isnan(loss_at(part, origin)) != 0;
-    seen->real_is_zero &= loss_at(part, origin) == 0 && !state_at(part, origin);
     seen->left_is_nan &= isnan(loss_at(part, 0)) != 0;
     seen->some_row_is_full |= origin == 0;
     seen->lone_nans += isnan(loss_at(part, origin)) && origin + 1 < part->to && is_scored(part, origin + 1);
@@ -315,8 +313,6 @@ static void survey_row(et_array_set *set, const row_part *part, survey *seen)
 
 static bool is_settled(const survey *seen)
 {
-    if (seen->real_is_zero)
-        return seen->rows >= CONVINCING_ROWS;
     return (!seen->real_is_nan && !seen->left_is_nan) || seen->lone_nans >= CONVINCING_ROWS;
 }
 
@@ -327,7 +323,7 @@ int et_window_survey(et_array_set *set, et_view *view, et_error *error)
                 (unsigned long long)set->width, (long long)ET_MOST_CONTEXT);
         return et_remedy(error, "if the row is not one window, save it flat and give window=");
     }
-    survey seen = {.real_is_nan = true, .real_is_zero = true, .left_is_nan = true};
+    survey seen = {.real_is_nan = true, .left_is_nan = true};
     size_t rows_hint = 1;
     for (et_cursor cursor = {0}; cursor.row < set->rows && !is_settled(&seen);) {
         if (et_view_cut(view, set, &cursor, SAMPLE_CELLS, &rows_hint, error) || et_view_sample(view, error))
@@ -338,12 +334,6 @@ int et_window_survey(et_array_set *set, et_view *view, et_error *error)
         }
         if (cursor.column)
             cursor = (et_cursor){cursor.row + 1, view->at.cell + view->row_width, 0};
-    }
-    if (seen.real_is_zero && seen.rows >= PLACEHOLDER_ROWS && !set->input->keys->zeros) {
-        et_fail(error,
-                "every row starts with exactly zero, which looks like a placeholder or unwritten data");
-        return et_remedy(error, "add zeros=padding if that cell stands for the unscored first token, or "
-                                "zeros=keep if it is a real score");
     }
     set->shift =
         seen.rows && !set->has_inputs && (seen.real_is_nan || (seen.left_is_nan && seen.some_row_is_full));

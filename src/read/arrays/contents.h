@@ -1,17 +1,17 @@
 /* Which of a file's arrays hold which fields, and whether they come in parts, such as a group a document. */
-#ifndef ET_READ_ARRAYS_CATALOG_H
-#define ET_READ_ARRAYS_CATALOG_H
+#ifndef ET_READ_ARRAYS_CONTENTS_H
+#define ET_READ_ARRAYS_CONTENTS_H
 
 #include "read/arrays/arrays.h"
 
 /* Where the scores are kept among the fields, whatever their sign. */
 #define ET_VALUES ET_FIELD_NLL
 
-typedef struct et_entry {
+typedef struct et_listed {
     char *name;
     uint64_t tag;
     bool is_scalar, is_float;
-} et_entry;
+} et_listed;
 
 /* How a path names a field and a part. */
 typedef enum et_naming {
@@ -20,28 +20,28 @@ typedef enum et_naming {
     ET_PART_ALONE       /* "doc7" */
 } et_naming;
 
-typedef struct et_catalog {
+typedef struct et_contents {
     const et_container *container;
     void *state;
     const et_input *input;
-    ET_VECTOR(et_entry) entries;
+    ET_VECTOR(et_listed) entries;
 
     et_naming naming;
-    ET_VECTOR(const et_entry *) parts; /* the scores of each part, in natural order */
+    ET_VECTOR(const et_listed *) parts; /* the scores of each part, in natural order */
     bool parts_are_documents;
-    const et_entry *fields[ET_FIELDS]; /* of the first part */
-} et_catalog;
+    const et_listed *fields[ET_FIELDS]; /* of the first part */
+} et_contents;
 
-/* Fills the rest of a catalog that has its entries, and info's fields and scale. */
-int et_catalog_choose(et_catalog *catalog, et_info *info, et_error *error);
+/* Fills the rest of contents that have their entries, and info's fields and scale. */
+int et_contents_choose(et_contents *contents, et_info *info, et_error *error);
 
 /* Describes one field of one part. The dataset must be closed even after a failure. */
-int et_catalog_describe(const et_catalog *catalog, size_t part, et_field field, et_dataset *dataset,
-                        et_error *error);
+int et_contents_describe(const et_contents *contents, size_t part, et_field field, et_dataset *dataset,
+                         et_error *error);
 
 /* The id of the document that a part holds. It is not NUL-terminated. */
-const char *et_catalog_part_name(const et_catalog *catalog, size_t part, size_t *length);
+const char *et_contents_part_name(const et_contents *contents, size_t part, size_t *length);
 
-void et_catalog_free(et_catalog *catalog);
+void et_contents_free(et_contents *contents);
 
 #endif

@@ -1,4 +1,4 @@
-#include "read/arrays/catalog.h"
+#include "read/arrays/contents.h"
 
 #include "core/text.h"
 #include "read/fields.h"
@@ -15,13 +15,13 @@ enum {
 
 static int compare_entries(const void *a, const void *b)
 {
-    return strverscmp(((const et_entry *)a)->name, ((const et_entry *)b)->name);
+    return strverscmp(((const et_listed *)a)->name, ((const et_listed *)b)->name);
 }
 
-static const et_entry *find_entry(const et_catalog *catalog, const char *path)
+static const et_listed *find_entry(const et_contents *contents, const char *path)
 {
-    et_entry wanted = {.name = (char *)path + (*path == '/')};
-    return bsearch(&wanted, catalog->entries.at, catalog->entries.count, sizeof wanted, compare_entries);
+    et_listed wanted = {.name = (char *)path + (*path == '/')};
+    return bsearch(&wanted, contents->entries.at, contents->entries.count, sizeof wanted, compare_entries);
 }
 
 static const char *leaf_of(const char *path)
@@ -36,10 +36,10 @@ static size_t folder_length(const char *path)
     return (size_t)(leaf_of(path) - path);
 }
 
-static int describe(const et_catalog *catalog, const et_entry *entry, et_dataset *dataset, et_error *error)
+static int describe(const et_contents *contents, const et_listed *entry, et_dataset *dataset, et_error *error)
 {
-    *dataset = (et_dataset){.input = catalog->input, .name = entry->name};
-    return catalog->container->describe(catalog->state, entry->tag, dataset, error);
+    *dataset = (et_dataset){.input = contents->input, .name = entry->name};
+    return contents->container->describe(contents->state, entry->tag, dataset, error);
 }
 
 /* np.savez has no attributes, so people save metadata as scalars. */
@@ -63,15 +63,15 @@ static int take_scalar(et_dataset *dataset, et_metadata *metadata, et_error *err
 }
 
 /* An array that cannot be read matters only if it is needed, so the first such reason is just kept. */
-static int probe(et_catalog *catalog, et_metadata *metadata, et_error *unreadable, et_error *error)
+static int probe(et_contents *contents, et_metadata *metadata, et_error *unreadable, et_error *error)
 {
-    bool takes_bfloat16 = catalog->input->keys->dtype == ET_DTYPE_BFLOAT16;
+    bool takes_bfloat16 = contents->input->keys->dtype == ET_DTYPE_BFLOAT16;
     int status = 0;
-    for (size_t i = 0; !status && i < ET_MIN(catalog->entries.count, MOST_PROBED); i++) {
-        et_entry *entry = &catalog->entries.at[i];
+    for (size_t i = 0; !status && i < ET_MIN(contents->entries.count, MOST_PROBED); i++) {
+        et_listed *entry = &contents->entries.at[i];
         et_dataset dataset;
         et_error reason;
-        if (!describe(catalog, entry, &dataset, &reason)) {
+        if (!describe(contents, entry, &dataset, &reason)) {
             entry->is_scalar = dataset.rank == 0;
             entry->is_float = et_is_float(dataset.type) || (takes_bfloat16 && dataset.item_size == 2);
             if (entry->is_scalar && !dataset.is_ragged && !folder_length(entry->name))
@@ -85,56 +85,56 @@ static int probe(et_catalog *catalog, et_metadata *metadata, et_error *unreadabl
 }
 
 /* The field's name in a path, as et_choose_fields should see it. */
-static const char *field_name(const et_catalog *catalog, const et_entry *entry, char buffer[ET_NAME_SIZE])
+static const char *field_name(const et_contents *contents, const et_listed *entry, char buffer[ET_NAME_SIZE])
 {
-    const et_keys *keys = catalog->input->keys;
+    const et_keys *keys = contents->input->keys;
     for (int field = 0; field < ET_FIELDS; field++) {
         const char *given = keys->field[field];
         if (*given && !strcmp(given + (*given == '/'), entry->name))
             return given;
     }
-    if (catalog->naming == ET_PART_THEN_FIELD)
+    if (contents->naming == ET_PART_THEN_FIELD)
         return leaf_of(entry->name);
     int length = (int)folder_length(entry->name);
     et_format_into(buffer, ET_NAME_SIZE, "%.*s", length ? length - 1 : 0, entry->name);
     return buffer;
 }
 
-static bool is_unnamed_value(const et_catalog *catalog, size_t index)
+static bool is_unnamed_value(const et_contents *contents, size_t index)
 {
-    const et_entry *entry = &catalog->entries.at[index];
-    if (catalog->entries.count == 1)
+    const et_listed *entry = &contents->entries.at[index];
+    if (contents->entries.count == 1)
         return true;
     if (et_usual_field(leaf_of(entry->name)) != ET_FIELDS)
         return false;
-    return index < MOST_PROBED ? entry->is_float : catalog->parts.count > 1;
+    return index < MOST_PROBED ? entry->is_float : contents->parts.count > 1;
 }
 
-static int collect_parts(et_catalog *catalog, et_naming naming, et_error *error)
+static int collect_parts(et_contents *contents, et_naming naming, et_error *error)
 {
-    catalog->naming = naming;
-    for (size_t i = 0; i < catalog->entries.count; i++) {
-        const et_entry *entry = &catalog->entries.at[i];
+    contents->naming = naming;
+    for (size_t i = 0; i < contents->entries.count; i++) {
+        const et_listed *entry = &contents->entries.at[i];
         char buffer[ET_NAME_SIZE];
-        const char *name = field_name(catalog, entry, buffer);
-        bool is_value = naming == ET_PART_ALONE ? is_unnamed_value(catalog, i)
-                                                : *name && et_names_value(name, catalog->input->keys);
-        if (is_value && !entry->is_scalar && !et_push(&catalog->parts, entry))
+        const char *name = field_name(contents, entry, buffer);
+        bool is_value = naming == ET_PART_ALONE ? is_unnamed_value(contents, i)
+                                                : *name && et_names_value(name, contents->input->keys);
+        if (is_value && !entry->is_scalar && !et_push(&contents->parts, entry))
             return et_fail_memory(error);
     }
     return 0;
 }
 
-static bool are_in_one_part(const et_catalog *catalog, const et_entry *a, const et_entry *b)
+static bool are_in_one_part(const et_contents *contents, const et_listed *a, const et_listed *b)
 {
-    if (catalog->naming == ET_FIELD_THEN_PART)
+    if (contents->naming == ET_FIELD_THEN_PART)
         return folder_length(b->name) && !strcmp(leaf_of(a->name), leaf_of(b->name));
     size_t length = folder_length(a->name);
     return length == folder_length(b->name) && !strncmp(a->name, b->name, length);
 }
 
 /* Fields such as the tokens may lie in a group above the scores, shared between models. */
-static bool is_inherited(const et_catalog *catalog, const et_entry *value, const et_entry *entry)
+static bool is_inherited(const et_contents *contents, const et_listed *value, const et_listed *entry)
 {
     size_t length = folder_length(entry->name);
     if (length >= folder_length(value->name) || strncmp(entry->name, value->name, length) != 0)
@@ -142,53 +142,53 @@ static bool is_inherited(const et_catalog *catalog, const et_entry *value, const
     char path[PATH_SIZE];
     et_format_into(path, sizeof path, "%.*s%s", (int)folder_length(value->name), value->name,
                    leaf_of(entry->name));
-    return !find_entry(catalog, path) && !et_names_value(leaf_of(entry->name), catalog->input->keys);
+    return !find_entry(contents, path) && !et_names_value(leaf_of(entry->name), contents->input->keys);
 }
 
-static bool is_offered(const et_catalog *catalog, const et_entry *entry, bool is_named, bool has_one_part)
+static bool is_offered(const et_contents *contents, const et_listed *entry, bool is_named, bool has_one_part)
 {
-    if (!catalog->parts.count)
+    if (!contents->parts.count)
         return !entry->is_scalar;
-    const et_entry *value = catalog->parts.at[0];
+    const et_listed *value = contents->parts.at[0];
     if (entry == value || (is_named && has_one_part))
         return true;
-    if (entry->is_scalar || (catalog->naming == ET_PART_ALONE && !has_one_part))
+    if (entry->is_scalar || (contents->naming == ET_PART_ALONE && !has_one_part))
         return false;
-    return are_in_one_part(catalog, value, entry) || (has_one_part && is_inherited(catalog, value, entry));
+    return are_in_one_part(contents, value, entry) || (has_one_part && is_inherited(contents, value, entry));
 }
 
-static bool has_one_part(const et_catalog *catalog)
+static bool has_one_part(const et_contents *contents)
 {
-    for (size_t i = 1; i < catalog->parts.count; i++)
-        if (catalog->naming == ET_PART_ALONE ||
-            !are_in_one_part(catalog, catalog->parts.at[0], catalog->parts.at[i]))
+    for (size_t i = 1; i < contents->parts.count; i++)
+        if (contents->naming == ET_PART_ALONE ||
+            !are_in_one_part(contents, contents->parts.at[0], contents->parts.at[i]))
             return false;
     return true;
 }
 
 typedef struct offer {
     size_t count;
-    const et_entry *entries[MOST_PROBED];
+    const et_listed *entries[MOST_PROBED];
     const char *names[MOST_PROBED];
     char buffers[MOST_PROBED][ET_NAME_SIZE];
 } offer;
 
-static void make_offer(const et_catalog *catalog, offer *offered)
+static void make_offer(const et_contents *contents, offer *offered)
 {
-    bool is_single = has_one_part(catalog);
-    for (size_t i = 0; i < catalog->entries.count && offered->count < MOST_PROBED; i++) {
-        const et_entry *entry = &catalog->entries.at[i];
+    bool is_single = has_one_part(contents);
+    for (size_t i = 0; i < contents->entries.count && offered->count < MOST_PROBED; i++) {
+        const et_listed *entry = &contents->entries.at[i];
         char *buffer = offered->buffers[offered->count];
-        const char *name = field_name(catalog, entry, buffer);
+        const char *name = field_name(contents, entry, buffer);
         bool is_named = name != buffer && name != leaf_of(entry->name);
-        if (!is_offered(catalog, entry, is_named, is_single))
+        if (!is_offered(contents, entry, is_named, is_single))
             continue;
-        if (!catalog->parts.count && !is_named)
+        if (!contents->parts.count && !is_named)
             name = entry->name;
-        else if (catalog->naming == ET_PART_ALONE && !is_named)
+        else if (contents->naming == ET_PART_ALONE && !is_named)
             name = leaf_of(entry->name);
         /* Among a great many arrays, keep the room for those that can matter. */
-        bool is_value = catalog->parts.count && entry == catalog->parts.at[0];
+        bool is_value = contents->parts.count && entry == contents->parts.at[0];
         if (offered->count >= MOST_PROBED / 2 && !is_named && !is_value && et_usual_field(name) == ET_FIELDS)
             continue;
         offered->entries[offered->count] = entry;
@@ -197,11 +197,11 @@ static void make_offer(const et_catalog *catalog, offer *offered)
 }
 
 /* Scores that were found by their type alone take the sign that the user gives. */
-static int name_scores(const et_catalog *catalog, et_keys *keys, et_error *error)
+static int name_scores(const et_contents *contents, et_keys *keys, et_error *error)
 {
-    if (catalog->naming != ET_PART_ALONE || !catalog->parts.count)
+    if (contents->naming != ET_PART_ALONE || !contents->parts.count)
         return 0;
-    const char *name = leaf_of(catalog->parts.at[0]->name);
+    const char *name = leaf_of(contents->parts.at[0]->name);
     et_field sign = keys->field_given[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
     et_format_into(keys->field[sign], ET_NAME_SIZE, "%s", name);
     if (keys->field_given[sign] || !*name)
@@ -210,45 +210,45 @@ static int name_scores(const et_catalog *catalog, et_keys *keys, et_error *error
     return et_remedy(error, "add the key nll or logprob, as in FILE,nll");
 }
 
-static int choose_fields(et_catalog *catalog, et_info *info, et_error *error)
+static int choose_fields(et_contents *contents, et_info *info, et_error *error)
 {
-    et_keys keys = *catalog->input->keys;
-    if (name_scores(catalog, &keys, error))
+    et_keys keys = *contents->input->keys;
+    if (name_scores(contents, &keys, error))
         return -1;
     offer *offered = calloc(1, sizeof *offered);
     if (!offered)
         return et_fail_memory(error);
-    make_offer(catalog, offered);
+    make_offer(contents, offered);
     int chosen[ET_FIELDS];
     int value = et_choose_fields(offered->names, offered->count, &keys, chosen, info, error);
     if (value >= 0) {
         chosen[ET_FIELD_LOGPROB] = -1;
         chosen[ET_VALUES] = value;
         for (int field = 0; field < ET_FIELDS; field++)
-            catalog->fields[field] = chosen[field] < 0 ? NULL : offered->entries[chosen[field]];
+            contents->fields[field] = chosen[field] < 0 ? NULL : offered->entries[chosen[field]];
         /* Transformers scores a label of -100 as 0. */
         for (size_t i = 0; i < offered->count; i++)
             if (chosen[ET_FIELD_LOSS_MASK] < 0 && !keys.field_given[ET_FIELD_LOSS_MASK] &&
                 !strcmp(offered->names[i], "labels"))
-                catalog->fields[ET_FIELD_LOSS_MASK] = offered->entries[i];
+                contents->fields[ET_FIELD_LOSS_MASK] = offered->entries[i];
     }
     free(offered);
     return value < 0 ? -1 : 0;
 }
 
 /* Drops the arrays that could have held the scores but lost to a better name. */
-static int keep_chosen_parts(et_catalog *catalog, et_error *error)
+static int keep_chosen_parts(et_contents *contents, et_error *error)
 {
-    const et_entry *value = catalog->fields[ET_VALUES];
+    const et_listed *value = contents->fields[ET_VALUES];
     char chosen[ET_NAME_SIZE], other[ET_NAME_SIZE];
-    const char *name = field_name(catalog, value, chosen);
+    const char *name = field_name(contents, value, chosen);
     size_t kept = 0;
-    for (size_t i = 0; i < catalog->parts.count; i++)
-        if (catalog->naming == ET_PART_ALONE ||
-            !strcmp(name, field_name(catalog, catalog->parts.at[i], other)))
-            catalog->parts.at[kept++] = catalog->parts.at[i];
-    catalog->parts.count = kept;
-    return kept || et_push(&catalog->parts, value) ? 0 : et_fail_memory(error);
+    for (size_t i = 0; i < contents->parts.count; i++)
+        if (contents->naming == ET_PART_ALONE ||
+            !strcmp(name, field_name(contents, contents->parts.at[i], other)))
+            contents->parts.at[kept++] = contents->parts.at[i];
+    contents->parts.count = kept;
+    return kept || et_push(&contents->parts, value) ? 0 : et_fail_memory(error);
 }
 
 static bool is_listed(const char *word, const char *const *words, size_t count)
@@ -260,10 +260,10 @@ static bool is_listed(const char *word, const char *const *words, size_t count)
 }
 
 /* The part's name without digits and separators. */
-static void stem_of(const et_catalog *catalog, size_t part, char stem[ET_NAME_SIZE])
+static void stem_of(const et_contents *contents, size_t part, char stem[ET_NAME_SIZE])
 {
     size_t length, count = 0;
-    const char *name = et_catalog_part_name(catalog, part, &length);
+    const char *name = et_contents_part_name(contents, part, &length);
     for (size_t i = 0; i < length && count + 1 < ET_NAME_SIZE; i++)
         if (!strchr("0123456789_-. ", name[i]))
             stem[count++] = name[i];
@@ -281,92 +281,94 @@ static bool lies_among_documents(const char *path)
 }
 
 /* Groups named for models, splits or checkpoints must not be averaged together as if they were documents. */
-static int judge_parts(et_catalog *catalog, et_error *error)
+static int judge_parts(et_contents *contents, et_error *error)
 {
     static const char *const documents[] = {"",    "arr",  "article", "book",     "d",
                                             "doc", "item", "example", "document", "sample",
                                             "seq", "row",  "text",    "sentence", "sequence"};
     static const char *const stretches[] = {"batch", "block", "chunk", "part", "rank", "shard"};
     char stem[ET_NAME_SIZE], other[ET_NAME_SIZE];
-    stem_of(catalog, 0, stem);
+    stem_of(contents, 0, stem);
     bool is_numbered = true;
-    for (size_t i = 1; is_numbered && i < catalog->parts.count; i++) {
-        stem_of(catalog, i, other);
+    for (size_t i = 1; is_numbered && i < contents->parts.count; i++) {
+        stem_of(contents, i, other);
         is_numbered = !strcmp(stem, other);
     }
-    et_rows rows = catalog->input->keys->rows;
-    const char *first = catalog->parts.at[0]->name;
+    et_rows rows = contents->input->keys->rows;
+    const char *first = contents->parts.at[0]->name;
     bool are_stretches = is_numbered && is_listed(stem, stretches, ET_LENGTH(stretches));
-    catalog->parts_are_documents = rows ? rows == ET_ROWS_DOCUMENTS : !are_stretches;
+    contents->parts_are_documents = rows ? rows == ET_ROWS_DOCUMENTS : !are_stretches;
     if (rows || are_stretches || lies_among_documents(first) ||
-        (is_numbered ? is_listed(stem, documents, ET_LENGTH(documents)) : catalog->parts.count >= MANY_PARTS))
+        (is_numbered ? is_listed(stem, documents, ET_LENGTH(documents))
+                     : contents->parts.count >= MANY_PARTS))
         return 0;
-    et_fail(error, "%zu arrays could hold the scores, such as '%s' and '%s'", catalog->parts.count, first,
-            catalog->parts.at[1]->name);
+    et_fail(error, "%zu arrays could hold the scores, such as '%s' and '%s'", contents->parts.count, first,
+            contents->parts.at[1]->name);
     return et_remedy(error,
                      "choose one with nll=%s or logprob=%s, or add rows=documents if each is a document",
                      first, first);
 }
 
-int et_catalog_choose(et_catalog *catalog, et_info *info, et_error *error)
+int et_contents_choose(et_contents *contents, et_info *info, et_error *error)
 {
-    if (!catalog->entries.count) {
+    if (!contents->entries.count) {
         et_fail(error, "the file holds no arrays");
         return et_remedy(error, "check that the run that wrote it finished");
     }
-    qsort(catalog->entries.at, catalog->entries.count, sizeof(et_entry), compare_entries);
+    qsort(contents->entries.at, contents->entries.count, sizeof(et_listed), compare_entries);
     et_error unreadable = {0};
     et_metadata scalars = {0};
-    if (probe(catalog, &scalars, &unreadable, error))
+    if (probe(contents, &scalars, &unreadable, error))
         return -1;
     et_metadata_complete(&info->metadata, &scalars);
 
-    const et_keys *keys = catalog->input->keys;
+    const et_keys *keys = contents->input->keys;
     const char *named = keys->field[*keys->field[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB];
-    const et_entry *exact = *named ? find_entry(catalog, named) : NULL;
-    if (exact && !et_push(&catalog->parts, exact))
+    const et_listed *exact = *named ? find_entry(contents, named) : NULL;
+    if (exact && !et_push(&contents->parts, exact))
         return et_fail_memory(error);
-    for (et_naming naming = 0; !catalog->parts.count && naming <= ET_PART_ALONE; naming++)
-        if (!(*named && naming == ET_PART_ALONE) && collect_parts(catalog, naming, error))
+    for (et_naming naming = 0; !contents->parts.count && naming <= ET_PART_ALONE; naming++)
+        if (!(*named && naming == ET_PART_ALONE) && collect_parts(contents, naming, error))
             return -1;
-    if (catalog->naming == ET_PART_ALONE && unreadable.status &&
-        (!catalog->parts.count || catalog->entries.count == 1)) {
+    if (contents->naming == ET_PART_ALONE && unreadable.status &&
+        (!contents->parts.count || contents->entries.count == 1)) {
         *error = unreadable;
         return -1;
     }
-    if (catalog->naming == ET_PART_ALONE && catalog->parts.count > 1 && judge_parts(catalog, error))
+    if (contents->naming == ET_PART_ALONE && contents->parts.count > 1 && judge_parts(contents, error))
         return -1;
-    if (choose_fields(catalog, info, error) || keep_chosen_parts(catalog, error))
+    if (choose_fields(contents, info, error) || keep_chosen_parts(contents, error))
         return -1;
-    return catalog->parts.count > 1 ? judge_parts(catalog, error) : 0;
+    return contents->parts.count > 1 ? judge_parts(contents, error) : 0;
 }
 
-int et_catalog_describe(const et_catalog *catalog, size_t part, et_field field, et_dataset *dataset,
-                        et_error *error)
+int et_contents_describe(const et_contents *contents, size_t part, et_field field, et_dataset *dataset,
+                         et_error *error)
 {
-    const et_entry *value = catalog->parts.at[part], *entry = catalog->fields[field];
+    const et_listed *value = contents->parts.at[part], *entry = contents->fields[field];
     if (field == ET_VALUES || !part)
-        return describe(catalog, field == ET_VALUES ? value : entry, dataset, error);
+        return describe(contents, field == ET_VALUES ? value : entry, dataset, error);
 
-    bool part_is_first = catalog->naming == ET_PART_THEN_FIELD;
+    bool part_is_first = contents->naming == ET_PART_THEN_FIELD;
     const char *folder = part_is_first ? value->name : entry->name;
     char path[PATH_SIZE];
     et_format_into(path, sizeof path, "%.*s%s", (int)folder_length(folder), folder,
                    leaf_of(part_is_first ? entry->name : value->name));
-    const et_entry *found = find_entry(catalog, path);
+    const et_listed *found = find_entry(contents, path);
     if (found)
-        return describe(catalog, found, dataset, error);
+        return describe(contents, found, dataset, error);
     et_fail(error, "there is '%s' but no '%s', so the file is incomplete", entry->name, path);
     return et_remedy(error, "write the same arrays for every document");
 }
 
-const char *et_catalog_part_name(const et_catalog *catalog, size_t part, size_t *length)
+const char *et_contents_part_name(const et_contents *contents, size_t part, size_t *length)
 {
-    const char *name = catalog->parts.at[part]->name, *end = name + strlen(name);
-    if (catalog->naming == ET_PART_THEN_FIELD && folder_length(name))
+    const char *name = contents->parts.at[part]->name, *end = name + strlen(name);
+    if (contents->naming == ET_PART_THEN_FIELD && folder_length(name))
         end = leaf_of(name) - 1;
     /* Leave out the groups that all parts lie in. */
-    const char *first = catalog->parts.at[0]->name, *last = catalog->parts.at[catalog->parts.count - 1]->name;
+    const char *first = contents->parts.at[0]->name,
+               *last = contents->parts.at[contents->parts.count - 1]->name;
     const char *start = name;
     for (size_t i = 0; name + i < end && first[i] && first[i] == last[i]; i++)
         if (name[i] == '/')
@@ -375,13 +377,13 @@ const char *et_catalog_part_name(const et_catalog *catalog, size_t part, size_t 
     return start;
 }
 
-void et_catalog_free(et_catalog *catalog)
+void et_contents_free(et_contents *contents)
 {
-    if (catalog->state && catalog->container->close)
-        catalog->container->close(catalog->state);
-    free(catalog->state);
-    for (size_t i = 0; i < catalog->entries.count; i++)
-        free(catalog->entries.at[i].name);
-    free(catalog->entries.at);
-    free(catalog->parts.at);
+    if (contents->state && contents->container->close)
+        contents->container->close(contents->state);
+    free(contents->state);
+    for (size_t i = 0; i < contents->entries.count; i++)
+        free(contents->entries.at[i].name);
+    free(contents->entries.at);
+    free(contents->parts.at);
 }
