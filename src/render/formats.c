@@ -15,9 +15,10 @@ typedef struct format_entry {
 } format_entry;
 
 static const format_entry formats[] = {
-    {"text", et_render_text, EVERYTHING},
-    {"csv", et_render_csv, ONE_TABLE},
-    {"json", et_render_json, EVERYTHING},
+    {"text", et_render_text, EVERYTHING},   {"markdown", et_render_markdown, EVERYTHING},
+    {"csv", et_render_csv, ONE_TABLE},      {"json", et_render_json, EVERYTHING},
+    {"latex", et_render_latex, EVERYTHING}, {"html", et_render_html, EVERYTHING},
+    {"svg", et_render_svg, ONE_FIGURE},     {"junit", et_render_junit, THE_CHECKS},
 };
 
 static void offer(et_error *error, size_t index, const char *name)

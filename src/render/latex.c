@@ -1,0 +1,169 @@
+/* Tables to paste into a paper. They need only booktabs, and the sentences around them are comments. */
+#include "render/page.h"
+#include "render/unicode.h"
+
+#include <string.h>
+
+/* In characters of \small type, for a text block of 14 cm or more. */
+enum { PAGE_WIDTH = 84, GAP = 3, MOST_LINES = 42, COMMENT_WIDTH = 98 };
+
+/* What pdfLaTeX's default fonts can set. The rest would stop it. */
+static bool is_plain_letter(uint32_t code)
+{
+    return code < 0x80 ||
+           (code >= 0xc0 && code <= 0xff && (code & ~0x20U) != 0xd0 && (code & ~0x20U) != 0xde);
+}
+
+static void put_escaped(et_output *out, const char *text, size_t length)
+{
+    static const char *const commands[0x80] = {['#'] = "\\#",
+                                               ['$'] = "\\$",
+                                               ['%'] = "\\%",
+                                               ['&'] = "\\&",
+                                               ['_'] = "\\_",
+                                               ['{'] = "\\{",
+                                               ['}'] = "\\}",
+                                               ['['] = "{[}",
+                                               ['*'] = "{*}",
+                                               ['`'] = "\\`{}",
+                                               ['<'] = "\\textless{}",
+                                               ['>'] = "\\textgreater{}",
+                                               ['|'] = "\\textbar{}",
+                                               ['"'] = "\\texttt{\\char34}",
+                                               ['^'] = "\\^{}",
+                                               ['~'] = "\\textasciitilde{}",
+                                               ['\\'] = "\\textbackslash{}"};
+    for (const char *end = text + length; text < end;) {
+        const char *start = text;
+        uint32_t code = et_next_character(&text);
+        if (code < 0x80 && commands[code])
+            et_put(out, commands[code]);
+        else if (is_plain_letter(code))
+            et_put_bytes(out, start, (size_t)(text - start));
+        else
+            et_print(out, "{[U+%04X]}", (unsigned)code);
+        if ((code == '-' || code == '\'' || code == ',') && *text == *start)
+            et_put(out, "{}"); /* or the pair would become a dash or a quotation mark */
+    }
+}
+
+static void put_text(et_output *out, const char *text)
+{
+    put_escaped(out, text, strlen(text));
+}
+
+static void put_number(et_output *out, const char *text)
+{
+    for (; *text; text++) {
+        if (*text == '-')
+            et_put(out, "$-$");
+        else
+            put_escaped(out, text, 1);
+    }
+}
+
+static void put_lines(et_output *out, const char *text, bool as_comment)
+{
+    et_put(out, "\n");
+    while (*text) {
+        et_line line = et_next_line(&text, COMMENT_WIDTH);
+        if (as_comment) {
+            et_put(out, "% ");
+            et_put_bytes(out, line.text, line.length);
+        } else {
+            put_escaped(out, line.text, line.length);
+        }
+        et_put(out, "\n");
+    }
+}
+
+static void put_heading(et_output *out, const char *text, size_t level)
+{
+    (void)level;
+    put_lines(out, text, true);
+}
+
+static void put_paragraph(et_output *out, const char *text, et_voice voice)
+{
+    put_lines(out, text, voice != ET_METHOD);
+}
+
+/* Stacks the lines of text that is wider than its column. Returns how many there are. */
+static size_t put_wrapped(et_output *out, const char *text, const et_grid_column *column, char anchor)
+{
+    if (et_text_width(text, strlen(text)) <= column->width || !strchr(text, ' ')) {
+        put_text(out, text);
+        return 1;
+    }
+    size_t lines = 0;
+    et_print(out, "\\begin{tabular}[%c]{@{}%c@{}}", anchor, column->kind == ET_TEXT ? 'l' : 'r');
+    for (; *text; lines++) {
+        et_line line = et_next_line(&text, column->width);
+        put_escaped(out, line.text, line.length);
+        et_put(out, *text ? "\\\\" : "");
+    }
+    et_put(out, "\\end{tabular}");
+    return lines;
+}
+
+static void open_table(et_output *out, const et_grid *grid, const et_block *block, bool is_continued)
+{
+    et_put(out, "\n\\begin{table}[htbp]\n\\centering\\small\n\\caption{");
+    put_text(out, grid->table->title);
+    et_print(out, "%s}\n\\begin{tabular}{@{}", is_continued ? " (continued)" : "");
+    for (size_t i = 0; i < block->end; i = et_block_next(block, i))
+        et_put(out, grid->columns.at[i].kind == ET_TEXT ? "l" : "r");
+    et_put(out, "@{}}\n\\toprule\n");
+    for (size_t i = 0; !grid->is_record && i < block->end; i = et_block_next(block, i)) {
+        et_put(out, i ? " & " : "");
+        put_wrapped(out, grid->columns.at[i].label, &grid->columns.at[i], 'b');
+    }
+    et_put(out, grid->is_record ? "" : " \\\\\n\\midrule\n");
+}
+
+/* Returns the row's height in lines. */
+static size_t put_row(et_output *out, const et_grid *grid, const et_block *block, size_t row)
+{
+    size_t height = 1;
+    for (size_t i = 0; i < block->end; i = et_block_next(block, i)) {
+        const char *cell = et_grid_cell(grid, row, i);
+        et_put(out, i ? " & " : "");
+        if (!cell) {
+            et_put(out, "--");
+        } else if (grid->columns.at[i].kind != ET_TEXT) {
+            put_number(out, cell);
+        } else {
+            size_t lines = put_wrapped(out, cell, &grid->columns.at[i], 't');
+            height = ET_MAX(height, lines);
+        }
+    }
+    et_put(out, " \\\\\n");
+    return height;
+}
+
+/* A float cannot cross a page, so a long table becomes several. */
+static void put_table(et_output *out, et_grid *grid, const char *title)
+{
+    (void)title;
+    bool is_continued = false;
+    for (et_block block = {0}; et_grid_fit(grid, &block, PAGE_WIDTH, GAP);) {
+        for (size_t row = 0; row < grid->row_count; is_continued = true) {
+            open_table(out, grid, &block, is_continued);
+            size_t lines = 0;
+            for (; row < grid->row_count && lines < MOST_LINES; row++) {
+                et_put(out, lines && et_grid_starts_group(grid, row) ? "\\addlinespace\n" : "");
+                lines += put_row(out, grid, &block, row);
+            }
+            et_put(out, "\\bottomrule\n\\end{tabular}\n\\end{table}\n");
+            /* LaTeX stops when too many floats are waiting. */
+            et_put(out, lines >= MOST_LINES ? "\\clearpage\n" : "");
+        }
+    }
+}
+
+void et_render_latex(et_output *out, const et_selection *selection)
+{
+    static const et_page_style style = {put_heading, put_paragraph, put_table, NULL};
+    et_put(out, "% Needs \\usepackage{booktabs}.\n");
+    et_render_page(out, selection, &style);
+}

@@ -1,0 +1,128 @@
+/* GitHub's dialect, which has tables. */
+#include "render/page.h"
+#include "render/unicode.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { WIDEST_PADDING = 40 };
+
+static bool is_alphanumeric(char character)
+{
+    char lower = (char)(character | 0x20);
+    return (character >= '0' && character <= '9') || (lower >= 'a' && lower <= 'z');
+}
+
+static bool is_markup(const char *text, size_t at)
+{
+    if (text[at] == '_') /* inside a word it is plain, and run names are full of them */
+        return at == 0 || !is_alphanumeric(text[at - 1]) || !is_alphanumeric(text[at + 1]);
+    if (text[at] == ':') /* a link or an emoji */
+        return text[at + 1] == '/' || is_alphanumeric(text[at + 1]);
+    if (text[at] == '.')
+        return at >= 3 && strncasecmp(text + at - 3, "www", 3) == 0;
+    return strchr("\\`*[]{}|~$#", text[at]) != NULL;
+}
+
+static void put_escaped(et_output *out, const char *text)
+{
+    /* No backslash stops an address or a mention from becoming a link. */
+    static const char *const replacements[256] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['@'] = "@<!---->"};
+    for (size_t i = 0; text[i]; i++) {
+        const char *replacement = replacements[(unsigned char)text[i]];
+        if (replacement) {
+            et_put(out, replacement);
+        } else {
+            et_put(out, is_markup(text, i) ? "\\" : "");
+            et_put_bytes(out, text + i, 1);
+        }
+    }
+}
+
+static void start_block(et_output *out)
+{
+    et_put(out, out->bytes.count ? "\n" : "");
+}
+
+static void put_heading(et_output *out, const char *text, size_t level)
+{
+    start_block(out);
+    et_put_repeated(out, '#', level);
+    et_put(out, " ");
+    put_escaped(out, text);
+    et_put(out, "\n");
+}
+
+static void put_paragraph(et_output *out, const char *text, et_voice voice)
+{
+    start_block(out);
+    et_put(out, voice == ET_FINDING ? "> **Input:** " : "");
+    text += strspn(text, " ");
+    size_t digits = strspn(text, "0123456789");
+    bool starts_list = digits
+                           ? text[digits] && strchr(".)", text[digits]) && !is_alphanumeric(text[digits + 1])
+                           : *text == '-' || *text == '+';
+    et_put_bytes(out, text, digits);
+    et_put(out, starts_list ? "\\" : "");
+    put_escaped(out, text + digits);
+    et_put(out, "\n");
+}
+
+static size_t padded_width(const et_grid_column *column)
+{
+    size_t width = ET_MIN(column->natural_width, WIDEST_PADDING);
+    return ET_MAX(width, 3);
+}
+
+static void put_cell(et_output *out, const et_grid_column *column, const char *text)
+{
+    size_t width = et_text_width(text, strlen(text));
+    size_t padding = padded_width(column) > width ? padded_width(column) - width : 0;
+    et_put(out, "| ");
+    et_put_repeated(out, ' ', column->kind == ET_TEXT ? 0 : padding);
+    put_escaped(out, text);
+    et_put_repeated(out, ' ', 1 + (column->kind == ET_TEXT ? padding : 0));
+}
+
+static void put_table(et_output *out, et_grid *grid, const char *title)
+{
+    if (*title) {
+        start_block(out);
+        et_put(out, "**");
+        put_escaped(out, title + strspn(title, " "));
+        et_put(out, "**\n");
+    }
+    start_block(out);
+    for (size_t i = 0; i < grid->columns.count; i++)
+        put_cell(out, &grid->columns.at[i], grid->columns.at[i].label);
+    et_put(out, "|\n");
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        et_put(out, "| ");
+        et_put_repeated(out, '-', padded_width(&grid->columns.at[i]) - 1);
+        et_put(out, grid->columns.at[i].kind == ET_TEXT ? "- " : ": ");
+    }
+    et_put(out, "|\n");
+    for (size_t row = 0; row < grid->row_count; row++) {
+        for (size_t i = 0; i < grid->columns.count; i++) {
+            const char *cell = et_grid_cell(grid, row, i);
+            put_cell(out, &grid->columns.at[i], cell ? cell : "-");
+        }
+        et_put(out, "|\n");
+    }
+}
+
+static void put_figure(et_output *out, const et_figure *figure)
+{
+    start_block(out);
+    et_put(out, "![");
+    put_escaped(out, figure->style.title);
+    et_print(out, "](%s.svg)\n", figure->name);
+}
+
+void et_render_markdown(et_output *out, const et_selection *selection)
+{
+    et_page_style style = {put_heading, put_paragraph, put_table,
+                           selection->links_figures ? put_figure : NULL};
+    et_render_page(out, selection, &style);
+}

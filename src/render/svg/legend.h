@@ -1,0 +1,30 @@
+/* The key below a plot. */
+#ifndef ET_RENDER_SVG_LEGEND_H
+#define ET_RENDER_SVG_LEGEND_H
+
+#include "render/output.h"
+
+typedef enum et_symbol {
+    ET_SOLID_LINE,
+    ET_DASHED_LINE,
+    ET_HOLLOW_MARKER,
+    ET_HOLLOW_BOX,
+    ET_SHORT_TICK,
+    ET_ARROW
+} et_symbol;
+
+typedef struct et_legend_entry {
+    const char *text;
+    et_symbol symbol;
+    size_t colour; /* for lines, ticks and arrows */
+} et_legend_entry;
+
+/* Draws the entries between left and right, from top down, and returns where they end. */
+double et_draw_legend(et_output *out, const et_legend_entry *entries, size_t count, double left, double right,
+                      double top);
+
+/* Symbols that plots share with the legend. y is the foot of the tick and the tip of the arrow. */
+void et_draw_short_tick(et_output *out, double x, double y, size_t kind);
+void et_draw_arrow(et_output *out, double x, double y, size_t colour);
+
+#endif

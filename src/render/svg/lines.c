@@ -1,0 +1,379 @@
+/* Lines in bands. */
+#include "render/grid.h"
+#include "render/svg/axis.h"
+#include "render/svg/draw.h"
+#include "render/svg/legend.h"
+#include "render/svg/svg.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_MARKERS = 40, SPARSE_MARKER_GAP = 70, HOVER_GAP = 5, MOST_MARK_ROWS = 8 };
+
+typedef struct line_plot {
+    et_output *out;
+    const et_figure *figure;
+    double width;
+    et_axis x, y;
+    ET_VECTOR(et_legend_entry) legend;
+    size_t series_entries; /* the rest of the legend explains symbols */
+    et_output off_scale_note;
+} line_plot;
+
+static et_range values_of(const et_series *series)
+{
+    et_range range = ET_EMPTY_RANGE;
+    for (size_t i = 0; i < series->points.count; i++)
+        et_range_include(&range, series->points.at[i].y);
+    return range;
+}
+
+static double highest_of_colour(const et_figure *figure, size_t colour)
+{
+    double highest = -INFINITY;
+    for (size_t i = 0; i < figure->series.count; i++)
+        if (figure->series.at[i].colour == colour)
+            highest = fmax(highest, values_of(&figure->series.at[i]).high);
+    return highest;
+}
+
+static double span(et_range range, bool is_log)
+{
+    return is_log ? log(range.high / range.low) : range.high - range.low;
+}
+
+/* Where to cut the axis if a collapsing model would flatten the others into one line, else infinity. Every
+ * series keeps its start and its lowest point. */
+static double find_ceiling(const et_figure *figure, et_range all)
+{
+    et_range kept = {all.low, all.high};
+    for (size_t i = 0; i < figure->series.count; i++)
+        if (figure->series.at[i].points.count)
+            kept.high = fmin(kept.high, highest_of_colour(figure, figure->series.at[i].colour));
+    for (size_t i = 0; i < figure->series.count; i++)
+        if (figure->series.at[i].points.count)
+            kept.high = fmax(kept.high, figure->series.at[i].points.at[0].y);
+    double modest = 1.5 * kept.high;
+    for (size_t i = 0; i < figure->series.count; i++) {
+        double highest = values_of(&figure->series.at[i]).high;
+        if (highest <= modest)
+            kept.high = fmax(kept.high, highest);
+    }
+    bool is_log = figure->style.log_y;
+    if (all.low <= 0 || all.high < 2 * kept.high || span(all, is_log) < 5 * span(kept, is_log))
+        return INFINITY;
+    return kept.high + fmax(0.5 * (kept.high - kept.low), 0.05 * kept.high);
+}
+
+static et_axis choose_y_axis(const et_figure *figure)
+{
+    et_range values = ET_EMPTY_RANGE, bands = ET_EMPTY_RANGE;
+    for (size_t i = 0; i < figure->series.count; i++) {
+        for (size_t j = 0; j < figure->series.at[i].points.count; j++) {
+            const et_point *point = &figure->series.at[i].points.at[j];
+            et_range_include(&values, point->y);
+            et_range_include(&bands, figure->style.log_y && point->low <= 0 ? NAN : point->low);
+            et_range_include(&bands, point->high);
+        }
+    }
+    /* One bin of two documents can have a band a hundred times the curve's height: that runs off the plot. */
+    double ceiling = find_ceiling(figure, values);
+    double height = fmin(values.high, ceiling) - values.low;
+    double reach = fmax(height, 0.15 * fabs(values.low));
+    et_range shown = values;
+    et_range_include(&shown, fmin(values.low, fmax(bands.low, values.low - reach)));
+    et_range_include(&shown, fmax(values.high, fmin(bands.high, values.high + reach)));
+    shown.high = fmin(shown.high, ceiling);
+    return et_axis_new(shown, figure->style.log_y ? ET_LOG10 : ET_LINEAR, 0.04);
+}
+
+static et_axis choose_x_axis(const et_figure *figure)
+{
+    et_range range = ET_EMPTY_RANGE;
+    bool is_whole = true;
+    for (size_t i = 0; i < figure->series.count; i++) {
+        for (size_t j = 0; j < figure->series.at[i].points.count; j++) {
+            double x = figure->series.at[i].points.at[j].x;
+            et_range_include(&range, x);
+            is_whole &= x == trunc(x);
+        }
+    }
+    for (size_t i = 0; i < figure->marks.count; i++)
+        if (!figure->marks.at[i].is_minor)
+            et_range_include(&range, figure->marks.at[i].x);
+    et_axis axis = et_axis_new(range, figure->style.log_x ? ET_LOG2 : ET_LINEAR, 0.03);
+    axis.is_whole = is_whole;
+    return axis;
+}
+
+static void add_entry(line_plot *plot, const char *text, et_symbol symbol, size_t colour)
+{
+    if (*text)
+        plot->out->failed |= !et_push(&plot->legend, (et_legend_entry){text, symbol, colour});
+}
+
+/* The label of each vertical rule goes in the first row above the plot where it touches no other. With out
+ * NULL it only counts the rows. */
+static size_t draw_rules(const line_plot *plot, et_output *out)
+{
+    const et_type_style style = {.size = ET_TYPE_SIZE - 1, .is_quiet = true};
+    et_range taken[MOST_MARK_ROWS];
+    size_t rows = 0;
+    for (size_t i = 0; i < plot->figure->marks.count; i++) {
+        const et_mark *mark = &plot->figure->marks.at[i];
+        if (mark->is_minor)
+            continue;
+        double x = et_axis_position(&plot->x, mark->x), width = et_type_width(mark->label, style);
+        double left = fmax(ET_MARGIN, fmin(x - width / 2, plot->width - ET_MARGIN - width));
+        size_t row = 0;
+        while (row < rows && left < taken[row].high + 8 && left + width > taken[row].low - 8)
+            row++;
+        if (out)
+            et_draw_rule(out, x, plot->y.from, x, plot->y.to, 0.55, true);
+        if (row == MOST_MARK_ROWS || !*mark->label)
+            continue;
+        if (row == rows)
+            taken[rows++] = ET_EMPTY_RANGE;
+        et_range_include(&taken[row], left);
+        et_range_include(&taken[row], left + width);
+        if (out)
+            et_draw_text(out, left + width / 2, plot->y.to - ((double)row + 0.5) * ET_LINE_HEIGHT,
+                         (et_type_style){style.size, ET_MIDDLE, .is_quiet = true}, mark->label);
+    }
+    return rows;
+}
+
+static void draw_minor_marks(line_plot *plot)
+{
+    size_t first_entry = plot->legend.count;
+    for (size_t i = 0; i < plot->figure->marks.count; i++) {
+        const et_mark *mark = &plot->figure->marks.at[i];
+        if (!mark->is_minor || mark->x < plot->x.range.low || mark->x > plot->x.range.high)
+            continue;
+        size_t entry = first_entry;
+        while (entry < plot->legend.count && strcmp(plot->legend.at[entry].text, mark->label) != 0)
+            entry++;
+        if (entry == plot->legend.count)
+            add_entry(plot, mark->label, ET_SHORT_TICK, entry - first_entry);
+        et_draw_short_tick(plot->out, et_axis_position(&plot->x, mark->x), plot->y.from, entry - first_entry);
+    }
+}
+
+static void draw_y_axis(const line_plot *plot, double label_room)
+{
+    const et_axis *axis = &plot->y;
+    double left = plot->x.from;
+    et_draw_rule(plot->out, left, axis->from, left, axis->to, 0.8, false);
+    for (size_t i = 0; i < axis->tick_count; i++) {
+        double y = et_axis_position(axis, axis->ticks[i].value);
+        et_draw_rule(plot->out, left, y, plot->x.to, y, axis->ticks[i].value == 0 ? 0.5 : 0.08, false);
+        et_draw_rule(plot->out, left - 4, y, left, y, 0.8, false);
+        et_draw_text(plot->out, left - 7, y, (et_type_style){.anchor = ET_END}, axis->ticks[i].label);
+    }
+    et_put(plot->out, "<g transform=\"rotate(-90)\">\n");
+    et_draw_wrapped(plot->out, -(axis->from + axis->to) / 2, ET_MARGIN, label_room,
+                    (et_type_style){.anchor = ET_MIDDLE}, plot->figure->style.y_label);
+    et_put(plot->out, "</g>\n");
+}
+
+static double x_of(const line_plot *plot, const et_point *point)
+{
+    return et_axis_position(&plot->x, point->x);
+}
+
+static void put_vertex(const line_plot *plot, bool is_first, double x, double value)
+{
+    et_print(plot->out, "%c%.1f %.1f", is_first ? 'M' : 'L', x, et_axis_position(&plot->y, value));
+}
+
+/* How many points from this one, going by step, fall in its column of pixels. Only their extremes are drawn,
+ * so a million points make a small file. */
+static size_t column_length(const line_plot *plot, const et_point *point, ptrdiff_t step, size_t most)
+{
+    double column = floor(x_of(plot, point));
+    size_t length = 1;
+    while (length < most && floor(x_of(plot, point + step * (ptrdiff_t)length)) == column)
+        length++;
+    return length;
+}
+
+static void put_band_edge(const line_plot *plot, const et_point *points, size_t count, bool is_upper)
+{
+    ptrdiff_t step = is_upper ? 1 : -1;
+    for (size_t done = 0, length; done < count; done += length) {
+        const et_point *point = points + (is_upper ? done : count - 1 - done);
+        length = column_length(plot, point, step, count - done);
+        et_range band = ET_EMPTY_RANGE;
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)length; i++)
+            et_range_include(&band, is_upper ? point[i].high : point[-i].low);
+        put_vertex(plot, is_upper && done == 0, x_of(plot, point), is_upper ? band.high : band.low);
+    }
+}
+
+/* A band for each run of points with intervals; for a lone point, a whisker. */
+static void draw_bands(const line_plot *plot, const et_series *series)
+{
+    const et_point *points = series->points.at;
+    for (size_t first = 0, end; first < series->points.count; first = end + 1) {
+        for (end = first; end < series->points.count && !isnan(points[end].low);)
+            end++;
+        if (end == first)
+            continue;
+        et_put(plot->out, "<path d=\"");
+        put_band_edge(plot, points + first, end - first, true);
+        put_band_edge(plot, points + first, end - first, false);
+        if (end - first == 1)
+            et_print(plot->out, "\" stroke=\"%s\"/>\n", et_colour(series->colour));
+        else
+            et_print(plot->out, "z\" fill=\"%s\" fill-opacity=\"%g\"/>\n", et_colour(series->colour),
+                     plot->figure->series.count > 6 ? 0.06 : 0.15);
+    }
+}
+
+static void draw_line(const line_plot *plot, const et_series *series)
+{
+    if (series->points.count < 2)
+        return;
+    et_put(plot->out, "<path d=\"");
+    for (size_t first = 0, length; first < series->points.count; first += length) {
+        const et_point *points = series->points.at + first;
+        length = column_length(plot, points, 1, series->points.count - first);
+        size_t lowest = 0, highest = 0;
+        for (size_t i = 1; i < length; i++) {
+            lowest = points[i].y < points[lowest].y ? i : lowest;
+            highest = points[i].y > points[highest].y ? i : highest;
+        }
+        for (size_t i = 0; i < length; i++)
+            if (i == 0 || i == lowest || i == highest || i == length - 1)
+                put_vertex(plot, first + i == 0, x_of(plot, points + i), points[i].y);
+    }
+    et_end_line(plot->out, et_colour(series->colour), series->dashed);
+}
+
+static bool is_off_scale(const line_plot *plot, const et_point *point)
+{
+    return point->y > plot->y.range.high;
+}
+
+/* A crowded line gets a marker only now and then, to tell it from the others without colour. */
+static void draw_markers(const line_plot *plot, const et_series *series)
+{
+    double least_gap = series->points.count > MOST_MARKERS ? SPARSE_MARKER_GAP : 7, last_x = -INFINITY;
+    for (size_t i = 0; i < series->points.count; i++) {
+        const et_point *point = &series->points.at[i];
+        double x = x_of(plot, point);
+        bool changes = i > 0 && point->is_estimate != point[-1].is_estimate;
+        bool leaves = i > 0 && is_off_scale(plot, point) && !is_off_scale(plot, point - 1);
+        if (fabs(x - last_x) < (changes || leaves ? 4 : least_gap))
+            continue;
+        last_x = x;
+        if (is_off_scale(plot, point))
+            et_draw_arrow(plot->out, x, plot->y.to, series->colour);
+        else
+            et_draw_marker(plot->out, x, et_axis_position(&plot->y, point->y), series->colour,
+                           et_colour(series->colour), point->is_estimate);
+    }
+}
+
+static void draw_hover_targets(const line_plot *plot, const et_series *series)
+{
+    double last_x = -INFINITY;
+    et_print(plot->out, "<g fill=\"%s\" fill-opacity=\"0\">\n", et_colour(series->colour));
+    for (size_t i = 0; i < series->points.count; i++) {
+        const et_point *point = &series->points.at[i];
+        double x = x_of(plot, point);
+        if (fabs(x - last_x) < HOVER_GAP)
+            continue;
+        last_x = x;
+        et_print(plot->out, "<circle class=\"value\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"><title>", x,
+                 fmax(et_axis_position(&plot->y, point->y), plot->y.to));
+        et_put_xml_text(plot->out, series->name);
+        et_put(plot->out, *series->name ? ", " : "");
+        if (*point->label)
+            et_put_xml_text(plot->out, point->label);
+        else
+            et_print(plot->out, "%.8g", point->x);
+        et_put(plot->out, ": ");
+        et_put_point_value(plot->out, point);
+        et_put(plot->out, "</title></circle>\n");
+    }
+    et_put(plot->out, "</g>\n");
+}
+
+static void for_each_series(const line_plot *plot, void (*draw)(const line_plot *, const et_series *))
+{
+    for (size_t i = 0; i < plot->figure->series.count; i++)
+        draw(plot, &plot->figure->series.at[i]);
+}
+
+static void draw_series(const line_plot *plot)
+{
+    /* An inner svg element clips what it holds. */
+    double left = ceil(plot->x.from), top = ceil(plot->y.to);
+    double width = floor(plot->x.to - left), height = floor(plot->y.from - top);
+    et_print(plot->out, "<svg x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" viewBox=\"%g %g %g %g\">\n", left,
+             top, width, height, left, top, width, height);
+    for_each_series(plot, draw_bands);
+    for_each_series(plot, draw_line);
+    et_put(plot->out, "</svg>\n");
+    for_each_series(plot, draw_markers);
+    for_each_series(plot, draw_hover_targets);
+}
+
+static void list_series(line_plot *plot)
+{
+    bool has_estimate = false;
+    double highest = plot->y.range.high;
+    size_t highest_colour = 0;
+    for (size_t i = 0; i < plot->figure->series.count; i++) {
+        const et_series *series = &plot->figure->series.at[i];
+        if (series->points.count)
+            add_entry(plot, series->name, series->dashed ? ET_DASHED_LINE : ET_SOLID_LINE, series->colour);
+        for (size_t j = 0; j < series->points.count; j++) {
+            has_estimate |= series->points.at[j].is_estimate;
+            highest_colour = series->points.at[j].y > highest ? series->colour : highest_colour;
+            highest = fmax(highest, series->points.at[j].y);
+        }
+    }
+    plot->series_entries = plot->legend.count;
+    add_entry(plot, has_estimate ? "estimated" : "", ET_HOLLOW_MARKER, 0);
+    if (highest > plot->y.range.high) {
+        et_put(&plot->off_scale_note, "off the scale, up to ");
+        et_put_rounded(&plot->off_scale_note, highest, ET_REAL);
+    }
+    add_entry(plot, et_output_text(&plot->off_scale_note), ET_ARROW, highest_colour);
+}
+
+static double draw_legend(const line_plot *plot, double top)
+{
+    if (!plot->legend.count)
+        return top;
+    double left = plot->width < ET_FIGURE_WIDTH ? ET_MARGIN : plot->x.from, right = plot->width - ET_MARGIN;
+    top = et_draw_legend(plot->out, plot->legend.at, plot->series_entries, left, right, top + 8);
+    return et_draw_legend(plot->out, plot->legend.at + plot->series_entries,
+                          plot->legend.count - plot->series_entries, left, right, top);
+}
+
+double et_draw_lines(et_output *out, const et_figure *figure, double width, double top)
+{
+    line_plot plot = {out, figure, width, .x = choose_x_axis(figure), .y = choose_y_axis(figure)};
+    double height = round(fmax(0.46 * width, 220));
+    double label_height = et_draw_wrapped(NULL, 0, 0, height + 30, (et_type_style){0}, figure->style.y_label);
+    et_axis_place(&plot.y, height, 0, false);
+    double left = round(ET_MARGIN + label_height + 12 + et_axis_widest_label(&plot.y)) + 0.5;
+    et_axis_place(&plot.x, left, width - ET_MARGIN - 6, true);
+    top = round(top + 4 + ET_LINE_HEIGHT * (double)draw_rules(&plot, NULL)) + 0.5;
+    et_axis_place(&plot.y, top + height, top, false);
+
+    draw_y_axis(&plot, height + 30);
+    double bottom = et_draw_x_axis(out, &plot.x, top + height, top, figure->style.x_label, width);
+    draw_rules(&plot, out);
+    list_series(&plot);
+    draw_minor_marks(&plot);
+    draw_series(&plot);
+    bottom = draw_legend(&plot, bottom);
+    et_output_discard(&plot.off_scale_note, out);
+    free(plot.legend.at);
+    return bottom;
+}

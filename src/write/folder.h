@@ -1,0 +1,15 @@
+/* Replacing a set of files in a folder as one step. */
+#ifndef ET_WRITE_FOLDER_H
+#define ET_WRITE_FOLDER_H
+
+#include "core/error.h"
+
+typedef struct et_folder_file {
+    char *name, *text;
+} et_folder_file;
+
+/* Creates the folder if need be. Files that the last call wrote there and this one lacks are removed, unless
+ * they were edited; all others are kept. After a failure the folder is as it was. */
+int et_write_folder(const char *path, const et_folder_file *files, size_t count, et_error *error);
+
+#endif
