@@ -9,13 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import as_numpy, is_float, widened
+from .arrays import as_numpy, is_float
 from .errors import FileError, refusal
 
 Arrays = dict[str, NDArray[Any]]
-
-# The readers rank this spelling of `doc` last, so a column of the user's own wins over it.
-ROW_NUMBER = "sample"
 
 
 def _optional(module: str, path: str) -> Any:
@@ -96,26 +93,18 @@ def _as_lists(values: Any) -> list[NDArray[Any]] | None:
 
 
 def to_arrays(columns: Mapping[str, Any], value_name: object) -> Arrays:
-    """A list in each row is a document, as in JSONL, unless a `start` or a mask makes the rows windows."""
+    """Columns that hold a list in each row become flat arrays, which the readers part by `length`."""
     lists = {name: rows for name, values in columns.items() if (rows := _as_lists(values)) is not None}
     arrays = {name: as_numpy(values) for name, values in columns.items() if name not in lists}
     floats = [name for name, rows in lists.items() if is_float(rows[0])]
-    if not floats:
-        return arrays | _as_windows(lists)
+    floats.sort(key=lambda name: name != value_name)
     if any(row.ndim != 1 for name in floats for row in lists[name]):
         remedy = "join batches into one array, or give a flat list for each document"
         raise refusal("a list holds arrays of more than one dimension", remedy)
-    if "start" in columns or any(name.lower().endswith("mask") for name in columns):
-        return arrays | _as_windows(lists)
-    lengths = [len(row) for row in lists[str(value_name) if value_name in floats else floats[0]]]
-    arrays.setdefault(ROW_NUMBER, np.arange(len(lengths)))
-    # Columns of any other size go on as they are: the reader refuses them if it has a use for them.
-    repeated = {
-        name: np.repeat(each, lengths) for name, each in arrays.items() if each.shape == (len(lengths),)
-    }
-    return arrays | repeated | {name: np.concatenate(rows, axis=None) for name, rows in lists.items()}
-
-
-def _as_windows(lists: Mapping[str, list[NDArray[Any]]]) -> Arrays:
-    widths = {name: max(row.size for row in rows) for name, rows in lists.items()}
-    return {name: np.stack([widened(row.ravel(), widths[name]) for row in lists[name]]) for name in lists}
+    lengths = [len(row) for row in lists[floats[0]]] if floats else []
+    # Lists of one size beside a length are padded rows. So are lists beside scores that are an array.
+    is_padded = not floats or (len(set(lengths)) == 1 and not {"length", "lengths"}.isdisjoint(columns))
+    for name, rows in lists.items():
+        is_even = len({row.shape for row in rows}) == 1
+        arrays[name] = np.stack(rows) if is_padded and is_even else np.concatenate(rows, axis=None)
+    return arrays if is_padded else arrays | {"length": np.array(lengths)}

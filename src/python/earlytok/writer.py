@@ -57,11 +57,17 @@ class Writer:
         for name, array in arrays.items():
             if array.ndim == 0:
                 arrays[name] = np.broadcast_to(array, rows)
-        widths = {array.shape[1] for array in arrays.values() if array.ndim == 2}
-        # Padding arrays of unequal widths would hide a shift between them, which the library refuses.
-        if len(widths) == 1:
-            self._width = width = self._width or widths.pop()
-            arrays = {name: widened(each, width) if each.ndim == 2 else each for name, each in arrays.items()}
+        widths = {name: array.shape[1] for name, array in arrays.items() if array.ndim == 2}
+        if widths:
+            # Input ids and their mask are one wider than the scores, and must stay so.
+            narrowest = min(widths.values())
+            self._width = self._width or narrowest
+            if narrowest > self._width:
+                cause = f"this batch has {narrowest} scores a row, and the dump {self._width}"
+                raise refusal(cause, "give the Writer the largest as width=", file=self._path)
+            arrays |= {
+                name: widened(arrays[name], each + self._width - narrowest) for name, each in widths.items()
+            }
         described = Described(arrays)
         native.call("writer_append", self._open_handle(), described.pointer, described.count)
 
