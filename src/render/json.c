@@ -48,7 +48,7 @@ static void start_line(et_output *out, size_t depth)
     et_put_repeated(out, ' ', 2 * depth);
 }
 
-static void put_node(et_output *out, const et_node *node, size_t depth) // NOLINT(misc-no-recursion)
+static void put_node(et_output *out, const et_node *node, size_t depth)
 {
     bool is_object = node->type == ET_NODE_OBJECT;
     if (!is_object && node->type != ET_NODE_LIST) {

@@ -35,7 +35,6 @@ static void put_figures(et_output *out, const et_result *result, const et_page_s
             style->figure(out, result->figures.at[i]);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as sections nest
 static void put_result(et_output *out, const et_result *result, size_t level, const et_page_style *style)
 {
     if (*result->title)

@@ -40,7 +40,7 @@ et_result *et_result_new(const char *command, const char *title)
     return result;
 }
 
-void et_result_free(et_result *result) // NOLINT(misc-no-recursion): as deep as sections nest
+void et_result_free(et_result *result)
 {
     if (!result)
         return;
@@ -63,7 +63,7 @@ void et_result_free(et_result *result) // NOLINT(misc-no-recursion): as deep as 
     free(result);
 }
 
-static int check_whole(const et_result *result, et_error *error) // NOLINT(misc-no-recursion)
+static int check_whole(const et_result *result, et_error *error)
 {
     if (!result || result->is_short_of_memory)
         return et_fail_memory(error);
@@ -197,7 +197,7 @@ void et_add_cells(et_table *table, const et_cell *cells, size_t count)
 }
 
 /* Counts *index down through the tables or figures of the sections, then the result's own. */
-static void *find_part(const et_result *result, bool is_figure, size_t *index) // NOLINT(misc-no-recursion)
+static void *find_part(const et_result *result, bool is_figure, size_t *index)
 {
     for (size_t i = 0; i < result->sections.count; i++) {
         void *part = find_part(result->sections.at[i], is_figure, index);

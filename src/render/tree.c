@@ -164,7 +164,7 @@ static void add_list(et_tree *tree, et_node *object, const char *key, const et_s
     }
 }
 
-static void add_result(et_tree *tree, et_node *object, const et_result *result) // NOLINT(misc-no-recursion)
+static void add_result(et_tree *tree, et_node *object, const et_result *result)
 {
     add_paragraph(tree, object, "verdict", &result->said[ET_VERDICT]);
     for (size_t i = 0; i < result->sections.count; i++) {

@@ -84,6 +84,7 @@ static void remove_stage(int folder)
 
 static int open_stage(replacement *job)
 {
+    job->culprit = NULL;
     remove_stage(job->folder); /* of a writer that was killed */
     if (mkdirat(job->folder, STAGE, 0777) != 0 || mkdirat(job->folder, ATTIC, 0777) != 0)
         return -1;
@@ -110,6 +111,37 @@ static int stage_file(replacement *job, const char *name, const char *text)
         et_copy_permissions(fd, &old);
     bool written = et_write_all(fd, text, strlen(text)) == 0 && et_sync(fd) == 0;
     return close(fd) == 0 && written ? 0 : -1;
+}
+
+static bool exists(const replacement *job, const char *name)
+{
+    struct stat found;
+    return fstatat(job->folder, name, &found, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool is_in_manifest(const char *manifest, const char *name)
+{
+    for (const char *found = manifest; (found = strstr(found, name)); found++)
+        if (found > manifest && found[-1] == ' ' && found[strlen(name)] == '\n')
+            return true;
+    return false;
+}
+
+/* Refuses to replace a file that is the user's. A copy of an earlier set may have lost its manifest. */
+static int check_names(replacement *job, const et_folder_file *files, size_t count)
+{
+    bool is_copy = !job->old_manifest;
+    for (size_t i = 0; i < count; i++)
+        is_copy &= !files[i].is_main || exists(job, files[i].name);
+    for (size_t i = 0; i < count && !is_copy; i++) {
+        job->culprit = files[i].name;
+        if (!files[i].is_main && exists(job, files[i].name) &&
+            !is_in_manifest(job->old_manifest ? job->old_manifest : "", files[i].name)) {
+            errno = EEXIST;
+            return -1;
+        }
+    }
+    return 0;
 }
 
 static int stage_files(replacement *job, const et_folder_file *files, size_t count)
@@ -157,8 +189,6 @@ static bool is_stale(const replacement *job, const char *name, uint64_t hash)
 
 static int list_stale_files(replacement *job)
 {
-    size_t size;
-    job->old_manifest = read_file(job->folder, MANIFEST, &size);
     char *rest = job->old_manifest;
     for (char *line; (line = strsep(&rest, "\n"));) {
         if (strlen(line) <= HASH_DIGITS)
@@ -166,6 +196,21 @@ static int list_stale_files(replacement *job)
         const char *name = line + HASH_DIGITS + 1;
         if (is_stale(job, name, strtoull(line, NULL, 16)) && !et_push(&job->outgoing, name))
             return -1;
+    }
+    return 0;
+}
+
+static int prepare(replacement *job, const et_folder_file *files, size_t count)
+{
+    size_t size;
+    job->old_manifest = read_file(job->folder, MANIFEST, &size);
+    if (check_names(job, files, count) != 0 || open_stage(job) != 0 || stage_files(job, files, count) != 0 ||
+        list_stale_files(job) != 0)
+        return -1;
+    /* The manifest comes first and leaves last, so it always lists what a killed writer left. */
+    if (job->old_manifest && job->outgoing.count > 0) {
+        job->outgoing.at[0] = job->outgoing.at[job->outgoing.count - 1];
+        job->outgoing.at[job->outgoing.count - 1] = MANIFEST;
     }
     return 0;
 }
@@ -203,8 +248,14 @@ static int exchange_files(replacement *job)
 
 static int fail_in(const replacement *job, const char *path, et_error *error)
 {
-    et_fail_writing(error, path);
-    if (job->culprit && strcmp(job->culprit, MANIFEST) != 0)
+    if (errno == EEXIST) {
+        et_fail(error, "this is no part of an earlier report, and the new one would replace it");
+        et_remedy(error, "move it away, or choose another folder");
+        et_in_file(error, path);
+    } else {
+        et_fail_writing(error, path);
+    }
+    if (job->culprit)
         et_append(error->file, sizeof error->file, "/%s", job->culprit);
     return -1;
 }
@@ -229,9 +280,7 @@ int et_write_folder(const char *path, const et_folder_file *files, size_t count,
     replacement job = {.folder = is_new < 0 ? -1 : open_locked(path), .stage = -1, .attic = -1};
     if (job.folder < 0)
         return et_fail_writing(error, path);
-    bool is_staged =
-        open_stage(&job) == 0 && stage_files(&job, files, count) == 0 && list_stale_files(&job) == 0;
-    int status = is_staged ? commit(&job, path, error) : fail_in(&job, path, error);
+    int status = prepare(&job, files, count) == 0 ? commit(&job, path, error) : fail_in(&job, path, error);
     if (job.stage >= 0)
         close(job.stage);
     if (job.attic >= 0)
