@@ -1,0 +1,14 @@
+/* Run metadata: in the object that holds a whole dump, or on a first line of its own. */
+#ifndef ET_READ_JSON_METADATA_H
+#define ET_READ_JSON_METADATA_H
+
+#include "core/keys.h"
+#include "read/json/tree.h"
+
+/* Returns whether the record held any. */
+bool et_json_read_metadata(et_json_tree *tree, const et_json_node *record, et_metadata *metadata);
+
+/* Whether the record holds run metadata and nothing of a document. */
+bool et_json_is_header(et_json_tree *tree, const et_json_node *record, const et_keys *keys);
+
+#endif

@@ -1,0 +1,177 @@
+/* JSON's grammar over the tokens that simdjson found, and the messages for text that breaks it.
+ *
+ * A text is a stream of objects and lists. It is followed by ET_JSON_PADDING bytes, the first of them NUL.
+ */
+#ifndef ET_READ_JSON_SYNTAX_H
+#define ET_READ_JSON_SYNTAX_H
+
+#include "core/error.h"
+#include "core/number.h"
+#include "core/vector.h"
+#include "read/json/index.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { ET_JSON_MOST_DEPTH = 128 };
+#define ET_JSON_MARK "\xef\xbb\xbf" /* the byte order mark */
+
+typedef enum et_json_kind {
+    ET_JSON_NULL,
+    ET_JSON_BOOLEAN,
+    ET_JSON_NUMBER,
+    ET_JSON_STRING,
+    ET_JSON_ARRAY,
+    ET_JSON_OBJECT,
+    ET_JSON_INVALID
+} et_json_kind;
+
+typedef enum et_json_token {
+    ET_JSON_OPEN,
+    ET_JSON_CLOSE,
+    ET_JSON_COMMA,
+    ET_JSON_COLON,
+    ET_JSON_KEY,
+    ET_JSON_QUOTED,
+    ET_JSON_WORD,
+    ET_JSON_MISPLACED
+} et_json_token;
+
+typedef enum et_json_expected {
+    ET_JSON_WANT_RECORD,
+    ET_JSON_WANT_FIRST_VALUE,
+    ET_JSON_WANT_VALUE,
+    ET_JSON_WANT_FIRST_KEY,
+    ET_JSON_WANT_KEY,
+    ET_JSON_WANT_COLON,
+    ET_JSON_WANT_COMMA
+} et_json_expected;
+
+/* Starts zeroed. */
+typedef struct et_json_grammar {
+    et_json_expected expected;
+    unsigned depth;
+    bool is_object[ET_JSON_MOST_DEPTH + 1];
+} et_json_grammar;
+
+static inline bool et_json_is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static inline et_json_token et_json_close(et_json_grammar *grammar, char c)
+{
+    if (c != (grammar->is_object[grammar->depth] ? '}' : ']'))
+        return ET_JSON_MISPLACED;
+    grammar->expected = --grammar->depth ? ET_JSON_WANT_COMMA : ET_JSON_WANT_RECORD;
+    return ET_JSON_CLOSE;
+}
+
+static inline et_json_token et_json_open(et_json_grammar *grammar, char c)
+{
+    if (grammar->depth == ET_JSON_MOST_DEPTH)
+        return ET_JSON_MISPLACED;
+    grammar->is_object[++grammar->depth] = c == '{';
+    grammar->expected = c == '{' ? ET_JSON_WANT_FIRST_KEY : ET_JSON_WANT_FIRST_VALUE;
+    return ET_JSON_OPEN;
+}
+
+/* Takes the token that starts with c. A word is anything else where a value belongs: see et_json_word. */
+static inline et_json_token et_json_take(et_json_grammar *grammar, char c)
+{
+    et_json_expected expected = grammar->expected;
+    if (expected == ET_JSON_WANT_COMMA) {
+        if (c != ',')
+            return et_json_close(grammar, c);
+        grammar->expected = grammar->is_object[grammar->depth] ? ET_JSON_WANT_KEY : ET_JSON_WANT_VALUE;
+        return ET_JSON_COMMA;
+    }
+    if (expected <= ET_JSON_WANT_VALUE) {
+        if (c == '[' || c == '{')
+            return et_json_open(grammar, c);
+        if (expected == ET_JSON_WANT_RECORD)
+            return ET_JSON_MISPLACED;
+        if (c == ']' && expected == ET_JSON_WANT_FIRST_VALUE)
+            return et_json_close(grammar, c);
+        grammar->expected = ET_JSON_WANT_COMMA;
+        return c == '"' ? ET_JSON_QUOTED : ET_JSON_WORD;
+    }
+    if (expected == ET_JSON_WANT_COLON) {
+        if (c != ':')
+            return ET_JSON_MISPLACED;
+        grammar->expected = ET_JSON_WANT_VALUE;
+        return ET_JSON_COLON;
+    }
+    if (c != '"')
+        return expected == ET_JSON_WANT_FIRST_KEY ? et_json_close(grammar, c) : ET_JSON_MISPLACED;
+    grammar->expected = ET_JSON_WANT_COLON;
+    return ET_JSON_KEY;
+}
+
+static inline bool et_json_ends_word(char c)
+{
+    return c == ',' || c == ']' || c == '}' || et_json_is_space(c);
+}
+
+/* Reads a number, Python's NaN and Infinity included, or true, false or null as 1, 0 or NaN. */
+static inline et_json_kind et_json_word(const char *word, const char *end, double *value)
+{
+    uint32_t whole = 0;
+    size_t digits = 0;
+    for (; digits < 9 && (unsigned)(word[digits] - '0') < 10; digits++)
+        whole = whole * 10 + (uint32_t)(word[digits] - '0');
+    if (digits && et_json_ends_word(word[digits])) {
+        *value = whole;
+        return ET_JSON_NUMBER;
+    }
+    const char *after = et_parse_number(word, end, '.', value);
+    if (after)
+        return et_json_ends_word(*after) ? ET_JSON_NUMBER : ET_JSON_INVALID;
+    if (!memcmp(word, "null", 4) && et_json_ends_word(word[4])) {
+        *value = NAN;
+        return ET_JSON_NULL;
+    }
+    bool is_true = !memcmp(word, "true", 4) && et_json_ends_word(word[4]);
+    *value = is_true;
+    return is_true || (!memcmp(word, "false", 5) && et_json_ends_word(word[5])) ? ET_JSON_BOOLEAN
+                                                                                : ET_JSON_INVALID;
+}
+
+/* Adds the padding after the text, without counting it. False when memory is short. */
+bool et_json_pad(et_bytes *text);
+
+/* Whether a misplaced token is only a mark that joining files leaves between records. */
+bool et_json_is_seam(const et_json_grammar *grammar, const char *token);
+
+/* The length of the valid character or escape at this place in a string, or 0. */
+size_t et_json_character_length(const char *at);
+
+/* Finishes what et_json_index_text began: checks the escapes, or finds the fault that it met. */
+int et_json_check_strings(et_json_indexed indexed, const char *text, const char *end, const char **fault,
+                          et_error *error);
+
+int et_json_fail_character(const char *at, const char *end, et_error *error);
+int et_json_fail_token(const et_json_grammar *grammar, const char *token, const char *end, et_error *error);
+int et_json_fail_word(const char *word, const char *end, et_error *error);
+int et_json_fail_cut(et_error *error);
+
+/* Counts lines up to a place that only moves forwards. */
+typedef struct et_json_lines {
+    const char *next, *end; /* the first line feed not yet counted, or end */
+    uint64_t count;
+} et_json_lines;
+
+static inline et_json_lines et_json_lines_from(const char *text, const char *end, uint64_t count)
+{
+    const char *next = memchr(text, '\n', (size_t)(end - text));
+    return (et_json_lines){next ? next : end, end, count};
+}
+
+static inline uint64_t et_json_line_at(et_json_lines *lines, const char *at)
+{
+    while (lines->next < at && lines->next < lines->end)
+        *lines = et_json_lines_from(lines->next + 1, lines->end, lines->count + 1);
+    return lines->count;
+}
+
+#endif
