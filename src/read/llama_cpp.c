@@ -92,7 +92,7 @@ static int open_logits(const et_input *input, et_info *info, void **reader, et_e
     info->row_word = "row";
     info->note = "llama.cpp saves only the second half of each window, so the file has no early tokens.";
     info->counted_note =
-        "scores were clipped by llama.cpp, 16 nats below the likeliest token, so their true loss "
+        "of the scores had been clipped by llama.cpp, 16 nats below the likeliest token, so their true loss "
         "is higher and the perplexity is a lower bound.";
     return 0;
 }
