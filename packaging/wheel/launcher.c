@@ -9,6 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The build adds the version, so that the packages of another Python cannot be taken for these. */
+#ifndef COMMAND
+#define COMMAND "earlytok/lib/earlytok"
+#endif
+
 /* Where the package lies, seen from the folder of scripts: in a prefix, or after pip install --target. */
 static const char *const places[] = {"/../lib*/*/*-packages/", "/../lib*/*-packages/", "/../"};
 
