@@ -140,6 +140,7 @@ static int change_label(decoder *d, et_span cell, last_label *last)
     if (!et_reserve(&last->text, cell.length + 1) ||
         (name.length && !add_label(d->batch, name, &last->label)))
         return et_fail_memory(d->error);
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): reserving a byte or more allocates
     memcpy(last->text.at, cell.at, cell.length);
     last->text.count = cell.length;
     return 0;
@@ -371,7 +372,7 @@ static int open_csv(const et_input *input, et_info *info, void **opened, et_erro
     if (!reader->point)
         reader->point = '.';
 
-    info->format = table->dialect.delimiter == '\t' ? "TSV" : "CSV";
+    info->format = table->dialect.delimiter == '\t' && table->dialect.columns > 1 ? "TSV" : "CSV";
     info->layout = ET_LAYOUT_TABLE;
     info->gives_context = info->has[ET_FIELD_CONTEXT];
     info->has_token_text = reader->has_token_text;

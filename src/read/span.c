@@ -65,6 +65,13 @@ bool et_span_is_one_of(et_span span, const char *words)
     return false;
 }
 
+bool et_span_is_comment(et_span line)
+{
+    if (!et_span_starts_with(line, "#"))
+        return et_span_starts_with(line, "```");
+    return line.length < 3 || line.at[1] < 'A' || line.at[1] > 'Z' || line.at[2] >= 'a';
+}
+
 static bool parses(et_span span, char point, double *value)
 {
     return et_parse_number(span.at, span.at + span.length, point, value) == span.at + span.length;

@@ -184,6 +184,14 @@ static int scan_rows(split *s)
     return 0;
 }
 
+ET_VECTORISED static bool has_odd_quotes(const char *text, size_t size)
+{
+    unsigned char odd = 0;
+    for (size_t i = 0; i < size; i++)
+        odd ^= text[i] == '"';
+    return odd;
+}
+
 static void take_cell(void *text, size_t length, void *context)
 {
     split *s = context;
@@ -221,13 +229,18 @@ static int is_line_feed(unsigned char c)
     return c == '\n';
 }
 
+static int is_return(unsigned char c)
+{
+    return c == '\r';
+}
+
 static void start_parser(split *s)
 {
     csv_init(&s->parser, CSV_STRICT | CSV_REPALL_NL);
     csv_set_delim(&s->parser, (unsigned char)s->dialect.delimiter);
     /* By default libcsv would trim the token " the". */
     csv_set_space_func(&s->parser, s->dialect.is_padded ? is_space : never);
-    csv_set_term_func(&s->parser, is_line_feed);
+    csv_set_term_func(&s->parser, s->dialect.newline == '\n' ? is_line_feed : is_return);
     csv_set_blk_size(&s->parser, 1 << 16);
 }
 
@@ -237,14 +250,18 @@ static bool feed(split *s, const char *text, size_t size)
 }
 
 /* Gives libcsv a line at a time, since it cannot be stopped or asked where it is, until it has a row. Returns
- * how many lines that took off text, or 0 if they are malformed. A line end inside quotes becomes '\n'. */
+ * how many lines that took off text, or 0 if they are malformed. */
 static uint32_t parse_row(split *s, et_span *text, et_span *last_line)
 {
     s->cells.count = s->parsed.count = 0;
     s->row_is_parsed = false;
+    bool is_inside_quotes = false;
     for (uint32_t lines = 1; text->length; lines++) {
         *last_line = et_take_line(text, s->dialect.newline);
-        if (!feed(s, last_line->at, last_line->length) || !feed(s, "\n", 1))
+        is_inside_quotes ^= has_odd_quotes(last_line->at, last_line->length);
+        /* There a line's ending belongs to the cell, as it stands. */
+        if (is_inside_quotes ? !feed(s, last_line->at, (size_t)(text->at - last_line->at))
+                             : !feed(s, last_line->at, last_line->length) || !feed(s, &s->dialect.newline, 1))
             break;
         if (s->row_is_parsed)
             return lines;
@@ -254,8 +271,8 @@ static uint32_t parse_row(split *s, et_span *text, et_span *last_line)
     return 0;
 }
 
-/* A writer that never quotes makes one row of all the lines from one " token to the next. Such a row starts
- * and ends with lines that are rows themselves, with numbers in the same columns. */
+/* A writer that never quotes makes one row of all the lines from one " token to the next. The lines of such a
+ * row are rows themselves, with numbers in the same columns. */
 static bool are_both_rows(et_span first, et_span last, et_csv_dialect dialect)
 {
     size_t columns = 0;
@@ -317,7 +334,10 @@ static int split_row(split *s)
     uint32_t lines = is_bare ? 0 : parse_row(s, &after_row, &last_line);
     if (s->lacks_memory)
         return et_fail_memory(s->error);
-    is_bare = !lines || (lines > 1 && are_both_rows(line, last_line, s->dialect));
+    et_span after_second = after_line;
+    is_bare =
+        !lines || (lines > 1 && are_both_rows(line, last_line, s->dialect)) ||
+        (lines > 2 && are_both_rows(et_take_line(&after_second, s->dialect.newline), last_line, s->dialect));
     int status = is_bare ? split_bare_line(s, line) : deliver_parsed_row(s);
     if (status)
         return status;
@@ -342,14 +362,6 @@ int et_csv_split(et_csv_splitter *splitter, et_span text, et_error *error)
     free(s.parsed.at);
     free(s.cells.at);
     return status;
-}
-
-ET_VECTORISED static bool has_odd_quotes(const char *text, size_t size)
-{
-    unsigned char odd = 0;
-    for (size_t i = 0; i < size; i++)
-        odd ^= text[i] == '"';
-    return odd;
 }
 
 size_t et_csv_whole_rows(const void *context, const char *text, size_t size)

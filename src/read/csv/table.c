@@ -87,11 +87,20 @@ static bool has_numeral_below(search s, const candidate *c)
     return !c->first_row.is_known && find_shape(s, c->dialect, rest).numerals;
 }
 
+static bool is_padded(et_span line, char delimiter)
+{
+    size_t padded = 0;
+    for (et_take_field(&line, delimiter); line.length; padded++)
+        if (!et_span_starts_with(et_take_field(&line, delimiter), " "))
+            return false;
+    return padded && delimiter != ' ';
+}
+
 static void rank_candidate(search s, candidate *c, bool is_first)
 {
     char delimiter = c->dialect.delimiter;
-    const char padding[] = {delimiter, ' '};
-    c->dialect.is_padded = delimiter != ' ' && memmem(c->text.at, c->text.length, padding, sizeof padding);
+
+    c->dialect.is_padded = is_padded(c->text, delimiter);
     c->shape = find_shape(s, c->dialect, c->text);
     if (!c->shape.count)
         return;
@@ -244,9 +253,16 @@ int et_csv_open(et_csv_table *table, const et_input *input, et_csv_knows_name *k
     return adopt_header(table, &header, error);
 }
 
+/* Leaves some rows to the next piece, so that a file's last row can be judged beside those before it. */
+static size_t most_whole_rows(const void *dialect, const char *text, size_t size)
+{
+    size_t whole = et_csv_whole_rows(dialect, text, size - size / 128);
+    return whole ? whole : et_csv_whole_rows(dialect, text, size);
+}
+
 int et_csv_cut(et_csv_table *table, et_piece *piece, et_error *error)
 {
-    et_cutter cutter = {et_csv_whole_rows, &table->dialect, table->piece_bytes, "row", ET_CSV_LONGEST_ROW};
+    et_cutter cutter = {most_whole_rows, &table->dialect, table->piece_bytes, "row", ET_CSV_LONGEST_ROW};
     return et_source_cut(table->source, &cutter, piece, error);
 }
 
@@ -268,7 +284,7 @@ static bool is_comment(const et_csv_row *row, size_t columns)
 {
     et_span first = row->cells[0];
     if (row->count == 1)
-        return et_span_starts_with(first, "#") || et_span_starts_with(first, "```");
+        return et_span_is_comment(first);
     return row->count != columns && et_span_starts_with(first, "# ");
 }
 
