@@ -5,6 +5,7 @@
 #include "read/csv/table.h"
 #include "read/fields.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -337,6 +338,22 @@ static bool names_scores(const char *name, const void *keys)
     return et_names_value(name, keys);
 }
 
+/* A bare nll or logprob key takes a lone column of any name. That name must not be a damaged first score, or
+ * a title above several columns. */
+static int check_lone_name(const et_csv_table *table, const et_keys *keys, et_error *error)
+{
+    const char *name = table->names.at[0];
+    if (table->names.count > 1 || et_names_value(name, keys))
+        return 0;
+    bool starts_as_name = (*name >= 'a' && *name <= 'z') || (*name >= 'A' && *name <= 'Z');
+    const char *point = strchr(name, '.');
+    if (table->dialect.columns == 1 && starts_as_name && !(point && et_is_digit(point[1])))
+        return 0;
+    et_fail(error, "'%.40s' is neither a number nor a header", name);
+    et_place(error, "line %" PRIu64, table->lines_before);
+    return et_remedy(error, "correct it, or put # and a space before it if it is a title");
+}
+
 /* A row that a mask hides leaves no trace, so the rows after it could not be counted into place. */
 static int check_masks(csv_reader *reader, const et_keys *keys, const et_info *info, et_error *error)
 {
@@ -362,7 +379,8 @@ static int open_csv(const et_input *input, et_info *info, void **opened, et_erro
         return -1;
     reader->value_column = et_choose_fields((const char *const *)table->names.at, table->names.count,
                                             input->keys, reader->column, info, error);
-    if (reader->value_column < 0 || check_masks(reader, input->keys, info, error))
+    if (reader->value_column < 0 || check_lone_name(table, input->keys, error) ||
+        check_masks(reader, input->keys, info, error))
         return -1;
     info->has[ET_FIELD_START] = info->has[ET_FIELD_LENGTH] = info->has[ET_FIELD_POSITION_IDS] = false;
 

@@ -66,7 +66,7 @@ static inline int next_item(et_span *line, style s, item *found)
 static bool holds_no_numbers(et_span line)
 {
     line = et_span_trim(line);
-    return !line.length || et_span_is_comment(line);
+    return !line.length || et_span_is_comment(line) || et_span_starts_with(line, "sep=");
 }
 
 /* Takes lines off text up to the first that is not blank or a comment. Its length is 0 if there is none. */

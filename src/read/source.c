@@ -208,7 +208,7 @@ bool et_source_unread(et_source *source, const char *bytes, size_t size)
     }
     source->unread_taken -= size;
     if (size)
-        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): reserving a byte or more allocates
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): room before unread_taken is allocated
         memcpy(unread->at + source->unread_taken, bytes, size);
     return true;
 }

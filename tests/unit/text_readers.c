@@ -142,6 +142,8 @@ static void bad_tables_are_refused_at_their_line(void **unused)
           READS("doc,nll\na,1\n,2\n", "3: '' in column 'doc'"),
 
           READS("a,1\nb,2\ndoc,nll\nc,3\n", "0: the line above the header looks like data"),
+          {"about 2.5\n1.5\n", "0: 'about 2.5' is neither", "nll", NULL},
+          {"Run 7,\n2.5,1.5\n", "0: 'Run 7' is neither", "nll", NULL},
           {"mask,nll\n0,1\n1,2\n", "0: column 'mask' hides tokens", "window", "4"});
 }
 
@@ -166,7 +168,7 @@ static void bare_numbers_are_a_stream_or_lists(void **unused)
 {
     (void)unused;
     CHECK(&et_numbers_format, READS("# run 7\n2.5\r\n\r\n 1e0\n#N/A\n\"0.5\"", "2.5 1 nan 0.5"),
-          READS("2.5\r1.5\r", "2.5 1.5"), READS("2,5\n0,125\n", "2.5 0.125"),
+          READS("sep=,\r2.5\r1.5\r", "2.5 1.5"), READS("2,5\n0,125\n", "2.5 0.125"),
           READS("0\n2.5\n1.5\n", "2.5 1.5"), READS("0.0\n2.5\n", "0 2.5"),
           READS("2.5\nnan  1.5 3 \n", "[2.5 [nan 1.5 3"),
           READS("0,1,2\n2.5,1,\n,3.5, 4\n", "[2.5 1 [nan 3.5 4"), READS("1,2,3\n4,5\n", "[1 2 3 [4 5"),
