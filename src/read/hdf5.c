@@ -9,7 +9,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-enum { PATH_SIZE = 4096, LEAST_USER_BLOCK = 512, METADATA_CACHE_BYTES = 2 << 20 };
+enum {
+    PATH_SIZE = 4096,
+    LEAST_USER_BLOCK = 512,
+    METADATA_CACHE_BYTES = 2 << 20,
+    MOST_OPENED = 32 /* to look for records */
+};
 
 static bool recognises(const et_head *head)
 {
@@ -122,9 +127,12 @@ typedef struct listing {
     et_arrays *arrays;
     et_info *info;
     et_error *error;
+    hid_t file;
+    size_t opened;
     bool has_failed;
     char prefix[PATH_SIZE]; /* the external link being followed, with a slash */
     char last[PATH_SIZE];   /* is a group if the next name lies inside it */
+    bool last_is_plain;     /* not a link that could lead out of the file */
 } listing;
 
 static int use_attribute(const char *name, const char *text, et_info *info, et_error *error)
@@ -156,6 +164,25 @@ static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *in
     return list->has_failed ? -1 : 0;
 }
 
+/* A dataset of records is listed as a group of its members, whose tags count from 1. */
+static int add_dataset(listing *list, const char *path, bool is_plain)
+{
+    hid_t dataset = is_plain && list->opened++ < MOST_OPENED ? H5Dopen2(list->file, path, H5P_DEFAULT) : -1;
+    hid_t type = dataset < 0 ? -1 : H5Dget_type(dataset);
+    int members = type >= 0 && H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
+    int status = members > 0 ? 0 : et_arrays_add(list->arrays, path, strlen(path), 0, list->error);
+    for (int i = 0; !status && i < members; i++) {
+        char *member = H5Tget_member_name(type, (unsigned)i), name[PATH_SIZE];
+        et_format_into(name, sizeof name, "%s/%s", path, member ? member : "");
+        if (member && !strchr(member, '/'))
+            status = et_arrays_add(list->arrays, name, strlen(name), (uint64_t)i + 1, list->error);
+        H5free_memory(member);
+    }
+    et_hdf5_release(type);
+    et_hdf5_release(dataset);
+    return status;
+}
+
 /* Adds the last name unless the next shows it to be a group, which saves opening every object. */
 static herr_t move_to(listing *list, const char *name)
 {
@@ -163,7 +190,7 @@ static herr_t move_to(listing *list, const char *name)
     et_format_into(path, sizeof path, "%s%s", list->prefix, name);
     size_t length = strlen(list->last);
     bool is_group = !strncmp(path, list->last, length) && path[length] == '/';
-    if (length && !is_group && et_arrays_add(list->arrays, list->last, length, 0, list->error))
+    if (length && !is_group && add_dataset(list, list->last, list->last_is_plain))
         list->has_failed = true;
     memcpy(list->last, path, strlen(path) + 1);
     return list->has_failed ? -1 : 0;
@@ -174,6 +201,7 @@ static herr_t take_link(hid_t group, const char *name, const H5L_info_t *info, v
     listing *list = user;
     if (move_to(list, name) < 0)
         return -1;
+    list->last_is_plain = info->type == H5L_TYPE_HARD;
     if (info->type != H5L_TYPE_EXTERNAL || list->input->keys->links != ET_LINKS_FOLLOW || *list->prefix)
         return 0;
     hid_t linked = H5Gopen2(group, name, H5P_DEFAULT);
@@ -186,6 +214,7 @@ static herr_t take_link(hid_t group, const char *name, const H5L_info_t *info, v
 
 static int list_contents(hid_t file, listing *list)
 {
+    list->file = file;
     if (H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_attribute, list) >= 0 &&
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, list) >= 0 && move_to(list, "") >= 0)
         return 0;
@@ -206,9 +235,8 @@ static int list(void *state, const et_input *input, et_arrays *arrays, et_info *
 
 static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
 {
-    (void)tag;
     et_hdf5_enter();
-    int status = et_hdf5_describe(*(hid_t *)state, dataset, error);
+    int status = et_hdf5_describe(*(hid_t *)state, (unsigned)tag, dataset, error);
     et_hdf5_leave();
     return status;
 }

@@ -2,9 +2,6 @@
  *
  * Integers are shuffled and deflated, which makes positions nearly free. Scores would shrink by a sixth and
  * read several times slower, so they are stored as they are.
- *
- * HDF5 cannot close a file after a write has failed, and then crashes at exit. So disk space is always
- * claimed before HDF5 needs it, and a full disk shows there.
  */
 #include "write/hdf5.h"
 
@@ -12,22 +9,16 @@
 #include "core/keys.h"
 #include "core/text.h"
 #include "core/vector.h"
-#include "read/hdf5/library.h"
-#include "write/atomic.h"
+#include "write/hdf5_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     CHUNK_BYTES = 256 << 10,
     TEXT_CHUNK_BYTES = 32 << 10,
-    SPARE_BYTES = 256 << 10, /* for the index nodes and heaps that one call may add */
-    TEXT_OVERHEAD = 64,      /* at most, for each variable-length item */
+    TEXT_OVERHEAD = 64, /* at most, for each variable-length item */
     DEFLATE_LEVEL = 1
 };
 
@@ -44,114 +35,18 @@ typedef struct field {
 } field;
 
 struct et_writer {
-    et_atomic_file file;
-    hid_t hdf5;
-    uint64_t claimed; /* bytes */
+    et_hdf5_file file;
     ET_VECTOR(field) fields;
     et_bytes shuffled, packed, deflate_memory;
     et_error failure; /* once the file is spoilt */
 };
 
-static int fail_hdf5(const et_writer *writer, et_error *error)
-{
-    char reason[256];
-    et_error_set_cause(error, ET_ERROR_SYSTEM, "cannot write: %s", et_hdf5_reason(reason, sizeof reason));
-    return et_in_file(error, writer->file.path);
-}
-
-static int claim_space(et_writer *writer, uint64_t size, et_error *error)
-{
-    hsize_t used = 0;
-    if (writer->hdf5 > 0 && H5Fget_filesize(writer->hdf5, &used) < 0)
-        return fail_hdf5(writer, error);
-    uint64_t needed = used + size + SPARE_BYTES;
-    if (needed <= writer->claimed)
-        return 0;
-    do
-        errno = posix_fallocate(writer->file.fd, (off_t)writer->claimed, (off_t)(needed - writer->claimed));
-    while (errno == EINTR);
-    if (errno && errno != EOPNOTSUPP && errno != EINVAL)
-        return et_fail_writing(error, writer->file.path);
-    writer->claimed = needed;
-    return 0;
-}
-
-static hid_t make_type(et_type type)
-{
-    const hid_t natives[] = {[ET_FLOAT64] = H5T_NATIVE_DOUBLE,
-                             [ET_FLOAT32] = H5T_NATIVE_FLOAT,
-                             [ET_FLOAT16] = H5T_NATIVE_FLOAT,
-                             [ET_BFLOAT16] = H5T_NATIVE_FLOAT,
-                             [ET_INT64] = H5T_NATIVE_INT64,
-                             [ET_INT32] = H5T_NATIVE_INT32,
-                             [ET_INT16] = H5T_NATIVE_INT16,
-                             [ET_INT8] = H5T_NATIVE_INT8,
-                             [ET_UINT64] = H5T_NATIVE_UINT64,
-                             [ET_UINT32] = H5T_NATIVE_UINT32,
-                             [ET_UINT16] = H5T_NATIVE_UINT16,
-                             [ET_UINT8] = H5T_NATIVE_UINT8,
-                             [ET_STRING] = H5T_C_S1};
-    hid_t made = H5Tcopy(natives[type]);
-    if (type == ET_STRING) {
-        H5Tset_size(made, H5T_VARIABLE);
-        H5Tset_cset(made, H5T_CSET_UTF8);
-    } else if (type == ET_FLOAT16) {
-        H5Tset_fields(made, 15, 10, 5, 0, 10);
-        H5Tset_size(made, 2);
-        H5Tset_ebias(made, 15);
-    }
-    return made;
-}
-
-static int set_attribute(et_writer *writer, const char *name, et_type type, const void *value,
-                         et_error *error)
-{
-    if (claim_space(writer, strlen(name) + (type == ET_STRING ? strlen(*(const char *const *)value) : 0),
-                    error))
-        return -1;
-    if (H5Aexists(writer->hdf5, name) > 0)
-        H5Adelete(writer->hdf5, name);
-    hid_t stored = make_type(type), space = H5Screate(H5S_SCALAR);
-    hid_t attribute = H5Acreate2(writer->hdf5, name, stored, space, H5P_DEFAULT, H5P_DEFAULT);
-    int status = attribute < 0 || H5Awrite(attribute, stored, value) < 0 ? fail_hdf5(writer, error) : 0;
-    et_hdf5_release(attribute);
-    et_hdf5_release(space);
-    et_hdf5_release(stored);
-    return status;
-}
-
-static int create_file(et_writer *writer, et_error *error)
-{
-    if (claim_space(writer, 0, error))
-        return -1;
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true);
-    writer->hdf5 = H5Fcreate(writer->file.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    int status = writer->hdf5 < 0 ? fail_hdf5(writer, error) : 0;
-    et_hdf5_release(access);
-    writer->claimed = 0;
-    if (status ||
-        set_attribute(writer, ET_FORMAT_ATTRIBUTE, ET_INT64, &(int64_t){ET_FORMAT_VERSION}, error) ||
-        set_attribute(writer, ET_UNFINISHED_ATTRIBUTE, ET_INT64, &(int64_t){1}, error))
-        return -1;
-    writer->claimed = 0; /* a flush gives the spare space back */
-    return H5Fflush(writer->hdf5, H5F_SCOPE_LOCAL) < 0 ? fail_hdf5(writer, error) : 0;
-}
-
 et_writer *et_writer_open(const char *path, et_error *error)
 {
     et_writer *writer = calloc(1, sizeof *writer);
-    int status = writer ? et_atomic_open(&writer->file, path, error) : et_fail_memory(error);
-    if (!status && !writer->file.temporary) {
-        et_fail(error, "HDF5 cannot be written to a pipe or a device");
-        (void)et_in_file(error, path);
-        status = et_remedy(error, "give the name of a file");
-    }
-    if (!status) {
-        et_hdf5_enter();
-        status = create_file(writer, error);
-        et_hdf5_leave();
-    }
+    et_hdf5_enter();
+    int status = writer ? et_hdf5_file_open(&writer->file, path, error) : et_fail_memory(error);
+    et_hdf5_leave();
     if (!status)
         return writer;
     et_writer_abandon(writer);
@@ -169,8 +64,8 @@ int et_writer_set(et_writer *writer, const char *key, const char *value, et_erro
     bool is_number = (known.train_length || known.heads || known.window || known.stride) &&
                      et_parse_integer(value, strlen(value), &number);
     et_hdf5_enter();
-    int status = is_number ? set_attribute(writer, key, ET_INT64, &number, error)
-                           : set_attribute(writer, key, ET_STRING, (const void *)&value, error);
+    int status = is_number ? et_hdf5_file_set(&writer->file, key, ET_INT64, &number, error)
+                           : et_hdf5_file_set(&writer->file, key, ET_STRING, (const void *)&value, error);
     et_hdf5_leave();
     return status;
 }
@@ -197,9 +92,9 @@ static bool create_dataset(et_writer *writer, field *to)
         H5Pset_shuffle(creation);
         H5Pset_deflate(creation, DEFLATE_LEVEL);
     }
-    to->stored_type = make_type(to->type);
+    to->stored_type = et_hdf5_make_type(to->type);
     to->dataset =
-        H5Dcreate2(writer->hdf5, to->name, to->stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+        H5Dcreate2(writer->file.id, to->name, to->stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     et_hdf5_release(creation);
     et_hdf5_release(space);
     return to->dataset >= 0;
@@ -263,7 +158,7 @@ static int write_text(et_writer *writer, const field *from, const hsize_t corner
     int status = 0;
     if (H5Sselect_hyperslab(file, H5S_SELECT_SET, corner, NULL, sizes, NULL) < 0 ||
         H5Dwrite(from->dataset, from->stored_type, memory, file, H5P_DEFAULT, writer->packed.at) < 0)
-        status = fail_hdf5(writer, error);
+        status = et_hdf5_file_fail(&writer->file, error);
     et_hdf5_release(memory);
     et_hdf5_release(file);
     return status;
@@ -273,17 +168,18 @@ static int store_chunk(et_writer *writer, field *from, const hsize_t sizes[2], e
 {
     const et_bytes *chunk = is_compressed(from) ? &writer->packed : &from->items;
     bool is_text = from->type == ET_STRING;
-    if (claim_space(writer, is_text ? 2 * (chunk->count + from->pending * TEXT_OVERHEAD) : chunk->count,
-                    error))
+    if (et_hdf5_file_claim(&writer->file,
+                           is_text ? 2 * (chunk->count + from->pending * TEXT_OVERHEAD) : chunk->count,
+                           error))
         return -1;
     hsize_t corner[] = {from->row, from->column};
     if ((!from->dataset && !create_dataset(writer, from)) ||
         H5Dset_extent(from->dataset, (hsize_t[]){from->row + sizes[0], from->columns}) < 0)
-        return fail_hdf5(writer, error);
+        return et_hdf5_file_fail(&writer->file, error);
     if (is_text)
         return write_text(writer, from, corner, sizes, error);
     return H5Dwrite_chunk(from->dataset, H5P_DEFAULT, 0, corner, chunk->count, chunk->at) < 0
-               ? fail_hdf5(writer, error)
+               ? et_hdf5_file_fail(&writer->file, error)
                : 0;
 }
 
@@ -433,8 +329,7 @@ int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et
     return 0;
 }
 
-/* Returns whether all went to disk. */
-static bool close_hdf5(et_writer *writer)
+static void close_datasets(et_writer *writer)
 {
     for (size_t i = 0; i < writer->fields.count; i++) {
         field *open = &writer->fields.at[i];
@@ -442,22 +337,6 @@ static bool close_hdf5(et_writer *writer)
         et_hdf5_release(open->stored_type);
         open->dataset = open->stored_type = 0;
     }
-    hid_t file = writer->hdf5;
-    writer->hdf5 = 0;
-    return file <= 0 || H5Fclose(file) >= 0;
-}
-
-/* The mark of an unfinished file goes only after everything else is written. */
-static int seal(et_writer *writer, et_error *error)
-{
-    hsize_t size;
-    struct stat status;
-    if (H5Fflush(writer->hdf5, H5F_SCOPE_LOCAL) < 0 || H5Adelete(writer->hdf5, ET_UNFINISHED_ATTRIBUTE) < 0 ||
-        H5Fget_filesize(writer->hdf5, &size) < 0 || !close_hdf5(writer))
-        return fail_hdf5(writer, error);
-    if (fstat(writer->file.fd, &status) || ftruncate(writer->file.fd, ET_MIN(status.st_size, (off_t)size)))
-        return et_fail_writing(error, writer->file.path);
-    return 0;
 }
 
 static int complete(et_writer *writer, et_error *error)
@@ -471,12 +350,13 @@ static int complete(et_writer *writer, et_error *error)
             return -1;
     if (!writer->fields.count || !writer->fields.at[0].dataset) {
         et_fail(error, "there are no scores to write");
-        return et_in_file(error, writer->file.path);
+        return et_in_file(error, writer->file.atomic.path);
     }
     et_hdf5_enter();
-    int status = seal(writer, error);
+    close_datasets(writer);
+    int status = et_hdf5_file_seal(&writer->file, error);
     et_hdf5_leave();
-    return status ? -1 : et_atomic_commit(&writer->file, error);
+    return status ? -1 : et_atomic_commit(&writer->file.atomic, error);
 }
 
 int et_writer_finish(et_writer *writer, et_error *error)
@@ -491,9 +371,9 @@ void et_writer_abandon(et_writer *writer)
     if (!writer)
         return;
     et_hdf5_enter();
-    close_hdf5(writer);
+    close_datasets(writer);
+    et_hdf5_file_abandon(&writer->file);
     et_hdf5_leave();
-    et_atomic_abandon(&writer->file);
     for (size_t i = 0; i < writer->fields.count; i++) {
         free(writer->fields.at[i].name);
         free(writer->fields.at[i].items.at);

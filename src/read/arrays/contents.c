@@ -36,6 +36,17 @@ static size_t folder_length(const char *path)
     return (size_t)(leaf_of(path) - path);
 }
 
+static bool is_listed(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!strcasecmp(word, words[i]))
+            return true;
+    return false;
+}
+
+#define IS_ONE_OF(word, ...)                                                                                 \
+    is_listed(word, (const char *const[]){__VA_ARGS__}, ET_LENGTH(((const char *const[]){__VA_ARGS__})))
+
 static int describe(const et_contents *contents, const et_listed *entry, et_dataset *dataset, et_error *error)
 {
     *dataset = (et_dataset){.input = contents->input, .name = entry->name};
@@ -73,6 +84,7 @@ static int probe(et_contents *contents, et_metadata *metadata, et_error *unreada
         et_error reason;
         if (!describe(contents, entry, &dataset, &reason)) {
             entry->is_scalar = dataset.rank == 0;
+            entry->flat_size = dataset.rank == 1 && !dataset.is_ragged ? dataset.rows : 0;
             entry->is_float = et_is_float(dataset.type) || (takes_bfloat16 && dataset.item_size == 2);
             if (entry->is_scalar && !dataset.is_ragged && !folder_length(entry->name))
                 status = take_scalar(&dataset, metadata, error);
@@ -152,7 +164,8 @@ static bool is_offered(const et_contents *contents, const et_listed *entry, bool
     const et_listed *value = contents->parts.at[0];
     if (entry == value || (is_named && has_one_part))
         return true;
-    if (entry->is_scalar || (contents->naming == ET_PART_ALONE && !has_one_part))
+    bool is_label = IS_ONE_OF(leaf_of(entry->name), "doc", "doc_id", "group", "domain");
+    if ((entry->is_scalar && !is_label) || (contents->naming == ET_PART_ALONE && !has_one_part))
         return false;
     return are_in_one_part(contents, value, entry) || (has_one_part && is_inherited(contents, value, entry));
 }
@@ -210,6 +223,41 @@ static int name_scores(const et_contents *contents, et_keys *keys, et_error *err
     return et_remedy(error, "add the key nll or logprob, as in FILE,nll");
 }
 
+static void fill_gap(et_contents *contents, et_field field, const et_listed *entry)
+{
+    if (!contents->fields[field] && !contents->input->keys->field_given[field])
+        contents->fields[field] = entry;
+}
+
+/* Names that mean a field only among arrays. */
+static void adopt(et_contents *contents, const et_listed *entry, const char *name)
+{
+    if (IS_ONE_OF(name, "labels", "targets"))
+        fill_gap(contents, ET_FIELD_TOKEN, entry);
+    /* Transformers scores a label of -100 as 0. */
+    if (!strcmp(name, "labels"))
+        fill_gap(contents, ET_FIELD_LOSS_MASK, entry);
+    bool parts_scores = entry->flat_size && entry->flat_size < contents->fields[ET_VALUES]->flat_size;
+    if (IS_ONE_OF(name, "doc_lengths", "doc_lens", "seq_lengths", "sequence_lengths") ||
+        (parts_scores && IS_ONE_OF(name, "offsets", "doc_offsets", "cu_seqlens")))
+        fill_gap(contents, ET_FIELD_LENGTH, entry);
+}
+
+/* Floats that would pass for windows of scores. */
+static int refuse_lookalike(const char *path, et_error *error)
+{
+    const char *name = leaf_of(path);
+    if (IS_ONE_OF(name, "predictions", "logits")) {
+        et_fail(error, "'%s' holds a value for every word of the vocabulary, not a score for each token",
+                path);
+        return et_remedy(error, "save the log-probability of each target token as logprob");
+    }
+    if (!IS_ONE_OF(name, "block0_values", "block1_values", "values_block_0", "values_block_1"))
+        return 0;
+    et_fail(error, "this is a pandas store, which keeps its columns in blocks of its own");
+    return et_remedy(error, "save the data frame with to_csv, or pass it to earlytok.convert in Python");
+}
+
 static int choose_fields(et_contents *contents, et_info *info, et_error *error)
 {
     et_keys keys = *contents->input->keys;
@@ -226,11 +274,8 @@ static int choose_fields(et_contents *contents, et_info *info, et_error *error)
         chosen[ET_VALUES] = value;
         for (int field = 0; field < ET_FIELDS; field++)
             contents->fields[field] = chosen[field] < 0 ? NULL : offered->entries[chosen[field]];
-        /* Transformers scores a label of -100 as 0. */
         for (size_t i = 0; i < offered->count; i++)
-            if (chosen[ET_FIELD_LOSS_MASK] < 0 && !keys.field_given[ET_FIELD_LOSS_MASK] &&
-                !strcmp(offered->names[i], "labels"))
-                contents->fields[ET_FIELD_LOSS_MASK] = offered->entries[i];
+            adopt(contents, offered->entries[i], offered->names[i]);
     }
     free(offered);
     return value < 0 ? -1 : 0;
@@ -249,14 +294,6 @@ static int keep_chosen_parts(et_contents *contents, et_error *error)
             contents->parts.at[kept++] = contents->parts.at[i];
     contents->parts.count = kept;
     return kept || et_push(&contents->parts, value) ? 0 : et_fail_memory(error);
-}
-
-static bool is_listed(const char *word, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!strcasecmp(word, words[i]))
-            return true;
-    return false;
 }
 
 /* The part's name without digits and separators. */
@@ -286,7 +323,6 @@ static int judge_parts(et_contents *contents, et_error *error)
     static const char *const documents[] = {"",    "arr",  "article", "book",     "d",
                                             "doc", "item", "example", "document", "sample",
                                             "seq", "row",  "text",    "sentence", "sequence"};
-    static const char *const stretches[] = {"batch", "block", "chunk", "part", "rank", "shard"};
     char stem[ET_NAME_SIZE], other[ET_NAME_SIZE];
     stem_of(contents, 0, stem);
     bool is_numbered = true;
@@ -296,7 +332,7 @@ static int judge_parts(et_contents *contents, et_error *error)
     }
     et_rows rows = contents->input->keys->rows;
     const char *first = contents->parts.at[0]->name;
-    bool are_stretches = is_numbered && is_listed(stem, stretches, ET_LENGTH(stretches));
+    bool are_stretches = is_numbered && IS_ONE_OF(stem, "batch", "block", "chunk", "part", "rank", "shard");
     contents->parts_are_documents = rows ? rows == ET_ROWS_DOCUMENTS : !are_stretches;
     if (rows || are_stretches || lies_among_documents(first) ||
         (is_numbered ? is_listed(stem, documents, ET_LENGTH(documents))
@@ -335,7 +371,9 @@ int et_contents_choose(et_contents *contents, et_info *info, et_error *error)
         *error = unreadable;
         return -1;
     }
-    if (contents->naming == ET_PART_ALONE && contents->parts.count > 1 && judge_parts(contents, error))
+    if (contents->naming == ET_PART_ALONE && contents->parts.count &&
+        (refuse_lookalike(contents->parts.at[0]->name, error) ||
+         (contents->parts.count > 1 && judge_parts(contents, error))))
         return -1;
     if (choose_fields(contents, info, error) || keep_chosen_parts(contents, error))
         return -1;

@@ -11,6 +11,7 @@ typedef struct et_listed {
     char *name;
     uint64_t tag;
     bool is_scalar, is_float;
+    uint64_t flat_size; /* 0 unless it is known to have one dimension */
 } et_listed;
 
 /* How a path names a field and a part. */

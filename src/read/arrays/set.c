@@ -135,6 +135,12 @@ static int part_flat_values(et_array_set *set, et_error *error)
     length_totals totals;
     if (total_lengths(lengths, &totals, error))
         return -1;
+    /* A table may have a column of some other length, such as each token's. */
+    if (lengths->rows == values->rows && totals.sum != values->rows && !totals.could_be_offsets &&
+        !set->input->keys->field_given[ET_FIELD_LENGTH]) {
+        et_dataset_close(&set->data[ET_FIELD_LENGTH]);
+        return 0;
+    }
     set->is_flat = true;
     set->has_offsets = totals.could_be_offsets && totals.last == values->rows;
     set->rows = lengths->rows - set->has_offsets;
@@ -177,10 +183,9 @@ static int find_layout(et_array_set *set, et_error *error)
     } else if (values->width != 1 || (values->rank == 2 && starts->name)) {
         set->layout = ET_LAYOUT_WINDOW;
         return 0;
-    } else if (lengths->name && lengths->width == 1 && !lengths->is_ragged) {
-        if (part_flat_values(set, error))
-            return -1;
-    } else {
+    } else if (lengths->name && lengths->width == 1 && !lengths->is_ragged && part_flat_values(set, error)) {
+        return -1;
+    } else if (!set->is_flat) {
         set->rows = 1;
         set->width = values->rows;
         set->layout = set->doc_name ? ET_LAYOUT_LIST : ET_LAYOUT_TABLE;
@@ -201,6 +206,8 @@ static et_span find_span(const et_array_set *set, et_field field)
     const et_dataset *values = &set->data[ET_VALUES], *dataset = &set->data[field];
     if (field == ET_FIELD_LENGTH && set->is_flat)
         return ET_PER_ROW;
+    if (!dataset->rank && (field == ET_FIELD_DOC || field == ET_FIELD_GROUP) && !dataset->is_ragged)
+        return ET_PER_SET;
     if (may_be_per_row(field) && !dataset->is_ragged && dataset->width == 1 && dataset->rows == set->rows)
         return ET_PER_ROW;
     if (field == ET_FIELD_START || field == ET_FIELD_LENGTH || dataset->is_ragged != values->is_ragged)

@@ -6,6 +6,7 @@
 
 typedef enum et_span {
     ET_UNUSED,
+    ET_PER_SET,
     ET_PER_ROW,
     ET_PER_CELL,
     ET_PER_TOKEN /* one more than the cells of each row: cell j predicts token j + 1 from token j */

@@ -187,8 +187,8 @@ static int64_t document_end(const row_part *part)
 /* Whether the rows' own starts place a row's first document, as when windows overlap. */
 static bool places_by_row(const et_array_set *set)
 {
-    return set->span[ET_FIELD_START] || set->span[ET_FIELD_DOC] == ET_PER_ROW || set->doc_name ||
-           set->has_stride;
+    return set->span[ET_FIELD_START] || (set->span[ET_FIELD_DOC] && !et_set_has_cells(set, ET_FIELD_DOC)) ||
+           set->doc_name || set->has_stride;
 }
 
 static int add_packed(row_part row, et_run run, et_batch *batch, et_error *error)

@@ -156,10 +156,8 @@ static int describe_number(et_dataset *dataset, hid_t type, et_error *error)
                      "save each field as a dataset of its own, of float16, float32, float64 or integers");
 }
 
-static int describe_items(et_dataset *dataset, et_error *error)
+static int describe_type(et_dataset *dataset, hid_t type, et_error *error)
 {
-    et_hdf5_dataset *stored = dataset->state;
-    hid_t type = stored->item_type;
     if (H5Tget_class(type) == H5T_STRING) {
         bool is_varying = H5Tis_variable_str(type) > 0;
         dataset->type = ET_STRING;
@@ -175,6 +173,24 @@ static int describe_items(et_dataset *dataset, et_error *error)
     et_hdf5_release(base);
     dataset->is_ragged = true;
     dataset->storage = &et_hdf5_varying;
+    return status;
+}
+
+/* HDF5 picks a member out of records when they are read as records of that member alone. */
+static int describe_items(et_dataset *dataset, et_error *error)
+{
+    et_hdf5_dataset *stored = dataset->state;
+    if (!stored->member)
+        return describe_type(dataset, stored->item_type, error);
+    hid_t records = stored->item_type, type = H5Tget_member_type(records, stored->member - 1);
+    stored->item_type = H5Tcreate(H5T_COMPOUND, H5Tget_size(type));
+    int status = H5Tinsert(stored->item_type, strrchr(dataset->name, '/') + 1, 0, type) < 0
+                     ? et_hdf5_fail_to_read(dataset, error)
+                     : describe_type(dataset, type, error);
+    if (!dataset->storage)
+        dataset->storage = &et_hdf5_slabs;
+    et_hdf5_release(type);
+    et_hdf5_release(records);
     return status;
 }
 
@@ -322,7 +338,12 @@ static int open_dataset(hid_t file, const et_dataset *dataset, link_watch *watch
     H5Pset_efile_prefix(access, "${ORIGIN}");
     H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, CHUNK_CACHE_BYTES, 1);
     int status = 0;
-    stored->id = H5Dopen2(file, dataset->name, access);
+    char path[PATH_SIZE];
+    et_format_into(path, sizeof path, "%s", dataset->name);
+    char *slash = strrchr(path, '/');
+    if (stored->member && slash)
+        *slash = '\0';
+    stored->id = H5Dopen2(file, path, access);
     if (watch->is_linked && !watch->may_follow)
         status = refuse_other_file(dataset, "an external link", error);
     else if (stored->id < 0)
@@ -332,11 +353,12 @@ static int open_dataset(hid_t file, const et_dataset *dataset, link_watch *watch
     return status;
 }
 
-int et_hdf5_describe(hid_t file, et_dataset *dataset, et_error *error)
+int et_hdf5_describe(hid_t file, unsigned member, et_dataset *dataset, et_error *error)
 {
     et_hdf5_dataset *stored = calloc(1, sizeof *stored);
     if (!stored)
         return et_fail_memory(error);
+    stored->member = member;
     dataset->state = stored;
     dataset->free_state = free_stored;
     link_watch watch = {.may_follow = dataset->input->keys->links == ET_LINKS_FOLLOW};

@@ -13,6 +13,7 @@ typedef struct et_hdf5_dataset {
     hid_t id;
     hid_t item_type; /* to read with: as stored, so that HDF5 converts nothing */
     int rank;        /* as stored */
+    unsigned member; /* from 1, if the items are one member of records */
     bool is_chunked;
     unsigned stage_bit[ET_STAGES]; /* of each stage in a chunk's mask of skipped filters; 0 if absent */
     bool is_lzf;
@@ -20,8 +21,9 @@ typedef struct et_hdf5_dataset {
     bool fill_is_nan;
 } et_hdf5_dataset;
 
-/* Opens the dataset at dataset->name. Call between et_hdf5_enter and et_hdf5_leave. */
-int et_hdf5_describe(hid_t file, et_dataset *dataset, et_error *error);
+/* Opens the dataset at dataset->name or, if member is not 0, that member of the records at its parent. Call
+ * between et_hdf5_enter and et_hdf5_leave. */
+int et_hdf5_describe(hid_t file, unsigned member, et_dataset *dataset, et_error *error);
 
 /* For chunks with only the filters above, for any other fixed-size items, and for variable-length ones. */
 extern const et_storage et_hdf5_chunks, et_hdf5_slabs, et_hdf5_varying;
