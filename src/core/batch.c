@@ -24,6 +24,14 @@ void et_batch_reset(et_batch *batch, double scale, unsigned columns)
     batch->has_unusual = false;
 }
 
+#define BYTES(vector) ((vector).capacity * sizeof *(vector).at)
+
+size_t et_batch_size(const et_batch *batch)
+{
+    return sizeof *batch + BYTES(batch->loss) + BYTES(batch->token) + BYTES(batch->bytes) +
+           BYTES(batch->token_text) + BYTES(batch->runs) + BYTES(batch->labels) + BYTES(batch->text);
+}
+
 void et_batch_free(et_batch *batch)
 {
     free(batch->loss.at);
@@ -170,6 +178,10 @@ uint32_t et_token_code(const char *text, size_t length)
     int64_t id;
     if (is_plain_integer(text, length, &id) && id >= 0 && id < ET_TEXT_TOKEN)
         return (uint32_t)id;
+    /* A spreadsheet-safe CSV guards text with an apostrophe, and reading one cannot tell it from a token's
+     * own. */
+    for (; length > 1 && *text == '\''; length--)
+        text++;
     return ET_TEXT_TOKEN | (uint32_t)(et_hash_text(text, length) % (ET_TEXT_TOKEN - 1));
 }
 
@@ -205,23 +217,14 @@ static int refuse_value(et_batch *batch, const et_run *run, uint32_t cell, et_er
     return et_remedy(error, "score again, in float32, or drop such tokens with invalid=skip");
 }
 
-static et_run part_of(et_run run, uint32_t first, uint32_t end, verdict kind)
-{
-    run.pos += run.pos >= 0 ? first : 0;
-    run.context += run.context ? first * run.step : 0;
-    run.first += first;
-    run.count = end - first;
-    run.row += first * run.row_step;
-    run.flags = (uint8_t)((first ? 0 : run.flags) | kind);
-    return run;
-}
-
 /* Appends the parts of run to the batch's runs. */
 static int split_run(et_batch *batch, et_run run, const et_keys *keys, et_error *error)
 {
     const double *loss = batch->loss.at + run.first;
     double limit = ORDINARY_LIMIT * fabs(batch->scale);
     uint32_t first = 0;
+    if (run.flags & ET_RUN_MASKED)
+        return et_push(&batch->runs, run) ? 0 : et_fail_memory(error);
     do {
         verdict kind = run.count ? judge(loss[first], batch->scale) : SCORED;
         if (kind == WRONG_SIGN || (kind == INVALID && keys->invalid != ET_INVALID_SKIP))
@@ -231,7 +234,9 @@ static int split_run(et_batch *batch, et_run run, const et_keys *keys, et_error 
             end += (uint32_t)et_count_ordinary(loss + first, run.count - first, limit);
         while (end < run.count && judge(loss[end], batch->scale) == kind)
             end++;
-        if (!et_push(&batch->runs, part_of(run, first, end, kind)))
+        et_run part = et_run_part(run, first, end);
+        part.flags |= (uint8_t)kind;
+        if (!et_push(&batch->runs, part))
             return et_fail_memory(error);
         first = end;
     } while (first < run.count);

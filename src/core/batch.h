@@ -3,7 +3,7 @@
  * Values go into cells, and runs say which tokens consecutive cells score. Cells that no run covers (padding)
  * are ignored. A reader sees only its own piece, so it states what the file states and no more. Numbering
  * documents, counting positions, applying window= and judging NaN and zeros is done later, in order
- * (core/sequence.h).
+ * (core/scan/sequence.h).
  */
 #ifndef ET_CORE_BATCH_H
 #define ET_CORE_BATCH_H
@@ -27,7 +27,8 @@ enum {
     ET_BEGINS_ROW = 1,  /* the first run of a window row, even if that row has no scores (count 0) */
     ET_BEGINS_LIST = 2, /* the first run of a list, which is a document unless rows=stream */
     ET_RUN_NULL = 4,    /* set by et_batch_finish: the cells are NaN */
-    ET_RUN_SKIPPED = 8  /* set by et_batch_finish: the cells are invalid, and invalid=skip */
+    ET_RUN_SKIPPED = 8, /* set by et_batch_finish: the cells are invalid, and invalid=skip */
+    ET_RUN_MASKED = 16  /* the cells take up positions but are not scores; the reader counts them */
 };
 
 typedef struct et_run {
@@ -42,6 +43,19 @@ typedef struct et_run {
     bool begins_with_zero; /* set by et_batch_finish */
     uint32_t zeros;        /* set by et_batch_finish: how many of the last cells are exactly 0 */
 } et_run;
+
+/* The cells of a run from first up to end. */
+static inline et_run et_run_part(et_run run, uint32_t first, uint32_t end)
+{
+    run.pos += run.pos >= 0 ? first : 0;
+    run.context += run.context ? first * run.step : 0;
+    run.first += first;
+    run.count = end - first;
+    run.row += first * run.row_step;
+    if (first)
+        run.flags &= (uint8_t) ~(ET_BEGINS_ROW | ET_BEGINS_LIST);
+    return run;
+}
 
 /* A document's id or a group's name. The text "7" and the number 7 have the same key. */
 typedef struct et_label {
@@ -107,6 +121,8 @@ uint32_t et_token_code(const char *text, size_t length);
 void et_batch_reset(et_batch *batch, double scale, unsigned columns);
 /* Checks the values after decoding, and gives NaN and skipped cells runs of their own. */
 int et_batch_finish(et_batch *batch, const et_keys *keys, et_error *error);
+/* The bytes of memory that it holds. */
+size_t et_batch_size(const et_batch *batch);
 void et_batch_free(et_batch *batch);
 
 #endif

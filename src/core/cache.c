@@ -7,12 +7,9 @@
 
 static atomic_size_t spent;
 
-#define BYTES(vector) ((vector).capacity * sizeof *(vector).at)
-
 const et_batch *et_cache_add(et_cache *cache, et_batch *batch)
 {
-    size_t bytes = sizeof *batch + BYTES(batch->loss) + BYTES(batch->token) + BYTES(batch->bytes) +
-                   BYTES(batch->token_text) + BYTES(batch->runs) + BYTES(batch->labels) + BYTES(batch->text);
+    size_t bytes = et_batch_size(batch);
     et_batch *kept = atomic_fetch_add(&spent, bytes) + bytes <= BUDGET ? malloc(sizeof *kept) : NULL;
     if (!kept || !et_push(&cache->batches, kept)) {
         atomic_fetch_sub(&spent, bytes);

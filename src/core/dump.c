@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static et_dump *new_dump(const char *path, size_t length, et_error *error)
@@ -60,6 +61,8 @@ void et_dump_close(et_dump *dump)
 int et_dump_set(et_dump *dump, const char *key, const char *value, et_error *error)
 {
     forget_description(dump);
+    dump->window_is_default &= strcasecmp(key, "window") != 0;
+    dump->stride_is_default &= strcasecmp(key, "stride") != 0;
     return et_keys_set(&dump->keys, key, value, error) ? et_in_file(error, dump->path) : 0;
 }
 
@@ -70,8 +73,12 @@ int et_dump_set_default(et_dump *dump, const char *key, const char *value, et_er
         return -1;
     bool gives_sign = alone.field_given[ET_FIELD_NLL] || alone.field_given[ET_FIELD_LOGPROB];
     bool has_sign = dump->keys.field_given[ET_FIELD_NLL] || dump->keys.field_given[ET_FIELD_LOGPROB];
-    return et_keys_given(&dump->keys, key) || (gives_sign && has_sign) ? 0
-                                                                       : et_dump_set(dump, key, value, error);
+    if (et_keys_given(&dump->keys, key) || (gives_sign && has_sign))
+        return 0;
+    int status = et_dump_set(dump, key, value, error);
+    dump->window_is_default |= alone.metadata.window != 0;
+    dump->stride_is_default |= alone.metadata.stride != 0;
+    return status;
 }
 
 /* The longest part of spec, ending at a comma or at its end, that names something; else the first part. */
@@ -144,6 +151,8 @@ et_dump *et_dump_copy(const et_dump *dump, et_error *error)
     if (!copy)
         return NULL;
     copy->keys = dump->keys;
+    copy->window_is_default = dump->window_is_default;
+    copy->stride_is_default = dump->stride_is_default;
     int status = add_arrays(copy, dump->arrays.at, dump->arrays.count, error);
     for (size_t i = 0; i < dump->shards.count && !status; i++)
         status = et_add_shard(copy, dump->shards.at[i].path, dump->shards.at[i].size, error);

@@ -17,9 +17,10 @@ typedef struct et_shard {
 struct et_dump {
     char *path; /* as the user wrote it */
     et_keys keys;
-    ET_VECTOR(et_shard) shards; /* in natural order */
-    uint64_t size;              /* of all shards */
-    int spool;                  /* a copy of standard input or of a pipe; else -1 */
+    bool window_is_default, stride_is_default; /* given to all dumps, so the file's own value wins */
+    ET_VECTOR(et_shard) shards;                /* in natural order */
+    uint64_t size;                             /* of all shards */
+    int spool;                                 /* a copy of standard input or of a pipe; else -1 */
     ET_VECTOR(et_array) arrays;
 
     /* Set by et_dump_describe. */

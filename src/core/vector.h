@@ -4,10 +4,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
-#define ET_VECTOR(type)                                                                                      \
+#define ET_VECTOR(...)                                                                                       \
     struct {                                                                                                 \
-        type *at;                                                                                            \
+        __VA_ARGS__ *at;                                                                                     \
         size_t count, capacity;                                                                              \
     }
 
@@ -26,6 +27,13 @@ bool et_vector_grow(void *items, size_t *capacity, size_t needed, size_t item_si
 #define et_push(vector, ...)                                                                                 \
     (et_reserve(vector, (vector)->count + 1) ? ((vector)->at[(vector)->count++] = (__VA_ARGS__), true)       \
                                              : false)
+
+/* Appends zeroed items until there are at least needed. False when memory is short. */
+#define et_extend(vector, needed)                                                                            \
+    ((needed) <= (vector)->count ||                                                                          \
+     (et_reserve(vector, needed) &&                                                                          \
+      (memset((vector)->at + (vector)->count, 0, ((needed) - (vector)->count) * sizeof *(vector)->at),       \
+       (vector)->count = (needed), true)))
 
 #define ET_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define ET_MIN(a, b) ((a) < (b) ? (a) : (b))

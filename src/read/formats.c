@@ -96,14 +96,26 @@ const et_format *et_find_format(const et_input *input, et_error *error)
     return format ? *format : NULL;
 }
 
+static void free_scratch(et_piece *piece)
+{
+    if (piece->scratch && piece->free_scratch)
+        piece->free_scratch(piece->scratch);
+    free(piece->scratch);
+}
+
 void *et_piece_scratch(et_piece *piece, size_t size, void (*release)(void *scratch))
 {
     if (piece->scratch && piece->free_scratch == release)
         return piece->scratch;
-    if (piece->scratch && piece->free_scratch)
-        piece->free_scratch(piece->scratch);
-    free(piece->scratch);
+    free_scratch(piece);
     piece->scratch = calloc(1, size);
     piece->free_scratch = release;
     return piece->scratch;
+}
+
+void et_piece_free(et_piece *piece)
+{
+    free_scratch(piece);
+    free(piece->bytes.at);
+    *piece = (et_piece){0};
 }

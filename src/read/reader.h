@@ -34,6 +34,7 @@ typedef struct et_info {
     int64_t most_context; /* window layout: the context of a row's last cell */
     bool gives_context;   /* the runs carry context */
     bool is_response;     /* a server's response: context is pos unless window= is given; no padding */
+    bool zeros_are_real;  /* they were judged before the file was written */
     bool has_token_text;  /* tokens are text, not ids */
     et_fingerprints fingerprints; /* the documents have no ids, and their labels are fingerprints */
     /* A log or binary file of one tool, whose runs carry pos (and context, if it gives that) in that tool's
@@ -60,6 +61,8 @@ typedef struct et_piece {
 /* The thread's scratch, zeroed at first and kept for as long as the same release function is passed. release
  * frees what the scratch points to, not the scratch. NULL when memory is short. */
 void *et_piece_scratch(et_piece *piece, size_t size, void (*release)(void *scratch));
+
+void et_piece_free(et_piece *piece);
 
 /* The first bytes of a file, after decompression if it is gzip or zstd. */
 typedef struct et_head {

@@ -1,0 +1,51 @@
+#include "core/index.h"
+
+#include "core/text.h"
+
+#include <stdlib.h>
+
+static uint32_t *find_slot(const et_index *index, uint64_t key)
+{
+    size_t slot = et_mix(key) & index->mask;
+    while (index->slots[slot] && index->keys.at[index->slots[slot] - 1] != key)
+        slot = (slot + 1) & index->mask;
+    return &index->slots[slot];
+}
+
+static bool rebuild(et_index *index)
+{
+    size_t size = 64;
+    while (size < 2 * index->keys.count + 4)
+        size *= 2;
+    free(index->slots);
+    index->slots = calloc(size, sizeof *index->slots);
+    index->mask = size - 1;
+    for (size_t i = 0; index->slots && i < index->keys.count; i++)
+        *find_slot(index, index->keys.at[i]) = (uint32_t)i + 1;
+    return index->slots;
+}
+
+uint32_t et_index_add(et_index *index, uint64_t key)
+{
+    size_t count = index->keys.count;
+    if (count == ET_NO_INDEX - 1)
+        return ET_NO_INDEX;
+    if (!index->mask) {
+        uint64_t number = count ? key - index->keys.at[0] : 0;
+        if (number <= count)
+            return number < count || et_push(&index->keys, key) ? (uint32_t)number : ET_NO_INDEX;
+    }
+    if ((!index->slots || 2 * count > index->mask) && !rebuild(index))
+        return ET_NO_INDEX;
+    uint32_t *slot = find_slot(index, key);
+    if (!*slot && et_push(&index->keys, key))
+        *slot = (uint32_t)count + 1;
+    return *slot - 1;
+}
+
+void et_index_free(et_index *index)
+{
+    free(index->keys.at);
+    free(index->slots);
+    *index = (et_index){0};
+}

@@ -1,0 +1,159 @@
+#include "stats/groups.h"
+
+#include "core/kernels.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Units are numbered: none, then hashes of late documents, then early documents, then blocks. */
+enum {
+    FIRST_HASH = 1,
+    FIRST_DOCUMENT = FIRST_HASH + ET_MOST_GROUPS,
+    FIRST_BLOCK = FIRST_DOCUMENT + ET_MOST_GROUPS
+};
+
+void et_groups_free(et_groups *groups)
+{
+    free(groups->rows);
+    *groups = (et_groups){0};
+}
+
+double *et_sums_at(et_sums *sums, uint32_t unit, size_t first, size_t width)
+{
+    if (sums->entries.count) {
+        const struct et_sums_entry *last = &sums->entries.at[sums->entries.count - 1];
+        if (last->unit == unit && last->first <= first && first + width <= last->first + last->width)
+            return sums->values.at + sums->values.count - last->width + (first - last->first);
+    }
+    if (!et_reserve(&sums->values, sums->values.count + width + 1) ||
+        !et_push(&sums->entries, (struct et_sums_entry){unit, (uint32_t)first, (uint32_t)width}))
+        return NULL;
+    sums->values.count += width;
+    return memset(sums->values.at + sums->values.count - width, 0, width * sizeof(double));
+}
+
+void et_sums_free(et_sums *sums)
+{
+    free(sums->entries.at);
+    free(sums->values.at);
+}
+
+static bool is_new_document(const et_units *units, uint64_t doc_key)
+{
+    return !units->documents || doc_key != units->doc_key;
+}
+
+int64_t et_unit_end(const et_units *units, uint64_t doc_key, int64_t pos)
+{
+    if (units->documents + is_new_document(units, doc_key) >= ET_LEAST_DOCUMENTS)
+        return INT64_MAX;
+    return ((((pos - 1) >> units->level) + 1) << units->level) + 1;
+}
+
+static bool same_block(const struct et_block_unit *a, const struct et_block_unit *b, int level)
+{
+    return a->doc == b->doc && a->first >> level == b->first >> level;
+}
+
+static size_t count_blocks(const et_units *units)
+{
+    size_t count = 1;
+    for (size_t i = 1; i < units->block_count; i++)
+        count += !same_block(&units->blocks[i - 1], &units->blocks[i], units->level);
+    return count;
+}
+
+static uint16_t hash_of(uint64_t doc_key)
+{
+    return (uint16_t)(et_mix(doc_key + 1) % ET_MOST_GROUPS);
+}
+
+uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos)
+{
+    units->documents += is_new_document(units, doc_key);
+    units->doc_key = doc_key;
+    if (units->documents > ET_MOST_GROUPS)
+        return FIRST_HASH + hash_of(doc_key);
+    uint32_t doc = (uint32_t)units->documents - 1;
+    units->hashes[doc] = hash_of(doc_key);
+    if (units->documents >= ET_LEAST_DOCUMENTS)
+        return FIRST_DOCUMENT + doc;
+
+    struct et_block_unit block = {doc, pos - 1};
+    if (!units->block_count || !same_block(&units->blocks[units->block_count - 1], &block, units->level)) {
+        units->blocks[units->block_count++] = block;
+        while (count_blocks(units) > ET_MOST_BLOCKS)
+            units->level++;
+    }
+    return FIRST_BLOCK + (uint32_t)units->block_count - 1;
+}
+
+bool et_tally_add(et_tally *tally, et_sums *sums)
+{
+    const double *values = sums->values.at;
+    for (size_t i = 0; i < sums->entries.count; i++) {
+        struct et_sums_entry entry = sums->entries.at[i];
+        if (!et_extend(&tally->rows, (size_t)entry.unit + 1) ||
+            !et_extend(&tally->rows.at[entry.unit], (size_t)entry.first + entry.width))
+            return false;
+        if (entry.width)
+            et_add_into(tally->rows.at[entry.unit].at + entry.first, values, entry.width);
+        values += entry.width;
+    }
+    sums->entries.count = sums->values.count = 0;
+    return true;
+}
+
+static size_t group_of(const et_units *units, size_t unit)
+{
+    if (unit < FIRST_DOCUMENT)
+        return unit - FIRST_HASH;
+    if (units->documents < ET_LEAST_DOCUMENTS) {
+        size_t group = 0;
+        for (size_t i = 1; FIRST_BLOCK + i <= unit; i++)
+            group += !same_block(&units->blocks[i - 1], &units->blocks[i], units->level);
+        return group;
+    }
+    size_t doc = unit < FIRST_BLOCK ? unit - FIRST_DOCUMENT : units->blocks[unit - FIRST_BLOCK].doc;
+    return units->documents > ET_MOST_GROUPS ? units->hashes[doc] : doc;
+}
+
+bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
+{
+    bool has_blocks = units->documents < ET_LEAST_DOCUMENTS;
+    size_t count = has_blocks ? count_blocks(units) : (size_t)ET_MIN(units->documents, ET_MOST_GROUPS),
+           width = 1;
+    for (size_t unit = 0; unit < tally->rows.count; unit++)
+        width = ET_MAX(width, tally->rows.at[unit].count);
+    double *rows = calloc((count + 2) * width, sizeof *rows);
+    if (!rows)
+        return false;
+    *groups = (et_groups){.count = count,
+                          .width = width,
+                          .rows = rows,
+                          .total = rows + count * width,
+                          .grand = rows + (count + 1) * width,
+                          .documents = units->documents,
+                          .block_length = has_blocks ? INT64_C(1) << units->level : 0};
+    for (size_t unit = 0; unit < tally->rows.count; unit++) {
+        et_doubles *row = &tally->rows.at[unit];
+        if (row->count)
+            et_add_into(unit == ET_NO_UNIT ? groups->grand : rows + group_of(units, unit) * width, row->at,
+                        row->count);
+        free(row->at);
+        *row = (et_doubles){0};
+    }
+    for (size_t group = 0; group < count; group++)
+        et_add_into(groups->total, rows + group * width, width);
+    et_add_into(groups->grand, groups->total, width);
+    return true;
+}
+
+void et_tally_free(et_tally *tally)
+{
+    for (size_t unit = 0; unit < tally->rows.count; unit++)
+        free(tally->rows.at[unit].at);
+    free(tally->rows.at);
+    *tally = (et_tally){0};
+}

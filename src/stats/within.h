@@ -1,0 +1,45 @@
+/* Bin means with document effects removed: least squares on document + bin, in one pass.
+ *
+ * Eliminating the documents leaves (diag(n) - M) x = r, where M sums n_d n_d' / N_d over documents d. A
+ * document's counts n_d change at few bins, so M is kept as the sum over their differences, and costs the
+ * square of the changes, not of the bins.
+ */
+#ifndef ET_STATS_WITHIN_H
+#define ET_STATS_WITHIN_H
+
+#include "core/vector.h"
+
+#include <stdint.h>
+
+/* Starts zeroed. */
+typedef struct et_within {
+    ET_VECTOR(struct et_within_bin {
+        double count, sum;         /* of finished documents */
+        double expected;           /* the sum if each token had its document's mean */
+        double doc_count, doc_sum; /* of the open document */
+        uint64_t documents;
+    })
+    bins;
+    size_t doc_first, doc_end; /* the open document's bins */
+    et_doubles changes;        /* M over differences, as a packed lower triangle */
+    ET_VECTOR(struct et_within_step {
+        size_t bin;
+        double size;
+    })
+    steps;
+} et_within;
+
+void et_within_end_document(et_within *within);
+
+/* These return false when memory is short. */
+
+/* Adds to the open document: pairs of a sum and a count for the bins from first up to end. */
+bool et_within_add(et_within *within, size_t first, size_t end, const double *pairs);
+
+/* Writes a mean for each bin, centred on the overall mean. Bins that no document links keep their own level.
+ */
+bool et_within_solve(const et_within *within, double *means);
+
+void et_within_free(et_within *within);
+
+#endif
