@@ -70,8 +70,13 @@ $(BUILD)/libearlytok.a $(BUILD)/tests/support.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/libearlytok.so: $(LIB_OBJECTS) packaging/exports.map
-	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=packaging/exports.map $(LIB_OBJECTS) $(LIBS) -o $@
+# Hidden visibility misses functions chosen at run time, and what the C++ shims instantiate.
+$(BUILD)/exports.map: $(wildcard include/earlytok/*.h)
+	@mkdir -p $(@D)
+	{ echo '{ global:'; sed -n 's/^ET_API .*[ *]\(et_[a-z0-9_]*\)[(;].*/\1;/p' $^; echo 'local: *; };'; } >$@
+
+$(BUILD)/libearlytok.so: $(LIB_OBJECTS) $(BUILD)/exports.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(BUILD)/exports.map $(LIB_OBJECTS) $(LIBS) -o $@
 	ln -sf libearlytok.so $(BUILD)/$(SONAME)
 
 $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
@@ -81,6 +86,7 @@ $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
 include packaging/install.mk
 # Python's source package has no tests.
 -include tests/checks.mk
+-include packaging/wheel/wheel.mk
 -include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)
 
 .PHONY: all setup demo docs clean help

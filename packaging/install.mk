@@ -23,8 +23,9 @@ install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
 	install -Dm644 $(BUILD)/libearlytok.so $(call to_lib,libearlytok.so.$(VERSION))
 	ln -sf libearlytok.so.$(VERSION) $(call to_lib,$(SONAME))
 	ln -sf $(SONAME) $(call to_lib,libearlytok.so)
-	sed -e 's|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@VERSION@|$(VERSION)|;s|@LIBS@|$(strip $(LIBS))|' \
-	    packaging/earlytok.pc.in | install -Dm644 /dev/stdin $(call to_lib,pkgconfig/earlytok.pc)
+	install -Dm644 packaging/earlytok.pc.in $(call to_lib,pkgconfig/earlytok.pc)
+	sed -i 's|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@VERSION@|$(VERSION)|;s|@LIBS@|$(strip $(LIBS))|' \
+	    $(call to_lib,pkgconfig/earlytok.pc)
 	install -Dm644 include/earlytok/*.h -t $(call to,include/earlytok)
 	install -Dm644 $(BUILD)/earlytok.1 $(call to,share/man/man1/earlytok.1)
 	install -Dm644 $(BUILD)/earlytok.bash $(call to,share/bash-completion/completions/earlytok)

@@ -4,7 +4,7 @@ comma := ,
 SUPPORT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_UNIT_TESTS := $(patsubst tests/unit/%.c,unit/%,$(wildcard tests/unit/*.c))
-C_FILES := $(SOURCES) $(wildcard tests/*/*.c examples/*.c)
+C_FILES := $(SOURCES) $(wildcard tests/*/*.c examples/*.c packaging/*/*.c)
 HEADERS := $(wildcard include/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
 SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root make-deb setup static-hdf5)
 
@@ -41,7 +41,7 @@ unit: $(RUN_UNIT_TESTS) ## Only the cmocka tests; unit/NAME runs one program
 test: unit all $(call python_for,test) ## The tests of the library, the command and the Python package
 	$(PYTEST) $(wildcard tests/cli tests/python tests/install)
 
-test-packages: all $(call python_for,test) ## Install from the .deb, the tarball and a clone, and run each
+test-packages: all $(call python_for,test) $(call python_for,wheel) ## Install from the .deb, the tarball and a clone, and run each
 	$(PYTEST) tests/packages
 
 test-models: all $(call python_for,models) ## Agreement with other tools on real models; needs torch

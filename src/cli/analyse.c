@@ -63,10 +63,10 @@ const char *choose_format(const invocation *call, et_error *error)
 
 et_result *analyse(const invocation *call, et_error *error)
 {
+    start_progress(call->options);
     et_dump **dumps = NULL;
     if (call->command->reads_dumps && !(dumps = open_dumps(call, error)))
         return NULL;
-    start_progress(call->options);
     et_result *result = call->command->analysis(dumps, dumps ? call->operand_count : 0, call->options, error);
     end_progress();
     close_dumps(dumps);

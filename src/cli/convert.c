@@ -25,11 +25,11 @@ int run_convert(invocation *call, et_error *error)
 {
     if (check_output(call, error))
         return -1;
+    start_progress(call->options);
     et_dump **dumps = open_dumps(call, error);
     if (!dumps)
         return -1;
     defer_signals();
-    start_progress(call->options);
     int status = et_convert(dumps[0], call->output, call->options, error);
     end_progress();
     close_dumps(dumps);
