@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* In characters of \small type, for a text block of 14 cm or more. */
-enum { PAGE_WIDTH = 84, GAP = 3, MOST_LINES = 42, COMMENT_WIDTH = 98 };
+/* In characters of \small type, to fit the article class. */
+enum { PAGE_WIDTH = 76, GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98 };
 
 /* What pdfLaTeX's default fonts can set. The rest would stop it. */
 static bool is_plain_letter(uint32_t code)
@@ -108,7 +108,7 @@ static size_t put_wrapped(et_output *out, const char *text, const et_grid_column
 
 static void open_table(et_output *out, const et_grid *grid, const et_block *block, bool is_continued)
 {
-    et_put(out, "\n\\begin{table}[htbp]\n\\centering\\small\n\\caption{");
+    et_put(out, "\n\\begin{table}[htbp]\n\\centering\\small\\setlength{\\tabcolsep}{4pt}\n\\caption{");
     put_text(out, grid->table->title);
     et_print(out, "%s}\n\\begin{tabular}{@{}", is_continued ? " (continued)" : "");
     for (size_t i = 0; i < block->end; i = et_block_next(block, i))

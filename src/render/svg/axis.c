@@ -89,10 +89,11 @@ static bool add_tick(et_axis *axis, double value, double step)
 
 static bool has_room(const et_axis *axis, bool is_horizontal)
 {
+    /* Ticks crowd at one end of a log scale, so they may come closer there. */
     double least =
-        is_horizontal ? fmax(LEAST_TICK_WIDTH, et_axis_widest_label(axis) + LABEL_GAP) : LEAST_TICK_HEIGHT;
-    if (axis->scale == ET_LINEAR)
-        least *= is_horizontal ? 1.3 : 1.45;
+        (is_horizontal ? LEAST_TICK_WIDTH : LEAST_TICK_HEIGHT) * (axis->scale == ET_LINEAR ? 1.4 : 1);
+    if (is_horizontal)
+        least = fmax(least, et_axis_widest_label(axis) + LABEL_GAP);
     for (size_t i = 1; i < axis->tick_count; i++)
         if (fabs(et_axis_position(axis, axis->ticks[i].value) -
                  et_axis_position(axis, axis->ticks[i - 1].value)) < least)

@@ -32,12 +32,12 @@ static bool is_total(const bar_plot *plot, size_t index)
     return plot->is_waterfall && index + 1 == plot->count;
 }
 
-/* Where the next bar starts, given where this one did. */
-static double next_start(const bar_plot *plot, size_t index, double start)
+static double start_of(const bar_plot *plot, size_t index)
 {
-    if (!plot->is_waterfall || is_total(plot, index + 1))
-        return 0;
-    return isnan(plot->points[index].y) ? start : start + plot->points[index].y;
+    double start = 0;
+    for (size_t i = 0; plot->is_waterfall && !is_total(plot, index) && i < index; i++)
+        start += isnan(plot->points[i].y) ? 0 : plot->points[i].y;
+    return start;
 }
 
 static void append_number(const bar_plot *plot, char *text, size_t size, double number, const char *plus)
@@ -72,8 +72,9 @@ static value_text describe(const bar_plot *plot, size_t index)
 static void choose_scale(bar_plot *plot, bool is_log)
 {
     et_range range = ET_EMPTY_RANGE;
-    double start = 0, largest = 0;
-    for (size_t i = 0; i < plot->count; start = next_start(plot, i++, start)) {
+    double largest = 0;
+    for (size_t i = 0; i < plot->count; i++) {
+        double start = start_of(plot, i);
         const et_point *point = &plot->points[i];
         et_range_include(&range, start + point->y);
         et_range_include(&range, start + point->low);
@@ -193,8 +194,8 @@ double et_draw_bars(et_output *out, const et_figure *figure, double width, doubl
     double bottom =
         et_draw_x_axis(out, &plot.axis, foot, top, *style->y_label ? style->y_label : style->x_label, width);
     et_draw_rule(out, position(&plot, 0), top, position(&plot, 0), foot, 0.8, false);
-    double start = 0;
-    for (size_t i = 0; i < plot.count; start = next_start(&plot, i++, start)) {
+    for (size_t i = 0; i < plot.count; i++) {
+        double start = start_of(&plot, i);
         if (plot.is_waterfall && !is_total(&plot, i))
             draw_connector(&plot, i, start, top);
         draw_row(&plot, i, start, top);
