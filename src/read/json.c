@@ -10,7 +10,7 @@
 
 enum {
     BYTES_PER_SCORE = 8,
-    PIECES_PER_RECORD = 4, /* a record that is longer than this is outlined */
+    PIECES_PER_RECORD = 8, /* a record that is longer than this is outlined */
     MOST_SAMPLE = 1 << 17,
     PEEK_SIZE = 1 << 12
 };

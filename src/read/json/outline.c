@@ -182,7 +182,7 @@ static void leave(et_json_outline *outline, unsigned depth, uint64_t end)
     outline->frames[depth - 1].large_item = large;
 }
 
-static place place_of(et_json_outline *outline, const char *at)
+static inline place place_of(et_json_outline *outline, const char *at)
 {
     return (place){outline->block_offset + (uint64_t)(at - outline->block.at),
                    et_json_line_at(&outline->lines, at)};
@@ -195,10 +195,17 @@ static bool is_long_enough(const et_json_outline *outline, place end)
 
 /* Both return whether the stretch ends with this token. */
 
-static bool take_comma(et_json_outline *outline, const char *at)
+static inline bool take_comma(et_json_outline *outline, const char *at)
 {
     unsigned depth = outline->grammar.depth;
     place comma = place_of(outline, at);
+    frame *open = &outline->frames[depth];
+    /* Nearly every comma is in the middle of a part. */
+    if (!open->large_item && comma.offset - open->part.offset < outline->part_size) {
+        open->string_offset = 0;
+        open->item = (place){comma.offset + 1, comma.line};
+        return false;
+    }
     if (!end_item(outline, depth, comma, false) || depth > 1 || outline->grammar.is_object[1] ||
         !is_long_enough(outline, comma))
         return false;
@@ -224,14 +231,14 @@ static bool take_close(et_json_outline *outline, const char *at)
 }
 
 /* Returns 1 if the stretch ends with this token, 0 if not, or -1. */
-static inline int take_token(et_json_outline *outline, const char *at, const char *end, et_error *error)
+__attribute__((always_inline)) static inline int take_token(et_json_outline *outline, const char *at,
+                                                            const char *end, et_error *error)
 {
     frame *open = &outline->frames[outline->grammar.depth];
-    double number;
     switch (et_json_take(&outline->grammar, *at)) {
     case ET_JSON_WORD:
         open->count++;
-        return et_json_word(at, end, &number) == ET_JSON_INVALID ? et_json_fail_word(at, end, error) : 0;
+        return et_json_is_word(at, end) ? 0 : et_json_fail_word(at, end, error);
     case ET_JSON_QUOTED:
         open->count++;
         open->string_offset = place_of(outline, at).offset;

@@ -10,6 +10,7 @@
 #include "core/vector.h"
 #include "read/json/index.h"
 
+#include <endian.h>
 #include <math.h>
 #include <string.h>
 
@@ -135,6 +136,30 @@ static inline et_json_kind et_json_word(const char *word, const char *end, doubl
     *value = is_true;
     return is_true || (!memcmp(word, "false", 5) && et_json_ends_word(word[5])) ? ET_JSON_BOOLEAN
                                                                                 : ET_JSON_INVALID;
+}
+
+/* A bit for each of eight bytes that is no digit. */
+static inline uint32_t et_json_non_digits(const char *at)
+{
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    bytes = le64toh(bytes) ^ 0x3030303030303030U;
+    uint64_t high_bits =
+        (bytes | ((bytes & 0x7f7f7f7f7f7f7f7fU) + 0x7676767676767676U)) & 0x8080808080808080U;
+    return (uint32_t)(high_bits * 0x0002040810204081U >> 56);
+}
+
+/* Whether et_json_word would take the word. A plain decimal is checked much faster than it is parsed. */
+static inline bool et_json_is_word(const char *word, const char *end)
+{
+    const char *digits = word + (*word == '-');
+    uint32_t others = et_json_non_digits(digits) | et_json_non_digits(digits + 8) << 8 |
+                      et_json_non_digits(digits + 16) << 16 | 3U << 24;
+    int whole = __builtin_ctz(others),
+        length = digits[whole] == '.' ? __builtin_ctz(others & (others - 1)) : whole;
+    double unused;
+    return (whole && et_json_ends_word(digits[length])) ||
+           et_json_word(word, end, &unused) != ET_JSON_INVALID;
 }
 
 /* Adds the padding after the text, without counting it. False when memory is short. */

@@ -126,6 +126,30 @@ static int open_cursor(et_json_walk *walk, const et_json_list *list, int slot, u
     return check_keys(walk, slot, *out, (cursor){scores, et_json_first(scores)}, list->to - list->from);
 }
 
+/* Rows nearly always have their keys in one order, so the last row's place is tried first. */
+static void gather_members(const et_json_tree *tree, cursor rows, const et_json_step *step,
+                           et_json_cells *cells)
+{
+    size_t place = 0, length = step->number, count = cells->count;
+    uint64_t start, mask = length < sizeof start ? htole64((UINT64_C(1) << 8 * length) - 1) : UINT64_MAX;
+    memcpy(&start, step->key, sizeof start);
+    const et_json_node **out = cells->at;
+    for (size_t i = 0; i < count; i++) {
+        const et_json_node *row = take(&rows);
+        bool is_flat = et_json_is(row, ET_JSON_OBJECT) && row->span == 2 * row->count + 1;
+        if (is_flat && place && place < row->span && row[place - 1].count == length) {
+            const char *key = et_json_raw(tree, &row[place - 1]).at;
+            uint64_t found;
+            memcpy(&found, key, sizeof found);
+            out[i] = row + place;
+            if ((found & mask) == start && (length <= sizeof start || !memcmp(key, step->key, length)))
+                continue;
+        }
+        out[i] = et_json_is_absent(row) ? row : et_json_take_step(tree, row, step);
+        place = is_flat && out[i] ? (size_t)(out[i] - row) : 0;
+    }
+}
+
 int et_json_gather(et_json_walk *walk, const et_json_list *list, int slot, size_t count, et_json_cells *cells)
 {
     const et_json_path *path = &walk->plan->paths[slot];
@@ -142,6 +166,11 @@ int et_json_gather(et_json_walk *walk, const et_json_list *list, int slot, size_
         path->axis_step[axis] + 1 == path->length) {
         for (size_t i = 0; i < count; i++)
             out[i] = items.item + i;
+        return 0;
+    }
+    const et_json_step *last = &path->steps[path->length - 1];
+    if (path->axis_step[axis] + 2 == path->length && last->move == ET_JSON_TO_KEY) {
+        gather_members(walk->tree, items, last, cells);
         return 0;
     }
     for (size_t i = 0; i < count; i++) {
