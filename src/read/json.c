@@ -146,12 +146,6 @@ static const et_json_large *outline_stretch(reader *file, size_t size, et_error 
     return stretch;
 }
 
-static uint64_t count_lines(const char *text, const char *end)
-{
-    et_json_lines lines = et_json_lines_from(text, end, 0);
-    return et_json_line_at(&lines, end);
-}
-
 static int place_at_line(uint64_t lines_before, et_error *error)
 {
     return error->status == ET_ERROR_INPUT
@@ -176,7 +170,7 @@ static int take_sample(reader *file, et_bytes *text, et_json_tree *tree, const e
             return -1;
     }
     if (et_json_parse(tree, text, error))
-        return place_at_line(info->rows_before + count_lines(tree->text, tree->fault), error);
+        return place_at_line(info->rows_before + et_json_count_lines(tree->text, tree->fault), error);
     return 0;
 }
 
@@ -205,7 +199,7 @@ static int plan_file(reader *file, et_bytes *text, et_json_tree *sample, et_info
         et_json_read_metadata(sample, first, &info->metadata);
     if (has_header) {
         file->offset = second ? second->at : text->count;
-        info->rows_before = count_lines(text->at, text->at + file->offset);
+        info->rows_before = et_json_count_lines(text->at, text->at + file->offset);
         if (give_back(file, text, file->offset, error) || take_sample(file, text, sample, info, error))
             return -1;
     }

@@ -1,5 +1,6 @@
 #include "read/json/syntax.h"
 
+#include "core/kernels.h"
 #include "core/text.h"
 
 enum { EXCERPT = 24 };
@@ -12,6 +13,21 @@ bool et_json_pad(et_bytes *text)
         return false;
     memset(text->at + text->count, 0, ET_JSON_PADDING);
     return true;
+}
+
+ET_VECTORISED uint64_t et_json_count_lines(const char *text, const char *end)
+{
+    uint64_t count = 0;
+    while (text < end) {
+        /* Counting in a byte keeps the vector lanes narrow. */
+        size_t size = ET_MIN((size_t)(end - text), 192);
+        uint8_t feeds = 0;
+        for (size_t i = 0; i < size; i++)
+            feeds += text[i] == '\n';
+        count += feeds;
+        text += size;
+    }
+    return count;
 }
 
 bool et_json_is_seam(const et_json_grammar *grammar, const char *token)

@@ -192,10 +192,13 @@ static inline et_json_lines et_json_lines_from(const char *text, const char *end
     return (et_json_lines){next ? next : end, end, count};
 }
 
+uint64_t et_json_count_lines(const char *text, const char *end);
+
 static inline uint64_t et_json_line_at(et_json_lines *lines, const char *at)
 {
-    while (lines->next < at && lines->next < lines->end)
-        *lines = et_json_lines_from(lines->next + 1, lines->end, lines->count + 1);
+    at = ET_MIN(at, lines->end);
+    if (lines->next < at)
+        *lines = et_json_lines_from(at, lines->end, lines->count + et_json_count_lines(lines->next, at));
     return lines->count;
 }
 

@@ -290,7 +290,7 @@ static int walk_axis(et_json_walk *walk, et_json_list *list, unsigned axis)
 
 int et_json_walk_lists(et_json_walk *walk)
 {
-    et_json_list stream = {.siblings = 1, .sibling_items = -1};
+    et_json_list stream = {.at[ET_JSON_VALUE] = walk->tree->nodes.at, .siblings = 1, .sibling_items = -1};
     for (int i = 0; i < walk->plan->slot_count; i++)
         stream.at[walk->plan->slots[i]] = walk->tree->nodes.at;
     return walk_axis(walk, &stream, 0);

@@ -1,0 +1,201 @@
+"""JSON and JSONL through the command. tests/unit/json.c has each layout score by score."""
+
+import gzip
+import json
+import math
+
+import numpy as np
+import pytest
+
+RNG = np.random.default_rng(3)
+DOCS = {
+    f"doc{i}": np.round(RNG.exponential(3, size), 4).tolist() for i, size in enumerate([40, 7, 90, 1, 33])
+}
+ROWS = [
+    {"doc": doc, "pos": pos, "nll": loss}
+    for doc, losses in DOCS.items()
+    for pos, loss in enumerate(losses, 1)
+]
+RECORDS = [{"doc": doc, "nll": losses} for doc, losses in DOCS.items()]
+
+
+def lines(records, end="\n", **options):
+    return "".join(json.dumps(record, **options) + end for record in records)
+
+
+def logprobs(losses):
+    return [None, *(-loss for loss in losses)]
+
+
+def ids(losses):
+    return [1, *(round(loss * 100) for loss in losses)]
+
+
+def echo(losses):
+    scores = {"token_logprobs": [*logprobs(losses), -0.01], "tokens": [f"t{i}" for i in [*ids(losses), 0]]}
+    usage = {"prompt_tokens": len(losses) + 1, "completion_tokens": 1}
+    return {"id": "cmpl", "choices": [{"index": 0, "logprobs": scores}], "usage": usage}
+
+
+def vllm(losses):
+    entries = [
+        {"99999": {"logprob": -0.1, "rank": 1}, str(token): {"logprob": -loss, "rank": 2}}
+        for token, loss in zip(ids(losses)[1:], losses, strict=True)
+    ]
+    return {"choices": [{"index": 0, "prompt_logprobs": [None, *entries], "prompt_token_ids": ids(losses)}]}
+
+
+def sglang(losses):
+    items = [[value, token, None] for value, token in zip(logprobs(losses), ids(losses), strict=True)]
+    return {"meta_info": {"input_token_logprobs": items, "prompt_tokens": len(items)}}
+
+
+def tgi(losses):
+    prefill = [
+        {"id": token, "logprob": value} for value, token in zip(logprobs(losses), ids(losses), strict=True)
+    ]
+    return {"details": {"prefill": prefill, "tokens": [{"id": 5, "logprob": -0.01}]}}
+
+
+SAVED = {
+    "lists": lines(RECORDS),
+    "windows line ends": "\ufeff" + lines(RECORDS, "\r\n\r\n"),
+    "old Mac line ends": lines(RECORDS, "\r"),
+    "concatenated": lines(RECORDS, "", indent=2),
+    "array": json.dumps(RECORDS, indent="\t"),
+    "wrapped": json.dumps({"model": "m", "results": RECORDS}),
+    "keyed": json.dumps({"loss": DOCS}),
+    "leading NaN": lines({"loss": [math.nan, *losses], "mean": math.inf} for losses in DOCS.values()),
+    "rows": lines(ROWS),
+    "columns": json.dumps({key: dict(enumerate(row[key] for row in ROWS)) for key in ROWS[0]}),
+    "split": json.dumps({"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]}),
+    **{server.__name__: lines(map(server, DOCS.values())) for server in (echo, vllm, sglang, tgi)},
+}
+
+
+def write(earlytok, name, text):
+    data = text.encode()
+    (earlytok.folder / name).write_bytes(gzip.compress(data, 1) if name.endswith(".gz") else data)
+    return name
+
+
+def assert_curve(earlytok, dump, docs):
+    """Each bin holds the scores that it should when every token sees its whole prefix."""
+    bins = earlytok.json("curve", f"{dump},window=full")["runs"][0]["bins"]
+    assert sum(each["tokens"] for each in bins) == sum(map(len, docs))
+    for each in bins:
+        parts = [losses[each["from"] - 1 : each["to"]] for losses in docs if len(losses) >= each["from"]]
+        assert each["documents"] == len(parts)
+        assert each["nll"] == pytest.approx(np.concatenate(parts).mean(), abs=1e-9)
+
+
+@pytest.mark.parametrize("layout", SAVED)
+def test_layouts_agree(earlytok, layout):
+    assert_curve(earlytok, write(earlytok, "dump", SAVED[layout]), list(DOCS.values()))
+
+
+def test_chat_context_starts_at_the_prompt_length(earlytok):
+    content = [{"token": "a", "logprob": value, "bytes": [97]} for value in (-1.0, 0.0, -2.0)]
+    response = {"choices": [{"logprobs": {"content": content}}], "usage": {"prompt_tokens": 15}}
+    bins = earlytok.json("curve", write(earlytok, "chat.json", json.dumps(response)))["runs"][0]["bins"]
+    assert [(each["from"], each["tokens"], each["nll"]) for each in bins if each["tokens"]] == [
+        (9, 2, 0.5),
+        (17, 1, 2),
+    ]
+
+
+def test_equal_prompts_are_separate_documents(earlytok):
+    run = earlytok.json("ppl", write(earlytok, "twice.jsonl", lines([tgi([1, 2])] * 2)))["runs"][0]
+    assert (run["tokens"], run["documents"]) == (4, 2)
+
+
+def test_failed_request_is_never_dropped_silently(earlytok):
+    done = {"custom_id": "a", "response": {"status_code": 200, "body": echo([1, 2])}, "error": None}
+    failed = {"custom_id": "b", "response": None, "error": {"message": "expired"}}
+    name = write(earlytok, "batch.jsonl", lines([done, failed]))
+    message = earlytok.refusal("ppl", name)
+    assert "line 2" in message
+    assert "b failed: expired" in message
+    skipped = earlytok.run("ppl", f"{name},invalid=skip")
+    assert "1 requests had failed" in skipped.stdout + skipped.stderr
+
+
+def test_metadata_gives_the_window(earlytok):
+    name = write(earlytok, "run.json", json.dumps({"window": 2, "nll": [1, 3, 1, 3]}))
+    assert [each["nll"] for each in earlytok.json("curve", name)["runs"][0]["bins"]] == [1, 3]
+
+
+# Each is several times the size that is parsed whole.
+LONG = np.round(RNG.exponential(3, 700_000), 4).tolist()
+MANY = [LONG[i : i + 100_000] for i in range(0, len(LONG), 100_000)]
+LARGE = {
+    "line": lambda: (
+        lines(
+            [{"text": 'a, "b"\\ ' * 50_000, "input_ids": ids(LONG), "logprob": logprobs(LONG), "doc": "a"}]
+        ),
+        [LONG],
+    ),
+    "masked line": lambda: (
+        lines(
+            [
+                {
+                    "nll": [*LONG, 100],
+                    "loss_mask": [1] * len(LONG) + [0],
+                    "attention_mask": [1] * (len(LONG) + 1),
+                }
+            ]
+        ),
+        [LONG],
+    ),
+    "array": lambda: (json.dumps([{"nll": losses, "doc": i} for i, losses in enumerate(MANY)]), MANY),
+    "keyed": lambda: (json.dumps({"nll": dict(zip("abcdefg", MANY, strict=True))}), MANY),
+    "responses": lambda: (lines([echo(LONG[:400_000]), echo([1, 2])]), [LONG[:400_000], [1, 2]]),
+}
+
+
+@pytest.mark.parametrize("layout", LARGE)
+def test_large_values_are_read_in_pieces(earlytok, layout):
+    text, docs = LARGE[layout]()
+    assert_curve(earlytok, write(earlytok, "large.json", "\ufeff" + text), docs)
+    assert_curve(earlytok, write(earlytok, "large.json.gz", text), docs)
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [('], "x": [1, 2,, 3]}', "expected a value"), ("], ", "truncated"), (",\n9999]}", "sentinel")],
+)
+def test_fault_in_a_large_value_has_its_line(earlytok, ending, cause):
+    text = '{"nll": [1]}\n' * 20_000 + '{"nll": [\n' + "1.25000000,\n" * 400_000 + "1" + ending
+    message = earlytok.refusal("ppl", write(earlytok, "large.json", text))
+    assert cause in message
+    assert f"line {text.count(chr(10)) + 1}:" in message
+
+
+def test_nesting_has_a_limit(earlytok):
+    def nested(levels):
+        return '{"nll": [1], "x": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
+
+    assert earlytok.json("ppl", write(earlytok, "deep.json", nested(128)))["runs"][0]["tokens"] == 1
+    for levels in (129, 3_000_000):
+        assert "limit of 128" in earlytok.refusal("ppl", write(earlytok, "deep.json", nested(levels)))
+
+
+def test_an_id_has_a_limit(earlytok):
+    name = write(earlytok, "id.json", json.dumps({"doc": "x" * (33 << 20), "nll": [1]}))
+    assert "limit of 32 MiB" in earlytok.refusal("ppl", name)
+    assert earlytok.json("ppl", f"{name},doc=none")["runs"][0]["tokens"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"logprob": [-2, -Infinity]}\n', ["line 1", "inf"]),
+        ("{'nll': [1, 2]}\n", ["json.dumps"]),
+        ('{"nll": [1, 2]}\n{"nll": [1, 2', ["line 2", "truncated"]),
+        ('{"nll": [1, 2]}\n\0\0\0\0', ["line 2", "NUL"]),
+        ('{"doc_id": 0, "resps": [["-120.5"]], "filtered_resps": ["-120.5"]}\n', ["lm-eval", "per-token"]),
+    ],
+)
+def test_refusals(earlytok, text, words):
+    message = earlytok.refusal("ppl", write(earlytok, "bad.jsonl", text))
+    assert all(word in message for word in ["bad.jsonl", *words]), message
