@@ -10,23 +10,24 @@
 enum { NARROWEST_PROSE = 18 };
 static const size_t null_cell = SIZE_MAX;
 
-void et_put_fixed(et_output *out, double number, int decimals, bool with_commas)
+et_fixed et_fixed_of(double number, int decimals, bool with_commas)
 {
+    et_fixed fixed = {""};
     if (fabs(number) >= 1e15) {
-        et_print(out, "%.3e", number);
-        return;
+        et_format_into(fixed.text, sizeof fixed.text, "%.3e", number);
+        return fixed;
     }
-    char digits[64];
+    char digits[32], *next = fixed.text;
     et_format_into(digits, sizeof digits, "%.*f", decimals, fabs(number));
     if (number < 0 && strpbrk(digits, "123456789"))
-        et_put(out, "-");
+        *next++ = '-';
     size_t whole = strcspn(digits, ".");
-    for (size_t i = 0; i < whole; i++) {
-        if (with_commas && i > 0 && (whole - i) % 3 == 0)
-            et_put(out, ",");
-        et_put_bytes(out, digits + i, 1);
+    for (size_t i = 0; digits[i]; i++) {
+        if (with_commas && i > 0 && i < whole && (whole - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
     }
-    et_put(out, digits + whole);
+    return fixed;
 }
 
 void et_put_rounded(et_output *out, double number, et_kind kind)
@@ -34,16 +35,16 @@ void et_put_rounded(et_output *out, double number, et_kind kind)
     if (kind == ET_FLAG) {
         et_put(out, number != 0 ? "yes" : "no");
     } else if (kind == ET_COUNT || kind == ET_INDEX) {
-        et_put_fixed(out, number, 0, kind == ET_COUNT);
+        et_put(out, et_fixed_of(number, 0, kind == ET_COUNT).text);
     } else if (fabs(number) >= 1e7) {
         et_print(out, kind == ET_SHARE ? "%.3e%%" : "%.3e", kind == ET_SHARE ? 100 * number : number);
     } else if (kind == ET_NATS || kind == ET_PPL) {
-        et_put_fixed(out, number, kind == ET_NATS ? 4 : 3, false);
+        et_put(out, et_fixed_of(number, kind == ET_NATS ? 4 : 3, false).text);
     } else if (kind == ET_SHARE) {
-        et_put_fixed(out, 100 * number, 1, false);
+        et_put(out, et_fixed_of(100 * number, 1, false).text);
         et_put(out, "%");
     } else if (number == 0 || fabs(number) >= 999.95) {
-        et_put_fixed(out, number, 0, true);
+        et_put(out, et_fixed_of(number, 0, true).text);
     } else {
         et_print(out, "%#.4g", number);
     }

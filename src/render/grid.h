@@ -44,7 +44,12 @@ bool et_grid_fit(et_grid *grid, et_block *block, size_t width, size_t gap);
 size_t et_block_next(const et_block *block, size_t column);
 
 void et_put_rounded(et_output *out, double number, et_kind kind);
+
+typedef struct et_fixed {
+    char text[48];
+} et_fixed;
+
 /* With that many decimals, commas between thousands if asked, and no sign on a zero. */
-void et_put_fixed(et_output *out, double number, int decimals, bool with_commas);
+et_fixed et_fixed_of(double number, int decimals, bool with_commas);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* In characters of \small type, to fit the article class. */
-enum { PAGE_WIDTH = 76, GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98 };
+/* Widths are in characters, to fit the article class. */
+enum { SMALL_WIDTH = 81, FOOTNOTE_WIDTH = 88, GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98 };
 
 /* What pdfLaTeX's default fonts can set. The rest would stop it. */
 static bool is_plain_letter(uint32_t code)
@@ -106,9 +106,10 @@ static size_t put_wrapped(et_output *out, const char *text, const et_grid_column
     return lines;
 }
 
-static void open_table(et_output *out, const et_grid *grid, const et_block *block, bool is_continued)
+static void open_table(et_output *out, const et_grid *grid, const et_block *block, const char *size,
+                       bool is_continued)
 {
-    et_put(out, "\n\\begin{table}[htbp]\n\\centering\\small\\setlength{\\tabcolsep}{4pt}\n\\caption{");
+    et_print(out, "\n\\begin{table}[htbp]\n\\centering\\%s\\setlength{\\tabcolsep}{4pt}\n\\caption{", size);
     put_text(out, grid->table->title);
     et_print(out, "%s}\n\\begin{tabular}{@{}", is_continued ? " (continued)" : "");
     for (size_t i = 0; i < block->end; i = et_block_next(block, i))
@@ -145,10 +146,12 @@ static size_t put_row(et_output *out, const et_grid *grid, const et_block *block
 static void put_table(et_output *out, et_grid *grid, const char *title)
 {
     (void)title;
+    et_block trial = {0};
+    bool is_small = et_grid_fit(grid, &trial, SMALL_WIDTH, GAP) && trial.end == grid->columns.count;
     bool is_continued = false;
-    for (et_block block = {0}; et_grid_fit(grid, &block, PAGE_WIDTH, GAP);) {
+    for (et_block block = {0}; et_grid_fit(grid, &block, is_small ? SMALL_WIDTH : FOOTNOTE_WIDTH, GAP);) {
         for (size_t row = 0; row < grid->row_count; is_continued = true) {
-            open_table(out, grid, &block, is_continued);
+            open_table(out, grid, &block, is_small ? "small" : "footnotesize", is_continued);
             size_t lines = 0;
             for (; row < grid->row_count && lines < MOST_LINES; row++) {
                 et_put(out, lines && et_grid_starts_group(grid, row) ? "\\addlinespace\n" : "");

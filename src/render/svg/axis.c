@@ -5,7 +5,6 @@
 #include "render/svg/draw.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { LEAST_TICK_HEIGHT = 22, LEAST_TICK_WIDTH = 34, LABEL_GAP = 14, TICK_LENGTH = 4 };
 
@@ -67,10 +66,9 @@ static void label_tick(const et_axis *axis, et_tick *tick, double step)
         et_format_into(tick->label, sizeof tick->label, "%s%.*g", sign, axis->scale == ET_LOG2 ? 3 : digits,
                        size);
     } else {
-        et_output digits = {0};
-        et_put_fixed(&digits, size, decimals, size >= 1e4);
-        et_format_into(tick->label, sizeof tick->label, "%s%s", sign, et_output_text(&digits));
-        free(digits.bytes.at);
+
+        et_format_into(tick->label, sizeof tick->label, "%s%s", sign,
+                       et_fixed_of(size, decimals, size >= 1e4).text);
     }
 }
 

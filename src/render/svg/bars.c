@@ -42,15 +42,13 @@ static double start_of(const bar_plot *plot, size_t index)
 
 static void append_number(const bar_plot *plot, char *text, size_t size, double number, const char *plus)
 {
-    et_output digits = {0};
-    et_put_fixed(&digits, number, plot->decimals, true);
-    const char *rounded = et_output_text(&digits);
+    et_fixed fixed = et_fixed_of(number, plot->decimals, true);
+    const char *rounded = fixed.text;
     et_append(text, size, "%s%s",
               *rounded == '-' ? "\u2212"
               : number > 0    ? plus
                               : "",
               rounded + (*rounded == '-'));
-    et_output_discard(&digits, plot->out);
 }
 
 static value_text describe(const bar_plot *plot, size_t index)

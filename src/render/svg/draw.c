@@ -119,10 +119,10 @@ void et_draw_marker(et_output *out, double x, double y, size_t number, const cha
              is_hollow ? "#fff" : colour, colour, is_hollow ? "1.4" : ".4");
 }
 
-void et_end_line(et_output *out, const char *colour, bool is_dashed)
+void et_end_line(et_output *out, const char *colour, bool is_dashed, bool is_thin)
 {
-    et_print(out, "\" fill=\"none\" stroke=\"%s\" stroke-width=\"1.7\" stroke-linejoin=\"round\"%s/>\n",
-             colour, is_dashed ? " stroke-dasharray=\"5 3\"" : "");
+    et_print(out, "\" fill=\"none\" stroke=\"%s\" stroke-width=\"%s\" stroke-linejoin=\"round\"%s/>\n",
+             colour, is_thin ? "1" : "1.7", is_dashed ? " stroke-dasharray=\"5 3\"" : "");
 }
 
 void et_draw_box(et_output *out, double x, double y, double width, double height, const char *colour,

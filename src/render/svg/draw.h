@@ -31,7 +31,7 @@ void et_draw_rule(et_output *out, double x1, double y1, double x2, double y2, do
 const char *et_colour(size_t number);
 void et_draw_marker(et_output *out, double x, double y, size_t number, const char *colour, bool is_hollow);
 /* Ends a path element whose data is open. */
-void et_end_line(et_output *out, const char *colour, bool is_dashed);
+void et_end_line(et_output *out, const char *colour, bool is_dashed, bool is_thin);
 void et_draw_box(et_output *out, double x, double y, double width, double height, const char *colour,
                  bool is_hollow);
 

@@ -24,7 +24,7 @@ static void draw_symbol(et_output *out, const et_legend_entry *entry, double lef
     case ET_SOLID_LINE:
     case ET_DASHED_LINE:
         et_print(out, "<path d=\"M%.1f %.1fh%d", left, y, SYMBOL_WIDTH);
-        et_end_line(out, et_colour(entry->colour), entry->symbol == ET_DASHED_LINE);
+        et_end_line(out, et_colour(entry->colour), entry->symbol == ET_DASHED_LINE, false);
         et_draw_marker(out, centre, y, entry->colour, et_colour(entry->colour), false);
         break;
     case ET_HOLLOW_MARKER:

@@ -9,7 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_MARKERS = 40, SPARSE_MARKER_GAP = 70, HOVER_GAP = 5, MOST_MARK_ROWS = 8 };
+enum {
+    MOST_MARKERS = 40,
+    MOST_POINTS_OF_A_THICK_LINE = 150,
+    SPARSE_MARKER_GAP = 70,
+    HOVER_GAP = 5,
+    MOST_MARK_ROWS = 8
+};
 
 typedef struct line_plot {
     et_output *out;
@@ -248,7 +254,8 @@ static void draw_line(const line_plot *plot, const et_series *series)
             if (i == 0 || i == lowest || i == highest || i == length - 1)
                 put_vertex(plot, first + i == 0, x_of(plot, points + i), points[i].y);
     }
-    et_end_line(plot->out, et_colour(series->colour), series->dashed);
+    et_end_line(plot->out, et_colour(series->colour), series->dashed,
+                series->points.count > MOST_POINTS_OF_A_THICK_LINE);
 }
 
 static bool is_off_scale(const line_plot *plot, const et_point *point)
