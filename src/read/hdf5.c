@@ -142,6 +142,7 @@ static int use_attribute(const char *name, const char *text, et_info *info, et_e
         et_fail(error, "the file is incomplete: the program that wrote it did not finish");
         return et_remedy(error, "run it again");
     }
+    info->zeros_are_real |= !strcmp(name, ET_ZEROS_ATTRIBUTE);
     for (et_preset preset = 1; !strcmp(name, ET_PROTOCOL_ATTRIBUTE) && preset < ET_PRESETS; preset++)
         if (!strcmp(text, et_preset_names[preset]))
             info->preset = preset;

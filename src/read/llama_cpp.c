@@ -44,8 +44,7 @@ static int read_header(logits *file, et_error *error)
     if (input->size >= sizeof *header && et_read_at(input, header, sizeof *header, 0, error))
         return -1;
     uint64_t size = 0;
-    if (header->window > 2 && header->window <= ET_MOST_CONTEXT && header->vocabulary > 0 &&
-        header->chunks > 0) {
+    if (header->window > 2 && header->vocabulary > 0 && header->chunks > 0) {
         uint64_t window = (uint64_t)header->window, tokens = (uint64_t)header->chunks * window;
         file->least_context = window / 2 + 1;
         file->chunk_rows = window - file->least_context;

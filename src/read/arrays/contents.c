@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "read/fields.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -96,19 +97,35 @@ static int probe(et_contents *contents, et_metadata *metadata, et_error *unreada
     return status;
 }
 
+/* In a key's path, * stands for the name of a document. */
+static bool is_named_by(const char *given, const et_listed *entry)
+{
+    given += *given == '/';
+    return strchr(given, '*') ? !fnmatch(given, entry->name, FNM_PATHNAME) : !strcmp(given, entry->name);
+}
+
+/* Where the name of the group that holds the array starts. */
+static size_t parent_start(const char *path)
+{
+    size_t start = folder_length(path);
+    for (start -= start > 0; start && path[start - 1] != '/';)
+        start--;
+    return start;
+}
+
 /* The field's name in a path, as et_choose_fields should see it. */
 static const char *field_name(const et_contents *contents, const et_listed *entry, char buffer[ET_NAME_SIZE])
 {
     const et_keys *keys = contents->input->keys;
     for (int field = 0; field < ET_FIELDS; field++) {
         const char *given = keys->field[field];
-        if (*given && !strcmp(given + (*given == '/'), entry->name))
+        if (*given && is_named_by(given, entry))
             return given;
     }
     if (contents->naming == ET_PART_THEN_FIELD)
         return leaf_of(entry->name);
-    int length = (int)folder_length(entry->name);
-    et_format_into(buffer, ET_NAME_SIZE, "%.*s", length ? length - 1 : 0, entry->name);
+    size_t start = parent_start(entry->name), end = folder_length(entry->name);
+    et_format_into(buffer, ET_NAME_SIZE, "%.*s", end ? (int)(end - start - 1) : 0, entry->name + start);
     return buffer;
 }
 
@@ -137,10 +154,33 @@ static int collect_parts(et_contents *contents, et_naming naming, et_error *erro
     return 0;
 }
 
+static const char *named_scores(const et_contents *contents)
+{
+    const et_keys *keys = contents->input->keys;
+    return keys->field[*keys->field[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB];
+}
+
+/* Lists every array that could hold scores, under the first naming that gives any. */
+static int find_parts(et_contents *contents, et_error *error)
+{
+    const char *named = named_scores(contents);
+    const et_listed *exact = *named ? find_entry(contents, named) : NULL;
+    if (exact)
+        return et_push(&contents->parts, exact) ? 0 : et_fail_memory(error);
+    et_naming first = strchr(leaf_of(named), '*') ? ET_FIELD_THEN_PART : ET_PART_THEN_FIELD;
+    et_naming last = *named ? ET_FIELD_THEN_PART : ET_PART_ALONE;
+    for (et_naming naming = first; !contents->parts.count && naming <= last; naming++)
+        if (collect_parts(contents, naming, error))
+            return -1;
+    return 0;
+}
+
 static bool are_in_one_part(const et_contents *contents, const et_listed *a, const et_listed *b)
 {
+    size_t start = parent_start(a->name);
     if (contents->naming == ET_FIELD_THEN_PART)
-        return folder_length(b->name) && !strcmp(leaf_of(a->name), leaf_of(b->name));
+        return folder_length(b->name) && !strcmp(leaf_of(a->name), leaf_of(b->name)) &&
+               start == parent_start(b->name) && !strncmp(a->name, b->name, start);
     size_t length = folder_length(a->name);
     return length == folder_length(b->name) && !strncmp(a->name, b->name, length);
 }
@@ -325,24 +365,25 @@ static int judge_parts(et_contents *contents, et_error *error)
                                             "seq", "row",  "text",    "sentence", "sequence"};
     char stem[ET_NAME_SIZE], other[ET_NAME_SIZE];
     stem_of(contents, 0, stem);
-    bool is_numbered = true;
-    for (size_t i = 1; is_numbered && i < contents->parts.count; i++) {
+    bool is_numbered = true, is_nested = false;
+    for (size_t i = 1; i < contents->parts.count; i++) {
         stem_of(contents, i, other);
-        is_numbered = !strcmp(stem, other);
+        is_numbered &= !strcmp(stem, other);
+        is_nested |= strchr(other, '/') != NULL;
     }
     et_rows rows = contents->input->keys->rows;
     const char *first = contents->parts.at[0]->name;
     bool are_stretches = is_numbered && IS_ONE_OF(stem, "batch", "block", "chunk", "part", "rank", "shard");
     contents->parts_are_documents = rows ? rows == ET_ROWS_DOCUMENTS : !are_stretches;
-    if (rows || are_stretches || lies_among_documents(first) ||
-        (is_numbered ? is_listed(stem, documents, ET_LENGTH(documents))
-                     : contents->parts.count >= MANY_PARTS))
+    bool look_like_documents =
+        is_numbered ? is_listed(stem, documents, ET_LENGTH(documents)) : contents->parts.count >= MANY_PARTS;
+    if (rows || are_stretches || strchr(named_scores(contents), '*') ||
+        (!is_nested && (look_like_documents || lies_among_documents(first))))
         return 0;
     et_fail(error, "%zu arrays could hold the scores, such as '%s' and '%s'", contents->parts.count, first,
             contents->parts.at[1]->name);
-    return et_remedy(error,
-                     "choose one with nll=%s or logprob=%s, or add rows=documents if each is a document",
-                     first, first);
+    return et_remedy(error, "choose with nll=PATH or logprob=PATH, where * can stand for each document's "
+                            "name, or add rows=documents if each array is a document");
 }
 
 int et_contents_choose(et_contents *contents, et_info *info, et_error *error)
@@ -358,14 +399,8 @@ int et_contents_choose(et_contents *contents, et_info *info, et_error *error)
         return -1;
     et_metadata_complete(&info->metadata, &scalars);
 
-    const et_keys *keys = contents->input->keys;
-    const char *named = keys->field[*keys->field[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB];
-    const et_listed *exact = *named ? find_entry(contents, named) : NULL;
-    if (exact && !et_push(&contents->parts, exact))
-        return et_fail_memory(error);
-    for (et_naming naming = 0; !contents->parts.count && naming <= ET_PART_ALONE; naming++)
-        if (!(*named && naming == ET_PART_ALONE) && collect_parts(contents, naming, error))
-            return -1;
+    if (find_parts(contents, error))
+        return -1;
     if (contents->naming == ET_PART_ALONE && unreadable.status &&
         (!contents->parts.count || contents->entries.count == 1)) {
         *error = unreadable;

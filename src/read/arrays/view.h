@@ -4,8 +4,6 @@
 
 #include "read/arrays/set.h"
 
-#define ET_RUN_MASKED 16 /* until batch.h has it */
-
 /* What the masks say of a cell. 0 is scored. */
 enum {
     ET_CELL_PADDING = 1,  /* the model did not see it */

@@ -1,0 +1,154 @@
+/* Scores as CSV, a row each. */
+#include "render/csv.h"
+#include "core/text.h"
+#include "write/atomic.h"
+#include "write/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIGITS_SIZE = 24 };
+
+typedef struct csv_file {
+    et_atomic_file file;
+    bool is_spent; /* rows went into a pipe, and cannot be taken back */
+} csv_file;
+
+/* Workers cannot look up a group's name, so the rows leave room for it. */
+typedef struct group_place {
+    size_t offset;
+    uint16_t group;
+} group_place;
+
+typedef struct csv_block {
+    et_output rows, doc, grouped;
+    ET_VECTOR(group_place) groups;
+} csv_block;
+
+/* Adds a comma and the digits. */
+static void put_number(et_output *out, uint64_t number)
+{
+    char digits[DIGITS_SIZE], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    *--first = ',';
+    et_put_bytes(out, first, (size_t)(digits + sizeof digits - first));
+}
+
+static void put_optional(et_output *out, const uint32_t *numbers, size_t index)
+{
+    if (numbers && numbers[index] < ET_TEXT_TOKEN)
+        put_number(out, numbers[index]);
+    else
+        et_put_bytes(out, ",", 1);
+}
+
+static bool add_segment(const et_conversion *job, csv_block *block, const et_segment *segment)
+{
+    et_output *out = &block->rows;
+    for (size_t i = 0; i < segment->count; i++) {
+        et_put_bytes(out, block->doc.bytes.at, block->doc.bytes.count);
+        put_number(out, (uint64_t)segment->pos + i);
+        if (job->has_context)
+            put_number(out, segment->context + i * segment->step);
+        et_put_bytes(out, ",", 1);
+        et_put_exact(out, et_losses(segment)[i]);
+        if (job->has_token_text) {
+            char digits[12];
+            const char *text = et_token_text(segment, i, digits);
+            et_put_bytes(out, ",", 1);
+            et_put_csv_field(out, text, strlen(text));
+        } else if (job->has_token) {
+            put_optional(out, et_token_codes(segment), i);
+        }
+        if (job->has_bytes)
+            put_optional(out, et_byte_counts(segment), i);
+        if (job->has_group && !et_push(&block->groups, (group_place){out->bytes.count, segment->group}))
+            return false;
+        et_put_bytes(out, "\n", 1);
+    }
+    return !out->failed;
+}
+
+static bool add(const et_conversion *job, void *state, const et_excerpt *excerpt)
+{
+    csv_block *block = state;
+    block->doc.bytes.count = 0;
+    if (excerpt->doc_text)
+        et_put_csv_field(&block->doc, excerpt->doc_text, strlen(excerpt->doc_text));
+    else
+        et_print(&block->doc, "%lld", (long long)excerpt->doc_number);
+    for (size_t i = 0; i < excerpt->segments.count; i++)
+        if (!add_segment(job, block, &excerpt->segments.at[i]))
+            return false;
+    return !block->doc.failed;
+}
+
+static const et_output *insert_groups(const et_conversion *job, csv_block *block)
+{
+    et_output *out = &block->grouped;
+    size_t done = out->bytes.count = 0;
+    for (size_t i = 0; i < block->groups.count; i++) {
+        group_place place = block->groups.at[i];
+        const char *name = place.group ? et_scan_label(job->scan, place.group) : "";
+        et_put_bytes(out, block->rows.bytes.at + done, place.offset - done);
+        et_put_bytes(out, ",", 1);
+        et_put_csv_field(out, name, strlen(name));
+        done = place.offset;
+    }
+    et_put_bytes(out, "\n", 1);
+    return out;
+}
+
+static int start_file(const et_conversion *job, csv_file *csv, et_error *error)
+{
+    if (csv->is_spent) {
+        et_fail(error, "the dump has to be read again in another order, which a pipe cannot take");
+        return et_remedy(error, "write to a file");
+    }
+    char header[64];
+    et_format_into(header, sizeof header, "doc,pos%s,nll%s%s%s\n", job->has_context ? ",context" : "",
+                   job->has_token ? ",token" : "", job->has_bytes ? ",bytes" : "",
+                   job->has_group ? ",group" : "");
+    if (et_atomic_open(&csv->file, job->path, error))
+        return -1;
+    csv->is_spent = !csv->file.temporary;
+    return et_atomic_write(&csv->file, header, strlen(header), error);
+}
+
+static int write_block(const et_conversion *job, void *file, void *state, et_error *error)
+{
+    csv_file *csv = file;
+    csv_block *block = state;
+    if (!csv->file.path && start_file(job, csv, error))
+        return -1;
+    const et_output *out = block->groups.count ? insert_groups(job, block) : &block->rows;
+    int status = out->failed ? et_fail_memory(error)
+                             : et_atomic_write(&csv->file, out->bytes.at, out->bytes.count, error);
+    block->rows.bytes.count = block->groups.count = 0;
+    return status;
+}
+
+static int finish(const et_conversion *job, void *file, et_error *error)
+{
+    (void)job;
+    return et_atomic_commit(&((csv_file *)file)->file, error);
+}
+
+static void abandon(void *file)
+{
+    et_atomic_abandon(&((csv_file *)file)->file);
+}
+
+static void free_block(void *state)
+{
+    csv_block *block = state;
+    free(block->rows.bytes.at);
+    free(block->doc.bytes.at);
+    free(block->grouped.bytes.at);
+    free(block->groups.at);
+}
+
+const et_target et_csv_target = {sizeof(csv_file), sizeof(csv_block), add,       write_block,
+                                 finish,           abandon,           free_block};

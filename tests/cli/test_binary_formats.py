@@ -1,0 +1,127 @@
+"""NumPy, safetensors and llama.cpp files."""
+
+import zipfile
+
+import numpy as np
+import pytest
+from array_dumps import columns, losses, save_llama_cpp, save_safetensors, scores, table
+
+
+@pytest.mark.parametrize("dtype", ["<f2", ">f2", "<f4", ">f4", "<f8", ">f8", "u1", ">i4"])
+def test_npy_types(earlytok, dtype):
+    np.save(earlytok.folder / "run.npy", np.array([1, 2, 3], dtype))
+    assert [score[3] for score in scores(earlytok, "run.npy,nll")] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_npy_versions(earlytok, version):
+    with open(earlytok.folder / "run.npy", "wb") as file:
+        np.lib.format.write_array(file, -np.ones(3), version)
+    assert earlytok.json("ppl", "run.npy,logprob")["runs"][0]["nll"] == 1
+
+
+@pytest.mark.parametrize("shape", [(3000, 70), (3, 50_000)])
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_fortran_order(earlytok, save, shape):
+    nll = losses(*shape)
+    save(earlytok.folder / "run.npz", nll=np.asfortranarray(nll))
+    assert np.array_equal(columns(earlytok, "run.npz")["nll"], nll.ravel())
+
+
+def test_a_compressed_member_of_many_blocks(earlytok):
+    nll = losses(1000, 1001).astype(np.float64)
+    archive = zipfile.ZipFile(earlytok.folder / "run.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with archive, archive.open("nll.npy", "w") as member:
+        np.save(member, nll)
+    assert np.array_equal(columns(earlytok, "run.npz", "--threads", 4)["nll"], nll.ravel())
+
+
+def test_an_array_for_each_document(earlytok):
+    np.savez(earlytok.folder / "run.npz", *[np.ones(i + 1) for i in range(12)])
+    assert [row["doc"] for row in table(earlytok, "run.npz,nll") if row["pos"] == "1"] == [
+        f"arr_{i}" for i in range(12)
+    ]
+
+
+def test_bare_values_have_no_sign(earlytok):
+    np.save(earlytok.folder / "run.npy", np.ones(3))
+    assert "nll or logprob" in earlytok.refusal("ppl", "run.npy")
+
+
+def test_pickles_are_refused_with_a_way_out(earlytok):
+    ragged = np.array([np.ones(2), np.ones(3)], object)
+    np.save(earlytok.folder / "run.npy", ragged)
+    np.savez(earlytok.folder / "run.npz", nll=ragged)
+    with zipfile.ZipFile(earlytok.folder / "run.pt", "w") as archive:
+        archive.writestr("run/data.pkl", b"\x80\x02.")
+    for dump in ("run.npy,nll", "run.npz", "run.pt"):
+        assert "earlytok.convert" in earlytok.refusal("ppl", dump)
+
+
+def test_arrays_saved_one_after_another_are_not_dropped(earlytok):
+    with open(earlytok.folder / "run.npy", "wb") as file:
+        np.save(file, np.ones(3))
+        np.save(file, np.ones(3))
+    assert "followed by more data" in earlytok.refusal("ppl", "run.npy,nll")
+
+
+def test_a_compressed_member_with_the_wrong_checksum_is_refused(earlytok):
+    path = earlytok.folder / "run.npz"
+    np.savez_compressed(path, nll=losses(5000))
+    with zipfile.ZipFile(path) as archive:
+        checksum = archive.getinfo("nll.npy").CRC.to_bytes(4, "little")
+    path.write_bytes(path.read_bytes().replace(checksum, b"1234"))
+    assert "checksum" in earlytok.refusal("ppl", "run.npz")
+
+
+def test_safetensors_bfloat16_and_metadata(earlytok):
+    bits = np.array([0x3FC0, 0x4020, 0x4020], np.uint16)
+    save_safetensors(
+        earlytok.folder / "run.st", {"nll": bits}, {"window": "2", "format": "pt"}, {"nll": "BF16"}
+    )
+    assert scores(earlytok, "run.st") == [("0", 1, 1, 1.5), ("0", 2, 2, 2.5), ("0", 3, 1, 2.5)]
+
+
+def test_safetensors_whose_shape_and_size_differ_are_refused(earlytok):
+    save_safetensors(earlytok.folder / "run.st", {"nll": losses(4)}, types={"nll": "F16"})
+    assert "damaged" in earlytok.refusal("ppl", "run.st")
+
+
+@pytest.fixture
+def llama_cpp(earlytok):
+    """Two chunks of 8 tokens, of which one target is clipped. Returns the tokens and the losses."""
+    tokens = np.random.default_rng(0).integers(0, 3001, (2, 8))
+    tokens[0, 5] = 3
+    logprobs = -losses(2, 3, 3001).astype(np.float64)
+    logprobs[1, 2, tokens[1, 7]] = -30
+    save_llama_cpp(earlytok.folder / "run.kld", tokens, logprobs)
+    nll = -np.take_along_axis(logprobs, tokens[:, 5:, None], 2).ravel()
+    return tokens[:, 5:].ravel(), np.minimum(nll, 16 - logprobs[1, 2].max())
+
+
+def test_llama_cpp_scores_the_second_half_of_each_chunk(earlytok, llama_cpp):
+    tokens, nll = llama_cpp
+    found = columns(earlytok, "run.kld")
+    assert found["pos"].tolist() == [5, 6, 7, 13, 14, 15]
+    assert found["context"].tolist() == [5, 6, 7] * 2
+    assert np.array_equal(found["token"], tokens)
+    assert found["nll"] == pytest.approx(nll, abs=2e-4)
+
+
+@pytest.mark.usefixtures("llama_cpp")
+def test_llama_cpp_s_limits_are_reported(earlytok):
+    done = earlytok.run("ppl", "run.kld")
+    said = " ".join((done.stdout + done.stderr).split())
+    assert "1 of the scores had been clipped" in said
+    assert "no early tokens" in said
+
+
+@pytest.mark.usefixtures("llama_cpp")
+@pytest.mark.parametrize("name", ["run.npy", "run.npz", "run.st", "run.kld"])
+def test_a_cut_file_is_refused(earlytok, name):
+    np.save(earlytok.folder / "run.npy", losses(100))
+    np.savez(earlytok.folder / "run.npz", nll=losses(100))
+    save_safetensors(earlytok.folder / "run.st", {"nll": losses(100), "other": losses(9)})
+    path = earlytok.folder / name
+    path.write_bytes(path.read_bytes()[:-4])
+    assert "incomplete" in earlytok.refusal("ppl", f"{name},nll")
