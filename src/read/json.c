@@ -10,8 +10,8 @@
 
 enum {
     BYTES_PER_SCORE = 8,
-    PIECES_PER_RECORD = 8, /* a record that is longer than this is outlined */
-    MOST_SAMPLE = 1 << 17,
+    PIECES_PER_RECORD = 2, /* a record that is longer than this is outlined */
+    MOST_SAMPLE = 1 << 16,
     PEEK_SIZE = 1 << 12
 };
 
@@ -81,6 +81,9 @@ static bool recognises(const et_head *head)
     while (end - at >= 3 && !memcmp(at, ET_JSON_MARK, 3))
         at += 3;
     at = skip_space(at, end);
+    /* JSON under a comment or a markdown fence is refused as such. */
+    const char *feed = at < end && *at && strchr("/#`", *at) ? memchr(at, '\n', (size_t)(end - at)) : NULL;
+    at = feed ? skip_space(feed, end) : at;
     if (at == end || !is_opener(*at))
         return false;
     const char *inside = skip_space(at + 1, end);
@@ -203,7 +206,7 @@ static int plan_file(reader *file, et_bytes *text, et_json_tree *sample, et_info
         if (give_back(file, text, file->offset, error) || take_sample(file, text, sample, info, error))
             return -1;
     }
-    info->format = is_alone || first == NULL ? "JSON" : "JSONL";
+    info->format = is_alone || (file->outline && et_json_outline_is_open(file->outline)) ? "JSON" : "JSONL";
     if (et_json_make_plan(&file->plan, sample, file->input, info, error))
         return -1;
     return file->outline ? 0 : give_back(file, text, 0, error);

@@ -126,8 +126,8 @@ def test_metadata_gives_the_window(earlytok):
 
 
 # Each is several times the size that is parsed whole.
-LONG = np.round(RNG.exponential(3, 700_000), 4).tolist()
-MANY = [LONG[i : i + 100_000] for i in range(0, len(LONG), 100_000)]
+LONG = np.round(RNG.exponential(3, 350_000), 4).tolist()
+MANY = [LONG[i : i + 50_000] for i in range(0, len(LONG), 50_000)]
 LARGE = {
     "line": lambda: (
         lines(
@@ -149,7 +149,11 @@ LARGE = {
     ),
     "array": lambda: (json.dumps([{"nll": losses, "doc": i} for i, losses in enumerate(MANY)]), MANY),
     "keyed": lambda: (json.dumps({"nll": dict(zip("abcdefg", MANY, strict=True))}), MANY),
-    "responses": lambda: (lines([echo(LONG[:400_000]), echo([1, 2])]), [LONG[:400_000], [1, 2]]),
+    "wide records": lambda: (
+        json.dumps([{**dict.fromkeys("abcdefgh", LONG[:1000]), "nll": LONG[:1000]}] * 40),
+        [LONG[:1000]] * 40,
+    ),
+    "responses": lambda: (lines([echo(LONG[:200_000]), echo([1, 2])]), [LONG[:200_000], [1, 2]]),
 }
 
 
@@ -165,7 +169,7 @@ def test_large_values_are_read_in_pieces(earlytok, layout):
     [('], "x": [1, 2,, 3]}', "expected a value"), ("], ", "truncated"), (",\n9999]}", "sentinel")],
 )
 def test_fault_in_a_large_value_has_its_line(earlytok, ending, cause):
-    text = '{"nll": [1]}\n' * 20_000 + '{"nll": [\n' + "1.25000000,\n" * 400_000 + "1" + ending
+    text = '{"nll": [1]}\n' * 20_000 + '{"nll": [\n' + "1.25000000,\n" * 200_000 + "1" + ending
     message = earlytok.refusal("ppl", write(earlytok, "large.json", text))
     assert cause in message
     assert f"line {text.count(chr(10)) + 1}:" in message
@@ -191,6 +195,9 @@ def test_an_id_has_a_limit(earlytok):
     [
         ('{"logprob": [-2, -Infinity]}\n', ["line 1", "inf"]),
         ("{'nll': [1, 2]}\n", ["json.dumps"]),
+        ('// run 7\n{"nll": [1, 2]}\n', ["line 1", "comment"]),
+        ('```json\n{"nll": [1, 2]}\n```\n', ["line 1", "fence"]),
+        ('{"input_token_logprobs": [[null, 1], [NaN, 2], [-1, 3]]}', ["position 1", "NaN"]),
         ('{"nll": [1, 2]}\n{"nll": [1, 2', ["line 2", "truncated"]),
         ('{"nll": [1, 2]}\n\0\0\0\0', ["line 2", "NUL"]),
         ('{"doc_id": 0, "resps": [["-120.5"]], "filtered_resps": ["-120.5"]}\n', ["lm-eval", "per-token"]),

@@ -15,7 +15,7 @@ extern const et_format et_json_format;
 
 enum { TEXT_SIZE = 4096 };
 
-static const size_t piece_sizes[] = {4096, 1, 2, 5, 16};
+static const size_t piece_sizes[] = {4096, 2, 3, 5, 16};
 
 /* JSON has ' for ". Scores are written as DOC:POS[/CONTEXT]=LOSS[,tTOKEN][,bBYTES][,gGROUP], where a document
  * without an id is # and its number. */
@@ -196,9 +196,10 @@ static void parallel_lists(void **state)
         {"{'input_ids': [100, 101, 102, 103, 104, 105], 'nll': [1, 2, 3, 4, 5]}", "",
          "#0:1=1,t101 #0:2=2,t102 #0:3=3,t103 #0:4=4,t104 #0:5=5,t105"},
         {"{'nll': [1, 2, 3], 'pos': [5, 6, 9], 'context': [4, 4, 1]}", "", "#0:5/4=1 #0:6/4=2 #0:9/1=3"},
-        {"{'nll': [1, 2], 'tokens': 2, 'context': 'a passage', 'pos': ['NOUN', 'VERB'], 'length': 1}", "",
+        {"{'nll': [1, 2], 'tokens': 2, 'context': 'a passage', 'pos': ['NOUN', 'VERB'], 'length': 9}", "",
          "#0:1=1 #0:2=2"},
-        {"{'nll': [1, 2, 0], 'length': 2}\n{'nll': [3, 7, 7], 'length': 1}", "", "#0:1=1 #0:2=2 #1:1=3"},
+        {"{'nll': [1, 2, 0], 'length': 2}\n{'nll': [3, null, 100], 'length': 1}", "", "#0:1=1 #0:2=2 #1:1=3"},
+        {"{'nll': [3, 7, 7], 'length': 1}", "length=length", "#0:1=3"},
         {"{'nll': [null, 100, 1, 9999, 2, 0], 'loss_mask': [0, 0, 1, 0, 1, 0]}", "", "#0:2=1 #0:4=2"},
         {"{'nll': [9, 1, 2, 9], 'loss_mask': [false, true, true, false]}", "", "#0:2=1 #0:3=2"},
         {"{'nll': [9, 9, 1, 2, 9], 'attention_mask': [0, 0, 1, 1, 0]}", "", "#0:1=1 #0:2=2"},
@@ -273,6 +274,7 @@ static void own_paths(void **state)
         {"{'prompt': {'nll': [1]}, 'reply': {'nll': [2]}, 'n': 1}", "nll=nll", "more than one"},
         {"{'scores': [1, 2]}", "", "no per-token scores among 'scores[]'"},
         {"{'train': {'loss': 2.1}, 'eval': {'loss': 2.3}}", "", "no per-token scores"},
+        {"{'doc': 'a', 'loss': 2.1, 'n_tokens': 512}", "", "a mean or a sum"},
         {"[1, 2]", "", "losses or log-probabilities"},
         {"{'surprisal': [1, 2]}", "", "unit="},
     };
@@ -345,7 +347,7 @@ static void other_servers(void **state)
     (void)state;
     static const example examples[] = {
         {"{'choices': [{'prompt_logprobs': [null, {" RANKED(5, -9, 1) ", " RANKED(7, -1, 2) "}, {" RANKED(
-             3, -2, 1) "}], 'prompt_token_ids': [1, 7, 3]}]}",
+             3, -2, 1) "}], 'prompt_token_ids': [1, 7.0, 3]}]}",
          "", "#0:1=1,t7 #0:2=2,t3"},
         {"{'prompt_logprobs': [null, {" RANKED(5, -9, 1) ", " RANKED(7, -1, 30) "}, {" RANKED(
              3, -2, 2) ", " RANKED(2, -9, 1) "}, {'8': -3}]}",
@@ -410,6 +412,8 @@ static void faults(void **state)
         {GOOD "{'nll': [1,]}", "", "line 2: not valid JSON: expected a value"},
         {GOOD "{'nll': [1.2.3]}", "", "line 2: not valid JSON: expected a value"},
         {GOOD "{'nll': [None]}", "", "json.dumps"},
+        {GOOD "{'nll': [1],}", "", "trailing comma"},
+        {GOOD "{'doc': NaN, 'nll': [1]}", "", "line 2: doc needs a number or text"},
         {GOOD "{'nll': [1], 'x': 'C:\\data'}", "", "line 2: not valid JSON: an unknown escape"},
         {GOOD "{'nll': [1], 'x': 'caf\xe9 au lait'}", "", "line 2: the text is not UTF-8"},
         {GOOD "{'doc': 'b\n" GOOD, "", "line 2: the line ends inside a JSON string"},
@@ -424,6 +428,7 @@ static void faults(void **state)
         {"{'nll': 1, 'pos': 1}\n{'nll': 2, 'pos': -4}", "", "line 2: pos is -4"},
         {"{'nll': [1, 2], 'tokens': [1, 2, 3, 4]}", "", "tokens[] has 4 items but nll[] has 2"},
         {"{'doc': {'0': 'a', '1': 'b'}, 'nll': {'1': 1, '0': 2}}", "", "keys of doc.* are not those"},
+        {"{'nll': [3, 7, 7], 'length': 1}", "", "length=none"},
         {"{'nll': [1], 'nll': [2]}", "", "'nll' twice"},
         {"{'nll': [9, 1, 2], 'mask': [0, 1, 1]}", "", "left=padding or left=context"},
         {"{'nll': 1, 'loss_mask': 0}\n{'nll': 1, 'loss_mask': 1}", "", "add a pos"},

@@ -166,6 +166,25 @@ static int refuse_splits(const et_json_found *scores, et_error *error)
     return 0;
 }
 
+/* A record with one value and a count of tokens is about a whole document. */
+static int refuse_means(const et_json_shape *scores, et_error *error)
+{
+    static const char *const counts[] = {"n_tokens", "ntokens", "num_tokens", "token_count"};
+    bool has_count = false, has_token = false;
+    for (const et_json_shape *other = scores->parent->child; other; other = other->sibling) {
+        et_field field = et_usual_field(other->name);
+        has_token =
+            has_token || field == ET_FIELD_POS || field == ET_FIELD_TOKEN || field == ET_FIELD_CONTEXT;
+        for (size_t i = 0; i < ET_LENGTH(counts); i++)
+            has_count = has_count || !strcmp(other->name, counts[i]);
+    }
+    if (!has_count || has_token)
+        return 0;
+    et_fail(error, "'%s' stands beside a count of tokens, so it is a mean or a sum and not per-token",
+            scores->name);
+    return et_remedy(error, "save a list of every token's score, or if these are such scores, %s", name_them);
+}
+
 static int choose_by_shape(const et_json_shapes *shapes, et_json_choice *choice, et_error *error)
 {
     const et_keys *keys = shapes->keys;
@@ -189,7 +208,7 @@ static int choose_by_shape(const et_json_shapes *shapes, et_json_choice *choice,
     choice->name = found.names[index];
     if (!et_names_value(choice->name, keys))
         choice->name = keys->field_given[ET_FIELD_NLL] ? "nll" : "logprob";
-    return refuse_splits(&choice->scores, error);
+    return refuse_means(found.at[index], error) ? -1 : refuse_splits(&choice->scores, error);
 }
 
 static bool choose_server(const et_json_shapes *shapes, const et_json_shape *named, et_json_choice *choice)

@@ -48,12 +48,6 @@ static unsigned least_axes(const et_json_choice *choice, et_field field)
     return field == ET_FIELD_BYTES ? choice->scores.path.axes : most_axes(choice, field);
 }
 
-static const et_json_shape *list_of_scores(const et_json_choice *choice)
-{
-    const et_json_path *path = &choice->scores.path;
-    return et_json_ancestor(choice->scores.shape, path->axis_step[path->axes - 1]);
-}
-
 /* Names that hold a field only in JSON, and only in the right place. */
 static const char *other_name(const et_json_choice *choice, const et_json_found *found)
 {
@@ -84,10 +78,7 @@ static bool could_hold(const et_json_choice *choice, const et_json_found *found,
         found->path.axes < least_axes(choice, field) || found->path.axes > most_axes(choice, field) ||
         !et_json_is_leaf(shape) || shape->kinds <= 1U << ET_JSON_NULL)
         return false;
-    /* Only lists of one length can be padded. Beside others, a length counts something else. */
-    const et_json_shape *lists = list_of_scores(choice);
-    if (field == ET_FIELD_LENGTH && (lists->visits < 2 || lists->least_items != lists->most_items))
-        return false;
+
     return is_label || field == ET_FIELD_TOKEN || !et_json_holds(shape, ET_JSON_STRING);
 }
 

@@ -165,6 +165,27 @@ static int add_bytes(et_json_job *job)
     return 0;
 }
 
+/* A length may count words or characters, so unless the user names it, it cuts off nothing but padding. */
+static int pass_padding(et_json_job *job)
+{
+    size_t held = (size_t)(job->list->to - job->list->from);
+    job->batch->masked += held - job->count;
+    if (held == job->count || *job->walk->plan->keys->field[ET_FIELD_LENGTH])
+        return 0;
+    et_json_cells *cells = &job->columns->other;
+    if (et_json_gather(job->walk, job->list, ET_JSON_VALUE, held, cells))
+        return -1;
+    for (size_t i = job->count; i < held; i++) {
+        double value;
+        if (cells->at[i] && et_json_number(job->walk->tree, cells->at[i], &value) && value != 0 &&
+            fabs(value) < ET_JSON_SUSPECT)
+            return et_json_fail_list(job,
+                                     "the list has scores past its length, which could be padding or text",
+                                     "add length=NAME if they are padding, or length=none if not");
+    }
+    return 0;
+}
+
 static int add_list(et_json_walk *walk, const et_json_list *list)
 {
     et_json_job *job = walk->context;
@@ -172,8 +193,8 @@ static int add_list(et_json_walk *walk, const et_json_list *list)
         return -1;
     if (job->extent.is_copy)
         return 0;
-    if (!walk->plan->server)
-        job->batch->masked += list->to - list->from - job->count;
+    if (et_json_reads(walk->plan, ET_FIELD_LENGTH) && pass_padding(job))
+        return -1;
     if (gather_scores(job, &job->batch->noted) || add_values(job) || add_tokens(job) || add_bytes(job))
         return -1;
     return et_json_add_runs(job);

@@ -190,16 +190,14 @@ static void learn(et_json_shapes *shapes, et_json_shape *shape, const et_json_no
 {
     if (!shape || !node)
         return;
-    if (!shape->visits++) {
+    if (!shape->visits++)
         shape->first = node;
-        shape->least_items = UINT32_MAX;
-    }
     double number;
     bool spells_number = node->kind == ET_JSON_STRING && et_json_number(shapes->tree, node, &number);
     shape->kinds |= 1U << (spells_number ? ET_JSON_NUMBER : node->kind);
     if (!et_json_is_container(node))
         return;
-    shape->least_items = ET_MIN(shape->least_items, node->count);
+
     shape->most_items = ET_MAX(shape->most_items, node->count);
     if (node->kind == ET_JSON_ARRAY)
         learn_items(shapes, shape, node);

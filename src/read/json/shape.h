@@ -13,7 +13,7 @@ typedef struct et_json_shape {
     const et_json_node *first; /* the first value found here, or NULL */
     unsigned kinds;            /* a bit for each et_json_kind found; a string that spells a number is one */
     size_t visits;
-    uint32_t least_items, most_items;
+    uint32_t most_items;
     bool is_numbered; /* an object whose keys are integers */
     bool is_repeated; /* one object has this key twice */
     size_t parent_visit;

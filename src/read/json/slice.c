@@ -3,8 +3,10 @@
 enum {
     MOST_PIECE_MIB = 32,
     MOST_KEY_BYTES = 4 * ET_NAME_SIZE, /* with the white space before it */
-    SAMPLE_RUN_BYTES = 1 << 15,
-    SAMPLE_BYTES = 1 << 22
+    MOST_FIELDS = 128,
+    SAMPLE_LIST_BYTES = 1 << 15,
+    SAMPLE_RECORD_BYTES = 1 << 23,
+    SAMPLE_LEAST_RECORD_BYTES = 1 << 19
 };
 
 typedef struct writer {
@@ -266,23 +268,23 @@ bool et_json_list_went_on(const et_json_slicer *slicer)
     return slicer->axes > slicer->plan->token_axis && slicer->cuts[slicer->plan->token_axis].from;
 }
 
-static int put_sample(const writer *out, const et_json_large *large)
+/* A little of a list shows what its items are like, but any member of a record may be the one that matters.
+ */
+static int put_sample(const writer *out, const et_json_large *large, size_t record_bytes)
 {
     if (large->opener == '"')
         return put(out, "\"text\"");
     if (put_opener(out, large))
         return -1;
-    size_t run_start = out->text->count;
-    for (size_t i = 0; i < large->parts.count && (!i || out->text->count < SAMPLE_BYTES); i++) {
+    bool is_object = large->opener == '{';
+    size_t end =
+        out->text->count + (is_object && large->count <= MOST_FIELDS ? record_bytes : SAMPLE_LIST_BYTES);
+    size_t inner_bytes = is_object ? ET_MAX(record_bytes / 4, SAMPLE_LEAST_RECORD_BYTES) : record_bytes;
+    /* It takes two members to see that an object is keyed by document. */
+    for (size_t i = 0; i < large->parts.count && (i <= is_object || out->text->count < end); i++) {
         const et_json_part *part = &large->parts.at[i];
-        /* A list's items are alike, but any large member of an object may be the one with the scores. */
-        bool is_new_member = large->opener == '{' && part->large;
-        if (i && !is_new_member && out->text->count - run_start >= SAMPLE_RUN_BYTES)
-            continue;
-        if (put_part(out, large, part, !i) || (part->large && put_sample(out, part->large)))
+        if (put_part(out, large, part, !i) || (part->large && put_sample(out, part->large, inner_bytes)))
             return -1;
-        if (is_new_member)
-            run_start = out->text->count;
     }
     return put_closer(out, large);
 }
@@ -291,5 +293,5 @@ int et_json_slice_sample(const et_json_outline *outline, const et_json_large *st
                          et_error *error)
 {
     text->count = 0;
-    return put_sample(&(writer){outline, text, error, NULL, NULL}, stretch);
+    return put_sample(&(writer){outline, text, error, NULL, NULL}, stretch, SAMPLE_RECORD_BYTES);
 }

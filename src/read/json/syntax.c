@@ -129,6 +129,12 @@ static int fail_expected(const char *what, const char *at, const char *end, et_e
     if (*at == '\'' || *at == '(' || !memcmp(at, "None", 4) || !memcmp(at, "True", 4) ||
         !memcmp(at, "False", 5))
         return et_remedy(error, "this is how Python prints a value; write it with json.dumps instead");
+    if (*at == '`')
+        return et_remedy(error, "remove the lines of the markdown fence");
+    if (*at == '/' || *at == '#')
+        return et_remedy(error, "remove the comment, which JSON does not allow");
+    if (*at == ']' || *at == '}')
+        return et_remedy(error, "remove any trailing comma before it, or write the file again");
     return et_remedy(error, "%s", rewrite);
 }
 

@@ -1,11 +1,19 @@
 /* vLLM's prompt_logprobs: for each token, an object from ids to scores that holds the top k tokens too. */
+#include "core/text.h"
 #include "read/json/server.h"
 
 static const et_json_node *find_id(const et_json_walk *walk, const et_json_node *candidates,
                                    const et_json_node *id)
 {
-    return et_json_is_container(id) ? NULL
-                                    : et_json_find(walk->tree, candidates, et_json_text(walk->tree, id));
+    int64_t wanted, number;
+    if (!et_json_integer(walk->tree, id, &wanted))
+        return NULL;
+    ET_JSON_EACH (candidate, candidates) {
+        et_json_string key = et_json_raw(walk->tree, et_json_key(candidate));
+        if (et_parse_integer(key.at, key.length, &number) && number == wanted)
+            return candidate;
+    }
+    return NULL;
 }
 
 /* Without the prompt's ids. NULL if nothing marks the text's token. */
