@@ -12,7 +12,7 @@
 enum {
     PATH_SIZE = 4096,
     LEAST_USER_BLOCK = 512,
-    METADATA_CACHE_BYTES = 2 << 20,
+    MOST_METADATA_CACHE_BYTES = 128 << 20,
     MOST_OPENED = 32 /* to look for records */
 };
 
@@ -44,13 +44,18 @@ static bool has_its_name(const et_input *input)
            named.st_ino == opened.st_ino;
 }
 
-/* Left alone, the cache grows to hundreds of megabytes on a file with a group for each document. */
+/* Left alone, the cache grows to hundreds of megabytes on a file with a group for each document. It has to
+ * grow only for a single large entry: a group's names, which every look-up would otherwise read again. */
 static void limit_metadata_cache(hid_t access)
 {
     H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     if (H5Pget_mdc_config(access, &cache) < 0)
         return;
-    cache.max_size = METADATA_CACHE_BYTES;
+    cache.incr_mode = H5C_incr__off;
+    cache.decr_mode = H5C_decr__off;
+    cache.flash_incr_mode = H5C_flash_incr__add_space;
+    cache.flash_multiple = 1.1;
+    cache.max_size = MOST_METADATA_CACHE_BYTES;
     H5Pset_mdc_config(access, &cache);
 }
 

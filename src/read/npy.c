@@ -7,13 +7,21 @@
 
 #include <string.h>
 
-enum { MAGIC_SIZE = 6, MOST_RANK = 64, BAND_ROWS = 1024, READ_BYTES = 256 << 10, SHORT_COLUMN_BYTES = 4096 };
+enum {
+    MAGIC_SIZE = 6,
+    MOST_RANK = 64,
+    BAND_ROWS = 1040, /* not a power of two, at which the columns would evict each other from the cache */
+    STRIP = 16,
+    READ_BYTES = 256 << 10,
+    SHORT_COLUMN_BYTES = 4096
+};
 
 static const char magic[MAGIC_SIZE] = "\223NUMPY";
 
 #define TRANSPOSE(size)                                                                                      \
-    for (size_t row = 0; row < shape.rows; row++)                                                            \
-        for (size_t column = 0; column < shape.columns; column++)                                            \
+    for (size_t left = 0; left < shape.columns; left += STRIP)                                               \
+        for (size_t row = 0; row < shape.rows; row++)                                                        \
+            for (size_t column = left; column < ET_MIN(left + STRIP, shape.columns); column++)               \
     memcpy(rows + row * row_stride + column * (size), columns + column * column_stride + row * (size), size)
 
 void et_npy_transpose(char *rows, size_t row_stride, const char *columns, size_t column_stride,

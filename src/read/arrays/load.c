@@ -132,6 +132,15 @@ static int take_numbers(et_view *view, et_batch *batch, const stretch *items, et
     return 0;
 }
 
+ET_VECTORISED
+static bool are_all(const int64_t *numbers, size_t count, int64_t value)
+{
+    int64_t differences = 0;
+    for (size_t i = 0; i < count; i++)
+        differences |= numbers[i] ^ value;
+    return !differences;
+}
+
 /* How many items from the i-th on are the same. */
 static size_t count_repeats(const et_view *view, const stretch *items, size_t i)
 {
@@ -140,6 +149,8 @@ static size_t count_repeats(const et_view *view, const stretch *items, size_t i)
         const char *text = et_slice_text(&view->slice, items->item + i);
         while (end < items->count && !strcmp(text, et_slice_text(&view->slice, items->item + end)))
             end++;
+    } else if (!i && are_all(items->number, items->count, items->number[0])) {
+        end = items->count;
     } else {
         while (end < items->count && items->number[end] == items->number[i])
             end++;

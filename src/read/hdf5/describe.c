@@ -219,6 +219,7 @@ static int describe_filters(const et_dataset *dataset, hid_t creation, et_error 
     et_hdf5_dataset *stored = dataset->state;
     int count = H5Pget_nfilters(creation), last = -1;
     bool is_simple = true;
+    stored->has_filters = count > 0;
     for (int i = 0; i < count; i++) {
         char name[64] = "";
         unsigned flags;

@@ -50,9 +50,20 @@ static int check_hole(const et_dataset *dataset, uint64_t row, uint64_t column, 
     return et_hdf5_fail_unwritten(dataset, row, error);
 }
 
-/* Leaves work->packed empty for a hole. */
-static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, uint32_t *skipped,
-                      et_workspace *work, et_error *error)
+static size_t chunk_size(const et_dataset *dataset)
+{
+    return dataset->tile_rows * dataset->tile_width * dataset->item_size;
+}
+
+static int fail_damaged(const et_dataset *dataset, et_error *error)
+{
+    et_fail(error, "a chunk of '%s' is damaged", dataset->name);
+    return et_remedy(error, "copy or write the file again");
+}
+
+/* Reads into work->packed, whose count is 0 for a hole, or straight into `place` if there is one. */
+static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, char *place,
+                      uint32_t *skipped, et_workspace *work, et_error *error)
 {
     const et_hdf5_dataset *stored = dataset->state;
     hsize_t corner[3];
@@ -61,11 +72,11 @@ static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, 
     work->packed.count = stored_size(dataset, row, column, corner);
     if (!work->packed.count)
         status = check_hole(dataset, row, column, error);
-    else if (work->packed.count > 2 * ET_MOST_CHUNK_BYTES)
-        status = et_hdf5_fail_to_read(dataset, error);
-    else if (!et_reserve(&work->packed, work->packed.count))
+    else if (place ? work->packed.count != chunk_size(dataset) : work->packed.count > 2 * ET_MOST_CHUNK_BYTES)
+        status = fail_damaged(dataset, error);
+    else if (!place && !et_reserve(&work->packed, work->packed.count))
         status = et_fail_memory(error);
-    else if (H5Dread_chunk(stored->id, H5P_DEFAULT, corner, skipped, work->packed.at) < 0)
+    else if (H5Dread_chunk(stored->id, H5P_DEFAULT, corner, skipped, place ? place : work->packed.at) < 0)
         status = et_hdf5_fail_to_read(dataset, error);
     et_hdf5_leave();
     return status;
@@ -128,7 +139,7 @@ static bool decompress(const et_hdf5_dataset *stored, et_workspace *work, size_t
 static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspace *work, et_error *error)
 {
     const et_hdf5_dataset *stored = dataset->state;
-    size_t items = dataset->tile_rows * dataset->tile_width, size = items * dataset->item_size;
+    size_t size = chunk_size(dataset), items = size / dataset->item_size;
     bool is_filtered =
         (stored->stage_bit[ET_STAGE_COMPRESS] | stored->stage_bit[ET_STAGE_SHUFFLE]) & ~skipped;
     if (is_filtered &&
@@ -144,10 +155,8 @@ static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspac
         is_sound = decompress(stored, work, size);
         swap_buffers(work);
     }
-    if (!is_sound || work->packed.count != size) {
-        et_fail(error, "a chunk of '%s' is damaged", dataset->name);
-        return et_remedy(error, "copy or write the file again");
-    }
+    if (!is_sound || work->packed.count != size)
+        return fail_damaged(dataset, error);
     if (stored->stage_bit[ET_STAGE_SHUFFLE] & ~skipped) {
         unshuffle(work->plain.at, work->packed.at, items, items, dataset->item_size);
         swap_buffers(work);
@@ -188,18 +197,23 @@ static void fill_rows(const et_dataset *dataset, char *out, size_t stride, size_
 static int load_chunk(const et_dataset *dataset, uint64_t top, uint64_t left, et_rectangle part, char *out,
                       size_t stride, et_workspace *work, et_error *error)
 {
-    uint32_t skipped = 0;
-    if (read_chunk(dataset, top, left, &skipped, work, error))
-        return -1;
+    const et_hdf5_dataset *stored = dataset->state;
     size_t size = dataset->item_size;
     uint64_t row = ET_MAX(top, part.row), column = ET_MAX(left, part.column);
     uint64_t rows = ET_MIN(top + dataset->tile_rows, part.row + part.rows) - row;
     uint64_t columns = ET_MIN(left + dataset->tile_width, part.column + part.columns) - column;
     out += (row - part.row) * stride + (column - part.column) * size;
+    bool fits_as_it_is = !stored->has_filters && rows * columns * size == chunk_size(dataset) &&
+                         (rows == 1 || stride == columns * size);
+    uint32_t skipped = 0;
+    if (read_chunk(dataset, top, left, fits_as_it_is ? out : NULL, &skipped, work, error))
+        return -1;
     if (!work->packed.count) {
         fill_rows(dataset, out, stride, rows, columns);
         return 0;
     }
+    if (fits_as_it_is)
+        return 0;
     if (undo_filters(dataset, skipped, work, error))
         return et_place(error, "row %llu", (unsigned long long)top + 1);
     const char *in = work->packed.at + ((row - top) * dataset->tile_width + column - left) * size;

@@ -14,7 +14,7 @@ typedef struct et_hdf5_dataset {
     hid_t item_type; /* to read with: as stored, so that HDF5 converts nothing */
     int rank;        /* as stored */
     unsigned member; /* from 1, if the items are one member of records */
-    bool is_chunked;
+    bool is_chunked, has_filters;
     unsigned stage_bit[ET_STAGES]; /* of each stage in a chunk's mask of skipped filters; 0 if absent */
     bool is_lzf;
     char fill[8];
