@@ -18,6 +18,7 @@ enum {
 
 typedef struct style {
     char newline, point;
+    bool has_slack; /* the text came from a source, so it may be read beyond its end */
 } style;
 
 typedef struct numbers_reader {
@@ -54,7 +55,9 @@ static inline int next_item(et_span *line, style s, item *found)
         found->delimiters += is_delimiter(*at, s);
     if (at == end)
         return 0;
-    const char *stop = et_parse_number(at, end, s.point, &found->value);
+    const char *stop = s.has_slack ? et_read_decimal(at, s.point, &found->value) : NULL;
+    if (!stop || stop > end || (stop < end && !is_separator(*stop, s)))
+        stop = et_parse_number(at, end, s.point, &found->value);
     bool is_plain = stop && (stop == end || is_separator(*stop, s));
     for (stop = is_plain ? stop : at; stop < end && !is_separator(*stop, s);)
         stop++;
@@ -98,7 +101,7 @@ static bool names_columns(et_span comment, size_t columns, style s)
 static bool recognises_numbers(const et_head *head)
 {
     et_span text = {head->bytes, head->size};
-    style s = {et_find_newline(text.at, text.length), '.'};
+    style s = {et_find_newline(text.at, text.length), '.', false};
     et_span above = {text.at, 0};
     et_span line = above;
     do {
@@ -243,6 +246,7 @@ static int study_start(numbers_reader *reader, et_span text, bool is_all, const 
                        et_error *error)
 {
     style *s = &reader->style;
+    s->has_slack = true;
     s->newline = et_find_newline(text.at, text.length);
     size_t whole = is_all ? 0 : et_whole_lines(&s->newline, text.at, text.length);
     /* A line that fills most of the sample is a list, and must be seen. */

@@ -1,5 +1,7 @@
 #include "read/source.h"
 
+#include "core/digits.h"
+
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
 #include <limits.h>
@@ -180,7 +182,7 @@ int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error
     size_t waiting = source->unread.count - source->unread_taken;
     if (!source->codec)
         size = (size_t)ET_MIN(size, waiting + source->input->size - source->offset);
-    if (!et_reserve(bytes, bytes->count + size + 1))
+    if (!et_reserve(bytes, bytes->count + size + ET_SLACK))
         return et_fail_memory(error);
     buffer out = {bytes->at + bytes->count, size};
     waiting = ET_MIN(waiting, size);
@@ -192,6 +194,7 @@ int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error
     if (source->codec ? read_packed(source, &out, error) : read_plain(source, &out, error))
         return -1;
     bytes->count += size - out.size;
+    memset(out.at, 0, ET_SLACK);
     return (int64_t)(size - out.size);
 }
 

@@ -10,7 +10,8 @@ typedef struct et_source et_source;
  */
 et_source *et_source_open(const et_input *input, et_error *error);
 
-/* Appends size bytes, or fewer at the end, and returns how many, or -1. A stream cut short is an error. */
+/* Appends size bytes, or fewer at the end, and returns how many, or -1. A stream cut short is an error.
+ * ET_SLACK zeros follow them. */
 int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error *error);
 
 /* Gives back the last size bytes that were read, to be read again first. False when memory is short. */

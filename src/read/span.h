@@ -2,24 +2,14 @@
 #ifndef ET_READ_SPAN_H
 #define ET_READ_SPAN_H
 
+#include "core/digits.h"
 #include "core/vector.h"
 
 #include <stdint.h>
 #include <string.h>
 
-/* Text that has no terminator. */
-typedef struct et_span {
-    const char *at;
-    size_t length;
-} et_span;
-
 /* The arguments of "%.*s" that quote a span in a message. */
 #define ET_SHOW_SPAN(span) (int)ET_MIN((span).length, 40), (span).at
-
-static inline bool et_is_digit(char c)
-{
-    return (unsigned)(c - '0') <= 9;
-}
 
 static inline bool et_span_starts_with(et_span span, const char *prefix)
 {

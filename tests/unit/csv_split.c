@@ -45,12 +45,28 @@ static int record_row(void *record, const et_csv_row *row)
     return 0;
 }
 
+/* Leaves some rows to record_row. */
+static int record_block(void *record, const et_csv_block *block)
+{
+    size_t taken = block->rows - (block->lines[0] % 3 == 0);
+    for (size_t row = 0; row < taken; row++) {
+        record_line(record, block->lines[row]);
+        for (size_t column = 0; column < block->columns; column++) {
+            et_span cells[ET_CSV_BLOCK_ROWS];
+            et_csv_get_column(block, column, cells);
+            record_cell(record, cells[row]);
+        }
+    }
+    return (int)taken;
+}
+
 /* The rows with their lines, then the line where the split ended and why. */
 static et_bytes split(et_csv_dialect dialect, const et_bytes *file, bool never_scans)
 {
     et_bytes record = {0};
     et_error error = {0};
-    et_csv_splitter splitter = {dialect, record_row, &record, never_scans, 0};
+    et_csv_splitter splitter = {dialect, record_row,  dialect.columns ? record_block : NULL,
+                                &record, never_scans, 0};
     et_csv_split(&splitter, (et_span){file->at, file->count}, &error);
     record_line(&record, splitter.line);
     put(&record, error.cause, strlen(error.cause) + 1);

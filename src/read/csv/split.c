@@ -1,17 +1,14 @@
 #include "read/csv/split.h"
 
 #include "core/kernels.h"
+#include "read/csv/index.h"
 #include "read/source.h"
 
 #include <csv.h>
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__SSE2__) && !defined(ET_PORTABLE)
-#include <emmintrin.h>
-#endif
-
-enum { BLOCK = 64 };
+enum { FIRST_STRETCH = 256, LONGEST_STRETCH = 1 << 13 }; /* bytes indexed at a time */
 
 typedef struct split {
     et_csv_splitter *splitter;
@@ -20,14 +17,18 @@ typedef struct split {
     et_span rest; /* starts at a row */
     ET_VECTOR(et_span) cells;
 
+    et_csv_index index;
+    et_offsets lines; /* where each indexed row starts, and the row after them */
+    bool has_returns;
+
     struct csv_parser parser;
-    et_bytes parsed; /* the text of the cells that libcsv gave, end to end */
+    et_bytes parsed; /* the text of cells that differ from the file's */
     bool row_is_parsed, lacks_memory;
 } split;
 
 static int make_room(split *s, size_t count)
 {
-    if (count > ET_CSV_MOST_COLUMNS + 1 + BLOCK)
+    if (count > ET_CSV_MOST_COLUMNS)
         return et_fail(s->error, "a row has more fields than the limit of %d", ET_CSV_MOST_COLUMNS);
     return et_reserve(&s->cells, count) ? 0 : et_fail_memory(s->error);
 }
@@ -41,147 +42,38 @@ static size_t drop_empty_cells(et_span *cells, size_t count)
     return kept;
 }
 
-static bool is_blank(const split *s, const et_span *cells, size_t count)
+static bool is_blank(const et_span *cells, size_t count, bool starts_with_quote)
 {
     /* pandas writes the NaN of a lone column as "". */
     if (count == 1)
-        return !et_span_trim(cells[0]).length && s->rest.at[0] != '"';
+        return !et_span_trim(cells[0]).length && !starts_with_quote;
     while (count && !cells[count - 1].length)
         count--;
     return !count;
 }
 
-static inline int deliver(split *s, size_t count)
+static int deliver(split *s, size_t count, bool starts_with_quote)
 {
     et_span *cells = s->cells.at;
     if (s->dialect.delimiter == ' ')
         count = drop_empty_cells(cells, count);
-    if ((count <= 1 || !cells[0].length) && is_blank(s, cells, count))
+    if ((count <= 1 || !cells[0].length) && is_blank(cells, count, starts_with_quote))
         return 0;
     et_csv_row row = {cells, count, s->splitter->line};
     return s->splitter->handle(s->splitter->context, &row);
 }
 
-static void unpad(et_span *cells, size_t count)
+static inline et_span drop_returns(et_span cell)
 {
-    for (size_t i = 1; i < count; i++)
-        if (cells[i].length && cells[i].at[0] == ' ')
-            cells[i] = (et_span){cells[i].at + 1, cells[i].length - 1};
+    while (cell.length && cell.at[cell.length - 1] == '\r')
+        cell.length--;
+    return cell;
 }
 
-/* Bit i says whether block[i] is byte. */
-static inline uint64_t find_byte(const char *block, char byte)
+static inline et_span unpad(et_span cell)
 {
-    uint64_t bits = 0;
-#if defined(__SSE2__) && !defined(ET_PORTABLE)
-    for (int i = 0; i < BLOCK; i += 16) {
-        __m128i matches = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(block + i)), _mm_set1_epi8(byte));
-        bits |= (uint64_t)_mm_movemask_epi8(matches) << i;
-    }
-#else
-    unsigned char matches[BLOCK];
-    for (int i = 0; i < BLOCK; i++)
-        matches[i] = (unsigned char)((block[i] == byte) << i % 8);
-    for (int i = 0; i < BLOCK; i += 8) {
-        uint64_t word;
-        memcpy(&word, matches + i, sizeof word);
-        bits |= word * UINT64_C(0x0101010101010101) >> 56 << i; /* the sum of the eight bytes */
-    }
-#endif
-    return bits;
-}
-
-/* What the last byte of one block passes to the first of the next. */
-typedef struct carry {
-    uint64_t inside; /* all ones or 0 */
-    uint64_t separator, closing, closing_return;
-} carry;
-
-typedef struct marks {
-    uint64_t separators, newlines;
-    bool has_quotes;
-    bool is_last; /* the separators stop short of something that only libcsv can read */
-} marks;
-
-static inline marks mark_block(const char *block, et_csv_dialect dialect, carry *last)
-{
-    marks found = {.newlines = find_byte(block, dialect.newline)};
-    found.separators = find_byte(block, dialect.delimiter) | found.newlines;
-    uint64_t quotes = find_byte(block, '"');
-    found.has_quotes = quotes | last->inside | last->closing | last->closing_return;
-    if (!found.has_quotes) {
-        last->separator = found.separators >> 63;
-        return found;
-    }
-    uint64_t inside = quotes; /* from each opening quote to just before its closing one */
-    for (int shift = 1; shift < BLOCK; shift *= 2)
-        inside ^= inside << shift;
-    inside ^= last->inside;
-    found.separators &= ~inside;
-
-    uint64_t closing = quotes & ~inside;
-    uint64_t after_closing = closing << 1 | last->closing;
-    uint64_t closing_returns = after_closing & find_byte(block, '\r') & ~found.newlines;
-    uint64_t irregular = (quotes & inside & ~(found.separators << 1 | last->separator)) |
-                         (after_closing & ~(found.separators | closing_returns)) |
-                         ((closing_returns << 1 | last->closing_return) & ~found.newlines) |
-                         (found.newlines & inside);
-    *last = (carry){-(inside >> 63), found.separators >> 63, closing >> 63, closing_returns >> 63};
-    found.is_last = irregular;
-    found.separators &= (irregular & -irregular) - 1;
-    return found;
-}
-
-static inline int end_scanned_row(split *s, size_t count, bool has_quotes)
-{
-    et_span *cells = s->cells.at;
-    et_span *last = &cells[count - 1];
-    while (last->length && last->at[last->length - 1] == '\r')
-        last->length--;
-    if (s->dialect.is_padded)
-        unpad(cells, count);
-    for (size_t i = 0; has_quotes && i < count; i++)
-        cells[i] = et_span_unquote(cells[i]);
-    return deliver(s, count);
-}
-
-/* Takes rows off s->rest up to the first that libcsv must read. */
-static int scan_rows(split *s)
-{
-    const char *text = s->rest.at;
-    size_t size = s->rest.length;
-    size_t start = 0;
-    size_t count = 0;
-    bool has_quotes = false;
-    carry last = {.separator = 1};
-    for (size_t offset = 0; offset < size; offset += BLOCK) {
-        char tail[BLOCK];
-        const char *block = text + offset;
-        if (size - offset < BLOCK)
-            block = memcpy(memset(tail, 0, BLOCK), block, size - offset);
-        if (count + BLOCK > s->cells.capacity && make_room(s, count + BLOCK))
-            return -1;
-        et_span *cells = s->cells.at;
-        marks found = mark_block(block, s->dialect, &last);
-        has_quotes |= found.has_quotes;
-        for (uint64_t bits = found.separators; bits; bits &= bits - 1) {
-            unsigned bit = (unsigned)__builtin_ctzll(bits);
-            cells[count++] = (et_span){text + start, offset + bit - start};
-            start = offset + bit + 1;
-            if (!(found.newlines >> bit & 1))
-                continue;
-            int status = end_scanned_row(s, count, has_quotes);
-            if (status)
-                return status;
-            s->rest = (et_span){text + start, size - start};
-            s->splitter->line++;
-            count = 0;
-            has_quotes = found.has_quotes;
-        }
-        if (found.is_last)
-            break;
-    }
-    return 0;
+    size_t is_padded = cell.length && cell.at[0] == ' ';
+    return (et_span){cell.at + is_padded, cell.length - is_padded};
 }
 
 ET_VECTORISED static bool has_odd_quotes(const char *text, size_t size)
@@ -195,9 +87,9 @@ ET_VECTORISED static bool has_odd_quotes(const char *text, size_t size)
 static void take_cell(void *text, size_t length, void *context)
 {
     split *s = context;
-    if (s->cells.count > ET_CSV_MOST_COLUMNS + 1 + BLOCK)
+    if (s->cells.count > ET_CSV_MOST_COLUMNS)
         return;
-    if (!et_reserve(&s->parsed, s->parsed.count + length + 1) ||
+    if (!et_reserve(&s->parsed, s->parsed.count + length + ET_SLACK) ||
         !et_push(&s->cells, (et_span){NULL, length})) {
         s->lacks_memory = true;
         return;
@@ -271,20 +163,39 @@ static uint32_t parse_row(split *s, et_span *text, et_span *last_line)
     return 0;
 }
 
-/* A writer that never quotes makes one row of all the lines from one " token to the next. The lines of such a
- * row are rows themselves, with numbers in the same columns. */
-static bool are_both_rows(et_span first, et_span last, et_csv_dialect dialect)
+static size_t count_bare_cells(et_span line, char delimiter)
 {
-    size_t columns = 0;
+    size_t count = 1;
+    for (size_t i = 0; i < line.length; i++)
+        count += line.at[i] == delimiter;
+    return count;
+}
+
+static bool have_numbers_alike(et_span first, et_span last, char delimiter)
+{
     bool has_number = false;
-    for (; first.at && last.at; columns++) {
+    while (first.at && last.at) {
         double value = 0;
-        bool is_number = et_span_is_numeral(et_take_field(&first, dialect.delimiter));
-        if (!et_span_number(et_take_field(&last, dialect.delimiter), 0, &value) && is_number)
+        bool is_number = et_span_is_numeral(et_take_field(&first, delimiter));
+        if (!et_span_number(et_take_field(&last, delimiter), 0, &value) && is_number)
             return false;
         has_number |= is_number;
     }
-    return has_number && !first.at && !last.at && (!dialect.columns || columns == dialect.columns);
+    return has_number && !first.at && !last.at;
+}
+
+/* A writer that never quotes makes one row of all the lines from one " token to the next. Those lines are
+ * rows themselves, with numbers in the same columns. The first may be an unscored token's, so the second is
+ * tried too.
+ */
+static bool is_several_rows(et_span lines, et_span last_line, et_csv_dialect dialect)
+{
+    if (dialect.columns && count_bare_cells(last_line, dialect.delimiter) != dialect.columns)
+        return false;
+    for (int tries = 0; tries < 2 && lines.length; tries++)
+        if (have_numbers_alike(et_take_line(&lines, dialect.newline), last_line, dialect.delimiter))
+            return true;
+    return false;
 }
 
 static bool opens_a_quote(et_span line, char delimiter)
@@ -301,13 +212,15 @@ static int split_bare_line(split *s, et_span line)
         et_fail(s->error, "a quote is not closed where its field ends");
         return et_remedy(s->error, "write the file with a CSV library, which saves the token \" as \"\"\"\"");
     }
+    bool starts_with_quote = et_span_starts_with(line, "\"");
     size_t count = 0;
-    while (line.at) {
+    for (; line.at; count++) {
         if (make_room(s, count + 1))
             return -1;
-        s->cells.at[count++] = et_take_field(&line, s->dialect.delimiter);
+        et_span cell = et_take_field(&line, s->dialect.delimiter);
+        s->cells.at[count] = et_span_unquote(count && s->dialect.is_padded ? unpad(cell) : cell);
     }
-    return end_scanned_row(s, count, true);
+    return deliver(s, count, starts_with_quote);
 }
 
 static int deliver_parsed_row(split *s)
@@ -319,10 +232,10 @@ static int deliver_parsed_row(split *s)
         s->cells.at[i].at = at;
         at += s->cells.at[i].length;
     }
-    return deliver(s, s->cells.count);
+    return deliver(s, s->cells.count, s->rest.at[0] == '"');
 }
 
-/* Takes one row off s->rest. */
+/* Takes one row off s->rest, through libcsv. */
 static int split_row(split *s)
 {
     et_span after_line = s->rest;
@@ -334,10 +247,8 @@ static int split_row(split *s)
     uint32_t lines = is_bare ? 0 : parse_row(s, &after_row, &last_line);
     if (s->lacks_memory)
         return et_fail_memory(s->error);
-    et_span after_second = after_line;
-    is_bare =
-        !lines || (lines > 1 && are_both_rows(line, last_line, s->dialect)) ||
-        (lines > 2 && are_both_rows(et_take_line(&after_second, s->dialect.newline), last_line, s->dialect));
+    et_span first_lines = {line.at, (size_t)(last_line.at - line.at)};
+    is_bare = !lines || (lines > 1 && is_several_rows(first_lines, last_line, s->dialect));
     int status = is_bare ? split_bare_line(s, line) : deliver_parsed_row(s);
     if (status)
         return status;
@@ -346,9 +257,158 @@ static int split_row(split *s)
     return 0;
 }
 
+/* The scan saw that a cell which starts with a quote ends with one, and doubles any others. */
+static et_span undouble_quotes(const et_csv_block *block, et_span cell)
+{
+    char *copy = block->scratch + (cell.at - block->text - (uint32_t)(block->ends[-1] + 1));
+    size_t length = 0;
+    for (size_t i = 1; i + 1 < cell.length; i += 1 + (cell.at[i] == '"'))
+        copy[length++] = cell.at[i];
+    return (et_span){copy, length};
+}
+
+void et_csv_get_column(const et_csv_block *block, size_t column, et_span *cells)
+{
+    const char *text = block->text;
+    const uint32_t *ends = block->ends + column;
+    size_t rows = block->rows;
+    size_t columns = block->columns;
+
+    for (size_t i = 0; i < rows; i++, ends += columns) {
+        uint32_t start = ends[-1] + 1;
+        cells[i] = (et_span){text + start, ends[0] - start};
+    }
+    for (size_t i = 0; block->has_returns && column + 1 == columns && i < rows; i++)
+        cells[i] = drop_returns(cells[i]);
+    for (size_t i = 0; block->is_padded && column && i < rows; i++)
+        cells[i] = unpad(cells[i]);
+    for (size_t i = 0; block->has_quotes && i < rows; i++) {
+        if (cells[i].at[0] != '"')
+            continue;
+        et_span inner = {cells[i].at + 1, cells[i].length - 2};
+        cells[i] = memchr(inner.at, '"', inner.length) ? undouble_quotes(block, cells[i]) : inner;
+    }
+}
+
+/* Gives each indexed row its line, and ends the index at a row that may be several. */
+static void number_rows(split *s)
+{
+    et_csv_index *index = &s->index;
+    const uint32_t *newlines = index->newlines.at;
+    const uint32_t *quoted = index->quoted_newlines.at;
+    const uint32_t *quoted_end = quoted + index->quoted_newlines.count;
+    uint32_t *lines = s->lines.at;
+    uint32_t line = lines[0] = s->splitter->line;
+    size_t rows = index->newlines.count;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t first_line = line;
+        for (; quoted < quoted_end && *quoted < newlines[row]; quoted++)
+            line++;
+        lines[row + 1] = ++line;
+        if (line == first_line + 1)
+            continue;
+        uint32_t start = (row ? newlines[row - 1] : index->separators.at[0]) + 1;
+        uint32_t last = quoted[-1] + 1;
+        if (is_several_rows((et_span){index->text.at + start, last - start},
+                            drop_returns((et_span){index->text.at + last, newlines[row] - last}),
+                            s->dialect)) {
+            index->newlines.count = row;
+            index->has_ended = true;
+            return;
+        }
+    }
+    index->quoted_newlines.count = (size_t)(quoted_end - quoted);
+    memmove(index->quoted_newlines.at, quoted, index->quoted_newlines.count * sizeof *quoted);
+    index->has_ended |= index->quoted_newlines.count > LONGEST_STRETCH; /* a quote that may never close */
+}
+
+/* How many rows, from the block's first and up to most, have every column. */
+static size_t count_full_rows(const split *s, const et_csv_block *block, const uint32_t *newlines,
+                              size_t most)
+{
+    size_t columns = s->dialect.columns;
+    size_t indexed = (size_t)(s->index.separators.at + s->index.separators.count - block->ends);
+    size_t rows = 0;
+    most = ET_MIN(most, ET_MIN(indexed / columns, ET_CSV_BLOCK_ROWS));
+    while (rows < most && block->ends[(rows + 1) * columns - 1] == newlines[rows])
+        rows++;
+    return rows;
+}
+
+/* Gives handle the block's first row, whatever its number of cells. */
+static int deliver_first_row(split *s, et_csv_block *block, uint32_t newline)
+{
+    block->rows = block->columns = 1;
+    while (block->ends[block->columns - 1] != newline)
+        block->columns++;
+    if (make_room(s, block->columns))
+        return -1;
+    for (size_t i = 0; i < block->columns; i++)
+        et_csv_get_column(block, i, &s->cells.at[i]);
+    return deliver(s, block->columns, block->text[(uint32_t)(block->ends[-1] + 1)] == '"');
+}
+
+/* Delivers the whole rows of the index, and leaves it what remains of the next. */
+static int deliver_indexed_rows(split *s)
+{
+    et_csv_splitter *splitter = s->splitter;
+    et_csv_index *index = &s->index;
+    et_csv_block block = {.text = index->text.at,
+                          .ends = index->separators.at + 1,
+                          .lines = s->lines.at,
+                          .scratch = s->parsed.at,
+                          .has_quotes = index->has_quotes,
+                          .has_returns = s->has_returns,
+                          .is_padded = s->dialect.is_padded};
+    bool has_blocks = splitter->handle_block && s->dialect.delimiter != ' ';
+    size_t most = ET_CSV_BLOCK_ROWS;
+    for (size_t row = 0; row < index->newlines.count;) {
+        const uint32_t *newlines = index->newlines.at + row;
+        block.columns = s->dialect.columns;
+        block.rows =
+            has_blocks ? count_full_rows(s, &block, newlines, ET_MIN(most, index->newlines.count - row)) : 0;
+        int status = block.rows ? splitter->handle_block(splitter->context, &block) : 0;
+        size_t taken = status > 0 ? (size_t)status : 1;
+        if (status < 0 || (!status && (status = deliver_first_row(s, &block, *newlines))))
+            return status;
+        most = 8 * taken; /* a handler that takes few rows is offered few */
+        row += taken;
+        block.ends += taken * block.columns;
+        block.lines += taken;
+        splitter->line = *block.lines;
+    }
+    index->newlines.count = 0;
+    index->separators.count -= (size_t)(block.ends - 1 - index->separators.at);
+    memmove(index->separators.at, block.ends - 1, index->separators.count * sizeof *block.ends);
+    return index->has_ended ? 0 : make_room(s, index->separators.count);
+}
+
+/* Takes rows off s->rest up to the first that libcsv must read. */
+static int scan_rows(split *s)
+{
+    et_csv_index *index = &s->index;
+    if (!et_csv_index_start(index, s->rest, s->dialect.delimiter, s->dialect.newline))
+        return et_fail_memory(s->error);
+    /* It starts small, since in some files few rows pass before the next such row. */
+    for (size_t size = FIRST_STRETCH; !index->has_ended; size = ET_MIN(2 * size, LONGEST_STRETCH)) {
+        uint32_t start = index->separators.at[0] + 1;
+        if (!et_csv_index_extend(index, size) || !et_reserve(&s->lines, index->newlines.count + 1) ||
+            !et_reserve(&s->parsed, index->scanned - start + ET_SLACK))
+            return et_fail_memory(s->error);
+        number_rows(s);
+        int status = deliver_indexed_rows(s);
+        if (status)
+            return status;
+    }
+    uint32_t taken = index->separators.at[0] + 1;
+    s->rest = (et_span){s->rest.at + taken, s->rest.length - taken};
+    return 0;
+}
+
 int et_csv_split(et_csv_splitter *splitter, et_span text, et_error *error)
 {
     split s = {.splitter = splitter, .dialect = splitter->dialect, .error = error, .rest = text};
+    s.has_returns = memchr(text.at, '\r', text.length);
     start_parser(&s);
     splitter->line = 0;
     int status = 0;
@@ -361,6 +421,8 @@ int et_csv_split(et_csv_splitter *splitter, et_span text, et_error *error)
     csv_free(&s.parser);
     free(s.parsed.at);
     free(s.cells.at);
+    free(s.lines.at);
+    et_csv_index_free(&s.index);
     return status;
 }
 

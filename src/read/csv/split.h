@@ -1,7 +1,6 @@
 /* Splitting CSV text into rows of cells.
  *
- * A vector scan takes the rows whose cells are bare or plainly quoted, and libcsv takes every other row. Both
- * feed one handler.
+ * A vector scan takes well-formed rows, and libcsv every row that it cannot. Both feed the same handlers.
  */
 #ifndef ET_READ_CSV_SPLIT_H
 #define ET_READ_CSV_SPLIT_H
@@ -25,16 +24,38 @@ typedef struct et_csv_row {
     uint32_t line; /* where it starts in the text, from 0 */
 } et_csv_row;
 
+/* Rows that each have dialect.columns cells. Some may be blank. */
+typedef struct et_csv_block {
+    size_t rows;
+    const uint32_t *lines; /* where each row starts */
+
+    /* For et_csv_get_column. */
+    size_t columns;
+    const char *text;
+    const uint32_t *ends; /* where each cell's separator is in text; ends[-1] is the one before the first */
+    char *scratch;        /* as long as the rows */
+    bool has_quotes, has_returns, is_padded;
+} et_csv_block;
+
+enum { ET_CSV_BLOCK_ROWS = 256 };
+
+/* Fills cells with one column of the block's rows. */
+void et_csv_get_column(const et_csv_block *block, size_t column, et_span *cells);
+
 typedef struct et_csv_splitter {
     et_csv_dialect dialect;
     /* Anything but 0 stops the split, which returns it. */
     int (*handle)(void *context, const et_csv_row *row);
+    /* Optional, and faster. Returns how many of the first rows it took, or a negative number that stops the
+     * split. The row after those goes to handle. */
+    int (*handle_block)(void *context, const et_csv_block *block);
     void *context;
     bool never_scans; /* leaves every row to libcsv, so that a test can compare the two */
 
     uint32_t line; /* of the row that stopped the split; else how many lines the text had */
 } et_csv_splitter;
 
+/* If ET_SLACK readable bytes follow the text, as many follow each cell. */
 int et_csv_split(et_csv_splitter *splitter, et_span text, et_error *error);
 
 /* An et_cutter's whole_units, with a dialect as context. It passes over line ends inside quotes. */

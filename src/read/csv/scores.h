@@ -1,0 +1,18 @@
+/* From the rows of a CSV file to a batch of scores. */
+#ifndef ET_READ_CSV_SCORES_H
+#define ET_READ_CSV_SCORES_H
+
+#include "read/csv/table.h"
+
+typedef struct et_csv_scores {
+    et_csv_table table;
+    int column[ET_FIELDS]; /* or -1 */
+    int value_column;
+    char point; /* the decimal mark of the first scores */
+    bool has_token_text;
+} et_csv_scores;
+
+/* An et_format's decode, for an et_csv_scores. */
+int et_csv_decode(const void *file, et_piece *piece, et_batch *batch, et_error *error);
+
+#endif
