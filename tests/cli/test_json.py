@@ -153,6 +153,10 @@ LARGE = {
         json.dumps([{**dict.fromkeys("abcdefgh", LONG[:1000]), "nll": LONG[:1000]}] * 40),
         [LONG[:1000]] * 40,
     ),
+    "split": lambda: (
+        json.dumps({"columns": ["token", "nll"], "data": [[ids(losses), losses] for losses in MANY]}),
+        MANY,
+    ),
     "responses": lambda: (lines([echo(LONG[:200_000]), echo([1, 2])]), [LONG[:200_000], [1, 2]]),
 }
 

@@ -238,6 +238,7 @@ static void tables(void **state)
          "{'index': 1, 'doc': 'a', 'nll': 2}, {'index': 2, 'doc': 'b', 'nll': 3}]}",
          "", rows},
         {"[['a', 1], ['a', 2], ['b', 3]]", "doc=[][0],nll=[][1]", rows},
+        {"[['a', [1, 2]], ['b', [3]]]", "doc=[][0],nll=[][1]", rows},
         {"{'doc': 'a', 'tokens': [{'text': 'x', 'logprob': null}, {'text': 'y', 'logprob': -1, "
          "'top_logprobs': [{'logprob': -9}]}], 'logprob': -1}",
          "", "a:1=1,ty"},

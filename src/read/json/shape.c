@@ -75,6 +75,40 @@ static void learn_rows(et_json_shapes *shapes, et_json_shape *shape, const et_js
     }
 }
 
+static bool picks_an_item(const et_keys *keys)
+{
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        for (const char *bracket = keys->field[field]; (bracket = strchr(bracket, '[')); bracket++)
+            if (bracket[1] >= '0' && bracket[1] <= '9')
+                return true;
+    return false;
+}
+
+/* A row such as ["a", [2.3, 0.9]] has no one shape for all its items, and only a user's path can name them.
+ */
+static bool is_mixed_row(const et_json_shapes *shapes, const et_json_node *array)
+{
+    bool has_container = false, has_scalar = false;
+    if (array->count > MOST_CHILDREN)
+        return false;
+    ET_JSON_EACH (item, array) {
+        has_container = has_container || et_json_is_container(item);
+        has_scalar = has_scalar || !(et_json_is_container(item) || et_json_is_absent(item));
+    }
+    return has_container && has_scalar && picks_an_item(shapes->keys);
+}
+
+static void learn_array(et_json_shapes *shapes, et_json_shape *shape, const et_json_node *array)
+{
+    if (!is_mixed_row(shapes, array)) {
+        learn_items(shapes, shape, array);
+        return;
+    }
+    size_t index = 0;
+    ET_JSON_EACH (item, array)
+        learn(shapes, child_for(shapes, shape, ET_JSON_TO_INDEX, index++, NULL), item);
+}
+
 /* The runners-up at each position have log-probabilities too, but they are not the text's. */
 static bool holds_alternatives(const et_json_shape *shape, const et_json_node *node)
 {
@@ -200,7 +234,7 @@ static void learn(et_json_shapes *shapes, et_json_shape *shape, const et_json_no
 
     shape->most_items = ET_MAX(shape->most_items, node->count);
     if (node->kind == ET_JSON_ARRAY)
-        learn_items(shapes, shape, node);
+        learn_array(shapes, shape, node);
     else
         learn_object(shapes, shape, node);
 }

@@ -4,6 +4,7 @@ enum {
     MOST_PIECE_MIB = 32,
     MOST_KEY_BYTES = 4 * ET_NAME_SIZE, /* with the white space before it */
     MOST_FIELDS = 128,
+    MOST_COLUMNS = 32,
     SAMPLE_LIST_BYTES = 1 << 15,
     SAMPLE_RECORD_BYTES = 1 << 23,
     SAMPLE_LEAST_RECORD_BYTES = 1 << 19
@@ -277,9 +278,11 @@ static int put_sample(const writer *out, const et_json_large *large, size_t reco
     if (put_opener(out, large))
         return -1;
     bool is_object = large->opener == '{';
-    size_t end =
-        out->text->count + (is_object && large->count <= MOST_FIELDS ? record_bytes : SAMPLE_LIST_BYTES);
-    size_t inner_bytes = is_object ? ET_MAX(record_bytes / 4, SAMPLE_LEAST_RECORD_BYTES) : record_bytes;
+    /* A short list may be a table's row. */
+    bool is_record = is_object ? large->count <= MOST_FIELDS
+                               : large->opener && !large->is_partial && large->count <= MOST_COLUMNS;
+    size_t end = out->text->count + (is_record ? record_bytes : SAMPLE_LIST_BYTES);
+    size_t inner_bytes = is_record ? ET_MAX(record_bytes / 4, SAMPLE_LEAST_RECORD_BYTES) : record_bytes;
     /* It takes two members to see that an object is keyed by document. */
     for (size_t i = 0; i < large->parts.count && (i <= is_object || out->text->count < end); i++) {
         const et_json_part *part = &large->parts.at[i];

@@ -90,7 +90,7 @@ static int align(et_json_walk *walk, const et_json_list *list, int slot, unsigne
 static const et_json_node *take(cursor *from)
 {
     const et_json_node *item = from->item;
-    if (item)
+    if (from->container)
         from->item = et_json_next(from->container, item);
     return item;
 }
