@@ -12,6 +12,7 @@ enum {
     SAMPLE_BYTES = 1 << 16,
     LONGEST_NUMBER = 1 << 20,
     PENDING_VALUES = 512,
+    LINES_AT_ONCE = 128,
     WIDEST_TABLE = 16, /* that is looked for among files with no header */
     ROWS_THAT_CONVINCE = 8
 };
@@ -358,18 +359,37 @@ static int decode_line(decoder *d, et_span line, bool continues_line, et_error *
     }
 }
 
+/* Takes some lines off text. Most lines of a stream are plain, and are converted together. */
+static int decode_lines(decoder *d, et_span *text, bool continues_line, et_error *error)
+{
+    style s = d->reader->style;
+    et_span lines[LINES_AT_ONCE];
+    double values[LINES_AT_ONCE];
+    size_t count = 0;
+    for (; count < LINES_AT_ONCE && text->length; count++)
+        lines[count] = et_take_line(text, s.newline);
+    bool is_stream = !d->reader->has_lists && !continues_line;
+    if (is_stream)
+        et_read_short_decimals(lines, count, s.point, values);
+    for (size_t i = 0; i < count; i++, d->batch->row++) {
+        if (is_stream && !isnan(values[i])) {
+            if (!start_run(d, false) || !add_value(d, values[i]))
+                return et_fail_memory(error);
+        } else if (!holds_no_numbers(lines[i]) && decode_line(d, lines[i], continues_line && !i, error)) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 static int decode_numbers(const void *reader, et_piece *piece, et_batch *batch, et_error *error)
 {
     decoder d = {.reader = reader, .batch = batch};
-    char newline = d.reader->style.newline;
     et_span text = {piece->bytes.at, piece->bytes.count};
-    for (bool continues_line = piece->first; text.length; continues_line = false) {
-        et_span line = et_take_line(&text, newline);
-        bool has_numbers = (line.length && et_is_digit(line.at[0])) || !holds_no_numbers(line);
-        if (has_numbers && decode_line(&d, line, continues_line, error))
+    for (bool continues_line = piece->first; text.length; continues_line = false)
+        if (decode_lines(&d, &text, continues_line, error))
             return -1;
-        batch->row += text.at[-1] == newline;
-    }
+    batch->row -= text.at[-1] != d.reader->style.newline;
     return flush(&d) ? 0 : et_fail_memory(error);
 }
 

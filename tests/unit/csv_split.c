@@ -61,12 +61,11 @@ static int record_block(void *record, const et_csv_block *block)
 }
 
 /* The rows with their lines, then the line where the split ended and why. */
-static et_bytes split(et_csv_dialect dialect, const et_bytes *file, bool never_scans)
+static et_bytes split(et_csv_dialect dialect, const et_bytes *file, et_csv_path path)
 {
     et_bytes record = {0};
     et_error error = {0};
-    et_csv_splitter splitter = {dialect, record_row,  dialect.columns ? record_block : NULL,
-                                &record, never_scans, 0};
+    et_csv_splitter splitter = {dialect, record_row, dialect.columns ? record_block : NULL, &record, path, 0};
     et_csv_split(&splitter, (et_span){file->at, file->count}, &error);
     record_line(&record, splitter.line);
     put(&record, error.cause, strlen(error.cause) + 1);
@@ -113,7 +112,8 @@ static sample write_sample(uint64_t *state)
     sample s = {.dialect = {",;\t"[draw(state, 3)], ending[strlen(ending) - 1], false, 3}};
     bool always_quotes = draw(state, 3) == 0;
     uint32_t line = 0;
-    for (size_t rows = 1 + draw(state, 40), number_column = draw(state, 3); rows > 0; rows--, line++) {
+    for (size_t rows = 1 + draw(state, 40) * (draw(state, 100) ? 1 : 30), number_column = draw(state, 3);
+         rows > 0; rows--, line++) {
         record_line(&s.record, line);
         for (size_t column = 0; column < 3; column++) {
             const char *text = column == number_column ? "2.5" : tokens[draw(state, ET_LENGTH(tokens))];
@@ -138,14 +138,14 @@ static void free_sample(sample *s)
     free(s->row_ends.at);
 }
 
-static void both_paths_give_the_cells_that_were_written(void **unused)
+static void all_paths_give_the_cells_that_were_written(void **unused)
 {
     (void)unused;
     uint64_t state = 0;
     for (int trial = 0; trial < 3000; trial++) {
         sample s = write_sample(&state);
-        for (int never_scans = 0; never_scans < 2; never_scans++) {
-            et_bytes record = split(s.dialect, &s.file, never_scans);
+        for (et_csv_path path = ET_CSV_FASTEST; path <= ET_CSV_LIBCSV; path++) {
+            et_bytes record = split(s.dialect, &s.file, path);
             assert_string_equal(record.at, s.record.at);
             free(record.at);
         }
@@ -159,7 +159,7 @@ static void a_cut_falls_after_the_last_whole_row(void **unused)
     uint64_t state = 0;
     for (int trial = 0; trial < 200; trial++) {
         sample s = write_sample(&state);
-        for (size_t size = 1, rows = 0; size <= s.file.count; size++) {
+        for (size_t size = 1, rows = 0; size <= ET_MIN(s.file.count, 2000); size++) {
             rows += size == s.row_ends.at[rows];
             assert_int_equal(et_csv_whole_rows(&s.dialect, s.file.at, size),
                              rows ? s.row_ends.at[rows - 1] : 0);
@@ -168,7 +168,7 @@ static void a_cut_falls_after_the_last_whole_row(void **unused)
     }
 }
 
-static void both_paths_agree_on_malformed_text(void **unused)
+static void all_paths_agree_on_malformed_text(void **unused)
 {
     (void)unused;
     static const char *const parts[] = {"1", "abc", "2.5",  ",",  ",",  "\t",   "\t",
@@ -179,8 +179,8 @@ static void both_paths_agree_on_malformed_text(void **unused)
         et_bytes file = {0};
         for (size_t count = 1 + draw(&state, 120); count > 0; count--)
             put_text(&file, parts[draw(&state, ET_LENGTH(parts))]);
-        et_bytes scanned = split(dialect, &file, false);
-        et_bytes parsed = split(dialect, &file, true);
+        et_bytes scanned = split(dialect, &file, trial % 2 ? ET_CSV_FASTEST : ET_CSV_NARROW_SCAN);
+        et_bytes parsed = split(dialect, &file, ET_CSV_LIBCSV);
         assert_string_equal(scanned.at, parsed.at);
         free(scanned.at);
         free(parsed.at);
@@ -191,9 +191,9 @@ static void both_paths_agree_on_malformed_text(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(both_paths_give_the_cells_that_were_written),
+        cmocka_unit_test(all_paths_give_the_cells_that_were_written),
         cmocka_unit_test(a_cut_falls_after_the_last_whole_row),
-        cmocka_unit_test(both_paths_agree_on_malformed_text),
+        cmocka_unit_test(all_paths_agree_on_malformed_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,6 +15,7 @@ typedef struct et_csv_carry {
 typedef struct et_csv_index {
     et_span text;
     char delimiter, newline;
+    bool stays_narrow; /* does without AVX-512 */
     size_t scanned;
     et_csv_carry carry;
     bool has_ended; /* at the end of the text, or at a quote that is out of place */

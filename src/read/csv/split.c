@@ -409,11 +409,12 @@ int et_csv_split(et_csv_splitter *splitter, et_span text, et_error *error)
 {
     split s = {.splitter = splitter, .dialect = splitter->dialect, .error = error, .rest = text};
     s.has_returns = memchr(text.at, '\r', text.length);
+    s.index.stays_narrow = splitter->path == ET_CSV_NARROW_SCAN;
     start_parser(&s);
     splitter->line = 0;
     int status = 0;
     while (!status && s.rest.length) {
-        if (!splitter->never_scans)
+        if (splitter->path != ET_CSV_LIBCSV)
             status = scan_rows(&s);
         if (!status && s.rest.length)
             status = split_row(&s);

@@ -42,6 +42,9 @@ enum { ET_CSV_BLOCK_ROWS = 256 };
 /* Fills cells with one column of the block's rows. */
 void et_csv_get_column(const et_csv_block *block, size_t column, et_span *cells);
 
+/* Tests choose the others, to compare them. */
+typedef enum et_csv_path { ET_CSV_FASTEST, ET_CSV_NARROW_SCAN, ET_CSV_LIBCSV } et_csv_path;
+
 typedef struct et_csv_splitter {
     et_csv_dialect dialect;
     /* Anything but 0 stops the split, which returns it. */
@@ -50,7 +53,7 @@ typedef struct et_csv_splitter {
      * split. The row after those goes to handle. */
     int (*handle_block)(void *context, const et_csv_block *block);
     void *context;
-    bool never_scans; /* leaves every row to libcsv, so that a test can compare the two */
+    et_csv_path path;
 
     uint32_t line; /* of the row that stopped the split; else how many lines the text had */
 } et_csv_splitter;
