@@ -22,7 +22,7 @@ $(FUZZ_BUILD)/readers.a: $(FUZZ_SOURCES) $(wildcard include/*/*.h src/core/*.h s
 	rm -f $@ && $(AR) rcs $@ $(FUZZ_SOURCES:%=$(FUZZ_BUILD)/%.o)
 
 $(FUZZ_TARGETS:fuzz-%=$(FUZZ_BUILD)/%): $(FUZZ_BUILD)/%: tests/fuzz/reader.c $(FUZZ_BUILD)/readers.a
-	$(FUZZ_CC) -std=c11 $(WARNINGS) $(FUZZ_FLAGS) -fsanitize=fuzzer $(INCLUDES) -DFORMAT=et_$*_format $^ $(LIBS) \
-	    -o $@
+	$(FUZZ_CC) -std=c11 $(WARNINGS) $(FUZZ_FLAGS) -fsanitize=fuzzer -fsanitize-link-c++-runtime $(INCLUDES) \
+	    -DFORMAT=et_$*_format $^ $(LIBS) -o $@
 
 .PHONY: fuzz $(FUZZ_TARGETS)
