@@ -113,10 +113,12 @@ static bool add_losses(native_block *block, const et_segment *segment)
 
 static bool add_stretch(native_block *block, const et_excerpt *excerpt, const et_segment *segment)
 {
-    stretch *last = block->stretches.count ? &block->stretches.at[block->stretches.count - 1] : NULL;
-    if (last && last->doc == excerpt->doc && last->group == segment->group) {
-        last->length += segment->count;
-        return true;
+    if (block->stretches.count) {
+        stretch *last = &block->stretches.at[block->stretches.count - 1];
+        if (last->doc == excerpt->doc && last->group == segment->group) {
+            last->length += segment->count;
+            return true;
+        }
     }
     char digits[24];
     if (!excerpt->doc_text)

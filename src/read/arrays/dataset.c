@@ -63,8 +63,8 @@ void et_dataset_close(et_dataset *dataset)
 }
 
 #define SWAP(bits)                                                                                           \
-    for (uint##bits##_t *item = items; item < (uint##bits##_t *)items + count; item++)                       \
-    *item = __builtin_bswap##bits(*item)
+    for (size_t i = 0; i < count; i++)                                                                       \
+    ((uint##bits##_t *)items)[i] = __builtin_bswap##bits(((uint##bits##_t *)items)[i])
 
 ET_VECTORISED
 static void swap_bytes(void *items, size_t count, size_t size)

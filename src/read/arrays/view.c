@@ -64,7 +64,7 @@ int et_view_cut(et_view *view, et_array_set *set, et_cursor *cursor, size_t size
         view->row_width = view->cells;
         view->rows = 1;
         view->cells = ET_MIN(size, view->row_width - cursor->column);
-        cursor->column = (cursor->column + view->cells) % view->row_width;
+        cursor->column = et_view_rows_ended(view) ? 0 : cursor->column + view->cells;
     }
     cursor->cell += view->cells;
     cursor->row += cursor->column ? 0 : view->rows;

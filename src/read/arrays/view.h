@@ -82,7 +82,7 @@ int et_view_add_run(const et_view *view, et_batch *batch, et_run run, et_error *
 /* Where the stretch of cells that are masked like the one at first ends. */
 size_t et_view_stretch_end(const et_view *view, size_t first, size_t end);
 
-void et_view_free(void *view);
+void et_view_free(void *scratch);
 
 /* The layouts. */
 
