@@ -179,6 +179,13 @@ def test_fault_in_a_large_value_has_its_line(earlytok, ending, cause):
     assert f"line {text.count(chr(10)) + 1}:" in message
 
 
+def test_late_mask_is_not_ignored(earlytok):
+    name = write(
+        earlytok, "late.jsonl", lines([{"nll": [1, 1]}] * 10_000 + [{"nll": [9, 1], "loss_mask": [0, 1]}])
+    )
+    assert "line 10001: this record has a loss_mask" in earlytok.refusal("ppl", name)
+
+
 def test_nesting_has_a_limit(earlytok):
     def nested(levels):
         return '{"nll": [1], "x": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"

@@ -12,7 +12,9 @@ enum {
     ET_JSON_COMPLETION_TOKENS,
     ET_JSON_CHOICE_INDEX,
     ET_JSON_FINISH_REASON,
-    ET_JSON_SLOTS
+    /* Where the three masks would be, if the first records have none and so they are not read. */
+    ET_JSON_LATE_MASKS,
+    ET_JSON_SLOTS = ET_JSON_LATE_MASKS + 3
 };
 
 typedef struct et_json_server et_json_server;

@@ -90,7 +90,7 @@ static int align(et_json_walk *walk, const et_json_list *list, int slot, unsigne
 static const et_json_node *take(cursor *from)
 {
     const et_json_node *item = from->item;
-    if (from->container)
+    if (item)
         from->item = et_json_next(from->container, item);
     return item;
 }
@@ -116,14 +116,13 @@ static int check_keys(et_json_walk *walk, int slot, cursor mine, cursor scores, 
 
 static int open_cursor(et_json_walk *walk, const et_json_list *list, int slot, unsigned axis, cursor *out)
 {
-    const et_json_node *scores = list->at[ET_JSON_VALUE];
-    if (list->at[slot] == scores) {
-        *out = (cursor){scores, et_json_first(scores)};
+    cursor scores = {list->at[ET_JSON_VALUE], et_json_first(list->at[ET_JSON_VALUE])};
+    if (list->at[slot] == scores.container) {
+        *out = scores;
         return 0;
     }
-    if (align(walk, list, slot, axis, out))
-        return -1;
-    return check_keys(walk, slot, *out, (cursor){scores, et_json_first(scores)}, list->to - list->from);
+    return align(walk, list, slot, axis, out) ? -1
+                                              : check_keys(walk, slot, *out, scores, list->to - list->from);
 }
 
 /* Rows nearly always have their keys in one order, so the last row's place is tried first. */
