@@ -5,14 +5,16 @@
 #ifndef ET_READ_JSON_SYNTAX_H
 #define ET_READ_JSON_SYNTAX_H
 
+#include "core/digits.h"
 #include "core/error.h"
 #include "core/number.h"
 #include "core/vector.h"
 #include "read/json/index.h"
 
-#include <endian.h>
 #include <math.h>
 #include <string.h>
+
+_Static_assert((int)ET_JSON_PADDING >= (int)ET_SLACK, "numbers are read in whole words");
 
 enum { ET_JSON_MOST_DEPTH = 128 };
 #define ET_JSON_MARK "\xef\xbb\xbf" /* the byte order mark */
@@ -117,15 +119,16 @@ static inline bool et_json_ends_word(char c)
 /* Reads a number, Python's NaN and Infinity included, or true, false or null as 1, 0 or NaN. */
 static inline et_json_kind et_json_word(const char *word, const char *end, double *value)
 {
-    uint32_t whole = 0;
-    size_t digits = 0;
-    for (; digits < 9 && (unsigned)(word[digits] - '0') < 10; digits++)
-        whole = whole * 10 + (uint32_t)(word[digits] - '0');
-    if (digits && et_json_ends_word(word[digits])) {
-        *value = whole;
+    uint64_t digits = et_load_digits(word);
+    unsigned length = et_leading_digits(digits);
+    if (length && et_json_ends_word(word[length])) {
+        *value = (double)(int64_t)et_join_digits(et_keep_bytes(digits, length));
         return ET_JSON_NUMBER;
     }
-    const char *after = et_parse_number(word, end, '.', value);
+    const char *after = et_read_decimal(word, '.', value);
+    if (after && et_json_ends_word(*after))
+        return ET_JSON_NUMBER;
+    after = et_parse_number(word, end, '.', value);
     if (after)
         return et_json_ends_word(*after) ? ET_JSON_NUMBER : ET_JSON_INVALID;
     if (!memcmp(word, "null", 4) && et_json_ends_word(word[4])) {
@@ -138,15 +141,10 @@ static inline et_json_kind et_json_word(const char *word, const char *end, doubl
                                                                                 : ET_JSON_INVALID;
 }
 
-/* A bit for each of eight bytes that is no digit. */
+/* A bit for each of eight bytes that is no digit. What follows a byte that is not ASCII may have one too. */
 static inline uint32_t et_json_non_digits(const char *at)
 {
-    uint64_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    bytes = le64toh(bytes) ^ 0x3030303030303030U;
-    uint64_t high_bits =
-        (bytes | ((bytes & 0x7f7f7f7f7f7f7f7fU) + 0x7676767676767676U)) & 0x8080808080808080U;
-    return (uint32_t)(high_bits * 0x0002040810204081U >> 56);
+    return (uint32_t)(et_other_bytes(et_load_digits(at)) * 0x0002040810204081U >> 56);
 }
 
 /* Whether et_json_word would take the word. A plain decimal is checked much faster than it is parsed. */

@@ -17,10 +17,7 @@ typedef struct et_json_node {
     };
 } et_json_node;
 
-typedef struct et_json_string {
-    const char *at;
-    size_t length;
-} et_json_string;
+typedef et_span et_json_string;
 
 /* Starts zeroed, and keeps its memory from one text to the next. */
 typedef struct et_json_tree {

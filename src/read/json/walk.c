@@ -130,18 +130,18 @@ static void gather_members(const et_json_tree *tree, cursor rows, const et_json_
                            et_json_cells *cells)
 {
     size_t place = 0, length = step->number, count = cells->count;
-    uint64_t start, mask = length < sizeof start ? htole64((UINT64_C(1) << 8 * length) - 1) : UINT64_MAX;
-    memcpy(&start, step->key, sizeof start);
+    unsigned start_length = (unsigned)ET_MIN(length, sizeof(uint64_t));
+    uint64_t start = et_keep_bytes(et_load_word(step->key), start_length);
     const et_json_node **out = cells->at;
     for (size_t i = 0; i < count; i++) {
         const et_json_node *row = take(&rows);
         bool is_flat = et_json_is(row, ET_JSON_OBJECT) && row->span == 2 * row->count + 1;
         if (is_flat && place && place < row->span && row[place - 1].count == length) {
             const char *key = et_json_raw(tree, &row[place - 1]).at;
-            uint64_t found;
-            memcpy(&found, key, sizeof found);
+
             out[i] = row + place;
-            if ((found & mask) == start && (length <= sizeof start || !memcmp(key, step->key, length)))
+            if (et_keep_bytes(et_load_word(key), start_length) == start &&
+                (length == start_length || !memcmp(key, step->key, length)))
                 continue;
         }
         out[i] = et_json_is_absent(row) ? row : et_json_take_step(tree, row, step);
