@@ -1,16 +1,36 @@
+/* Within a lane every step is arithmetic, since a branch would keep the compiler from vectorising. */
 #include "core/digits.h"
 
 #include "core/kernels.h"
 #include "core/vector.h"
 
-enum { LANES = 64 };
+#include <math.h>
 
-/* The first 16 bytes of some texts, side by side, so that the arithmetic on them can be vectorised. */
-typedef struct words {
-    uint64_t low[LANES], high[LANES], length[LANES];
-} words;
+enum { LANES = 64, SHORT_DECIMAL = 14 };
 
-ET_VECTORISED bool et_read_short_wholes(const et_span *texts, size_t count, int64_t *numbers)
+/* The first bytes of some texts, side by side, with each digit turned into its value. */
+typedef struct lanes {
+    uint64_t word[3][LANES], length[LANES];
+} lanes;
+
+ET_ALWAYS_INLINE void fill_lanes(lanes *text, const et_span *texts, size_t count, size_t words)
+{
+    for (size_t i = 0; i < count; i++) {
+        text->length[i] = texts[i].length;
+        for (size_t j = 0; j < words; j++)
+            text->word[j][i] = et_load_digits(texts[i].at + 8 * j);
+    }
+}
+
+static inline size_t longest(const et_span *texts, size_t count)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        most = ET_MAX(most, texts[i].length);
+    return most;
+}
+
+ET_VECTORISED static bool read_eight_digits(const et_span *texts, size_t count, int64_t *numbers)
 {
     uint64_t faults = 0;
     for (size_t i = 0; i < count; i++)
@@ -24,60 +44,113 @@ ET_VECTORISED bool et_read_short_wholes(const et_span *texts, size_t count, int6
     return !faults;
 }
 
-/* The first count bytes of word, for a count of up to 15. */
-static inline uint64_t first_bytes(uint64_t word, uint64_t count)
+bool et_read_wholes(const et_span *texts, size_t count, int64_t *numbers)
 {
-    uint64_t rest = word >> 4 * count >> 4 * count;
-    return word ^ rest << 4 * count << 4 * count;
+    if (read_eight_digits(texts, count, numbers))
+        return true;
+    /* Longer ones are rare, as in a document of a billion tokens. */
+    for (size_t i = 0; i < count; i++) {
+        size_t length = texts[i].length;
+        if (length - 1 >= 16)
+            return false;
+        size_t head = length > 8 ? length - 8 : 0;
+        uint64_t high = et_keep_bytes(et_load_digits(texts[i].at), head);
+        uint64_t low = et_keep_bytes(et_load_digits(texts[i].at + head), length - head);
+        if (et_other_bytes(high) | et_other_bytes(low))
+            return false;
+        numbers[i] = (int64_t)(et_join_digits(high) * 100000000 + et_join_digits(low));
+    }
+    return true;
 }
 
-/* The bits of a decimal's double, or all ones. Every step is arithmetic, since a branch would stop the lanes.
- */
-static inline uint64_t read_short_decimal(uint64_t low, uint64_t high, uint64_t length, uint64_t point)
+/* Zeroes all but the first count bytes, where count may be below 0 or above 8. */
+static inline uint64_t first_bytes(uint64_t word, int64_t count)
 {
-    low ^= ET_EACH_BYTE('0');
-    high ^= ET_EACH_BYTE('0');
-    uint64_t is_negative = (low & 0xff) == ('-' ^ '0') ? 1 : 0;
-    uint64_t start = low >> 8 * is_negative;
-    uint64_t lacks_tens = (start >> 8 & 0xff) == point ? 1 : 0;
-    start <<= 8 * lacks_tens; /* now tens, units, point */
-    uint64_t head = is_negative + 3 - lacks_tens;
-    uint64_t places = length - head;
-    /* The fraction is filled with zeros to twelve places. */
-    uint64_t first = first_bytes(low >> 8 * head | high << (64 - 8 * head), places & 15);
-    uint64_t last = first_bytes(high >> 8 * head, places & 7 & -(places >> 3 & 1));
-    uint64_t whole_and_last = (start & 0xffff) << 16 | last << 32;
-    uint64_t faults = et_other_bytes(first) | et_other_bytes(whole_and_last) |
-                      ((start >> 16 & 0xff) ^ point) | ((12 - places) | places) >> 4;
-    uint64_t fours = et_join_fours(whole_and_last);
-    double number = (double)(int32_t)fours * 1e12 + (double)(int32_t)et_join_digits(first) * 1e4 +
-                    (double)(int32_t)(fours >> 32);
-    /* That is exact, so the quotient is rounded once. */
-    double value = number / 1e12;
+    uint64_t half = 4 * (uint64_t)ET_MIN(ET_MAX(count, 0), 8);
+    return word ^ word >> half >> half << half << half;
+}
+
+static inline uint64_t ones_unless_zero(uint64_t bits)
+{
+    return -((bits | -bits) >> 63);
+}
+
+static inline uint64_t bits_of(double value)
+{
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return bits | is_negative << 63 | (faults ? UINT64_MAX : 0);
+    return bits;
 }
 
-ET_VECTORISED bool et_read_short_decimals(const et_span *texts, size_t count, char point, double *values)
+/* The bits of (picos + rest / 1e8) / 1e12, or all ones if its rounding is in doubt. */
+static inline uint64_t add_further_places(double picos, double rest)
 {
+    /* Veltkamp's split leaves 25 bits in high, so that high * 1e12 is exact, and so is the difference. */
+    double rough = picos * 1e-12;
+    double spread = rough * (0x1p28 + 1);
+    double high = spread - (spread - rough);
+    double low = ((picos - high * 1e12) + rest * 1e-8) * 1e-12;
+    double doubt = (fabs(low) + 1e-12) * 0x1p-48; /* several times what rounding can have done to low */
+    uint64_t above = bits_of(high + (low + doubt));
+    return above | ones_unless_zero(above ^ bits_of(high + (low - doubt)));
+}
+
+/* The bits of a decimal's double, or all ones. */
+ET_ALWAYS_INLINE uint64_t read_decimal(const lanes *text, size_t i, uint64_t point, bool is_long)
+{
+    uint64_t first = text->word[0][i];
+    uint64_t second = text->word[1][i];
+    uint64_t is_negative = (first & 0xff) == ('-' ^ '0') ? 1 : 0;
+    uint64_t start = first >> 8 * is_negative;
+    uint64_t lacks_tens = (start >> 8 & 0xff) == point ? 1 : 0;
+    start <<= 8 * lacks_tens; /* now the tens, the units and the point */
+    uint64_t head = is_negative + 3 - lacks_tens;
+    int64_t places = (int64_t)(text->length[i] - head);
+
+    /* The fraction is filled with zeros to twelve places, which makes a whole number that a double holds. */
+    uint64_t to_eight = first_bytes(first >> 8 * head | second << (64 - 8 * head), places);
+    uint64_t whole_and_to_twelve = (start & 0xffff) << 16 | first_bytes(second >> 8 * head, places - 8) << 32;
+    uint64_t fours = et_join_fours(whole_and_to_twelve);
+    double picos = (double)(int32_t)fours * 1e12 + (double)(int32_t)et_join_digits(to_eight) * 1e4 +
+                   (double)(int32_t)(fours >> 32);
+    uint64_t faults = et_other_bytes(to_eight) | et_other_bytes(whole_and_to_twelve) |
+                      ((start >> 16 & 0xff) ^ point) | (uint64_t)(places | (20 - places)) >> 63;
+    uint64_t bits = 0;
+    if (is_long) {
+        uint64_t to_twenty =
+            first_bytes(second >> 32 >> 8 * head | text->word[2][i] << (32 - 8 * head), places - 12);
+        faults |= et_other_bytes(to_twenty);
+        bits = add_further_places(picos, (double)(int32_t)et_join_digits(to_twenty));
+    } else {
+        bits = bits_of(picos / 1e12);
+    }
+    return bits | is_negative << 63 | ones_unless_zero(faults);
+}
+
+ET_ALWAYS_INLINE bool read_lanes(const et_span *texts, size_t count, char point, double *values, bool is_long)
+{
+    lanes text;
+    fill_lanes(&text, texts, count, is_long ? 3 : 2);
     uint64_t has_other = 0;
-    for (size_t done = 0; done < count; done += LANES) {
-        size_t lanes = ET_MIN(count - done, LANES);
-        words text;
-        for (size_t i = 0; i < lanes; i++) {
-            text.low[i] = et_load_word(texts[done + i].at);
-            text.high[i] = et_load_word(texts[done + i].at + 8);
-            text.length[i] = texts[done + i].length;
-        }
-        for (size_t i = 0; i < lanes; i++) {
-            uint64_t bits =
-                read_short_decimal(text.low[i], text.high[i], text.length[i], (uint8_t)point ^ '0');
-            has_other |= bits == UINT64_MAX ? 1 : 0;
-            memcpy(&values[done + i], &bits, sizeof bits);
-        }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = read_decimal(&text, i, (uint8_t)point ^ '0', is_long);
+        has_other |= bits == UINT64_MAX ? 1 : 0;
+        memcpy(&values[i], &bits, sizeof bits);
     }
     return !has_other;
+}
+
+ET_VECTORISED bool et_read_decimals(const et_span *texts, size_t count, char point, double *values)
+{
+    bool are_all_read = true;
+    for (size_t done = 0; done < count; done += LANES) {
+        size_t some = ET_MIN(count - done, LANES);
+        if (longest(texts + done, some) > SHORT_DECIMAL)
+            are_all_read &= read_lanes(texts + done, some, point, values + done, true);
+        else
+            are_all_read &= read_lanes(texts + done, some, point, values + done, false);
+    }
+    return are_all_read;
 }
 
 double et_divide_by_power_of_ten(uint64_t number, unsigned places)

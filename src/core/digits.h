@@ -1,7 +1,7 @@
-/* The commonest numbers, such as 17 and -2.0397956, read eight digits at a time.
+/* The commonest numbers, such as 17 and -2.0397956, read a word at a time, or many at once in vector lanes.
  *
  * A loop over digits mispredicts its end about once a number, which costs more than the arithmetic. These
- * functions may look ET_SLACK bytes ahead, and leave every other form to et_parse_number.
+ * functions may look ET_SLACK bytes past a text's start, and leave every other form to et_parse_number.
  */
 #ifndef ET_CORE_DIGITS_H
 #define ET_CORE_DIGITS_H
@@ -18,18 +18,23 @@ typedef struct et_span {
     size_t length;
 } et_span;
 
-/* These two read many numbers at once, in vector lanes, and say whether every text had the form. */
+/* Whether every text is 1 to 16 digits. If not, numbers holds nothing of use. */
+bool et_read_wholes(const et_span *texts, size_t count, int64_t *numbers);
 
-/* One to eight digits. */
-bool et_read_short_wholes(const et_span *texts, size_t count, int64_t *numbers);
-
-/* An optional minus sign, one or two digits, the point and up to twelve digits. Other text gives NaN. */
-bool et_read_short_decimals(const et_span *texts, size_t count, char point, double *values);
+/* Takes an optional minus sign, one or two digits, the point and up to 20 digits, and gives the nearest
+ * double. It gives NaN for other text, and for the rare number that lies almost halfway between two doubles.
+ * Returns whether there is no NaN. */
+bool et_read_decimals(const et_span *texts, size_t count, char point, double *values);
 
 static inline bool et_is_digit(char c)
 {
     return (unsigned)(c - '0') <= 9;
 }
+
+/* For code that must be compiled anew in each caller, with its constants and instruction set. */
+#define ET_ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#define ET_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* The first byte is the lowest. */
 static inline uint64_t et_load_word(const char *at)
@@ -42,7 +47,11 @@ static inline uint64_t et_load_word(const char *at)
     return word;
 }
 
-#define ET_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+/* Keeps the first count bytes, from 0 to 8, behind zeros. */
+static inline uint64_t et_keep_bytes(uint64_t word, uint64_t count)
+{
+    return word << (32 - 4 * count) << (32 - 4 * count);
+}
 
 /* Turns each digit into its value. */
 static inline uint64_t et_load_digits(const char *at)
@@ -62,12 +71,6 @@ static inline unsigned et_leading_digits(uint64_t digits)
     return (unsigned)(__builtin_ctzll(others >> 7 | UINT64_C(1) << 63) + 1) / 8;
 }
 
-/* Keeps the first count bytes, from 0 to 8, behind zeros. */
-static inline uint64_t et_keep_bytes(uint64_t word, unsigned count)
-{
-    return word << (32 - 4 * count) << (32 - 4 * count);
-}
-
 /* The values of the first four digits and of the last four, in the low and high halves. */
 static inline uint64_t et_join_fours(uint64_t digits)
 {
@@ -82,24 +85,6 @@ static inline uint64_t et_join_digits(uint64_t digits)
 }
 
 static const uint64_t et_powers_of_ten[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-
-/* Whether the text is 1 to 16 digits. */
-static inline bool et_read_digits(const char *at, size_t length, int64_t *number)
-{
-    if (length - 1 >= 16)
-        return false;
-    unsigned first = length > 8 ? 8 : (unsigned)length;
-    uint64_t digits = et_keep_bytes(et_load_digits(at), first);
-    uint64_t others = et_other_bytes(digits);
-    uint64_t value = et_join_digits(digits);
-    if (length > 8) {
-        digits = et_keep_bytes(et_load_digits(at + 8), (unsigned)length - 8);
-        others |= et_other_bytes(digits);
-        value = value * et_powers_of_ten[length - 8] + et_join_digits(digits);
-    }
-    *number = (int64_t)value;
-    return !others;
-}
 
 /* Extends number by the digits among the eight bytes after the first *places, if those were all digits. */
 static inline void et_add_places(const char *at, unsigned expected, unsigned *places, uint64_t *number)

@@ -19,7 +19,7 @@ enum {
 
 typedef struct style {
     char newline, point;
-    bool has_slack; /* the text came from a source, so it may be read beyond its end */
+
 } style;
 
 typedef struct numbers_reader {
@@ -56,8 +56,8 @@ static inline int next_item(et_span *line, style s, item *found)
         found->delimiters += is_delimiter(*at, s);
     if (at == end)
         return 0;
-    const char *stop = s.has_slack ? et_read_decimal(at, s.point, &found->value) : NULL;
-    if (!stop || stop > end || (stop < end && !is_separator(*stop, s)))
+    const char *stop = end - at >= ET_SLACK ? et_read_decimal(at, s.point, &found->value) : NULL;
+    if (!stop || !is_separator(*stop, s))
         stop = et_parse_number(at, end, s.point, &found->value);
     bool is_plain = stop && (stop == end || is_separator(*stop, s));
     for (stop = is_plain ? stop : at; stop < end && !is_separator(*stop, s);)
@@ -102,7 +102,7 @@ static bool names_columns(et_span comment, size_t columns, style s)
 static bool recognises_numbers(const et_head *head)
 {
     et_span text = {head->bytes, head->size};
-    style s = {et_find_newline(text.at, text.length), '.', false};
+    style s = {et_find_newline(text.at, text.length), '.'};
     et_span above = {text.at, 0};
     et_span line = above;
     do {
@@ -247,7 +247,7 @@ static int study_start(numbers_reader *reader, et_span text, bool is_all, const 
                        et_error *error)
 {
     style *s = &reader->style;
-    s->has_slack = true;
+
     s->newline = et_find_newline(text.at, text.length);
     size_t whole = is_all ? 0 : et_whole_lines(&s->newline, text.at, text.length);
     /* A line that fills most of the sample is a list, and must be seen. */
@@ -370,7 +370,7 @@ static int decode_lines(decoder *d, et_span *text, bool continues_line, et_error
         lines[count] = et_take_line(text, s.newline);
     bool is_stream = !d->reader->has_lists && !continues_line;
     if (is_stream)
-        et_read_short_decimals(lines, count, s.point, values);
+        et_read_decimals(lines, count, s.point, values);
     for (size_t i = 0; i < count; i++, d->batch->row++) {
         if (is_stream && !isnan(values[i])) {
             if (!start_run(d, false) || !add_value(d, values[i]))

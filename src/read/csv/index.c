@@ -51,8 +51,6 @@ typedef struct steps {
     uint32_t *(*write_offsets)(uint32_t *out, uint64_t bits, uint32_t base, int usual);
 } steps;
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* The bytes from each opening quote to just before its closing one. */
 static inline uint64_t find_inside(uint64_t quotes, uint64_t was_inside)
 {
@@ -78,7 +76,7 @@ static inline uint64_t find_faults(uint64_t returns, uint64_t quotes, uint64_t i
     return faults;
 }
 
-static ALWAYS_INLINE void scan(et_csv_index *index, size_t end, steps cpu)
+ET_ALWAYS_INLINE void scan(et_csv_index *index, size_t end, steps cpu)
 {
     uint32_t *separators_end = index->separators.at + index->separators.count;
     uint32_t *newlines_end = index->newlines.at + index->newlines.count;

@@ -2,6 +2,7 @@
 
 #include "core/kernels.h"
 #include "core/number.h"
+#include "core/text.h"
 #include "render/csv.h"
 
 #include <math.h>
@@ -116,16 +117,20 @@ static bool is_missing(et_span cell)
     return et_span_number(cell, 0, &value) && isnan(value);
 }
 
-static inline bool read_whole(const decoder *d, et_span cell, int64_t *number)
+static bool read_whole(const decoder *d, et_span cell, int64_t *number)
 {
-    return et_read_digits(cell.at, cell.length, number) || et_span_whole_number(cell, d->file->point, number);
+    /* Such as 3.0, from pandas. */
+    size_t zero =
+        cell.length > 2 && cell.at[cell.length - 1] == '0' && cell.at[cell.length - 2] == '.' ? 2 : 0;
+    return et_parse_integer(cell.at, cell.length - zero, number) ||
+           et_span_whole_number(cell, d->file->point, number);
 }
 
 static int read_places(decoder *d, et_field field, int64_t *numbers, size_t rows)
 {
     const et_span *cells = get_column(d, d->file->column[field]);
     numbers += d->count;
-    if (et_read_short_wholes(cells, rows, numbers))
+    if (et_read_wholes(cells, rows, numbers))
         return 0;
     for (size_t i = 0; i < rows; i++) {
         if (read_whole(d, cells[i], &numbers[i]))
@@ -175,7 +180,7 @@ static inline bool is_same_text(et_span a, et_span b)
     for (; i + 8 < a.length; i += 8)
         if (et_load_word(a.at + i) != et_load_word(b.at + i))
             return false;
-    return !et_keep_bytes(et_load_word(a.at + i) ^ et_load_word(b.at + i), (unsigned)(a.length - i));
+    return !et_keep_bytes(et_load_word(a.at + i) ^ et_load_word(b.at + i), a.length - i);
 }
 
 ET_VECTORISED static int read_labels(decoder *d, et_field field, last_label *last, uint32_t *labels,
@@ -211,9 +216,11 @@ static uint32_t code_token(const decoder *d, et_span cell)
 static int read_tokens(decoder *d, size_t rows)
 {
     const et_span *cells = get_column(d, d->file->column[ET_FIELD_TOKEN]);
+    int64_t ids[ET_CSV_BLOCK_ROWS];
+    bool are_ids = !d->file->has_token_text && et_read_wholes(cells, rows, ids);
     for (size_t i = 0; i < rows; i++) {
         et_span cell = unguard(cells[i]);
-        d->token[d->count + i] = code_token(d, cell);
+        d->token[d->count + i] = are_ids && ids[i] < ET_TEXT_TOKEN ? (uint32_t)ids[i] : code_token(d, cell);
         if ((d->batch->columns & ET_WANT_TOKEN_TEXT) &&
             !et_batch_add_text(d->batch, cell.at, cell.length, &d->token_text[d->count + i]))
             return et_fail_memory(d->error);
@@ -224,12 +231,14 @@ static int read_tokens(decoder *d, size_t rows)
 static int read_bytes(decoder *d, size_t rows)
 {
     const et_span *cells = get_column(d, d->file->column[ET_FIELD_BYTES]);
+    int64_t bytes[ET_CSV_BLOCK_ROWS];
+    bool are_whole = et_read_wholes(cells, rows, bytes);
     for (size_t i = 0; i < rows; i++) {
-        int64_t bytes = 0;
-        bool is_length = read_whole(d, cells[i], &bytes) && bytes >= 0 && bytes < ET_NO_BYTES;
+        bool is_length =
+            (are_whole || read_whole(d, cells[i], &bytes[i])) && bytes[i] >= 0 && bytes[i] < ET_NO_BYTES;
         if (!is_length && !is_missing(cells[i]))
             return refuse_cell(d, ET_FIELD_BYTES, i, "a length");
-        d->bytes[d->count + i] = is_length ? (uint32_t)bytes : ET_NO_BYTES;
+        d->bytes[d->count + i] = is_length ? (uint32_t)bytes[i] : ET_NO_BYTES;
     }
     return 0;
 }
@@ -238,8 +247,8 @@ static int read_bytes(decoder *d, size_t rows)
 static int read_flag(const decoder *d, et_span cell)
 {
     int64_t flag = 0;
-    if (et_read_digits(cell.at, cell.length, &flag))
-        return flag > 1 ? -1 : (int)flag;
+    if (cell.length == 1 && (cell.at[0] == '0' || cell.at[0] == '1'))
+        return cell.at[0] - '0';
     if (et_span_is_one_of(et_span_trim(cell), "true false"))
         return et_span_is_one_of(et_span_trim(cell), "true");
     return read_whole(d, cell, &flag) && flag >= 0 && flag <= 1 ? (int)flag : -1;
@@ -305,14 +314,13 @@ static int read_fields(decoder *d, size_t rows)
 }
 
 /* How many of the first cells are numbers as programs write them. */
-ET_VECTORISED static size_t read_plain_values(const et_span *cells, size_t rows, char point, double *values)
+static size_t read_plain_values(const et_span *cells, size_t rows, char point, double *values)
 {
-    if (et_read_short_decimals(cells, rows, point, values))
+    if (et_read_decimals(cells, rows, point, values))
         return rows;
     for (size_t i = 0; i < rows; i++) {
         const char *end = cells[i].at + cells[i].length;
-        if (isnan(values[i]) && et_read_decimal(cells[i].at, point, &values[i]) != end &&
-            et_parse_number(cells[i].at, end, point, &values[i]) != end)
+        if (isnan(values[i]) && et_parse_number(cells[i].at, end, point, &values[i]) != end)
             return i;
     }
     return rows;
