@@ -69,6 +69,9 @@ class Described:
         self.count = len(arrays)
         self.pointer = (native.CArray * self.count)(*(self._describe(*item) for item in arrays.items()))
 
+    def release(self) -> None:
+        self._owned.clear()
+
     def _describe(self, name: str, array: NDArray[Any]) -> native.CArray:
         if array.ndim not in (1, 2):
             remedy = "give one value a token: a flat array, or a row for each window"

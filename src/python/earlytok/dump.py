@@ -9,17 +9,8 @@ from . import native
 from .errors import refusal
 
 PYTHON_FORMATS = (".parquet", ".pq", ".pt", ".pth")
-METADATA = (
-    "model",
-    "position_method",
-    "train_length",
-    "heads",
-    "tokenizer",
-    "window",
-    "stride",
-    "seed",
-    "step",
-)
+METADATA = ("model", "position_method", "train_length", "heads", "tokenizer", "window", "stride", "prefixes")
+RUN_LABELS = ("name", "seed", "step")
 
 
 class Dump:
@@ -36,64 +27,52 @@ class Dump:
     """
 
     def __init__(self, source: Any = None, /, **keywords: Any) -> None:
-        self._keys = {name: value for name, value in keywords.items() if not _is_field(value)}
-        self._file_keys: dict[str, Any] = {}
-        self._spec: str | None = None
-        fields = {name: value for name, value in keywords.items() if name not in self._keys}
-        if isinstance(source, str | os.PathLike):
-            spec = os.fsdecode(source)
-            path, pairs = _split_python_format(spec)
-            if path is None:
-                if fields:
-                    raise refusal(
-                        "arrays cannot be added to a file", "give either a path or arrays", file=spec
-                    )
-                self._spec = spec
-                return
-            from .tables import load
+        self._keys = keywords
+        self._file_keys: dict[str, object] = {}
+        self._spec = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+        path, typed_keys = _split_python_format(self._spec or "")
+        if self._spec is not None and path is None:
+            return
 
-            source = load(path)
-            self._keys = pairs | self._keys
+        # Files that the library reads itself need no numpy.
+        from .tables import columns_of, is_sequence, load
+
+        if path is not None:
+            self._spec, source = None, load(path)
             self._file_keys["name"] = os.path.splitext(os.path.basename(path))[0]
-        self._describe(source, fields)
-
-    def _describe(self, source: Any, fields: Mapping[str, Any]) -> None:
-        # numpy is imported only once there are arrays.
-        from .arrays import Described
-        from .tables import columns_of, is_sequence, to_arrays
-
-        parts = {**({} if source is None else columns_of(source)), **fields}
-        columns = {name: values for name, values in parts.items() if is_sequence(values)}
-        if not columns:
+        parts = {} if source is None else columns_of(source)
+        self._columns = {name: each for name, each in (parts | keywords).items() if is_sequence(each)}
+        if not self._columns:
             raise refusal("there are no scores", "give a path, a table, or an array as nll= or logprob=")
-        scalars = {name: value for name, value in parts.items() if name in METADATA and name not in columns}
-        self._file_keys |= {
-            name: getattr(value, "item", lambda v=value: v)() for name, value in scalars.items()
-        }
-        self._arrays = Described(to_arrays(columns, self._keys.get("nll") or self._keys.get("logprob")))
+        self._keys = typed_keys | {name: each for name, each in keywords.items() if not is_sequence(each)}
+        for name in (parts.keys() & {*METADATA, *RUN_LABELS}) - self._columns.keys():
+            self._file_keys[name] = parts[name].item() if hasattr(parts[name], "item") else parts[name]
 
     def open(self, stack: ExitStack, defaults: Mapping[str, object]) -> int:
         """An et_dump that lasts as long as stack. The dump's own keys win over defaults."""
-        if self._spec is None:
-            handle: int = native.call("dump_from_arrays", self._arrays.pointer, self._arrays.count)
-        else:
+        handle: int
+        if self._spec is not None:
             handle = native.call("dump_open", native.encode(self._spec))
+        else:
+            from .arrays import Described
+            from .tables import to_arrays
+
+            keys = {**defaults, **self._keys}
+            arrays = Described(to_arrays(self._columns, keys.get("nll") or keys.get("logprob")))
+            stack.callback(arrays.release)
+            handle = native.call("dump_from_arrays", arrays.pointer, arrays.count)
         stack.callback(native.function("dump_close"), handle)
-        for setter, keys in (
-            ("set", self._keys),
-            ("set_default", defaults),
-            ("set_default", self._file_keys),
-        ):
-            for key, value in keys.items():
-                may_stand_alone = native.dump_keys().get(key, False)
-                if value is not None and not (value is False and may_stand_alone):
-                    text = None if value is True and may_stand_alone else native.spell(value)
-                    native.call(f"dump_{setter}", handle, native.encode(key), text)
+        _set_keys("dump_set", handle, self._keys)
+        _set_keys("dump_set_default", handle, defaults)
+        _set_keys("dump_set_default", handle, self._file_keys)
         return handle
 
 
-def _is_field(value: object) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+def _set_keys(setter: str, handle: int, keys: Mapping[str, object]) -> None:
+    for key, value in keys.items():
+        is_flag = isinstance(value, bool) and native.dump_keys().get(key, False)
+        if value is not None and (not is_flag or value):
+            native.call(setter, handle, native.encode(key), None if is_flag else native.spell(value))
 
 
 def _split_python_format(spec: str) -> tuple[str | None, dict[str, Any]]:

@@ -55,7 +55,7 @@ def _load_torch(path: str) -> Any:
 
 
 def columns_of(source: Any) -> dict[str, Any]:
-    """The named parts of a mapping, a table or a list of records. Anything else is one part with no name."""
+    """The named parts of a mapping, a table or a list of records. Anything else is a single part."""
     if isinstance(source, Mapping):
         return {str(name): values for name, values in source.items()}
     if isinstance(source, Sequence) and source and isinstance(source[0], Mapping):
@@ -63,7 +63,7 @@ def columns_of(source: Any) -> dict[str, Any]:
     if getattr(getattr(source, "dtype", None), "names", None):
         return {name: source[name] for name in source.dtype.names}
     if not hasattr(source, "columns"):
-        return {"": source}
+        return {"array": source}
     if hasattr(source, "reset_index"):
         source = source.reset_index([name for name in source.index.names if name not in (None, *source)])
     names = list(source.column_names if hasattr(source, "column_names") else source.columns)

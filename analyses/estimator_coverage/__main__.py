@@ -1,0 +1,51 @@
+"""python -m analyses.estimator_coverage: writes every trial as CSV, and prints how many were covered."""
+
+import argparse
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+from . import gpt2
+from .trials import PAIRS, TERMS, AllPositions, Trial, trials
+
+
+def summary(label: str, chosen: Sequence[Trial]) -> str:
+    answers = [
+        (trial.measured, trial.estimate, trial.high - trial.low)
+        for trial in chosen
+        if trial.estimate is not None and trial.low is not None and trial.high is not None
+    ]
+    means = [f"{fmean(column):.4f}" for column in zip(*answers, strict=True)] or ["-"] * 3
+    cells = [label, len(chosen), len(answers), sum(trial.covers for trial in chosen), *means]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dumps", type=Path, default=Path("build/gpt2"), help="made here if missing")
+    parser.add_argument("--output", type=Path, default=Path("reports/estimator_coverage/trials.csv"))
+    arguments = parser.parse_args()
+
+    results = list(trials(*map(AllPositions, gpt2.dumps(arguments.dumps))))
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+    with arguments.output.open("w", newline="") as file:
+        rounded = ([round(cell, 6) if isinstance(cell, float) else cell for cell in row] for row in results)
+        csv.writer(file, lineterminator="\n").writerows([Trial._fields, *rounded])
+
+    for term in TERMS:
+        print(f"\n| `{term}` | trials | estimated | covered | measured | estimate | width |\n|{'---|' * 7}")
+        for texts, models in dict.fromkeys(
+            (each.texts, each.models) for each in results if each.term == term
+        ):
+            chosen = [
+                each for each in results if (each.texts, each.models, each.term) == (texts, models, term)
+            ]
+            print(summary(f"{texts}, {models} model{'s' * (models - 1)}", chosen))
+            for pair in PAIRS if (texts, models) == ("all", 1) else ():
+                some = [each for each in chosen if (each.horizon, each.window) == pair]
+                print(summary(f"of which {pair[0]} against {pair[1]}", some))
+
+
+if __name__ == "__main__":
+    main()
