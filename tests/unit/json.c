@@ -168,6 +168,7 @@ static void lists(void **state)
         {"{'scores': [1, 2.5], 'n': 2}\n{'scores': [3], 'n': 1}", "nll", plain},
         {"{'id': 'run', 'loss': [[1, 2.5], [3]]}", "", plain},
         {"{'nll': []}\n{'nll': [1]}", "", "#1:1=1"},
+        {"{'nll': [], 'pos': []}\n{'nll': [1], 'pos': [1]}", "", "#1:1=1"},
         {"[\n {\n  'nll': [\n   1,\n   2.5\n  ],\n  'doc': 'a'\n },\n {'doc': 'b', 'nll': [3]}\n]\n", "",
          named},
         {"{'id': 'a', 'text': 'long, [enough] {to} be \\'cut\\' \\\\', 'nll': [1, 2.5]}\n{'id': 'b', 'nll': "

@@ -172,8 +172,9 @@ int et_json_add_runs(et_json_job *job)
 {
     const et_json_plan *plan = job->walk->plan;
     et_json_frame list = {.run.flags = plan->lists_are_docs && !job->list->from ? ET_BEGINS_LIST : 0};
-    if (et_json_label_list(job, &list.run) || place_list(job, &list) || read_columns(job, &list) ||
-        et_json_read_states(job, &list))
+    if (et_json_label_list(job, &list.run))
+        return -1;
+    if (job->count && (place_list(job, &list) || read_columns(job, &list) || et_json_read_states(job, &list)))
         return -1;
     bool isolates = isolates_unusual(job, &list);
     for (size_t from = 0, to; from < job->count; from = to) {
