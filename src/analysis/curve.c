@@ -14,9 +14,10 @@ enum { SUM, COUNT, SUMS_A_BIN, OCTAVES = 34 };
 /* A doubling of context with fewer of the tokens than this is too noisy to be the floor. */
 #define FLOOR_LEAST_SHARE 0.01
 
-static const et_column run_columns[] = {{"name", "run", ET_TEXT},        {"protocol", "protocol", ET_TEXT},
-                                        {"tokens", "tokens", ET_COUNT},  {"documents", "documents", ET_COUNT},
-                                        {"floor", "best loss", ET_NATS}, {"excess", "excess loss", ET_NATS}};
+static const et_column run_columns[] = {
+    {"name", "run", ET_TEXT},           {"protocol", "protocol", ET_TEXT},
+    {"tokens", "tokens", ET_COUNT},     {"documents", "documents", ET_COUNT},
+    {"floor", "settled loss", ET_NATS}, {"excess", "excess loss", ET_NATS}};
 
 static const et_column bin_columns[] = {{"name", "run", ET_TEXT},
                                         {"from", "context", ET_INDEX},
@@ -102,19 +103,37 @@ static int fold(void *user, et_work *work, et_error *error)
     return 0;
 }
 
-/* The loss within documents over the best doubling of context. */
-static double find_floor(const curve *self, const double *means, double tokens)
+static et_estimate bin_loss(const et_scan *scan, size_t bin, double confidence)
 {
-    double sums[OCTAVES] = {0}, counts[OCTAVES] = {0}, floor = INFINITY;
-    for (size_t bin = 0; bin + 1 < self->within.bins.count; bin++) {
+    return et_ratio(et_scan_groups(scan), bin * SUMS_A_BIN + SUM, bin * SUMS_A_BIN + COUNT, confidence);
+}
+
+/* The level that loss settles at: that of the last doubling of context that is within noise of the lowest. */
+static double find_floor(const curve *self, const double *means, const et_scan *scan)
+{
+    struct {
+        double count, loss, noise;
+    } octaves[OCTAVES] = {{0}};
+    for (size_t bin = 0; bin < self->within.bins.count; bin++) {
         size_t octave = et_bin_of(&(et_bins){0}, et_bin_first(&self->bins, bin));
         double count = self->within.bins.at[bin].count;
-        sums[octave] += count ? count * means[bin] : 0;
-        counts[octave] += count;
+        if (!count)
+            continue;
+        octaves[octave].count += count;
+        octaves[octave].loss += count * means[bin];
+        octaves[octave].noise += count * fmax(0, 2 * bin_loss(scan, bin, 0.95).se);
     }
-    for (size_t octave = 0; octave < OCTAVES; octave++)
-        if (counts[octave] >= FLOOR_LEAST_SHARE * tokens)
-            floor = fmin(floor, sums[octave] / counts[octave]);
+    double lowest = INFINITY, ceiling = INFINITY, floor = NAN;
+    for (size_t i = 0; i < OCTAVES; i++) {
+        if (octaves[i].count < FLOOR_LEAST_SHARE * (double)et_scan_facts(scan, 0)->selected)
+            continue;
+        double loss = octaves[i].loss / octaves[i].count;
+        if (loss < lowest) {
+            lowest = loss;
+            ceiling = loss + octaves[i].noise / octaves[i].count;
+        }
+        floor = loss <= ceiling ? loss : floor;
+    }
     return floor;
 }
 
@@ -129,21 +148,20 @@ static void add_rows(const output *to, const curve *self, const double *means, c
                      const et_dump *dump, const et_scan *scan)
 {
     const et_facts *facts = et_scan_facts(scan, 0);
-    double tokens = (double)facts->selected, floor = find_floor(self, means, tokens), excess = -floor;
-    for (size_t bin = 0; bin < self->within.bins.count; bin++)
-        excess += self->within.bins.at[bin].sum / tokens;
+    double tokens = (double)facts->selected, floor = find_floor(self, means, scan), excess = 0;
+    for (size_t bin = 0; bin + 1 < self->within.bins.count; bin++)
+        excess += self->within.bins.at[bin].count / tokens * fmax(0, means[bin] - floor);
     for (size_t bin = 0; bin < self->within.bins.count; bin++) {
         const struct et_within_bin *seen = &self->within.bins.at[bin];
         if (!seen->count)
             continue;
-        et_estimate loss =
-            et_ratio(et_scan_groups(scan), bin * SUMS_A_BIN + SUM, bin * SUMS_A_BIN + COUNT, to->confidence);
+        et_estimate loss = bin_loss(scan, bin, to->confidence);
         long long first = et_bin_first(&self->bins, bin),
                   last = et_bin_shown_last(&self->bins, bin, facts->selected_largest);
         double share = seen->count / tokens;
         et_add_row(to->bins, ET_T(name), ET_N(first), ET_N(last), ET_N(seen->count), ET_N(seen->documents),
                    ET_N(loss.value), ET_N(loss.se), ET_N(loss.low), ET_N(loss.high), ET_N(means[bin]),
-                   ET_N(share), ET_N(excess > 1e-9 ? share * (means[bin] - floor) / excess : NAN));
+                   ET_N(share), ET_N(excess > 1e-9 ? share * fmax(0, means[bin] - floor) / excess : NAN));
         char label[64];
         et_format_into(label, sizeof label, first == last ? "context %lld" : "context %lld to %lld", first,
                        last);
@@ -200,7 +218,7 @@ static output start_output(const et_options *options)
     et_say(to.result, ET_NOTE,
            "Only long documents reach late bins, so the raw loss can fall when nothing improves; 'within' "
            "has document "
-           "effects removed. Excess loss is what lies above 'within' at the best doubling of context.");
+           "effects removed. Excess loss is what lies above 'within' where it settles.");
     et_say(to.result, ET_METHOD,
            "A token's context is the number of input positions that the model saw. Loss within documents is "
            "the least-squares "

@@ -116,6 +116,8 @@ et_dump *et_dump_open(const char *spec, et_error *error)
 {
     size_t length = path_length(spec);
     et_dump *dump = new_dump(spec, length, error);
+    if (dump)
+        et_format_into(dump->given_keys, sizeof dump->given_keys, "%s", spec + length);
     return finish(dump, !dump || set_keys(dump, spec + length, error) || et_find_shards(dump, error));
 }
 

@@ -15,7 +15,8 @@ typedef struct et_shard {
 } et_shard;
 
 struct et_dump {
-    char *path; /* as the user wrote it */
+    char *path;                    /* as the user wrote it */
+    char given_keys[ET_NAME_SIZE]; /* what followed it, to repeat in a remedy */
     et_keys keys;
     bool window_is_default, stride_is_default; /* given to all dumps, so the file's own value wins */
     ET_VECTOR(et_shard) shards;                /* in natural order */

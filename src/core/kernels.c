@@ -154,15 +154,6 @@ double et_squared_distance(const double *x, const double *y, size_t count)
     RETURN_SUM((x[i] - y[i]) * (x[i] - y[i]));
 }
 
-void et_add_moments(double moments[5], const double *x, const double *y, size_t count)
-{
-    moments[0] += et_sum(x, count);
-    moments[1] += et_sum(y, count);
-    moments[2] += et_dot(x, x, count);
-    moments[3] += et_dot(y, y, count);
-    moments[4] += et_dot(x, y, count);
-}
-
 ET_VECTORISED
 void et_add_into(double *restrict sums, const double *restrict x, size_t count)
 {

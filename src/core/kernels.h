@@ -30,9 +30,6 @@ double et_sum(const double *x, size_t count);
 double et_dot(const double *x, const double *y, size_t count);
 double et_squared_distance(const double *x, const double *y, size_t count);
 
-/* Adds the sums of x, y, x * x, y * y and x * y to moments. */
-void et_add_moments(double moments[5], const double *x, const double *y, size_t count);
-
 void et_add_into(double *sums, const double *x, size_t count);
 void et_subtract(double *out, const double *x, const double *y, size_t count);
 void et_fill(double *out, double value, size_t count);

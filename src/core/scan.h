@@ -19,6 +19,7 @@ enum { ET_FRAME_LENGTH = 4096, ET_MOST_LABELS = 4096 };
 /* One dump's part of a frame. */
 typedef struct et_scores {
     et_segments all;      /* every score, repeats removed */
+    et_segments largest;  /* each token once, at its largest context */
     et_segments selected; /* what the dump means: disjoint and ascending, unless it has at=all */
     int64_t shift;        /* how far its positions were moved to pair with the others' */
 } et_scores;
@@ -29,6 +30,7 @@ typedef struct et_frame {
     int64_t pos;
     const char *doc_text; /* the document's id, or NULL if that is doc_number; see et_frame_doc_name */
     int64_t doc_number;
+    uint64_t doc_key;       /* the same for the same id, whatever the order */
     uint32_t unit;          /* what its sums are filed under */
     const et_scores *dumps; /* during reduce only */
 } et_frame;
@@ -89,6 +91,9 @@ typedef struct et_scan et_scan;
 enum { ET_READS_TWICE = 1 << 8 };
 et_scan *et_scan_open(et_dump *const *dumps, size_t count, unsigned wants, const et_options *options,
                       et_error *error);
+
+/* Before the first pass: changes the columns that are read from one dump. */
+void et_scan_set_wants(et_scan *scan, size_t dump, unsigned wants);
 
 /* A whole pass fails if a dump has no scores, has repeats that conflict or lacks the protocol of its at=. */
 int et_scan_run(et_scan *scan, const et_pass *pass, et_error *error);

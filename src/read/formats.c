@@ -10,34 +10,9 @@ extern const et_format et_memory_format, et_hdf5_format, et_npy_format, et_npz_f
 
 /* In the order in which they are tried. CSV takes whatever is left. */
 static const et_format *const formats[] = {
-#if __has_include("read/hdf5.c")
-    &et_hdf5_format,
-#endif
-#if __has_include("read/npy.c")
-    &et_npy_format,
-#endif
-#if __has_include("read/npz.c")
-    &et_npz_format,
-#endif
-#if __has_include("read/llama_cpp.c")
-    &et_llama_cpp_format,
-#endif
-#if __has_include("read/safetensors.c")
-    &et_safetensors_format,
-#endif
-#if __has_include("read/json.c")
-    &et_json_format,
-#endif
-#if __has_include("read/fairseq.c")
-    &et_fairseq_format,
-#endif
-#if __has_include("read/numbers.c")
-    &et_numbers_format,
-#endif
-#if __has_include("read/csv.c")
-    &et_csv_format,
-#endif
-    NULL};
+    &et_hdf5_format, &et_npy_format,     &et_npz_format,     &et_llama_cpp_format, &et_safetensors_format,
+    &et_json_format, &et_fairseq_format, &et_numbers_format, &et_csv_format,
+};
 
 #define MAGIC(text) text, sizeof(text) - 1
 
@@ -78,17 +53,16 @@ static int refuse_unusable(const et_head *head, et_error *error)
 
 const et_format *et_find_format(const et_input *input, et_error *error)
 {
-#if __has_include("read/memory.c")
     if (input->fd < 0)
         return &et_memory_format;
-#endif
     const et_format *const *format = NULL;
     et_bytes bytes = {0};
     et_source *source = et_source_open(input, error);
     if (source && et_source_read(source, &bytes, HEAD_SIZE, error) >= 0) {
         et_head head = {bytes.at ? bytes.at : "", bytes.count, et_source_is_compressed(source)};
         if (!refuse_unusable(&head, error))
-            for (format = formats; format[0] && format[1] && !(*format)->recognises(&head);)
+            for (format = formats;
+                 format < formats + ET_LENGTH(formats) - 1 && !(*format)->recognises(&head);)
                 format++;
     }
     et_source_close(source);

@@ -33,19 +33,26 @@ et_estimate et_from_replicates(double value, const double *replicates, size_t co
     return et_with_interval((et_estimate){.value = value, .se = se, .groups = count}, confidence);
 }
 
-et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
+et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
+                                double confidence)
 {
-    double top = et_total(groups, numerator), bottom = et_total(groups, denominator),
-           replicates[ET_MOST_GROUPS];
+    double top = et_total(groups, plus) - et_total(groups, minus), bottom = et_total(groups, denominator);
     if (bottom == 0)
         return ET_NO_ESTIMATE;
+    double replicates[ET_MOST_GROUPS];
     size_t count = 0;
     for (size_t group = 0; group < groups->count; group++) {
+        double own = et_group_sum(groups, group, plus) - et_group_sum(groups, group, minus);
         double weight = et_group_sum(groups, group, denominator);
         if (weight != 0)
-            replicates[count++] = (top - et_group_sum(groups, group, numerator)) / (bottom - weight);
+            replicates[count++] = (top - own) / (bottom - weight);
     }
     return et_from_replicates(top / bottom, replicates, count, 1, confidence);
+}
+
+et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
+{
+    return et_ratio_difference(groups, numerator, SIZE_MAX, denominator, confidence);
 }
 
 bool et_jackknife(const et_groups *groups, size_t width, size_t weight, et_statistics *statistics, void *user,

@@ -27,6 +27,10 @@ et_estimate et_from_replicates(double value, const double *replicates, size_t co
 /* The total of one column over the total of another. Groups contribute where the second is not 0. */
 et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence);
 
+/* The same for the difference of two columns over a third. */
+et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
+                                double confidence);
+
 /* Any count statistics of a row of sums, which has at least width columns. Groups contribute where the column
  * weight is not 0. False when memory is short. */
 typedef void et_statistics(void *user, const double *sums, double *values);

@@ -109,10 +109,11 @@ static et_frame start_frame(const et_aligner *aligner, const et_lane *lane)
     const et_batch *batch = entry->segment.batch;
     et_frame frame = {.doc = entry->doc, .pos = entry->segment.pos};
     frame.doc_number = aligner->doc_of ? aligner->doc_of[frame.doc] : frame.doc;
+    frame.doc_key = aligner->catalog->docs.keys.at[frame.doc_number];
     if (lane->sequencer.feed->dump->info.fingerprints)
         return frame;
     if (entry->label == ET_NO_LABEL) {
-        frame.doc_number = (int64_t)aligner->catalog->docs.keys.at[frame.doc_number];
+        frame.doc_number = (int64_t)frame.doc_key;
         return frame;
     }
     const et_label *label = &batch->labels.at[entry->label];
@@ -125,9 +126,8 @@ static bool add_frame(et_aligner *aligner, const et_lane *earliest, et_mark fron
                       et_pipeline *pipeline)
 {
     et_frame frame = start_frame(aligner, earliest);
-    uint64_t key = aligner->catalog->docs.keys.at[aligner->doc_of ? aligner->doc_of[frame.doc] : frame.doc];
     int64_t end = ((frame.pos - 1) / ET_FRAME_LENGTH + 1) * ET_FRAME_LENGTH + 1;
-    int64_t unit_end = et_unit_end(&aligner->units, key, frame.pos);
+    int64_t unit_end = et_unit_end(&aligner->units, frame.doc_key, frame.pos);
     end = ET_MIN(end, unit_end);
     if (frontier.rank == frame.doc)
         end = ET_MIN(end, frontier.pos);
@@ -147,7 +147,7 @@ static bool add_frame(et_aligner *aligner, const et_lane *earliest, et_mark fron
             aligner->facts[dump].documents++;
         }
     }
-    frame.unit = has_required ? et_unit_for(&aligner->units, key, frame.pos) : ET_NO_UNIT;
+    frame.unit = has_required ? et_unit_for(&aligner->units, frame.doc_key, frame.pos) : ET_NO_UNIT;
     aligner->grouped_tokens += has_required ? frame.length : 0;
     return et_push(&block->frames, frame);
 }

@@ -105,6 +105,11 @@ et_scan *et_scan_open(et_dump *const *dumps, size_t count, unsigned wants, const
     return NULL;
 }
 
+void et_scan_set_wants(et_scan *scan, size_t dump, unsigned wants)
+{
+    scan->feeds[dump].wants = wants;
+}
+
 void et_scan_close(et_scan *scan)
 {
     if (!scan)

@@ -74,11 +74,11 @@ static void add_repeats(et_tidying *to, const et_repeats *repeats, const char *d
 bool et_tidy(const et_dump *dump, const et_frame *frame, et_scores *scores, et_arena *arena, et_tidying *seen)
 {
     const et_keys *keys = &dump->keys;
-    scores->selected = scores->all;
+    scores->largest = scores->all;
     if (scores->all.count > 1) {
         et_repeats repeats = {0};
         if (!et_remove_repeats(arena, scores->all, &scores->all, &repeats) ||
-            !et_select_largest(arena, scores->all, &scores->selected))
+            !et_select_largest(arena, scores->all, &scores->largest))
             return false;
         if (repeats.count) {
             char doc[sizeof seen->worst_doc];
@@ -87,11 +87,10 @@ bool et_tidy(const et_dump *dump, const et_frame *frame, et_scores *scores, et_a
             seen->has_conflict |= repeats.count >= ENOUGH_REPEATS && exceeds_noise(&repeats);
         }
     }
-    seen->facts.tokens += et_count_scores(scores->selected);
-    if (keys->at_all)
-        scores->selected = scores->all;
-    else if (keys->at_window && !et_select_protocol(arena, scores->all, keys->at_window, keys->at_stride,
-                                                    scores->shift, &scores->selected))
+    seen->facts.tokens += et_count_scores(scores->largest);
+    scores->selected = keys->at_all ? scores->all : scores->largest;
+    if (keys->at_window && !et_select_protocol(arena, scores->all, keys->at_window, keys->at_stride,
+                                               scores->shift, &scores->selected))
         return false;
     note_contexts(scores, &seen->facts);
     return true;
