@@ -140,8 +140,9 @@ typedef struct listing {
     bool last_is_plain;     /* not a link that could lead out of the file */
 } listing;
 
-static int use_attribute(const char *name, const char *text, et_info *info, et_error *error)
+static int use_attribute(const listing *list, const char *name, const char *text, et_error *error)
 {
+    et_info *info = list->info;
     int64_t version;
     if (!strcmp(name, ET_UNFINISHED_ATTRIBUTE)) {
         et_fail(error, "the file is incomplete: the program that wrote it did not finish");
@@ -152,7 +153,7 @@ static int use_attribute(const char *name, const char *text, et_info *info, et_e
         if (!strcmp(text, et_preset_names[preset]))
             info->preset = preset;
     if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0)
-        return et_metadata_set(&info->metadata, name, text, error);
+        return et_arrays_note(list->arrays, name, text, error);
     if (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION)
         return 0;
     et_fail(error, "the file has " ET_FORMAT_ATTRIBUTE " %s, and this version reads %d", text,
@@ -165,8 +166,7 @@ static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *in
     (void)info;
     listing *list = user;
     char text[ET_NAME_SIZE];
-    list->has_failed =
-        read_attribute(owner, name, text) && use_attribute(name, text, list->info, list->error);
+    list->has_failed = read_attribute(owner, name, text) && use_attribute(list, name, text, list->error);
     return list->has_failed ? -1 : 0;
 }
 

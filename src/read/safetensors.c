@@ -68,8 +68,7 @@ static void copy_text(et_json_tree *tree, const et_json_node *scalar, char text[
     et_format_into(text, ET_NAME_SIZE, "%.*s", (int)ET_MIN(string.length, ET_NAME_SIZE), string.at);
 }
 
-static int read_metadata(et_json_tree *tree, const et_json_node *object, et_metadata *metadata,
-                         et_error *error)
+static int read_metadata(et_json_tree *tree, const et_json_node *object, et_arrays *arrays, et_error *error)
 {
     ET_JSON_EACH (item, object) {
         char key[ET_NAME_SIZE], value[ET_NAME_SIZE];
@@ -77,7 +76,7 @@ static int read_metadata(et_json_tree *tree, const et_json_node *object, et_meta
             continue;
         copy_text(tree, et_json_key(item), key);
         copy_text(tree, item, value);
-        if (et_metadata_set(metadata, key, value, error))
+        if (et_arrays_note(arrays, key, value, error))
             return -1;
     }
     return 0;
@@ -85,13 +84,14 @@ static int read_metadata(et_json_tree *tree, const et_json_node *object, et_meta
 
 static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
 {
+    (void)info;
     tensors *file = state;
     if (read_header(file, input, error))
         return -1;
     et_json_tree *tree = &file->tree;
     const et_json_node *root = et_json_first(tree->nodes.at),
                        *notes = et_json_member(tree, root, "__metadata__");
-    if (et_json_is(notes, ET_JSON_OBJECT) && read_metadata(tree, notes, &info->metadata, error))
+    if (et_json_is(notes, ET_JSON_OBJECT) && read_metadata(tree, notes, arrays, error))
         return -1;
     ET_JSON_EACH (item, root) {
         if (item == notes)

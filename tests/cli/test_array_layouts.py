@@ -280,3 +280,26 @@ def test_the_documents_of_two_runs_are_not_mixed(read, refusal, path):
     assert read(",nll=" + path.format("rope", "*"), **arrays) == sorted(
         (f"doc{i}", 1, None, 2) for i in range(20)
     )
+
+
+def test_lengths_that_count_tokens_show_by_the_padding_they_take_in(read):
+    found = read(nll=[[1.0, 2, 0, 0], [3, 0, 0, 0]], lengths=[3, 2], doc=[1, 2])
+    assert found == window("1", 0, [1, 2]) + window("2", 0, [3])
+
+
+def test_a_bare_mask_over_the_left_of_a_list_needs_a_key(read, refusal):
+    arrays = {"nll": [0, 0, 1.0, 2], "lengths": [3, 1], "mask": [0, 0, 1, 1]}
+    assert "left=" in refusal(**arrays)
+    assert read(",left=context", **arrays) == [("0", 3, None, 1), ("1", 1, None, 2)]
+    assert read(",left=padding", **arrays) == [("0", 1, None, 1), ("1", 1, None, 2)]
+    assert read(nll=[NAN, 1], lengths=[2], mask=[0, 1]) == listed("0", [1])
+
+
+def test_a_packed_prompt_of_nan_keeps_its_positions(read):
+    found = read(nll=[[NAN, 1, NAN, NAN, 2]], position_ids=[[0, 1, 0, 1, 2]])
+    assert found == [("0", 1, 1, 1), ("1", 2, 2, 2)]
+
+
+def test_a_unit_that_the_file_states_is_used(read):
+    assert read(surprisal=[1.0], unit="bits") == listed("0", [np.log(2)])
+    assert read(",unit=nats", nll=[1.0], unit="bits") == listed("0", [1])

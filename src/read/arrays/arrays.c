@@ -35,6 +35,11 @@ int et_arrays_add(et_arrays *arrays, const char *name, size_t length, uint64_t t
     return et_fail_memory(error);
 }
 
+int et_arrays_note(et_arrays *arrays, const char *key, const char *value, et_error *error)
+{
+    return et_contents_note(&arrays->contents, key, value, error);
+}
+
 int et_refuse_compressed(const et_input *input, const char *format, et_error *error)
 {
     et_source *source = et_source_open(input, error);

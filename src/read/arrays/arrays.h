@@ -10,7 +10,7 @@ typedef struct et_arrays et_arrays;
 typedef struct et_container {
     const char *format;
     size_t state_size; /* the state starts zeroed */
-    /* Opens the file, calls et_arrays_add for each array and reads any metadata. */
+    /* Opens the file, and calls et_arrays_add for each array and et_arrays_note for each attribute. */
     int (*list)(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error);
     /* Fills in a dataset whose input and name are set, reading no more than a header. */
     int (*describe)(void *state, uint64_t tag, et_dataset *dataset, et_error *error);
@@ -20,6 +20,9 @@ typedef struct et_container {
 
 /* A name is a path, with '/' between groups. The tag is passed back to describe. */
 int et_arrays_add(et_arrays *arrays, const char *name, size_t length, uint64_t tag, et_error *error);
+
+/* Offers an attribute of the file, which may be run metadata or the unit of the scores. */
+int et_arrays_note(et_arrays *arrays, const char *key, const char *value, et_error *error);
 
 /* Binary formats are read out of order, which a compressed stream does not allow. */
 int et_refuse_compressed(const et_input *input, const char *format, et_error *error);

@@ -26,6 +26,8 @@ typedef struct et_contents {
     void *state;
     const et_input *input;
     ET_VECTOR(et_listed) entries;
+    et_metadata metadata;
+    et_unit unit; /* if the file states one */
 
     et_naming naming;
     ET_VECTOR(const et_listed *) parts; /* the scores of each part, in natural order */
@@ -33,7 +35,10 @@ typedef struct et_contents {
     const et_listed *fields[ET_FIELDS]; /* of the first part */
 } et_contents;
 
-/* Fills the rest of contents that have their entries, and info's fields and scale. */
+/* Takes an attribute of the file as run metadata or as the unit of its scores, or else ignores it. */
+int et_contents_note(et_contents *contents, const char *key, const char *value, et_error *error);
+
+/* Fills the rest of contents that have their entries, and info's fields, scale and metadata. */
 int et_contents_choose(et_contents *contents, et_info *info, et_error *error);
 
 /* Describes one field of one part. The dataset must be closed even after a failure. */

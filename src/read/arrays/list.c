@@ -1,6 +1,8 @@
 /* The table and list layouts, where a cell's place in its row says nothing of its context. */
 #include "read/arrays/view.h"
 
+#include <math.h>
+
 /* Where position_ids next start again. */
 static size_t document_end(const et_view *view, size_t first, size_t end)
 {
@@ -11,6 +13,16 @@ static size_t document_end(const et_view *view, size_t first, size_t end)
     while (cell < end && ids[cell])
         cell++;
     return cell;
+}
+
+/* Hiding only the NaN of the first input says nothing of padding. */
+static bool has_ambiguous_left(const et_view *view, const et_batch *batch, size_t first, size_t end)
+{
+    if (view->set->layout != ET_LAYOUT_LIST || view->at.column || view->set->span[ET_FIELD_POS] ||
+        first == end || !(et_view_state(view, first) & ET_CELL_AMBIGUOUS))
+        return false;
+    size_t hidden_end = et_view_stretch_end(view, first, end);
+    return hidden_end < end && (hidden_end > first + 1 || !isnan(batch->loss.at[first]));
 }
 
 static int add_row(const et_view *view, et_batch *batch, size_t row, size_t first, size_t end,
@@ -48,6 +60,9 @@ int et_list_decode(const et_view *view, et_batch *batch, et_error *error)
 {
     for (size_t row = 0, first = 0; row < view->rows; row++) {
         size_t end = first + et_view_row_cells(view, row);
+        batch->row = (uint32_t)row;
+        if (has_ambiguous_left(view, batch, first, end))
+            return et_set_refuse_bare_mask(view->set, error);
         if (add_row(view, batch, row, first, end, error))
             return -1;
         first = end;

@@ -160,7 +160,7 @@ static int check_row_lengths(et_array_set *set, et_error *error)
     length_totals totals;
     if (total_lengths(lengths, &totals, error))
         return -1;
-    set->length_excess = totals.most == set->width + 1 || (set->has_inputs && totals.most != set->width);
+    set->length_excess = totals.most == set->width + 1;
     if (totals.most <= set->width + 1)
         return 0;
     et_fail(error, "'%s' holds %llu, but a row has %llu cells", lengths->name,
@@ -180,7 +180,7 @@ static int find_layout(et_array_set *set, et_error *error)
         if (starts->name && total_lengths(values, &totals, error))
             return -1;
         set->width = totals.most;
-    } else if (values->width != 1 || (values->rank == 2 && starts->name)) {
+    } else if (values->width != 1 || (values->rank == 2 && (starts->name || values->rows == 1))) {
         set->layout = ET_LAYOUT_WINDOW;
         return 0;
     } else if (lengths->name && lengths->width == 1 && !lengths->is_ragged && part_flat_values(set, error)) {
@@ -314,6 +314,14 @@ int et_set_open(et_array_set *set, const et_contents *contents, size_t part, et_
         if (want_of(field) && !(want_of(field) & set->input->wants))
             set->span[field] = ET_UNUSED;
     return 0;
+}
+
+int et_set_refuse_bare_mask(const et_array_set *set, et_error *error)
+{
+    et_fail(error, "'%s' hides the left of the row, which could be padding or context",
+            set->data[ET_FIELD_MASK].name);
+    return et_remedy(error,
+                     "add left=padding if the model did not see those tokens, or left=context if it did");
 }
 
 void et_set_close(et_array_set *set)

@@ -45,6 +45,9 @@ void et_set_close(et_array_set *set);
 int et_set_lengths(const et_array_set *set, uint64_t first, size_t count, et_integers *lengths,
                    et_slice *slice, et_workspace *work, et_error *error);
 
+/* For a row whose left only the bare mask hides. */
+int et_set_refuse_bare_mask(const et_array_set *set, et_error *error);
+
 static inline bool et_set_has_cells(const et_array_set *set, et_field field)
 {
     return set->span[field] >= ET_PER_CELL;

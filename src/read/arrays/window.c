@@ -100,12 +100,8 @@ static int find_start(const row_part *part, et_extent *extent, et_error *error)
     if (column >= part->to)
         return 0;
     extent->begin = column;
-    if (is_ambiguous) {
-        et_fail(error, "'%s' hides the left of the row, which could be padding or context",
-                set->data[ET_FIELD_MASK].name);
-        return et_remedy(error,
-                         "add left=padding if the model did not see those tokens, or left=context if it did");
-    }
+    if (is_ambiguous)
+        return et_set_refuse_bare_mask(set, error);
     if (set->mask_is_padding && !set->span[ET_FIELD_MASK])
         extent->origin = column - set->shift;
     return !keys->zeros && column == extent->origin + set->shift ? refuse_zeros(part, column, error) : 0;
@@ -145,6 +141,8 @@ static int add_scores(const row_part *part, et_extent extent, et_run run, et_bat
         run.count = (uint32_t)(stop - column);
         run.flags |= is_masked ? ET_RUN_MASKED : 0;
         batch->masked -= is_masked ? 0 : run.count;
+        if (is_masked)
+            batch->loss.at[run.first] = 0; /* a NaN would pass for the document's first input */
         if (et_view_add_run(view, batch, run, error))
             return -1;
         run.flags = 0;
@@ -293,8 +291,9 @@ int et_window_measure(et_view *view, et_extent *extent, et_error *error)
 /* What the rows seen so far start with. */
 typedef struct survey {
     uint64_t rows, lone_nans;
-    bool real_is_nan; /* the first real cell, in every row */
-    bool left_is_nan; /* column 0, in every row */
+    uint64_t short_rows, zero_ends; /* rows that a length cuts short, and those whose last cell is then 0 */
+    bool real_is_nan;               /* the first real cell, in every row */
+    bool left_is_nan;               /* column 0, in every row */
     bool some_row_is_full;
 } survey;
 
@@ -307,6 +306,11 @@ static void survey_row(et_array_set *set, const row_part *part, survey *seen)
         set->first_position_id = part->view->numbers[ET_FIELD_POSITION_IDS].at[part->base + origin] == 1;
     seen->real_is_nan &= isnan(loss_at(part, origin)) != 0;
     seen->left_is_nan &= isnan(loss_at(part, 0)) != 0;
+    if (!part->view->row_width && set->span[ET_FIELD_LENGTH] && !set->is_flat &&
+        part->to < (int64_t)set->width) {
+        seen->short_rows++;
+        seen->zero_ends += loss_at(part, part->to - 1) == 0;
+    }
     seen->some_row_is_full |= origin == 0;
     seen->lone_nans += isnan(loss_at(part, origin)) && origin + 1 < part->to && is_scored(part, origin + 1);
 }
@@ -335,6 +339,9 @@ int et_window_survey(et_array_set *set, et_view *view, et_error *error)
         if (cursor.column)
             cursor = (et_cursor){cursor.row + 1, view->at.cell + view->row_width, 0};
     }
+    /* Lengths that count tokens take in one cell of padding, which shows where no row is full. */
+    if (seen.short_rows > 1 && seen.zero_ends == seen.short_rows && set->input->keys->zeros != ET_ZEROS_KEEP)
+        set->length_excess = 1;
     set->shift =
         seen.rows && !set->has_inputs && (seen.real_is_nan || (seen.left_is_nan && seen.some_row_is_full));
     return 0;
