@@ -64,6 +64,16 @@ static bool has_any_value(const et_table *table, const et_grid_column *column)
     return false;
 }
 
+static bool is_all_whole(const et_table *table, size_t column)
+{
+    for (size_t row = 0; row < et_table_row_count(table); row++) {
+        double number = et_table_row(table, row)[column].number;
+        if (!isnan(number) && number != trunc(number))
+            return false;
+    }
+    return true;
+}
+
 /* How many columns a path spends on finding the list or object that a row goes in. */
 static size_t count_keys(const char *path)
 {
@@ -87,6 +97,8 @@ static bool choose_columns(et_grid *grid)
             column.kind = last_number;
         else if (source->label && source->kind != ET_TEXT && source->kind != ET_FLAG)
             last_number = source->kind;
+        if (source->kind == ET_REAL && is_all_whole(table, column.source))
+            column.kind = ET_COUNT;
         if (!source->label || !has_any_value(table, &column))
             continue;
         if (!et_push(&grid->columns, column))

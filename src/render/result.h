@@ -44,7 +44,7 @@ typedef enum et_kind {
     ET_NATS,  /* 0.1542 */
     ET_PPL,   /* 17.233 */
     ET_SHARE, /* 0.731 as 73.1% */
-    ET_REAL,  /* four significant digits */
+    ET_REAL,  /* four significant digits; a column of whole numbers is shown as counts */
     ET_FLAG,  /* 0 or 1: no or yes; false or true in JSON */
     ET_LOW,   /* with the ET_HIGH after it, one column "0.10 to 0.12", in the last visible kind before it */
     ET_HIGH

@@ -22,6 +22,7 @@ static void ticks_are_round(void **state)
     assert_string_equal(ticks_of(1, 64, ET_LOG2), "1 2 4 8 16 32 64");
     assert_string_equal(ticks_of(1, 1 << 20, ET_LOG2), "1 16 256 4K 64K 1M");
     assert_string_equal(ticks_of(10, 500, ET_LOG10), "10 20 50 100 200 500");
+    assert_string_equal(ticks_of(17, 120, ET_LOG10), "20 30 50 70 100");
     assert_string_equal(ticks_of(17, 20, ET_LOG10), "17.0 17.5 18.0 18.5 19.0 19.5 20.0");
     assert_string_equal(ticks_of(0, 4, ET_LOG2), "0 1 2 3 4");
 }

@@ -120,15 +120,16 @@ static void choose_even_ticks(et_axis *axis, bool is_horizontal)
     }
 }
 
-/* Ticks at every stride-th power of base, each times the first few of round_steps. */
-static bool try_powers(et_axis *axis, double base, int stride, size_t steps, bool is_horizontal)
+/* Ticks at every stride-th power of base, each times every factor. */
+static bool try_powers(et_axis *axis, double base, int stride, const double *factors, size_t count,
+                       bool is_horizontal)
 {
     int first = (int)floor(log(axis->range.low) / log(base) / stride) * stride;
     axis->tick_count = 0;
     for (int power = first; pow(base, power) <= axis->range.high; power += stride) {
         double value = pow(base, power);
-        for (size_t i = 0; i < steps && (value >= 1 || !axis->is_whole); i++)
-            if (!add_tick(axis, round_steps[i] * value, base == 2 ? pow(10, power) : value))
+        for (size_t i = 0; i < count && (value >= 1 || !axis->is_whole); i++)
+            if (!add_tick(axis, factors[i] * value, base == 2 ? pow(10, power) : value))
                 return false;
     }
     return has_room(axis, is_horizontal);
@@ -136,9 +137,13 @@ static bool try_powers(et_axis *axis, double base, int stride, size_t steps, boo
 
 static void choose_power_ticks(et_axis *axis, bool is_horizontal)
 {
-    if (axis->scale == ET_LOG10 && try_powers(axis, 10, 1, ET_LENGTH(round_steps), is_horizontal))
+    static const double fine_steps[] = {1, 2, 3, 5, 7};
+    if (axis->scale == ET_LOG10 &&
+        (try_powers(axis, 10, 1, fine_steps, ET_LENGTH(fine_steps), is_horizontal) ||
+         try_powers(axis, 10, 1, round_steps, ET_LENGTH(round_steps), is_horizontal)))
         return;
-    for (int stride = 1; !try_powers(axis, axis->scale == ET_LOG2 ? 2 : 10, stride, 1, is_horizontal);)
+    for (int stride = 1;
+         !try_powers(axis, axis->scale == ET_LOG2 ? 2 : 10, stride, round_steps, 1, is_horizontal);)
         stride++;
 }
 
