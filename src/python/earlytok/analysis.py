@@ -18,6 +18,7 @@ from .result import CompareResult, CurveResult, GateResult, PplResult, Result, W
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
+SIGNAL_SECONDS = 0.05
 
 
 def ppl(*dumps: Any, **options: Any) -> PplResult:
@@ -128,10 +129,12 @@ def _run(sources: Sequence[Any], options: dict[str, Any], action: Callable[[Any,
     worker = threading.Thread(target=work, name="earlytok")
     try:
         worker.start()
-        done.wait()
+        # A signal that comes just before the wait begins does not end it.
+        while not done.wait(SIGNAL_SECONDS):
+            pass
     except BaseException as failure:
         failures.insert(0, failure)
-        if worker.is_alive():
+        if worker.ident is not None:
             done.wait()
     if failures:
         raise failures[0]

@@ -96,8 +96,8 @@ def to_arrays(columns: Mapping[str, Any], value_name: object) -> Arrays:
     """Columns that hold a list in each row become flat arrays, which the readers part by `length`."""
     lists = {name: rows for name, values in columns.items() if (rows := _as_lists(values)) is not None}
     arrays = {name: as_numpy(values) for name, values in columns.items() if name not in lists}
-    floats = [name for name, rows in lists.items() if is_float(rows[0])]
-    floats.sort(key=lambda name: name != value_name)
+    candidates = [name for name in lists if name == value_name or value_name not in columns]
+    floats = [name for name in candidates if is_float(lists[name][0])]
     if any(row.ndim != 1 for name in floats for row in lists[name]):
         remedy = "join batches into one array, or give a flat list for each document"
         raise refusal("a list holds arrays of more than one dimension", remedy)

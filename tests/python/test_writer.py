@@ -1,0 +1,74 @@
+"""earlytok.Writer."""
+
+import os
+import subprocess
+import sys
+
+import earlytok as et
+import h5py
+import numpy as np
+import pytest
+
+LOSSES = np.random.default_rng(0).exponential(2, (6, 16)).astype(np.float32)
+
+
+def test_batches_come_back_as_they_went_in(tmp_path):
+    with et.Writer(tmp_path / "run.h5", model="mine", train_length=16, prefixes=False, seed=None) as dump:
+        for doc, batch in zip("aé", np.split(LOSSES, 2), strict=True):
+            dump.append(nll=batch, doc=doc, start=[0, 16, 32], token=None)
+        dump.append(nll=LOSSES[:0])
+    with h5py.File(tmp_path / "run.h5") as file:
+        assert np.array_equal(file["nll"], LOSSES)
+        assert list(file["doc"].asstr()) == list("aaaééé")
+        assert (file.attrs["train_length"], "seed" in file.attrs) == (16, False)
+    in_memory = et.Dump(nll=LOSSES, doc=list("aaaééé"))
+    assert et.curve(tmp_path / "run.h5").runs[0].bins == et.curve(in_memory).runs[0].bins
+    with pytest.raises(et.InputError, match="closed"):
+        dump.append(nll=LOSSES)
+
+
+def test_batches_padded_to_their_own_longest_row(tmp_path):
+    lengths = [[3, 5], [16, 2], [4, 4]]
+    with et.Writer(tmp_path / "run.h5", width=16) as dump:
+        for index, pair in enumerate(lengths):
+            mask = np.arange(max(pair) + 1) <= np.array(pair)[:, None]
+            rows = np.arange(2) + 2 * index
+            dump.append(nll=LOSSES[rows, : max(pair)], attention_mask=mask, doc=rows)
+    real = np.arange(16) < np.ravel(lengths)[:, None]
+    run = et.ppl(tmp_path / "run.h5").runs[0]
+    assert (run.tokens, run.nll) == (real.sum(), pytest.approx(LOSSES[real].mean(dtype=float)))
+
+
+@pytest.mark.parametrize(
+    ("batch", "message"),
+    [
+        ({"nll": np.float32(2.5)}, "reduction='none'"),
+        ({"nll": LOSSES}, "width="),
+        ({"loss": LOSSES[:, :8]}, "loss"),
+    ],
+)
+def test_a_failure_keeps_the_old_file(tmp_path, batch, message):
+    (tmp_path / "run.h5").write_text("old")
+    with pytest.raises(et.InputError, match=message), et.Writer(tmp_path / "run.h5") as dump:
+        dump.append(nll=LOSSES[:, :8])
+        dump.append(**batch)
+    assert os.listdir(tmp_path) == ["run.h5"]
+    assert (tmp_path / "run.h5").read_text() == "old"
+
+
+def test_a_forgotten_writer_says_so(tmp_path):
+    with pytest.warns(UserWarning, match="never closed"):
+        et.Writer(tmp_path / "run.h5").append(nll=LOSSES)
+    assert not os.listdir(tmp_path)
+
+
+def test_a_killed_run_leaves_nothing_that_is_read(tmp_path):
+    script = """if True:
+        import os, numpy, earlytok
+        with earlytok.Writer("run.h5") as dump:
+            dump.append(nll=numpy.ones((4000, 512), "f4"))
+            os.kill(os.getpid(), 9)"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
+    for path in {tmp_path / "run.h5", tmp_path, *tmp_path.iterdir()}:
+        with pytest.raises(et.Error):
+            et.ppl(path)
