@@ -61,9 +61,10 @@ $(BUILD)/%.c.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) -std=c11 $(WARNINGS) $(CODE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+# NDEBUG, since the libraries behind the shims would otherwise abort.
 $(BUILD)/%.cpp.o: %.cpp | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 $(WARNINGS) $(CODE) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) -std=c++17 -DNDEBUG $(WARNINGS) $(CODE) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libearlytok.a: $(LIB_OBJECTS)
 $(BUILD)/libearlytok.a $(BUILD)/tests/support.a:

@@ -12,8 +12,6 @@
         return NULL;                                                                                         \
     }
 
-PENDING(windows)
-PENDING(compare)
 PENDING(gate)
 PENDING(reach)
 PENDING(tokens)
