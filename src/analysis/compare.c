@@ -1,5 +1,6 @@
 #include "analysis/compare.h"
 
+#include "analysis/seeds.h"
 #include "core/options.h"
 #include "core/text.h"
 
@@ -173,11 +174,60 @@ static void add_advice(et_result *result, const et_split *split)
                    ET_N(advice[i].window), ET_N(advice[i].stride));
 }
 
-static et_result *present(const et_split *split)
+static void add_seeds(et_result *result, const et_seeds *seeds)
+{
+    static const et_column columns[] = {{"baseline_seed", "baseline seed", ET_TEXT},
+                                        {"candidate_seed", "candidate seed", ET_TEXT},
+                                        {"total", "total", ET_NATS},
+                                        {"model", "model", ET_NATS},
+                                        {"early", "early", ET_NATS},
+                                        {"long_range", "long_range", ET_NATS},
+                                        {"baseline_beyond", "baseline_beyond", ET_NATS}};
+    et_table *table = et_add_table(result, "seeds", "The split for each seed, in nats", "seeds[]", columns,
+                                   ET_LENGTH(columns));
+    for (const et_seed_split *next = seeds->splits.at; next < seeds->splits.at + seeds->splits.count;
+         next++) {
+        const et_estimate *nats = next->terms.nats;
+        et_add_row(table, ET_T(next->runs[0]->metadata.seed), ET_T(next->runs[1]->metadata.seed),
+                   ET_N(next->total.value), ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value),
+                   ET_N(nats[ET_LONG_RANGE].value), ET_N(nats[ET_BASELINE_BEYOND].value));
+    }
+}
+
+static void say_seeds(et_result *result, const et_seeds *seeds, double confidence)
+{
+    const char *covered = seeds->counts[0] == 1   ? "the candidate's seed, not the baseline's"
+                          : seeds->counts[1] == 1 ? "the baseline's seed, not the candidate's"
+                                                  : "the training seed";
+    et_say(result, ET_NOTE,
+           "The split is the mean over %zu baseline and %zu candidate seeds, and its %g%% intervals cover "
+           "the choice of text and %s. "
+           "The tables of runs, contexts and horizons are for the first pair alone.",
+           seeds->counts[0], seeds->counts[1], 100 * confidence, covered);
+    et_say(result, ET_METHOD,
+           "The split is the mean over %zu baseline and %zu candidate training seeds. Its intervals add the "
+           "variance between seeds to that of a "
+           "leave-one-out jackknife over the text, with Satterthwaite's degrees of freedom.",
+           seeds->counts[0], seeds->counts[1]);
+}
+
+/* With seeds, a side is a model and not one run of it. */
+static const char *side_name(const et_paired *paired, size_t side, const et_seeds *seeds)
+{
+    const et_dump *own = paired->dumps[side];
+    bool has_own_model =
+        *own->metadata.model && strcmp(own->metadata.model, paired->dumps[!side]->metadata.model) != 0;
+    return seeds && has_own_model && !*own->keys.name ? own->metadata.model : paired->names[side].text;
+}
+
+/* seeds is NULL for one pair of runs. */
+static et_result *present(const et_split *split, const et_seeds *seeds)
 {
     const et_paired *paired = &split->paired;
     et_result *result = et_result_new("compare", "Where the gain comes from");
     et_add_terms(result, split->total, &split->terms, split->unidentified);
+    if (seeds)
+        add_seeds(result, seeds);
     add_runs(result, split);
     add_summary(result, split);
     add_bins(result, split);
@@ -191,11 +241,25 @@ static et_result *present(const et_split *split)
            "context (early-token avoidance), its gain from context beyond the horizon (long-range use), and "
            "the baseline's change beyond it.",
            (long long)split->terms.horizon, split->horizon_source);
-    et_say_split(result, paired->names[0].text, paired->names[1].text, split->total, &split->terms,
-                 split->unidentified);
+    et_say_split(result, side_name(paired, 0, seeds), side_name(paired, 1, seeds), split->total,
+                 &split->terms, split->unidentified);
     et_say_limits(result, split);
     et_paired_say(paired, result);
-    et_say_intervals(result, et_scan_groups(paired->scan), et_option_confidence(paired->options));
+    if (seeds)
+        say_seeds(result, seeds, et_option_confidence(paired->options));
+    else
+        et_say_intervals(result, et_scan_groups(paired->scan), et_option_confidence(paired->options));
+    return result;
+}
+
+static et_result *compare_seeds(et_dump *const *dumps, size_t count, const et_options *options,
+                                et_error *error)
+{
+    et_seeds seeds;
+    et_result *result = et_seeds_run(&seeds, dumps, count, options, error)
+                            ? NULL
+                            : et_result_finish(present(&seeds.mean, &seeds), 0, error);
+    et_seeds_free(&seeds);
     return result;
 }
 
@@ -203,10 +267,15 @@ et_result *et_compare(et_dump *const *dumps, size_t count, const et_options *opt
 {
     if (et_options_allow(options, "horizon bins", error))
         return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (et_dump_describe(dumps[i], error))
+            return NULL;
+    if (et_has_seeds(dumps, count))
+        return compare_seeds(dumps, count, options, error);
     et_split split;
     et_result *result = NULL;
     if (et_split_run(&split, dumps, count, 0, options, error) == 0)
-        result = et_result_finish(present(&split), 0, error);
+        result = et_result_finish(present(&split, NULL), 0, error);
     else if (split.paired.is_other_text && count == 2)
         result = et_compare_bytes(&split.paired, error);
     et_split_free(&split);

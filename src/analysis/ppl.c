@@ -11,14 +11,15 @@ enum { LOSS, TOKENS, BYTES, TOKENS_WITH_BYTES, SUMS };
 /* Both tables end in the same figures. */
 // clang-format off
 #define FIGURE_COLUMNS \
-    {"loss_sum", "loss sum", ET_COUNT}, {"nll", "loss", ET_NATS}, {"se", NULL, ET_NATS}, \
-    {"nll_low", NULL, ET_NATS}, {"nll_high", NULL, ET_NATS}, \
     {"ppl", "perplexity", ET_PPL}, {"low", "interval", ET_LOW}, {"high", "", ET_HIGH}, \
+    {"tokens", "tokens", ET_COUNT}, {"loss_sum", "loss sum", ET_COUNT}, {"nll", "loss", ET_NATS}, {"se", NULL, ET_NATS}, \
+    {"nll_low", NULL, ET_NATS}, {"nll_high", NULL, ET_NATS}, \
     {"bytes", NULL, ET_COUNT}, {"bits_per_byte", "bits/byte", ET_NATS}, \
     {"bits_per_byte_low", NULL, ET_NATS}, {"bits_per_byte_high", NULL, ET_NATS}
 #define FIGURE_CELLS(of) \
+    ET_N(exp((of).loss.value)), ET_N(exp((of).loss.low)), ET_N(exp((of).loss.high)), ET_N((of).tokens), \
     ET_N((of).loss_sum), ET_N((of).loss.value), ET_N((of).loss.se), ET_N((of).loss.low), ET_N((of).loss.high), \
-    ET_N(exp((of).loss.value)), ET_N(exp((of).loss.low)), ET_N(exp((of).loss.high)), ET_N((of).bytes), \
+    ET_N((of).bytes), \
     ET_N((of).per_byte.value / M_LN2), ET_N((of).per_byte.low / M_LN2), ET_N((of).per_byte.high / M_LN2)
 // clang-format on
 
@@ -26,14 +27,13 @@ static const et_column run_columns[] = {{"name", "run", ET_TEXT},
                                         {"protocol", "protocol", ET_TEXT},
                                         {"window", NULL, ET_INDEX},
                                         {"stride", NULL, ET_INDEX},
-                                        {"tokens", "tokens", ET_COUNT},
-                                        {"documents", "documents", ET_COUNT},
                                         FIGURE_COLUMNS,
+                                        {"documents", NULL, ET_COUNT},
                                         {"skipped", NULL, ET_COUNT},
                                         {"repeated", NULL, ET_COUNT}};
 
 static const et_column group_columns[] = {
-    {"name", "run", ET_TEXT}, {"group", "group", ET_TEXT}, {"tokens", "tokens", ET_COUNT}, FIGURE_COLUMNS};
+    {"name", "run", ET_TEXT}, {"group", "group", ET_TEXT}, FIGURE_COLUMNS};
 
 static void add_segment(double sums[SUMS], const et_segment *segment)
 {
@@ -112,7 +112,7 @@ static void add_groups(et_table *table, const char *name, const et_scan *scan, d
     for (size_t i = 0; i < count; i++) {
         figures part = figures_of(et_scan_groups(scan), labels[i].group, confidence);
         if (part.tokens)
-            et_add_row(table, ET_T(name), ET_T(labels[i].text), ET_N(part.tokens), FIGURE_CELLS(part));
+            et_add_row(table, ET_T(name), ET_T(labels[i].text), FIGURE_CELLS(part));
     }
 }
 
@@ -132,8 +132,8 @@ static int add_run(const output *to, et_dump *dump, const char *name, const et_o
         et_run_protocol protocol = et_protocol_of(dump, facts);
         figures whole = figures_of(et_scan_groups(scan), 0, confidence);
         et_add_row(to->runs, ET_T(name), ET_T(protocol.text), ET_N(et_unless_zero(protocol.window)),
-                   ET_N(et_unless_zero(protocol.stride)), ET_N(whole.tokens), ET_N(facts->documents),
-                   FIGURE_CELLS(whole), ET_N(facts->skipped), ET_N(facts->repeated));
+                   ET_N(et_unless_zero(protocol.stride)), FIGURE_CELLS(whole), ET_N(facts->documents),
+                   ET_N(facts->skipped), ET_N(facts->repeated));
         add_groups(to->groups, name, scan, confidence);
         et_say_findings(to->result, name, dump, facts);
         et_say_intervals(to->result, et_scan_groups(scan), confidence);

@@ -91,6 +91,17 @@ static void describe(et_run_protocol *protocol, const et_facts *facts)
         et_format_into(protocol->text, sizeof protocol->text, "window %lld, stride %lld", window, stride);
 }
 
+/* In the tool's own numbers, which are what its user will recognise. */
+static void describe_preset(et_run_protocol *protocol, const et_dump *dump)
+{
+    long long window = dump->metadata.window,
+              stride = dump->protocol.window ? dump->protocol.stride : dump->metadata.stride;
+    et_format_into(protocol->text, sizeof protocol->text, "%s, window %lld", et_preset_names[dump->preset],
+                   window);
+    if (stride && stride != window)
+        et_append(protocol->text, sizeof protocol->text, ", stride %lld", stride);
+}
+
 et_run_protocol et_protocol_of(const et_dump *dump, const et_facts *facts)
 {
     et_run_protocol protocol = {.has_slid = facts->later_least != 0};
@@ -113,8 +124,8 @@ et_run_protocol et_protocol_of(const et_dump *dump, const et_facts *facts)
         protocol.stride = protocol.has_slid ? protocol.window - facts->later_least + 1 : protocol.window;
     }
     describe(&protocol, facts);
-    if (dump->preset && !dump->keys.at_window)
-        et_append(protocol.text, sizeof protocol.text, " (%s)", et_preset_names[dump->preset]);
+    if (dump->preset && !dump->keys.at_window && dump->metadata.window)
+        describe_preset(&protocol, dump);
     return protocol;
 }
 

@@ -77,7 +77,7 @@ static void say_terms_apart(et_result *result, const et_terms *terms, bool clear
         append_nats(size, terms->nats[list[i]]);
         const char *how = terms->standings[list[i]] == ET_ESTIMATED ? "an estimated " : "";
         if (clear_of_zero)
-            et_say(result, ET_VERDICT, "Within that, %s accounts for %s%s.", cause, how, size);
+            et_say(result, ET_VERDICT, "There is evidence for %s: %s%s.", cause, how, size);
         else
             et_say(result, ET_VERDICT, "The evidence for %s is inconclusive: %s%s.", cause, how, size);
     }
