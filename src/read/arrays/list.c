@@ -22,7 +22,7 @@ static bool has_ambiguous_left(const et_view *view, const et_batch *batch, size_
         first == end || !(et_view_state(view, first) & ET_CELL_AMBIGUOUS))
         return false;
     size_t hidden_end = et_view_stretch_end(view, first, end);
-    return hidden_end < end && (hidden_end > first + 1 || !isnan(batch->loss.at[first]));
+    return (hidden_end < end || view->row_width) && (hidden_end > first + 1 || !isnan(batch->loss.at[first]));
 }
 
 static int add_row(const et_view *view, et_batch *batch, size_t row, size_t first, size_t end,
