@@ -107,7 +107,7 @@ static inline const char *et_read_decimal(const char *at, char point, double *va
     bool is_negative = *at == '-';
     at += is_negative;
     unsigned has_tens = at[1] != point;
-    if (!(et_is_digit(at[0]) & et_is_digit(at[has_tens]) & (at[has_tens + 1] == point)))
+    if (!et_is_digit(at[0]) || !et_is_digit(at[has_tens]) || at[has_tens + 1] != point)
         return NULL;
     uint64_t whole = (uint64_t)(at[0] - '0') * has_tens * 10 + (uint64_t)(at[has_tens] - '0');
     uint64_t number = whole;

@@ -70,7 +70,10 @@ static inline int next_item(et_span *line, style s, item *found)
 static bool holds_no_numbers(et_span line)
 {
     line = et_span_trim(line);
-    return !line.length || et_span_is_comment(line) || et_span_starts_with(line, "sep=");
+    size_t delimiters = 0;
+    while (delimiters < line.length && (line.at[delimiters] == ',' || line.at[delimiters] == ';'))
+        delimiters++;
+    return delimiters == line.length || et_span_is_comment(line) || et_span_starts_with(line, "sep=");
 }
 
 /* Takes lines off text up to the first that is not blank or a comment. Its length is 0 if there is none. */

@@ -12,7 +12,7 @@ fuzz: $(FUZZ_TARGETS) ## Fuzz each parser for FUZZ_SECONDS under ASan and UBSan;
 
 $(FUZZ_TARGETS): fuzz-%: $(FUZZ_BUILD)/%
 	@mkdir -p $<.corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=8192 -artifact_prefix=$<- \
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=8192 -len_control=10 -artifact_prefix=$<- \
 	    $<.corpus tests/fuzz/seeds/$*
 
 $(FUZZ_BUILD)/readers.a: $(FUZZ_SOURCES) $(wildcard include/*/*.h src/core/*.h src/read/*.h src/read/*/*.h)

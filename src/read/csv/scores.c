@@ -187,11 +187,11 @@ ET_VECTORISED static int read_labels(decoder *d, et_field field, last_label *las
                                      size_t rows)
 {
     const et_span *cells = get_column(d, d->file->column[field]);
-    et_span text = {last->text.at, last->text.at ? last->text.count : SIZE_MAX};
+    et_span text = {last->text.at, last->text.count};
     uint32_t label = last->label;
     labels += d->count;
     for (size_t i = 0; i < rows; i++) {
-        if (!is_same_text(cells[i], text)) {
+        if (!text.at || !is_same_text(cells[i], text)) {
             if (change_label(d, cells[i], last))
                 return -1;
             text = cells[i];
@@ -313,15 +313,22 @@ static int read_fields(decoder *d, size_t rows)
     return (int)rows;
 }
 
-/* How many of the first cells are numbers as programs write them. */
-static size_t read_plain_values(const et_span *cells, size_t rows, char point, double *values)
+/* Reads the values up to the first that a program would not write, or whose row may be blank, and counts
+ * them. */
+static size_t read_plain_values(decoder *d, size_t rows)
 {
-    if (et_read_decimals(cells, rows, point, values))
+    const et_span *cells = get_column(d, d->file->value_column);
+    double *values = d->value + d->count;
+    size_t witness = (size_t)ET_MAX(d->file->column[ET_FIELD_DOC], 0);
+    if (et_read_decimals(cells, rows, d->file->point, values))
         return rows;
     for (size_t i = 0; i < rows; i++) {
         const char *end = cells[i].at + cells[i].length;
-        if (isnan(values[i]) && et_parse_number(cells[i].at, end, point, &values[i]) != end)
+        if (!isnan(values[i]) || et_parse_number(cells[i].at, end, d->file->point, &values[i]) == end)
+            continue;
+        if (d->row || !is_missing(cells[i]) || !et_span_trim(et_csv_get_cell(&d->block, i, witness)).length)
             return i;
+        values[i] = NAN;
     }
     return rows;
 }
@@ -333,8 +340,16 @@ static int take_block(void *context, const et_csv_block *block)
         return -1;
     d->block = *block;
     d->row = NULL;
-    const et_span *cells = get_column(d, d->file->value_column);
-    return read_fields(d, read_plain_values(cells, block->rows, d->file->point, d->value + d->count));
+    return read_fields(d, read_plain_values(d, block->rows));
+}
+
+/* Whether a row has text only outside the fields, as a remark beside a blank row does. */
+static bool is_remark(const et_csv_scores *file, const et_csv_row *row)
+{
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        if (file->column[field] >= 0 && et_span_trim(row->cells[file->column[field]]).length)
+            return false;
+    return file->column[ET_FIELD_DOC] >= 0;
 }
 
 static int take_row(void *context, const et_csv_row *row)
@@ -344,14 +359,13 @@ static int take_row(void *context, const et_csv_row *row)
     if (start_rows(d, &row->line, 1))
         return -1;
     d->row = row;
-    double *value = d->value + d->count;
-    if (row->count != file->table.dialect.columns ||
-        !read_plain_values(get_column(d, file->value_column), 1, file->point, value)) {
+
+    if (row->count != file->table.dialect.columns || !read_plain_values(d, 1)) {
         int is_data = et_csv_check_row(&file->table, row, d->error);
-        if (is_data <= 0)
-            return is_data;
+        if (is_data <= 0 || is_remark(file, row))
+            return is_data < 0 ? -1 : 0;
         et_span cell = row->cells[file->value_column];
-        if (!et_span_number(cell, 0, value)) {
+        if (!et_span_number(cell, 0, &d->value[d->count])) {
             et_fail(d->error, "'%.*s' in column '%s' is not a number", ET_SHOW_SPAN(cell),
                     file->table.names.at[file->value_column]);
             return et_remedy(d->error, "correct it, or delete the row if it is not a score");

@@ -63,19 +63,6 @@ static int deliver(split *s, size_t count, bool starts_with_quote)
     return s->splitter->handle(s->splitter->context, &row);
 }
 
-static inline et_span drop_returns(et_span cell)
-{
-    while (cell.length && cell.at[cell.length - 1] == '\r')
-        cell.length--;
-    return cell;
-}
-
-static inline et_span unpad(et_span cell)
-{
-    size_t is_padded = cell.length && cell.at[0] == ' ';
-    return (et_span){cell.at + is_padded, cell.length - is_padded};
-}
-
 ET_VECTORISED static bool has_odd_quotes(const char *text, size_t size)
 {
     unsigned char odd = 0;
@@ -133,7 +120,7 @@ static void start_parser(split *s)
     /* By default libcsv would trim the token " the". */
     csv_set_space_func(&s->parser, s->dialect.is_padded ? is_space : never);
     csv_set_term_func(&s->parser, s->dialect.newline == '\n' ? is_line_feed : is_return);
-    csv_set_blk_size(&s->parser, 1 << 16);
+    csv_set_blk_size(&s->parser, 128 + s->rest.length / 64); /* by which a field's buffer grows */
 }
 
 static bool feed(split *s, const char *text, size_t size)
@@ -186,8 +173,7 @@ static bool have_numbers_alike(et_span first, et_span last, char delimiter)
 
 /* A writer that never quotes makes one row of all the lines from one " token to the next. Those lines are
  * rows themselves, with numbers in the same columns. The first may be an unscored token's, so the second is
- * tried too.
- */
+ * tried too. */
 static bool is_several_rows(et_span lines, et_span last_line, et_csv_dialect dialect)
 {
     if (dialect.columns && count_bare_cells(last_line, dialect.delimiter) != dialect.columns)
@@ -218,7 +204,7 @@ static int split_bare_line(split *s, et_span line)
         if (make_room(s, count + 1))
             return -1;
         et_span cell = et_take_field(&line, s->dialect.delimiter);
-        s->cells.at[count] = et_span_unquote(count && s->dialect.is_padded ? unpad(cell) : cell);
+        s->cells.at[count] = et_span_unquote(count && s->dialect.is_padded ? et_unpad(cell) : cell);
     }
     return deliver(s, count, starts_with_quote);
 }
@@ -257,39 +243,6 @@ static int split_row(split *s)
     return 0;
 }
 
-/* The scan saw that a cell which starts with a quote ends with one, and doubles any others. */
-static et_span undouble_quotes(const et_csv_block *block, et_span cell)
-{
-    char *copy = block->scratch + (cell.at - block->text - (uint32_t)(block->ends[-1] + 1));
-    size_t length = 0;
-    for (size_t i = 1; i + 1 < cell.length; i += 1 + (cell.at[i] == '"'))
-        copy[length++] = cell.at[i];
-    return (et_span){copy, length};
-}
-
-void et_csv_get_column(const et_csv_block *block, size_t column, et_span *cells)
-{
-    const char *text = block->text;
-    const uint32_t *ends = block->ends + column;
-    size_t rows = block->rows;
-    size_t columns = block->columns;
-
-    for (size_t i = 0; i < rows; i++, ends += columns) {
-        uint32_t start = ends[-1] + 1;
-        cells[i] = (et_span){text + start, ends[0] - start};
-    }
-    for (size_t i = 0; block->has_returns && column + 1 == columns && i < rows; i++)
-        cells[i] = drop_returns(cells[i]);
-    for (size_t i = 0; block->is_padded && column && i < rows; i++)
-        cells[i] = unpad(cells[i]);
-    for (size_t i = 0; block->has_quotes && i < rows; i++) {
-        if (cells[i].at[0] != '"')
-            continue;
-        et_span inner = {cells[i].at + 1, cells[i].length - 2};
-        cells[i] = memchr(inner.at, '"', inner.length) ? undouble_quotes(block, cells[i]) : inner;
-    }
-}
-
 /* Gives each indexed row its line, and ends the index at a row that may be several. */
 static void number_rows(split *s)
 {
@@ -310,7 +263,7 @@ static void number_rows(split *s)
         uint32_t start = (row ? newlines[row - 1] : index->separators.at[0]) + 1;
         uint32_t last = quoted[-1] + 1;
         if (is_several_rows((et_span){index->text.at + start, last - start},
-                            drop_returns((et_span){index->text.at + last, newlines[row] - last}),
+                            et_drop_returns((et_span){index->text.at + last, newlines[row] - last}),
                             s->dialect)) {
             index->newlines.count = row;
             index->has_ended = true;
@@ -389,7 +342,7 @@ static int scan_rows(split *s)
     et_csv_index *index = &s->index;
     if (!et_csv_index_start(index, s->rest, s->dialect.delimiter, s->dialect.newline))
         return et_fail_memory(s->error);
-    /* It starts small, since in some files few rows pass before the next such row. */
+    /* It starts small, since in some files few rows pass before libcsv is needed again. */
     for (size_t size = FIRST_STRETCH; !index->has_ended; size = ET_MIN(2 * size, LONGEST_STRETCH)) {
         uint32_t start = index->separators.at[0] + 1;
         if (!et_csv_index_extend(index, size) || !et_reserve(&s->lines, index->newlines.count + 1) ||

@@ -6,7 +6,7 @@
 #define ET_READ_CSV_SPLIT_H
 
 #include "core/error.h"
-#include "read/span.h"
+#include "read/csv/block.h"
 
 enum { ET_CSV_MOST_COLUMNS = 1 << 16, ET_CSV_LONGEST_ROW = 16 << 20 };
 
@@ -23,24 +23,6 @@ typedef struct et_csv_row {
     size_t count;
     uint32_t line; /* where it starts in the text, from 0 */
 } et_csv_row;
-
-/* Rows that each have dialect.columns cells. Some may be blank. */
-typedef struct et_csv_block {
-    size_t rows;
-    const uint32_t *lines; /* where each row starts */
-
-    /* For et_csv_get_column. */
-    size_t columns;
-    const char *text;
-    const uint32_t *ends; /* where each cell's separator is in text; ends[-1] is the one before the first */
-    char *scratch;        /* as long as the rows */
-    bool has_quotes, has_returns, is_padded;
-} et_csv_block;
-
-enum { ET_CSV_BLOCK_ROWS = 256 };
-
-/* Fills cells with one column of the block's rows. */
-void et_csv_get_column(const et_csv_block *block, size_t column, et_span *cells);
 
 /* Tests choose the others, to compare them. */
 typedef enum et_csv_path { ET_CSV_FASTEST, ET_CSV_NARROW_SCAN, ET_CSV_LIBCSV } et_csv_path;
