@@ -70,6 +70,12 @@ def test_a_late_fault_names_its_line(earlytok, tmp_path):
     assert "3 fields" in message
 
 
+@pytest.mark.parametrize("extra", [(70_000, 70_000), (1, 70_000)])
+def test_too_many_fields(earlytok, tmp_path, extra):
+    (tmp_path / "run.csv").write_text(f"nll{',a' * extra[0]}\n1{',2' * extra[1]}\n")
+    assert "limit of 65536" in earlytok.refusal("ppl", "run.csv")
+
+
 def test_joined_gzip_files_with_their_headers(earlytok, tmp_path):
     parts = [gzip.compress(f"\ufeffdoc,nll\n{doc},{doc}\n{doc},2\n".encode()) for doc in (1, 3)]
     (tmp_path / "run.gz").write_bytes(b"".join(parts))

@@ -55,7 +55,7 @@ static bool is_blank(const et_span *cells, size_t count, bool starts_with_quote)
 static int deliver(split *s, size_t count, bool starts_with_quote)
 {
     et_span *cells = s->cells.at;
-    if (s->dialect.delimiter == ' ')
+    if (s->dialect.delimiter == ' ' && count != s->dialect.columns)
         count = drop_empty_cells(cells, count);
     if ((count <= 1 || !cells[0].length) && is_blank(cells, count, starts_with_quote))
         return 0;
@@ -150,11 +150,18 @@ static uint32_t parse_row(split *s, et_span *text, et_span *last_line)
     return 0;
 }
 
+static et_span take_bare_cell(et_span *line, char delimiter)
+{
+    if (delimiter == ' ')
+        *line = et_span_trim(*line);
+    return et_take_field(line, delimiter);
+}
+
 static size_t count_bare_cells(et_span line, char delimiter)
 {
-    size_t count = 1;
-    for (size_t i = 0; i < line.length; i++)
-        count += line.at[i] == delimiter;
+    size_t count = 0;
+    for (; line.at; count++)
+        take_bare_cell(&line, delimiter);
     return count;
 }
 
@@ -163,8 +170,8 @@ static bool have_numbers_alike(et_span first, et_span last, char delimiter)
     bool has_number = false;
     while (first.at && last.at) {
         double value = 0;
-        bool is_number = et_span_is_numeral(et_take_field(&first, delimiter));
-        if (!et_span_number(et_take_field(&last, delimiter), 0, &value) && is_number)
+        bool is_number = et_span_is_numeral(take_bare_cell(&first, delimiter));
+        if (!et_span_number(take_bare_cell(&last, delimiter), 0, &value) && is_number)
             return false;
         has_number |= is_number;
     }

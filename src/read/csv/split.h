@@ -11,7 +11,7 @@
 enum { ET_CSV_MOST_COLUMNS = 1 << 16, ET_CSV_LONGEST_ROW = 16 << 20 };
 
 typedef struct et_csv_dialect {
-    char delimiter; /* a space stands for any number of spaces */
+    char delimiter; /* spaces may align the cells, unless single ones give every column */
     char newline;   /* carriage returns before it are dropped */
     bool is_padded; /* a space follows each delimiter */
     size_t columns; /* 0 if not yet known */

@@ -14,7 +14,7 @@ typedef struct shape {
     size_t filled;     /* the count without the empty cells at the end */
     uint64_t numerals; /* a bit for each column, modulo 64, that holds a number */
     bool is_known;     /* some cell is a known name */
-    bool starts_with_1;
+    bool starts_as_index;
 } shape;
 
 /* How likely a line is to be the header. A line that "fits" has as many cells as the data below it. */
@@ -26,7 +26,7 @@ typedef struct candidate {
     uint64_t line;
     et_span text, above, below;
     shape shape, first_row;
-    bool has_row_names; /* R's write.table gives them no name in the header */
+    bool has_row_names; /* R's write.table and pandas' to_string give them no name */
 } candidate;
 
 typedef struct search {
@@ -57,7 +57,7 @@ static int take_shape(void *context, const et_csv_row *row)
     const search *s = context;
     shape *found = s->shape;
     found->count = row->count;
-    found->starts_with_1 = et_span_is_one_of(row->cells[0], "1");
+    found->starts_as_index = et_span_is_one_of(row->cells[0], "0 1");
     for (size_t i = 0; i < row->count; i++) {
         if (et_span_trim(row->cells[i]).length)
             found->filled = i + 1;
@@ -104,10 +104,11 @@ static void rank_candidate(search s, candidate *c, bool is_first)
     c->shape = find_shape(s, c->dialect, c->text);
     if (!c->shape.count)
         return;
+    c->dialect.columns = c->shape.count;
     c->first_row = find_shape(s, c->dialect, c->below);
     /* Between commas, one cell too many is more often a decimal comma, so there R's quotes must show. */
     bool starts_with_name =
-        et_span_starts_with(c->below, "\"") || (delimiter != ',' && c->first_row.starts_with_1);
+        et_span_starts_with(c->below, "\"") || (delimiter != ',' && c->first_row.starts_as_index);
     c->has_row_names = c->first_row.count == c->shape.count + 1 && c->first_row.filled > c->shape.count &&
                        starts_with_name &&
                        et_span_starts_with(c->text, "\"") == et_span_starts_with(c->below, "\"");
@@ -243,8 +244,9 @@ int et_csv_open(et_csv_table *table, const et_input *input, et_csv_knows_name *k
     candidate header = find_header(s, text);
     if (header.rank < KNOWN && memchr(text.at, '\0', text.length))
         return et_fail(error, "the file is binary, and in no format that earlytok reads");
-    if (header.rank == NO_ROW)
-        return et_fail(error, "the file has no header, or one of more than %d fields", ET_CSV_MOST_COLUMNS);
+    if (header.rank == NO_ROW || (header.rank < KNOWN && header.text.length > ET_CSV_MOST_COLUMNS))
+        return et_fail(error, "the file has no header, or one with more fields than the limit of %d",
+                       ET_CSV_MOST_COLUMNS);
     if (header.rank >= KNOWN && has_data_above(s, &header)) {
         et_fail(error, "the line above the header looks like data");
         et_place(error, "line %" PRIu64, header.line);
