@@ -4,13 +4,13 @@
 #include "read/hdf5/storage.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 enum {
-    PATH_SIZE = 4096,
     LEAST_USER_BLOCK = 512,
     MOST_METADATA_CACHE_BYTES = 128 << 20,
     MOST_OPENED = 32 /* to look for records */
@@ -135,9 +135,9 @@ typedef struct listing {
     hid_t file;
     size_t opened;
     bool has_failed;
-    char prefix[PATH_SIZE]; /* the external link being followed, with a slash */
-    char last[PATH_SIZE];   /* is a group if the next name lies inside it */
-    bool last_is_plain;     /* not a link that could lead out of the file */
+    char prefix[PATH_MAX]; /* the external link being followed, with a slash */
+    char last[PATH_MAX];   /* is a group if the next name lies inside it */
+    bool last_is_plain;    /* not a link that could lead out of the file */
 } listing;
 
 static int use_attribute(const listing *list, const char *name, const char *text, et_error *error)
@@ -178,7 +178,7 @@ static int add_dataset(listing *list, const char *path, bool is_plain)
     int members = type >= 0 && H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
     int status = members > 0 ? 0 : et_arrays_add(list->arrays, path, strlen(path), 0, list->error);
     for (int i = 0; !status && i < members; i++) {
-        char *member = H5Tget_member_name(type, (unsigned)i), name[PATH_SIZE];
+        char *member = H5Tget_member_name(type, (unsigned)i), name[PATH_MAX];
         et_format_into(name, sizeof name, "%s/%s", path, member ? member : "");
         if (member && !strchr(member, '/'))
             status = et_arrays_add(list->arrays, name, strlen(name), (uint64_t)i + 1, list->error);
@@ -192,7 +192,7 @@ static int add_dataset(listing *list, const char *path, bool is_plain)
 /* Adds the last name unless the next shows it to be a group, which saves opening every object. */
 static herr_t move_to(listing *list, const char *name)
 {
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     et_format_into(path, sizeof path, "%s%s", list->prefix, name);
     size_t length = strlen(list->last);
     bool is_group = !strncmp(path, list->last, length) && path[length] == '/';

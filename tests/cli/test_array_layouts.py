@@ -303,3 +303,24 @@ def test_a_packed_prompt_of_nan_keeps_its_positions(read):
 def test_a_unit_that_the_file_states_is_used(read):
     assert read(surprisal=[1.0], unit="bits") == listed("0", [np.log(2)])
     assert read(",unit=nats", nll=[1.0], unit="bits") == listed("0", [1])
+
+
+def test_a_document_that_lacks_its_scores_is_refused(refusal):
+    assert "'doc10/nll'" in refusal(**{"doc9/nll": [1.0], "doc9/token": [1], "doc10/token": [1]})
+
+
+def test_no_array_of_a_series_is_passed_over_and_no_other_is_taken(read, refusal):
+    arrays = {f"doc{i}": [1.0] for i in range(150)} | {"doc3": [2], "vocabulary": [5, 6]}
+    assert sum(score[3] for score in read(",nll", **arrays)) == 151
+    assert "Python objects" in refusal(",nll", doc0=[1.0], doc1=np.array([None]))
+
+
+def test_a_shard_may_hold_one_document_s_group(earlytok):
+    (earlytok.folder / "run").mkdir()
+    save_hdf5(earlytok.folder / "run/0.h5", {"doc0/nll": [1.0], "doc1/nll": [2.0]})
+    save_hdf5(earlytok.folder / "run/1.h5", {"doc2/nll": [3.0]})
+    assert scores(earlytok, "run") == listed("doc0", [1]) + listed("doc1", [2]) + listed("doc2", [3])
+
+
+def test_unnamed_matrices_are_a_document_each(read):
+    assert read(",nll", arr_0=[[1.0, 2]], arr_1=[[3.0]]) == window("0", 0, [1, 2]) + window("1", 0, [3])

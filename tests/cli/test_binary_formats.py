@@ -39,7 +39,7 @@ def test_a_compressed_member_of_many_blocks(earlytok):
 def test_an_array_for_each_document(earlytok):
     np.savez(earlytok.folder / "run.npz", *[np.ones(i + 1) for i in range(12)])
     assert [row["doc"] for row in table(earlytok, "run.npz,nll") if row["pos"] == "1"] == [
-        f"arr_{i}" for i in range(12)
+        str(i) for i in range(12)
     ]
 
 

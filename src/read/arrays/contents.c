@@ -4,17 +4,10 @@
 #include "read/arrays/parts.h"
 #include "read/fields.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-enum { PATH_SIZE = 4096 };
-
-static int describe(const et_contents *contents, const et_listed *entry, et_dataset *dataset, et_error *error)
-{
-    *dataset = (et_dataset){.input = contents->input, .name = entry->name};
-    return contents->container->describe(contents->state, entry->tag, dataset, error);
-}
 
 int et_contents_note(et_contents *contents, const char *key, const char *value, et_error *error)
 {
@@ -56,7 +49,7 @@ static int probe(et_contents *contents, et_error *unreadable, et_error *error)
         et_listed *entry = &contents->entries.at[i];
         et_dataset dataset;
         et_error reason;
-        if (!describe(contents, entry, &dataset, &reason)) {
+        if (!et_describe_entry(contents, entry, &dataset, &reason)) {
             entry->is_scalar = dataset.rank == 0;
             entry->flat_size = dataset.rank == 1 && !dataset.is_ragged ? dataset.rows : 0;
             entry->is_float = et_is_float(dataset.type) || (takes_bfloat16 && dataset.item_size == 2);
@@ -76,7 +69,7 @@ static bool is_inherited(const et_contents *contents, const et_listed *value, co
     size_t length = et_folder_length(entry->name);
     if (length >= et_folder_length(value->name) || strncmp(entry->name, value->name, length) != 0)
         return false;
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     et_format_into(path, sizeof path, "%.*s%s", (int)et_folder_length(value->name), value->name,
                    et_leaf_of(entry->name));
     return !et_find_entry(contents, path) && !et_names_value(et_leaf_of(entry->name), contents->input->keys);
@@ -229,12 +222,11 @@ int et_contents_choose(et_contents *contents, et_info *info, et_error *error)
         return -1;
     }
     if (contents->naming == ET_PART_ALONE && contents->parts.count &&
-        (refuse_lookalike(contents->parts.at[0]->name, error) ||
-         (contents->parts.count > 1 && et_judge_parts(contents, error))))
+        (refuse_lookalike(contents->parts.at[0]->name, error) || et_judge_parts(contents, error)))
         return -1;
     if (choose_fields(contents, info, error) || et_keep_chosen_parts(contents, error))
         return -1;
-    return contents->parts.count > 1 ? et_judge_parts(contents, error) : 0;
+    return et_judge_parts(contents, error);
 }
 
 int et_contents_describe(const et_contents *contents, size_t part, et_field field, et_dataset *dataset,
@@ -242,16 +234,16 @@ int et_contents_describe(const et_contents *contents, size_t part, et_field fiel
 {
     const et_listed *value = contents->parts.at[part], *entry = contents->fields[field];
     if (field == ET_VALUES || !part)
-        return describe(contents, field == ET_VALUES ? value : entry, dataset, error);
+        return et_describe_entry(contents, field == ET_VALUES ? value : entry, dataset, error);
 
     bool part_is_first = contents->naming == ET_PART_THEN_FIELD;
     const char *folder = part_is_first ? value->name : entry->name;
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     et_format_into(path, sizeof path, "%.*s%s", (int)et_folder_length(folder), folder,
                    et_leaf_of(part_is_first ? entry->name : value->name));
     const et_listed *found = et_find_entry(contents, path);
     if (found)
-        return describe(contents, found, dataset, error);
+        return et_describe_entry(contents, found, dataset, error);
     et_fail(error, "there is '%s' but no '%s', so the file is incomplete", entry->name, path);
     return et_remedy(error, "write the same arrays for every document");
 }

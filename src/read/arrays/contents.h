@@ -31,7 +31,7 @@ typedef struct et_contents {
 
     et_naming naming;
     ET_VECTOR(const et_listed *) parts; /* the scores of each part, in natural order */
-    bool parts_are_documents;
+    bool parts_are_documents, parts_have_ids;
     const et_listed *fields[ET_FIELDS]; /* of the first part */
 } et_contents;
 

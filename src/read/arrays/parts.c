@@ -4,9 +4,12 @@
 #include "read/fields.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define DIGITS "0123456789"
 
 enum { MANY_PARTS = 32 }; /* so many unrelated names are titles, not models or splits */
 
@@ -24,6 +27,13 @@ const et_listed *et_find_entry(const et_contents *contents, const char *path)
 {
     et_listed wanted = {.name = (char *)path + (*path == '/')};
     return bsearch(&wanted, contents->entries.at, contents->entries.count, sizeof wanted, compare_entries);
+}
+
+int et_describe_entry(const et_contents *contents, const et_listed *entry, et_dataset *dataset,
+                      et_error *error)
+{
+    *dataset = (et_dataset){.input = contents->input, .name = entry->name};
+    return contents->container->describe(contents->state, entry->tag, dataset, error);
 }
 
 const char *et_leaf_of(const char *path)
@@ -77,6 +87,37 @@ const char *et_entry_field_name(const et_contents *contents, const et_listed *en
     return buffer;
 }
 
+/* Whether the starts of two paths differ in nothing but their numbers. */
+static bool are_alike(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    for (size_t i = 0, k = 0;; i++, k++) {
+        i += strspn(a + i, DIGITS);
+        k += strspn(b + k, DIGITS);
+        if (i >= a_length || k >= b_length || a[i] != b[k])
+            return i >= a_length && k >= b_length;
+    }
+}
+
+/* One of a numbered series belongs to it even if it holds integers or cannot be read. */
+static bool is_in_series(const et_contents *contents, const et_listed *entry)
+{
+    for (size_t i = 0; i < ET_MIN(contents->entries.count, ET_MOST_PROBED); i++) {
+        const et_listed *other = &contents->entries.at[i];
+        if (other->is_float && are_alike(entry->name, strlen(entry->name), other->name, strlen(other->name)))
+            return true;
+    }
+    return false;
+}
+
+static bool may_be_float(const et_contents *contents, const et_listed *entry)
+{
+    et_dataset dataset;
+    bool is_other = !et_describe_entry(contents, entry, &dataset, &(et_error){0}) &&
+                    (!dataset.rank || !et_is_float(dataset.type));
+    et_dataset_close(&dataset);
+    return !is_other;
+}
+
 static bool is_unnamed_value(const et_contents *contents, size_t index)
 {
     const et_listed *entry = &contents->entries.at[index];
@@ -84,7 +125,7 @@ static bool is_unnamed_value(const et_contents *contents, size_t index)
         return true;
     if (et_usual_field(et_leaf_of(entry->name)) != ET_FIELDS)
         return false;
-    return index < ET_MOST_PROBED ? entry->is_float : contents->parts.count > 1;
+    return is_in_series(contents, entry) || (index >= ET_MOST_PROBED && may_be_float(contents, entry));
 }
 
 static int collect_parts(et_contents *contents, et_naming naming, et_error *error)
@@ -152,7 +193,7 @@ static void stem_of(const et_contents *contents, size_t part, char stem[ET_NAME_
     size_t length, count = 0;
     const char *name = et_contents_part_name(contents, part, &length);
     for (size_t i = 0; i < length && count + 1 < ET_NAME_SIZE; i++)
-        if (!strchr("0123456789_-. ", name[i]))
+        if (!strchr(DIGITS "_-. ", name[i]))
             stem[count++] = name[i];
     stem[count] = '\0';
 }
@@ -165,6 +206,25 @@ static bool lies_among_documents(const char *path)
         if (strcasestr(path, folders[i]))
             return true;
     return false;
+}
+
+/* A writer that dies can leave a document's group with everything but its scores. */
+static int check_for_gaps(const et_contents *contents, et_error *error)
+{
+    const char *first = contents->parts.at[0]->name;
+    if (contents->naming != ET_PART_THEN_FIELD || strchr(named_scores(contents), '/'))
+        return 0;
+    for (size_t i = 0; i < contents->entries.count; i++) {
+        const char *name = contents->entries.at[i].name;
+        char path[PATH_MAX];
+        et_format_into(path, sizeof path, "%.*s%s", (int)et_folder_length(name), name, et_leaf_of(first));
+        if (are_alike(name, et_folder_length(name), first, et_folder_length(first)) &&
+            !et_find_entry(contents, path)) {
+            et_fail(error, "there is '%s' but no '%s', so the file is incomplete", name, path);
+            return et_remedy(error, "write the same arrays for every document");
+        }
+    }
+    return 0;
 }
 
 int et_judge_parts(et_contents *contents, et_error *error)
@@ -184,12 +244,23 @@ int et_judge_parts(et_contents *contents, et_error *error)
     const char *first = contents->parts.at[0]->name;
     bool are_stretches =
         is_numbered && ET_IS_ONE_OF(stem, "batch", "block", "chunk", "part", "rank", "shard");
-    contents->parts_are_documents = rows ? rows == ET_ROWS_DOCUMENTS : !are_stretches;
+
     bool look_like_documents = is_numbered ? et_is_listed(stem, documents, ET_LENGTH(documents))
                                            : contents->parts.count >= MANY_PARTS;
-    if (rows || are_stretches || strchr(named_scores(contents), '*') ||
-        (!is_nested && (look_like_documents || lies_among_documents(first))))
-        return 0;
+    look_like_documents = !is_nested && (look_like_documents || lies_among_documents(first));
+    const char *named = named_scores(contents);
+    if (contents->parts.count == 1) {
+        /* A shard may hold just one document's group. */
+        bool is_grouped = contents->naming != ET_PART_ALONE && et_folder_length(first) && !strchr(named, '/');
+        contents->parts_are_documents =
+            strchr(named, '*') || (is_grouped && look_like_documents && strpbrk(first, DIGITS));
+        contents->parts_have_ids = true;
+        return check_for_gaps(contents, error);
+    }
+    contents->parts_are_documents = rows ? rows == ET_ROWS_DOCUMENTS : !are_stretches;
+    contents->parts_have_ids = strcmp(stem, "arr") != 0; /* numpy.savez's own names */
+    if (rows || are_stretches || strchr(named, '*') || look_like_documents)
+        return check_for_gaps(contents, error);
     et_fail(error, "%zu arrays could hold the scores, such as '%s' and '%s'", contents->parts.count, first,
             contents->parts.at[1]->name);
     return et_remedy(error, "choose with nll=PATH or logprob=PATH, where * can stand for each document's "

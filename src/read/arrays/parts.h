@@ -15,6 +15,10 @@ void et_sort_entries(et_contents *contents);
 
 const et_listed *et_find_entry(const et_contents *contents, const char *path);
 
+/* The dataset must be closed even after a failure. */
+int et_describe_entry(const et_contents *contents, const et_listed *entry, et_dataset *dataset,
+                      et_error *error);
+
 const char *et_leaf_of(const char *path);
 
 /* With its closing slash. */

@@ -188,7 +188,7 @@ static int find_layout(et_array_set *set, et_error *error)
     } else if (!set->is_flat) {
         set->rows = 1;
         set->width = values->rows;
-        set->layout = set->doc_name ? ET_LAYOUT_LIST : ET_LAYOUT_TABLE;
+        set->layout = set->is_document ? ET_LAYOUT_LIST : ET_LAYOUT_TABLE;
         return 0;
     }
     set->layout = starts->name ? ET_LAYOUT_WINDOW : ET_LAYOUT_LIST;
@@ -283,7 +283,8 @@ static void correct_info(const et_array_set *set, et_info *info)
 int et_set_open(et_array_set *set, const et_contents *contents, size_t part, et_info *info, et_error *error)
 {
     set->input = contents->input;
-    if (contents->parts_are_documents)
+    set->is_document = contents->parts_are_documents;
+    if (set->is_document && contents->parts_have_ids)
         set->doc_name = et_contents_part_name(contents, part, &set->doc_name_length);
     if (describe_fields(set, contents, part, error) || check_values(&set->data[ET_VALUES], error))
         return -1;

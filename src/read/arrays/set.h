@@ -17,7 +17,8 @@ typedef struct et_array_set {
     const et_input *input;
     et_dataset data[ET_FIELDS];
     et_span span[ET_FIELDS];
-    const char *doc_name; /* if the whole set is one document */
+    bool is_document;
+    const char *doc_name; /* its id, if the arrays' paths give one */
     size_t doc_name_length;
 
     et_layout layout;

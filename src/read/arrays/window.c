@@ -186,7 +186,7 @@ static int64_t document_end(const row_part *part)
 static bool places_by_row(const et_array_set *set)
 {
     return set->span[ET_FIELD_START] || (set->span[ET_FIELD_DOC] && !et_set_has_cells(set, ET_FIELD_DOC)) ||
-           set->doc_name || set->has_stride;
+           set->is_document || set->has_stride;
 }
 
 static int add_packed(row_part row, et_run run, et_batch *batch, et_error *error)
@@ -224,6 +224,8 @@ static int begin_row(const et_view *view, size_t row, et_run *run, et_error *err
 {
     *run = et_view_row_run(view, row);
     run->flags = view->at.column ? 0 : ET_BEGINS_ROW;
+    if (view->set->is_document && !view->at.row && !row && !view->at.column)
+        run->flags |= ET_BEGINS_LIST;
     run->pos = ET_POS_IN_WINDOW;
     if (!view->set->span[ET_FIELD_START])
         return 0;

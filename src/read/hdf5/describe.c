@@ -3,12 +3,13 @@
 #include "core/text.h"
 #include "read/hdf5/storage.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { PATH_SIZE = 4096, SLAB_ITEMS = 1 << 16, CHUNK_CACHE_BYTES = 16 << 20 };
+enum { SLAB_ITEMS = 1 << 16, CHUNK_CACHE_BYTES = 16 << 20 };
 
 static void free_stored(void *state)
 {
@@ -33,10 +34,10 @@ static int refuse_source(const et_dataset *dataset, const char *source, et_error
 }
 
 /* A name in the file, which counts from the file's own folder. */
-static void resolve(const et_dataset *dataset, const char *name, char path[PATH_SIZE])
+static void resolve(const et_dataset *dataset, const char *name, char path[PATH_MAX])
 {
     const char *own = dataset->input->path, *slash = strrchr(own, '/');
-    et_format_into(path, PATH_SIZE, "%.*s%s", slash && *name != '/' ? (int)(slash + 1 - own) : 0, own, name);
+    et_format_into(path, PATH_MAX, "%.*s%s", slash && *name != '/' ? (int)(slash + 1 - own) : 0, own, name);
 }
 
 /* HDF5 reads zeros past the end of an external file. */
@@ -44,7 +45,7 @@ static int check_external_files(const et_dataset *dataset, hid_t creation, unsig
 {
     uint64_t left = dataset->rows * dataset->width * dataset->item_size;
     for (unsigned i = 0; i < count && left; i++) {
-        char name[PATH_SIZE] = "", path[PATH_SIZE];
+        char name[PATH_MAX] = "", path[PATH_MAX];
         off_t offset;
         hsize_t size;
         struct stat status;
@@ -82,7 +83,7 @@ static bool is_wholly_written(hid_t id)
 static bool has_source(const et_dataset *dataset, const char *file_name, const char *name, hssize_t items)
 {
     const et_hdf5_dataset *stored = dataset->state;
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     resolve(dataset, file_name, path);
     hid_t file =
         strcmp(file_name, ".") ? H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT) : H5Iget_file_id(stored->id);
@@ -102,7 +103,7 @@ static int check_virtual_sources(const et_dataset *dataset, hid_t creation, et_e
         return et_hdf5_fail_to_read(dataset, error);
     uint64_t covered = 0;
     for (size_t i = 0; i < count; i++) {
-        char file_name[PATH_SIZE] = "", name[PATH_SIZE] = "";
+        char file_name[PATH_MAX] = "", name[PATH_MAX] = "";
         H5Pget_virtual_filename(creation, i, file_name, sizeof file_name - 1);
         H5Pget_virtual_dsetname(creation, i, name, sizeof name - 1);
         hid_t place = H5Pget_virtual_vspace(creation, i);
@@ -314,7 +315,7 @@ static int describe_storage(et_dataset *dataset, hid_t creation, bool is_linked,
 
 typedef struct link_watch {
     bool may_follow, is_linked;
-    char target[PATH_SIZE];
+    char target[PATH_MAX];
 } link_watch;
 
 static herr_t watch_link(const char *parent_file, const char *parent_group, const char *file,
@@ -339,7 +340,7 @@ static int open_dataset(hid_t file, const et_dataset *dataset, link_watch *watch
     H5Pset_efile_prefix(access, "${ORIGIN}");
     H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, CHUNK_CACHE_BYTES, 1);
     int status = 0;
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
     et_format_into(path, sizeof path, "%s", dataset->name);
     char *slash = strrchr(path, '/');
     if (stored->member && slash)

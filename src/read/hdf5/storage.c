@@ -13,6 +13,10 @@ int et_hdf5_fail_to_read(const et_dataset *dataset, et_error *error)
 {
     char reason[256];
     et_fail(error, "cannot read '%s': %s", dataset->name, et_hdf5_reason(reason, sizeof reason));
+    if (strstr(reason, "version"))
+        return et_remedy(
+            error, "it may be in a format newer than HDF5 %d.%d reads: write it without libver='latest'",
+            H5_VERS_MAJOR, H5_VERS_MINOR);
     return et_remedy(error, "if the file is damaged or incomplete, copy or write it again");
 }
 
