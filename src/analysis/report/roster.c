@@ -1,0 +1,194 @@
+#include "analysis/report/roster.h"
+
+#include "analysis/models.h"
+#include "analysis/paired.h"
+#include "analysis/report/checkpoints.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+void et_roster_free(et_roster *roster)
+{
+    free(roster->at);
+    free((void *)roster->chosen);
+}
+
+size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run))
+{
+    size_t count = 0;
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (is_wanted(run))
+            roster->chosen[count++] = run->dump;
+    return count;
+}
+
+size_t et_choose_pair(const et_roster *roster, const et_entrant *candidate)
+{
+    const et_entrant *baseline = roster->baseline;
+    size_t count = 2;
+    roster->chosen[0] = baseline->dump;
+    roster->chosen[1] = candidate->dump;
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (run != baseline && run != candidate && run->shares_text && candidate->shares_text &&
+            (run->model == baseline->model || run->model == candidate->model))
+            roster->chosen[count++] = run->dump;
+    return count;
+}
+
+static bool has_context(const et_entrant *run)
+{
+    return run->dump->has_context;
+}
+
+static int find_models(et_roster *roster, et_error *error)
+{
+    size_t count = et_choose_runs(roster, has_context), next = 0;
+    size_t *model_of = calloc(count + 1, sizeof *model_of);
+    if (!model_of)
+        return et_fail_memory(error);
+    int status = count ? et_group_models(roster->chosen, count, roster->options, model_of, error) : 0;
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        run->model = has_context(run) ? model_of[next++] : SIZE_MAX;
+    free(model_of);
+    return status;
+}
+
+static bool slides(const et_entrant *run)
+{
+    return run->stride < run->window || run->dump->keys.at_all;
+}
+
+static bool is_finer_run_of(const et_entrant *run, const et_entrant *other)
+{
+    return run->model == other->model && run->window == other->window && run->stride < other->stride;
+}
+
+/* The first two runs, as for compare, unless the order is that of a shell's wildcard: then a model's sliding
+ * run follows its nonoverlapping one, and step 10 comes before step 2. */
+static void choose_pair(et_roster *roster)
+{
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        if (!run->has_protocol)
+            continue;
+        if (!roster->baseline)
+            roster->baseline = run;
+        else if (!roster->candidate || (is_finer_run_of(roster->candidate, roster->baseline) &&
+                                        run->model != roster->baseline->model))
+            roster->candidate = run;
+    }
+    if (roster->checkpoints < 3 || isnan(roster->baseline->step))
+        return;
+    roster->candidate = roster->baseline;
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        if (run->series == roster->baseline->series && run->step < roster->baseline->step)
+            roster->baseline = run;
+        if (run->series == roster->baseline->series && run->step > roster->candidate->step)
+            roster->candidate = run;
+    }
+}
+
+/* A further dump's model= may name a role or a run, as for compare. */
+static void obey_roles(et_roster *roster)
+{
+    const et_entrant *pair[] = {roster->baseline, roster->candidate};
+    static const char *const roles[] = {"baseline", "candidate"};
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        for (size_t side = 0; side < 2 && run != pair[0] && run != pair[1]; side++) {
+            const char *given = run->dump->keys.metadata.model;
+            if (strcasecmp(given, roles[side]) == 0 || (*given && strcmp(given, pair[side]->name) == 0))
+                run->model = pair[side]->model;
+        }
+}
+
+static bool has_plainer_run(const et_roster *roster, const et_entrant *run)
+{
+    for (const et_entrant *other = roster->at; other < roster->end; other++)
+        if (other != run && other->model == run->model && other->has_protocol &&
+            (other < run || !slides(other)))
+            return true;
+    return false;
+}
+
+/* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
+static int check_text(const et_roster *roster, et_entrant *run, et_error *error)
+{
+    et_paired paired;
+    et_dump *dumps[] = {roster->baseline->dump, run->dump};
+    int status = et_paired_open(&paired, dumps, 2, 2, ET_READS_TWICE, roster->options, error);
+    if (!status) {
+        status = et_paired_run(&paired, &(et_pass){.required = 2, .is_sample = true}, error);
+        run->shares_text = !status;
+        if (status && error->status == ET_ERROR_INPUT &&
+            (paired.is_other_text || !paired.agreements[1].shared))
+            status = 0;
+    }
+    et_paired_close(&paired);
+    return status;
+}
+
+static void feature_model(const et_roster *roster, const et_entrant *of, size_t *featured)
+{
+    if (!of || of->is_featured || !has_context(of) || *featured == ET_MOST_FEATURED)
+        return;
+    ++*featured;
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        run->is_featured |= run->model == of->model;
+}
+
+static size_t count_earlier_steps(const et_roster *roster, const et_entrant *run)
+{
+    size_t count = 0;
+    for (const et_entrant *other = roster->at; other < roster->end; other++)
+        count += other->step < run->step || (other->step == run->step && other < run);
+    return count;
+}
+
+/* The pair, then checkpoints spread over the series, then the others in order. */
+static void choose_featured(const et_roster *roster)
+{
+    size_t featured = 0,
+           spacing = ET_MAX(1, (roster->checkpoints + ET_MOST_FEATURED - 3) / (ET_MOST_FEATURED - 1));
+    feature_model(roster, roster->baseline, &featured);
+    feature_model(roster, roster->candidate, &featured);
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (isnan(run->step) || count_earlier_steps(roster, run) % spacing == 0)
+            feature_model(roster, run, &featured);
+}
+
+static int64_t protocol_number(const et_table *runs, size_t row, const char *key)
+{
+    double number = et_table_cell(runs, row, key).number;
+    return isnan(number) ? 0 : (int64_t)number;
+}
+
+int et_roster_make(et_roster *roster, et_dump *const *dumps, const et_name *names, size_t count,
+                   const et_result *perplexities, const et_options *options, et_error *error)
+{
+    *roster = (et_roster){.at = calloc(count, sizeof(et_entrant)),
+                          .chosen = (et_dump **)calloc(count, sizeof(et_dump *)),
+                          .options = options};
+    if (!roster->at || !roster->chosen)
+        return et_fail_memory(error);
+    roster->end = roster->at + count;
+    const et_table *runs = et_find_table(perplexities, "runs");
+    for (size_t i = 0; i < count; i++)
+        roster->at[i] = (et_entrant){.dump = dumps[i],
+                                     .name = names[i].text,
+                                     .window = protocol_number(runs, i, "window"),
+                                     .stride = protocol_number(runs, i, "stride"),
+                                     .has_protocol = dumps[i]->has_context && !dumps[i]->keys.at_all};
+    if (find_models(roster, error) || et_find_series(roster, error))
+        return -1;
+    choose_pair(roster);
+    if (roster->candidate)
+        obey_roles(roster);
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        bool is_main = run == roster->baseline || run == roster->candidate;
+        run->is_extra = !is_main && has_context(run) && slides(run) && has_plainer_run(roster, run);
+        run->shares_text = run == roster->baseline;
+        if (roster->baseline && run != roster->baseline && has_context(run) && check_text(roster, run, error))
+            return -1;
+    }
+    choose_featured(roster);
+    return 0;
+}
