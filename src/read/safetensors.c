@@ -41,8 +41,8 @@ static int read_header(tensors *file, const et_input *input, et_error *error)
     if (et_read_at(input, bytes, sizeof bytes, 0, error))
         return -1;
     uint64_t size = header_size(bytes);
-    if (size > input->size - SIZE_BYTES)
-        return refuse_damage("it ends inside its header", error);
+    if (!size || size > input->size - SIZE_BYTES)
+        return refuse_damage(size ? "it ends inside its header" : "its header is empty", error);
     if (size > MOST_HEADER_BYTES) {
         et_fail(error, "the header has %llu bytes, and the limit is %d", (unsigned long long)size,
                 MOST_HEADER_BYTES);
