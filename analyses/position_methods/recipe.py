@@ -39,6 +39,11 @@ class Recipe:
         if self.length < 8 or TOKENS_PER_STEP % (4 * self.length):
             raise ValueError(f"the length must be a power of two from 8 to 512, not {self.length}")
 
+    @property
+    def name(self) -> str:
+        """Each recipe has a folder of this name, so that a smoke run is never taken for a full one."""
+        return f"length{self.length}_steps{self.steps}"
+
     def train_length(self, name: str) -> int:
         return 4 * self.length if name == "alibi_4x" else self.length
 

@@ -23,8 +23,7 @@ class TrainingRecord:
 
 def weights_path(work: Path, name: str, seed: int, recipe: Recipe = FULL_RECIPE) -> Path:
     """Where a model lies. The file exists only once its training has finished."""
-    # A folder for each recipe, so that a smoke run is never taken for a full one.
-    return work / f"length{recipe.length}_steps{recipe.steps}" / f"{name}_seed{seed}.pt"
+    return work / recipe.name / f"{name}_seed{seed}.pt"
 
 
 def save_model(path: Path, model: LanguageModel, record: TrainingRecord) -> None:
