@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NARROWEST_PROSE = 18 };
+enum { NARROWEST_PROSE = 14 };
 static const size_t null_cell = SIZE_MAX;
 
 et_fixed et_fixed_of(double number, int decimals, bool with_commas)

@@ -12,10 +12,23 @@ static void put_table(et_output *out, const et_table *table, const char *heading
     et_grid_free(&grid);
 }
 
-static void put_each(et_output *out, const et_result *result, et_voice voice, const et_page_style *style)
+static bool is_earlier_note(const et_result *report, const et_result *section, const char *note)
 {
-    for (size_t i = 0; i < result->said[voice].count; i++)
-        style->paragraph(out, result->said[voice].at[i], voice);
+    for (size_t i = 0; report && report->sections.at[i] != section; i++) {
+        const et_sentences *notes = &report->sections.at[i]->said[ET_NOTE];
+        for (size_t j = 0; j < notes->count; j++)
+            if (strcmp(notes->at[j], note) == 0)
+                return true;
+    }
+    return false;
+}
+
+static void put_notes(et_output *out, const et_result *result, const et_page_style *style)
+{
+    const et_sentences *notes = &result->said[ET_NOTE];
+    for (size_t i = 0; i < notes->count; i++)
+        if (!is_earlier_note(result->parent, result, notes->at[i]))
+            style->paragraph(out, notes->at[i], ET_NOTE);
 }
 
 static void put_joined(et_output *out, const et_result *result, et_voice voice, const et_page_style *style)
@@ -40,11 +53,12 @@ static void put_result(et_output *out, const et_result *result, size_t level, co
     if (*result->title)
         style->heading(out, result->title, level);
     put_joined(out, result, ET_VERDICT, style);
-    put_each(out, result, ET_FINDING, style);
+    for (size_t i = 0; i < result->said[ET_FINDING].count; i++)
+ style->paragraph(out, result->said[ET_FINDING].at[i], ET_FINDING);
     put_figures(out, result, style);
     bool is_report = result->sections.count > 0;
     if (is_report)
-        put_each(out, result, ET_NOTE, style);
+        put_notes(out, result, style);
     for (size_t i = 0; i < result->sections.count; i++)
         put_result(out, result->sections.at[i], level + 1, style);
     if (is_report && result->said[ET_METHOD].count) {
@@ -54,7 +68,7 @@ static void put_result(et_output *out, const et_result *result, size_t level, co
     for (size_t i = 0; i < result->tables.count; i++)
         put_table(out, result->tables.at[i], is_report || i ? "" : result->title, style);
     if (!is_report)
-        put_each(out, result, ET_NOTE, style);
+        put_notes(out, result, style);
 }
 
 void et_render_page(et_output *out, const et_selection *selection, const et_page_style *style)

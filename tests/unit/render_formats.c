@@ -93,6 +93,17 @@ static void a_report_keeps_its_order(void **state)
     }
 }
 
+static void a_report_gives_a_note_once(void **state)
+{
+    (void)state;
+    et_result *report = sample_report("one", "a");
+    et_result_add_section(report, "two", sample_curve("a"));
+    et_result_add_section(report, "three", sample_curve("c"));
+    const char *text = rendered(report, "text", NULL);
+    assert_int_equal(count_of(text, "a is the baseline"), 1);
+    assert_int_equal(count_of(text, "c is the baseline"), 1);
+}
+
 static void no_format_carries_control_characters(void **state)
 {
     (void)state;
@@ -182,7 +193,8 @@ int main(void)
         cmocka_unit_test(wide_tables_and_sentences_fit_the_terminal),
         cmocka_unit_test(numbers_are_rounded_by_kind),
         cmocka_unit_test(a_report_keeps_its_order),
-        cmocka_unit_test(no_format_carries_control_characters),
+        cmocka_unit_test(a_report_gives_a_note_once),
+ cmocka_unit_test(no_format_carries_control_characters),
         cmocka_unit_test(csv_is_tidy_and_exact),
         cmocka_unit_test(csv_fields_are_never_formulas),
         cmocka_unit_test(markdown_escapes_markup_but_not_run_names),
