@@ -39,7 +39,7 @@ struct et_figure {
 struct et_result {
     const char *command, *title;
     const char *key; /* of a section, in parent */
- const et_result *parent;
+    const et_result *parent;
     et_outcome outcome;
     et_sentences said[ET_METHOD + 1];
     ET_VECTOR(et_table *) tables;

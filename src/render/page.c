@@ -54,7 +54,7 @@ static void put_result(et_output *out, const et_result *result, size_t level, co
         style->heading(out, result->title, level);
     put_joined(out, result, ET_VERDICT, style);
     for (size_t i = 0; i < result->said[ET_FINDING].count; i++)
- style->paragraph(out, result->said[ET_FINDING].at[i], ET_FINDING);
+        style->paragraph(out, result->said[ET_FINDING].at[i], ET_FINDING);
     put_figures(out, result, style);
     bool is_report = result->sections.count > 0;
     if (is_report)

@@ -25,7 +25,8 @@ static bool render_files(file_list *files, const et_result *result)
 {
     const et_table *table;
     for (size_t i = 0; (table = et_table_at(result, i)); i++)
-        if (et_table_row_count(table) && !add_file(files, table->name, "csv", et_render_csv, (et_selection){result, .table = table}))
+        if (et_table_row_count(table) &&
+            !add_file(files, table->name, "csv", et_render_csv, (et_selection){result, .table = table}))
             return false;
     const et_figure *figure;
     for (size_t i = 0; (figure = et_figure_at(result, i)); i++)

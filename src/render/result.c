@@ -146,7 +146,7 @@ void et_result_add_section(et_result *result, const char *key, et_result *sectio
         return;
     }
     section->parent = result;
- section->key = et_keep_visible(section, key);
+    section->key = et_keep_visible(section, key);
     et_table *table;
     for (size_t i = 0; (table = et_table_at(section, i)); i++)
         table->name = prefixed(section, table->name);

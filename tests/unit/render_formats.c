@@ -194,7 +194,7 @@ int main(void)
         cmocka_unit_test(numbers_are_rounded_by_kind),
         cmocka_unit_test(a_report_keeps_its_order),
         cmocka_unit_test(a_report_gives_a_note_once),
- cmocka_unit_test(no_format_carries_control_characters),
+        cmocka_unit_test(no_format_carries_control_characters),
         cmocka_unit_test(csv_is_tidy_and_exact),
         cmocka_unit_test(csv_fields_are_never_formulas),
         cmocka_unit_test(markdown_escapes_markup_but_not_run_names),

@@ -131,7 +131,8 @@ void et_draw_box(et_output *out, double x, double y, double width, double height
     et_print(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"", x, y, width,
              height, colour);
     if (is_hollow)
-        et_print(out, " fill-opacity=\".12\" stroke=\"%s\" stroke-width=\"1.4\"", colour); et_put(out, is_hollow ? "/>\n" : " fill-opacity=\".8\"/>\n");
+        et_print(out, " fill-opacity=\".12\" stroke=\"%s\" stroke-width=\"1.4\"", colour);
+    et_put(out, is_hollow ? "/>\n" : " fill-opacity=\".8\"/>\n");
 }
 
 void et_put_point_value(et_output *out, const et_point *point)

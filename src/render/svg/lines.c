@@ -239,7 +239,9 @@ static void draw_bands(const line_plot *plot, const et_series *series)
 
 static void draw_line(const line_plot *plot, const et_series *series)
 {
-    if (!series->points.count) return; et_put(plot->out, "<path d=\"");
+    if (!series->points.count)
+        return;
+    et_put(plot->out, "<path d=\"");
     for (size_t first = 0, length; first < series->points.count; first += length) {
         const et_point *points = series->points.at + first;
         length = column_length(plot, points, 1, series->points.count - first);
@@ -253,8 +255,8 @@ static void draw_line(const line_plot *plot, const et_series *series)
                 put_vertex(plot, first + i == 0, x_of(plot, points + i), points[i].y);
     }
     /* A lone point gets a stub, as in the legend, to tell it from its twin. */
- et_put(plot->out, series->points.count == 1 ? "m-14.5 0h29" : "");
- et_end_line(plot->out, et_colour(series->colour), series->dashed,
+    et_put(plot->out, series->points.count == 1 ? "m-14.5 0h29" : "");
+    et_end_line(plot->out, et_colour(series->colour), series->dashed,
                 series->points.count > MOST_POINTS_OF_A_THICK_LINE);
 }
 
