@@ -12,7 +12,6 @@
         return NULL;                                                                                         \
     }
 
-PENDING(gate)
 PENDING(reach)
 PENDING(tokens)
 PENDING(check)
