@@ -1,18 +1,24 @@
 """What a training token costs at each length, for the claim that training short is cheaper."""
 
+import json
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 import torch
 from torch import Tensor
 
 from .corpus import VOCABULARY_SIZE
+from .design import Design
+from .files import atomic_path
 from .model import LanguageModel
 from .recipe import TOKENS_PER_STEP
 from .step import make_optimizer, take_step, training_loss
 
 WARMUP_STEPS = 2
+TIMED_STEPS = 20
+# Of 20 sorted values, the 6th from each end hold the median between them 96% of the time.
+MEDIAN_RANK = 6
 
 
 @dataclass(frozen=True)
@@ -22,26 +28,35 @@ class TrainingCost:
     activation_bytes_per_token: float
 
 
-def measure_costs(
-    name: str, lengths: Iterable[int], device: torch.device, timed_steps: int = 20
-) -> list[TrainingCost]:
-    """Measure an untrained model on random tokens, in batches as near the recipe's size as fit."""
-    return [_measure(name, length, device, timed_steps) for length in lengths]
+def training_costs(design: Design, device: torch.device) -> list[TrainingCost]:
+    """ALiBi's cost at each of the design's windows. It is measured once, and kept in the work folder."""
+    path = design.work / design.recipe.name / "cost.json"
+    if not path.exists():
+        costs = _measure(design.windows, device)
+        with atomic_path(path) as temporary:
+            temporary.write_text(json.dumps([asdict(cost) for cost in costs]))
+    return [TrainingCost(**cost) for cost in json.loads(path.read_text())]
 
 
-def _measure(name: str, length: int, device: torch.device, timed_steps: int) -> TrainingCost:
-    model = LanguageModel(name, length).to(device)
-    optimizer = make_optimizer(model)
-    windows = torch.randint(VOCABULARY_SIZE, (max(1, TOKENS_PER_STEP // length), length + 1), device=device)
-    tokens = len(windows) * length
+def _measure(lengths: Sequence[int], device: torch.device) -> list[TrainingCost]:
+    """Untrained models on random tokens, in batches as near the recipe's size as fit."""
     # Process time leaves out other work on the machine, but does not see a GPU.
     clock = time.process_time if device.type == "cpu" else time.perf_counter
-    seconds = []
-    for _ in range(WARMUP_STEPS + timed_steps):
-        start = clock()
-        take_step(model, optimizer, windows)
-        seconds.append((clock() - start) / tokens)
-    return TrainingCost(length, seconds[WARMUP_STEPS:], _activation_bytes(model, windows) / tokens)
+    trials = []
+    for length in lengths:
+        model = LanguageModel("alibi", length).to(device)
+        shape = (max(1, TOKENS_PER_STEP // length), length + 1)
+        windows = torch.randint(VOCABULARY_SIZE, shape, device=device)
+        cost = TrainingCost(length, [], _activation_bytes(model, windows) / windows[:, 1:].numel())
+        trials.append((model, make_optimizer(model), windows, cost))
+    # The lengths take turns, so that a busy spell slows them all alike.
+    for step in range(-WARMUP_STEPS, TIMED_STEPS):
+        for model, optimizer, windows, cost in trials:
+            start = clock()
+            take_step(model, optimizer, windows)
+            if step >= 0:
+                cost.seconds_per_token.append((clock() - start) / windows[:, 1:].numel())
+    return [cost for *_, cost in trials]
 
 
 def _activation_bytes(model: LanguageModel, windows: Tensor) -> int:

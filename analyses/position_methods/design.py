@@ -10,6 +10,19 @@ DOMAINS = (TRAINING_DOMAIN, TRANSFER_DOMAIN)
 METHODS = ("sinusoidal", "rotary", "t5", "alibi")
 MAIN_PAIR = ("sinusoidal", "alibi")
 CONTROL = "alibi_4x"
+LABELS = {
+    "sinusoidal": "sinusoidal",
+    "rotary": "rotary",
+    "t5": "T5 bias",
+    "alibi": "ALiBi",
+    "alibi_learned": "learned slopes",
+    "alibi_one_slope": "one slope",
+    "alibi_concave": "concave penalty",
+    "alibi_convex": "convex penalty",
+    CONTROL: "ALiBi trained at 4x",
+    TRAINING_DOMAIN: "Python docs",
+    TRANSFER_DOMAIN: "Austen",
+}
 
 
 @dataclass(frozen=True)
@@ -70,12 +83,15 @@ class Design:
         """All that the report reads, the demo's first."""
         runs = self.demo()
         for domain in DOMAINS:
-            for method in dict(self.models):
+            for method in self.methods():
                 runs += self.short(method, domain) + self.long(method, domain)
             runs += self.sliding("alibi", domain)
         runs += self.sliding("sinusoidal") + self.sliding(CONTROL)
         runs += [run for method in METHODS if self.seeds(method) for run in self.sweep(method)]
         return list(dict.fromkeys(runs))
+
+    def methods(self) -> list[str]:
+        return [method for method in LABELS if self.seeds(method)]
 
     def dump(self, run: Run) -> Path:
         folder = self.work / self.recipe.name / f"{run.domain}_{self.documents}"

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import earlytok
@@ -9,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .corpus import VOCABULARY_SIZE, Corpus, load_corpus
+from .corpus import VOCABULARY_SIZE, load_corpus
 from .design import Design, Run
 from .model import HEADS, LanguageModel, token_losses
 from .store import load_model
@@ -19,17 +21,21 @@ BATCH_TOKENS = 2048
 
 def score_runs(design: Design, runs: Iterable[Run], device: torch.device) -> None:
     corpus = load_corpus(design.work)
+    token_bytes = corpus.token_bytes().to(torch.uint8)
+    held_out = cache(corpus.held_out)
     for run in runs:
         path = design.dump(run)
         if not path.exists():
             print(f"scoring {path}", flush=True)
             model = load_model(design.work, run.method, run.seed, design.recipe, device)
-            _write_dump(path, model, run, corpus, design.documents)
+            documents = dict(islice(held_out(run.domain).items(), design.documents))
+            _write_dump(path, model, run, documents, token_bytes)
 
 
-def _write_dump(path: Path, model: LanguageModel, run: Run, corpus: Corpus, documents: int) -> None:
+def _write_dump(
+    path: Path, model: LanguageModel, run: Run, documents: dict[str, Tensor], token_bytes: Tensor
+) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    token_bytes = corpus.token_bytes().to(torch.uint8)
     with earlytok.Writer(
         path,
         model=run.method,
@@ -41,7 +47,7 @@ def _write_dump(path: Path, model: LanguageModel, run: Run, corpus: Corpus, docu
         window=run.window,
         stride=run.stride,
     ) as dump:
-        for name, ids in list(corpus.held_out(run.domain).items())[:documents]:
+        for name, ids in documents.items():
             starts, windows, nll = _score_document(model, ids, run.window, run.stride)
             targets = windows[:, 1:]
             dump.append(nll=nll, token=targets.short(), bytes=token_bytes[targets], doc=name, start=starts)

@@ -1,9 +1,5 @@
-"""Train the study's models. A rerun skips finished ones and resumes an interrupted one.
+"""Train the study's models. A rerun skips finished ones and resumes an interrupted one."""
 
-Usage: python -m analyses.position_methods.train [options]
-"""
-
-import argparse
 import statistics
 import time
 from collections.abc import Iterable
@@ -15,26 +11,21 @@ from torch import Tensor
 
 from .corpus import load_corpus
 from .files import atomic_path
-from .hardware import default_device, has_native_bfloat16, tune_cpu
+from .hardware import has_native_bfloat16
 from .model import LanguageModel
-from .recipe import FULL_RECIPE, MODELS, TOKENS_PER_STEP, Recipe
+from .recipe import TOKENS_PER_STEP, Recipe
 from .step import make_optimizer, take_step
 from .store import TrainingRecord, save_model, weights_path
 
-DEFAULT_WORK = Path("build/position_methods")
 CHECKPOINT_STEPS = 250
 
 
-def train_models(
-    work: Path, recipe: Recipe, device: torch.device, models: Iterable[tuple[str, int]] = MODELS
-) -> None:
+def train_models(work: Path, recipe: Recipe, device: torch.device, models: Iterable[tuple[str, int]]) -> None:
     """Train each (name, seed) that the work folder does not hold yet."""
     tokens = load_corpus(work).training_tokens.to(device)
     for name, seed in models:
         path = weights_path(work, name, seed, recipe)
-        if path.exists():
-            print(f"{name} seed {seed}: already trained", flush=True)
-        else:
+        if not path.exists():
             _train_model(path, name, seed, recipe, tokens)
 
 
@@ -87,26 +78,3 @@ def _restore(path: Path, model: LanguageModel, optimizer: torch.optim.Optimizer)
     model.load_state_dict(state["model"])
     optimizer.load_state_dict(state["optimizer"])
     return TrainingRecord(**state["record"])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Train the position-method models, resuming earlier work.")
-    parser.add_argument("--work", type=Path, default=DEFAULT_WORK, help="work folder (%(default)s)")
-    parser.add_argument("--steps", type=int, default=FULL_RECIPE.steps, help="steps a model (%(default)s)")
-    parser.add_argument("--length", type=int, default=FULL_RECIPE.length, help="train length (%(default)s)")
-    parser.add_argument("--device", default=default_device(), help="PyTorch device (a GPU if present)")
-    parser.add_argument("--threads", type=int, default=1, help="CPU threads (%(default)s)")
-    parser.add_argument("--only", nargs="+", choices=sorted(dict(MODELS)), help="train only these methods")
-    options = parser.parse_args()
-    models = [(name, seed) for name, seed in MODELS if not options.only or name in options.only]
-    try:
-        tune_cpu(options.threads)
-        train_models(
-            options.work, Recipe(options.steps, options.length), torch.device(options.device), models
-        )
-    except (OSError, ValueError) as error:
-        parser.exit(1, f"error: {error}\n")
-
-
-if __name__ == "__main__":
-    main()

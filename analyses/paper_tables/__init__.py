@@ -1,0 +1,1 @@
+"""Study 2: what the ALiBi paper's own WikiText-103 perplexities say about its gains."""

@@ -1,0 +1,1 @@
+"""What the studies share to turn results into a page: markdown, verdicts and figures."""
