@@ -4,8 +4,24 @@
 
 #include <string.h>
 
-/* Widths are in characters, to fit the article class. */
-enum { SMALL_WIDTH = 81, FOOTNOTE_WIDTH = 88, GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98 };
+enum { GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98 };
+
+typedef struct type_size {
+    const char *command;
+    size_t width; /* the characters that fit across the article class */
+} type_size;
+
+/* The largest that keeps the table in one piece, or else the smallest. */
+static type_size choose_size(et_grid *grid)
+{
+    static const type_size sizes[] = {{"small", 81}, {"footnotesize", 88}, {"scriptsize", 97}};
+    for (size_t i = 0; i + 1 < ET_LENGTH(sizes); i++) {
+        et_block block = {0};
+        if (et_grid_fit(grid, &block, sizes[i].width, GAP) && block.end == grid->columns.count)
+            return sizes[i];
+    }
+    return sizes[ET_LENGTH(sizes) - 1];
+}
 
 /* What pdfLaTeX's default fonts can set. The rest would stop it. */
 static bool is_plain_letter(uint32_t code)
@@ -109,7 +125,7 @@ static size_t put_wrapped(et_output *out, const char *text, const et_grid_column
 static void open_table(et_output *out, const et_grid *grid, const et_block *block, const char *size,
                        bool is_continued)
 {
-    et_print(out, "\n\\begin{table}[htbp]\n\\centering\\%s\\setlength{\\tabcolsep}{4pt}\n\\caption{", size);
+    et_print(out, "\n\\begin{table}[htbp]\n\\centering\\%s\\setlength{\\tabcolsep}{.4em}\n\\caption{", size);
     put_text(out, grid->table->title);
     et_print(out, "%s}\n\\begin{tabular}{@{}", is_continued ? " (continued)" : "");
     for (size_t i = 0; i < block->end; i = et_block_next(block, i))
@@ -146,12 +162,11 @@ static size_t put_row(et_output *out, const et_grid *grid, const et_block *block
 static void put_table(et_output *out, et_grid *grid, const char *title)
 {
     (void)title;
-    et_block trial = {0};
-    bool is_small = et_grid_fit(grid, &trial, SMALL_WIDTH, GAP) && trial.end == grid->columns.count;
+    type_size size = choose_size(grid);
     bool is_continued = false;
-    for (et_block block = {0}; et_grid_fit(grid, &block, is_small ? SMALL_WIDTH : FOOTNOTE_WIDTH, GAP);) {
+    for (et_block block = {0}; et_grid_fit(grid, &block, size.width, GAP);) {
         for (size_t row = 0; row < grid->row_count; is_continued = true) {
-            open_table(out, grid, &block, is_small ? "small" : "footnotesize", is_continued);
+            open_table(out, grid, &block, size.command, is_continued);
             size_t lines = 0;
             for (; row < grid->row_count && lines < MOST_LINES; row++) {
                 et_put(out, lines && et_grid_starts_group(grid, row) ? "\\addlinespace\n" : "");

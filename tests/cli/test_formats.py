@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+import os
 import re
 import resource
 import shutil
@@ -112,6 +113,32 @@ def test_a_full_disk_leaves_the_previous_report(earlytok, report, output):
     ).stderr
     assert "cannot write" in message
     assert contents(report) == before
+
+
+def visible_contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+def test_a_kill_leaves_one_whole_report(earlytok, report):
+    """tests/unit/atomic.c kills the writer at each of its steps; this kills the command once it writes."""
+    before = visible_contents(report)
+    arguments = ("report", "worse.h5", "cand.h5", "-o", "out")
+    with subprocess.Popen([earlytok.binary, *arguments], cwd=earlytok.folder) as process:
+        while process.poll() is None and not (report / ".earlytok.partial").exists():
+            pass
+        process.kill()
+    left = visible_contents(report)
+    earlytok.run(*arguments)
+    assert left in (before, visible_contents(report))
+    assert not (report / ".earlytok.partial").exists()
+
+
+def test_a_closed_pipe_is_an_error(earlytok):
+    reader, writer = os.pipe()
+    os.close(reader)
+    message = earlytok.refusal("ppl", "base.h5", "-o", f"/dev/fd/{writer}", pass_fds=[writer])
+    os.close(writer)
+    assert "Broken pipe" in message
 
 
 @pytest.mark.parametrize("inside", [False, True])

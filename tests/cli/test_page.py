@@ -41,12 +41,12 @@ def brightness(browser, element, style):
     return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
 
 
-def check_names_stay_text(browser, page):
+def check_names_stay_text(browser, page, names):
     browser.show(page)
     assert browser.requests() == [page.as_uri()]
     assert browser.evaluate("document.querySelectorAll('script, img, a, link, td *, [onerror]').length") == 0
     text = browser.evaluate("document.body.textContent")
-    for name in (BASELINE, CANDIDATE, SHOWN_DOCUMENT):
+    for name in names:
         assert name in text
 
 
@@ -72,9 +72,11 @@ def check_layout(browser, page, width, scheme):
     assert (ink - paper if scheme == "dark" else paper - ink) > 180
 
 
-def test_the_page_is_inert_and_readable(browser, page):
+def test_the_page_is_inert_and_readable(earlytok, browser, page):
     """One test, since a browser is slow to start."""
-    check_names_stay_text(browser, page)
+    earlytok.run("gate", DUMPS[0], "worse.h5", "--max-increase", "2%", "-o", "gate.html", status=1)
+    check_names_stay_text(browser, earlytok.folder / "gate.html", [f"{SHOWN_DOCUMENT}0"])
+    check_names_stay_text(browser, page, [BASELINE, CANDIDATE, SHOWN_DOCUMENT])
     check_values_show_on_hover(browser)
     check_layout(browser, page, 1100, "light")
     check_layout(browser, page, 360, "dark")
