@@ -14,7 +14,7 @@ typedef struct type_size {
 /* The largest that keeps the table in one piece, or else the smallest. */
 static type_size choose_size(et_grid *grid)
 {
-    static const type_size sizes[] = {{"small", 81}, {"footnotesize", 88}, {"scriptsize", 97}};
+    static const type_size sizes[] = {{"small", 81}, {"footnotesize", 88}, {"scriptsize", 96}};
     for (size_t i = 0; i + 1 < ET_LENGTH(sizes); i++) {
         et_block block = {0};
         if (et_grid_fit(grid, &block, sizes[i].width, GAP) && block.end == grid->columns.count)
