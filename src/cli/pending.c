@@ -14,7 +14,5 @@
 
 PENDING(reach)
 PENDING(tokens)
-PENDING(check)
-PENDING(plan)
 PENDING(slopes)
 PENDING(published)
