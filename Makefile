@@ -85,8 +85,8 @@ $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
 	    -o $@
 
 include packaging/install.mk
-# Python's source package has no tests.
--include tests/checks.mk
+# Python's source package has neither tests nor studies.
+-include tests/checks.mk analyses/studies.mk
 -include packaging/wheel/wheel.mk
 -include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)
 

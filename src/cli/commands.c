@@ -147,15 +147,25 @@ static const command commands[] = {
     },
     {
         .name = "tokens",
-        .operands = "BASELINE CANDIDATE [MORE...]",
-        .least = 2,
+        .operands = "[BASELINE] CANDIDATE [MORE...]",
+        .least = 1,
         .most = ANY,
         .reads_dumps = true,
         .summary = "Which tokens the long-range gain comes from",
         .description = "Quantiles of the gain per token, and the split by kind of token, by group and by "
-                       "document. The subsets add up to the whole.",
+                       "document. The subsets add up to the whole. Two further dumps with model=evaluator, "
+                       "one long and one short, add LongPPL.",
         .example = "earlytok tokens base.h5 cand.h5 cand_sliding.h5",
-        .options = {&horizon},
+        .options =
+            {
+                &horizon,
+                OPTION("alpha", "NATS",
+                       "For LongPPL: a key token's loss falls by more than this with long context. The "
+                       "default is 2."),
+                OPTION("beta", "NATS",
+                       "For LongPPL: a key token's log-probability with long context is above this. The "
+                       "default is -2."),
+            },
         .analysis = et_tokens,
     },
     {
@@ -227,7 +237,9 @@ static const command commands[] = {
                 OPTION("baseline", "MODEL", "The baseline, as the table names it."),
                 OPTION("candidate", "MODEL", "The candidate, as the table names it."),
                 OPTION("window", "L", "The window at which the candidate was evaluated."),
-                OPTION("horizon", "K", "The baseline's window. The default is its training length."),
+                OPTION("baseline-window", "L",
+                       "The window at which the baseline was evaluated. The default is its training length."),
+                &horizon,
             },
         .analysis = et_published,
         .run = run_published,
