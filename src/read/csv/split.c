@@ -392,11 +392,9 @@ size_t et_csv_whole_rows(const void *context, const char *text, size_t size)
     const char *newline = &((const et_csv_dialect *)context)->newline;
     size_t lines = et_whole_lines(newline, text, size);
     size_t rows = lines;
-    for (bool is_inside = has_odd_quotes(text, rows); is_inside;) {
-        size_t fewer = et_whole_lines(newline, text, rows - 1);
-        is_inside ^= has_odd_quotes(text + fewer, rows - fewer);
-        rows = fewer;
-    }
+    bool is_inside = has_odd_quotes(text, rows);
+    while (rows && (is_inside || text[rows - 1] != *newline))
+        is_inside ^= text[--rows] == '"';
     /* A quote that stays open this long is text, or an error that the split will place. */
     return !rows && size > ET_CSV_LONGEST_ROW ? lines : rows;
 }
