@@ -1,13 +1,13 @@
 /* Three or more runs: each one's split against the baseline. */
 #include "analysis/report/sections.h"
-#include "analysis/split.h"
+#include "analysis/seeds.h"
 #include "core/text.h"
 
 static bool is_rival(const et_roster *roster, const et_entrant *run)
 {
     bool is_of_baseline_series = run->series && run->series == roster->baseline->series;
     return run != roster->baseline && run->has_protocol && run->shares_text && !run->is_extra &&
-           (!is_of_baseline_series || run == roster->candidate);
+           !run->is_replicate && (!is_of_baseline_series || run == roster->candidate);
 }
 
 size_t et_count_rivals(const et_roster *roster)
@@ -26,19 +26,22 @@ static et_standing weakest_standing(const et_terms *terms)
     return weakest;
 }
 
-static void add_rival(et_table *table, et_figure *figure, const char *name, const et_split *split)
+static void add_rival(et_table *table, et_figure *figure, const char *name, const et_seeds *seeds)
 {
+    const et_split *split = &seeds->mean;
     const et_estimate *nats = split->terms.nats, total = split->total;
-    et_add_row(table, ET_T(name), ET_N(split->tokens), ET_N(split->terms.horizon), ET_N(total.value),
-               ET_N(total.low), ET_N(total.high), ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value),
-               ET_N(nats[ET_LONG_RANGE].value), ET_N(nats[ET_BASELINE_BEYOND].value),
-               ET_T(et_standing_name(weakest_standing(&split->terms))));
+    et_add_row(
+        table, ET_T(name), ET_N(seeds->counts[0] + seeds->counts[1] > 2 ? (double)seeds->counts[1] : NAN),
+        ET_N(split->tokens), ET_N(split->terms.horizon), ET_N(total.value), ET_N(total.low), ET_N(total.high),
+        ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
+        ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(weakest_standing(&split->terms))));
     et_add_point(figure, (et_point){.y = total.value, .low = total.low, .high = total.high, .label = name});
 }
 
 et_result *et_rivals(const et_roster *roster, et_error *error)
 {
     static const et_column columns[] = {{"name", "run", ET_TEXT},
+                                        {"seeds", "seeds", ET_COUNT},
                                         {"tokens", NULL, ET_COUNT},
                                         {"horizon", NULL, ET_INDEX},
                                         {"total", "gain", ET_NATS},
@@ -55,7 +58,7 @@ et_result *et_rivals(const et_roster *roster, et_error *error)
     et_table *table = et_add_table(result, "gains", title, "runs[]", columns, ET_LENGTH(columns));
     et_figure *figure =
         et_add_figure(result, "gains",
-                      &(et_figure_style){.plot = ET_BARS, .title = title, .y_label = "Gain (nats a token)"});
+                      &(et_figure_style){.plot = ET_BARS, .title = title, .x_label = "Gain (nats a token)"});
     et_say(
         result, ET_NOTE,
         "Each row is the split that compare gives for that run, with the status of its least certain term. "
@@ -64,11 +67,14 @@ et_result *et_rivals(const et_roster *roster, et_error *error)
     for (const et_entrant *run = roster->at; run < roster->end && !status; run++) {
         if (!is_rival(roster, run))
             continue;
-        et_split split;
-        status = et_split_run(&split, roster->chosen, et_choose_pair(roster, run), 0, roster->options, error);
+        et_seeds seeds = {.counts = {1, 1}};
+        size_t count = et_choose_seeds(roster, run);
+        status = et_has_seeds(roster->chosen, count)
+                     ? et_seeds_run(&seeds, roster->chosen, count, roster->options, error)
+                     : et_split_run(&seeds.mean, roster->chosen, count, 0, roster->options, error);
         if (!status)
-            add_rival(table, figure, run->name, &split);
-        et_split_free(&split);
+            add_rival(table, figure, run->name, &seeds);
+        et_seeds_free(&seeds);
     }
     return et_result_finish(result, status, error);
 }

@@ -3,6 +3,7 @@
 #include "analysis/models.h"
 #include "analysis/paired.h"
 #include "analysis/report/checkpoints.h"
+#include "analysis/seeds.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -35,6 +36,30 @@ size_t et_choose_pair(const et_roster *roster, const et_entrant *candidate)
     return count;
 }
 
+static bool is_other_seed_of(const et_entrant *run, const et_entrant *main)
+{
+    const et_metadata *own = &run->dump->metadata, *other = &main->dump->metadata;
+    return *own->seed && *other->seed && strcmp(own->seed, other->seed) != 0 &&
+           strcmp(own->model, other->model) == 0 && strcmp(own->step, other->step) == 0;
+}
+
+static bool replicates(const et_entrant *run, const et_entrant *main)
+{
+    return is_other_seed_of(run, main) && run->window == main->window && run->stride == main->stride;
+}
+
+size_t et_choose_seeds(const et_roster *roster, const et_entrant *candidate)
+{
+    const et_entrant *baseline = roster->baseline;
+    size_t alone = et_choose_pair(roster, candidate), count = alone;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->shares_text && candidate->shares_text && run->model != baseline->model &&
+            run->model != candidate->model &&
+            (is_other_seed_of(run, baseline) || is_other_seed_of(run, candidate)))
+            roster->chosen[count++] = run->dump;
+    return !replicates(candidate, baseline) && et_has_seeds(roster->chosen, count) ? count : alone;
+}
+
 static bool has_context(const et_entrant *run)
 {
     return run->dump->has_context;
@@ -58,13 +83,14 @@ static bool slides(const et_entrant *run)
     return run->stride < run->window || run->dump->keys.at_all;
 }
 
-static bool is_finer_run_of(const et_entrant *run, const et_entrant *other)
+static bool adds_to(const et_entrant *run, const et_entrant *main)
 {
-    return run->model == other->model && run->window == other->window && run->stride < other->stride;
+    return is_other_seed_of(run, main) ||
+           (run->model == main->model && run->window == main->window && run->stride < main->stride);
 }
 
-/* The first two runs, as for compare, unless the order is that of a shell's wildcard: then a model's sliding
- * run follows its nonoverlapping one, and step 10 comes before step 2. */
+/* The first two runs, as for compare, unless the order is that of a shell's wildcard: then a run is followed
+ * by its sliding twin or its other seeds, and step 10 comes before step 2. */
 static void choose_pair(et_roster *roster)
 {
     for (et_entrant *run = roster->at; run < roster->end; run++) {
@@ -72,8 +98,9 @@ static void choose_pair(et_roster *roster)
             continue;
         if (!roster->baseline)
             roster->baseline = run;
-        else if (!roster->candidate || (is_finer_run_of(roster->candidate, roster->baseline) &&
-                                        run->model != roster->baseline->model))
+        else if (!roster->candidate ||
+                 (adds_to(roster->candidate, roster->baseline) && !adds_to(run, roster->baseline) &&
+                  run->model != roster->baseline->model))
             roster->candidate = run;
     }
     if (roster->checkpoints < 3 || isnan(roster->baseline->step))
@@ -109,6 +136,14 @@ static bool has_plainer_run(const et_roster *roster, const et_entrant *run)
     return false;
 }
 
+static bool has_earlier_seed(const et_roster *roster, const et_entrant *run)
+{
+    for (const et_entrant *other = roster->at; other < run; other++)
+        if (other->has_protocol && replicates(run, other))
+            return true;
+    return false;
+}
+
 /* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
 static int check_text(const et_roster *roster, et_entrant *run, et_error *error)
 {
@@ -128,7 +163,7 @@ static int check_text(const et_roster *roster, et_entrant *run, et_error *error)
 
 static void feature_model(const et_roster *roster, const et_entrant *of, size_t *featured)
 {
-    if (!of || of->is_featured || !has_context(of) || *featured == ET_MOST_FEATURED)
+    if (!of || of->is_featured || of->is_replicate || !has_context(of) || *featured == ET_MOST_FEATURED)
         return;
     ++*featured;
     for (et_entrant *run = roster->at; run < roster->end; run++)
@@ -153,6 +188,28 @@ static void choose_featured(const et_roster *roster)
     for (et_entrant *run = roster->at; run < roster->end; run++)
         if (isnan(run->step) || count_earlier_steps(roster, run) % spacing == 0)
             feature_model(roster, run, &featured);
+}
+
+static bool has_longer_line(const et_roster *roster, const et_entrant *run)
+{
+    for (const et_entrant *other = roster->at; other < roster->end; other++)
+        if (other->is_on_curve && other->model == run->model && other->window > run->window)
+            return true;
+    return false;
+}
+
+/* A model's curve at one window is the start of its curve at a longer one, so those go first from a crowded
+ * figure. */
+static void choose_lines(const et_roster *roster)
+{
+    size_t count = 0;
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        run->is_on_curve = run->is_featured && !run->is_extra;
+        count += run->is_on_curve;
+    }
+    for (et_entrant *run = roster->at; count > ET_MOST_FEATURED && run < roster->end; run++)
+        if (run != roster->baseline && run != roster->candidate && has_longer_line(roster, run))
+            run->is_on_curve = false;
 }
 
 static int64_t protocol_number(const et_table *runs, size_t row, const char *key)
@@ -185,10 +242,12 @@ int et_roster_make(et_roster *roster, et_dump *const *dumps, const et_name *name
     for (et_entrant *run = roster->at; run < roster->end; run++) {
         bool is_main = run == roster->baseline || run == roster->candidate;
         run->is_extra = !is_main && has_context(run) && slides(run) && has_plainer_run(roster, run);
+        run->is_replicate = !is_main && run->has_protocol && has_earlier_seed(roster, run);
         run->shares_text = run == roster->baseline;
         if (roster->baseline && run != roster->baseline && has_context(run) && check_text(roster, run, error))
             return -1;
     }
     choose_featured(roster);
+    choose_lines(roster);
     return 0;
 }

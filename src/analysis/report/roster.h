@@ -15,8 +15,10 @@ typedef struct et_entrant {
     size_t model;      /* the same number for dumps of one model */
     bool shares_text;  /* with the baseline */
     bool is_extra;     /* a sliding run that only supplies more scores of a model that has another */
+    bool is_replicate; /* another training seed of an earlier run */
     bool is_featured;  /* its model is among those that the detailed sections show */
-    double step;       /* of a checkpoint in a series; else NaN */
+    bool is_on_curve;
+    double step;                     /* of a checkpoint in a series; else NaN */
     const struct et_entrant *series; /* the first run given of its series, or NULL */
 } et_entrant;
 
@@ -38,5 +40,7 @@ void et_roster_free(et_roster *roster);
 size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run));
 /* The baseline, this run, and the other runs of their models on their text. */
 size_t et_choose_pair(const et_roster *roster, const et_entrant *candidate);
+/* The same, with the runs of those models' other training seeds. */
+size_t et_choose_seeds(const et_roster *roster, const et_entrant *candidate);
 
 #endif

@@ -1,6 +1,7 @@
 #include "analysis/report/sections.h"
 
 #include "analysis/report/checkpoints.h"
+#include "analysis/slopes.h"
 #include "core/options.h"
 #include "core/text.h"
 #include "render/compose.h"
@@ -31,6 +32,7 @@ static et_result *analyse(section part, et_dump *const *dumps, size_t count, con
 static int leave_out(const report *self, const char *key, const char *reason)
 {
     et_add_row(self->omissions, ET_T(key), ET_T(reason));
+    et_say(self->result, ET_NOTE, "The section from %s is left out: %s.", key, reason);
     return 0;
 }
 
@@ -52,7 +54,9 @@ static int add_section(const report *self, section part, size_t count, bool may_
     if (result || !may_refuse || error->status != ET_ERROR_INPUT)
         return add_result(self, part.key, result);
     char reason[sizeof *error];
-    return leave_out(self, part.key, et_error_message(error, reason, sizeof reason));
+    et_format_into(reason, sizeof reason, "%s%s%s%s%s", error->file, *error->file ? ": " : "", error->cause,
+                   *error->remedy ? "; " : "", error->remedy);
+    return leave_out(self, part.key, reason);
 }
 
 static int add_comparisons(const report *self, et_error *error)
@@ -62,21 +66,21 @@ static int add_comparisons(const report *self, et_error *error)
         return leave_out(self, "compare",
                          "it needs two runs whose context is known, a baseline and a candidate");
     if (add_section(self, (section){"compare", et_compare, "horizon bins"},
-                    et_choose_pair(roster, roster->candidate), !roster->candidate->shares_text, error))
+                    et_choose_seeds(roster, roster->candidate), !roster->candidate->shares_text, error))
         return -1;
     if (et_count_rivals(roster) <= (size_t)roster->candidate->shares_text)
         return 0;
     return add_result(self, "rivals", et_rivals(roster, error));
 }
 
-static bool is_in_windows(const et_entrant *run)
+static bool is_in_detail(const et_entrant *run)
 {
     return run->is_featured && run->has_protocol;
 }
 
 static bool is_on_curve(const et_entrant *run)
 {
-    return run->is_featured && !run->is_extra;
+    return run->is_on_curve;
 }
 
 static int add_by_context(const report *self, section part, bool (*is_wanted)(const et_entrant *run),
@@ -126,14 +130,64 @@ static int add_leading_sections(report *self, et_error *error)
            add_comparisons(self, error) ||
            (!is_series && roster->checkpoints &&
             add_result(self, "checkpoints", et_checkpoints(roster, error))) ||
-           add_by_context(self, (section){"windows", et_windows, ""}, is_in_windows, error) ||
+           add_by_context(self, (section){"windows", et_windows, ""}, is_in_detail, error) ||
            add_by_context(self, (section){"curve", et_curve, "bins"}, is_on_curve, error);
+}
+
+/* One model's heads only, since ticks for several could not be told apart. The longest window comes first. */
+static const et_entrant *mark_heads(const report *self)
+{
+    const et_entrant *chosen = NULL;
+    for (const et_entrant *run = self->roster.at; run < self->roster.end; run++)
+        if (run->is_on_curve && (!chosen || run->window > chosen->window) &&
+            et_mark_head_reach(NULL, &run->dump->metadata))
+            chosen = run;
+    if (chosen)
+        et_mark_head_reach(et_find_figure(self->result, "curve_loss"), &chosen->dump->metadata);
+    return chosen;
+}
+
+static int set_number(et_options *options, const char *name, int64_t number, et_error *error)
+{
+    char text[24];
+    et_format_into(text, sizeof text, "%lld", (long long)number);
+    return number ? et_options_set(options, name, text, error) : 0;
+}
+
+static int add_slopes(const report *self, const et_entrant *run, et_error *error)
+{
+    const et_metadata *metadata = &run->dump->metadata;
+    double compared = et_table_cell(et_find_table(self->result, "compare_summary"), 0, "horizon").number;
+    int64_t horizon = !isnan(compared)         ? (int64_t)compared
+                      : metadata->train_length ? metadata->train_length
+                                               : run->window;
+    et_options *options = et_options_new();
+    int status =
+        !options ? et_fail_memory(error)
+                 : et_option_integer(self->roster.options, "horizon", 1, ET_MOST_CONTEXT, &horizon, error) ||
+                       set_number(options, "heads", metadata->heads, error) ||
+                       set_number(options, "horizon", horizon, error) ||
+                       set_number(options, "window", run->window > horizon ? run->window : 0, error);
+    et_result *result = status ? NULL : et_slopes(NULL, 0, options, error);
+    et_options_free(options);
+    et_say(result, ET_NOTE,
+           "The slopes are the ALiBi paper's for the %lld heads of %s. They are ticked on the loss curve, "
+           "which flattens where the heads' reach ends.",
+           (long long)metadata->heads, run->name);
+    return add_result(self, "slopes", result);
+}
+
+static int add_evidence(const report *self, et_error *error)
+{
+
+    const et_entrant *alibi = mark_heads(self);
+    return alibi ? add_slopes(self, alibi, error) : 0;
 }
 
 int et_add_sections(et_result *result, et_dump *const *dumps, const et_name *names, size_t count,
                     const et_options *options, et_error *error)
 {
-    static const et_column columns[] = {{"section", "section", ET_TEXT}, {"reason", "why", ET_TEXT}};
+    static const et_column columns[] = {{"section", NULL, ET_TEXT}, {"reason", NULL, ET_TEXT}};
     report self = {.result = result,
                    .omissions = et_add_table(result, "omitted", "Sections left out", "omitted[]", columns,
                                              ET_LENGTH(columns))};
@@ -144,6 +198,7 @@ int et_add_sections(et_result *result, et_dump *const *dumps, const et_name *nam
     int status = et_roster_make(&self.roster, dumps, names, count, perplexities, options, error) ||
                  add_leading_sections(&self, error);
     add_result(&self, "ppl", perplexities);
+    status = status || add_evidence(&self, error);
     et_roster_free(&self.roster);
     return status ? -1 : 0;
 }
