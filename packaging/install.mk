@@ -29,7 +29,9 @@ install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
 	install -Dm644 include/earlytok/*.h -t $(call to,include/earlytok)
 	install -Dm644 $(BUILD)/earlytok.1 $(call to,share/man/man1/earlytok.1)
 	install -Dm644 $(BUILD)/earlytok.bash $(call to,share/bash-completion/completions/earlytok)
-	install -Dm644 schema/earlytok.schema.json $(wildcard data/*.csv) -t $(call to,share/earlytok)
+	install -Dm644 schema/earlytok.schema.json -t $(call to,share/earlytok)
+	install -Dm644 data/README.md $(call to,share/earlytok/data/README.md)
+	install -Dm644 data/paper/* -t $(call to,share/earlytok/data/paper)
 	install -Dm644 LICENSE docs/*.md examples/*.c -t $(call to,share/doc/earlytok)
 	@$(REFRESH_LOADER)
 

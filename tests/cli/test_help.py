@@ -41,7 +41,7 @@ def test_the_example_runs(earlytok, tmp_path, command):
     assert example[:2] == ["earlytok", command]
     write_examples(tmp_path)
     if command == "published":
-        shutil.copy(ROOT / "data" / example[2], tmp_path)
+        shutil.copy(ROOT / "data" / "paper" / example[2], tmp_path)
     printed = earlytok.run(*example[1:]).stdout
     assert (tmp_path / example[example.index("-o") + 1]).exists() if "-o" in example else printed
 

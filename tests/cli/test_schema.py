@@ -22,7 +22,20 @@ RUNS = [
     "compare base.h5 double.h5",
     "compare base.h5 quantised.h5",
     "compare cand.h5 base.h5",
+    "compare base.h5,model=a,seed=1 cand.h5,model=b,seed=1 quantised.h5,model=a,seed=2",
     "compare coarse.h5 fine.h5 --window full",
+    "report base.h5 cand.h5 cand_sliding.h5",
+    "report labelled.csv",
+    "report base.h5 quantised.h5 cand.h5",
+    "report base.h5,step=1 quantised.h5,step=2 base.h5,step=3",
+    "gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5% --max-decrease 5%",
+    "gate base.h5 cand.h5 cand_sliding.h5 --max-early-share 90%",
+    "check base.h5 cand.h5 labelled.csv losses.npy,nll",
+    "plan --window 4096 --horizon 512 --tokens 1000000",
+    "slopes --heads 12",
+    "slopes --heads 8 --window 3072 --horizon 512",
+    "published paper.csv --baseline sinusoidal-512 --candidate alibi-512 --window 3072",
+    "published paper.csv --baseline alibi-512 --candidate alibi-1024 --window 3072",
 ]
 
 
@@ -46,6 +59,7 @@ def earlytok(tmp_path_factory):
     rows = [f"{i // 40},{i % 40 + 1},{i % 40 + 1},{1 + i % 7},3,{'ab'[i // 40 % 2]}\n" for i in range(400)]
     (folder / "labelled.csv").write_text("doc,pos,context,nll,bytes,group\n" + "".join(rows + rows[-1:]))
     (folder / "one.csv").write_text("context,nll\n1,2\n")
+    (folder / "paper.csv").symlink_to(ROOT / "data" / "paper" / "alibi_wikitext103.csv")
     return Command(folder)
 
 
