@@ -9,14 +9,16 @@ from statistics import fmean
 from . import gpt2
 from .trials import PAIRS, TERMS, AllPositions, Trial, trials
 
+COLUMNS = ("trials", "estimated", "covered", "measured", "estimate", "error", "width")
+
 
 def summary(label: str, chosen: Sequence[Trial]) -> str:
     answers = [
-        (trial.measured, trial.estimate, trial.high - trial.low)
+        (trial.measured, trial.estimate, abs(trial.estimate - trial.measured), trial.high - trial.low)
         for trial in chosen
         if trial.estimate is not None and trial.low is not None and trial.high is not None
     ]
-    means = [f"{fmean(column):.4f}" for column in zip(*answers, strict=True)] or ["-"] * 3
+    means = [f"{fmean(column):.4f}" for column in zip(*answers, strict=True)] or ["-"] * 4
     cells = [label, len(chosen), len(answers), sum(trial.covers for trial in chosen), *means]
     return f"| {' | '.join(map(str, cells))} |"
 
@@ -34,13 +36,9 @@ def main() -> None:
         csv.writer(file, lineterminator="\n").writerows([Trial._fields, *rounded])
 
     for term in TERMS:
-        print(f"\n| `{term}` | trials | estimated | covered | measured | estimate | width |\n|{'---|' * 7}")
-        for texts, models in dict.fromkeys(
-            (each.texts, each.models) for each in results if each.term == term
-        ):
-            chosen = [
-                each for each in results if (each.texts, each.models, each.term) == (texts, models, term)
-            ]
+        print(f"\n| `{term}` | {' | '.join(COLUMNS)} |\n|---|{'---|' * len(COLUMNS)}")
+        for texts, models in dict.fromkeys((each.texts, each.models) for each in results):
+            chosen = [each for each in results if each[:2] == (texts, models) and each.term == term]
             print(summary(f"{texts}, {models} model{'s' * (models - 1)}", chosen))
             for pair in PAIRS if (texts, models) == ("all", 1) else ():
                 some = [each for each in chosen if (each.horizon, each.window) == pair]

@@ -11,7 +11,7 @@ import numpy as np
 
 # (horizon, window)
 PAIRS = ((64, 256), (64, 512), (64, 1024), (128, 512), (128, 1024))
-TERMS = ("model", "early", "long_range")
+TERMS = ("long_range", "early")
 
 
 class Trial(NamedTuple):
@@ -61,7 +61,7 @@ def trials(long: AllPositions, short: AllPositions) -> Iterator[Trial]:
             candidate = long.run(texts, "candidate", window, window, phase)
             estimated = earlytok.compare(baseline, candidate, horizon=horizon).terms
             measured = earlytok.compare(baseline, candidate, sliding, horizon=horizon).terms
-            for term in TERMS[models == 1 :]:
+            for term in TERMS:
                 if measured[term].status != "measured":
                     raise RuntimeError(f"{term} was not measured at {horizon} against {window}")
                 guess = estimated[term]

@@ -161,12 +161,12 @@ def test_bytes_are_those_of_the_source_text(tiny, tokenizer, tmp_path):
 
 
 def test_the_output_layer_sees_only_slices(tiny, tokenizer, chapters, tmp_path, monkeypatch):
-    monkeypatch.setattr(model_module, "CPU_SLICE_LOGITS", 20 * len(tokenizer))
+    monkeypatch.setattr(model_module, "CPU_SLICE_LOGITS", 40 * len(tokenizer))
     for family in ("llama", "capped"):
         model, rows = tiny(family), []
         model.lm_head.register_forward_hook(lambda _, __, out, rows=rows: rows.append(out[..., 0].numel()))
         score(model, tokenizer, chapters["emma/03"][:900], tmp_path / "run.h5", window=256)
-        assert max(rows) == 20
+        assert max(rows) == 32
 
 
 def test_a_stopped_run_goes_on_where_it_was(tiny, tokenizer, texts, tmp_path, monkeypatch):

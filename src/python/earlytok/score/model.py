@@ -33,7 +33,9 @@ class Scorer:
         self._rescaling_length = architecture.rescaling_length(self.config)
         self._head = model.get_output_embeddings() or torch.nn.Identity()
         self._probe()
-        self._slice_rows = max(1, (CPU_SLICE_LOGITS if on_cpu else DEVICE_SLICE_LOGITS) // self.vocabulary)
+        most_rows = max(1, (CPU_SLICE_LOGITS if on_cpu else DEVICE_SLICE_LOGITS) // self.vocabulary)
+        # A power of two fills the tiles of a matrix product.
+        self._slice_rows = 1 << (most_rows.bit_length() - 1)
 
     def fingerprint(self) -> str:
         """Tells this model from another of the same name, by its settings and a sample of each weight."""
@@ -126,17 +128,17 @@ class Scorer:
     def _probe(self) -> None:
         """Finds out what follows the output layer, and that the model cannot see ahead."""
         half = min(PROBE_LENGTH, architecture.largest_window(self.config) or PROBE_LENGTH) // 2
-        ids = torch.arange(2 * half)[None] + 1
-        logits = self._forward(ids)
+        ids = torch.arange(2 * half).repeat(2, 1) + 1
+        ids[1, half:] += half
+        outputs: list[torch.Tensor] = []
+        with self._head.register_forward_hook(lambda _module, _inputs, out: outputs.append(out.clone())):
+            logits = self._forward(ids).float()
         self.vocabulary = logits.shape[-1]
-        with self._head_input() as seen:
-            self._forward(ids)
-        if not seen:
+        if not outputs:
             self._head = torch.nn.Identity()
-        self._head_is_last = not seen or torch.equal(self._head(seen[0]).float(), logits.float())
+        self._head_is_last = not outputs or torch.equal(outputs[0].float().to(logits.device), logits)
 
-        ids[0, half:] += half
-        change = (self._forward(ids).float() - logits.float()).abs()[0]
+        change = (logits[0] - logits[1]).abs()
         # Rounding alone moves the logits of a mixture of experts a little.
         if change[:half].mean() > 0.1 * change[half:].mean():
             cause = "this model sees the tokens that it predicts, so it has no perplexity"
