@@ -14,7 +14,6 @@ from .table import TERMS, Cell, has_stride_test, is_whole, read_cells, split, sp
 METHODS = {"sinusoidal": "sinusoidal", "rotary": "rotary", "t5_bias": "T5 bias", "alibi": "ALiBi"}
 LENGTHS = (512, 1024, 3072)
 LONGEST_SLID = 3072
-SHARE_STYLE = ".0%"
 
 
 def write_report(folder: Path) -> None:
@@ -38,10 +37,10 @@ def write_report(folder: Path) -> None:
 
 def _add_verdicts(page: Page, results: Sequence[earlytok.Result]) -> None:
     shares = [
-        Interval(early.share, early.share_low, early.share_high)
+        Interval.share_of(result.terms.early)
         for result in results
         if result.baseline == result.candidate and result.candidate.startswith("alibi")
-        if result.window >= 2 * result.horizon and (early := result.terms.early).share is not None
+        if result.window >= 2 * result.horizon and is_whole(result)
     ]
     values = [share.value for share in shares]
     page.heading("Findings")
@@ -135,10 +134,7 @@ def _nats(result: earlytok.Result) -> list[float | None]:
 
 
 def _early_share(result: earlytok.Result) -> str:
-    early = result.terms.early
-    if early.share is None or result.terms.total.nats < 0:
-        return "no gain"
-    return str(Interval(early.share, early.share_low, early.share_high, SHARE_STYLE))
+    return str(Interval.share_of(result.terms.early)) if result.terms.total.low > 0 else "no gain"
 
 
 def _add_figures(page: Page, cells: Sequence[Cell]) -> None:

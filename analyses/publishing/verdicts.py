@@ -23,6 +23,13 @@ class Interval:
         return cls(estimate.nats, estimate.low, estimate.high)
 
     @classmethod
+    def share_of(cls, term: Any) -> "Interval":
+        """A term's share of the total, which is unknown where the total may be 0."""
+        return (
+            cls.unknown() if term.share is None else cls(term.share, term.share_low, term.share_high, ".0%")
+        )
+
+    @classmethod
     def unknown(cls) -> "Interval":
         """Every rule finds this inconclusive."""
         return cls(math.nan, math.nan, math.nan)
