@@ -117,7 +117,10 @@ class Result(Record):
         import pandas
 
         text = io.StringIO(self.render("csv", table))
-        return pandas.read_csv(text, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        # Before 3.1, pandas loses the last digit unless told not to.
+        is_exact = [int(part) for part in pandas.__version__.split(".")[:2]] >= [3, 1]
+        precision = {} if is_exact else {"float_precision": "round_trip"}
+        return pandas.read_csv(text, keep_default_na=False, na_values=[""], **precision)
 
     def __repr__(self) -> str:
         return self.render() + "".join(f"note: {finding}\n" for finding in self.findings)

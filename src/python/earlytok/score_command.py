@@ -12,7 +12,7 @@ from .errors import Error, refusal
 
 EXAMPLE = """example:
   earlytok-score gpt2 book.txt --window 1024 --horizon 128 -o run.h5
-  earlytok report run_w128.h5 run.h5 run_w128_s16.h5 -o report
+  earlytok report run_w128.h5 run.h5 run_w128_s16.h5 --model gpt2 -o report
 
 A run that was stopped goes on where it was when the command is given again. Under
 `torchrun --nproc-per-node N --no-python earlytok-score ...` the output is a folder of shards."""
@@ -134,18 +134,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def report_command(dumps: Sequence[Path], model: Any, horizon: int | None) -> list[str]:
-    from .score import architecture
+    from .score.architecture import train_length
 
-    words = ["earlytok", "report", *map(str, dumps), "-o", "report"]
-    if horizon is None:
-        return words
-    config = model.config.get_text_config()
-    if horizon > (architecture.train_length(config) or horizon):
-        words += ["--horizon", str(horizon)]
-    # Rounding, or rescaled positions, would make the runs look like different models.
-    if model.dtype.itemsize < 4 or architecture.rescaling_length(config) is not None:
-        words += ["--model", Path(model.name_or_path).name]
-    return words
+    options = []
+    if horizon is not None:
+        # Rounding in 16 bits, or rescaled positions, would make the runs look like different models.
+        options += ["--model", Path(model.name_or_path).absolute().name]
+        if horizon > (train_length(model.config.get_text_config()) or horizon):
+            options += ["--horizon", str(horizon)]
+    return ["earlytok", "report", *map(str, dumps), *options, "-o", "report"]
 
 
 if __name__ == "__main__":
