@@ -135,7 +135,7 @@ static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon,
         take_same(&link, B_AT_A, A_CAPPED);
     else if (are_capped_alike)
         take_same(&link, B_AT_A, B_CAPPED);
-    else if (a->context > horizon)
+    else if (a->context >= horizon)
         take_near(&link, B_AT_A, &near[1], offset);
     else
         link.losses[B_AT_A] = lookup->candidate_at_baseline + offset;
@@ -145,14 +145,15 @@ static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon,
 static bool make_near_tracks(et_arena *arena, const et_lookup *lookup, int64_t horizon, track near[2],
                              et_chain *chain)
 {
-    bool passes[2] = {false, false};
+    bool passes[2] = {false, false}, rests_on_horizon = false;
     for (size_t i = 0; i < lookup->pairs.count; i++) {
         passes[0] |= et_last_context(&lookup->pairs.at[i].a) > horizon;
+        rests_on_horizon |= lookup->pairs.at[i].a.context == horizon;
         passes[1] |= et_last_context(&lookup->pairs.at[i].b) > horizon;
     }
     for (size_t side = 2; side-- > 0;) {
         unsigned model = side ? ET_OF_CANDIDATE : ET_OF_BASELINE;
-        if (!passes[0] && !passes[side])
+        if (!passes[0] && !passes[side] && !(side && rests_on_horizon))
             continue;
         if (side == 0 && is_one_model(lookup))
             near[0] = near[1];

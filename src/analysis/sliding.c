@@ -232,6 +232,10 @@ static void release_caches(void *state)
 static bool refute(survey *self)
 {
     et_sliding *out = self->out;
+    if (et_scan_started_over(out->paired.scan)) {
+        self->refuted.count = 0;
+        out->lacks_tails = false;
+    }
     for (size_t i = 0; i < out->held.count; i++) {
         double tokens = et_total(et_scan_groups(out->paired.scan), i * HELD_SUMS + TOKENS);
         double all = (double)et_scan_facts(out->paired.scan, out->held.at[i].dump)->tokens;

@@ -141,7 +141,8 @@ static bool revise(et_split_pass *pass, int64_t given_horizon)
     et_split_plan old = pass->plan, *plan = &pass->plan;
     int64_t horizon = choose_horizon(split, given_horizon), a = largest_context(split, 0),
             b = largest_context(split, 1);
-    bool is_fresh = assign_models(pass, horizon) || !old.horizon_count || horizon != old.horizons[0];
+    bool is_fresh = assign_models(pass, horizon) || !old.horizon_count || horizon != old.horizons[0] ||
+                    et_scan_started_over(split->paired.scan);
     if (is_fresh)
         *plan = fresh_plan(split, horizon);
     plan->is_untested = b <= horizon;

@@ -49,12 +49,11 @@ static void add_terms(const et_chain *chain, int64_t horizon, double *sums)
                 previous = sum;
                 shortfall = link->shortfalls[place] ? et_sum(link->shortfalls[place], count) : 0;
             }
-            if (link->shortfalls[place]) {
+            if (link->shortfalls[place])
                 sums[ET_SHORTFALLS + place - 1] += shortfall;
-                sums[ET_STAND_INS + place - 1] += (double)count;
-            }
         }
-        sums[ET_BEYOND] += link->pair.b.context > horizon ? (double)count : 0;
+        sums[ET_BEYOND] += link->pair.a.context > horizon ? (double)count : 0;
+        sums[ET_BEYOND + 1] += link->pair.b.context > horizon ? (double)count : 0;
     }
     for (size_t side = 0; side < 2; side++) {
         sums[ET_SLOPES + 2 * side] += chain->slopes[side].fall;

@@ -25,10 +25,9 @@ enum {
 };
 /* For each horizon. The terms come first, and are NaN if a loss is missing. */
 enum {
-    ET_BEYOND = ET_TERMS,             /* tokens where the candidate's context passes the horizon */
-    ET_SHORTFALLS,                    /* for each of the three middle losses of the chain */
-    ET_STAND_INS = ET_SHORTFALLS + 3, /* how many shortfalls each of those adds up */
-    ET_SLOPES = ET_STAND_INS + 3,     /* fall and run, for each model */
+    ET_BEYOND = ET_TERMS,          /* tokens whose context passes the horizon, for each side */
+    ET_SHORTFALLS = ET_BEYOND + 2, /* for each of the three middle losses of the chain */
+    ET_SLOPES = ET_SHORTFALLS + 3, /* fall and run, for each side */
     ET_HORIZON_SUMS = ET_SLOPES + 4
 };
 /* For each bin. The last two are by the baseline's context, and only made for a split that is untested. */

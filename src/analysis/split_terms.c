@@ -93,8 +93,8 @@ static double stand_in_bias(const double *sums, size_t place, double tokens)
     const double *own = sums + ET_SLOPES + (place > 1 ? 2 : 0),
                  *other = sums + ET_SLOPES + (place > 1 ? 0 : 2);
     const double *slope = own[1] ? own : other;
-    return (sums[ET_SHORTFALLS + place - 1] + sums[ET_STAND_INS + place - 1] / 2) / tokens * slope[0] /
-           slope[1];
+    return (sums[ET_SHORTFALLS + place - 1] + sums[ET_BEYOND + (place == ET_TERMS - 1)] / 2) / tokens *
+           slope[0] / slope[1];
 }
 
 static void widen(et_estimate *estimate, double bias)
@@ -135,7 +135,7 @@ static et_terms make_terms(const splitter *self, int64_t horizon, const et_estim
         et_standing standing = self->unidentified >> term & 1 ? ET_UNIDENTIFIED
                                : self->fitted >> term & 1     ? ET_ESTIMATED
                                                               : ET_MEASURED;
-        terms.standings[term] = term == ET_LONG_RANGE && !sums[ET_BEYOND] ? ET_UNTESTED : standing;
+        terms.standings[term] = term == ET_LONG_RANGE && !sums[ET_BEYOND + 1] ? ET_UNTESTED : standing;
         terms.nats[term] = standing == ET_UNIDENTIFIED ? ET_NO_ESTIMATE : estimates[term];
         bool has_share = terms.standings[term] <= ET_ESTIMATED && et_excludes_zero(estimates[TOTAL]);
         terms.shares[term] = has_share ? estimates[SHARES + term] : ET_NO_ESTIMATE;

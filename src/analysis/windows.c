@@ -101,10 +101,10 @@ static void say_curse(const output *to, const char *model, const et_sliding *fou
     if (!isnan(row->curse.low))
         et_format_into(interval, sizeof interval, " (%.3f to %.3f)", row->curse.low, row->curse.high);
     et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has perplexity %.2f in nonoverlapping windows and %s%.2f at stride %lld, a "
-           "gap of %s%.3f nats%s.",
+           "At window %lld, %s has perplexity %.2f in nonoverlapping windows and %s%.2f at stride %lld, %s "
+           "gap of %.3f nats%s.",
            (long long)row->window, model, exp(row->nonoverlapping->loss.value), how, exp(row->sliding.value),
-           (long long)row->stride, how, row->curse.value, interval);
+           (long long)row->stride, *how ? "an estimated" : "a", row->curse.value, interval);
 }
 
 static void present(const output *to, const char *model, const et_sliding *found)

@@ -102,6 +102,8 @@ int et_scan_run(et_scan *scan, const et_pass *pass, et_error *error);
 const et_groups *et_scan_groups(const et_scan *scan);
 const et_facts *et_scan_facts(const et_scan *scan, size_t dump);
 bool et_scan_is_whole(const et_scan *scan); /* it reached the end, though it may have been a sample */
+/* The pass found the input out of order, so an earlier sample may have lacked scores of its own tokens. */
+bool et_scan_started_over(const et_scan *scan);
 
 /* The names of the domain labels, by et_segment.group, from 1. NULL past the last. */
 const char *et_scan_label(const et_scan *scan, size_t group);

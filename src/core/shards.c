@@ -1,5 +1,6 @@
 #include "core/shards.h"
 
+#include "core/temporary.h"
 #include "core/text.h"
 
 #include <dirent.h>
@@ -27,12 +28,9 @@ int et_add_shard(et_dump *dump, const char *path, uint64_t size, et_error *error
 
 static int spool(et_dump *dump, int from, const char *name, et_error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX], buffer[1 << 16];
-    et_format_into(path, sizeof path, "%s/earlytok-XXXXXX", folder && *folder ? folder : "/tmp");
-    dump->spool = mkostemp(path, O_CLOEXEC);
-    if (dump->spool < 0 || unlink(path))
-        return et_fail_system(error, "make a temporary file in TMPDIR", name);
+    char buffer[1 << 16];
+    if ((dump->spool = et_temporary_file(name, error)) < 0)
+        return -1;
     uint64_t size = 0;
     for (ssize_t got; (got = read(from, buffer, sizeof buffer)) != 0;) {
         if (got < 0 && errno != EINTR)
@@ -126,7 +124,12 @@ static int check_numbering(const et_dump *dump, et_error *error)
     size_t count = dump->shards.count, offset = 0;
     const char *first = file_name(dump, 0), *last = file_name(dump, count - 1);
     int64_t total = stated_total(first, &offset);
-    if (!total) {
+    const char *rank = strcasestr(first, "rank"); /* ranks start at 0 */
+    if (!total && count == 1) {
+        if (!rank)
+            return 0;
+        offset = (size_t)(rank - first) + strcspn(rank, DIGITS ".");
+    } else if (!total) {
         while (first[offset] && first[offset] == last[offset])
             offset++;
         while (offset && strchr(DIGITS, first[offset - 1]))
@@ -144,13 +147,12 @@ static int check_numbering(const et_dump *dump, et_error *error)
     int64_t highest = shard_number(last, first, offset);
     if (!total && highest > 4 * (int64_t)count + 8)
         return 0;
-    bool counts_ranks = strcasestr(first, "rank"); /* which start at 0 */
-    if (lowest > 1 || (lowest == 1 && counts_ranks && !total))
+    if (lowest > 1 || (lowest == 1 && rank && !total))
         return missing_shard(dump, lowest - 1, error);
     if (gap >= 0)
         return missing_shard(dump, gap, error);
     if (total > (int64_t)count)
-        return missing_shard(dump, lowest == 1 && counts_ranks ? 0 : highest + 1, error);
+        return missing_shard(dump, lowest == 1 && rank ? 0 : highest + 1, error);
     return 0;
 }
 

@@ -32,7 +32,7 @@ struct et_scan {
     et_tidying *seen;
     et_facts *read; /* what the sequencers and the aligner count, on another thread than seen */
     et_groups groups;
-    bool is_whole;
+    bool is_whole, started_over;
 };
 
 /* One try at a pass. */
@@ -309,7 +309,8 @@ static int try_pass(et_scan *scan, const et_pass *pass, bool *needs_route, et_er
 
 int et_scan_run(et_scan *scan, const et_pass *pass, et_error *error)
 {
-    for (bool needs_route = false;;) {
+    scan->started_over = false;
+    for (bool needs_route = false;; scan->started_over = true) {
         bool is_routed = !needs_route ||
                          et_route_make(&scan->route, scan->feeds, &scan->catalog, scan->options, error) == 0;
         if (is_routed && try_pass(scan, pass, &needs_route, error) == 0)
@@ -335,6 +336,11 @@ const et_facts *et_scan_facts(const et_scan *scan, size_t dump)
 bool et_scan_is_whole(const et_scan *scan)
 {
     return scan->is_whole;
+}
+
+bool et_scan_started_over(const et_scan *scan)
+{
+    return scan->started_over;
 }
 
 const char *et_scan_label(const et_scan *scan, size_t group)

@@ -1,0 +1,93 @@
+"""The statistics of docs/methods.md, written the plain way, to check the C code against."""
+
+import numpy as np
+
+TERMS = ("model", "early", "long_range", "baseline_beyond")
+
+
+def groups_of(doc, pos):
+    documents = np.unique(doc, return_inverse=True)[1]
+    if documents.max() >= 4:
+        return documents
+    for level in range(40):
+        blocks = np.unique(documents * 2**40 + ((pos - 1) >> level), return_inverse=True)[1]
+        if blocks.max() < 32:
+            return blocks
+    raise AssertionError
+
+
+def jackknife(statistic, groups):
+    """The value and standard error of a statistic of a boolean selection of tokens."""
+    replicates = np.array([statistic(groups != group) for group in np.unique(groups)])
+    spread = ((replicates - replicates.mean(axis=0)) ** 2).sum(axis=0)
+    return statistic(groups >= 0), np.sqrt(spread * (1 - 1 / len(replicates)))
+
+
+def mean(values, groups):
+    return jackknife(lambda kept: values[kept].mean(), groups)
+
+
+def within(scores, bins):
+    """Least squares on document + bin, centred on the overall mean."""
+    dummies = [np.equal.outer(labels, np.unique(labels)) for labels in (bins, scores["doc"])]
+    effects = np.linalg.lstsq(np.hstack(dummies).astype(float), scores["nll"])[0][: dummies[0].shape[1]]
+    return effects - (dummies[0] @ effects).mean() + scores["nll"].mean()
+
+
+def spline(context, degree, least, most, spacing):
+    """A clamped B-spline basis in log2(context), by the Cox-de Boor recursion."""
+    low, high = np.log2(least), np.log2(most)
+    inner = np.linspace(low, high, max(1, round((high - low) / spacing)) + 1)
+    knots = np.concatenate([[low] * degree, inner, [high] * degree])
+    x = np.clip(np.log2(context), low, high - 1e-13)[:, None]
+    basis = ((knots[:-1] <= x) & (x < knots[1:])).astype(float)
+    for order in range(1, degree + 1):
+        span = knots[order:] - knots[:-order]
+        rising = (x - knots[:-order]) / np.where(span > 0, span, np.inf) * basis
+        basis = rising[:, :-1] + (basis - rising)[:, 1:]
+    return basis
+
+
+def measured_terms(models, baseline, candidate, horizon, stand_in=None):
+    """Each token's terms, from the models themselves. stand_in is the context that stands for the horizon."""
+    doc, pos, a, b = baseline["doc"], baseline["pos"], baseline["context"], candidate["context"]
+    capped = [np.where(c > horizon, horizon if stand_in is None else stand_in, c) for c in (a, b)]
+    steps = [(0, a), (0, capped[0]), (1, capped[0]), (1, capped[1]), (1, b)]
+    chain = [models[side].loss(doc, pos, context) for side, context in steps]
+    names = ("baseline_beyond", "model", "early", "long_range")
+    return {"total": chain[0] - chain[4]} | {name: chain[i] - chain[i + 1] for i, name in enumerate(names)}
+
+
+def estimated_terms(baseline, candidate, horizon, is_one_model=False):
+    """A statistic that gives the terms, in the order of TERMS."""
+    a, b, gain = baseline["context"], candidate["context"], baseline["nll"] - candidate["nll"]
+
+    def near(context, degree, spacing):
+        return spline(np.minimum(context, horizon), degree, 1, horizon, spacing)
+
+    def far(context):
+        return spline(context, 2, horizon, max(context.max(), 2 * horizon), 1) * (context > horizon)[:, None]
+
+    parts = [near(a, 1, 2) * (not is_one_model), (near(a, 2, 1) - near(b, 2, 1))[:, :-1], far(b), far(a)]
+    ends = np.cumsum([part.shape[1] for part in parts])
+
+    def statistic(kept):
+        design = np.hstack(parts)[kept]
+        fitted = design.mean(axis=0) * np.linalg.lstsq(design, gain[kept])[0]
+        model, _, long_range, beyond = (part.sum() for part in np.split(fitted, ends[:-1]))
+        return np.array([model, gain[kept].mean() - model - long_range - beyond, long_range, beyond])
+
+    return statistic
+
+
+def estimated_sliding(scores, window):
+    """A statistic that gives the sliding loss."""
+    later = scores["pos"] > window
+    top = spline(np.arange(window * 7 // 8 + 1, window + 1), 2, 1, window, 1).mean(axis=0)
+    basis = spline(scores["context"], 2, 1, window, 1)
+
+    def statistic(kept):
+        level = top @ np.linalg.lstsq(basis[kept & later], scores["nll"][kept & later])[0]
+        return np.where(later, level, scores["nll"])[kept].mean()
+
+    return statistic
