@@ -180,6 +180,12 @@ static int add_slopes(const report *self, const et_entrant *run, et_error *error
 static int add_evidence(const report *self, et_error *error)
 {
 
+    const et_roster *roster = &self->roster;
+    if (add_by_context(self, (section){"reach", et_reach, ""}, is_in_detail, error))
+        return -1;
+    if (roster->candidate && roster->candidate->shares_text &&
+        add_section(self, (section){"tokens", et_tokens, "horizon"}, et_choose_pair(roster, roster->candidate), true, error))
+        return -1;
     const et_entrant *alibi = mark_heads(self);
     return alibi ? add_slopes(self, alibi, error) : 0;
 }
