@@ -9,16 +9,20 @@ typedef struct planned_run {
     int64_t window, stride;
 } planned_run;
 
-/* Windows start at multiples of the stride until one reaches the end of the text. */
+/* Windows start at every multiple of the stride, even after one has reached the end of the text: the
+ * baseline's last window starts there too. */
 static int64_t count_windows(planned_run run, int64_t tokens)
 {
-    return 1 + (ET_MAX(0, tokens - run.window) + run.stride - 1) / run.stride;
+    return (tokens + run.stride - 1) / run.stride;
 }
 
-/* Each window but the first repeats the part that it shares with the one before. */
+/* Each window that the end of the text cuts short is a stride shorter than the one before. */
 static double count_positions(planned_run run, int64_t tokens)
 {
-    return (double)tokens + (double)(count_windows(run, tokens) - 1) * (double)(run.window - run.stride);
+    int64_t whole = tokens < run.window ? 0 : (tokens - run.window) / run.stride + 1;
+    double cut = (double)(count_windows(run, tokens) - whole),
+           longest = (double)(tokens - whole * run.stride);
+    return (double)whole * (double)run.window + cut * (longest - (cut - 1) * (double)run.stride / 2);
 }
 
 /* Returns the cost, as a multiple of the text's length. tokens is 0 if that is not known. */
@@ -54,10 +58,9 @@ static et_result *present(int64_t window, int64_t horizon, int64_t tokens)
         cost += add_run(table, runs[i], tokens);
     et_say(result, ET_VERDICT,
            "Score the baseline at window %lld and the candidate at window %lld, both nonoverlapping. Then "
-           "score the "
-           "candidate at window %lld and stride %lld with all positions kept. That costs %.3g passes over "
-           "the text in all. "
-           "Give the three dumps to compare in that order.",
+           "score the candidate at window %lld and stride %lld with all positions kept, and go on starting "
+           "windows up to each document's end. That costs %.3g passes over the text in all. Give the three "
+           "dumps to compare in that order.",
            (long long)horizon, (long long)window, (long long)horizon, (long long)stride, cost);
     et_say(result, ET_NOTE,
            "Cost is the positions computed, as a multiple of the text's length. It takes the text as one "
