@@ -32,7 +32,7 @@ static et_result *analyse(section part, et_dump *const *dumps, size_t count, con
 static int leave_out(const report *self, const char *key, const char *reason)
 {
     et_add_row(self->omissions, ET_T(key), ET_T(reason));
-    et_say(self->result, ET_NOTE, "The section from %s is left out: %s.", key, reason);
+    et_say(self->result, ET_NOTE, "This report leaves out earlytok %s: %s.", key, reason);
     return 0;
 }
 
@@ -171,8 +171,8 @@ static int add_slopes(const report *self, const et_entrant *run, et_error *error
     et_result *result = status ? NULL : et_slopes(NULL, 0, options, error);
     et_options_free(options);
     et_say(result, ET_NOTE,
-           "The slopes are the ALiBi paper's for the %lld heads of %s. They are ticked on the loss curve, "
-           "which flattens where the heads' reach ends.",
+           "The slopes are the ALiBi paper's for the %lld heads of %s. The loss curve has a tick where each "
+           "head's attention halves.",
            (long long)metadata->heads, run->name);
     return add_result(self, "slopes", result);
 }
@@ -184,7 +184,8 @@ static int add_evidence(const report *self, et_error *error)
     if (add_by_context(self, (section){"reach", et_reach, ""}, is_in_detail, error))
         return -1;
     if (roster->candidate && roster->candidate->shares_text &&
-        add_section(self, (section){"tokens", et_tokens, "horizon"}, et_choose_pair(roster, roster->candidate), true, error))
+        add_section(self, (section){"tokens", et_tokens, "horizon"},
+                    et_choose_pair(roster, roster->candidate), true, error))
         return -1;
     const et_entrant *alibi = mark_heads(self);
     return alibi ? add_slopes(self, alibi, error) : 0;
