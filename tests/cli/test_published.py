@@ -1,0 +1,132 @@
+"""published and slopes, which read no dumps."""
+
+import itertools
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from pytest import approx
+
+PAPER = ROOT / "data" / "paper" / "alibi_wikitext103.csv"
+HEADER = "model,train_length,window,stride,ppl\n"
+
+
+def split(earlytok, baseline="sinusoidal-512", candidate="alibi-512", window=3072, *more, table=PAPER):
+    runs = ("--baseline", baseline, "--candidate", candidate, "--window", window)
+    return earlytok.json("published", table, *runs, *more)
+
+
+def nats_of(found):
+    return {term: values["nats"] for term, values in found["terms"].items()}
+
+
+def test_the_papers_split_and_its_own_test(earlytok):
+    found = split(earlytok)
+    expected = {"total": 0.08587849, "model": 0.01608883, "early": 0.07740024, "long_range": -0.00761059}
+    assert nats_of(found) == approx(expected | {"baseline_beyond": 0}, abs=1e-8)
+    assert (found["horizon"], found["missing"]) == (512, [])
+    assert found["stride_1"]["surviving"] == approx(np.log(18.35 / 18.3))
+    assert found["stride_1"]["curse_share"] == approx(0.97, abs=0.005)
+
+
+def test_ranges_are_the_worst_that_rounding_allows(earlytok):
+    figures = np.array([19.73, 17.98, 18.40]) + list(itertools.product((-0.005, 0.005), repeat=3))
+    corners = np.log(figures) @ [1 / 6, 5 / 6, -1]
+    term = split(earlytok)["terms"]["long_range"]
+    assert (term["low"], term["high"]) == approx((corners.min(), corners.max()), abs=1e-6)
+    assert term["se"] is None
+
+
+def test_a_planted_split_is_recovered(earlytok, tmp_path):
+    """Both models lose 1/c at context c up to 16. Past that the baseline breaks and the candidate gains."""
+    rows = ""
+    for name, level, beyond in (("a", 3.0, 0.8), ("b", 2.9, -0.04)):
+        losses = np.array([level + 1 / min(c, 16) + beyond * (c > 16) for c in range(1, 129)])
+        rows += f"{name},16,16,1,{np.exp(losses[15])}\n"
+        rows += "".join(f"{name},16,{w},{w},{np.exp(losses[:w].mean())}\n" for w in (16, 32, 128))
+    (tmp_path / "t.csv").write_text(HEADER + rows)
+    early = np.sum(1 / np.arange(1, 17) - 1 / 16) * (1 / 32 - 1 / 128)
+    truth = {"model": 0.1, "early": early, "long_range": 0.04 * 7 / 8, "baseline_beyond": 0.4}
+    found = split(earlytok, "a", "b", 128, "--baseline-window=32", table="t.csv")
+    assert nats_of(found) == approx(truth | {"total": sum(truth.values())})
+
+
+def test_missing_cells_are_named(earlytok):
+    found = split(earlytok, "sinusoidal-512", "rotary-512", 1012)
+    assert found["terms"]["early"]["status"] == found["terms"]["long_range"]["status"] == "unidentified"
+    assert nats_of(found)["unidentified"] == approx(np.log(20.07 / 21.37))
+    assert "lacks rotary-512 at window 512, stride 1" in found["verdict"]
+    assert {"model": "rotary-512", "window": 1012, "stride": 1} in found["missing"]
+
+
+def test_one_window_leaves_long_range_untested(earlytok):
+    terms = split(earlytok, window=512)["terms"]
+    assert (terms["long_range"]["status"], terms["model"]["nats"]) == ("untested", terms["total"]["nats"])
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n") + ",,,,,\r\n",
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace(",", "\t").replace("\t3072\t", "\t3,072\t"),
+        lambda text: "Table 2\n\n" + text.replace(",", ", ").replace("train_length", "Train Length"),
+        lambda text: (
+            text.replace("18.40", "18.4").replace(",512,", ",512.0,") + "alibi-512,512,3072,3072,OOM,5"
+        ),
+    ],
+)
+def test_a_resaved_table_gives_the_same(earlytok, tmp_path, resave):
+    (tmp_path / "t.csv").write_bytes(resave(PAPER.read_text()).encode())
+    assert split(earlytok, table="t.csv") == split(earlytok)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (HEADER + "a,8,8,8,20\nb,8,16,16,19\n", "lacks b at window 32, stride 32"),
+        (HEADER + "a,8,8,8,20\nc,8,16,16,19\n", "no model named 'b'; it has a, c"),
+        (HEADER + "a,8,8,8,20\nb,8,32,32,19\nb,8,32,32,18\n", "both 19 and 18"),
+        (HEADER + "a,8,8,8,20\nb,8,32,32,19\nb,16,32,1,18\n", "two training lengths"),
+        (HEADER + "a,8,8,8,20\n\nb,8,32,32,-2.9\n", "line 4: '-2.9' is not a valid ppl"),
+        (HEADER + "a,8,8,,20\n", "not a valid stride"),
+        (HEADER + "a,,8,8,20\nb,,32,32,19\n", "--baseline-window"),
+        (HEADER, "no rows"),
+        ("model,window,ppl\na,8,20\n", "no column is named stride"),
+    ],
+)
+def test_bad_tables_are_refused(earlytok, tmp_path, text, words):
+    (tmp_path / "t.csv").write_text(text)
+    assert words in earlytok.refusal("published", "t.csv", "--baseline=a", "--candidate=b", "--window=32")
+
+
+def paper_slopes(heads):
+    power = 2 ** int(np.log2(heads))
+    slopes = [(2 ** (-8 / power)) ** (i + 1) for i in range(power)]
+    return slopes if power == heads else slopes + paper_slopes(2 * power)[::2][: heads - power]
+
+
+@pytest.mark.parametrize("heads", [1, 3, 8, 12, 16, 112])
+def test_slopes_are_the_papers(earlytok, heads):
+    assert [head["slope"] for head in earlytok.json("slopes", "--heads", heads)["heads"]] == approx(
+        paper_slopes(heads)
+    )
+
+
+def test_each_heads_reach_matches_a_softmax(earlytok):
+    heads = earlytok.json("slopes", "--slopes", "[0.5, 1e-2, 1e-12, 0]", "--window=300", "--horizon=20")[
+        "heads"
+    ]
+    assert len(heads) == 4
+    for head in heads:
+        weights = np.exp(-head["slope"] * np.arange(300))
+        assert head["share_beyond"] == approx(weights[20:].sum() / weights.sum())
+    assert np.exp(-0.01 * heads[1]["halving_distance"]) == approx(0.5)
+    assert heads[3]["halving_distance"] is None
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--heads=0"], ["--slopes=0.5,x"], ["--slopes=-1"], ["--slopes=1", "--heads=2"]]
+)
+def test_bad_slopes_are_refused(earlytok, options):
+    assert "--" in earlytok.refusal("slopes", *options)

@@ -1,0 +1,187 @@
+"""tokens against naive twins and planted truths."""
+
+import csv
+from collections import Counter
+
+import numpy as np
+import pytest
+from pytest import approx
+from simulated import Text, jackknife_se, rows_of, write_table
+
+HORIZON, WINDOW, COPY_GAIN, HARM = 16, 128, 3.0, 0.02
+LENGTHS = [5000, 700, 10, 1500, 2500, 900, 1200, 300, 2000, 800, 600, 1000, 400, 1100]
+DUMPS = ("base.h5", "long.h5", "short.h5")
+
+
+def copying(context, token):
+    """A token is easier once its last occurrence is in sight, and every token suffers past the horizon."""
+    return COPY_GAIN * (token.back > context) + HARM * (context > HORIZON)
+
+
+class Case:
+    """Three dumps, and each token beyond the horizon with its gain."""
+
+    def __init__(self, folder, noise=0.1, lengths=LENGTHS):
+        self.text = Text(lengths, copying, noise=noise)
+        Text(lengths, copying, noise=0.4, model="other").write(folder / "base.h5", HORIZON)
+        self.long = self.text.write(folder / "long.h5", WINDOW, train_length=HORIZON)
+        self.text.write(folder / "short.h5", HORIZON, 1)
+        index = np.flatnonzero(self.long.context > HORIZON)
+        self.tokens, self.context = self.text.tokens[index], self.long.context[index]
+        self.gain = self.text.loss(index, np.full(len(index), HORIZON)) - self.long.loss[index]
+
+
+def subsets_of(found):
+    return {(row["by"], row["subset"]): row for row in found["subsets"]}
+
+
+def check_subset(row, case, chosen):
+    docs, gain = case.tokens.doc[chosen], case.gain[chosen]
+    assert row["tokens"] == len(gain) > 0
+    assert (row["mean"]["nats"], row["part"]["nats"]) == approx((gain.mean(), gain.sum() / len(case.long)))
+    assert row["mean"]["se"] == approx(jackknife_se(np.bincount(docs, gain), np.bincount(docs)))
+
+
+def test_subsets_match_a_twin_and_add_up_to_the_split(earlytok, tmp_path):
+    case = Case(tmp_path)
+    found = earlytok.json("tokens", *DUMPS)
+    back, counts = case.tokens.back, Counter(case.text.tokens.id.tolist())
+    least = sorted(counts.values(), reverse=True)[-(-len(counts) // 10) - 1]
+    is_frequent = np.array([counts[each] >= least for each in case.tokens.id])
+    twins = {
+        ("all", "all"): back > 0,
+        ("last_seen", "within the horizon"): back <= HORIZON,
+        ("last_seen", "only beyond it"): (back > HORIZON) & (back <= case.context),
+        ("last_seen", "never"): back > case.context,
+        ("frequency", "frequent"): is_frequent,
+        ("frequency", "rare"): ~is_frequent,
+    }
+    assert list(subsets_of(found)) == list(twins)
+    for key, chosen in twins.items():
+        check_subset(subsets_of(found)[key], case, chosen)
+    whole = earlytok.json("compare", *DUMPS)["terms"]["long_range"]
+    assert found["long_range"] == {key: whole[key] for key in found["long_range"]}
+    for by in ("last_seen", "frequency"):
+        assert sum(row["part"]["nats"] for row in found["subsets"] if row["by"] == by) == approx(
+            whole["nats"]
+        )
+    assert sum(row["nats"] for row in found["documents"]) == approx(whole["nats"])
+    assert found["tails"]["helped"]["nats"] + found["tails"]["others"]["nats"] == approx(whole["nats"])
+
+
+def test_a_planted_copying_gain_lands_in_its_subset(earlytok, tmp_path):
+    Case(tmp_path, noise=0)
+    means = [row["mean"]["nats"] for row in earlytok.json("tokens", *DUMPS)["subsets"][1:4]]
+    assert means == approx([-HARM, COPY_GAIN - HARM, -HARM])
+
+
+def test_quantiles_and_tails_are_within_their_resolution(earlytok, tmp_path):
+    case = Case(tmp_path, noise=0.5)
+    found = earlytok.json("tokens", *DUMPS)
+    for row in found["quantiles"]:
+        twin = np.quantile(case.gain, row["quantile"], method="inverted_cdf")
+        assert row["nats"] == approx(twin, rel=1 / 32, abs=2**-13)
+        assert row["low"] < row["nats"] < row["high"]
+    ordered, count = np.sort(case.gain) / len(case.long), round(len(case.gain) / 100)
+    tails = found["tails"]
+    assert tails["top"]["nats"] == approx(ordered[-count:].sum(), rel=1 / 100)
+    assert tails["bottom"]["nats"] == approx(ordered[:count].sum(), rel=1 / 100)
+    assert tails["top"]["share"] == approx(ordered[-count:].sum() / ordered.sum(), rel=1 / 100)
+    assert tails["helped"]["nats"] == approx(ordered[ordered > 0].sum())
+
+
+@pytest.mark.parametrize("lengths", [LENGTHS, LENGTHS[:4], LENGTHS[:1]])
+def test_the_best_and_worst_documents_are_each_listed_once(earlytok, tmp_path, lengths):
+    case = Case(tmp_path, lengths=lengths)
+    totals = np.bincount(case.tokens.doc, case.gain)
+    order = [str(doc) for doc in np.argsort(-totals) if totals[doc]]
+    listed = [row["doc"] for row in earlytok.json("tokens", *DUMPS)["documents"]]
+    assert listed == (order if len(order) <= 10 else [*order[:5], None, *order[-5:]])
+
+
+def test_groups_and_text_tokens_in_any_row_order(earlytok, tmp_path):
+    case = Case(tmp_path)
+    with (tmp_path / "long.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["doc", "pos", "context", "nll", "token", "group"])
+        rows = rows_of(case.long)
+        for i in np.random.default_rng(0).permutation(len(rows)):
+            writer.writerow([*rows[i], f"w{case.text.tokens.id[i]}", ("code", "prose")[rows[i][0] % 2]])
+    found = subsets_of(earlytok.json("tokens", "base.h5", "long.csv", "short.h5"))
+    check_subset(found["group", "code"], case, case.tokens.doc % 2 == 0)
+    check_subset(found["group", "prose"], case, case.tokens.doc % 2 == 1)
+    for key, row in subsets_of(earlytok.json("tokens", *DUMPS)).items():
+        assert found[key]["mean"] == approx(row["mean"], abs=1e-9)
+
+
+def test_without_token_columns_the_rest_is_given(earlytok, tmp_path):
+    Case(tmp_path)
+    found = earlytok.json("tokens", *DUMPS, "--token=none")
+    assert list(subsets_of(found)) == [("all", "all")]
+    assert any("token column" in note for note in found["notes"])
+
+
+@pytest.mark.parametrize(("stride", "status"), [(2, "measured"), (8, "estimated")])
+def test_one_dump_that_holds_both_contexts(earlytok, tmp_path, stride, status):
+    text = Text([600] * 6, lambda c, t: 0.5 * (c <= HORIZON))
+    text.write(tmp_path / "all.h5", 64, stride, train_length=HORIZON)
+    found = earlytok.json("tokens", "all.h5")
+    assert found["long_range"]["status"] == status
+    assert found["long_range"]["nats"] == approx(0.5 * (600 - HORIZON) / 600)
+    assert found["tokens_known"] == approx(found["tokens_beyond"] * 2 / stride, rel=0.01)
+
+
+def test_refusals_name_what_is_missing(earlytok, tmp_path):
+    Case(tmp_path)
+    assert "window 16 and stride 2" in earlytok.refusal("tokens", "base.h5", "long.h5")
+    assert "longer window second" in earlytok.refusal("tokens", "long.h5", "short.h5")
+    assert "--horizon" in earlytok.refusal("tokens", "short.h5")
+    assert "two dumps of an evaluator" in earlytok.refusal("tokens", *DUMPS, "long.h5,model=evaluator")
+    assert "two dumps of an evaluator" in earlytok.refusal("tokens", *DUMPS, "--alpha=1")
+    assert "one with a short" in earlytok.refusal("tokens", "long.h5", *["base.h5,model=evaluator"] * 2)
+
+
+@pytest.mark.parametrize("lengths", [[40000], [60] * 1500])
+def test_threads_change_nothing(earlytok, tmp_path, lengths):
+    case = Case(tmp_path, lengths=lengths)
+    one, three = (earlytok.json("tokens", *DUMPS, f"--threads={n}") for n in (1, 3))
+    assert one == three
+    assert one["subsets"][1]["tokens"] == np.sum(case.tokens.back <= HORIZON)
+    assert one["subsets"][0]["part"]["se"] == approx(one["long_range"]["se"])
+
+
+EVALUATOR = ("judge_long.h5,model=evaluator", "judge_short.h5,model=evaluator")
+
+
+def write_evaluator(folder):
+    """Returns its loss for each token, with the whole prefix and in sliding windows."""
+    judge = Text(LENGTHS, copying, noise=0.4, model="judge")
+    long = judge.write(folder / "judge_long.h5", max(LENGTHS))
+    context = np.where(long.pos <= 24, long.pos, long.pos - 8 * np.ceil((long.pos - 24) / 8)).astype(int)
+    short = judge.loss(np.arange(len(long)), context)
+    write_table(folder / "judge_short.h5", long, context=context, loss=short)
+    return long.loss, short
+
+
+@pytest.mark.parametrize(("alpha", "beta"), [(2, -2), (0.5, -3)])
+def test_longppl_matches_a_twin(earlytok, tmp_path, alpha, beta):
+    case, (long, short) = Case(tmp_path), write_evaluator(tmp_path)
+    is_key = (short - long > alpha) & (long < -beta)
+    options = (f"--alpha={alpha}", f"--beta={beta}") if alpha != 2 else ()
+    found = earlytok.json("tokens", *DUMPS, *EVALUATOR, *options)["longppl"]
+    base, candidate = found["runs"]
+    assert found["key_tokens"] == is_key.sum() > 100
+    assert candidate["longppl"] == approx(np.exp(case.long.loss[is_key].mean()))
+    assert found["gain"]["nats"] == approx(np.log(base["longppl"] / candidate["longppl"]))
+    assert found["gain"]["low"] > 0
+    assert not candidate["is_evaluator"]
+    (alone,) = earlytok.json("tokens", *EVALUATOR[::-1], "long.h5", *options)["longppl"]["runs"]
+    assert alone["longppl"] == approx(candidate["longppl"])
+
+
+def test_a_model_is_never_its_own_evaluator_unasked(earlytok, tmp_path):
+    Case(tmp_path)
+    assert "longppl" not in earlytok.json("tokens", *DUMPS)
+    found = earlytok.json("tokens", *DUMPS, "long.h5,model=evaluator", "short.h5,model=evaluator")
+    assert [run["is_evaluator"] for run in found["longppl"]["runs"]] == [False, True]
+    assert "selects on the outcome" in found["verdict"]
