@@ -291,10 +291,12 @@ static int explain_lack(const et_split *split, et_error *error)
 static int add_gains(et_result *result, et_dump *const *dumps, size_t count, const char *name,
                      const et_options *options, et_error *error)
 {
-    et_split split;
+    et_split split = {0};
+    unsigned wants = 0;
     et_gains gains = {0};
     output to = {result, &split, &gains, .confidence = et_option_confidence(options)};
-    int status = et_split_run(&split, dumps, count, 0, options, error);
+    int status =
+        et_gains_wants(dumps, &wants, error) || et_split_run(&split, dumps, count, wants, options, error);
     if (!status && split.terms.standings[ET_LONG_RANGE] != ET_UNTESTED)
         status = et_gains_run(&gains, &split, error);
     to.known = et_total(&gains.groups, tokens_of(ET_KNOWN));

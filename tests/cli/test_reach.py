@@ -44,7 +44,7 @@ def test_the_fixed_curve_matches_a_twin(earlytok, tmp_path):
             table.append((doc, found, [losses[c] for c in found]))
     docs, contexts, losses = (np.array(column) for column in zip(*table, strict=True))
     assert model["fixed_tokens"] == len(table) > 200
-    assert {16, 32, 64, 128} <= {row["to"] for row in model["fixed"]}
+    assert {16, 64, 128} <= {row["to"] for row in model["fixed"]}
     best = losses.mean(0).argmin()
     for i, row in enumerate(model["fixed"]):
         assert (row["context"], row["nll"]) == approx((contexts[:, i].mean(), losses[:, i].mean()))

@@ -185,3 +185,37 @@ def test_a_model_is_never_its_own_evaluator_unasked(earlytok, tmp_path):
     found = earlytok.json("tokens", *DUMPS, "long.h5,model=evaluator", "short.h5,model=evaluator")
     assert [run["is_evaluator"] for run in found["longppl"]["runs"]] == [False, True]
     assert "selects on the outcome" in found["verdict"]
+
+
+def write_cut(path, edges, losses, window):
+    """Six copies of one text, cut into tokens at these bytes, with the first token unscored."""
+    pos = np.tile(np.arange(1, len(edges) - 1), 6)
+    columns = [np.repeat(np.arange(6), len(edges) - 2), pos, np.minimum(pos, window), losses[pos]]
+    scores = np.rec.fromarrays(columns, names="doc,pos,context,loss")
+    write_table(path, scores, bytes=np.diff(edges)[pos], token=edges[pos])
+
+
+def test_longppl_across_tokenizers_takes_tokens_wholly_inside_key_spans(earlytok, tmp_path):
+    random = np.random.default_rng(0)
+    coarse, fine = np.arange(0, 30001, 5), np.arange(0, 30001, 3)
+    long, losses = random.exponential(2, len(coarse) - 1), random.exponential(2, len(fine) - 1)
+    short = long + 3 * (random.random(len(long)) < 0.4) * (np.arange(len(long)) > 8)
+    write_cut(tmp_path / "judge_long.h5", coarse, long, len(coarse))
+    write_cut(tmp_path / "judge_short.h5", coarse, short, 8)
+    write_cut(tmp_path / "run.h5", fine, losses, len(fine))
+    is_inside = np.repeat((short - long > 2) & (long < 2), 5).reshape(-1, 3).all(axis=1)
+    (found,) = earlytok.json("tokens", "run.h5", *EVALUATOR)["longppl"]["runs"]
+    assert found["key_tokens"] == 6 * is_inside.sum()
+    assert found["longppl"] == approx(np.exp(losses[is_inside].mean()))
+    write_cut(tmp_path / "run.h5", fine[:-50], losses, len(fine))
+    assert "29847 bytes of text where the evaluator has 29995" in earlytok.refusal(
+        "tokens", "run.h5", *EVALUATOR
+    )
+
+
+def test_tokens_that_only_an_unordered_further_dump_has(earlytok, tmp_path):
+    case = Case(tmp_path)
+    order = np.random.default_rng(0).permutation(len(case.long))
+    write_table(tmp_path / "ids.h5", case.long, order, token=case.text.tokens.id)
+    bare = [f"{dump},token=none" for dump in DUMPS]
+    check_subset(earlytok.json("tokens", *bare, "ids.h5")["subsets"][1], case, case.tokens.back <= HORIZON)
