@@ -4,7 +4,7 @@
 
 #define SAME_RMS 0.001
 #define NEAR_RMS 0.1
-enum { LEAST_COINCIDING = 32 };
+enum { LEAST_COINCIDING = 32, LEAST_IDENTICAL = 8 };
 
 void et_add_distance(double sums[ET_DISTANCE_SUMS], et_pairs coinciding)
 {
@@ -18,8 +18,9 @@ void et_add_distance(double sums[ET_DISTANCE_SUMS], et_pairs coinciding)
 double et_distance(const et_groups *groups, size_t first)
 {
     double count = et_grand_total(groups, first + ET_DISTANCE_COUNT);
-    return count < LEAST_COINCIDING ? INFINITY
-                                    : sqrt(et_grand_total(groups, first + ET_DISTANCE_SQUARES) / count);
+    double distance = sqrt(et_grand_total(groups, first + ET_DISTANCE_SQUARES) / count);
+    /* Noise needs many scores to measure, but two models do not match even a few by chance. */
+    return count >= (distance < SAME_RMS ? LEAST_IDENTICAL : LEAST_COINCIDING) ? distance : INFINITY;
 }
 
 static bool user_decides(const et_dump *a, const et_dump *b)

@@ -49,21 +49,36 @@ def test_skipped_tokens_leave_both_runs_of_a_pair(earlytok):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("logprob\n2.5\n", "nll"), ("loss\n-2.5\n", "logprob"), ("nll\n", "no scores"), ("doc,nll\na,\n", "no scores"),
-     ("token,surprisal\na,3\n", "unit="), ("1.5\n2.5\n", "nll or logprob"), ("nll,NLL\n1,2\n", "both"),
-     ("context,nll\n0,1\n1,2\n", "context 0"), ("pos,nll\n-4,1\n", "limits"), ("pos,nll\n9000000000,1\n", "limits")],
-)  # fmt: skip
+    [
+        ("logprob\n2.5\n", "nll"),
+        ("loss\n-2.5\n", "logprob"),
+        ("nll\n", "no scores"),
+        ("doc,nll\na,\n", "no scores"),
+        ("token,surprisal\na,3\n", "unit="),
+        ("1.5\n2.5\n", "nll or logprob"),
+        ("nll,NLL\n1,2\n", "both"),
+        ("context,nll\n0,1\n1,2\n", "context 0"),
+        ("pos,nll\n-4,1\n", "limits"),
+        ("pos,nll\n9000000000,1\n", "limits"),
+    ],
+)
 def test_what_is_never_guessed(earlytok, text, words):
     assert words in earlytok.refusal("ppl", write(earlytok, "a.csv", text))
 
 
 @pytest.mark.parametrize(
     ("text", "keys", "loss"),
-    [("surprisal\n3\n", ",unit=bits", 3 * np.log(2)), ("Loss (bits)\n3\n", "", 3 * np.log(2)),
-     ("logprob\n-2\n", ",unit=log10", 2 * np.log(10)), ("logprob\n2.5\n", ",nll", 2.5),
-     ("logprob,surprisal\n-2,7\n", "", 2), ("x,nll\n4,1\n", ",nll=X", 4), ("logprob\n1e-7\n", "", -1e-7),
-     ("nll\n120.5\n", "", 120.5)],
-)  # fmt: skip
+    [
+        ("surprisal\n3\n", ",unit=bits", 3 * np.log(2)),
+        ("Loss (bits)\n3\n", "", 3 * np.log(2)),
+        ("logprob\n-2\n", ",unit=log10", 2 * np.log(10)),
+        ("logprob\n2.5\n", ",nll", 2.5),
+        ("logprob,surprisal\n-2,7\n", "", 2),
+        ("x,nll\n4,1\n", ",nll=X", 4),
+        ("logprob\n1e-7\n", "", -1e-7),
+        ("nll\n120.5\n", "", 120.5),
+    ],
+)
 def test_sign_and_unit(earlytok, text, keys, loss):
     assert loss_of(earlytok, write(earlytok, "a.csv", text) + keys) == (1, approx(loss))
 

@@ -1,4 +1,4 @@
-"""Results do not depend on threads, locale, layout, the order of rows, or sharding; and ordered input streams."""
+"""Results do not depend on threads, locale, the order of rows or sharding; and ordered input streams."""
 
 import os
 import subprocess
@@ -37,10 +37,15 @@ def runs(request):
 
 def run_all(earlytok, ending, *options, **run_options):
     return [
-        earlytok.json(command, *(name + ending for name in names), *options,
-                      *(["--horizon", 16] if command == "compare" else []), **run_options)
+        earlytok.json(
+            command,
+            *(name + ending for name in names),
+            *options,
+            *(["--horizon", 16] if command == "compare" else []),
+            **run_options,
+        )
         for command, *names in COMMANDS
-    ]  # fmt: skip
+    ]
 
 
 def test_the_same_bits_for_any_threads_and_locale(earlytok, runs):
@@ -90,8 +95,18 @@ def padded_by_a_sampler(path, columns, index):
     )
 
 
-@pytest.mark.parametrize("arrange", [shuffled, token_by_token, contiguous, dealt_by_document, dealt_by_window,
-                                     other_document_orders, padded_by_a_sampler])  # fmt: skip
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        shuffled,
+        token_by_token,
+        contiguous,
+        dealt_by_document,
+        dealt_by_window,
+        other_document_orders,
+        padded_by_a_sampler,
+    ],
+)
 def test_any_order_and_sharding(earlytok, runs, arrange):
     save(earlytok.folder, **runs)
     for index, (name, columns) in enumerate(runs.items()):
@@ -127,7 +142,8 @@ def test_interleaved_documents_go_on_counting(earlytok):
 def peak_megabytes(earlytok, *arguments):
     """From a small parent, since a child's peak starts at its parent's."""
     script = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-S", "-c", script, earlytok.binary, *arguments, "--threads", "2"]
@@ -142,6 +158,10 @@ def test_one_enormous_document_streams(earlytok):
         losses = file.create_dataset("nll", (46 << 20,), "f2")
         for start in range(0, len(losses), len(block)):
             losses[start : start + len(block)] = block
-    for command in (["ppl", "a.h5"], ["curve", "a.h5,window=full"], ["windows", "a.h5,window=1024"],
-                    ["compare", "a.h5,window=1024,model=a", "a.h5,window=full,model=b"]):  # fmt: skip
+    for command in (
+        ["ppl", "a.h5"],
+        ["curve", "a.h5,window=full"],
+        ["windows", "a.h5,window=1024"],
+        ["compare", "a.h5,window=1024,model=a", "a.h5,window=full,model=b"],
+    ):
         assert peak_megabytes(earlytok, *command) < 128, command

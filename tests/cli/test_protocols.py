@@ -110,10 +110,18 @@ def test_tools_pair_whatever_their_first_token(earlytok, tokenizer_adds_bos, ord
 
 @pytest.mark.parametrize(
     ("keys", "words"),
-    [("protocol=hf", "window="), ("protocol=gptq,window=8,stride=4", "stride=4"), ("window=4,stride=5", "protocol=hf"),
-     ("protocol=fairseq,window=4,overlap=4", "overlap="), ("protocol=vllm", "lm-eval"), ("windw=4", "window"),
-     ("window=0", "whole number"), ("at=4", "window="), ("window=8,at=4/8", "at most")],
-)  # fmt: skip
+    [
+        ("protocol=hf", "window="),
+        ("protocol=gptq,window=8,stride=4", "stride=4"),
+        ("window=4,stride=5", "protocol=hf"),
+        ("protocol=fairseq,window=4,overlap=4", "overlap="),
+        ("protocol=vllm", "lm-eval"),
+        ("windw=4", "window"),
+        ("window=0", "whole number"),
+        ("at=4", "window="),
+        ("window=8,at=4/8", "at most"),
+    ],
+)
 def test_keys_that_cannot_hold(earlytok, keys, words):
     np.save(earlytok.folder / "a.npy", np.ones(9))
     assert words in earlytok.refusal("ppl", f"a.npy,nll,{keys}")

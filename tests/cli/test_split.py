@@ -68,8 +68,13 @@ def test_a_coarse_stride_does_not_stand_for_the_horizon(earlytok):
 
 
 def test_a_stand_in_widens_the_intervals_toward_the_exact_value(earlytok):
-    dumps = save(earlytok.folder, a=score(CAND, SIZES, 16), b=score(CAND, SIZES, 256),
-                 exact=score_windows(CAND, SIZES, 16, 1), coarse=score_windows(CAND, SIZES, 16, 2))  # fmt: skip
+    dumps = save(
+        earlytok.folder,
+        a=score(CAND, SIZES, 16),
+        b=score(CAND, SIZES, 256),
+        exact=score_windows(CAND, SIZES, 16, 1),
+        coarse=score_windows(CAND, SIZES, 16, 2),
+    )
     exact, coarse = (earlytok.json("compare", *dumps[:2], extra)["terms"] for extra in dumps[2:])
     for name, side in (("long_range", -1), ("early", 1)):
         term = coarse[name]
@@ -127,8 +132,16 @@ class TestWhichModel:
         rounded = extra | {"nll": extra["nll"] + np.random.default_rng(0).normal(0, 0.02, extra["nll"].shape)}
         quantised = score(CAND, SIZES, KNEE)
         quantised["nll"] += np.random.default_rng(1).normal(0, 0.02, len(quantised["nll"]))
-        save(earlytok.folder, a=score(BASE, SIZES, KNEE), b=score(CAND, SIZES, 256), rounded=rounded, extra=extra,
-             third=score_windows(Model(9), SIZES, KNEE, 4), quantised=quantised, original=score(CAND, SIZES, KNEE))  # fmt: skip
+        save(
+            earlytok.folder,
+            a=score(BASE, SIZES, KNEE),
+            b=score(CAND, SIZES, 256),
+            rounded=rounded,
+            extra=extra,
+            third=score_windows(Model(9), SIZES, KNEE, 4),
+            quantised=quantised,
+            original=score(CAND, SIZES, KNEE),
+        )
 
     def test_rounding_noise_joins_the_nearer_model(self, earlytok, dumps):
         assert earlytok.json("compare", "a.h5", "b.h5", "rounded.h5")["runs"][2]["model"] == "candidate"
@@ -154,6 +167,16 @@ class TestWhichModel:
         assert earlytok.json(*command)["terms"]["model"]["status"] != "measured"
 
 
+def test_a_few_identical_scores_show_one_model(earlytok):
+    dumps = save(
+        earlytok.folder,
+        a=score(CAND, [600], 20),
+        b=score(CAND, [600], 48, 8),
+        c=score_windows(CAND, [600], 20, 2),
+    )
+    assert earlytok.json("compare", *dumps)["one_model"]
+
+
 class TestSeeds:
     HANDICAPS = (0.10, 0.16, 0.07)
 
@@ -161,8 +184,14 @@ class TestSeeds:
     def runs(self, earlytok):
         for seed, handicap in enumerate(self.HANDICAPS):
             model = Model(seed=20 + seed, handicap=handicap / 4)
-            save(earlytok.folder, **{f"a{seed}": score(Model(10 + seed, handicap), SIZES, KNEE),
-                 f"b{seed}": score_windows(model, SIZES, 256), f"c{seed}": score_windows(model, SIZES, KNEE, 4)})  # fmt: skip
+            save(
+                earlytok.folder,
+                **{
+                    f"a{seed}": score(Model(10 + seed, handicap), SIZES, KNEE),
+                    f"b{seed}": score_windows(model, SIZES, 256),
+                    f"c{seed}": score_windows(model, SIZES, KNEE, 4),
+                },
+            )
         return lambda *names: [
             f"{name}.h5,seed={name[1]},model={'old' if name[0] == 'a' else 'new'}" for name in names
         ]
