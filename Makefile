@@ -81,8 +81,7 @@ $(BUILD)/libearlytok.so: $(LIB_OBJECTS) $(BUILD)/exports.map
 	ln -sf libearlytok.so $(BUILD)/$(SONAME)
 
 $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
-	$(LINK) $(filter-out %/pending.c.o,$^) $(filter %/pending.c.o,$^) $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) \
-	    -o $@
+	$(LINK) $^ $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) -o $@
 
 include packaging/install.mk
 # Python's source package has neither tests nor studies.
