@@ -70,7 +70,7 @@ static et_result *present(int64_t window, int64_t horizon, int64_t tokens)
         et_say(result, ET_NOTE,
                "The stride must divide the horizon and be at most an eighth of it, so a multiple of 8, such "
                "as %lld, would cost less.",
-               (long long)(horizon / 8 * 8));
+               (long long)horizon / 8 * 8);
     return result;
 }
 

@@ -208,12 +208,21 @@ def test_checkpoints_have_early_and_late_loss_by_step(earlytok, dumps):
     assert "Training step" in earlytok.run("report", *dumps, "--format=svg").stdout
 
 
+def test_a_long_series_is_sampled_evenly_for_the_curve(earlytok):
+    paths = sorted(f"step{step}.npz" for step in range(22))
+    write_models(earlytok, paths)
+    report = earlytok.json("report", *paths)
+    assert [run["step"] for run in report["checkpoints"]["runs"]] == list(range(22))
+    assert names(report["curve"]) == [f"step{step}" for step in range(0, 22, 3)]
+    assert "rivals" not in report
+
+
 def test_two_training_runs_are_two_series(earlytok):
     paths = [f"{run}/step{step}.npz" for step in (1, 2) for run in ("fast", "slow")]
     write_models(earlytok, paths)
     rows = earlytok.json("report", *paths)["checkpoints"]["runs"]
     assert [(row["series"], row["step"]) for row in rows] == [
-        (f"{run}/step1", step) for run in ("fast", "slow") for step in (1, 2)
+        (f"{run}/step*", step) for run in ("fast", "slow") for step in (1, 2)
     ]
 
 

@@ -107,14 +107,13 @@ typedef struct span {
     size_t first, end;
 } span;
 
-static size_t count_groups(const et_groups *groups, span bins)
+/* Marks the groups that reach the bin, and returns how many are marked in all. */
+static size_t mark_groups(const et_groups *groups, size_t bin, bool is_marked[ET_MOST_GROUPS])
 {
     size_t count = 0;
     for (size_t group = 0; group < groups->count; group++) {
-        size_t bin = bins.first;
-        while (bin < bins.end && !et_group_sum(groups, group, column_of(bin) + TOKENS))
-            bin++;
-        count += bin < bins.end;
+        is_marked[group] |= et_group_sum(groups, group, column_of(bin) + TOKENS) > 0;
+        count += is_marked[group];
     }
     return count;
 }
@@ -145,13 +144,15 @@ static size_t merge_bins(const et_groups *groups, size_t bin_count, span *spans)
 {
     size_t count = 0;
     span open = {0};
+    bool is_marked[ET_MOST_GROUPS] = {0};
     for (size_t bin = bin_count; bin-- > 0;) {
         if (!et_total(groups, column_of(bin) + TOKENS))
             continue;
         open = (span){bin, open.end ? open.end : bin + 1};
-        if (count_groups(groups, open) >= ET_LEAST_DOCUMENTS) {
+        if (mark_groups(groups, bin, is_marked) >= ET_LEAST_DOCUMENTS) {
             spans[count++] = open;
             open.end = 0;
+            memset(is_marked, 0, sizeof is_marked);
         }
     }
     if (open.end && count)

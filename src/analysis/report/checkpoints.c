@@ -75,10 +75,12 @@ static void add_table(et_result *result, const checkpoint *points, size_t count)
         {"gap.high", "", ET_HIGH}};
     et_table *table =
         et_add_table(result, "steps", "Early and late loss by step", "runs[]", columns, ET_LENGTH(columns));
-    for (const checkpoint *point = points; point < points + count; point++)
-        et_add_row(table, ET_T(point->run->name), ET_T(point->run->series->name), ET_N(point->run->step),
+    for (const checkpoint *point = points; point < points + count; point++) {
+        et_name series = et_series_name(point->run);
+        et_add_row(table, ET_T(point->run->name), ET_T(series.text), ET_N(point->run->step),
                    ET_N(exp(point->losses[ALL].value)), LOSS_CELLS(point->losses[EARLY]),
                    LOSS_CELLS(point->losses[LATE]), LOSS_CELLS(point->losses[GAP]));
+    }
 }
 
 static void add_line(et_figure *figure, const checkpoint *first, const checkpoint *last, size_t part)
@@ -120,6 +122,7 @@ static void add_series(et_result *result, const checkpoint *points, size_t count
     for (const checkpoint *first = points, *last = first; first < end; first = ++last, number++) {
         while (last + 1 < end && last[1].run->series == first->run->series)
             last++;
+        et_name series = et_series_name(first->run);
         for (size_t part = EARLY; part <= LATE; part++) {
             char name[sizeof(et_name) + 64];
             const char *word = part == EARLY ? "early" : "late";
@@ -127,7 +130,7 @@ static void add_series(et_result *result, const checkpoint *points, size_t count
                 et_format_into(name, sizeof name, "%s (context %lld to %lld)", word,
                                (long long)parts[part].least, (long long)parts[part].most);
             else
-                et_format_into(name, sizeof name, "up to %s, %s", last->run->name, word);
+                et_format_into(name, sizeof name, "%s, %s", series.text, word);
             et_add_series(figure, name, is_lone ? part - EARLY : number, part == EARLY);
             add_line(figure, first, last, part);
         }

@@ -3,11 +3,18 @@
 #include "analysis/seeds.h"
 #include "core/text.h"
 
+static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)
+{
+    for (const et_entrant *other = roster->at; other < roster->end; other++)
+        if (other->series == run->series && other->step > run->step)
+            return true;
+    return false;
+}
+
 static bool is_rival(const et_roster *roster, const et_entrant *run)
 {
-    bool is_of_baseline_series = run->series && run->series == roster->baseline->series;
     return run != roster->baseline && run->has_protocol && run->shares_text && !run->is_extra &&
-           !run->is_replicate && (!is_of_baseline_series || run == roster->candidate);
+           !run->is_replicate && (run == roster->candidate || !has_later_checkpoint(roster, run));
 }
 
 size_t et_count_rivals(const et_roster *roster)

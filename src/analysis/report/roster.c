@@ -14,12 +14,26 @@ void et_roster_free(et_roster *roster)
     free((void *)roster->chosen);
 }
 
+/* A long series goes by step, before any other runs. */
+static size_t count_before(const et_roster *roster, const et_entrant *run,
+                           bool (*is_wanted)(const et_entrant *run))
+{
+    size_t count = 0;
+    for (const et_entrant *other = roster->at; other < roster->end; other++) {
+        double own = run->series ? run->step : INFINITY, theirs = other->series ? other->step : INFINITY;
+        count += is_wanted(other) && (et_is_series(roster) && own != theirs ? theirs < own : other < run);
+    }
+    return count;
+}
+
 size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run))
 {
     size_t count = 0;
-    for (et_entrant *run = roster->at; run < roster->end; run++)
-        if (is_wanted(run))
-            roster->chosen[count++] = run->dump;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (is_wanted(run)) {
+            roster->chosen[count_before(roster, run, is_wanted)] = run->dump;
+            count++;
+        }
     return count;
 }
 
@@ -120,7 +134,7 @@ static void choose_pair(et_roster *roster)
                   run->model != roster->baseline->model))
             roster->candidate = run;
     }
-    if (roster->checkpoints < 3 || isnan(roster->baseline->step))
+    if (!et_is_series(roster) || isnan(roster->baseline->step))
         return;
     roster->candidate = roster->baseline;
     for (et_entrant *run = roster->at; run < roster->end; run++) {
@@ -187,23 +201,26 @@ static void feature_model(const et_roster *roster, const et_entrant *of, size_t 
         run->is_featured |= run->model == of->model;
 }
 
-static size_t count_earlier_steps(const et_roster *roster, const et_entrant *run)
+static bool is_checkpoint(const et_entrant *run)
 {
-    size_t count = 0;
-    for (const et_entrant *other = roster->at; other < roster->end; other++)
-        count += other->step < run->step || (other->step == run->step && other < run);
-    return count;
+    return run->series;
 }
 
-/* The pair, then checkpoints spread over the series, then the others in order. */
+/* Whether the run is the first checkpoint to reach one of ET_MOST_FEATURED even marks over them all. */
+static bool is_milestone(const et_roster *roster, const et_entrant *run)
+{
+    size_t rank = count_before(roster, run, is_checkpoint), gaps = ET_MOST_FEATURED - 1,
+           last = roster->checkpoints - 1;
+    return !rank || rank * gaps / last > (rank - 1) * gaps / last;
+}
+
 static void choose_featured(const et_roster *roster)
 {
-    size_t featured = 0,
-           spacing = ET_MAX(1, (roster->checkpoints + ET_MOST_FEATURED - 3) / (ET_MOST_FEATURED - 1));
+    size_t featured = 0;
     feature_model(roster, roster->baseline, &featured);
     feature_model(roster, roster->candidate, &featured);
-    for (et_entrant *run = roster->at; run < roster->end; run++)
-        if (isnan(run->step) || count_earlier_steps(roster, run) % spacing == 0)
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (!run->series || is_milestone(roster, run))
             feature_model(roster, run, &featured);
 }
 

@@ -36,6 +36,12 @@ int et_roster_make(et_roster *roster, et_dump *const *dumps, const et_name *name
                    const et_result *perplexities, const et_options *options, et_error *error);
 void et_roster_free(et_roster *roster);
 
+/* Two checkpoints are a baseline and a candidate. With more, the series is the report's main subject. */
+static inline bool et_is_series(const et_roster *roster)
+{
+    return roster->checkpoints > 2;
+}
+
 /* These fill roster->chosen, and return how many dumps it holds. */
 size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run));
 /* The baseline, this run, and the other runs of their models on their text. */

@@ -120,11 +120,10 @@ static void say_who_is_missing(report *self)
             unfeatured);
 }
 
-/* A series of checkpoints is the main thing in a report that has one. */
 static int add_leading_sections(report *self, et_error *error)
 {
     const et_roster *roster = &self->roster;
-    bool is_series = roster->checkpoints > 2;
+    bool is_series = et_is_series(roster);
     say_who_is_missing(self);
     return (is_series && add_result(self, "checkpoints", et_checkpoints(roster, error))) ||
            add_comparisons(self, error) ||

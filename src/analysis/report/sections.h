@@ -5,7 +5,7 @@
 #include "analysis/report/roster.h"
 
 /* Adds every section that applies, and the reason for each that does not. */
-int et_add_sections(et_result *report, et_dump *const *dumps, const et_name *names, size_t count,
+int et_add_sections(et_result *result, et_dump *const *dumps, const et_name *names, size_t count,
                     const et_options *options, et_error *error);
 
 /* The split of each main run against the baseline, in one table. */

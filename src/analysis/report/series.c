@@ -59,6 +59,19 @@ static numbered step_in_names(const et_entrant *run)
     return isnan(found.step) ? find_step(run->dump->path) : found;
 }
 
+et_name et_series_name(const et_entrant *run)
+{
+    const et_entrant *first = run->series;
+    numbered found = find_step(first->name);
+    et_name name;
+    if (isnan(found.step))
+        et_format_into(name.text, sizeof name.text, "series of %s", first->name);
+    else
+        et_format_into(name.text, sizeof name.text, "%.*s*%s", (int)found.first, found.name,
+                       found.name + found.end);
+    return name;
+}
+
 static int set_step(et_entrant *run, et_error *error)
 {
     const char *stated = run->dump->metadata.step;

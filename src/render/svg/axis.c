@@ -67,8 +67,10 @@ static void label_tick(const et_axis *axis, et_tick *tick, double step)
                        size);
     } else {
 
-        et_format_into(tick->label, sizeof tick->label, "%s%s", sign,
-                       et_fixed_of(size, decimals, size >= 1e4).text);
+        et_format_into(
+            tick->label, sizeof tick->label, "%s%s", sign,
+            et_fixed_of(size, decimals, fmax(size, axis->scale == ET_LOG2 ? 0 : axis->range.high) >= 1e4)
+                .text);
     }
 }
 
