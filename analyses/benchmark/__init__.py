@@ -1,0 +1,1 @@
+"""earlytok beside numpy, Polars and DuckDB. docs/performance.md has the method and the results."""

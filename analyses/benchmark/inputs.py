@@ -1,0 +1,200 @@
+"""Writes a run in each format, with the libraries that users write them with."""
+
+import gzip
+import io
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import polars as pl
+import zstandard
+from safetensors.numpy import save_file
+
+from .scores import SEED, Columns, Run, table, windows
+
+COLUMNS = ("doc", "pos", "context", "nll")
+WINDOW_FIELDS = ("doc", "start", "nll")
+LLAMA_VOCABULARY = 2048
+
+
+def _joined(blocks: Iterable[Columns], fields: Iterable[str]) -> dict[str, Any]:
+    kept = list(blocks)
+    return {name: np.concatenate([block[name] for block in kept]) for name in fields}
+
+
+def _hdf5(path: Path, blocks: Iterable[Columns], rows: int, fields: Iterable[str], **storage: Any) -> None:
+    with h5py.File(path, "w") as file:
+        done = 0
+        for block in blocks:
+            for name in fields:
+                cells = block[name]
+                if not done:
+                    options = {"dtype": cells.dtype, **(storage if name == "nll" else {})}
+                    file.create_dataset(name, (rows, *cells.shape[1:]), **options)
+                file[name][done : done + len(cells)] = cells
+            done += len(block["nll"])
+
+
+def hdf5_windows(path: Path, run: Run, fields: Iterable[str] = WINDOW_FIELDS, **storage: Any) -> None:
+    _hdf5(path, windows(run), run.rows, fields, **storage)
+
+
+def hdf5_gzip(path: Path, run: Run) -> None:
+    hdf5_windows(path, run, compression="gzip", shuffle=True, chunks=(min(run.rows, 128), run.window))
+
+
+def hdf5_table(path: Path, run: Run) -> None:
+    _hdf5(path, table(run), run.tokens, COLUMNS)
+
+
+def hdf5_shards(path: Path, run: Run) -> None:
+    path.mkdir()
+    whole, rows = _joined(windows(run), WINDOW_FIELDS), run.rows // run.documents
+    for doc in range(run.documents):
+        shard = {name: cells[doc * rows : (doc + 1) * rows] for name, cells in whole.items()}
+        _hdf5(path / f"part{doc}.h5", [shard], rows, WINDOW_FIELDS)
+
+
+def npy(path: Path, run: Run) -> None:
+    stream = replace(run, documents=1, length=run.tokens)
+    with path.open("wb") as file:
+        np.save(file, _joined(windows(stream), ["nll"])["nll"])
+
+
+def npz(path: Path, run: Run, save: Callable[..., None] = np.savez) -> None:
+    with path.open("wb") as file:
+        save(file, **_joined(windows(run), WINDOW_FIELDS))
+
+
+def safetensors(path: Path, run: Run) -> None:
+    save_file(_joined(windows(run), WINDOW_FIELDS), path)
+
+
+def llama_logits(path: Path, run: Run) -> None:
+    chunks, rows = max(2, run.tokens // run.window), run.window - run.window // 2 - 1
+    random = np.random.default_rng(SEED)
+    row = np.dtype([("scale", "f4"), ("least", "f4"), ("levels", "u2", LLAMA_VOCABULARY)])
+    chunk = np.empty(rows, row)
+    chunk["scale"], chunk["least"] = 16 / 65535, -16.5
+    chunk["levels"] = random.integers(40_000, 65_536, (rows, LLAMA_VOCABULARY))
+    with path.open("wb") as file:
+        file.write(b"_logits_" + np.array([run.window, LLAMA_VOCABULARY, chunks], np.int32).tobytes())
+        file.write(random.integers(0, LLAMA_VOCABULARY, (chunks, run.window), np.int32).tobytes())
+        for _ in range(chunks):
+            file.write(chunk.tobytes())
+
+
+def _frames(run: Run) -> Iterator[Any]:
+    """With the columns that text formats add: a token's text, and a log-probability with Python's digits."""
+    words = pl.Series([" the", ",", " of", ".", '"', " and", "\n", " model", "ing", " context", " a", "s"])
+    for block in table(run):
+        frame = pl.DataFrame(block).with_columns(logprob=-pl.col("nll").cast(pl.Float64))
+        yield frame.with_columns(text=words.gather(block["token"] % len(words)))
+
+
+def csv(path: Path, run: Run, *more: Any, opener: Callable[..., Any] = open, **changed: Any) -> None:
+    with opener(path, "wb") as file:
+        for i, frame in enumerate(_frames(run)):
+            text = io.BytesIO()
+            frame.with_columns(**changed).select(*COLUMNS, *more).write_csv(text, include_header=not i)
+            file.write(text.getbuffer())
+
+
+def csv_shuffled(path: Path, run: Run) -> None:
+    order = np.random.default_rng([SEED, run.model]).permutation(run.tokens)
+    pl.DataFrame(_joined(table(run), COLUMNS))[order].write_csv(path)
+
+
+def lines(path: Path, run: Run, line: str, *items: Any, separator: str = ", ") -> None:
+    """A line for each document. In line, @ stands for its id and then for each of the items, joined."""
+    joined = {f"items{i}": item.cast(pl.String).str.join(separator) for i, item in enumerate(items)}
+    with path.open("wb") as file:
+        for frame in _frames(run):
+            documents = frame.group_by("doc", maintain_order=True).agg(**joined)
+            documents.select(_filled(line, "doc", *joined)).write_csv(
+                file, include_header=False, quote_style="never"
+            )
+
+
+def _filled(template: str, *columns: str) -> Any:
+    """The last columns take the places of the template's @ signs."""
+    first, *rest = template.split("@")
+    pairs = zip(columns[len(columns) - len(rest) :], rest, strict=True)
+    return pl.concat_str(
+        pl.lit(first), *(part for name, text in pairs for part in (pl.col(name), pl.lit(text)))
+    )
+
+
+def _lines_of(line: str, *items: Any, **options: str) -> Callable[[Path, Run], None]:
+    return lambda path, run: lines(path, run, line, *items, **options)
+
+
+WRITERS: dict[str, Callable[[Path, Run], None]] = {
+    "h5": hdf5_windows,
+    "tokens.h5": partial(hdf5_windows, fields=(*WINDOW_FIELDS, "token")),
+    "half.h5": partial(hdf5_windows, dtype="f2"),
+    "gzip.h5": hdf5_gzip,
+    "table.h5": hdf5_table,
+    "shards": hdf5_shards,
+    "npy": npy,
+    "npz": npz,
+    "deflated.npz": partial(npz, save=np.savez_compressed),
+    "safetensors": safetensors,
+    "kld": llama_logits,
+    "csv": csv,
+    "csv.gz": partial(csv, opener=partial(gzip.open, compresslevel=1)),
+    "csv.zst": partial(csv, opener=zstandard.open),
+    "named.csv": partial(csv, doc=_filled("books/volume-@.txt", "doc")),
+    "quoted.csv": lambda path, run: csv(path, run, "token", token=pl.col("text")),
+    "shuffled.csv": csv_shuffled,
+    "txt": _lines_of("@", pl.col("nll"), separator="\n"),
+    "fairseq.log": _lines_of(
+        "2024-01-01 00:00:00 | INFO | fairseq_cli.eval_lm | @ @",
+        _filled("w@ [-@]", "token", "nll"),
+        separator="\t",
+    ),
+    "jsonl": _lines_of('{"doc": @, "logprob": [@]}', pl.col("logprob")),
+    "rows.jsonl": lambda path, run: pl.DataFrame(_joined(table(run), COLUMNS)).write_ndjson(path),
+    "openai.jsonl": _lines_of(
+        '{"doc": @, "choices": [{"index": 0, "logprobs": {"tokens": ["<s>", @], '
+        '"token_logprobs": [null, @]}}], "usage": {"prompt_tokens": 2049, "completion_tokens": 0}}',
+        _filled('" w@"', "token"),
+        pl.col("logprob"),
+    ),
+    "vllm.jsonl": _lines_of(
+        '{"doc": @, "choices": [{"prompt_token_ids": [0, @], "prompt_logprobs": [null, @]}]}',
+        pl.col("token"),
+        _filled('{"@": {"logprob": @, "rank": 1, "decoded_token": " w"}}', "token", "logprob"),
+    ),
+    "sglang.jsonl": _lines_of(
+        '{"doc": @, "meta_info": {"input_token_logprobs": [[null, 0, null], @]}}',
+        _filled("[@, @, null]", "logprob", "token"),
+    ),
+    "tgi.jsonl": _lines_of(
+        '{"doc": @, "details": {"prefill": [{"id": 0, "text": "<s>", "logprob": null}, @]}}',
+        _filled('{"id": @, "text": " w", "logprob": @}', "token", "logprob"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    run: Run
+    form: str = "h5"  # a key of WRITERS
+    keys: str = ""  # for earlytok
+
+    def make(self, folder: Path, scale: float) -> Path:
+        """Keeps a file that is already there. One takes its name only when it is whole."""
+        run = self.run.scaled(scale)
+        path = folder / "d{}_n{}_w{}_s{}_m{}.{}".format(*astuple(run), self.form)
+        if not path.exists():
+            unfinished = folder / f"unfinished.{self.form}"
+            shutil.rmtree(unfinished, ignore_errors=True)
+            WRITERS[self.form](unfinished, run)
+            unfinished.rename(path)
+        return path

@@ -1,0 +1,236 @@
+"""What is timed. A job's peers are functions of the package peers."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .inputs import Input
+from .peers import HORIZON
+from .scores import Run
+
+ROOT = Path(__file__).resolve().parents[2]
+DEMO = [ROOT / "data" / f"{name}.h5" for name in ("sinusoidal_w64", "alibi_w512", "alibi_w64_s8")]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    title: str
+    command: str  # with its options
+    inputs: list[Input] | list[Path]
+    peers: list[str]
+    target: float = 2  # times faster than the fastest peer
+    output: str = ""  # the name of a file that the job writes, and whose perplexity is the answer
+    in_python: bool = False
+    lacks: str = ""  # what the peers leave out
+
+
+def split_of(run: Run, form: str = "h5", horizon: int = HORIZON) -> list[Input]:
+    """A baseline, a candidate at a longer window, and the run that measures the split."""
+    runs = replace(run, window=horizon, model=0), run, replace(run, window=horizon, stride=horizon // 8)
+    return [Input(each, form) for each in runs]
+
+
+LARGE, MEDIUM, SMALL = Run(1000, 100_000), Run(200, 100_000), Run(100, 100_000)
+PACKED, RESPONSES = Run(250, 100_000), Run(2500, 2048)
+STRIDE_ONE = Input(replace(LARGE, window=HORIZON, stride=1), "table.h5")
+CSV = ["with_polars.csv", "with_duckdb.csv"]
+LISTS = ["with_polars.json_lists", "with_duckdb.json_lists"]
+CURVE, MEASURED = ["one_run.curve"], ["two_runs.measured"]
+
+
+def curve(name: str, title: str, source: Input, peers: list[str], target: float = 2, lacks: str = "") -> Job:
+    return Job(name, f"`curve`, {title}", "curve", [source], peers, target, lacks=lacks)
+
+
+def ppl(name: str, title: str, source: Input, peer: str) -> Job:
+    return Job(name, f"`ppl`, {title}", "ppl", [source], [peer], lacks="intervals")
+
+
+def response(name: str, title: str, peer: str) -> Job:
+    return curve(
+        name, f"{title} responses, 5 M", Input(RESPONSES, f"{name}.jsonl"), [peer], lacks="intervals"
+    )
+
+
+MAIN = [
+    curve("hdf5", "float32 HDF5 windows, 100 M", Input(LARGE), CURVE, 7),
+    curve("hdf5-gzip", "HDF5 with gzip and shuffle, 25 M", Input(PACKED, "gzip.h5"), CURVE, 4),
+    curve("csv", "four-column CSV, 20 M", Input(MEDIUM, "csv"), CSV, 3),
+    curve("jsonl", "JSONL lists, 20 M", Input(MEDIUM, "jsonl", ",window=2048"), LISTS, 4),
+    Job("measured", "`compare`, measured, 100 M", "compare", split_of(LARGE), MEASURED, 5),
+    Job(
+        "estimated", "`compare`, estimated, 100 M", "compare", split_of(LARGE)[:2], ["two_runs.estimated"], 10
+    ),
+    Job("demo", "`compare`, the demo", "compare", DEMO, MEASURED, 5),
+]
+
+COMMANDS = [
+    Job("ppl", "`ppl`, 100 M", "ppl", [Input(LARGE)], ["one_run.ppl"]),
+    Job("check", "`check`, 100 M", "check", [Input(LARGE)], ["one_run.check"]),
+    Job(
+        "windows",
+        "`windows`, 20 M",
+        "windows",
+        split_of(MEDIUM)[2:],
+        ["one_run.windows"],
+        lacks="the table of strides, the estimate",
+    ),
+    Job(
+        "gate",
+        "`gate`, 100 M",
+        "gate --max-increase 2% --max-bin-increase 300%",
+        [Input(replace(LARGE, model=0)), Input(LARGE)],
+        ["two_runs.gate"],
+        lacks="the worst documents",
+    ),
+    Job(
+        "reach",
+        "`reach`, 20 M",
+        "reach",
+        split_of(MEDIUM)[2:],
+        ["evidence.reach"],
+        lacks="the break point, the fit's intervals",
+    ),
+    Job(
+        "tokens",
+        "`tokens`, 20 M",
+        "tokens",
+        split_of(MEDIUM, "tokens.h5"),
+        ["evidence.tokens"],
+        lacks="the split, the tails, the quantiles' intervals",
+    ),
+    Job(
+        "report",
+        "`report`, 20 M",
+        "report",
+        split_of(MEDIUM),
+        ["evidence.report"],
+        lacks="`ppl`, `reach`, `tokens`",
+    ),
+    Job(
+        "to-hdf5",
+        "`convert`, CSV to HDF5, 20 M",
+        "convert",
+        [Input(MEDIUM, "csv")],
+        ["with_polars.to_hdf5"],
+        output="converted.h5",
+        lacks="a flush to disk",
+    ),
+    Job(
+        "to-csv",
+        "`convert`, HDF5 to CSV, 20 M",
+        "convert",
+        [Input(MEDIUM, "table.h5")],
+        ["with_polars.to_csv"],
+        output="converted.csv",
+        lacks="a flush to disk",
+    ),
+    Job("slopes", "`slopes`: start-up alone", "slopes --heads 16", [], ["one_run.slopes"]),
+    Job("python", "`earlytok.curve` in Python, 100 M", "curve", [Input(LARGE)], CURVE, in_python=True),
+]
+
+READERS = [
+    curve("float16", "float16 HDF5, 100 M", Input(LARGE, "half.h5"), CURVE),
+    curve(
+        "npy",
+        "`.npy`, 100 M",
+        Input(LARGE, "npy", ",nll,rows=stream"),
+        ["one_run.curve_of_stream"],
+        lacks="intervals",
+    ),
+    curve("npz", "`.npz`, 100 M", Input(LARGE, "npz"), CURVE),
+    curve("npz-deflated", "compressed `.npz`, 25 M", Input(PACKED, "deflated.npz"), CURVE),
+    curve("safetensors", "safetensors, 100 M", Input(LARGE, "safetensors"), CURVE),
+    curve("csv-gzip", "CSV with gzip, 10 M", Input(SMALL, "csv.gz"), CSV),
+    curve("csv-zstd", "CSV with zstd, 10 M", Input(SMALL, "csv.zst"), CSV),
+    curve(
+        "json-rows",
+        "JSONL with an object a token, 10 M",
+        Input(SMALL, "rows.jsonl"),
+        ["with_polars.json_rows"],
+    ),
+    response("openai", "OpenAI-style", "with_polars.openai"),
+    response("vllm", "vLLM", "with_duckdb.vllm"),
+    response("sglang", "SGLang", "with_duckdb.sglang"),
+    response("tgi", "TGI", "with_polars.tgi"),
+    ppl("numbers", "bare numbers, 20 M", Input(MEDIUM, "txt", ",nll"), "with_polars.numbers"),
+    ppl("fairseq", "a fairseq log, 10 M", Input(Run(20_000, 512, 512), "fairseq.log"), "with_polars.fairseq"),
+    ppl("llama", "llama.cpp logits, 0.1 M", Input(Run(2, 100_000, 512), "kld"), "one_run.ppl_of_logits"),
+]
+
+SHAPES = [
+    curve(
+        "short",
+        "a million documents of 64 tokens",
+        Input(Run(1_000_000, 64, 64)),
+        ["one_run.curve_of_short_documents"],
+        lacks="intervals",
+    ),
+    curve(
+        "short-jsonl",
+        "a million JSONL lists of 16",
+        Input(Run(1_000_000, 16, 16), "jsonl", ",window=2048"),
+        LISTS,
+        lacks="intervals",
+    ),
+    curve(
+        "billion",
+        "one document of 1,000 M",
+        Input(Run(1, 1_000_000_000)),
+        ["one_run.curve_of_stream"],
+        lacks="intervals",
+    ),
+    curve("wide", "contexts of a million, 100 M", Input(Run(50, 2_000_000, 1 << 20)), CURVE),
+    curve("stride-1", "a stride-1 table, 100 M", STRIDE_ONE, ["one_run.curve_of_table"]),
+    curve("named", "CSV with text ids, 10 M", Input(SMALL, "named.csv"), CSV),
+    curve("quoted", "CSV with a quoted token column, 10 M", Input(SMALL, "quoted.csv"), CSV),
+    curve("shards", "a thousand HDF5 shards, 100 M", Input(LARGE, "shards"), ["one_run.curve_of_shards"]),
+    curve("shuffled", "CSV with shuffled rows, 10 M", Input(SMALL, "shuffled.csv"), CSV),
+    Job(
+        "narrow",
+        "`compare`, measured, windows 64 and 512, 20 M",
+        "compare",
+        split_of(replace(MEDIUM, window=512), horizon=64),
+        MEASURED,
+    ),
+    Job(
+        "by-table",
+        "`compare` with a stride-1 table, 100 M",
+        "compare",
+        [*split_of(LARGE)[:2], replace(STRIDE_ONE, keys=",model=candidate")],
+        ["two_runs.measured_by_table"],
+        lacks="`model`, `early`",
+    ),
+    Job(
+        "csv-pair",
+        "`compare`, two CSV files, 10 M",
+        "compare",
+        split_of(SMALL, "csv")[:2],
+        ["with_polars.gain"],
+        lacks="all but `total`",
+    ),
+    Job(
+        "shuffled-pair",
+        "`compare`, two shuffled CSV files, 10 M",
+        "compare",
+        split_of(SMALL, "shuffled.csv")[:2],
+        ["with_polars.gain"],
+        lacks="all but `total`",
+    ),
+    Job(
+        "fifty",
+        "`report`, fifty runs of 2 M",
+        "report",
+        [Input(Run(20, 100_000, model=i)) for i in range(50)],
+        ["evidence.report_of_many"],
+        lacks="`windows`, `curve`, `reach`",
+    ),
+]
+
+SECTIONS = {
+    "The main jobs": MAIN,
+    "Other commands": COMMANDS,
+    "Other formats": READERS,
+    "Other shapes": SHAPES,
+}
+JOBS = {job.name: job for section in SECTIONS.values() for job in section}
