@@ -43,16 +43,16 @@ typedef struct track {
     double *losses, *shortfalls; /* from the top of the range; NaN and infinite where there is none */
 } track;
 
-static void paint(const track *to, int64_t offset, const et_segment *part, int64_t most)
+/* Keeps whichever loss is nearer the top of the range. shortfall is that of the first. */
+ET_VECTORISED
+static void paint(double *restrict losses, double *restrict shortfalls, const double *restrict from,
+                  int count, double shortfall, int step)
 {
-    double *restrict losses = to->losses + offset, *restrict shortfalls = to->shortfalls + offset;
-    const double *from = et_losses(part);
-    double shortfall = (double)(most - part->context), step = part->step;
-    for (uint32_t i = 0; i < part->count; i++, shortfall -= step)
-        if (shortfall < shortfalls[i]) {
-            shortfalls[i] = shortfall;
-            losses[i] = from[i];
-        }
+    for (int i = 0; i < count; i++) {
+        double own = shortfall - i * step, held = shortfalls[i];
+        losses[i] = own < held ? from[i] : losses[i];
+        shortfalls[i] = own < held ? own : held;
+    }
 }
 
 static bool make_track(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t least, int64_t most,
@@ -69,11 +69,27 @@ static bool make_track(et_arena *arena, const et_lookup *lookup, unsigned model,
         et_segments all = lookup->supplies[dump] & model ? frame->dumps[dump].all : (et_segments){0};
         for (size_t i = 0; i < all.count; i++) {
             et_segment part = et_segment_within(&all.at[i], least, most);
+            int64_t offset = part.pos - frame->pos;
             if (part.count)
-                paint(made, part.pos - frame->pos, &part, most);
+                paint(made->losses + offset, made->shortfalls + offset, et_losses(&part), (int)part.count,
+                      (double)(most - part.context), part.step);
         }
     }
     return true;
+}
+
+/* Turns a lower track into each token's fall to the nearer one, and the run over which it falls; 0 for none.
+ */
+ET_VECTORISED
+static void find_falls(double *restrict falls, double *restrict runs, const track *near, double gap,
+                       size_t count)
+{
+    const double *restrict losses = near->losses, *restrict shortfalls = near->shortfalls;
+    for (size_t i = 0; i < count; i++) {
+        double fall = falls[i] - losses[i], run = runs[i] + gap - shortfalls[i];
+        falls[i] = isnan(fall) ? 0 : fall;
+        runs[i] = isnan(fall) ? 0 : run;
+    }
 }
 
 /* Compares each token's stand-in with its loss about an eighth of the horizon lower. */
@@ -84,17 +100,14 @@ static bool measure_slope(et_arena *arena, const et_lookup *lookup, unsigned mod
     track lower;
     if (!make_track(arena, lookup, model, 2 * top - horizon + 1, top, &lower))
         return false;
+    find_falls(lower.losses, lower.shortfalls, near, (double)(horizon - top), lookup->frame->length);
     for (const et_pair *pair = lookup->pairs.at; pair < lookup->pairs.at + lookup->pairs.count; pair++) {
         et_segment beyond =
             et_segment_within(model == ET_OF_BASELINE ? &pair->a : &pair->b, horizon + 1, ET_MOST_CONTEXT);
-        double fall = 0, run = 0;
-        for (int64_t i = beyond.pos - lookup->frame->pos, end = i + beyond.count; i < end; i++)
-            if (!isnan(lower.losses[i] - near->losses[i])) {
-                fall += lower.losses[i] - near->losses[i];
-                run += lower.shortfalls[i] + (double)(horizon - top) - near->shortfalls[i];
-            }
-        slope->fall += fall;
-        slope->run += run;
+        if (!beyond.count)
+            continue;
+        slope->fall += et_sum(lower.losses + (beyond.pos - lookup->frame->pos), beyond.count);
+        slope->run += et_sum(lower.shortfalls + (beyond.pos - lookup->frame->pos), beyond.count);
     }
     return true;
 }

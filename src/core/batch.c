@@ -63,12 +63,6 @@ bool et_batch_add_values(et_batch *batch, const void *values, et_type type, size
     return true;
 }
 
-bool et_batch_add_run(et_batch *batch, et_run run)
-{
-    run.row = batch->row;
-    return et_push(&batch->runs, run);
-}
-
 static size_t same_labels(const uint32_t *labels, size_t first, size_t end)
 {
     size_t i = first + 1;

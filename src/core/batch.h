@@ -92,7 +92,11 @@ typedef struct et_batch {
 bool et_batch_add_values(et_batch *batch, const void *values, et_type type, size_t count);
 
 /* Appends a run over cells that are already there, filling in its row. */
-bool et_batch_add_run(et_batch *batch, et_run run);
+static inline bool et_batch_add_run(et_batch *batch, et_run run)
+{
+    run.row = batch->row;
+    return et_push(&batch->runs, run);
+}
 
 /* Appends a run for each stretch of table rows that continue one another, and advances batch->row by count.
  * The rows' values are the last count cells. A column is NULL where the file lacks it. A pos or context out

@@ -143,36 +143,43 @@ static int place_run(et_sequencer *sequencer, et_parcel *parcel, const et_run *r
                      et_error *error)
 {
     const et_dump *dump = sequencer->feed->dump;
-    et_entry entry = {.segment = {.pos = first_pos(sequencer, run),
-                                  .batch = parcel->batch,
-                                  .cell = run->first,
-                                  .count = run->count,
-                                  .context = run->context - sequencer->row_shift,
-                                  .step = run->context && run->step},
-                      .parcel = parcel,
-                      .doc = sequencer->doc,
-                      .label = run->doc};
-    if (is_scored && entry.segment.pos < 1) {
+    if (!et_reserve(&sequencer->output, sequencer->output.count + 1))
+        return et_fail_memory(error);
+    /* Built in its place: this is the one step that every segment takes on a single thread. */
+    et_entry *entry = &sequencer->output.at[sequencer->output.count];
+    entry->segment.pos = first_pos(sequencer, run);
+    entry->segment.batch = parcel->batch;
+    entry->segment.cell = run->first;
+    entry->segment.count = run->count;
+    entry->segment.context = run->context - sequencer->row_shift;
+    entry->segment.group = 0;
+    entry->segment.step = run->context && run->step;
+    entry->parcel = parcel;
+    entry->doc = sequencer->doc;
+    entry->label = run->doc;
+    if (is_scored && entry->segment.pos < 1) {
         if (run->pos == 0 && !dump->pos_offset && !sequencer->facts->unscored)
             return rebase(sequencer, 1, error);
         et_fail(error, "a document's first token has a score here, and is unscored elsewhere");
         return et_remedy(error, "count positions the same way throughout, with 0 for the first input");
     }
-    if (et_segment_end(&entry.segment) > ET_MOST_POS)
+    if (et_segment_end(&entry->segment) > ET_MOST_POS)
         return et_fail(error, "the document is longer than the limit of %lld tokens", (long long)ET_MOST_POS);
     if (run->group != ET_NO_LABEL &&
-        number_group(sequencer->catalog, parcel->batch, run->group, &entry.segment.group, error))
+        number_group(sequencer->catalog, parcel->batch, run->group, &entry->segment.group, error))
         return -1;
     if (dump->protocol.window)
-        return emit_in_windows(sequencer, entry, counts_pos(dump, run), is_scored, error);
+        return emit_in_windows(sequencer, *entry, counts_pos(dump, run), is_scored, error);
     if (counts_pos(dump, run))
-        sequencer->next_pos = et_segment_end(&entry.segment);
-    if (is_scored && dump->has_context && !entry.segment.context) {
+        sequencer->next_pos = et_segment_end(&entry->segment);
+    if (is_scored && dump->has_context && !entry->segment.context) {
         et_fail(error, "a score has context 0, but a prediction needs at least one input");
         return et_remedy(error,
                          "count every input that the model saw, BOS included, or use context=none,window=L");
     }
-    return is_scored ? emit(sequencer, entry, error) : 0;
+    sequencer->output.count += is_scored;
+    parcel->users += is_scored;
+    return 0;
 }
 
 /* Zeros that were held as possible padding are scores after all, or else are dropped. */
@@ -206,22 +213,22 @@ static int end_row(et_sequencer *sequencer, const et_file *file, et_error *error
     return et_file_locate(file, sequencer->zeros_row, error);
 }
 
-static int add_scores(et_sequencer *sequencer, et_parcel *parcel, et_run run, et_error *error)
+static int add_scores(et_sequencer *sequencer, et_parcel *parcel, const et_run *run, et_error *error)
 {
-    uint32_t zeros = ET_MIN(run.zeros, run.count), before = run.count - zeros;
+    uint32_t zeros = ET_MIN(run->zeros, run->count), before = run->count - zeros;
     if (before || !sequencer->zeros) {
         sequencer->zeros = 0;
-        sequencer->zeros_row = parcel->first_row + run.row + (uint64_t)before * run.row_step;
+        sequencer->zeros_row = parcel->first_row + run->row + (uint64_t)before * run->row_step;
     }
     sequencer->zeros += zeros;
     if (sequencer->feed->dump->keys.zeros != ET_ZEROS_PADDING)
-        return place_run(sequencer, parcel, &run, true, error);
+        return place_run(sequencer, parcel, run, true, error);
 
-    et_run head = et_run_part(run, 0, before);
+    et_run head = et_run_part(*run, 0, before);
     if (before && (settle_zeros(sequencer, true, error) || place_run(sequencer, parcel, &head, true, error)))
         return -1;
     if (zeros &&
-        !et_push(&sequencer->held_zeros, (struct et_held_run){et_run_part(run, before, run.count), parcel}))
+        !et_push(&sequencer->held_zeros, (struct et_held_run){et_run_part(*run, before, run->count), parcel}))
         return et_fail_memory(error);
     parcel->users += zeros != 0;
     return 0;
@@ -257,42 +264,45 @@ static int add_invalid(et_sequencer *sequencer, et_parcel *parcel, const et_run 
     return et_remedy(error, "score again, in float32, or drop such tokens with invalid=skip");
 }
 
-static int add_cells(et_sequencer *sequencer, et_parcel *parcel, et_run run, et_error *error)
+static int add_cells(et_sequencer *sequencer, et_parcel *parcel, const et_run *run, et_error *error)
 {
     const et_dump *dump = sequencer->feed->dump;
     bool is_window = dump->info.layout == ET_LAYOUT_WINDOW, is_first = !sequencer->doc_has_begun;
+    et_run rest;
     sequencer->doc_has_begun = true;
-    if (run.flags & ET_RUN_MASKED) {
-        bool holds_first_input = is_first && isnan(parcel->batch->loss.at[run.first]);
-        run = et_run_part(run, holds_first_input, run.count);
-        return pass_over(sequencer, parcel, &run, error) ? at_run(parcel, &run, error) : 0;
+    if (run->flags & ET_RUN_MASKED) {
+        bool holds_first_input = is_first && isnan(parcel->batch->loss.at[run->first]);
+        rest = et_run_part(*run, holds_first_input, run->count);
+        run = &rest;
+        return pass_over(sequencer, parcel, run, error) ? at_run(parcel, run, error) : 0;
     }
 
     /* Some tools write 0 for the token that they cannot score. */
-    bool opens = is_window ? (run.flags & ET_BEGINS_ROW) && run.context == 1
+    bool opens = is_window ? (run->flags & ET_BEGINS_ROW) && run->context == 1
                            : is_first && !dump->info.is_response && !dump->info.gives_context &&
-                                 (run.pos <= 1 || !run.row_step);
+                                 (run->pos <= 1 || !run->row_step);
     sequencer->openings += opens;
-    sequencer->zero_openings += opens && run.begins_with_zero;
+    sequencer->zero_openings += opens && run->begins_with_zero;
     bool is_placeholder =
-        run.begins_with_zero && ((opens && dump->keys.zeros == ET_ZEROS_PADDING) ||
-                                 (run.pos == 0 && dump->keys.zeros != ET_ZEROS_KEEP && !dump->pos_offset));
-    if (is_placeholder || (run.flags & ET_RUN_NULL)) {
-        bool is_very_first = is_first && !sequencer->shard && !parcel->first_row && !run.first;
-        if (is_very_first && run.pos == 1 && run.row_step && !dump->pos_offset && !dump->preset)
+        run->begins_with_zero && ((opens && dump->keys.zeros == ET_ZEROS_PADDING) ||
+                                  (run->pos == 0 && dump->keys.zeros != ET_ZEROS_KEEP && !dump->pos_offset));
+    if (is_placeholder || (run->flags & ET_RUN_NULL)) {
+        bool is_very_first = is_first && !sequencer->shard && !parcel->first_row && !run->first;
+        if (is_very_first && run->pos == 1 && run->row_step && !dump->pos_offset && !dump->preset)
             return rebase(sequencer, -1, error);
         sequencer->row_shift |= is_window && is_placeholder;
-        if (is_placeholder || starts_unscored(sequencer, &run, is_first)) {
+        if (is_placeholder || starts_unscored(sequencer, run, is_first)) {
             sequencer->facts->unscored++;
-            run = et_run_part(run, 1, run.count);
+            rest = et_run_part(*run, 1, run->count);
+            run = &rest;
         }
     }
-    if (!run.count)
+    if (!run->count)
         return 0;
-    bool is_invalid = run.flags & (ET_RUN_NULL | ET_RUN_SKIPPED);
+    bool is_invalid = run->flags & (ET_RUN_NULL | ET_RUN_SKIPPED);
     int status =
-        is_invalid ? add_invalid(sequencer, parcel, &run, error) : add_scores(sequencer, parcel, run, error);
-    return status ? at_run(parcel, &run, error) : 0;
+        is_invalid ? add_invalid(sequencer, parcel, run, error) : add_scores(sequencer, parcel, run, error);
+    return status ? at_run(parcel, run, error) : 0;
 }
 
 /* Responses to equal prompts are separate documents. */
@@ -391,7 +401,7 @@ static int add_run(et_sequencer *sequencer, et_parcel *parcel, const et_run *run
     }
     if ((run->flags & ET_BEGINS_ROW) && begin_row(sequencer, parcel, run, error))
         return -1;
-    return run->count ? add_cells(sequencer, parcel, *run, error) : 0;
+    return run->count ? add_cells(sequencer, parcel, run, error) : 0;
 }
 
 static int end_shard(et_sequencer *sequencer, const et_parcel *parcel, et_error *error)
