@@ -79,6 +79,8 @@ static const char *implied_source(const et_dump *dump, et_field field)
         return info->layout == ET_LAYOUT_WINDOW && !dump->protocol.window
                    ? "(the row's start plus the context)"
                    : "(counted in order)";
+    if (dump->protocol.window == ET_WINDOW_FULL)
+        return "(the position, since the model saw the whole prefix)";
     return dump->protocol.window ? "(the position, under the stated window and stride)"
                                  : "(the place in the row or list)";
 }
@@ -111,7 +113,7 @@ static void say_if_not_as_stated(const output *to, const char *name, const et_du
                has_other_window ? "window" : "stride", has_other_window ? window : stride, seen.text);
 }
 
-static void add_protocol(const output *to, const char *name, const et_dump *dump, const et_facts *facts)
+static void add_protocol(const output *to, const char *name, et_dump *dump, const et_facts *facts)
 {
     et_run_protocol seen = et_protocol_of(dump, facts);
     int64_t window = dump->metadata.window == ET_WINDOW_FULL ? 0 : dump->metadata.window;
@@ -120,14 +122,13 @@ static void add_protocol(const output *to, const char *name, const et_dump *dump
                ET_N(et_unless_zero(dump->metadata.stride)), ET_N(et_unless_zero(facts->largest)),
                ET_N(facts->scores > facts->tokens));
     say_if_not_as_stated(to, name, dump, seen);
-    if (!dump->has_context)
-        et_say(to->result, ET_NOTE,
-               "%s does not say how much context each token had. It gives a perplexity, and for the rest it "
-               "needs window= and stride=.",
-               name);
+    et_error lack;
+    if (et_dump_require_context(dump, &lack))
+        et_say(to->result, ET_NOTE, "%s gives only a perplexity, since %s; %s.", name, lack.cause,
+               lack.remedy);
 }
 
-static void add_dump(const output *to, const char *name, const et_dump *dump, const et_facts *facts)
+static void add_dump(const output *to, const char *name, et_dump *dump, const et_facts *facts)
 {
     static const char *const layouts[] = {
         [ET_LAYOUT_TABLE] = "table", [ET_LAYOUT_WINDOW] = "window", [ET_LAYOUT_LIST] = "list"};
@@ -228,10 +229,12 @@ et_result *et_check(et_dump *const *dumps, size_t count, const et_options *optio
     int status = to.result ? 0 : et_fail_memory(error);
     for (size_t i = 0; i < count && !status; i++)
         status = check_dump(&to, names[i].text, dumps[i], options, error);
-    for (size_t i = 1; i < count && !status; i++)
-        if (dumps[0]->has_context && dumps[i]->has_context)
-            status = check_pair(&to, (et_dump *[]){dumps[0], dumps[i]},
-                                (const char *[]){names[0].text, names[i].text}, options, error);
+    for (size_t first = 0, i = 1; i < count && !status; i++)
+        if (!dumps[first]->has_context)
+            first = i;
+        else if (dumps[i]->has_context)
+            status = check_pair(&to, (et_dump *[]){dumps[first], dumps[i]},
+                                (const char *[]){names[first].text, names[i].text}, options, error);
     if (!status)
         say_verdict(to.result);
     free(names);

@@ -96,12 +96,10 @@ static void say_who_is_missing(report *self)
 {
     size_t unfeatured = 0;
     for (const et_entrant *run = self->roster.at; run < self->roster.end; run++) {
-        if (!run->dump->has_context) {
-            et_say(
-                self->result, ET_FINDING,
-                "%s does not say how much context each token had, so it has only a perplexity. Add window=L "
-                "and stride=S as it was scored, or window=full.",
-                run->name);
+        et_error lack;
+        if (et_dump_require_context(run->dump, &lack)) {
+            et_say(self->result, ET_FINDING, "%s has only a perplexity, since %s; %s.", run->name, lack.cause,
+                   lack.remedy);
             continue;
         }
         unfeatured += !run->is_featured;
