@@ -23,8 +23,11 @@ double et_distance(const et_groups *groups, size_t first)
     return count >= (distance < SAME_RMS ? LEAST_IDENTICAL : LEAST_COINCIDING) ? distance : INFINITY;
 }
 
+/* One name with two seeds is left to the scores. */
 static bool user_decides(const et_dump *a, const et_dump *b)
 {
+    if (*a->metadata.seed && *b->metadata.seed && strcmp(a->metadata.seed, b->metadata.seed) != 0)
+        return false;
     return (*a->keys.metadata.model || *b->keys.metadata.model) && *a->metadata.model && *b->metadata.model;
 }
 

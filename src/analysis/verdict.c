@@ -174,7 +174,8 @@ void et_say_limits(et_result *result, const et_split *split)
     et_advice advice[2];
     for (size_t i = 0, count = et_split_advise(split, advice); i < count; i++)
         et_say(result, ET_VERDICT,
-               "%s score the %s at window %lld and stride %lld with all positions kept, and add that dump.",
+               "%s add a run of the %s at window %lld and stride %lld, keeping all positions and starting "
+               "windows up to each document's end.",
                i ? "Also" : "To measure every term,",
                advice[i].model == ET_OF_BASELINE ? "baseline" : "candidate", (long long)advice[i].window,
                (long long)advice[i].stride);

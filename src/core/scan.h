@@ -82,6 +82,8 @@ typedef struct et_facts {
     int64_t selected_largest; /* context of a selected score */
     int64_t later_least;      /* context of a selected score outside a first window; 0 if there is none */
     bool was_sorted;          /* in memory, because the dump is not ordered */
+
+    double later_window_gap; /* nats, if later windows seem to lack a BOS that the model needs; else 0 */
 } et_facts;
 
 typedef struct et_scan et_scan;

@@ -2,6 +2,7 @@
 
 #include "core/options.h"
 #include "core/scan/align.h"
+#include "core/scan/first_window.h"
 #include "core/scan/route.h"
 #include "core/scan/tidy.h"
 
@@ -44,6 +45,7 @@ typedef struct attempt {
     slot *slots;
     size_t slot_count;
     et_tally tally;
+    et_window_watch *watches; /* one for each dump */
 } attempt;
 
 static void choose_shifts(et_scan *scan)
@@ -183,7 +185,8 @@ static int start_attempt(attempt *run, et_error *error)
                                 .facts = scan->read};
     run->feeds = calloc(most_lanes, sizeof(et_feed));
     run->slots = calloc(slots, sizeof(slot));
-    if (!run->aligner.lanes || !run->feeds || !run->slots)
+    run->watches = calloc(scan->count, sizeof(et_window_watch));
+    if (!run->aligner.lanes || !run->feeds || !run->slots || !run->watches)
         return et_fail_memory(error);
     while (run->slot_count < slots) {
         slot *next = &run->slots[run->slot_count++];
@@ -218,6 +221,7 @@ static void end_attempt(attempt *run)
     free(run->aligner.lanes);
     free(run->feeds);
     free(run->slots);
+    free(run->watches);
 }
 
 static et_fill_status fill_block(void *self, et_pipeline *pipeline, size_t index, et_error *error)
@@ -250,6 +254,17 @@ static int reduce_block(void *self, size_t index, et_error *error)
     return 0;
 }
 
+static void watch_block(attempt *run, const slot *own)
+{
+    const uint32_t *end = own->block.ends.at;
+    uint32_t first = 0;
+    for (size_t i = 0; i < own->block.frames.count; i++)
+        for (size_t dump = 0; dump < run->scan->count; first = *end++, dump++)
+            et_watch_frame(&run->watches[dump], run->scan->dumps[dump], &own->block.frames.at[i],
+                           (et_segments){own->block.segments.at + first, *end - first},
+                           own->scores[dump].shift);
+}
+
 static int fold_block(void *self, size_t index, et_error *error)
 {
     attempt *run = self;
@@ -258,6 +273,7 @@ static int fold_block(void *self, size_t index, et_error *error)
         return 0;
     for (size_t dump = 0; dump < run->scan->count; dump++)
         et_tidying_merge(&run->scan->seen[dump], &own->tidying[dump]);
+    watch_block(run, own);
     if (!et_tally_add(&run->tally, &own->work.sums))
         return et_fail_memory(error);
     return run->pass->fold ? run->pass->fold(run->pass->user, &own->work, error) : 0;
@@ -276,6 +292,7 @@ static int conclude(attempt *run, et_error *error)
         facts->skipped = read->skipped;
         facts->noted = read->noted;
         facts->was_sorted = read->was_sorted;
+        facts->later_window_gap = et_watch_finish(&run->watches[dump]);
         if (scan->is_whole && et_tidying_check(&scan->seen[dump], scan->dumps[dump], error))
             return -1;
     }
