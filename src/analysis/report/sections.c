@@ -171,7 +171,9 @@ static int add_slopes(const report *self, const et_entrant *run, et_error *error
            "The slopes are the ALiBi paper's for the %lld heads of %s. The loss curve has a tick where each "
            "head's attention halves.",
            (long long)metadata->heads, run->name);
-    return add_result(self, "slopes", result);
+    if (result)
+        et_result_add_section(self->result, "slopes", result);
+    return result ? 0 : -1;
 }
 
 static int add_evidence(const report *self, et_error *error)
