@@ -278,6 +278,9 @@ def test_texts_as_users_save_them(tmp_path):
         ("a.txt", b"text", "-o run.csv", "writes HDF5"),
         ("a.txt", b"text", "-o no/run.h5", "no such folder"),
         ("a.txt", b"text", "-o .", "holds other files"),
+        ("a.txt", b"text", ".", "among the texts"),
+        ("a.txt", b"text", "--tokenizer ./none", "no such folder"),
+        ("a.txt", b"text", "--set heads=many", "heads= cannot be 'many'"),
     ],
 )
 def test_refusals(tiny_folder, tmp_path, monkeypatch, capsys, name, content, options, message):
@@ -296,6 +299,9 @@ def test_models_that_would_give_a_wrong_number_are_refused(tiny, tokenizer, tmp_
     with pytest.raises(earlytok.InputError, match="not finite"):
         score(broken, tokenizer, "Some text that is longer than ten tokens.", tmp_path / "run.h5", window=16)
     tiny("llama").model.save_pretrained(tmp_path / "headless")
+    tiny("gpt2").save_pretrained(tmp_path / "wordless")
+    assert main([f"{tmp_path}/wordless", __file__, "--window", "8", "-o", f"{tmp_path}/run.h5"]) == 2
+    assert "--tokenizer" in capsys.readouterr().err
     tokenizer.save_pretrained(tmp_path / "headless")
     assert main([f"{tmp_path}/headless", __file__, "--window", "8", "-o", f"{tmp_path}/run.h5"]) == 2
     assert "lacks lm_head.weight" in capsys.readouterr().err

@@ -59,6 +59,8 @@ def test_masks():
 
 def test_a_list_is_a_document_and_implies_no_context():
     assert summary(RAGGED, nll=True) == expected(RAGGED, 6)
+    assert summary([[1, 2], None, [4.5]], nll=True) == summary({"nll": [[1, 2], [], [4.5]]}) == (3, 2, 2.5)
+    assert summary({"nll": [[1, 2], [3]]}) == (3, 2, 2)
     assert summary(LOSSES.tolist(), nll=True) == expected(LOSSES, 6)
     assert summary({"logprob": [[None, *-row] for row in RAGGED] + [[]]}) == expected(RAGGED, 6)
     assert summary(
@@ -112,6 +114,7 @@ def test_keys_name_columns():
         ({"nll": LOSSES, "doc": np.arange(5)}, "does not fit"),
         ({"nll": np.empty(0)}, "no scores"),
         ({"nll": 1.5}, "no scores"),
+        ({"nll": [[1.5], 2.5]}, "both lists and single values"),
         (pd.DataFrame([[1.0, 2.0]], columns=["nll", "nll"]), "same name"),
     ],
 )

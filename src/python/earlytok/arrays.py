@@ -33,14 +33,14 @@ def as_numpy(values: Any) -> NDArray[Any]:
 
 def _from_objects(array: NDArray[Any]) -> NDArray[Any]:
     """Numbers among missing values become floats with NaN. Anything else is text."""
-    first = next((item for item in array.flat if not _is_missing(item)), 0.0)
+    first = next((item for item in array.flat if not is_missing(item)), 0.0)
     if not isinstance(first, int | float | np.number):
         return array
-    numbers = np.array([np.nan if _is_missing(item) else item for item in array.flat])
+    numbers = np.array([np.nan if is_missing(item) else item for item in array.flat])
     return numbers.reshape(array.shape) if numbers.dtype.kind in "biuf" else array
 
 
-def _is_missing(item: object) -> bool:
+def is_missing(item: object) -> bool:
     return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and item != item)
 
 
@@ -108,7 +108,7 @@ class Described:
 
 
 def _encode(item: object) -> bytes:
-    if _is_missing(item):
+    if is_missing(item):
         return b""
     encoded = item if isinstance(item, bytes) else str(item).encode(errors="backslashreplace")
     return encoded.replace(b"\0", b"\\0")

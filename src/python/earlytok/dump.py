@@ -50,9 +50,8 @@ class Dump:
 
     def open(self, stack: ExitStack, defaults: Mapping[str, object]) -> int:
         """An et_dump that lasts as long as stack. The dump's own keys win over defaults."""
-        handle: int
         if self._spec is not None:
-            handle = native.call("dump_open", native.encode(self._spec))
+            handle: int = native.call("dump_open", native.encode(self._spec))
         else:
             from .arrays import Described
             from .tables import to_arrays

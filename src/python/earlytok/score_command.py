@@ -99,6 +99,8 @@ def run(arguments: argparse.Namespace) -> None:
         os.stat(text)
         if arguments.output.exists() and arguments.output.samefile(text):
             raise refusal("this is both an input and the output", "give -o another name", file=text)
+        if Path(text).resolve() in arguments.output.resolve().parents:
+            raise refusal("the output would lie among the texts", "give -o another folder", file=text)
     if arguments.output.suffix.lower() not in ("", ".h5", ".hdf5"):
         raise refusal("the scorer writes HDF5", "end the name in .h5", file=arguments.output)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import as_numpy, is_float
+from .arrays import as_numpy, is_float, is_missing
 from .errors import FileError, refusal
 
 Arrays = dict[str, NDArray[Any]]
@@ -78,15 +78,16 @@ def is_sequence(value: object) -> bool:
     return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
 
 
-def _as_lists(values: Any) -> list[NDArray[Any]] | None:
-    """The rows of a column that holds a list in each row, or None for any other column."""
+def _as_column(name: str, values: Any) -> NDArray[Any] | list[NDArray[Any]]:
+    """An array or, for a column that holds a list in each row, those rows."""
     if not isinstance(values, list | tuple):
         values = as_numpy(values)
-        if values.dtype != object or values.ndim != 1:
-            return None
-    if not is_sequence(next((row for row in values if row is not None), None)):
-        return None
-    rows = [as_numpy(row if is_sequence(row) else []) for row in values]
+    is_plain = isinstance(values, np.ndarray) and (values.dtype != object or values.ndim != 1)
+    if is_plain or not is_sequence(next((row for row in values if not is_missing(row)), None)):
+        return as_numpy(values)
+    if not all(is_sequence(row) or is_missing(row) for row in values):
+        raise refusal(f"'{name}' holds both lists and single values", "give a list for every document")
+    rows = [as_numpy([] if is_missing(row) else row) for row in values]
     # An empty list has no type of its own.
     kind = next((row.dtype for row in rows if row.size), float)
     return [row if row.size else np.empty(0, kind) for row in rows]
@@ -94,17 +95,25 @@ def _as_lists(values: Any) -> list[NDArray[Any]] | None:
 
 def to_arrays(columns: Mapping[str, Any], value_name: object) -> Arrays:
     """Columns that hold a list in each row become flat arrays, which the readers part by `length`."""
-    lists = {name: rows for name, values in columns.items() if (rows := _as_lists(values)) is not None}
-    arrays = {name: as_numpy(values) for name, values in columns.items() if name not in lists}
-    candidates = [name for name in lists if name == value_name or value_name not in columns]
-    floats = [name for name in candidates if is_float(lists[name][0])]
-    if any(row.ndim != 1 for name in floats for row in lists[name]):
+    parts = {name: _as_column(name, values) for name, values in columns.items()}
+    lists = {name: rows for name, rows in parts.items() if isinstance(rows, list)}
+    arrays = {name: array for name, array in parts.items() if not isinstance(array, list)}
+    scores = _score_lists(lists, arrays, value_name)
+    if any(row.ndim != 1 for row in scores):
         remedy = "join batches into one array, or give a flat list for each document"
         raise refusal("a list holds arrays of more than one dimension", remedy)
-    lengths = [len(row) for row in lists[floats[0]]] if floats else []
+    lengths = [len(row) for row in scores]
     # Lists of one size beside a length are padded rows. So are lists beside scores that are an array.
-    is_padded = not floats or (len(set(lengths)) == 1 and not {"length", "lengths"}.isdisjoint(columns))
+    is_padded = not scores or (len(set(lengths)) == 1 and not {"length", "lengths"}.isdisjoint(columns))
     for name, rows in lists.items():
         is_even = len({row.shape for row in rows}) == 1
         arrays[name] = np.stack(rows) if is_padded and is_even else np.concatenate(rows, axis=None)
     return arrays if is_padded else arrays | {"length": np.array(lengths)}
+
+
+def _score_lists(lists: Mapping[str, list[NDArray[Any]]], arrays: Arrays, name: object) -> list[NDArray[Any]]:
+    """The lists that have the shape of the scores: those of the named column, else the first of floats."""
+    if isinstance(name, str) and (name in lists or name in arrays):
+        return lists.get(name, [])
+    whole_numbers = [] if any(map(is_float, arrays.values())) else next(iter(lists.values()), [])
+    return next((rows for rows in lists.values() if any(map(is_float, rows))), whole_numbers)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from earlytok.errors import refusal
 from earlytok.native import StrPath
+from earlytok.writer import Writer
 
 from . import architecture, shards
 from .journal import Journal, inputs_fingerprint
@@ -99,6 +100,12 @@ def execute(
     """Scores what an earlier attempt left undone, and writes the dumps."""
     _check(scorer, documents, runs)
     work = runs[0].path.with_name(f"{runs[0].path.name}.partial")
+    # What the library would refuse must not wait for the end of a long run.
+    trial = Writer(work.with_suffix(".trial"))
+    try:
+        trial.set(**metadata)
+    finally:
+        trial.abandon()
     work.mkdir(exist_ok=True)
     inputs = inputs_fingerprint(scorer, documents)
     with shards.ranks() as ranks:

@@ -22,6 +22,8 @@ class Source:
             transformers.logging.disable_progress_bar()
 
     def _load(self, kind: Any, name: str, **settings: Any) -> Any:
+        if name.startswith((".", "/")) and not os.path.isdir(name):
+            raise refusal("there is no such folder", "name a model on the Hub, or its folder", file=name)
         try:
             return kind.from_pretrained(name, **(self._settings | settings))
         except (OSError, ValueError, ImportError) as error:
@@ -39,7 +41,13 @@ class Source:
 
     def tokenizer(self, other: str | None) -> Any:
         settings = {} if other is None else {"revision": None}
-        return self._load(transformers.AutoTokenizer, other or self.name, **settings)
+        tokenizer = self._load(transformers.AutoTokenizer, other or self.name, **settings)
+        # Without its files, transformers makes a tokenizer that has only special tokens.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise refusal(
+                "there are no tokenizer files", "name them with --tokenizer", file=other or self.name
+            )
+        return tokenizer
 
     def model(self, device_name: str | None, dtype: str | None) -> Any:
         device = _device(device_name)
