@@ -2,6 +2,7 @@
  * the fold, which has the frames in order, makes the sums. */
 #include "analysis/gains.h"
 
+#include "analysis/nearest.h"
 #include "core/kernels.h"
 
 #include <stdlib.h>
@@ -61,30 +62,29 @@ static void begin(void *user)
 }
 
 /* The candidate lacks a loss at the horizon for some tokens if its stride there is coarse. */
-static bool add_pieces(block *own, const et_frame *frame, const et_link *link)
+static bool add_pieces(block *own, const et_frame *frame, const et_segment *far, et_nearest near)
 {
-    const et_segment *b = &link->pair.b;
-    const double *near = link->losses[ET_LONG_RANGE], *far = link->losses[ET_TERMS];
-    uint32_t end = isnan(et_sum(near, b->count)) ? 0 : b->count;
-    for (uint32_t first = 0; first < b->count; first = end + 1) {
-        for (end = ET_MAX(end, first); end < b->count && !isnan(near[end]);)
+    uint32_t offset = (uint32_t)(far->pos - frame->pos);
+    const double *contexts = near.contexts + offset;
+    for (uint32_t first = 0, end = 0; first < far->count; first = end + 1) {
+        for (end = first; end < far->count && contexts[end] > 0;)
             end++;
-        piece next = {(uint32_t)(b->pos - frame->pos) + first, end - first, b->context + first * b->step,
-                      b->step};
+        piece next = {offset + first, end - first, far->context + first * far->step, far->step};
         if (!next.count)
             continue;
         if (!et_push(&own->pieces, next))
             return false;
-        et_subtract(own->gains.at + own->gains.count, near + first, far + first, next.count);
+        et_subtract(own->gains.at + own->gains.count, near.losses + next.offset, et_losses(far) + first,
+                    next.count);
         own->gains.count += next.count;
     }
     return true;
 }
 
-static bool add_to_label(et_work *work, const et_frame *frame, const et_link *link, const double *gains,
+static bool add_to_label(et_work *work, const et_frame *frame, const et_pair *pair, const double *gains,
                          size_t count)
 {
-    size_t label = link->pair.b.group ? link->pair.b.group : link->pair.a.group;
+    size_t label = pair->b.group ? pair->b.group : pair->a.group;
     double *sums = et_frame_sums(work, frame, (1 + label) * ET_SUBSET, ET_SUBSET);
     if (sums)
         et_add_into(sums, (double[]){et_sum(gains, count), (double)count}, ET_SUBSET);
@@ -108,19 +108,27 @@ static double *subset_in(double *sums, size_t subset)
     return sums + subset * ET_SUBSET;
 }
 
-static bool add_links(et_work *work, const et_frame *frame, const et_chain *chain, int64_t horizon,
-                      frame_sums *sums)
+/* These are the last two losses of the split's chain. */
+static bool add_gains(const et_split *split, et_work *work, const et_frame *frame, frame_sums *sums)
 {
     block *own = work->state;
     size_t first_piece = own->pieces.count;
-    for (const et_link *link = chain->links; link < chain->links + chain->count; link++) {
+    int64_t horizon = split->terms.horizon;
+    et_pairs pairs;
+    et_nearest near;
+    if (!et_pair_tokens(&work->arena, frame->dumps[0].selected, frame->dumps[1].selected, &pairs) ||
+        !et_nearest_make(&work->arena, frame, &near))
+        return false;
+    for (size_t dump = 0; dump < split->paired.count; dump++)
+        if (split->supplies[dump] & ET_OF_CANDIDATE)
+            et_nearest_add(near, frame, frame->dumps[dump].all, et_least_stand_in(horizon), horizon);
+    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
+        et_segment far = et_segment_within(&pair->b, horizon + 1, ET_MOST_CONTEXT);
         size_t first = own->gains.count;
-        subset_in(sums->subsets, ET_ALL_SHARED)[ET_SUBSET_TOKENS] += link->pair.b.count;
-        if (link->pair.b.context <= horizon)
-            continue;
-        subset_in(sums->subsets, ET_PAST_HORIZON)[ET_SUBSET_TOKENS] += link->pair.b.count;
-        if (!add_pieces(own, frame, link) ||
-            !add_to_label(work, frame, link, own->gains.at + first, own->gains.count - first))
+        subset_in(sums->subsets, ET_ALL_SHARED)[ET_SUBSET_TOKENS] += pair->b.count;
+        subset_in(sums->subsets, ET_PAST_HORIZON)[ET_SUBSET_TOKENS] += far.count;
+        if (far.count && (!add_pieces(own, frame, &far, near) ||
+                          !add_to_label(work, frame, pair, own->gains.at + first, own->gains.count - first)))
             return false;
     }
     sums->pieces = own->pieces.count - first_piece;
@@ -133,18 +141,13 @@ static bool add_links(et_work *work, const et_frame *frame, const et_chain *chai
 static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const gathering *self = user;
-    const et_split *split = self->split;
     block *own = work->state;
     size_t first = own->gains.count, length = frame->length;
     double *scratch = et_arena_take(&work->arena, length, sizeof *scratch);
     frame_sums sums = {0};
-    et_lookup lookup;
-    et_chain chain;
+
     if (!scratch || !et_reserve(&own->gains, first + length) || !et_reserve(&own->bins, first + length) ||
-        !et_reserve(&own->codes, own->codes.count + length) ||
-        !et_look_up(&work->arena, frame, split->supplies, split->paired.count, &lookup) ||
-        !et_make_chain(&work->arena, &lookup, split->terms.horizon, &chain) ||
-        !add_links(work, frame, &chain, split->terms.horizon, &sums))
+        !et_reserve(&own->codes, own->codes.count + length) || !add_gains(self->split, work, frame, &sums))
         return et_fail_memory(error);
     const double *gains = own->gains.at + first;
     size_t count = own->gains.count - first;

@@ -274,11 +274,8 @@ static int measure(et_reached *found, et_dump *const *dumps, size_t count, const
         if (length && (!found->train_length || length < found->train_length))
             found->train_length = length;
     }
-    et_census census = {0};
-    int status = et_paired_open(&found->paired, dumps, count, 1, ET_READS_TWICE, options, error) ||
-                 et_reach_survey(found, &census, error) || et_reach_fixed(found, &census, error);
-    et_census_free(&census);
-    return status;
+    return et_paired_open(&found->paired, dumps, count, 1, ET_READS_TWICE, options, error) ||
+           et_reach_survey(found, error);
 }
 
 static int add_model(void *user, const char *model, et_dump *const *dumps, const et_name *names, size_t count,

@@ -3,6 +3,7 @@
 #define ET_ANALYSIS_REACH_H
 
 #include "analysis/levels.h"
+#include "analysis/nearest.h"
 #include "analysis/paired.h"
 #include "core/index.h"
 #include "stats/power_law.h"
@@ -67,6 +68,7 @@ typedef struct et_reached {
     int64_t largest;      /* context */
 
     double fixed_tokens;
+    et_level_set fixed_levels;
     size_t fixed_count; /* 0 if no token has two contexts */
     et_fixed_level fixed[ET_LEVELS];
 
@@ -86,24 +88,23 @@ static inline et_segments et_usable_scores(const et_paired *paired, const et_fra
     return is_narrowed ? frame->dumps[dump].selected : frame->dumps[dump].all;
 }
 
-/* Each token of a frame at its largest context in a range; both are 0 where it has none. */
-typedef struct et_nearest {
-    double *losses, *contexts;
-} et_nearest;
+/* et_nearest_add for each dump's usable scores. */
+void et_add_usable(et_nearest nearest, const et_paired *paired, const et_frame *frame, int64_t least,
+                   int64_t most);
 
-/* The arrays have the frame's length. */
-void et_find_nearest(const et_paired *paired, const et_frame *frame, int64_t least, int64_t most,
-                     et_nearest found);
-
-/* These return false when memory is short. Merging empties part. */
-bool et_census_add(et_census *census, et_arena *arena, const et_paired *paired, const et_frame *frame);
+/* Adds a frame to the census, and to the sums, from the column first, of the tokens that have all of found's
+ * fixed levels. These return false when memory is short. Merging empties part. */
+bool et_fixed_add(const et_reached *found, et_census *census, et_work *work, const et_frame *frame,
+                  size_t first);
 bool et_census_merge(et_census *whole, et_census *part);
 void et_census_free(et_census *census);
 
-/* The first pass: everything but the curve on fixed tokens, and the census that it needs. */
-int et_reach_survey(et_reached *found, et_census *census, et_error *error);
-/* The second, if the census allows one. */
-int et_reach_fixed(et_reached *found, const et_census *census, et_error *error);
+/* Sets the fixed levels, and returns whether they changed. */
+bool et_fixed_choose(et_reached *found, const et_census *census, bool is_sample);
+void et_fixed_conclude(et_reached *found, size_t first);
+
+/* Fills in the figures, given the open scan and the training length. */
+int et_reach_survey(et_reached *found, et_error *error);
 
 /* The sums of each level, from column 0, that the power law is fitted to. The count of all scores follows. */
 enum { ET_LEVEL_SCORES, ET_LEVEL_LOSS, ET_LEVEL_CONTEXT, ET_LEVEL_SQUARES, ET_LEVEL_SUMS };

@@ -2,6 +2,7 @@
  * levels that tokens have shows which to choose. */
 #include "analysis/reach.h"
 
+#include "analysis/columns.h"
 #include "core/kernels.h"
 #include "core/options.h"
 #include "core/text.h"
@@ -32,6 +33,7 @@ static bool holds(et_level_set set, et_level_set part)
 }
 
 /* Two words for each token: the low ones, then the high. */
+ET_VECTORISED
 static uint64_t *find_levels(et_arena *arena, const et_paired *paired, const et_frame *frame)
 {
     uint64_t *words = et_arena_take(arena, 2 * (size_t)frame->length, sizeof *words);
@@ -65,11 +67,8 @@ static bool count_tokens(et_census *census, et_level_set levels, double tokens)
     return true;
 }
 
-bool et_census_add(et_census *census, et_arena *arena, const et_paired *paired, const et_frame *frame)
+static bool add_to_census(et_census *census, const uint64_t *low, const et_frame *frame)
 {
-    const uint64_t *low = find_levels(arena, paired, frame);
-    if (!low)
-        return false;
     const uint64_t *high = low + frame->length;
     for (uint32_t i = 0, end = 0; i < frame->length; i = end) {
         while (end < frame->length && low[end] == low[i] && high[end] == high[i])
@@ -126,12 +125,12 @@ static et_level_set choose_first_levels(const et_census *census, size_t *top, do
 }
 
 /* Each level costs the tokens that lack it, so powers of two come first, from the top down. */
-static et_level_set choose_levels(const et_census *census)
+static et_level_set choose_levels(const et_census *census, double ample)
 {
     size_t top = 0;
     double tokens = 0;
     et_level_set set = choose_first_levels(census, &top, &tokens);
-    double least = fmax(OCTAVE_SHARE * tokens, fmin(0.4 * tokens, AMPLE_TOKENS));
+    double least = fmax(OCTAVE_SHARE * tokens, fmin(0.4 * tokens, ample));
     for (int is_fine = 0; is_fine < 2; is_fine++)
         for (size_t level = top; level-- > 0;) {
             double left = is_fine == et_ends_octave(level) ? 0 : tokens_with(census, set, level);
@@ -143,109 +142,92 @@ static et_level_set choose_levels(const et_census *census)
     return set;
 }
 
-static inline void paint(double *restrict losses, double *restrict contexts, const et_segment *part)
+bool et_fixed_choose(et_reached *found, const et_census *census, bool is_sample)
 {
-    const double *from = et_losses(part);
-    double first = part->context, step = part->step;
-    for (int i = 0; i < (int)part->count; i++) {
-        double context = first + step * i, old_loss = losses[i], loss = from[i], old = contexts[i];
-        losses[i] = context > old ? loss : old_loss;
-        contexts[i] = context > old ? context : old;
-    }
+    et_level_set old = found->fixed_levels, set = {{0}};
+    if (census->entries.count)
+        set = choose_levels(census, is_sample ? 0 : AMPLE_TOKENS);
+    found->fixed_levels = set;
+    found->fixed_count = 0;
+    for (size_t level = 0; level < ET_LEVELS; level++)
+        if (holds(set, with_level((et_level_set){{0}}, level)))
+            found->fixed[found->fixed_count++].level = level;
+    return !holds(set, old) || !holds(old, set);
+}
+
+void et_add_usable(et_nearest nearest, const et_paired *paired, const et_frame *frame, int64_t least,
+                   int64_t most)
+{
+    for (size_t dump = 0; dump < paired->count; dump++)
+        et_nearest_add(nearest, frame, et_usable_scores(paired, frame, dump), least, most);
 }
 
 ET_VECTORISED
-void et_find_nearest(const et_paired *paired, const et_frame *frame, int64_t least, int64_t most,
-                     et_nearest found)
+static void mark_fixed(const uint64_t *restrict words, size_t length, et_level_set levels,
+                       double *restrict is_fixed)
 {
-    memset(found.losses, 0, frame->length * sizeof(double));
-    memset(found.contexts, 0, frame->length * sizeof(double));
-    for (size_t dump = 0; dump < paired->count; dump++) {
-        et_segments scores = et_usable_scores(paired, frame, dump);
-        for (size_t i = 0; i < scores.count; i++) {
-            et_segment part = et_segment_within(&scores.at[i], least, most);
-            if (part.count)
-                paint(found.losses + (part.pos - frame->pos), found.contexts + (part.pos - frame->pos),
-                      &part);
-        }
-    }
+    for (size_t i = 0; i < length; i++)
+        is_fixed[i] = holds((et_level_set){{words[i], words[length + i]}}, levels) ? 1 : 0;
 }
 
-typedef struct fixing {
-    const et_reached *found;
-    et_level_set levels;
-} fixing;
-
-static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
+bool et_fixed_add(const et_reached *found, et_census *census, et_work *work, const et_frame *frame,
+                  size_t first)
 {
-    const fixing *self = user;
-    const et_reached *found = self->found;
     size_t length = frame->length;
     const uint64_t *words = find_levels(&work->arena, &found->paired, frame);
-    double *is_fixed = et_arena_take(&work->arena, 3 * length, sizeof *is_fixed);
-    double *sums = et_frame_sums(work, frame, 0, FIRST_LEVEL + found->fixed_count * LEVEL_SUMS);
-    if (!words || !is_fixed || !sums)
-        return et_fail_memory(error);
-    for (size_t i = 0; i < length; i++)
-        is_fixed[i] = holds((et_level_set){{words[i], words[length + i]}}, self->levels);
+    double *is_fixed = et_arena_take(&work->arena, length, sizeof *is_fixed);
+    et_nearest nearest;
+    double *sums = et_frame_sums(work, frame, first, FIRST_LEVEL + found->fixed_count * LEVEL_SUMS);
+    if (!words || !is_fixed || !sums || !et_nearest_make(&work->arena, frame, &nearest) ||
+        !add_to_census(census, words, frame))
+        return false;
+    mark_fixed(words, length, found->fixed_levels, is_fixed);
     double tokens = et_sum(is_fixed, length);
     sums[FIXED_TOKENS] += tokens;
     for (size_t i = 0; i < found->fixed_count && tokens > 0; i++) {
-        et_nearest nearest = {is_fixed + length, is_fixed + 2 * length};
+
         size_t level = found->fixed[i].level;
-        et_find_nearest(&found->paired, frame, et_level_first(level), et_level_last(level), nearest);
+        if (i)
+            et_nearest_clear(nearest, frame);
+        et_add_usable(nearest, &found->paired, frame, et_level_first(level), et_level_last(level));
         sums[FIRST_LEVEL + i * LEVEL_SUMS + LOSS] += et_dot(is_fixed, nearest.losses, length);
         sums[FIRST_LEVEL + i * LEVEL_SUMS + CONTEXT] += et_dot(is_fixed, nearest.contexts, length);
     }
-    return 0;
+    return true;
 }
 
-static et_estimate loss_difference(const et_reached *found, size_t plus, size_t minus)
+/* Of two of the fixed levels. */
+static et_estimate loss_difference(const et_reached *found, size_t first, size_t plus, size_t minus)
 {
-    return et_ratio_difference(et_scan_groups(found->paired.scan), FIRST_LEVEL + plus * LEVEL_SUMS + LOSS,
-                               FIRST_LEVEL + minus * LEVEL_SUMS + LOSS, FIXED_TOKENS,
+    size_t loss = first + FIRST_LEVEL + LOSS;
+    return et_ratio_difference(et_scan_groups(found->paired.scan), loss + plus * LEVEL_SUMS,
+                               loss + minus * LEVEL_SUMS, first + FIXED_TOKENS,
                                et_option_confidence(found->paired.options));
 }
 
-static et_estimate worth_of_doubling(const et_reached *found, size_t upper)
+static et_estimate worth_of_doubling(const et_reached *found, size_t first, size_t upper)
 {
-    size_t lower = upper;
-    while (lower && 2 * et_level_last(found->fixed[lower].level) > et_level_last(found->fixed[upper].level))
-        lower--;
-    if (2 * et_level_last(found->fixed[lower].level) > et_level_last(found->fixed[upper].level))
-        return ET_NO_ESTIMATE;
-    et_estimate gain = loss_difference(found, lower, upper);
-    double doublings = log2(found->fixed[upper].context / found->fixed[lower].context);
-    return (et_estimate){gain.value / doublings, gain.se / doublings, gain.low / doublings,
-                         gain.high / doublings, gain.groups};
+    for (size_t lower = upper; lower-- > 0;) {
+        if (2 * et_level_last(found->fixed[lower].level) > et_level_last(found->fixed[upper].level))
+            continue;
+        et_estimate gain = loss_difference(found, first, lower, upper);
+        return et_divided(gain, log2(found->fixed[upper].context / found->fixed[lower].context));
+    }
+    return ET_NO_ESTIMATE;
 }
 
-static void conclude(et_reached *found)
+void et_fixed_conclude(et_reached *found, size_t first)
 {
     const et_groups *groups = et_scan_groups(found->paired.scan);
-    size_t best = 0;
-    found->fixed_tokens = et_total(groups, FIXED_TOKENS);
-    for (size_t i = 0, first = FIRST_LEVEL; i < found->fixed_count; i++, first += LEVEL_SUMS) {
+    size_t best = 0, tokens = first + FIXED_TOKENS;
+    found->fixed_tokens = found->fixed_count ? et_total(groups, tokens) : 0;
+    for (size_t i = 0, sums = first + FIRST_LEVEL; i < found->fixed_count; i++, sums += LEVEL_SUMS) {
         et_fixed_level *row = &found->fixed[i];
-        row->context = et_total(groups, first + CONTEXT) / found->fixed_tokens;
-        row->loss = et_ratio(groups, first + LOSS, FIXED_TOKENS, et_option_confidence(found->paired.options));
-        row->worth = worth_of_doubling(found, i);
+        row->context = et_total(groups, sums + CONTEXT) / found->fixed_tokens;
+        row->loss = et_ratio(groups, sums + LOSS, tokens, et_option_confidence(found->paired.options));
+        row->worth = worth_of_doubling(found, first, i);
         best = row->loss.value < found->fixed[best].loss.value ? i : best;
     }
     for (size_t i = 0; i < found->fixed_count; i++)
-        found->fixed[i].excess = loss_difference(found, i, best);
-}
-
-int et_reach_fixed(et_reached *found, const et_census *census, et_error *error)
-{
-    if (!census->entries.count)
-        return 0;
-    fixing self = {found, choose_levels(census)};
-    for (size_t level = 0; level < ET_LEVELS; level++)
-        if (holds(self.levels, with_level((et_level_set){{0}}, level)))
-            found->fixed[found->fixed_count++].level = level;
-    if (et_scan_run(found->paired.scan, &(et_pass){.user = &self, .reduce = reduce}, error))
-        return -1;
-    conclude(found);
-    return 0;
+        found->fixed[i].excess = loss_difference(found, first, i, best);
 }

@@ -1,4 +1,4 @@
-/* What any dump shows of a model's reach: the in-context score, the power law and the break point. */
+/* The pass behind reach, and what it shows of any dump: the in-context score and the break point. */
 #include "analysis/reach.h"
 
 #include "analysis/chain.h"
@@ -8,6 +8,8 @@
 #include "stats/matched.h"
 
 #include <stdlib.h>
+
+enum { MOST_PASSES = 3 };
 
 /* Olsson et al.'s two positions. */
 enum { EARLY_CONTEXT = 50, LATE_CONTEXT = 500 };
@@ -22,7 +24,8 @@ enum {
     TRAINED_SQUARES,
     TRAINED_LATER, /* scores at the training length that are not in a first window */
     FIRST_CELL,
-    FIRST_PAIRED = FIRST_CELL + CELLS * ET_CELL
+    FIRST_PAIRED = FIRST_CELL + CELLS * ET_CELL,
+    FIRST_FIXED = FIRST_PAIRED + ET_LEVELS * ET_CELL
 };
 
 /* The least rise that counts, by basis. Different tokens differ by where they lie in a document. */
@@ -39,7 +42,7 @@ static const double least_rise[] = {[ET_SAME_TOKENS] = ET_ONE_PERCENT,
 
 typedef struct survey {
     et_reached *found;
-    et_census *census;
+    et_census census;
     /* The open document's cells. */
     uint64_t doc_key;
     size_t cell_count;
@@ -63,13 +66,13 @@ static void release_block(void *state)
     free(own->cells.at);
 }
 
-static void begin(void *user)
+static void reset(void *user)
 {
     survey *self = user;
     for (size_t i = 0; i < ET_MOST_GROUPS; i++)
         free(self->matched[i].at);
-    et_census_free(self->census);
-    *self = (survey){.found = self->found, .census = self->census};
+    et_census_free(&self->census);
+    *self = (survey){.found = self->found};
 }
 
 static size_t reference_of(size_t cell)
@@ -149,13 +152,11 @@ static void add_segment(tally *sums, const et_segment *segment)
 
 static bool find_at_trained(const et_paired *paired, const et_frame *frame, et_arena *arena, tally *sums)
 {
-    double *room = et_arena_take(arena, 2 * (size_t)frame->length, sizeof *room);
-    if (!room)
+    if (!et_nearest_make(arena, frame, &sums->at_trained))
         return false;
-    sums->at_trained = (et_nearest){room, room + frame->length};
-    et_find_nearest(paired, frame, et_least_stand_in(sums->trained), sums->trained, sums->at_trained);
-    for (size_t i = frame->length; i < 2 * (size_t)frame->length; i++)
-        room[i] = room[i] > 0;
+    et_add_usable(sums->at_trained, paired, frame, et_least_stand_in(sums->trained), sums->trained);
+    for (double *held = sums->at_trained.contexts, *end = held + frame->length; held < end; held++)
+        *held = *held > 0 ? 1 : 0;
     return true;
 }
 
@@ -186,7 +187,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
     double paired_cells[ET_LEVELS * ET_CELL] = {0};
     tally sums = {.pos = frame->pos, .trained = trained, .paired = paired_cells};
     if (!et_extend(&own->cells, used + width) || !et_push(&own->cell_counts, BEYOND + beyond) ||
-        (has_repeats && !et_census_add(&own->census, &work->arena, paired, frame)) ||
+        (has_repeats && !et_fixed_add(found, &own->census, work, frame, FIRST_FIXED)) ||
         (has_repeats && beyond && !find_at_trained(paired, frame, &work->arena, &sums)))
         return et_fail_memory(error);
     sums.cells = own->cells.at + used;
@@ -232,7 +233,7 @@ static int fold(void *user, et_work *work, et_error *error)
         cells += count * ET_CELL;
     }
     own->cell_counts.count = own->cells.count = 0;
-    return et_census_merge(self->census, &own->census) ? 0 : et_fail_memory(error);
+    return et_census_merge(&self->census, &own->census) ? 0 : et_fail_memory(error);
 }
 
 static const et_groups *groups_of(const survey *self)
@@ -323,29 +324,37 @@ static bool conclude(survey *self)
         found->largest = ET_MAX(found->largest, et_scan_facts(paired->scan, dump)->selected_largest);
     found->in_context = difference(self, LATE, confidence, &weight);
     found->in_context_smoothed = difference(self, NEAR_LATE, confidence, &weight);
+    et_fixed_conclude(found, FIRST_FIXED);
     find_break(self, confidence);
     return et_reach_fit(&found->law, groups_of(self), found->broken ? found->train_length : INT64_MAX,
                         confidence);
 }
 
-int et_reach_survey(et_reached *found, et_census *census, et_error *error)
+/* A sample suggests the fixed levels, and the pass is repeated only if the whole text chooses others. */
+int et_reach_survey(et_reached *found, et_error *error)
 {
     survey *self = calloc(1, sizeof *self);
     if (!self)
         return et_fail_memory(error);
     self->found = found;
-    self->census = census;
+
     et_pass pass = {.user = self,
-                    .begin = begin,
+                    .is_sample = true,
+                    .begin = reset,
                     .reduce = reduce,
                     .fold = fold,
                     .state_size = sizeof(block),
                     .release_state = release_block};
-    int status = et_paired_run(&found->paired, &pass, error);
+    int status = 0;
+    for (int round = 0; round < MOST_PASSES && !status; round++, pass.is_sample = false) {
+        status = et_paired_run(&found->paired, &pass, error);
+        bool is_whole = et_scan_is_whole(found->paired.scan);
+        if (!status && !et_fixed_choose(found, &self->census, !is_whole) && is_whole)
+            break;
+    }
     if (!status && !conclude(self))
         status = et_fail_memory(error);
-    for (size_t i = 0; i < ET_MOST_GROUPS; i++)
-        free(self->matched[i].at);
+    reset(self);
     free(self);
     return status;
 }

@@ -34,8 +34,7 @@ static size_t tokens_of(size_t subset)
 /* From a sum over the known gains to one over all of them. */
 static et_estimate scaled(const output *to, et_estimate e)
 {
-    return (et_estimate){e.value / to->coverage, e.se / to->coverage, e.low / to->coverage,
-                         e.high / to->coverage, e.groups};
+    return et_divided(e, to->coverage);
 }
 
 /* What a subset adds to long_range, in nats for each shared token. */
@@ -287,7 +286,8 @@ static int explain_lack(const et_split *split, et_error *error)
     return et_in_file(error, split->paired.dumps[1]->path);
 }
 
-/* Returns 1, with the error set, if the dumps are sound but do not hold the gains. */
+/* With a count of 1, dumps[1] is a copy of dumps[0]. Returns 1, with the error set, if the dumps are sound
+ * but do not hold the gains. */
 static int add_gains(et_result *result, et_dump *const *dumps, size_t count, const char *name,
                      const et_options *options, et_error *error)
 {
@@ -295,8 +295,10 @@ static int add_gains(et_result *result, et_dump *const *dumps, size_t count, con
     unsigned wants = 0;
     et_gains gains = {0};
     output to = {result, &split, &gains, .confidence = et_option_confidence(options)};
-    int status =
-        et_gains_wants(dumps, &wants, error) || et_split_run(&split, dumps, count, wants, options, error);
+    int status = et_gains_wants(dumps, &wants, error) ||
+                 et_split_run(&split, dumps, ET_MAX(count, 2), wants, options, error);
+    if (!status && count == 1)
+        split.paired.names[1] = split.paired.names[0]; /* so that each finding is said once */
     if (!status && split.terms.standings[ET_LONG_RANGE] != ET_UNTESTED)
         status = et_gains_run(&gains, &split, error);
     to.known = et_total(&gains.groups, tokens_of(ET_KNOWN));
@@ -318,7 +320,7 @@ static int analyse(et_result *result, et_dump **runs, size_t count, et_dump *con
     et_dump *copy = names && count == 1 ? runs[1] = et_dump_copy(runs[0], error) : NULL;
     int status = -1;
     if (names && runs[1])
-        status = add_gains(result, runs, ET_MAX(count, 2), names[count > 1].text, options, error);
+        status = add_gains(result, runs, count, names[count > 1].text, options, error);
     if (status > 0 && evaluator[0])
         et_say(result, ET_NOTE, "There are no gains by token for %s: %s; %s.", names[count > 1].text,
                error->cause, error->remedy);
