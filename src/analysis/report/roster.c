@@ -79,22 +79,6 @@ static bool has_context(const et_entrant *run)
     return run->dump->has_context;
 }
 
-/* model= joins all the seeds of a model, whose scores differ. Each but the first takes a number of its own.
- */
-static void part_seeds(const et_roster *roster)
-{
-    for (et_entrant *run = roster->end - 1; run > roster->at; run--) {
-        const et_entrant *first = roster->at, *twin = run;
-        while (first->model != run->model)
-            first++;
-        for (const et_entrant *other = run; other > first; other--)
-            if (other->model == run->model && !is_other_seed_of(run, other))
-                twin = other;
-        if (has_context(run) && is_other_seed_of(run, first))
-            run->model = (size_t)(roster->end - roster->at) + (size_t)(twin - roster->at);
-    }
-}
-
 static int find_models(et_roster *roster, et_error *error)
 {
     size_t count = et_choose_runs(roster, has_context), next = 0;
@@ -104,7 +88,6 @@ static int find_models(et_roster *roster, et_error *error)
     int status = count ? et_group_models(roster->chosen, count, roster->options, model_of, error) : 0;
     for (et_entrant *run = roster->at; run < roster->end; run++)
         run->model = has_context(run) ? model_of[next++] : SIZE_MAX;
-    part_seeds(roster);
     free(model_of);
     return status;
 }
