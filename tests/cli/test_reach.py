@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from conftest import ROOT
 from pytest import approx
 from simulated import Text, jackknife_se, rows_of, write_table
 
@@ -171,7 +172,7 @@ def test_easy_openings_are_reported_as_a_doubt_and_not_a_break(earlytok, tmp_pat
 
 
 def test_noise_in_many_ranges_is_no_break(earlytok, tmp_path):
-    """Noise is far above the least rise that counts, so only the correction for many tests holds this down."""
+    """Noise is far above the least rise that counts, so this rests on the correction for many tests."""
     alarms = 0
     for seed in range(40):
         text = Text([512] * 8, lambda c, t: 0 * c, spread=20, seed=seed)
@@ -216,3 +217,32 @@ def test_threads_and_row_order_change_nothing(earlytok, tmp_path):
     for table, key in (("fixed", "nll"), ("rises", "se")):
         assert [row[key] for row in mixed[table]] == approx([row[key] for row in ordered[table]], abs=1e-9)
     assert mixed["power_law"]["p"] == approx(ordered["power_law"]["p"], abs=1e-6)
+
+
+def test_contexts_of_millions_on_fixed_tokens(earlytok, tmp_path):
+    contexts = [1000, 100_000, 3_000_000]
+    rows = [
+        f"{doc},{4_000_000 + i},{context},{9 - 0.25 * np.log2(context) + i % 3}\n"
+        for doc in range(5)
+        for i in range(30)
+        for context in contexts
+    ]
+    (tmp_path / "far.csv").write_text("doc,pos,context,nll\n" + "".join(rows))
+    fixed = reach(earlytok, "far.csv")["fixed"]
+    assert [row["context"] for row in fixed] == contexts
+    assert [row["doubling"]["nats"] for row in fixed[1:]] == approx([0.25, 0.25])
+
+
+def test_levels_follow_the_whole_text_and_not_its_start(earlytok, tmp_path):
+    scores = Text([70_000, 70_000], lambda c, t: law(c)).write(tmp_path / "all.h5", 16, 4)
+    kept = scores[(scores.doc == 1) | (scores.context > 12)]
+    write_table(tmp_path / "a.h5", kept)
+    model = reach(earlytok, "a.h5")
+    assert model["fixed"][0]["to"] == 4
+    assert model["fixed_tokens"] == approx(70_000 / 4, abs=4)
+
+
+def test_the_shipped_alibi_model_does_not_break(earlytok):
+    dumps = [ROOT / "data" / name for name in ("alibi_w512.h5", "alibi_w64_s8.h5")]
+    for count in (1, 2):
+        assert reach(earlytok, *dumps[:count])["break"]["status"] == "none"
