@@ -121,7 +121,9 @@ static et_dump *under_preset(const et_dump *dump, et_preset preset, char *keys, 
     int64_t window = is_matrix ? dump->info.most_context + 1 : dump->metadata.window;
     char text[24];
     et_format_into(text, sizeof text, "%lld", (long long)window);
-    et_format_into(keys, size, preset ? ",protocol=%s,window=%s" : "", et_preset_names[preset], text);
+    *keys = '\0';
+    if (preset)
+        et_format_into(keys, size, ",protocol=%s,window=%s", et_preset_names[preset], text);
     bool is_bare = !dump->preset && !dump->info.has[ET_FIELD_START] && !dump->info.has[ET_FIELD_POS] &&
                    (is_matrix || !dump->info.gives_context);
     et_error unused;

@@ -89,7 +89,8 @@ static bool list_protocols(survey *self)
             if (!propose_derived(self, dump, window, false))
                 return false;
     }
-    qsort(out->held.at, out->held.count, sizeof(et_held), by_protocol);
+    if (out->held.count > 1)
+        qsort(out->held.at, out->held.count, sizeof(et_held), by_protocol);
     for (const et_held *next = out->held.at; next < out->held.at + out->held.count; next++)
         if (!kept || out->held.at[kept - 1].window != next->window ||
             out->held.at[kept - 1].stride != next->stride)
@@ -261,7 +262,7 @@ static int revise(survey *self)
     out->held.capacity = 0;
     bool has_memory = list_protocols(self) && list_windows(out) && plan_columns(self),
          is_same = count == out->held.count;
-    for (size_t i = 0; i < count && is_same; i++)
+    for (size_t i = 0; i < count && has_memory && is_same; i++)
         is_same =
             by_protocol(&before[i], &out->held.at[i]) == 0 && before[i].has_slid == out->held.at[i].has_slid;
     free(before);

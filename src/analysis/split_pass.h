@@ -57,6 +57,6 @@ static inline size_t et_distance_column(const et_split_pass *self, size_t dump, 
 }
 
 /* Fills in the split's figures from the sums of a whole pass. */
-int et_split_conclude(const et_split_pass *self, et_error *error);
+int et_split_conclude(const et_split_pass *pass, et_error *error);
 
 #endif

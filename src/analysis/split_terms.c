@@ -10,6 +10,7 @@
 #define USEFUL_WIDTH_NATS 0.1
 /* A rise smaller than this can come from the mix of tokens in a bin. */
 #define TURN_NATS 0.25
+enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock opening coming to an end */
 
 /* The statistics, after the terms. */
 enum { SHARES = ET_TERMS, TOTAL = 2 * ET_TERMS, REMAINDER, STATISTICS };
@@ -200,23 +201,25 @@ static bool conclude_bins(const et_split_pass *pass, const et_groups *groups, do
     return true;
 }
 
-/* The first context whose bin is reliably and materially worse than the best before it. */
-static int64_t find_turn(const et_split_pass *pass, const et_groups *groups, size_t sum, size_t count,
-                         double confidence)
+/* The first context whose bin is reliably and materially worse than the one before. A sliding run has short
+ * contexts only at its documents' openings, which are often easy, so it shows no turn. */
+static int64_t find_turn(const et_split_pass *pass, size_t side, size_t sum, size_t count, double confidence)
 {
-    size_t best = 0;
-    double lowest = INFINITY;
-    for (size_t bin = 0, first = pass->first_bin; first < groups->width; bin++, first += ET_BIN_SUMS) {
-        double loss = et_total(groups, first + sum) / et_total(groups, first + count);
-        size_t columns[] = {first + sum, first + count, best + sum, best + count};
+    const et_paired *paired = &pass->split->paired;
+    const et_groups *groups = et_scan_groups(paired->scan);
+    et_run_protocol protocol = et_protocol_of(paired->dumps[side], et_scan_facts(paired->scan, side));
+    size_t bin = et_bin_of(&pass->bins, FIRST_TURN - 1) + 1;
+    for (size_t first = pass->first_bin + bin * ET_BIN_SUMS; first < groups->width;
+         bin++, first += ET_BIN_SUMS) {
+        size_t columns[] = {first + sum, first + count, first - ET_BIN_SUMS + sum,
+                            first - ET_BIN_SUMS + count};
         et_estimate rise;
-        if (loss > lowest + TURN_NATS &&
+        difference_of_means(columns, groups->total, &rise.value);
+        if (protocol.stride >= protocol.window && rise.value > TURN_NATS &&
             et_jackknife(groups, first + ET_BIN_SUMS, ET_SHARED, difference_of_means, columns, confidence,
                          &rise, 1) &&
             rise.low > TURN_NATS)
             return et_bin_first(&pass->bins, bin);
-        best = loss < lowest ? first : best;
-        lowest = fmin(lowest, loss);
     }
     return 0;
 }
@@ -235,8 +238,8 @@ int et_split_conclude(const et_split_pass *pass, et_error *error)
                                 (double)et_scan_facts(split->paired.scan, side)->selected;
     }
     if (pass->plan.is_untested) {
-        split->turns[0] = find_turn(pass, groups, ET_BIN_OWN_LOSS, ET_BIN_OWN_TOKENS, confidence);
-        split->turns[1] = find_turn(pass, groups, ET_BIN_LOSS + 1, ET_BIN_TOKENS, confidence);
+        split->turns[0] = find_turn(pass, 0, ET_BIN_OWN_LOSS, ET_BIN_OWN_TOKENS, confidence);
+        split->turns[1] = find_turn(pass, 1, ET_BIN_LOSS + 1, ET_BIN_TOKENS, confidence);
     }
     splitter *self = malloc(sizeof *self);
     if (self) {

@@ -205,7 +205,7 @@ et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *opt
     if (!names)
         return NULL;
     output to = start_output();
-    size_t *model_of = calloc(count, sizeof *model_of);
+    size_t *model_of = calloc(count + 1, sizeof *model_of);
     status = !model_of ? et_fail_memory(error)
                        : et_group_models(dumps, count, options, model_of, error) ||
                              add_models(&to, dumps, names, model_of, count, options, error);

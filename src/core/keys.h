@@ -76,11 +76,11 @@ typedef struct et_keys {
 #define ET_NO_KEYS ((et_keys){.overlap = -1})
 
 /* value may be NULL. Letter case is ignored, and '-' in a key reads as '_'. */
-int et_keys_set(et_keys *keys, const char *key, const char *value, et_error *error);
-bool et_keys_given(const et_keys *keys, const char *key);
+int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *error);
+bool et_keys_given(const et_keys *keys, const char *name);
 
 /* Takes an attribute of a file, as text. Those that are not run metadata are ignored. */
-int et_metadata_set(et_metadata *metadata, const char *key, const char *value, et_error *error);
+int et_metadata_set(et_metadata *metadata, const char *name, const char *value, et_error *error);
 
 /* Fills what metadata lacks from fallback. */
 void et_metadata_complete(et_metadata *metadata, const et_metadata *fallback);

@@ -16,8 +16,8 @@ static const char *const spellings[ET_FIELDS] = {
         "pertokenlogprobs pertokenlogps targetlogprob targetlogprobs loglikelihood loglikelihoods "
         "loglik tokenloglikelihoods promptlogprobs alllogprobs lprobs",
     [ET_FIELD_DOC] =
-        "doc docs docid docids document documents documentid documentids docidx docindex sentenceid "
-        "sentid sequenceid seqid sampleid exampleid textid promptid sampleidx sample",
+        ("doc docs docid docids document documents documentid documentids docidx docindex sentenceid "
+         "sentid sequenceid seqid sampleid exampleid textid promptid sampleidx sample"),
     [ET_FIELD_POS] = "pos position positions tokenpos tokenposition tokenidx tokenindex",
     [ET_FIELD_CONTEXT] = "context contexts ctx contextlength contextlengths contextlen ctxlen contextsize",
     [ET_FIELD_TOKEN] = "token tokens tokenid tokenids targetid targetids inputids tokentext tokenstr",

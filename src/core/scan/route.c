@@ -20,15 +20,18 @@ static void drop_stretches(et_route *route, size_t dump)
 
 void et_route_forget(et_route *route)
 {
+    for (size_t i = 0; i < route->stretches.count; i++)
+        free(route->stretches.at[i].docs.at);
     for (size_t dump = 0; dump < route->dump_count; dump++) {
-        drop_stretches(route, dump);
         et_store_free(route->dumps[dump].store);
         route->dumps[dump].store = NULL;
     }
     free(route->stretches.at);
     free(route->rank_of);
     free(route->doc_of);
-    *route = (et_route){.dumps = route->dumps, .dump_count = route->dump_count};
+    memset(&route->stretches, 0, sizeof route->stretches);
+    route->rank_of = route->doc_of = NULL;
+    route->most_open = route->ranked = 0;
 }
 
 /* One read of one dump, which either lists its stretches or loads it into a store. */
@@ -55,7 +58,7 @@ static int note_entry(survey *self, const et_entry *entry, et_error *error)
     const et_feed *feed = self->sequencer.feed;
     et_route *route = self->route;
     et_stretch *stretch = route->stretches.count ? &route->stretches.at[route->stretches.count - 1] : NULL;
-    bool is_open = stretch && stretch->dump == self->dump;
+    bool is_open = route->stretches.count && stretch->dump == self->dump;
     bool goes_on = is_open && stretch->last.rank == entry->doc && entry->segment.pos >= self->floor.pos;
     bool is_new_shard = self->shard != self->sequencer.shard;
     self->shard = self->sequencer.shard;

@@ -263,7 +263,7 @@ static bool add_to_runs(const et_store *store, et_batch *batch, const uint32_t *
 {
     uint32_t group = store->bytes_and_group_word ? record[store->bytes_and_group_word] & UINT16_MAX : 0;
     et_run *last = batch->runs.count ? &batch->runs.at[batch->runs.count - 1] : NULL;
-    if (last && extends(last, record, group)) {
+    if (batch->runs.count && extends(last, record, group)) {
         last->count++;
         return true;
     }
@@ -275,7 +275,7 @@ static bool add_to_runs(const et_store *store, et_batch *batch, const uint32_t *
                   .group = group,
                   .row = record[DOC]};
     struct name name = store->names.at[record[DOC]];
-    if (last && last->row == run.row) {
+    if (batch->runs.count && last->row == run.row) {
         run.doc = last->doc;
     } else if (name.is_known) {
         run.doc = (uint32_t)batch->labels.count;
