@@ -19,6 +19,7 @@ from earlytok import native
 from example_dumps import MAIN_JOB, MODEL_GAIN, write_examples
 
 DUMPS = MAIN_JOB[1:]
+TABLE = ROOT / "data/paper/alibi_wikitext103.csv"
 
 
 @pytest.fixture
@@ -41,6 +42,7 @@ def examples(tmp_path, monkeypatch):
         ("check", DUMPS[:1], {}),
         ("plan", (), {"window": 4096, "horizon": 512, "tokens": 10**6}),
         ("slopes", (), {"heads": 12}),
+        ("published", (TABLE,), {"baseline": "sinusoidal-512", "candidate": "alibi-512", "window": 3072}),
     ],
 )
 def test_same_json_as_the_command(earlytok, examples, name, operands, options):

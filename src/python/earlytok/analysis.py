@@ -51,9 +51,9 @@ def reach(*dumps: Any, **options: Any) -> Result:
     return _analyse("reach", Result, dumps, options)
 
 
-def tokens(baseline: Any, candidate: Any, *more: Any, **options: Any) -> Result:
+def tokens(*dumps: Any, **options: Any) -> Result:
     """Which tokens the long-range gain comes from."""
-    return _analyse("tokens", Result, (baseline, candidate, *more), options)
+    return _analyse("tokens", Result, dumps, options)
 
 
 def check(*dumps: Any, **options: Any) -> Result:
