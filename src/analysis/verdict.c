@@ -93,8 +93,8 @@ static void say_unidentified(et_result *result, const et_terms *terms, et_estima
     append_nats(size, sum);
     if (count)
         et_say(result, ET_VERDICT,
-               count > 1 ? "These dumps cannot separate %s, which together come to %s."
-                         : "These dumps cannot pin down %s, which leaves %s unexplained.",
+               count > 1 ? "These runs cannot separate %s, which together come to %s."
+                         : "These runs cannot pin down %s, which leaves %s unexplained.",
                names, size);
 }
 

@@ -1,10 +1,8 @@
 /* Sliding-window against nonoverlapping perplexity. */
-#include "analysis/models.h"
+#include "analysis/each_model.h"
 #include "analysis/sliding.h"
 #include "core/options.h"
 #include "core/text.h"
-
-#include <stdlib.h>
 
 enum { MOST_VERDICTS = 4 };
 
@@ -161,29 +159,18 @@ static output start_output(void)
     return to;
 }
 
-static int add_models(output *to, et_dump *const *dumps, const et_name *names, const size_t *model_of,
-                      size_t count, const et_options *options, et_error *error)
+static int add_model(void *user, const char *model, et_dump *const *dumps, const et_name *names, size_t count,
+                     const et_options *options, et_error *error)
 {
-    et_dump **members = calloc(count, sizeof(et_dump *));
-    int status = members ? 0 : et_fail_memory(error);
-    for (size_t first = 0; first < count && !status; first++) {
-        size_t size = 0;
-        for (size_t i = first; i < count; i++)
-            if (model_of[i] == first)
-                members[size++] = dumps[i];
-        if (!size)
-            continue;
-        et_sliding found;
-        status = et_sliding_run(&found, members, size, options, error);
-        for (size_t i = first, member = 0; i < count && !status; i++)
-            if (model_of[i] == first)
-                found.paired.names[member++] = names[i];
-        if (!status)
-            present(to, et_model_name(dumps, names, model_of, count, first), &found);
-        et_sliding_free(&found);
-        to->models++;
+    output *to = user;
+    et_sliding found;
+    int status = et_sliding_run(&found, dumps, count, options, error);
+    if (!status) {
+        memcpy(found.paired.names, names, count * sizeof *names);
+        present(to, model, &found);
     }
-    free(members);
+    et_sliding_free(&found);
+    to->models++;
     return status;
 }
 
@@ -201,15 +188,8 @@ et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *opt
     int status = et_options_allow(options, "", error);
     for (size_t i = 0; i < count && !status; i++)
         status = check_dump(dumps[i], error);
-    et_name *names = status ? NULL : et_name_runs(dumps, count, 1, error);
-    if (!names)
+    if (status)
         return NULL;
     output to = start_output();
-    size_t *model_of = calloc(count + 1, sizeof *model_of);
-    status = !model_of ? et_fail_memory(error)
-                       : et_group_models(dumps, count, options, model_of, error) ||
-                             add_models(&to, dumps, names, model_of, count, options, error);
-    free(model_of);
-    free(names);
-    return et_result_finish(to.result, status, error);
+    return et_result_finish(to.result, et_visit_models(dumps, count, options, add_model, &to, error), error);
 }
