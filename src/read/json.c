@@ -10,7 +10,8 @@
 
 enum {
     BYTES_PER_SCORE = 8,
-    PIECES_PER_RECORD = 2, /* a record that is longer than this is outlined */
+    PIECES_PER_RECORD = 2, /* a record that is longer than this is outlined, */
+    SPARSE_PIECES = 8,     /* or than this, if its items are long */
     MOST_SAMPLE = 1 << 16,
     PEEK_SIZE = 1 << 12
 };
@@ -115,13 +116,21 @@ static int give_back(reader *file, et_bytes *text, size_t kept, et_error *error)
     return 0;
 }
 
-/* Reads about size bytes of whole records. Returns 1, or 0 at the end, or -1. If the next record is longer
- * than most, text is left empty. */
-static int read_records(reader *file, et_bytes *text, size_t size, size_t most, et_error *error)
+/* Whether to read on for the end of a record. Parsing takes memory by the item, not by the byte. */
+static bool has_room(const reader *file, const et_bytes *text)
+{
+    return text->count < file->piece_size * PIECES_PER_RECORD ||
+           (text->count < file->piece_size * SPARSE_PIECES &&
+            et_json_count_byte(text->at, text->at + text->count, ',') < file->piece_size / 2);
+}
+
+/* Reads about size bytes of whole records. Returns 1, or 0 at the end, or -1. If the next record is too long,
+ * text is left empty. */
+static int read_records(reader *file, et_bytes *text, size_t size, et_error *error)
 {
     text->count = 0;
     size_t boundary = 0;
-    for (; !boundary && text->count < most; size = ET_MIN(text->count, most - text->count)) {
+    for (; !boundary && has_room(file, text); size = ET_MIN(text->count, file->piece_size)) {
         int64_t got = et_source_read(file->source, text, size, error);
         if (got < (int64_t)size)
             return got < 0 ? -1 : text->count > 0;
@@ -160,7 +169,7 @@ static int place_at_line(uint64_t lines_before, et_error *error)
 static int take_sample(reader *file, et_bytes *text, et_json_tree *tree, const et_info *info, et_error *error)
 {
     size_t most = file->piece_size * PIECES_PER_RECORD;
-    int status = read_records(file, text, ET_MIN(most, MOST_SAMPLE), most, error);
+    int status = read_records(file, text, ET_MIN(most, MOST_SAMPLE), error);
     if (status < 0)
         return -1;
     if (status && !text->count) {
@@ -284,7 +293,7 @@ static int cut_piece(reader *file, et_piece *piece, scratch *work, et_error *err
         size_t size = file->piece_size;
         if (!file->outline || !et_json_outline_is_open(file->outline)) {
             size *= PIECES_PER_RECORD;
-            status = read_records(file, &piece->bytes, file->piece_size, size, error);
+            status = read_records(file, &piece->bytes, file->piece_size, error);
             file->offset += piece->bytes.count;
             if (status <= 0 || piece->bytes.count)
                 break;

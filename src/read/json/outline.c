@@ -1,6 +1,7 @@
 #include "read/json/outline.h"
 
 #include "core/temporary.h"
+#include "read/json/tree.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -261,6 +262,18 @@ __attribute__((always_inline)) static inline int take_token(et_json_outline *out
     }
 }
 
+/* Checks many words of a list at once. Returns the comma after the last, which alone can end a part. */
+static const uint32_t *pass_words(et_json_outline *outline, const uint32_t *token, const uint32_t *last)
+{
+    et_json_node unused[ET_JSON_MOST_WORDS];
+    size_t words = et_json_read_words(outline->block.at, token, last, unused);
+    if (!words)
+        return token;
+    outline->frames[outline->grammar.depth].count += words;
+    outline->grammar.expected = ET_JSON_WANT_COMMA;
+    return token + 2 * words - 1;
+}
+
 /* Reading blocks */
 
 static int spill(const et_json_outline *outline, size_t from, et_error *error)
@@ -368,8 +381,11 @@ static int scan_block(et_json_outline *outline, et_error *error)
         return pass_string(outline, error);
     if (!size && !outline->is_last_block)
         return et_json_fail_word(text, text + ET_JSON_PADDING, error);
-    for (size_t i = 0; i < outline->index.count; i++) {
-        const char *at = text + outline->index.at[i];
+    for (const uint32_t *token = outline->index.at, *last = token + outline->index.count; token < last;
+         token++) {
+        if (et_json_meets_words(&outline->grammar, text, token, last))
+            token = pass_words(outline, token, last);
+        const char *at = text + *token;
         int status = take_token(outline, at, end, error);
         if (status) {
             drop(outline, (size_t)(at + 1 - text));

@@ -15,16 +15,16 @@ bool et_json_pad(et_bytes *text)
     return true;
 }
 
-ET_VECTORISED uint64_t et_json_count_lines(const char *text, const char *end)
+ET_VECTORISED uint64_t et_json_count_byte(const char *text, const char *end, char byte)
 {
     uint64_t count = 0;
     while (text < end) {
         /* Counting in a byte keeps the vector lanes narrow. */
         size_t size = ET_MIN((size_t)(end - text), 192);
-        uint8_t feeds = 0;
+        uint8_t found = 0;
         for (size_t i = 0; i < size; i++)
-            feeds += text[i] == '\n';
-        count += feeds;
+            found += text[i] == byte;
+        count += found;
         text += size;
     }
     return count;

@@ -190,7 +190,12 @@ static inline et_json_lines et_json_lines_from(const char *text, const char *end
     return (et_json_lines){next ? next : end, end, count};
 }
 
-uint64_t et_json_count_lines(const char *text, const char *end);
+uint64_t et_json_count_byte(const char *text, const char *end, char byte);
+
+static inline uint64_t et_json_count_lines(const char *text, const char *end)
+{
+    return et_json_count_byte(text, end, '\n');
+}
 
 static inline uint64_t et_json_line_at(et_json_lines *lines, const char *at)
 {

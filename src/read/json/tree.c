@@ -10,6 +10,37 @@ static uint32_t string_length(const char *quote, const char *next_token)
     return (uint32_t)(last - quote - 1);
 }
 
+/* Gives NaN for a word that is not a plain number. */
+static void read_plain_numbers(const et_span *words, size_t count, double *values)
+{
+    int64_t wholes[ET_JSON_MOST_WORDS];
+    if (!et_read_wholes(words, 1, wholes) || !et_read_wholes(words, count, wholes))
+        et_read_decimals(words, count, '.', values);
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = (double)wholes[i];
+}
+
+size_t et_json_read_words(const char *text, const uint32_t *token, const uint32_t *last, et_json_node *nodes)
+{
+    et_span words[ET_JSON_MOST_WORDS];
+    double values[ET_JSON_MOST_WORDS];
+    size_t count = 0, most = ET_MIN((size_t)(last - token) / 2, ET_JSON_MOST_WORDS);
+    for (const uint32_t *word = token; count < most && text[word[1]] == ',' && text[*word] != '"'; word += 2)
+        words[count++] = (et_span){text + *word, word[1] - *word};
+    if (count)
+        read_plain_numbers(words, count, values);
+    for (size_t i = 0; i < count; i++) {
+        et_json_node *node = &nodes[i];
+        *node = (et_json_node){token[2 * i], ET_JSON_NUMBER, .number = values[i]};
+        if (isnan(values[i]))
+            node->kind = et_json_word(words[i].at, words[i].at + words[i].length, &node->number);
+        if (node->kind == ET_JSON_INVALID)
+            return i;
+    }
+    return count;
+}
+
 static int build_nodes(et_json_tree *tree, et_error *error)
 {
     const char *text = tree->text, *end = tree->end;
@@ -17,24 +48,34 @@ static int build_nodes(et_json_tree *tree, et_error *error)
     et_json_node *open[ET_JSON_MOST_DEPTH + 1] = {tree->nodes.at};
     et_json_node *parent = tree->nodes.at, *node = parent + 1;
     et_json_grammar grammar = {0};
-    for (; token < last; token++) {
-        const char *at = text + *token;
+    while (token < last) {
+        size_t words = et_json_meets_words(&grammar, text, token, last)
+                           ? et_json_read_words(text, token, last, node)
+                           : 0;
+        if (words) {
+            parent->count += (uint32_t)words;
+            node += words;
+            token += 2 * words;
+            continue;
+        }
+        uint32_t offset = *token++;
+        const char *at = text + offset;
         et_json_token taken = et_json_take(&grammar, *at);
         if (taken == ET_JSON_COMMA || taken == ET_JSON_COLON)
             continue;
         if (taken == ET_JSON_WORD) {
-            node->at = *token;
+            node->at = offset;
             node->kind = et_json_word(at, end, &node->number);
             if (node++->kind == ET_JSON_INVALID)
                 return et_json_fail_word(tree->fault = at, end, error);
             parent->count++;
         } else if (taken == ET_JSON_KEY || taken == ET_JSON_QUOTED) {
-            uint32_t length = string_length(at, token + 1 < last ? text + token[1] : end);
-            *node++ = (et_json_node){*token, ET_JSON_STRING, .count = length};
+            uint32_t length = string_length(at, token < last ? text + *token : end);
+            *node++ = (et_json_node){offset, ET_JSON_STRING, .count = length};
             parent->count += taken == ET_JSON_QUOTED;
         } else if (taken == ET_JSON_OPEN) {
             parent->count++;
-            *node = (et_json_node){*token, *at == '{' ? ET_JSON_OBJECT : ET_JSON_ARRAY, .count = 0};
+            *node = (et_json_node){offset, *at == '{' ? ET_JSON_OBJECT : ET_JSON_ARRAY, .count = 0};
             parent = open[grammar.depth] = node++;
         } else if (taken == ET_JSON_CLOSE) {
             parent->span = (uint32_t)(node - parent);

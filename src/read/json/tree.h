@@ -28,6 +28,20 @@ typedef struct et_json_tree {
     et_bytes decoded;
 } et_json_tree;
 
+enum { ET_JSON_MOST_WORDS = 64 };
+
+/* Whether a list goes on at this token with several words, each followed by a comma. It may err. */
+static inline bool et_json_meets_words(const et_json_grammar *grammar, const char *text,
+                                       const uint32_t *token, const uint32_t *last)
+{
+    return grammar->expected == ET_JSON_WANT_VALUE && !grammar->is_object[grammar->depth] &&
+           last - token >= 8 && text[token[3]] == ',' && text[token[7]] == ',' && text[*token] != '"';
+}
+
+/* Reads up to ET_JSON_MOST_WORDS such words together, and counts them. They and their commas leave the
+ * grammar as it was. An invalid word is left for the caller to meet. */
+size_t et_json_read_words(const char *text, const uint32_t *token, const uint32_t *last, et_json_node *nodes);
+
 /* Pads text, which must then outlive the nodes. */
 int et_json_parse(et_json_tree *tree, et_bytes *text, et_error *error);
 void et_json_tree_free(et_json_tree *tree);
