@@ -148,9 +148,22 @@ int et_write_all(int fd, const void *bytes, size_t size)
     return 0;
 }
 
+/* The disk can work while the rest is being made, which leaves less for the final sync to wait for. */
+static void start_sync(int fd)
+{
+#ifdef SYNC_FILE_RANGE_WRITE
+    (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+#else
+    (void)fd;
+#endif
+}
+
 int et_atomic_write(et_atomic_file *file, const void *bytes, size_t size, et_error *error)
 {
-    return et_write_all(file->fd, bytes, size) == 0 ? 0 : et_fail_writing(error, file->path);
+    if (et_write_all(file->fd, bytes, size) != 0)
+        return et_fail_writing(error, file->path);
+    start_sync(file->fd);
+    return 0;
 }
 
 int et_sync(int fd)

@@ -1,13 +1,14 @@
 /* Scores as CSV, a row each. */
 #include "render/csv.h"
 #include "core/text.h"
+#include "render/digits.h"
 #include "write/atomic.h"
 #include "write/target.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { DIGITS_SIZE = 24 };
+#define NUMBER_SIZE ((size_t)1 + ET_DIGITS_SIZE)
 
 typedef struct csv_file {
     et_atomic_file file;
@@ -25,35 +26,39 @@ typedef struct csv_block {
     ET_VECTOR(group_place) groups;
 } csv_block;
 
-/* Adds a comma and the digits. */
-static void put_number(et_output *out, uint64_t number)
+/* Writes a comma and the digits, and returns their end. */
+static char *write_number(char *at, double number)
 {
-    char digits[DIGITS_SIZE], *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    *--first = ',';
-    et_put_bytes(out, first, (size_t)(digits + sizeof digits - first));
+    *at++ = ',';
+    return at + et_shortest_digits(at, number);
+}
+
+/* The fields that every row has, in one step. */
+static void put_score(const et_conversion *job, csv_block *block, const et_segment *segment, size_t index)
+{
+    et_bytes doc = block->doc.bytes;
+    char *at = et_put_room(&block->rows, doc.count + 3 * NUMBER_SIZE);
+    if (!at)
+        return;
+    at = write_number(mempcpy(at, doc.at, doc.count), (double)(segment->pos + (int64_t)index));
+    if (job->has_context)
+        at = write_number(at, (double)(segment->context + index * segment->step));
+    at = write_number(at, et_losses(segment)[index]);
+    block->rows.bytes.count = (size_t)(at - block->rows.bytes.at);
 }
 
 static void put_optional(et_output *out, const uint32_t *numbers, size_t index)
 {
+    et_put_bytes(out, ",", 1);
     if (numbers && numbers[index] < ET_TEXT_TOKEN)
-        put_number(out, numbers[index]);
-    else
-        et_put_bytes(out, ",", 1);
+        et_put_exact(out, numbers[index]);
 }
 
 static bool add_segment(const et_conversion *job, csv_block *block, const et_segment *segment)
 {
     et_output *out = &block->rows;
     for (size_t i = 0; i < segment->count; i++) {
-        et_put_bytes(out, block->doc.bytes.at, block->doc.bytes.count);
-        put_number(out, (uint64_t)segment->pos + i);
-        if (job->has_context)
-            put_number(out, segment->context + i * segment->step);
-        et_put_bytes(out, ",", 1);
-        et_put_exact(out, et_losses(segment)[i]);
+        put_score(job, block, segment, i);
         if (job->has_token_text) {
             char digits[12];
             const char *text = et_token_text(segment, i, digits);
@@ -66,7 +71,7 @@ static bool add_segment(const et_conversion *job, csv_block *block, const et_seg
             put_optional(out, et_byte_counts(segment), i);
         if (job->has_group && !et_push(&block->groups, (group_place){out->bytes.count, segment->group}))
             return false;
-        et_put_bytes(out, "\n", 1);
+        out->failed |= !et_push(&out->bytes, '\n');
     }
     return !out->failed;
 }
