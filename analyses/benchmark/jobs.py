@@ -103,9 +103,9 @@ COMMANDS = [
         "report",
         "`report`, 20 M",
         "report",
-        split_of(MEDIUM),
+        split_of(MEDIUM, "tokens.h5"),
         ["evidence.report"],
-        lacks="`ppl`, `reach`, `tokens`",
+        lacks="as for each section",
     ),
     Job(
         "to-hdf5",

@@ -81,10 +81,14 @@ def _inputs(paths: tuple[str, ...]) -> list[Answer]:
 
 
 def report(*paths: str) -> Answer:
+    """The sections that cover several dumps are computed for one, and cannot be checked."""
     one_run.windows(paths[2])
+    reach(paths[2])
     return {
         "compare": two_runs.measured(*paths),
         "curve": {"runs": [one_run.curve(path)["runs"][0] for path in paths[:2]]},
+        "ppl": {"runs": [one_run.ppl(path)["runs"][0] for path in paths[:2]]},
+        "tokens": tokens(*paths),
         "inputs": _inputs(paths),
     }
 
