@@ -198,7 +198,7 @@ static int add_run(spanning *self, size_t run, et_result *result, et_error *erro
     double confidence = et_option_confidence(whole->options);
     et_groups groups = {0};
     self->dump = whole->runs[run];
-    et_scan *scan = et_scan_open(&whole->runs[run], 1, ET_WANT_BYTES | ET_READS_TWICE, whole->options, error);
+    et_scan *scan = et_scan_open(&whole->runs[run], 1, ET_WANT_BYTES, whole->options, error);
     int status = scan ? 0 : -1;
     for (phase next = MEASURING_LENGTHS; next <= ADDING_LOSSES && !status; next++) {
         et_pass pass = pass_for(self, next);

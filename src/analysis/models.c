@@ -105,7 +105,7 @@ int et_group_models(et_dump *const *dumps, size_t count, const et_options *optio
     if (count == 1)
         return 0;
     et_pass pass = {.user = &count, .is_sample = true, .reduce = reduce};
-    et_scan *scan = et_scan_open(dumps, count, ET_READS_TWICE, options, error);
+    et_scan *scan = et_scan_open(dumps, count, 0, options, error);
     int status = scan ? et_scan_run(scan, &pass, error) : -1;
     if (!status && !et_scan_is_whole(scan) && !knows_all_distances(scan, count)) {
         pass.is_sample = false;

@@ -26,7 +26,7 @@ int et_paired_open(et_paired *paired, et_dump *const *dumps, size_t count, size_
                            dumps[1]->info.has[ET_FIELD_TOKEN] &&
                            dumps[0]->info.has_token_text == dumps[1]->info.has_token_text;
     for (size_t i = 0; i < 2 && compares_tokens; i++)
-        et_scan_set_wants(paired->scan, i, (wants & ~(unsigned)ET_READS_TWICE) | ET_WANT_TOKEN);
+        et_scan_set_wants(paired->scan, i, wants | ET_WANT_TOKEN);
     paired->agreements = calloc(count, sizeof *paired->agreements);
     return paired->agreements ? 0 : et_fail_memory(error);
 }

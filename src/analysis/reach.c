@@ -274,7 +274,7 @@ static int measure(et_reached *found, et_dump *const *dumps, size_t count, const
         if (length && (!found->train_length || length < found->train_length))
             found->train_length = length;
     }
-    return et_paired_open(&found->paired, dumps, count, 1, ET_READS_TWICE, options, error) ||
+    return et_paired_open(&found->paired, dumps, count, 1, 0, options, error) ||
            et_reach_survey(found, error);
 }
 

@@ -373,7 +373,7 @@ int et_sliding_run(et_sliding *sliding, et_dump *const *dumps, size_t count, con
 {
     *sliding = (et_sliding){0};
     survey self = {.out = sliding};
-    int status = et_paired_open(&sliding->paired, dumps, count, 1, ET_READS_TWICE, options, error) ||
+    int status = et_paired_open(&sliding->paired, dumps, count, 1, 0, options, error) ||
                  run_until_settled(&self, error);
     drop_plans(&self);
     free(self.plans.at);

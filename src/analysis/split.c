@@ -213,7 +213,7 @@ int et_split_run(et_split *split, et_dump *const *dumps, size_t count, unsigned 
     int64_t horizon = 0;
     if (et_option_integer(options, "horizon", 1, ET_MOST_CONTEXT, &horizon, error) ||
         et_bins_from_options(options, &pass.bins, error) ||
-        et_paired_open(&split->paired, dumps, count, 2, wants | ET_READS_TWICE, options, error))
+        et_paired_open(&split->paired, dumps, count, 2, wants, options, error))
         return -1;
     for (size_t side = 0; side < 2; side++)
         if (dumps[side]->keys.at_all) {

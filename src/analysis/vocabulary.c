@@ -107,7 +107,7 @@ int et_vocabulary_read(et_vocabulary *vocabulary, et_dump *dump, const et_option
                     .fold = fold,
                     .state_size = sizeof(code_list),
                     .release_state = release_codes};
-    et_scan *scan = et_scan_open(&dump, 1, ET_WANT_TOKEN | ET_READS_TWICE, options, error);
+    et_scan *scan = et_scan_open(&dump, 1, ET_WANT_TOKEN, options, error);
     int status = scan ? et_scan_run(scan, &pass, error) : -1;
     if (!status)
         mark_frequent(vocabulary, et_scan_facts(scan, 0)->tokens);

@@ -13,6 +13,8 @@
 /* Rounding can push a log-probability a little above 0. */
 #define ROUNDING_NATS 1e-3
 
+enum { CHECKED_AT_ONCE = 2048 };
+
 void et_batch_reset(et_batch *batch, double scale, unsigned columns)
 {
     batch->scale = scale;
@@ -21,7 +23,7 @@ void et_batch_reset(et_batch *batch, double scale, unsigned columns)
     batch->runs.count = batch->labels.count = batch->text.count = 0;
     batch->row = 0;
     batch->masked = batch->noted = 0;
-    batch->has_unusual = false;
+    batch->unusual_first = batch->unusual_end = 0;
 }
 
 #define BYTES(vector) ((vector).capacity * sizeof *(vector).at)
@@ -57,27 +59,42 @@ bool et_batch_add_values(et_batch *batch, const void *values, et_type type, size
         !RESIZE_COLUMN(&batch->token_text, ET_WANT_TOKEN_TEXT))
         return false;
     double limit = ORDINARY_LIMIT * fabs(batch->scale);
-    if (!et_widen(batch->loss.at + batch->loss.count, values, type, count, batch->scale, limit))
-        batch->has_unusual = true;
+    for (size_t first = batch->loss.count, size; first < cells; first += size) {
+        const char *next = (const char *)values + (first - batch->loss.count) * et_type_size(type);
+        size = ET_MIN(cells - first, CHECKED_AT_ONCE);
+        if (et_widen(batch->loss.at + first, next, type, size, batch->scale, limit))
+            continue;
+        batch->unusual_first = batch->unusual_end ? ET_MIN(batch->unusual_first, first) : first;
+        batch->unusual_end = ET_MAX(batch->unusual_end, first + size);
+    }
     batch->loss.count = cells;
     return true;
 }
 
+/* Most stretches are one row or very many, so after a few rows these go on with a vector loop. */
+enum { FEW_ROWS = 8 };
+
 static size_t same_labels(const uint32_t *labels, size_t first, size_t end)
 {
-    size_t i = first + 1;
-    while (labels && i < end && labels[i] == labels[first])
-        i++;
-    return labels ? i : end;
+    for (size_t i = first + 1; labels && i < end; i++) {
+        if (i - first == FEW_ROWS)
+            return first + et_count_equal(labels + first, end - first);
+        if (labels[i] != labels[first])
+            return i;
+    }
+    return end;
 }
 
 /* Where the numbers from first stop rising by step. */
 static size_t steady_numbers(const int64_t *numbers, size_t first, size_t end, uint64_t step)
 {
-    size_t i = first + 1;
-    while (numbers && i < end && (uint64_t)numbers[i] - (uint64_t)numbers[i - 1] == step)
-        i++;
-    return numbers ? i : end;
+    for (size_t i = first + 1; numbers && i < end; i++) {
+        if (i - first == FEW_ROWS)
+            return first + et_count_steady(numbers + first, end - first, step);
+        if ((uint64_t)numbers[i] - (uint64_t)numbers[i - 1] != step)
+            return i;
+    }
+    return end;
 }
 
 static int check_range(et_batch *batch, const char *field, int64_t first, int64_t rise, int64_t most,
@@ -217,7 +234,8 @@ static int split_run(et_batch *batch, et_run run, const et_keys *keys, et_error 
     const double *loss = batch->loss.at + run.first;
     double limit = ORDINARY_LIMIT * fabs(batch->scale);
     uint32_t first = 0;
-    if (run.flags & ET_RUN_MASKED)
+    if (run.flags & ET_RUN_MASKED || run.first >= batch->unusual_end ||
+        run.first + run.count <= batch->unusual_first)
         return et_push(&batch->runs, run) ? 0 : et_fail_memory(error);
     do {
         verdict kind = run.count ? judge(loss[first], batch->scale) : SCORED;
@@ -240,7 +258,7 @@ static int split_run(et_batch *batch, et_run run, const et_keys *keys, et_error 
 int et_batch_finish(et_batch *batch, const et_keys *keys, et_error *error)
 {
     size_t whole = batch->runs.count;
-    if (batch->has_unusual && whole) {
+    if (batch->unusual_end && whole) {
         for (size_t i = 0; i < whole; i++)
             if (split_run(batch, batch->runs.at[i], keys, error))
                 return -1;

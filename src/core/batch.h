@@ -80,9 +80,10 @@ typedef struct et_batch {
 
     /* The line or row being decoded, from 0, which places an error; at the end, how many the piece had. */
     uint32_t row;
-    uint64_t masked;  /* cells that a mask, a length or padding marks as unscored */
-    uint64_t noted;   /* scores that the file's counted note (et_info) applies to */
-    bool has_unusual; /* some cell is not an ordinary loss, so et_batch_finish must look at each */
+    uint64_t masked; /* cells that a mask, a length or padding marks as unscored */
+    uint64_t noted;  /* scores that the file's counted note (et_info) applies to */
+    /* Every cell that is not an ordinary loss lies in this range, which is empty in most batches. */
+    size_t unusual_first, unusual_end;
 } et_batch;
 
 /* The functions that return bool return false when memory is short. */

@@ -33,6 +33,7 @@ struct et_dump {
     bool has_context;
     bool flattens_rows; /* window rows are only a way of storing a list of scores */
 
+    bool was_read; /* to its end */
     /* Added to the file's own pos, once the scores show that it counts from another base. */
     int pos_offset;
 };

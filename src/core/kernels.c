@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LANES = 16 };
+enum { LANES = 16, CHECKED_AT_ONCE = 64 };
 
 size_t et_type_size(et_type type)
 {
@@ -94,21 +94,38 @@ bool et_widen(double *restrict out, const void *restrict values, et_type type, s
     return !(unusual >> 63);
 }
 
+/* The body of a function that returns the first i, from start, at which fault is not 0, or else count. */
+#define RETURN_FIRST_FAULT(start, fault)                                                                     \
+    size_t first = (start);                                                                                  \
+    for (; first + CHECKED_AT_ONCE <= count; first += CHECKED_AT_ONCE) {                                     \
+        uint64_t faults = 0;                                                                                 \
+        for (size_t i = first; i < first + CHECKED_AT_ONCE; i++)                                             \
+            faults |= (fault);                                                                               \
+        if (faults)                                                                                          \
+            break;                                                                                           \
+    }                                                                                                        \
+    for (size_t i = first; i < count; i++)                                                                   \
+        if (fault)                                                                                           \
+            return i;                                                                                        \
+    return count
+
 ET_VECTORISED
 size_t et_count_ordinary(const double *x, size_t count, double limit)
 {
     uint64_t below_limit = bits_of_double(limit) - 1;
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        uint64_t unusual = 0;
-        for (size_t j = i; j < i + LANES; j++)
-            unusual |= bits_of_double(x[j]) | (below_limit - bits_of_double(x[j]));
-        if (unusual >> 63)
-            break;
-    }
-    while (i < count && x[i] >= 0 && x[i] < limit)
-        i++;
-    return i;
+    RETURN_FIRST_FAULT(0, (bits_of_double(x[i]) | (below_limit - bits_of_double(x[i]))) >> 63);
+}
+
+ET_VECTORISED
+size_t et_count_equal(const uint32_t *x, size_t count)
+{
+    RETURN_FIRST_FAULT(1, x[i] ^ x[0]);
+}
+
+ET_VECTORISED
+size_t et_count_steady(const int64_t *x, size_t count, uint64_t step)
+{
+    RETURN_FIRST_FAULT(1, (uint64_t)x[i] - (uint64_t)x[i - 1] - step);
 }
 
 static inline double add_lanes(const double lanes[LANES])

@@ -88,9 +88,7 @@ typedef struct et_facts {
 
 typedef struct et_scan et_scan;
 
-/* wants is a set of ET_WANT_ bits. With ET_READS_TWICE, small files stay decoded in memory. The dumps and
- * options must outlive the scan. */
-enum { ET_READS_TWICE = 1 << 8 };
+/* wants is a set of ET_WANT_ bits. The dumps and options must outlive the scan. */
 et_scan *et_scan_open(et_dump *const *dumps, size_t count, unsigned wants, const et_options *options,
                       et_error *error);
 

@@ -70,7 +70,7 @@ static void an_unusual_value_is_seen_wherever_it_is(void **state)
 {
     (void)state;
     static const float values[] = {NAN, INFINITY, -INFINITY, -100, 1e-30F, 0, -0.0F, -99.99F};
-    enum { UNUSUAL = 5, COUNT = 77 };
+    enum { UNUSUAL = 5, COUNT = 150 };
     for (size_t kind = 0; kind < ET_LENGTH(values); kind++)
         for (size_t place = 0; place < COUNT; place++) {
             char unaligned[COUNT * sizeof(float) + 1];
@@ -82,6 +82,21 @@ static void an_unusual_value_is_seen_wherever_it_is(void **state)
             assert_int_equal(et_count_ordinary(losses, COUNT, 100), kind < UNUSUAL ? place : COUNT);
             assert_true(losses[(place + 1) % COUNT] == 2);
         }
+}
+
+static void a_stretch_ends_wherever_it_is_broken(void **state)
+{
+    (void)state;
+    for (size_t place = 1; place <= MOST; place++) {
+        uint32_t labels[MOST];
+        int64_t numbers[MOST];
+        for (size_t i = 0; i < MOST; i++) {
+            labels[i] = 7 + (i == place);
+            numbers[i] = (int64_t)(i + (i >= place));
+        }
+        assert_int_equal(et_count_equal(labels, MOST), place);
+        assert_int_equal(et_count_steady(numbers, MOST, 1), place);
+    }
 }
 
 static void keys_are_numbered_as_they_are_first_seen(void **state)
@@ -108,6 +123,7 @@ int main(void)
         cmocka_unit_test(sums_have_the_same_bits_as_plain_loops),
         cmocka_unit_test(every_two_byte_float_widens_exactly),
         cmocka_unit_test(an_unusual_value_is_seen_wherever_it_is),
+        cmocka_unit_test(a_stretch_ends_wherever_it_is_broken),
         cmocka_unit_test(keys_are_numbered_as_they_are_first_seen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

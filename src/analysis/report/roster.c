@@ -163,7 +163,7 @@ static int check_text(const et_roster *roster, et_entrant *run, et_error *error)
 {
     et_paired paired;
     et_dump *dumps[] = {roster->baseline->dump, run->dump};
-    int status = et_paired_open(&paired, dumps, 2, 2, ET_READS_TWICE, roster->options, error);
+    int status = et_paired_open(&paired, dumps, 2, 2, 0, roster->options, error);
     if (!status) {
         status = et_paired_run(&paired, &(et_pass){.required = 2, .is_sample = true}, error);
         run->shares_text = !status;

@@ -117,7 +117,6 @@ static int read_dump(et_route *route, size_t dump, et_feed feed, et_catalog *cat
     own->facts = (et_facts){.was_sorted = own->is_sorted};
     if (own->is_sorted) {
         drop_stretches(route, dump);
-        feed.keeps_batches = false;
         if (!(own->store = et_store_new()))
             return et_fail_memory(error);
     }

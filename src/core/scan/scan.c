@@ -76,12 +76,8 @@ static int prepare(et_scan *scan, unsigned wants, et_error *error)
         et_dump *dump = scan->dumps[i];
         if (et_dump_describe(dump, error))
             return -1;
-        scan->feeds[i] = (et_feed){.dump = dump,
-                                   .end_shard = dump->shards.count,
-                                   .wants = wants & ~(unsigned)ET_READS_TWICE,
-                                   .piece_size = ET_PIECE_SIZE,
-                                   .keeps_batches = (wants & ET_READS_TWICE) && !dump->arrays.count &&
-                                                    dump->size <= SMALL_DUMP_BYTES};
+        scan->feeds[i] = (et_feed){
+            .dump = dump, .end_shard = dump->shards.count, .wants = wants, .piece_size = ET_PIECE_SIZE};
         scan->catalog.uses_fingerprints &= dump->info.fingerprints == scan->dumps[0]->info.fingerprints;
     }
     choose_shifts(scan);
@@ -140,7 +136,11 @@ static et_lane *add_lane(attempt *run, size_t dump)
 {
     et_scan *scan = run->scan;
     size_t index = run->aligner.lane_count++;
+    const et_dump *own = scan->dumps[dump];
     run->feeds[index] = scan->feeds[dump];
+    /* Keeping batches costs about as much as decoding them, so it waits for a second whole read. */
+    run->feeds[index].keeps_batches =
+        own->was_read && !run->pass->is_sample && !own->arrays.count && own->size <= SMALL_DUMP_BYTES;
     et_lane *lane = &run->aligner.lanes[index];
     *lane = (et_lane){
         .sequencer = {.feed = &run->feeds[index], .catalog = &scan->catalog, .facts = &scan->read[dump]},
@@ -286,6 +286,7 @@ static int conclude(attempt *run, et_error *error)
     for (size_t dump = 0; dump < scan->count; dump++) {
         et_facts *facts = &scan->seen[dump].facts;
         const et_facts *read = &scan->read[dump];
+        scan->dumps[dump]->was_read |= scan->is_whole;
         facts->documents = read->documents;
         facts->unscored = read->unscored;
         facts->masked = read->masked;

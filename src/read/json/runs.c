@@ -128,7 +128,7 @@ static int add_stretch(et_json_job *job, et_json_frame *list, size_t from, size_
 /* Whether a message about a value must get its line from a run of its own, not from its place in a longer. */
 static bool isolates_unusual(const et_json_job *job, const et_json_frame *list)
 {
-    if (!job->batch->has_unusual || !job->count)
+    if (!job->batch->unusual_end || !job->count)
         return false;
     const et_json_node *first = job->columns->values.at[0], *last = job->columns->values.at[job->count - 1];
     return job->list->from || list->has_states || list->has_columns ||
