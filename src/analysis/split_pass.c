@@ -147,8 +147,10 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
         !add_distances(self, work, &lookup, sums))
         return et_fail_memory(error);
     add_shared(self, &lookup, sums);
+    et_arena before = work->arena;
     for (size_t i = 0; i < self->plan.horizon_count; i++) {
         et_chain chain;
+        et_arena_rewind(&work->arena, before);
         if (!et_make_chain(&work->arena, &lookup, self->plan.horizons[i], &chain) ||
             (i == 0 && self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit)))
             return et_fail_memory(error);

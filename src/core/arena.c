@@ -27,6 +27,11 @@ void *et_arena_take(et_arena *arena, size_t count, size_t size)
     return arena->page->bytes + arena->used - bytes;
 }
 
+void et_arena_rewind(et_arena *arena, et_arena earlier)
+{
+    arena->used = arena->page == earlier.page ? earlier.used : 0;
+}
+
 void et_arena_empty(et_arena *arena)
 {
     arena->used = 0;
