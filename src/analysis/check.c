@@ -1,5 +1,5 @@
 /* What was understood of each dump, every finding, and whether the dumps pair. */
-#include "analysis/paired.h"
+#include "analysis/common/paired.h"
 #include "core/options.h"
 #include "core/text.h"
 

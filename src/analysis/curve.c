@@ -1,6 +1,6 @@
 /* Loss by context. */
-#include "analysis/bins.h"
-#include "analysis/runs.h"
+#include "analysis/common/bins.h"
+#include "analysis/common/runs.h"
 #include "core/kernels.h"
 #include "core/options.h"
 #include "core/text.h"

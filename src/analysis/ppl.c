@@ -1,5 +1,5 @@
 /* Token-weighted perplexity. */
-#include "analysis/runs.h"
+#include "analysis/common/runs.h"
 #include "core/kernels.h"
 #include "core/options.h"
 

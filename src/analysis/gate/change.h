@@ -2,9 +2,9 @@
 #ifndef ET_ANALYSIS_GATE_CHANGE_H
 #define ET_ANALYSIS_GATE_CHANGE_H
 
-#include "analysis/bins.h"
+#include "analysis/common/bins.h"
+#include "analysis/common/paired.h"
 #include "analysis/gate/extremes.h"
-#include "analysis/paired.h"
 
 typedef struct et_change_bin {
     int64_t from, to;

@@ -4,7 +4,7 @@
 
 #include "analysis/gate/change.h"
 #include "analysis/gate/rules.h"
-#include "analysis/split.h"
+#include "analysis/split/split.h"
 
 typedef struct et_finished_check {
     const char *name;

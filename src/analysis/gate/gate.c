@@ -1,6 +1,6 @@
 /* Passing or failing a candidate, as a step in a pipeline. */
-#include "analysis/compare.h"
 #include "analysis/gate/checks.h"
+#include "analysis/split/compare.h"
 #include "core/options.h"
 #include "core/text.h"
 

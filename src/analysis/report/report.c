@@ -1,5 +1,5 @@
 /* Every analysis that the dumps allow, and what it takes to make the report again. */
-#include "analysis/bins.h"
+#include "analysis/common/bins.h"
 #include "analysis/report/checksums.h"
 #include "analysis/report/sections.h"
 #include "core/options.h"

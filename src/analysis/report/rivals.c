@@ -1,6 +1,6 @@
 /* Three or more runs: each one's split against the baseline. */
 #include "analysis/report/sections.h"
-#include "analysis/seeds.h"
+#include "analysis/split/seeds.h"
 #include "core/text.h"
 
 static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)

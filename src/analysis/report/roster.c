@@ -1,9 +1,9 @@
 #include "analysis/report/roster.h"
 
-#include "analysis/models.h"
-#include "analysis/paired.h"
+#include "analysis/common/models.h"
+#include "analysis/common/paired.h"
 #include "analysis/report/checkpoints.h"
-#include "analysis/seeds.h"
+#include "analysis/split/seeds.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 #include "analysis/report/sections.h"
 
+#include "analysis/reach/slopes.h"
 #include "analysis/report/checkpoints.h"
-#include "analysis/slopes.h"
 #include "core/options.h"
 #include "core/text.h"
 #include "render/compose.h"

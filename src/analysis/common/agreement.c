@@ -1,0 +1,149 @@
+#include "analysis/common/agreement.h"
+
+#include "core/kernels.h"
+
+#include <math.h>
+
+enum { SAMPLED_A_FRAME = 256, LEAST_JUDGED = 64 };
+
+/* Two models on one text correlate at about 0.9, and a run with itself one token on at about 0.1. */
+#define LEAST_CORRELATION 0.3
+#define ALIKE_CORRELATION 0.7
+#define STRANGE_CORRELATION 0.2
+#define NOTABLE_SHARE 0.1
+
+static void note_place(et_agreement *agreement, const et_frame *frame, int64_t pos)
+{
+    if (agreement->pos)
+        return;
+    agreement->pos = pos;
+    et_frame_doc_name(frame, agreement->doc, sizeof agreement->doc);
+}
+
+static void compare_tokens(et_agreement *agreement, const et_frame *frame, const et_pair *pair)
+{
+    const uint32_t *a = et_token_codes(&pair->a), *b = et_token_codes(&pair->b);
+    if (!a || !b)
+        return;
+    if (a[0] != ET_NO_TOKEN && memcmp(a, b, pair->a.count * sizeof *a) == 0) {
+        agreement->compared += pair->a.count;
+        return;
+    }
+    for (uint32_t i = 0; i < pair->a.count; i++) {
+        if (a[i] == ET_NO_TOKEN || b[i] == ET_NO_TOKEN)
+            continue;
+        agreement->compared++;
+        if (a[i] != b[i]) {
+            agreement->mismatched++;
+            note_place(agreement, frame, pair->a.pos + i);
+        }
+    }
+}
+
+/* Whether a mean difference is over half a standard deviation, as when a model has broken down. */
+static bool is_far(double difference, double squares, double freedom)
+{
+    return difference * difference > 0.25 * squares / (2 * freedom);
+}
+
+static void add_sample(et_agreement *agreement, const et_frame *frame, const double *a, const double *b,
+                       size_t size)
+{
+    double count = (double)size, a_sum = et_sum(a, size), b_sum = et_sum(b, size);
+    double a_squares = et_dot(a, a, size) - a_sum * a_sum / count,
+           b_squares = et_dot(b, b, size) - b_sum * b_sum / count;
+    double products = et_dot(a, b, size) - a_sum * b_sum / count;
+    agreement->sampled += count;
+    agreement->difference += a_sum - b_sum;
+    agreement->freedom += count - 1;
+    agreement->a_squares += a_squares;
+    agreement->b_squares += b_squares;
+    agreement->products += products;
+    if (size < LEAST_JUDGED || a_squares < 1e-6 || b_squares < 1e-6)
+        return;
+    double correlation = products / sqrt(a_squares * b_squares);
+    agreement->judged++;
+    agreement->alike += correlation > ALIKE_CORRELATION;
+    if (correlation < STRANGE_CORRELATION &&
+        !is_far((a_sum - b_sum) / count, a_squares + b_squares, count - 1)) {
+        agreement->strange++;
+        note_place(agreement, frame, frame->pos);
+    }
+}
+
+bool et_agreement_add(et_agreement *agreement, et_arena *arena, const et_frame *frame, size_t a, size_t b)
+{
+    et_pairs pairs;
+    if (!et_pair_tokens(arena, frame->dumps[a].largest, frame->dumps[b].largest, &pairs))
+        return false;
+    double a_losses[SAMPLED_A_FRAME], b_losses[SAMPLED_A_FRAME], compared = agreement->compared,
+                                                                 mismatched = agreement->mismatched;
+    size_t size = 0;
+    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
+        agreement->shared += pair->a.count;
+        compare_tokens(agreement, frame, pair);
+    }
+    if (agreement->compared > compared && agreement->mismatched == mismatched)
+        return true;
+    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count && size < SAMPLED_A_FRAME; pair++) {
+        size_t taken = ET_MIN(pair->a.count, SAMPLED_A_FRAME - size);
+        memcpy(a_losses + size, et_losses(&pair->a), taken * sizeof(double));
+        memcpy(b_losses + size, et_losses(&pair->b), taken * sizeof(double));
+        size += taken;
+    }
+    if (size > 1)
+        add_sample(agreement, frame, a_losses, b_losses, size);
+    return true;
+}
+
+void et_agreement_merge(et_agreement *whole, et_agreement *part)
+{
+    whole->shared += part->shared;
+    whole->compared += part->compared;
+    whole->mismatched += part->mismatched;
+    whole->freedom += part->freedom;
+    whole->a_squares += part->a_squares;
+    whole->b_squares += part->b_squares;
+    whole->products += part->products;
+    whole->sampled += part->sampled;
+    whole->difference += part->difference;
+    whole->judged += part->judged;
+    whole->alike += part->alike;
+    whole->strange += part->strange;
+    if (!whole->pos) {
+        whole->pos = part->pos;
+        memcpy(whole->doc, part->doc, sizeof whole->doc);
+    }
+    *part = (et_agreement){0};
+}
+
+double et_loss_correlation(const et_agreement *agreement)
+{
+    double least = 1e-9 * agreement->freedom;
+    bool varies = agreement->a_squares > least && agreement->b_squares > least;
+    return varies ? agreement->products / sqrt(agreement->a_squares * agreement->b_squares) : NAN;
+}
+
+static et_agreeing judge_losses(const et_agreement *seen)
+{
+    double correlation = et_loss_correlation(seen), margin = 2.5 / sqrt(seen->freedom);
+    double notable = NOTABLE_SHARE * seen->judged;
+    if (seen->strange >= fmax(2, notable) && seen->alike >= fmax(1, notable))
+        return ET_TEXTS_DIFFER; /* in part */
+    if (correlation - margin > LEAST_CORRELATION)
+        return ET_TEXTS_AGREE;
+    bool has_broken = seen->alike && is_far(seen->difference / seen->sampled,
+                                            seen->a_squares + seen->b_squares, seen->freedom);
+    return correlation + margin < LEAST_CORRELATION && !has_broken ? ET_TEXTS_DIFFER : ET_TEXTS_UNCLEAR;
+}
+
+et_agreeing et_judge_agreement(const et_agreement *agreement, const et_dump *a, const et_dump *b)
+{
+    if (!agreement->compared)
+        return judge_losses(agreement);
+    if (!agreement->mismatched)
+        return ET_TEXTS_AGREE;
+    /* Tools spell the same token's text in different ways, so there the losses may yet show one text. */
+    bool has_text = a->info.has_token_text || b->info.has_token_text;
+    return has_text && judge_losses(agreement) == ET_TEXTS_AGREE ? ET_TEXTS_AGREE : ET_TEXTS_DIFFER;
+}

@@ -1,0 +1,66 @@
+/* Bins of context: 1, 2, 3-4, 5-8 and so on, or those of --bins. */
+#ifndef ET_ANALYSIS_COMMON_BINS_H
+#define ET_ANALYSIS_COMMON_BINS_H
+
+#include "core/segment.h"
+
+#include <earlytok/analysis.h>
+
+enum { ET_MOST_BINS = 2048, ET_MOST_EDGES = 256 };
+
+/* Zeroed, these are the default bins. */
+typedef struct et_bins {
+    int64_t width;
+    size_t edge_count;
+    int64_t edges[ET_MOST_EDGES]; /* each bin's last context; one more bin takes the rest */
+} et_bins;
+
+int et_bins_from_options(const et_options *options, et_bins *bins, et_error *error);
+
+size_t et_bin_between_edges(const et_bins *bins, int64_t context);
+
+static inline size_t et_bin_of(const et_bins *bins, int64_t context)
+{
+    if (bins->width)
+        return (size_t)((context - 1) / bins->width);
+    if (bins->edge_count)
+        return et_bin_between_edges(bins, context);
+    return context > 1 ? (size_t)(64 - __builtin_clzll((uint64_t)context - 1)) : 0;
+}
+
+static inline int64_t et_bin_last(const et_bins *bins, size_t bin)
+{
+    if (bins->width)
+        return (int64_t)(bin + 1) * bins->width;
+    if (bins->edge_count)
+        return bin < bins->edge_count ? bins->edges[bin] : ET_MOST_CONTEXT;
+    return INT64_C(1) << bin;
+}
+
+static inline int64_t et_bin_first(const et_bins *bins, size_t bin)
+{
+    return bin ? et_bin_last(bins, bin - 1) + 1 : 1;
+}
+
+/* The last context of a bin, as shown: the open bin past the edges ends at the largest context. */
+static inline int64_t et_bin_shown_last(const et_bins *bins, size_t bin, int64_t largest)
+{
+    return bins->edge_count && bin == bins->edge_count ? largest : et_bin_last(bins, bin);
+}
+
+/* Where a figure draws a bin: at the mean, in log context, of the part of it that was reached. */
+double et_bin_centre(const et_bins *bins, size_t bin, int64_t largest);
+
+/* How many of a segment's scores, from offset on, lie in the bin that the first of them does. */
+static inline uint32_t et_count_in_bin(const et_bins *bins, size_t bin, const et_segment *segment,
+                                       uint32_t offset)
+{
+    int64_t left = segment->count - offset;
+    return (uint32_t)(segment->step ? ET_MIN(left, et_bin_last(bins, bin) - segment->context - offset + 1)
+                                    : left);
+}
+
+/* The bins from *first up to *end hold all the segments. Refuses more than ET_MOST_BINS. */
+int et_span_bins(const et_bins *bins, et_segments segments, size_t *first, size_t *end, et_error *error);
+
+#endif

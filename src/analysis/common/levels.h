@@ -1,0 +1,35 @@
+/* Levels of context, four to a doubling: 1, 2, ... 8, 9-10, 11-12, 13-14, 15-16, 17-20 and so on. */
+#ifndef ET_ANALYSIS_COMMON_LEVELS_H
+#define ET_ANALYSIS_COMMON_LEVELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { ET_LEVELS = 124 }; /* enough for ET_MOST_CONTEXT */
+
+static inline size_t et_level_of(int64_t context)
+{
+    uint64_t below = (uint64_t)context - 1;
+    if (below < 8)
+        return (size_t)below;
+    size_t shift = (size_t)(61 - __builtin_clzll(below));
+    return 4 * shift + (size_t)(below >> shift);
+}
+
+static inline int64_t et_level_last(size_t level)
+{
+    return level < 8 ? (int64_t)level + 1 : (int64_t)(5 + level % 4) << (level / 4 - 1);
+}
+
+static inline int64_t et_level_first(size_t level)
+{
+    return level ? et_level_last(level - 1) + 1 : 1;
+}
+
+static inline bool et_ends_octave(size_t level)
+{
+    return level < 2 || level % 4 == 3;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* What every analysis says about its dumps: their names, their protocols and what was found in them. */
+#ifndef ET_ANALYSIS_COMMON_RUNS_H
+#define ET_ANALYSIS_COMMON_RUNS_H
+
+#include "core/scan.h"
+#include "render/result.h"
+#include "stats/jackknife.h"
+
+typedef struct et_name {
+    char text[ET_NAME_SIZE + 16];
+} et_name;
+
+/* A different name for each dump: its name=, else its file's. The caller frees the array. NULL, with an
+ * error, when there are fewer than least dumps. */
+et_name *et_name_runs(et_dump *const *dumps, size_t count, size_t least, et_error *error);
+
+/* The protocol of a dump's selected scores. */
+typedef struct et_run_protocol {
+    int64_t window, stride; /* 0 where unknown; window is the largest context that it allows */
+    bool has_slid;          /* some document outlasts the window */
+    char text[96];
+} et_run_protocol;
+
+et_run_protocol et_protocol_of(const et_dump *dump, const et_facts *facts);
+
+/* Tells the user of scores that were dropped or repeated, and what the format is known to lack. */
+void et_say_findings(et_result *result, const char *name, const et_dump *dump, const et_facts *facts);
+
+/* Says what the intervals rest on, as a note and for the methods. */
+void et_say_intervals(et_result *result, const et_groups *groups, double confidence);
+
+/* The estimate of a loss as one of perplexity. */
+et_estimate et_perplexity(et_estimate loss);
+
+/* NaN, which is null in a table, for 0. */
+static inline double et_unless_zero(int64_t number)
+{
+    return number ? (double)number : NAN;
+}
+
+#endif

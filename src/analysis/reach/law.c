@@ -1,0 +1,89 @@
+/* The power law of loss by context, with jackknife intervals and a check of its residuals. */
+#include "analysis/reach/reach.h"
+
+enum { A, B, P, RESIDUALS };
+
+typedef struct fitting {
+    et_law_fitter *fitter;
+    size_t count, levels[ET_LEVELS];
+    double tokens, exponent; /* of all the data; NaN until that is fitted */
+    et_law_point points[ET_LEVELS];
+} fitting;
+
+static void make_points(const fitting *self, const double *sums, et_law_point *points)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        const double *level = sums + self->levels[i] * ET_LEVEL_SUMS;
+        double count = level[ET_LEVEL_SCORES], mean = level[ET_LEVEL_CONTEXT] / count;
+        points[i] = count > 0 ? (et_law_point){count / self->tokens, level[ET_LEVEL_LOSS] / count, log(mean),
+                                               level[ET_LEVEL_SQUARES] / count / mean / mean - 1}
+                              : (et_law_point){0};
+    }
+}
+
+static void fit(void *user, const double *sums, double *values)
+{
+    fitting *self = user;
+    make_points(self, sums, self->points);
+    et_power_law law = et_fit_power_law(self->fitter, self->points, self->exponent);
+    self->exponent = isnan(self->exponent) ? law.p : self->exponent;
+    values[A] = law.a;
+    values[B] = law.b;
+    values[P] = law.p;
+    for (size_t i = 0; i < self->count; i++) {
+        const et_law_point *point = &self->points[i];
+        values[RESIDUALS + i] = point->weight > 0 ? point->y - et_power_law_at(law, point) : NAN;
+    }
+}
+
+/* A level that few groups reach has too unsure an error to judge by. */
+static void check_residuals(et_reach_law *law, const fitting *self, const et_groups *groups,
+                            const et_estimate *residuals, double confidence)
+{
+    double worst = -INFINITY;
+    for (size_t i = 0; i < self->count; i++) {
+        et_estimate residual = residuals[i];
+        residual.groups = 0;
+        for (size_t group = 0; group < groups->count; group++)
+            residual.groups += et_group_sum(groups, group, self->levels[i] * ET_LEVEL_SUMS) > 0;
+        residual = et_with_interval(residual, 1 - (1 - confidence) / (double)self->count);
+        double clearance = fmax(residual.low, -residual.high);
+        if (residual.groups >= ET_LEAST_DOCUMENTS && clearance > worst) {
+            worst = clearance;
+            law->residual = residual;
+            law->residual_level = self->levels[i];
+        }
+    }
+    law->lacks_fit = worst > ET_ONE_PERCENT;
+}
+
+bool et_reach_fit(et_reach_law *law, const et_groups *groups, int64_t last, double confidence)
+{
+    fitting self = {.exponent = NAN};
+    law->a = law->b = law->p = law->residual = ET_NO_ESTIMATE;
+    for (size_t level = 0; level < ET_LEVELS && et_level_last(level) <= last; level++) {
+        double count = et_total(groups, level * ET_LEVEL_SUMS + ET_LEVEL_SCORES);
+        self.tokens += count;
+        if (count > 0)
+            self.levels[self.count++] = level;
+    }
+    if (self.count < ET_LEAST_LAW_POINTS)
+        return true;
+    et_estimate estimates[RESIDUALS + ET_LEVELS];
+    size_t all_scores = (size_t)ET_LEVELS * ET_LEVEL_SUMS;
+    self.fitter = et_law_fitter_new(self.count);
+    bool has_memory = self.fitter && et_jackknife(groups, all_scores, all_scores, fit, &self, confidence,
+                                                  estimates, RESIDUALS + self.count);
+    et_law_fitter_free(self.fitter);
+    if (!has_memory)
+        return false;
+    *law = (et_reach_law){estimates[A],
+                          estimates[B],
+                          estimates[P],
+                          .count = self.count,
+                          .last = et_level_last(self.levels[self.count - 1]),
+                          .residual = ET_NO_ESTIMATE};
+    make_points(&self, groups->total, law->points);
+    check_residuals(law, &self, groups, estimates + RESIDUALS, confidence);
+    return true;
+}

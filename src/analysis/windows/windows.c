@@ -1,0 +1,195 @@
+/* Sliding-window against nonoverlapping perplexity. */
+#include "analysis/common/each_model.h"
+#include "analysis/windows/sliding.h"
+#include "core/options.h"
+#include "core/text.h"
+
+enum { MOST_VERDICTS = 4 };
+
+static const et_column window_columns[] = {{"name", "model", ET_TEXT},
+                                           {"window", "window", ET_INDEX},
+                                           {"nonoverlapping.ppl", "nonoverlapping", ET_PPL},
+                                           {"nonoverlapping.low", NULL, ET_PPL},
+                                           {"nonoverlapping.high", NULL, ET_PPL},
+                                           {"nonoverlapping.status", NULL, ET_TEXT},
+                                           {"sliding.ppl", "sliding", ET_PPL},
+                                           {"sliding.low", NULL, ET_PPL},
+                                           {"sliding.high", NULL, ET_PPL},
+                                           {"sliding.stride", "stride", ET_INDEX},
+                                           {"sliding.cost", NULL, ET_REAL},
+                                           {"curse.nats", "curse", ET_NATS},
+                                           {"curse.se", NULL, ET_NATS},
+                                           {"curse.low", "interval", ET_LOW},
+                                           {"curse.high", "", ET_HIGH},
+                                           {"sliding.status", "status", ET_TEXT}};
+
+static const et_column stride_columns[] = {
+    {"name", "model", ET_TEXT},  {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX},
+    {"cost", "cost", ET_REAL},   {"tokens", NULL, ET_COUNT},     {"ppl", "perplexity", ET_PPL},
+    {"low", "interval", ET_LOW}, {"high", "", ET_HIGH},          {"run", "from", ET_TEXT}};
+
+typedef struct output {
+    et_result *result;
+    et_table *windows, *strides;
+    et_figure *figure;
+    size_t models;
+} output;
+
+static void add_window(const output *to, const char *model, const et_window *row)
+{
+    et_estimate apart = et_perplexity(row->nonoverlapping ? row->nonoverlapping->loss : ET_NO_ESTIMATE),
+                sliding = et_perplexity(row->sliding);
+    double stride = isnan(sliding.value) ? NAN : (double)row->stride;
+    et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_N(apart.value), ET_N(apart.low),
+               ET_N(apart.high), ET_T(et_standing_name(row->nonoverlapping ? ET_MEASURED : ET_UNIDENTIFIED)),
+               ET_N(sliding.value), ET_N(sliding.low), ET_N(sliding.high), ET_N(stride),
+               ET_N((double)row->window / stride), ET_N(row->curse.value), ET_N(row->curse.se),
+               ET_N(row->curse.low), ET_N(row->curse.high), ET_T(et_standing_name(row->standing)));
+    if (row->standing == ET_ESTIMATED) {
+        et_say(to->result, ET_NOTE,
+               "An estimated sliding perplexity is a smooth fit to one nonoverlapping run and stands for a "
+               "stride of an eighth of the window. "
+               "It cannot see a model that is worse in just its last positions, so measure where you can.");
+        et_say(to->result, ET_METHOD,
+               "Where only a nonoverlapping run was available, sliding perplexity is an estimate: tokens "
+               "past a document's first window "
+               "take the mean, over the window's last eighth, of a quadratic spline in log context fitted to "
+               "them.");
+    }
+    if (row->standing == ET_UNTESTED)
+        et_say(to->result, ET_NOTE,
+               "Where no document outlasts the window nothing slid, and the status is untested.");
+    if (row->standing == ET_UNIDENTIFIED)
+        et_say(to->result, ET_NOTE,
+               "Where no later window is filled to near its end, sliding perplexity cannot be estimated.");
+}
+
+/* No bands: they would show the spread of documents, which the two lines share, and hide the gap. */
+static void add_lines(const output *to, const char *model, const et_sliding *found)
+{
+    for (int is_sliding = 0; is_sliding < 2; is_sliding++) {
+        char name[sizeof(et_name) + 24];
+        et_format_into(name, sizeof name, "%s, %s", model, is_sliding ? "sliding" : "nonoverlapping");
+        et_add_series(to->figure, name, to->models, is_sliding);
+        for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count;
+             row++) {
+            double loss = is_sliding            ? row->sliding.value
+                          : row->nonoverlapping ? row->nonoverlapping->loss.value
+                                                : NAN;
+            et_add_point(to->figure, (et_point){.x = (double)row->window,
+                                                .y = exp(loss),
+                                                .low = NAN,
+                                                .high = NAN,
+                                                .is_estimate = is_sliding && row->standing == ET_ESTIMATED});
+        }
+    }
+}
+
+/* Speaks of the shortest window that was really scored, where the curse is worst. */
+static void say_curse(const output *to, const char *model, const et_sliding *found)
+{
+    const et_window *row = found->windows.at, *end = row + found->windows.count;
+    while (row < end && (isnan(row->curse.value) ||
+                         !(row->nonoverlapping->is_own || (row->finest && row->finest->is_own))))
+        row++;
+    if (row == end || to->models >= MOST_VERDICTS)
+        return;
+    const char *how = row->standing == ET_ESTIMATED ? "an estimated " : "";
+    char interval[64] = ", with no interval";
+    if (!isnan(row->curse.low))
+        et_format_into(interval, sizeof interval, " (%.3f to %.3f)", row->curse.low, row->curse.high);
+    et_say(to->result, ET_VERDICT,
+           "At window %lld, %s has perplexity %.2f in nonoverlapping windows and %s%.2f at stride %lld, %s "
+           "gap of %.3f nats%s.",
+           (long long)row->window, model, exp(row->nonoverlapping->loss.value), how, exp(row->sliding.value),
+           (long long)row->stride, *how ? "an estimated" : "a", row->curse.value, interval);
+}
+
+static void present(const output *to, const char *model, const et_sliding *found)
+{
+    const et_paired *paired = &found->paired;
+    for (size_t i = 0; i < found->windows.count; i++)
+        add_window(to, model, &found->windows.at[i]);
+    for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
+        et_estimate ppl = et_perplexity(held->loss);
+        et_add_row(to->strides, ET_T(model), ET_N(held->window), ET_N(held->stride),
+                   ET_N((double)held->window / (double)held->stride), ET_N(held->tokens), ET_N(ppl.value),
+                   ET_N(ppl.low), ET_N(ppl.high), ET_T(paired->names[held->dump].text));
+    }
+    add_lines(to, model, found);
+    say_curse(to, model, found);
+    char runs[1024] = "";
+    for (size_t i = 0; i < paired->count; i++)
+        et_append(runs, sizeof runs, "%s%s",
+                  !i                      ? ""
+                  : i + 1 < paired->count ? ", "
+                                          : " and ",
+                  paired->names[i].text);
+    if (paired->count > 1)
+        et_say(to->result, ET_NOTE, "%s are taken to be one model, %s; model= overrides that.", runs, model);
+    if (found->lacks_tails)
+        et_say(to->result, ET_NOTE,
+               "Some protocols are left out because %s has them for most tokens but not all; windows must go "
+               "on starting up to each document's end.",
+               model);
+    et_paired_say(paired, to->result);
+    et_say_intervals(to->result, et_scan_groups(paired->scan), et_option_confidence(paired->options));
+}
+
+static output start_output(void)
+{
+    static const et_figure_style style = {.plot = ET_LINES,
+                                          .title = "Perplexity by window length",
+                                          .x_label = "Window (tokens)",
+                                          .y_label = "Perplexity",
+                                          .log_x = true,
+                                          .log_y = true};
+    output to = {.result = et_result_new("windows", "Sliding against nonoverlapping windows")};
+    to.windows = et_add_table(to.result, "windows", "Perplexity by window, and the curse in nats",
+                              "models[].windows[]", window_columns, ET_LENGTH(window_columns));
+    to.strides = et_add_table(to.result, "strides", "Every measured stride", "models[].strides[]",
+                              stride_columns, ET_LENGTH(stride_columns));
+    to.figure = et_add_figure(to.result, "perplexity", &style);
+    et_say(to.result, ET_NOTE,
+           "Cost is forward passes, as a multiple of those of nonoverlapping windows of the same length.");
+    et_say(to.result, ET_METHOD,
+           "With window L and stride S, windows start at multiples of S and each token takes the earliest "
+           "that holds it. "
+           "The early-token curse is the nonoverlapping loss less the loss at the finest stride available.");
+    return to;
+}
+
+static int add_model(void *user, const char *model, et_dump *const *dumps, const et_name *names, size_t count,
+                     const et_options *options, et_error *error)
+{
+    output *to = user;
+    et_sliding found;
+    int status = et_sliding_run(&found, dumps, count, options, error);
+    if (!status) {
+        memcpy(found.paired.names, names, count * sizeof *names);
+        present(to, model, &found);
+    }
+    et_sliding_free(&found);
+    to->models++;
+    return status;
+}
+
+static int check_dump(et_dump *dump, et_error *error)
+{
+    if (!dump->keys.at_all)
+        return et_dump_require_context(dump, error);
+    et_fail(error, "at=all is not a protocol");
+    et_remedy(error, "leave it out: every protocol that the dump holds is listed");
+    return et_in_file(error, dump->path);
+}
+
+et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
+{
+    int status = et_options_allow(options, "", error);
+    for (size_t i = 0; i < count && !status; i++)
+        status = check_dump(dumps[i], error);
+    if (status)
+        return NULL;
+    output to = start_output();
+    return et_result_finish(to.result, et_visit_models(dumps, count, options, add_model, &to, error), error);
+}
