@@ -6,19 +6,26 @@
 
 #include <math.h>
 
-enum { LANES = 64, SHORT_DECIMAL = 14 };
+enum { LANES = 64, VECTOR_LANES = 16, SHORT_DECIMAL = 14 };
 
 /* The first bytes of some texts, side by side, with each digit turned into its value. */
 typedef struct lanes {
     uint64_t word[3][LANES], length[LANES];
 } lanes;
 
+/* A loop's odd lanes would go one at a time, and cost more than all the others. */
+static inline size_t whole_vectors(size_t count)
+{
+    return (count + VECTOR_LANES - 1) / VECTOR_LANES * VECTOR_LANES;
+}
+
 ET_ALWAYS_INLINE void fill_lanes(lanes *text, const et_span *texts, size_t count, size_t words)
 {
-    for (size_t i = 0; i < count; i++) {
-        text->length[i] = texts[i].length;
+    for (size_t i = 0; i < whole_vectors(count); i++) {
+        et_span own = texts[ET_MIN(i, count - 1)];
+        text->length[i] = own.length;
         for (size_t j = 0; j < words; j++)
-            text->word[j][i] = et_load_digits(texts[i].at + 8 * j);
+            text->word[j][i] = et_load_digits(own.at + 8 * j);
     }
 }
 
@@ -131,12 +138,12 @@ ET_ALWAYS_INLINE bool read_lanes(const et_span *texts, size_t count, char point,
 {
     lanes text;
     fill_lanes(&text, texts, count, is_long ? 3 : 2);
-    uint64_t has_other = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = read_decimal(&text, i, (uint8_t)point ^ '0', is_long);
-        has_other |= bits == UINT64_MAX ? 1 : 0;
-        memcpy(&values[i], &bits, sizeof bits);
+    uint64_t has_other = 0, bits[LANES];
+    for (size_t i = 0; i < whole_vectors(count); i++) {
+        bits[i] = read_decimal(&text, i, (uint8_t)point ^ '0', is_long);
+        has_other |= bits[i] == UINT64_MAX ? 1 : 0;
     }
+    memcpy(values, bits, count * sizeof *bits);
     return !has_other;
 }
 
