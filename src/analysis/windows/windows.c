@@ -56,6 +56,10 @@ static void add_window(const output *to, const char *model, const et_window *row
                "take the mean, over the window's last eighth, of a quadratic spline in log context fitted to "
                "them.");
     }
+    if (row->finest && row->stride > et_measuring_stride(row->window, 0))
+        et_say(to->result, ET_NOTE,
+               "A stride over an eighth of the window still leaves some early tokens, so it can understate "
+               "the curse.");
     if (row->standing == ET_UNTESTED)
         et_say(to->result, ET_NOTE,
                "Where no document outlasts the window nothing slid, and the status is untested.");

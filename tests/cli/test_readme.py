@@ -1,0 +1,27 @@
+"""The README shows what the demo really gives, and every page links to files that exist."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+DEMO = [ROOT / "data" / f"{name}.h5" for name in ("sinusoidal_w64", "alibi_w512", "alibi_w64_s8")]
+PAGES = [
+    ROOT / "README.md",
+    *(page for folder in ("docs", "data", "reports") for page in sorted((ROOT / folder).rglob("*.md"))),
+]
+
+
+def test_the_headline_figures_are_the_demos(earlytok):
+    readme = (ROOT / "README.md").read_text()
+    table = earlytok.run("compare", *DEMO, "--table", "terms", "--format", "markdown").stdout
+    assert table[table.index("|") :].strip() in readme
+    for run in earlytok.json("ppl", *DEMO[:2])["runs"]:
+        assert f"{run['ppl']:.2f})" in readme
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
