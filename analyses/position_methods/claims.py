@@ -9,7 +9,7 @@ from analyses.publishing.verdicts import Interval, above, below, overall
 from .corpus import TRAINING_DOMAIN
 from .cost import MEDIAN_RANK, TrainingCost
 from .design import CONTROL, DOMAINS, LABELS, Design
-from .measures import edge_lost_by_sliding, gain, own_split, seed_gap
+from .measures import Runs, edge_lost_by_sliding, gain, own_split, seed_gap
 
 Rule = Callable[[Interval, float, float], str]
 
@@ -43,24 +43,29 @@ def extrapolation(design: Design) -> list[Claim]:
         claims.append(Claim("The T5 bias extrapolates", list(_longer(design, "t5", above))))
     if design.seeds("rotary"):
         pairs = (("rotary", "sinusoidal"), ("alibi", "rotary"))
-        tests = [test for pair in pairs for test in _versus(design, *pair, design.long_window)]
-        claims.append(Claim("Rotary falls between sinusoidal and ALiBi", tests))
+        near = [_test(design, design.sweep(a)[1:2], design.sweep(b)[1:2], above) for a, b in pairs]
+        far = [test for pair in pairs for test in _versus(design, *pair, design.long_window)]
+        claims += [
+            Claim("Rotary falls between sinusoidal and ALiBi at 2x", near),
+            Claim(f"Rotary falls between sinusoidal and ALiBi at {design.factor}x", far),
+        ]
     return claims
 
 
 def slopes(design: Design) -> list[Claim]:
-    def versus(*pairs: tuple[str, str], rule: Rule = above) -> list[Test]:
+    def versus(candidate: str, baseline: str, rule: Rule = above) -> list[Test]:
         windows = (design.long_window, design.length)
-        return [test for pair in pairs for window in windows for test in _versus(design, *pair, window, rule)]
+        return [test for window in windows for test in _versus(design, candidate, baseline, window, rule)]
 
     transfer = [*_versus(design, "alibi", "sinusoidal", design.length), *_longer(design, "alibi", above)]
     transfer.sort(key=lambda test: test.domain == TRAINING_DOMAIN)
     claims = [Claim("The fixed geometric slopes transfer to other text", transfer)]
     if design.seeds("alibi_learned"):
         claims += [
-            Claim("Heads need different slopes", versus(("alibi", "alibi_one_slope"))),
-            Claim("Learning the slopes does not help", versus(("alibi_learned", "alibi"), rule=_no_gain)),
-            Claim("A linear penalty is best", versus(("alibi", "alibi_concave"), ("alibi", "alibi_convex"))),
+            Claim("Heads need different slopes", versus("alibi", "alibi_one_slope")),
+            Claim("Learning the slopes does not help", versus("alibi_learned", "alibi", _no_gain)),
+            Claim("A linear penalty beats a concave one", versus("alibi", "alibi_concave")),
+            Claim("A linear penalty beats a convex one", versus("alibi", "alibi_convex")),
         ]
     return claims
 
@@ -120,13 +125,19 @@ def _longer(design: Design, method: str, rule: Rule) -> Iterator[Test]:
 
 def _versus(design: Design, candidate: str, baseline: str, window: int, rule: Rule = above) -> Iterator[Test]:
     runs = design.short if window == design.length else design.long
-    seeds = min(len(design.seeds(method)) for method in (candidate, baseline))
-    measure = f"{LABELS[candidate]} over {LABELS[baseline]} at {window}"
     for domain in DOMAINS:
-        interval = gain(design, runs(baseline, domain), runs(candidate, domain))
-        # One seed's interval covers the text alone, so it must also clear what seeds differ by.
-        margin = seed_gap(design, domain, window) if seeds == 1 else 0
-        yield Test(measure, domain, seeds, interval, rule(interval, 0, margin))
+        yield _test(design, runs(candidate, domain), runs(baseline, domain), rule)
+
+
+def _test(design: Design, candidate: Runs, baseline: Runs, rule: Rule) -> Test:
+    own, other = candidate[0], baseline[0]
+    seeds = min(len(candidate), len(baseline))
+    interval = gain(design, baseline, candidate)
+    # One seed's interval covers the text alone, so it must also clear what seeds differ by.
+    known = ("alibi", own.method, other.method) if seeds == 1 else ()
+    margin = max((seed_gap(design, method, own.domain, own.window) for method in known), default=0)
+    measure = f"{LABELS[own.method]} over {LABELS[other.method]} at {own.window}"
+    return Test(measure, own.domain, seeds, interval, rule(interval, 0, margin))
 
 
 def _no_gain(interval: Interval, threshold: float, margin: float) -> str:

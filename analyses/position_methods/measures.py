@@ -38,9 +38,12 @@ def own_split(design: Design, method: str, domain: str, seeds: slice = slice(Non
     return compare(design, short, long, design.sliding(method, domain))
 
 
-def seed_gap(design: Design, domain: str, window: int) -> float:
-    """The largest difference in loss between two seeds of ALiBi: what chance alone can do."""
-    runs = design.short("alibi", domain) if window == design.length else design.long("alibi", domain)
+def seed_gap(design: Design, method: str, domain: str, window: int) -> float:
+    """The largest difference in loss between two seeds of a method: what chance alone can do.
+
+    Windows between the short and the long one have a single seed, so the long one stands for them.
+    """
+    runs = design.short(method, domain) if window == design.length else design.long(method, domain)
     return max((abs(gain(design, [a], [b]).value) for a, b in combinations(runs, 2)), default=0.0)
 
 

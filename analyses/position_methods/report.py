@@ -67,8 +67,8 @@ def _add_summary(page: Page, found: Sequence[Claim]) -> None:
         'or contradicted only if its whole interval is; "partly" means that other tests of the claim are',
         'inconclusive, and "mixed" that they disagree. Intervals cover the choice of text and, where there',
         "are several seeds, the seed too. Where two models are compared on a single seed, the interval must",
-        f"also clear the largest gap between two seeds of ALiBi. {page.attach('tests', header, rows)} has",
-        "every test.",
+        "also clear the largest gap between two seeds of ALiBi or of either method.",
+        f"{page.attach('tests', header, rows)} has every test.",
     )
 
 
@@ -106,8 +106,8 @@ def _add_early_tokens(page: Page, design: Design) -> list[Claim]:
         ([label, *(Interval.of(split.terms[term]) for term in TERMS)] for label, split in splits.items()),
     )
     page.figure("split", "The gain from sinusoidal to ALiBi, by cause", headline.render("svg", "split"))
+    page.text("Below, a share's interval runs from the lowest to the highest bound among the seeds.")
     _add_claims(page, found[:-1])
-    page.text("A share's interval runs from the lowest to the highest bound among the seeds.")
 
     edges = [gain(design, runs("sinusoidal"), runs("alibi")) for runs in (design.short, design.sliding)]
     lost = found[-1].tests[0].interval
@@ -187,7 +187,7 @@ def _add_slopes(page: Page, design: Design) -> list[Claim]:
 
 def _add_variants(page: Page, design: Design, variants: Sequence[Claim]) -> None:
     gaps = (
-        f"{seed_gap(design, domain, window):.3f} ({LABELS[domain]} at {window})"
+        f"{seed_gap(design, 'alibi', domain, window):.3f} ({LABELS[domain]} at {window})"
         for domain in DOMAINS
         for window in (design.length, design.long_window)
     )
@@ -195,7 +195,7 @@ def _add_variants(page: Page, design: Design, variants: Sequence[Claim]) -> None
         "Each variant starts from the weights of ALiBi's seed 0 and sees its batches. The one slope is the",
         "geometric mean of the paper's, and the concave and convex penalties are (slope x distance) to the",
         "powers 0.5 and 2; no other values were tried. Learning does not help if it gains less than two",
-        f"seeds differ by. The largest gaps between seeds, in nats, are {', '.join(gaps)}.",
+        f"seeds differ by. The largest gaps between ALiBi's seeds, in nats, are {', '.join(gaps)}.",
     )
     _add_claims(page, variants)
     rows: dict[str, dict[str, Interval]] = {}

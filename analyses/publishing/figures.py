@@ -7,7 +7,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, NullLocator, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, StrMethodFormatter
 
 from .verdicts import Interval
 
@@ -76,6 +76,7 @@ def line_chart(x_label: str, x_ticks: Sequence[int], panels: Sequence[Panel]) ->
 def _scale_y(axes: Any, panel: Panel) -> None:
     if panel.log_y:
         axes.set_yscale("log", base=2)
+        axes.yaxis.set_major_locator(LogLocator(2, (1, 1.5), numticks=20))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     axes.set_ylim(panel.floor, panel.ceiling)
