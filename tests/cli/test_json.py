@@ -179,11 +179,32 @@ def test_fault_in_a_large_value_has_its_line(earlytok, ending, cause):
     assert f"line {text.count(chr(10)) + 1}:" in message
 
 
-def test_late_mask_is_not_ignored(earlytok):
-    name = write(
-        earlytok, "late.jsonl", lines([{"nll": [1, 1]}] * 10_000 + [{"nll": [9, 1], "loss_mask": [0, 1]}])
-    )
-    assert "line 10001: this record has a loss_mask" in earlytok.refusal("ppl", name)
+@pytest.mark.parametrize(
+    ("usual", "late", "key"),
+    [
+        ({"nll": [1, 1]}, {"loss_mask": [0, 1]}, "loss_mask"),
+        ({"nll": [1, 1]}, {"doc_id": "a"}, "doc"),
+        ({"nll": [1, 1], "doc": None}, {"doc": "a"}, "doc"),
+        ({"nll": [1, 1]}, {"start": 8}, "start"),
+        ({"nll": [1, 1]}, {"Position": [7, 8]}, "pos"),
+        ({"nll": [1, 1]}, {"domain": "code"}, "group"),
+        ({"out": {"nll": [1, 1]}}, {"context": [7, 8]}, "context"),
+        ({"nll": 1}, {"context": 7}, "context"),
+        ({"nll": 1}, {"doc": 7}, "doc"),
+    ],
+)
+def test_a_field_that_appears_late_is_not_ignored(earlytok, usual, late, key):
+    name = write(earlytok, "late.jsonl", lines([usual] * 10_000 + [usual | late]))
+    message = earlytok.refusal("ppl", name)
+    assert f"line 10001: this record has a {next(iter(late))} " in message
+    assert f"{key}=none" in message
+    assert earlytok.json("ppl", f"{name},{key}=none")["runs"][0]["nll"] == 1
+
+
+def test_a_late_namesake_of_a_field_is_passed_over(earlytok):
+    late = {"nll": [1, 1], "context": "Once upon", "start": "2024-05-01", "pos": ["DET", "NOUN"]}
+    name = write(earlytok, "late.jsonl", lines([{"nll": [1, 1]}] * 10_000 + [late]))
+    assert earlytok.json("ppl", name)["runs"][0]["tokens"] == 20_002
 
 
 def test_nesting_has_a_limit(earlytok):

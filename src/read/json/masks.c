@@ -125,26 +125,10 @@ static int refuse_packing(et_json_job *job)
     return 0;
 }
 
-static int refuse_late_masks(et_json_job *job)
-{
-    for (int slot = ET_JSON_LATE_MASKS; slot < ET_JSON_SLOTS; slot++) {
-        const et_json_node *mask = job->list->at[slot];
-        if (!et_json_is(mask, ET_JSON_ARRAY) || !mask->count)
-            continue;
-        const char *name = et_field_name(ET_FIELD_LOSS_MASK + slot - ET_JSON_LATE_MASKS);
-        et_fail(job->walk->error, "this record has a %s that the file's first records lack", name);
-        et_remedy(job->walk->error, "give every record one, or ignore it with %s=none", name);
-        return et_json_blame(job->walk, mask);
-    }
-    return 0;
-}
-
 int et_json_read_states(et_json_job *job, et_json_frame *list)
 {
     static const int masks[] = {ET_FIELD_ATTENTION_MASK, ET_FIELD_LOSS_MASK, ET_FIELD_MASK};
     const et_json_plan *plan = job->walk->plan;
-    if (refuse_late_masks(job))
-        return -1;
     list->has_states = list->is_placed || et_json_reads(plan, ET_FIELD_POSITION_IDS);
     for (size_t i = 0; i < ET_LENGTH(masks); i++)
         list->has_states = list->has_states || et_json_reads(plan, masks[i]);

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "read/fields.h"
 #include "read/json/choose.h"
+#include "read/json/late.h"
 #include "read/json/scores.h"
 #include "read/json/server.h"
 
@@ -260,24 +261,6 @@ static void drop_path(et_json_plan *plan, int slot)
     et_json_path_shorten(&plan->paths[slot], 0);
 }
 
-static void watch_for_masks(et_json_plan *plan)
-{
-    const et_json_path *scores = &plan->paths[ET_JSON_VALUE];
-    if (plan->server || scores->length < 3 || scores->axis_step[plan->token_axis] != scores->length - 1 ||
-        scores->steps[scores->length - 2].move != ET_JSON_TO_KEY)
-        return;
-    for (et_field field = ET_FIELD_LOSS_MASK; field <= ET_FIELD_MASK; field++) {
-        if (et_json_reads(plan, field) || is_given(plan->keys, field))
-            continue;
-        et_json_path *path = &plan->paths[ET_JSON_LATE_MASKS + field - ET_FIELD_LOSS_MASK];
-        et_json_step step = {ET_JSON_TO_KEY, strlen(et_field_name(field)), ""};
-        memcpy(step.key, et_field_name(field), step.number);
-        *path = *scores;
-        et_json_path_shorten(path, scores->length - 2);
-        et_json_path_add(path, &step);
-    }
-}
-
 static void settle_layout(et_json_plan *plan, unsigned wants, et_info *info)
 {
     if (info->has[ET_FIELD_POS]) {
@@ -314,7 +297,7 @@ static int make_plan(planner *work, et_json_plan *plan, unsigned wants, et_info 
     use_keys_as_ids(work, plan, info);
     if (plan->server)
         describe_responses(work, plan, info);
-    watch_for_masks(plan);
+    plan->unseen = et_json_unseen_fields(&work->shapes, wants, info);
     settle_layout(plan, wants, info);
     return 0;
 }

@@ -12,9 +12,7 @@ enum {
     ET_JSON_COMPLETION_TOKENS,
     ET_JSON_CHOICE_INDEX,
     ET_JSON_FINISH_REASON,
-    /* Where the three masks would be, if the first records have none and so they are not read. */
-    ET_JSON_LATE_MASKS,
-    ET_JSON_SLOTS = ET_JSON_LATE_MASKS + 3
+    ET_JSON_SLOTS
 };
 
 typedef struct et_json_server et_json_server;
@@ -24,6 +22,7 @@ typedef struct et_json_plan {
     int slots[ET_JSON_SLOTS];          /* those that have a path */
     int slot_count;
     unsigned token_axis;
+    unsigned unseen; /* see json/late.h */
     const et_keys *keys;
     const et_json_server *server; /* NULL unless the records are a server's responses */
 

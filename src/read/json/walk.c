@@ -1,5 +1,6 @@
 #include "read/json/walk.h"
 
+#include "read/json/late.h"
 #include "read/json/server.h"
 
 #include <stdlib.h>
@@ -261,6 +262,8 @@ static int walk_axis(et_json_walk *walk, et_json_list *list, unsigned axis)
     list->from = gap.skipped;
     list->to = gap.skipped + container->count;
     list->total = gap.total;
+    if (et_json_refuse_late_fields(walk, container, axis))
+        return -1;
     if (axis == plan->token_axis)
         return walk->visit(walk, list);
 

@@ -23,6 +23,7 @@ typedef struct et_json_walk {
     void *context;
     et_error *error; /* tree->fault is its place */
     uint64_t failed_requests;
+    uint64_t signatures[ET_JSON_MOST_STEPS]; /* of the last object that each step left; see json/late.c */
 } et_json_walk;
 
 int et_json_walk_lists(et_json_walk *walk);
