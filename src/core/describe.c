@@ -19,6 +19,10 @@ static void merge_metadata(et_dump *dump)
 static int use_plain_protocol(et_dump *dump, et_error *error)
 {
     int64_t window = dump->metadata.window, stride = dump->metadata.stride;
+    if (dump->keys.overlap > 0) {
+        et_fail(error, "overlap= is fairseq's --context-window, and this dump is not known to be fairseq's");
+        return et_remedy(error, "add protocol=fairseq, or give stride= in its place");
+    }
     if (stride > window) {
         et_fail(error, "stride=%lld is longer than window=%lld", (long long)stride, (long long)window);
         return et_remedy(error, "if each window's first token is not scored, use protocol=hf");

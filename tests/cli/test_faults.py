@@ -208,3 +208,9 @@ def test_standard_input_can_be_read_twice(earlytok):
 def test_a_file_whose_name_has_a_comma(earlytok):
     write(earlytok, "a,window=4.csv", "nll\n1\n")
     assert earlytok.json("ppl", "a,window=4.csv,name=x")["runs"][0]["window"] is None
+
+
+def test_unwritten_rows_too_short_to_be_suspicious_alone(earlytok):
+    np.save(earlytok.folder / "run.npy", np.r_[np.full((2, 3), 2.0), np.zeros((8, 3))])
+    assert "row 3: the scores end in 9 exact zeros" in earlytok.refusal("ppl", "run.npy,nll")
+    assert earlytok.json("ppl", "run.npy,nll,zeros=padding")["runs"][0]["nll"] == 2

@@ -136,3 +136,8 @@ def test_an_option_for_all_dumps_leaves_a_windows_own_length(earlytok):
     assert "rows=documents" in earlytok.refusal("ppl", "a.npy,nll,window=4")
     run = earlytok.json("ppl", "a.npy,nll,window=4,rows=documents")["runs"][0]
     assert (run["window"], run["documents"]) == (4, 3)
+
+
+def test_overlap_is_not_ignored_without_its_preset(earlytok):
+    np.save(earlytok.folder / "run.npy", np.arange(1.0, 12))
+    assert "protocol=fairseq" in earlytok.refusal("curve", "run.npy,nll,window=4,overlap=2")

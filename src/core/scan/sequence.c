@@ -203,8 +203,8 @@ static bool doubts_zeros(const et_sequencer *sequencer, const et_info *info)
 
 static int end_row(et_sequencer *sequencer, const et_file *file, et_error *error)
 {
+    /* The count goes on into the next row, since unwritten rows may each be too short to be suspicious. */
     uint64_t zeros = sequencer->zeros;
-    sequencer->zeros = 0;
     if (zeros < SUSPICIOUS_ZEROS || !doubts_zeros(sequencer, &file->info))
         return settle_zeros(sequencer, false, error);
     et_fail(error, "the scores end in %llu exact zeros, which look like padding or unwritten data",
@@ -409,6 +409,7 @@ static int end_shard(et_sequencer *sequencer, const et_parcel *parcel, et_error 
     sequencer->is_in_shard = false;
     if (end_row(sequencer, &parcel->reading->file, error))
         return -1;
+    sequencer->zeros = 0;
     if (!parcel->is_last)
         return 0;
     if (sequencer->openings > 1 && sequencer->zero_openings == sequencer->openings &&

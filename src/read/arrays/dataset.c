@@ -14,7 +14,10 @@ enum { MOST_ITEM_BYTES = 1 << 16 };
 int et_dataset_set_shape(et_dataset *dataset, int rank, const uint64_t *sizes, et_error *error)
 {
     if (rank > 3 || (rank == 3 && sizes[1] != 1 && sizes[2] != 1)) {
-        et_fail(error, "the array '%s' has %d dimensions", dataset->name, rank);
+        if (*dataset->name)
+            et_fail(error, "the array '%s' has %d dimensions", dataset->name, rank);
+        else
+            et_fail(error, "the array has %d dimensions", rank);
         return et_remedy(error, "save only each target token's score, as [rows, positions]");
     }
     dataset->rank = ET_MIN(rank, 2);
