@@ -54,7 +54,7 @@ def table(earlytok, dump, *options, **run_options):
     """The dump's scores as the rows of a CSV file."""
     earlytok.run("convert", dump, "-o", "scores.csv", *options, **run_options)
     with open(earlytok.folder / "scores.csv", newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+        return [{k: v for k, v in row.items() if k != "earlytok_metadata"} for row in csv.DictReader(file)]
 
 
 def scores(earlytok, dump, **run_options):

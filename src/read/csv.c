@@ -1,6 +1,7 @@
 /* CSV and TSV: a row a score. */
 #include "read/csv/scores.h"
 #include "read/fields.h"
+#include "read/remembered.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,6 +21,35 @@ static int sample_row(void *context, const et_csv_row *row)
     if (token >= 0 && !et_span_number(row->cells[token], '.', &id))
         reader->has_token_text = true;
     return reader->point && (token < 0 || reader->has_token_text);
+}
+
+typedef struct recollection {
+    size_t column;
+    et_info *info;
+    et_error *error;
+    int status;
+} recollection;
+
+static int recall_row(void *context, const et_csv_row *row)
+{
+    recollection *found = context;
+    if (found->column < row->count)
+        found->status = et_recall_cell(found->info, et_span_trim(row->cells[found->column]), found->error);
+    return 1;
+}
+
+static int recall_metadata(const et_csv_table *table, et_info *info, et_error *error)
+{
+    recollection found = {.info = info, .error = error};
+    while (found.column < table->names.count &&
+           strcmp(table->names.at[found.column], ET_METADATA_COLUMN) != 0)
+        found.column++;
+    if (found.column == table->names.count)
+        return 0;
+    et_error ignored;
+    et_csv_splitter splitter = {.dialect = table->dialect, .handle = recall_row, .context = &found};
+    et_csv_split(&splitter, table->sample, &ignored);
+    return found.status;
 }
 
 static bool names_scores(const char *name, const void *keys)
@@ -64,7 +94,7 @@ static int open_csv(const et_input *input, et_info *info, void **opened, et_erro
     reader->value_column = et_choose_fields((const char *const *)table->names.at, table->names.count,
                                             input->keys, reader->column, info, error);
     if (reader->value_column < 0 || check_lone_name(table, input->keys, error) ||
-        check_masks(input->keys, info, error))
+        check_masks(input->keys, info, error) || recall_metadata(table, info, error))
         return -1;
     info->has[ET_FIELD_START] = info->has[ET_FIELD_LENGTH] = info->has[ET_FIELD_POSITION_IDS] = false;
 

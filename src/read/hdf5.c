@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "read/arrays/arrays.h"
 #include "read/hdf5/storage.h"
+#include "read/remembered.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -148,10 +149,7 @@ static int use_attribute(const listing *list, const char *name, const char *text
         et_fail(error, "the file is incomplete: the program that wrote it did not finish");
         return et_remedy(error, "run it again");
     }
-    info->zeros_are_real |= !strcmp(name, ET_ZEROS_ATTRIBUTE);
-    for (et_preset preset = 1; !strcmp(name, ET_PROTOCOL_ATTRIBUTE) && preset < ET_PRESETS; preset++)
-        if (!strcmp(text, et_preset_names[preset]))
-            info->preset = preset;
+    et_recall_ruling(info, name, text);
     if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0)
         return et_arrays_note(list->arrays, name, text, error);
     if (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION)

@@ -1,5 +1,6 @@
 #include "core/options.h"
 #include "core/text.h"
+#include "read/remembered.h"
 #include "write/target.h"
 
 #include <earlytok/writer.h>
@@ -25,6 +26,49 @@ const char *et_token_text(const et_segment *segment, size_t index, char digits[1
         return "";
     et_format_into(digits, 12, "%u", batch->token.at[cell]);
     return digits;
+}
+
+static void list_attributes(et_conversion *job)
+{
+    const et_dump *dump = job->dump;
+    et_metadata known = dump->metadata;
+    if (dump->keys.at_window) {
+        known.window = dump->keys.at_window;
+        known.stride = dump->keys.at_stride;
+    } else if (dump->protocol.window && known.window != ET_WINDOW_FULL) {
+        known.stride = dump->protocol.stride;
+    }
+    const struct {
+        const char *name, *text;
+        int64_t number;
+    } items[] = {
+        {"model", known.model, 0},
+        {"position_method", known.position_method, 0},
+        {"tokenizer", known.tokenizer, 0},
+        {"seed", known.seed, 0},
+        {"step", known.step, 0},
+        {"train_length", "", known.train_length},
+        {"heads", "", known.heads},
+        {"window", known.window == ET_WINDOW_FULL ? "full" : "", known.window},
+        {"stride", "", known.stride},
+        {"prefixes", known.prefixes == ET_PREFIXES_NO ? "no" : "", 0},
+        {ET_PROTOCOL_ATTRIBUTE, dump->preset ? et_preset_names[dump->preset] : "", 0},
+        {ET_ZEROS_ATTRIBUTE, "keep", 0},
+    };
+    _Static_assert(ET_LENGTH(items) <= ET_LENGTH(job->attributes), "each item needs room");
+    job->has_metadata = dump->keys.zeros || dump->info.is_response || dump->info.zeros_are_real;
+    for (size_t i = 0; i < ET_LENGTH(items); i++) {
+        if (!*items[i].text && !items[i].number)
+            continue;
+        job->has_metadata |= !et_span_is_one_of((et_span){items[i].name, strlen(items[i].name)},
+                                                "window stride " ET_ZEROS_ATTRIBUTE);
+        et_attribute *next = &job->attributes[job->attribute_count++];
+        next->name = items[i].name;
+        if (*items[i].text)
+            et_format_into(next->text, sizeof next->text, "%s", items[i].text);
+        else
+            et_format_into(next->text, sizeof next->text, "%lld", (long long)items[i].number);
+    }
 }
 
 static void begin(void *user)
@@ -105,6 +149,7 @@ int et_convert(et_dump *dump, const char *path, const et_options *options, et_er
                                .has_token_text = info->has[ET_FIELD_TOKEN] && info->has_token_text,
                                .has_bytes = info->has[ET_FIELD_BYTES],
                                .has_group = info->has[ET_FIELD_GROUP]};
+    list_attributes(&self.job);
     self.file = calloc(1, self.target->file_size);
     if (!self.file)
         return et_fail_memory(error);

@@ -1,6 +1,7 @@
 /* Scores as CSV, a row each. */
 #include "render/csv.h"
 #include "core/text.h"
+#include "read/remembered.h"
 #include "render/digits.h"
 #include "write/atomic.h"
 #include "write/target.h"
@@ -71,6 +72,7 @@ static bool add_segment(const et_conversion *job, csv_block *block, const et_seg
             put_optional(out, et_byte_counts(segment), i);
         if (job->has_group && !et_push(&block->groups, (group_place){out->bytes.count, segment->group}))
             return false;
+        out->failed |= job->has_metadata && !et_push(&out->bytes, ',');
         out->failed |= !et_push(&out->bytes, '\n');
     }
     return !out->failed;
@@ -102,7 +104,7 @@ static const et_output *insert_groups(const et_conversion *job, csv_block *block
         et_put_csv_field(out, name, strlen(name));
         done = place.offset;
     }
-    et_put_bytes(out, "\n", 1);
+    et_put_bytes(out, block->rows.bytes.at + done, block->rows.bytes.count - done);
     return out;
 }
 
@@ -112,27 +114,52 @@ static int start_file(const et_conversion *job, csv_file *csv, et_error *error)
         et_fail(error, "the dump has to be read again in another order, which a pipe cannot take");
         return et_remedy(error, "write to a file");
     }
-    char header[64];
-    et_format_into(header, sizeof header, "doc,pos%s,nll%s%s%s\n", job->has_context ? ",context" : "",
+    char header[96];
+    et_format_into(header, sizeof header, "doc,pos%s,nll%s%s%s%s\n", job->has_context ? ",context" : "",
                    job->has_token ? ",token" : "", job->has_bytes ? ",bytes" : "",
-                   job->has_group ? ",group" : "");
+                   job->has_group ? ",group" : "", job->has_metadata ? "," ET_METADATA_COLUMN : "");
     if (et_atomic_open(&csv->file, job->path, error))
         return -1;
     csv->is_spent = !csv->file.temporary;
     return et_atomic_write(&csv->file, header, strlen(header), error);
 }
 
+/* Writes the first row up to its end, which is its empty metadata cell, and fills that. */
+static int write_metadata(const et_conversion *job, csv_file *csv, et_span *rows, et_error *error)
+{
+    size_t end = 0;
+    for (bool is_quoted = false; is_quoted || rows->at[end] != '\n'; end++)
+        is_quoted ^= rows->at[end] == '"';
+    et_output row = {0};
+    et_put_bytes(&row, rows->at, end);
+    *rows = (et_span){rows->at + end, rows->length - end};
+    for (size_t i = 0; i < job->attribute_count; i++) {
+        et_print(&row, "%s%s=", i ? "&" : "", job->attributes[i].name);
+        for (const char *at = job->attributes[i].text; *at; at++)
+            et_print(&row, (unsigned char)*at <= ' ' || strchr("%&\",;|\x7f", *at) ? "%%%02X" : "%c",
+                     (unsigned char)*at);
+    }
+    int status = row.failed ? et_fail_memory(error)
+                            : et_atomic_write(&csv->file, row.bytes.at, row.bytes.count, error);
+    free(row.bytes.at);
+    return status;
+}
+
 static int write_block(const et_conversion *job, void *file, void *state, et_error *error)
 {
     csv_file *csv = file;
     csv_block *block = state;
-    if (!csv->file.path && start_file(job, csv, error))
-        return -1;
     const et_output *out = block->groups.count ? insert_groups(job, block) : &block->rows;
-    int status = out->failed ? et_fail_memory(error)
-                             : et_atomic_write(&csv->file, out->bytes.at, out->bytes.count, error);
+    et_span rows = {out->bytes.at, out->bytes.count};
     block->rows.bytes.count = block->groups.count = 0;
-    return status;
+    if (out->failed)
+        return et_fail_memory(error);
+    if (!rows.length)
+        return 0;
+    if (!csv->file.path &&
+        (start_file(job, csv, error) || (job->has_metadata && write_metadata(job, csv, &rows, error))))
+        return -1;
+    return et_atomic_write(&csv->file, rows.at, rows.length, error);
 }
 
 static int finish(const et_conversion *job, void *file, et_error *error)

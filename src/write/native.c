@@ -5,7 +5,6 @@
  */
 #include "core/kernels.h"
 #include "core/text.h"
-#include "read/hdf5/library.h"
 #include "write/hdf5.h"
 #include "write/target.h"
 
@@ -215,46 +214,18 @@ static int write_block(const et_conversion *job, void *state, void *block_state,
     return status;
 }
 
-static int write_metadata(const et_dump *dump, et_writer *writer, et_error *error)
+static int write_metadata(const et_conversion *job, et_writer *writer, et_error *error)
 {
-    et_metadata known = dump->metadata;
-    if (dump->keys.at_window) {
-        known.window = dump->keys.at_window;
-        known.stride = dump->keys.at_stride;
-    } else if (dump->protocol.window && known.window != ET_WINDOW_FULL) {
-        known.stride = dump->protocol.stride;
-    }
-    const struct {
-        const char *name, *text;
-        int64_t number;
-    } items[] = {
-        {"model", known.model, 0},
-        {"position_method", known.position_method, 0},
-        {"tokenizer", known.tokenizer, 0},
-        {"seed", known.seed, 0},
-        {"step", known.step, 0},
-        {"train_length", "", known.train_length},
-        {"heads", "", known.heads},
-        {"window", known.window == ET_WINDOW_FULL ? "full" : "", known.window},
-        {"stride", "", known.stride},
-        {"prefixes", known.prefixes == ET_PREFIXES_NO ? "no" : "", 0},
-        {ET_PROTOCOL_ATTRIBUTE, dump->preset ? et_preset_names[dump->preset] : "", 0},
-        {ET_ZEROS_ATTRIBUTE, "keep", 0},
-    };
-    for (size_t i = 0; i < ET_LENGTH(items); i++) {
-        char digits[24];
-        et_format_into(digits, sizeof digits, "%lld", (long long)items[i].number);
-        if ((*items[i].text || items[i].number) &&
-            et_writer_set(writer, items[i].name, *items[i].text ? items[i].text : digits, error))
+    for (size_t i = 0; i < job->attribute_count; i++)
+        if (et_writer_set(writer, job->attributes[i].name, job->attributes[i].text, error))
             return -1;
-    }
     return 0;
 }
 
 static int finish(const et_conversion *job, void *state, et_error *error)
 {
     native_file *file = state;
-    if (end_stretch(file, error) || write_metadata(job->dump, file->writer, error))
+    if (end_stretch(file, error) || write_metadata(job, file->writer, error))
         return -1;
     et_writer *writer = file->writer;
     file->writer = NULL;

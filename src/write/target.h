@@ -4,12 +4,20 @@
 
 #include "core/scan.h"
 
+typedef struct et_attribute {
+    const char *name;
+    char text[ET_NAME_SIZE];
+} et_attribute;
+
 /* What is being converted. */
 typedef struct et_conversion {
     const char *path;
     const et_dump *dump;
     const et_scan *scan;
     bool has_context, has_token, has_token_text, has_bytes, has_group;
+    et_attribute attributes[12]; /* what the file is to remember; see read/remembered.h */
+    size_t attribute_count;
+    bool has_metadata; /* the attributes tell something that the scores do not */
 } et_conversion;
 
 /* Segments of one frame, and their document's id. */

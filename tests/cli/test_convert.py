@@ -83,10 +83,25 @@ def test_metadata_is_kept(earlytok):
     assert kept == {"earlytok_format": 1, "window": 4, "stride": 2, "model": "tiny", "seed": "1"}
 
 
-def test_zeros_that_were_kept_need_no_key_afterwards(earlytok):
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_zeros_that_were_kept_need_no_key_afterwards(earlytok, output):
     np.save(earlytok.folder / "run.npy", np.r_[1.0, np.zeros(9)])
-    earlytok.run("convert", "run.npy,nll,zeros=keep", "-o", "out.h5")
-    assert earlytok.json("ppl", "out.h5")["runs"][0]["tokens"] == 10
+    earlytok.run("convert", "run.npy,nll,zeros=keep", "-o", output)
+    assert earlytok.json("ppl", output)["runs"][0]["tokens"] == 10
+
+
+def test_metadata_survives_csv(earlytok):
+    model = 'a, "b";\t=1&c%20 é'
+    arrays = {"nll": losses(3), "token": ['"\n', "b", "c"], "group": ["x\ny"] * 3}
+    np.savez(earlytok.folder / "run.npz", **arrays)
+    dump = "run.npz,protocol=lm-eval,window=2,train_length=2,prefixes=no"
+    earlytok.run("convert", dump, "--model", model, "-o", "direct.h5")
+    earlytok.run("convert", dump, "--model", model, "-o", "out.csv")
+    earlytok.run("convert", "out.csv", "-o", "out.h5")
+    with h5py.File(earlytok.folder / "direct.h5") as direct, h5py.File(earlytok.folder / "out.h5") as file:
+        assert dict(file.attrs) == dict(direct.attrs)
+        assert (file.attrs["model"], file.attrs["earlytok_protocol"]) == (model, "lm-eval")
+    assert table(earlytok, "out.csv") == table(earlytok, dump)
 
 
 def test_ids_that_restart_in_each_shard_stay_apart(earlytok):

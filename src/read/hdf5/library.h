@@ -12,11 +12,6 @@
 #define ET_UNFINISHED_ATTRIBUTE "earlytok_unfinished"
 enum { ET_FORMAT_VERSION = 1 };
 
-/* What a converted file remembers: the tool whose positions it has, and that its zeros were found to be real.
- */
-#define ET_PROTOCOL_ATTRIBUTE "earlytok_protocol"
-#define ET_ZEROS_ATTRIBUTE "earlytok_zeros"
-
 enum { ET_FILTER_LZF = 32000 };
 
 /* Every call to HDF5 goes between these two. They do not nest. */
