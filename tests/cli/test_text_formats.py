@@ -4,6 +4,7 @@ import csv
 import gzip
 import os
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -165,8 +166,13 @@ def test_shuffled_fairseq_blocks(earlytok, tmp_path):
 def test_endless_rows_are_refused_in_little_memory(earlytok, tmp_path, start, filler, limit):
     (tmp_path / "run.gz").write_bytes(gzip.compress(start) + gzip.compress(filler * 2**20) * 1000)
     command = [earlytok.binary, "ppl", "--threads", "2", tmp_path / "run.gz,nll"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert limit in process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 2
-    assert usage.ru_maxrss < 256 * 1024 or os.environ.get("EARLYTOK_SANITIZED")
+    # From a small parent, since a child's peak starts at its parent's.
+    parent = (
+        "import os, sys;"
+        "_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
+        "print(os.waitstatus_to_exitcode(status), usage.ru_maxrss)"
+    )
+    done = subprocess.run([sys.executable, "-S", "-c", parent, *command], capture_output=True, text=True)
+    status, peak = map(int, done.stdout.split())
+    assert status == 2 and limit in done.stderr
+    assert peak < 256 * 1024 or os.environ.get("EARLYTOK_SANITIZED")
