@@ -24,10 +24,7 @@ static const et_column bin_columns[] = {{"name", "run", ET_TEXT},
                                         {"to", "to", ET_INDEX},
                                         {"tokens", "tokens", ET_COUNT},
                                         {"documents", NULL, ET_COUNT},
-                                        {"nll", "loss", ET_NATS},
-                                        {"se", NULL, ET_NATS},
-                                        {"low", "interval", ET_LOW},
-                                        {"high", "", ET_HIGH},
+                                        ET_ESTIMATE_COLUMNS("", "nll", "loss", ET_NATS),
                                         {"nll_within", "within", ET_NATS},
                                         {"token_share", "of tokens", ET_SHARE},
                                         {"excess_share", "of excess", ET_SHARE}};
@@ -156,20 +153,16 @@ static void add_rows(const output *to, const curve *self, const double *means, c
         if (!seen->count)
             continue;
         et_estimate loss = bin_loss(scan, bin, to->confidence);
-        long long first = et_bin_first(&self->bins, bin),
-                  last = et_bin_shown_last(&self->bins, bin, facts->selected_largest);
+        int64_t first = et_bin_first(&self->bins, bin),
+                last = et_bin_shown_last(&self->bins, bin, facts->selected_largest);
         double share = seen->count / tokens;
         et_add_row(to->bins, ET_T(name), ET_N(first), ET_N(last), ET_N(seen->count), ET_N(seen->documents),
-                   ET_N(loss.value), ET_N(loss.se), ET_N(loss.low), ET_N(loss.high), ET_N(means[bin]),
-                   ET_N(share), ET_N(excess > 1e-9 ? share * fmax(0, means[bin] - floor) / excess : NAN));
+                   ET_ESTIMATE_CELLS(loss), ET_N(means[bin]), ET_N(share),
+                   ET_N(excess > 1e-9 ? share * fmax(0, means[bin] - floor) / excess : NAN));
         char label[64];
-        et_format_into(label, sizeof label, first == last ? "context %lld" : "context %lld to %lld", first,
-                       last);
-        et_add_point(to->figure, (et_point){.x = et_bin_centre(&self->bins, bin, facts->selected_largest),
-                                            .y = loss.value,
-                                            .low = loss.low,
-                                            .high = loss.high,
-                                            .label = label});
+        et_format_into(label, sizeof label, "context %s", et_range_phrase(first, " to ", last).text);
+        et_add_point(to->figure,
+                     et_point_of(et_bin_centre(&self->bins, bin, facts->selected_largest), loss, label));
     }
     et_run_protocol protocol = et_protocol_of(dump, facts);
     et_add_row(to->runs, ET_T(name), ET_T(protocol.text), ET_N(tokens), ET_N(facts->documents), ET_N(floor),

@@ -172,9 +172,3 @@ void et_say_intervals(et_result *result, const et_groups *groups, double confide
            "%s, not the training seed.",
            100 * confidence, over, covers);
 }
-
-et_estimate et_perplexity(et_estimate loss)
-{
-    return (et_estimate){exp(loss.value), exp(loss.value) * loss.se, exp(loss.low), exp(loss.high),
-                         loss.groups};
-}

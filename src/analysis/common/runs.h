@@ -2,9 +2,8 @@
 #ifndef ET_ANALYSIS_COMMON_RUNS_H
 #define ET_ANALYSIS_COMMON_RUNS_H
 
+#include "analysis/common/estimates.h"
 #include "core/scan.h"
-#include "render/result.h"
-#include "stats/jackknife.h"
 
 typedef struct et_name {
     char text[ET_NAME_SIZE + 16];
@@ -28,9 +27,6 @@ void et_say_findings(et_result *result, const char *name, const et_dump *dump, c
 
 /* Says what the intervals rest on, as a note and for the methods. */
 void et_say_intervals(et_result *result, const et_groups *groups, double confidence);
-
-/* The estimate of a loss as one of perplexity. */
-et_estimate et_perplexity(et_estimate loss);
 
 /* NaN, which is null in a table, for 0. */
 static inline double et_unless_zero(int64_t number)

@@ -7,12 +7,6 @@
 
 enum { MOST_NAMED_BINS = 6 };
 
-et_estimate et_relative_change(et_estimate rise)
-{
-    return (et_estimate){expm1(rise.value), exp(rise.value) * rise.se, expm1(rise.low), expm1(rise.high),
-                         rise.groups};
-}
-
 static void add_percentages(et_finished_check *check)
 {
     et_estimate change = check->estimate;
@@ -37,7 +31,7 @@ static void check_overall(et_finished_check *check, const et_change *change, boo
 
 static void add_range(et_finished_check *check, const et_change_bin *bin)
 {
-    ADD_DETAIL(check, bin->from == bin->to ? "%lld" : "%lld-%lld", (long long)bin->from, (long long)bin->to);
+    ADD_DETAIL(check, "%s", et_range_phrase(bin->from, "-", bin->to).text);
 }
 
 static et_outcome judge_bin(const et_change_bin *bin, double limit)
@@ -101,12 +95,8 @@ static void check_long_range(et_finished_check *check, const et_split *split)
         return;
     et_estimate nats = check->estimate = split->terms.nats[ET_LONG_RANGE];
     check->outcome = et_judge_at_least(nats, check->limit);
-    ADD_DETAIL(check, "context beyond %lld gains %.4f nats", (long long)split->terms.horizon, nats.value);
-    if (isnan(nats.low))
-        ADD_DETAIL(check, ", on too little text for an interval");
-    else
-        ADD_DETAIL(check, " (%.4f to %.4f)", nats.low, nats.high);
-    ADD_DETAIL(check, "; the limit is %g", check->limit);
+    ADD_DETAIL(check, "context beyond %lld gains %s; the limit is %g", (long long)split->terms.horizon,
+               et_nats_phrase(nats, 4).text, check->limit);
 }
 
 static void check_early_share(et_finished_check *check, const et_split *split)

@@ -21,7 +21,4 @@ et_finished_check et_run_check(et_check_kind kind, double limit, const et_change
 /* Whether the candidate scored nearly all of the baseline's tokens. */
 et_finished_check et_check_coverage(double shared, double baseline);
 
-/* A rise in loss, in nats, as the fraction by which perplexity rises. */
-et_estimate et_relative_change(et_estimate rise);
-
 #endif

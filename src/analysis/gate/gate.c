@@ -85,8 +85,7 @@ static void add_checks(et_result *result, const gate *self)
     et_table *table = et_add_table(result, "checks", "Checks", "checks[]", columns, ET_LENGTH(columns));
     for (const et_finished_check *check = self->checks; check < self->checks + self->check_count; check++)
         et_add_row(table, ET_T(check->name), ET_T(et_outcome_name(check->outcome)),
-                   ET_N(check->estimate.value), ET_N(check->estimate.low), ET_N(check->estimate.high),
-                   ET_N(check->limit), ET_T(check->detail));
+                   ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit), ET_T(check->detail));
     const et_name *runs = self->split.paired.names;
     et_add_row(et_add_table(result, "summary", "Summary", "", summary, ET_LENGTH(summary)),
                ET_T(et_outcome_name(self->outcome)), ET_T(runs[0].text), ET_T(runs[1].text),
@@ -110,7 +109,7 @@ static void add_bins(et_result *result, const et_change *change, double limit)
          bin++) {
         et_estimate rise = et_relative_change(bin->rise);
         et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(exp(bin->baseline_loss)),
-                   ET_N(exp(bin->candidate_loss)), ET_N(rise.value), ET_N(rise.low), ET_N(rise.high),
+                   ET_N(exp(bin->candidate_loss)), ET_INTERVAL_CELLS(rise),
                    ET_T(isnan(limit) ? NULL : et_outcome_name(et_judge_at_most(rise, limit))));
     }
     et_say(result, ET_NOTE,

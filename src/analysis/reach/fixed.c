@@ -2,7 +2,6 @@
  * levels that tokens have shows which to choose. */
 #include "analysis/reach/reach.h"
 
-#include "analysis/common/columns.h"
 #include "core/kernels.h"
 #include "core/options.h"
 #include "core/text.h"

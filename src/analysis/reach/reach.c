@@ -1,7 +1,6 @@
 /* A model's reach as tables, figures and sentences. */
 #include "analysis/reach/reach.h"
 
-#include "analysis/common/columns.h"
 #include "analysis/common/each_model.h"
 #include "analysis/reach/slopes.h"
 #include "core/options.h"
@@ -79,8 +78,7 @@ static void add_fixed(output *to, const char *model, const et_reached *found)
         et_add_row(to->fixed, ET_T(model), ET_N(et_level_first(row->level)), ET_N(et_level_last(row->level)),
                    ET_N(row->context), ET_N(row->loss.value), ET_N(row->loss.se),
                    ET_ESTIMATE_CELLS(row->excess), ET_ESTIMATE_CELLS(row->worth));
-        et_add_point(figure, (et_point){row->context, row->excess.value, row->excess.low, row->excess.high,
-                                        .label = NULL});
+        et_add_point(figure, et_point_of(row->context, row->excess, NULL));
     }
     for (size_t i = 0; i < found->paired.count && !to->has_head_marks; i++)
         to->has_head_marks = et_mark_head_reach(figure, &found->paired.dumps[i]->metadata);
@@ -134,8 +132,7 @@ static void add_rises(output *to, const char *model, const et_reached *found)
     for (const et_rise *rise = found->rises; rise < found->rises + found->rise_count; rise++) {
         et_add_row(to->rises, ET_T(model), ET_N(rise->from), ET_N(rise->to), ET_N(rise->scores),
                    ET_ESTIMATE_CELLS(rise->nats), ET_T(bases[rise->basis]), ET_N(rise->is_worse));
-        et_add_point(figure, (et_point){sqrt((double)rise->from * (double)rise->to), rise->nats.value,
-                                        rise->nats.low, rise->nats.high, .label = NULL});
+        et_add_point(figure, et_point_of(sqrt((double)rise->from * (double)rise->to), rise->nats, NULL));
     }
     if (found->broken) {
         char label[ET_NAME_SIZE + 32];
@@ -168,14 +165,12 @@ static void say_break(et_result *result, const char *model, const et_reached *fo
 {
     const et_rise *broken = found->broken;
     long long trained = found->train_length;
-    char range[64];
     if (broken) {
-        et_format_into(range, sizeof range, broken->from == broken->to ? "%lld" : "%lld to %lld",
-                       (long long)broken->from, (long long)broken->to);
         et_say(result, ET_VERDICT,
-               "%s breaks at context %s, where its loss is %.3f nats (%.3f to %.3f) above that at its "
+               "%s breaks at context %s, where its loss is %s above that at its "
                "training length of %lld.",
-               model, range, broken->nats.value, broken->nats.low, broken->nats.high, trained);
+               model, et_range_phrase(broken->from, " to ", broken->to).text,
+               et_nats_phrase(broken->nats, 3).text, trained);
     } else if (found->rise_count) {
         et_say(result, ET_VERDICT, "Break point of %s: none up to %lld.", model,
                (long long)found->rises[found->rise_count - 1].to);
@@ -226,9 +221,8 @@ static void present(output *to, const char *model, const et_reached *found)
     const et_rise *broken = found->broken;
     const char *status = broken ? "found" : found->rise_count ? "none" : "untested";
     et_add_row(to->models, ET_T(model), ET_N(et_unless_zero(found->train_length)), ET_N(found->largest),
-               ET_N(found->fixed_tokens), ET_N(effective.value), ET_N(effective.low), ET_N(effective.high),
-               ET_T(status), ET_N(broken ? (double)broken->from : NAN),
-               ET_N(broken ? (double)broken->to : NAN),
+               ET_N(found->fixed_tokens), ET_INTERVAL_CELLS(effective), ET_T(status),
+               ET_N(broken ? (double)broken->from : NAN), ET_N(broken ? (double)broken->to : NAN),
                ET_N(found->rise_count ? (double)found->rises[found->rise_count - 1].to : NAN));
     say_effective(to->result, model, found, effective.value);
     say_break(to->result, model, found);

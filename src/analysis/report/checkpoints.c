@@ -63,8 +63,6 @@ static int by_series_and_step(const void *first, const void *second)
     return a->step != b->step ? (a->step > b->step) - (a->step < b->step) : (a > b) - (a < b);
 }
 
-#define LOSS_CELLS(loss) ET_N((loss).value), ET_N((loss).low), ET_N((loss).high)
-
 static void add_table(et_result *result, const checkpoint *points, size_t count)
 {
     static const et_column columns[] = {
@@ -78,21 +76,15 @@ static void add_table(et_result *result, const checkpoint *points, size_t count)
     for (const checkpoint *point = points; point < points + count; point++) {
         et_name series = et_series_name(point->run);
         et_add_row(table, ET_T(point->run->name), ET_T(series.text), ET_N(point->run->step),
-                   ET_N(exp(point->losses[ALL].value)), LOSS_CELLS(point->losses[EARLY]),
-                   LOSS_CELLS(point->losses[LATE]), LOSS_CELLS(point->losses[GAP]));
+                   ET_N(exp(point->losses[ALL].value)), ET_INTERVAL_CELLS(point->losses[EARLY]),
+                   ET_INTERVAL_CELLS(point->losses[LATE]), ET_INTERVAL_CELLS(point->losses[GAP]));
     }
 }
 
 static void add_line(et_figure *figure, const checkpoint *first, const checkpoint *last, size_t part)
 {
-    for (const checkpoint *point = first; point <= last; point++) {
-        et_estimate loss = point->losses[part];
-        et_add_point(figure, (et_point){.x = point->run->step,
-                                        .y = loss.value,
-                                        .low = loss.low,
-                                        .high = loss.high,
-                                        .label = point->run->name});
-    }
+    for (const checkpoint *point = first; point <= last; point++)
+        et_add_point(figure, et_point_of(point->run->step, point->losses[part], point->run->name));
 }
 
 static void say_change(et_result *result, const checkpoint *first, const checkpoint *last)

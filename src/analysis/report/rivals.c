@@ -37,12 +37,12 @@ static void add_rival(et_table *table, et_figure *figure, const char *name, cons
 {
     const et_split *split = &seeds->mean;
     const et_estimate *nats = split->terms.nats, total = split->total;
-    et_add_row(
-        table, ET_T(name), ET_N(seeds->counts[0] + seeds->counts[1] > 2 ? (double)seeds->counts[1] : NAN),
-        ET_N(split->tokens), ET_N(split->terms.horizon), ET_N(total.value), ET_N(total.low), ET_N(total.high),
-        ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
-        ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(weakest_standing(&split->terms))));
-    et_add_point(figure, (et_point){.y = total.value, .low = total.low, .high = total.high, .label = name});
+    et_add_row(table, ET_T(name),
+               ET_N(seeds->counts[0] + seeds->counts[1] > 2 ? (double)seeds->counts[1] : NAN),
+               ET_N(split->tokens), ET_N(split->terms.horizon), ET_INTERVAL_CELLS(total),
+               ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
+               ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(weakest_standing(&split->terms))));
+    et_add_point(figure, et_point_of(0, total, name));
 }
 
 et_result *et_rivals(const et_roster *roster, et_error *error)

@@ -96,16 +96,12 @@ static et_result *present(const et_paired *paired, et_groups *groups, const et_e
     static const et_column columns[] = {{"documents", "documents shared", ET_COUNT},
                                         {"baseline", "baseline", ET_NATS},
                                         {"candidate", "candidate", ET_NATS},
-                                        {"gain", "gain", ET_NATS},
-                                        {"se", NULL, ET_NATS},
-                                        {"low", "interval", ET_LOW},
-                                        {"high", "", ET_HIGH}};
+                                        ET_ESTIMATE_COLUMNS("", "gain", "gain", ET_NATS)};
     et_result *result = et_result_new("compare", "Bits per byte");
     et_estimate gain = rates[2];
     et_add_row(
         et_add_table(result, "bits_per_byte", "Bits per byte", "bits_per_byte", columns, ET_LENGTH(columns)),
-        ET_N(groups->documents), ET_N(rates[0].value), ET_N(rates[1].value), ET_N(gain.value), ET_N(gain.se),
-        ET_N(gain.low), ET_N(gain.high));
+        ET_N(groups->documents), ET_N(rates[0].value), ET_N(rates[1].value), ET_ESTIMATE_CELLS(gain));
     et_say(result, ET_VERDICT,
            "%s and %s cut the same documents into different tokens, so they compare only in bits per byte, "
            "and the gain cannot be split.",

@@ -6,7 +6,7 @@
 
 const et_term et_shown_terms[ET_TERMS] = {ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_BASELINE_BEYOND};
 
-const char *et_term_meaning(et_term term)
+static const char *term_meaning(et_term term)
 {
     return (const char *[]){"baseline beyond the horizon", "model at equal context", "early-token avoidance",
                             "long-range use"}[term];
@@ -14,19 +14,16 @@ const char *et_term_meaning(et_term term)
 
 // clang-format off
 #define TERM_COLUMNS \
-    {"nats", "nats", ET_NATS}, {"se", NULL, ET_NATS}, {"low", "interval", ET_LOW}, {"high", "", ET_HIGH}, \
+    ET_ESTIMATE_COLUMNS("", "nats", "nats", ET_NATS), \
     {"share", "share", ET_SHARE}, {"share_low", NULL, ET_SHARE}, {"share_high", NULL, ET_SHARE}
-#define TERM_CELLS(nats, share) \
-    ET_N((nats).value), ET_N((nats).se), ET_N((nats).low), ET_N((nats).high), \
-    ET_N((share).value), ET_N((share).low), ET_N((share).high)
+#define TERM_CELLS(nats, share) ET_ESTIMATE_CELLS(nats), ET_INTERVAL_CELLS(share)
 // clang-format on
 
 static void add_step(et_figure *figure, const char *label, et_estimate nats, bool is_estimate)
 {
-    et_add_point(
-        figure,
-        (et_point){
-            .y = nats.value, .low = nats.low, .high = nats.high, .label = label, .is_estimate = is_estimate});
+    et_point step = et_point_of(0, nats, label);
+    step.is_estimate = is_estimate;
+    et_add_point(figure, step);
 }
 
 void et_add_terms(et_result *result, et_estimate total, const et_terms *terms, et_estimate unidentified)
@@ -51,10 +48,10 @@ void et_add_terms(et_result *result, et_estimate total, const et_terms *terms, e
         et_term term = et_shown_terms[i];
         et_estimate nats = terms->nats[term];
         is_sum_measured &= terms->standings[term] != ET_ESTIMATED;
-        et_add_row(table, ET_T(et_term_name(term)), ET_T(et_term_meaning(term)),
+        et_add_row(table, ET_T(et_term_name(term)), ET_T(term_meaning(term)),
                    TERM_CELLS(nats, terms->shares[term]), ET_T(et_standing_name(terms->standings[term])));
         if (terms->standings[term] != ET_UNTESTED && (term != ET_BASELINE_BEYOND || nats.value != 0))
-            add_step(figure, et_term_meaning(term), nats, terms->standings[term] == ET_ESTIMATED);
+            add_step(figure, term_meaning(term), nats, terms->standings[term] == ET_ESTIMATED);
     }
     if (!isnan(unidentified.value)) {
         part.value = whole.value * unidentified.value / total.value;
@@ -117,21 +114,15 @@ static void add_runs(et_result *result, const et_split *split)
 
 static void add_bins(et_result *result, const et_split *split)
 {
-    static const et_column columns[] = {{"from", "context", ET_INDEX},
-                                        {"to", "to", ET_INDEX},
-                                        {"tokens", "tokens", ET_COUNT},
-                                        {"baseline_nll", "baseline", ET_NATS},
-                                        {"candidate_nll", "candidate", ET_NATS},
-                                        {"nats", "gain", ET_NATS},
-                                        {"se", NULL, ET_NATS},
-                                        {"low", "interval", ET_LOW},
-                                        {"high", "", ET_HIGH}};
+    static const et_column columns[] = {
+        {"from", "context", ET_INDEX},           {"to", "to", ET_INDEX},
+        {"tokens", "tokens", ET_COUNT},          {"baseline_nll", "baseline", ET_NATS},
+        {"candidate_nll", "candidate", ET_NATS}, ET_ESTIMATE_COLUMNS("", "nats", "gain", ET_NATS)};
     et_table *table = et_add_table(result, "bins", "Paired gain by the candidate's context", "bins[]",
                                    columns, ET_LENGTH(columns));
     for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++)
         et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(bin->baseline_loss),
-                   ET_N(bin->candidate_loss), ET_N(bin->gain.value), ET_N(bin->gain.se), ET_N(bin->gain.low),
-                   ET_N(bin->gain.high));
+                   ET_N(bin->candidate_loss), ET_ESTIMATE_CELLS(bin->gain));
 }
 
 static void add_horizon(et_table *table, const et_terms *terms)

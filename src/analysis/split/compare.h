@@ -7,10 +7,7 @@
 /* The terms in the order in which results list them. */
 extern const et_term et_shown_terms[ET_TERMS];
 
-/* A few words for a term, such as "early-token avoidance". */
-const char *et_term_meaning(et_term term);
-
-/* The table "terms" and its waterfall. unidentified is the sum of the terms that are, if any. */
+/* The table "terms" and its waterfall. unidentified is the sum of any unidentified terms. */
 void et_add_terms(et_result *result, et_estimate total, const et_terms *terms, et_estimate unidentified);
 
 /* The verdict's sentences on the total and on the terms. */

@@ -41,7 +41,7 @@ typedef struct et_split {
     double own_loss[2];       /* the same over all of each one's tokens */
     et_estimate total;
     et_terms terms;
-    et_estimate unidentified; /* the sum of the terms that are */
+    et_estimate unidentified; /* the sum of any unidentified terms */
     bool has_stand_in;        /* contexts a little short of the horizon stood for it */
     double stand_in_bias;     /* what that is predicted to add to long_range; NaN if nothing shows it */
 

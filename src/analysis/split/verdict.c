@@ -11,12 +11,9 @@ static int decimals(double value)
     return fabs(value) < 0.01 ? 4 : 3;
 }
 
-static void append_nats(char *text, et_estimate estimate)
+static et_phrase size_of(et_estimate nats)
 {
-    int digits = decimals(estimate.value);
-    et_append(text, SENTENCE_SIZE, "%.*f nats", digits, estimate.value);
-    if (!isnan(estimate.low))
-        et_append(text, SENTENCE_SIZE, " (%.*f to %.*f)", digits, estimate.low, digits, estimate.high);
+    return et_nats_phrase(nats, decimals(nats.value));
 }
 
 static void append_cause(char *text, et_term term, const et_terms *terms)
@@ -72,49 +69,46 @@ static void say_terms_apart(et_result *result, const et_terms *terms, bool clear
     for (size_t i = 0, count = notable_terms(terms, list); i < count; i++) {
         if (et_excludes_zero(terms->nats[list[i]]) != clear_of_zero)
             continue;
-        char cause[SENTENCE_SIZE] = "", size[SENTENCE_SIZE] = "";
+        char cause[SENTENCE_SIZE] = "";
         append_cause(cause, list[i], terms);
-        append_nats(size, terms->nats[list[i]]);
+        et_phrase size = size_of(terms->nats[list[i]]);
         const char *how = terms->standings[list[i]] == ET_ESTIMATED ? "an estimated " : "";
         if (clear_of_zero)
-            et_say(result, ET_VERDICT, "There is evidence for %s: %s%s.", cause, how, size);
+            et_say(result, ET_VERDICT, "There is evidence for %s: %s%s.", cause, how, size.text);
         else
-            et_say(result, ET_VERDICT, "The evidence for %s is inconclusive: %s%s.", cause, how, size);
+            et_say(result, ET_VERDICT, "The evidence for %s is inconclusive: %s%s.", cause, how, size.text);
     }
 }
 
 static void say_unidentified(et_result *result, const et_terms *terms, et_estimate sum)
 {
-    char names[SENTENCE_SIZE] = "", size[SENTENCE_SIZE] = "";
+    char names[SENTENCE_SIZE] = "";
     size_t count = 0;
     for (size_t i = 0; i < ET_TERMS; i++)
         if (terms->standings[et_shown_terms[i]] == ET_UNIDENTIFIED)
             et_append(names, sizeof names, "%s%s", count++ ? " and " : "", et_term_name(et_shown_terms[i]));
-    append_nats(size, sum);
     if (count)
         et_say(result, ET_VERDICT,
                count > 1 ? "These runs cannot separate %s, which together come to %s."
                          : "These runs cannot pin down %s, which leaves %s unexplained.",
-               names, size);
+               names, size_of(sum).text);
 }
 
 void et_say_split(et_result *result, const char *baseline, const char *candidate, et_estimate total,
                   const et_terms *terms, et_estimate unidentified)
 {
-    char size[SENTENCE_SIZE] = "";
     bool is_clear = et_excludes_zero(total), is_loss = is_clear && total.value < 0;
-    append_nats(size, is_loss ? (et_estimate){-total.value, total.se, -total.high, -total.low, total.groups}
-                              : total);
+    et_phrase size = size_of(
+        is_loss ? (et_estimate){-total.value, total.se, -total.high, -total.low, total.groups} : total);
     if (is_clear)
         et_say(result, ET_VERDICT, "%s is %s than %s by %s.", candidate, is_loss ? "worse" : "better",
-               baseline, size);
+               baseline, size.text);
     else if (isnan(total.low))
-        et_say(result, ET_VERDICT,
-               "There is too little text to tell %s from %s: the gain is %s, with no interval.", candidate,
-               baseline, size);
+        et_say(result, ET_VERDICT, "There is too little text to tell %s from %s: the gain is %s.", candidate,
+               baseline, size.text);
     else
         et_say(result, ET_VERDICT, "%s is not reliably better or worse than %s: the gain is %s.", candidate,
-               baseline, size);
+               baseline, size.text);
     if (terms->standings[ET_LONG_RANGE] != ET_UNTESTED) {
         if (is_clear)
             say_shares(result, total, terms);

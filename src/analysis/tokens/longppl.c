@@ -1,6 +1,5 @@
 #include "analysis/tokens/longppl.h"
 
-#include "analysis/common/columns.h"
 #include "analysis/common/models.h"
 #include "analysis/common/paired.h"
 #include "core/kernels.h"

@@ -1,5 +1,4 @@
 /* Where the long-range gain comes from, as tables, figures and sentences. */
-#include "analysis/common/columns.h"
 #include "analysis/tokens/gains.h"
 #include "analysis/tokens/longppl.h"
 #include "core/options.h"
@@ -82,7 +81,7 @@ static void add_kinds(output *to)
         if (kinds[i].label || !isnan(mean.value))
             add_subset(to, kinds[i].by, kinds[i].name, groups, subset);
         if (kinds[i].label)
-            et_add_point(figure, (et_point){0, mean.value, mean.low, mean.high, .label = kinds[i].label});
+            et_add_point(figure, et_point_of(0, mean, kinds[i].label));
     }
     et_estimate far = et_ratio(groups, gain_of(ET_SEEN_BEYOND), tokens_of(ET_SEEN_BEYOND), to->confidence);
     if (!isnan(far.low))
@@ -144,8 +143,8 @@ static void add_quantiles(const output *to)
         et_estimate gain = et_quantile(histogram_of(to), shares[i], to->confidence);
         char label[16];
         et_format_into(label, sizeof label, "%g%%", 100 * shares[i]);
-        et_add_row(table, ET_N(shares[i]), ET_N(gain.value), ET_N(gain.low), ET_N(gain.high));
-        et_add_point(figure, (et_point){0, gain.value, gain.low, gain.high, .label = label});
+        et_add_row(table, ET_N(shares[i]), ET_INTERVAL_CELLS(gain));
+        et_add_point(figure, et_point_of(0, gain, label));
     }
     et_say(to->result, ET_NOTE,
            "Quantiles and the top and bottom 1%% come from a histogram that resolves a gain to 1 part in 32, "
@@ -248,14 +247,11 @@ static void add_summary(const output *to, const char *name)
 
 static void present(output *to, const char *name)
 {
-    char interval[96] = "";
     to->whole =
         to->coverage == 1 ? to->split->terms.nats[ET_LONG_RANGE] : part_of(to, &to->gains->groups, ET_KNOWN);
-    if (!isnan(to->whole.low))
-        et_format_into(interval, sizeof interval, " (%.4f to %.4f)", to->whole.low, to->whole.high);
-    et_say(to->result, ET_VERDICT, "Context beyond %lld tokens is worth %s%.4f nats%s to %s.",
-           (long long)to->split->terms.horizon, to->coverage == 1 ? "" : "an estimated ", to->whole.value,
-           interval, name);
+    et_say(to->result, ET_VERDICT, "Context beyond %lld tokens is worth %s%s to %s.",
+           (long long)to->split->terms.horizon, to->coverage == 1 ? "" : "an estimated ",
+           et_nats_phrase(to->whole, 4).text, name);
     add_subsets(to);
     add_tails(to);
     add_quantiles(to);

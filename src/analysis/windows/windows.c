@@ -17,10 +17,7 @@ static const et_column window_columns[] = {{"name", "model", ET_TEXT},
                                            {"sliding.high", NULL, ET_PPL},
                                            {"sliding.stride", "stride", ET_INDEX},
                                            {"sliding.cost", NULL, ET_REAL},
-                                           {"curse.nats", "curse", ET_NATS},
-                                           {"curse.se", NULL, ET_NATS},
-                                           {"curse.low", "interval", ET_LOW},
-                                           {"curse.high", "", ET_HIGH},
+                                           ET_ESTIMATE_COLUMNS("curse.", "nats", "curse", ET_NATS),
                                            {"sliding.status", "status", ET_TEXT}};
 
 static const et_column stride_columns[] = {
@@ -40,11 +37,10 @@ static void add_window(const output *to, const char *model, const et_window *row
     et_estimate apart = et_perplexity(row->nonoverlapping ? row->nonoverlapping->loss : ET_NO_ESTIMATE),
                 sliding = et_perplexity(row->sliding);
     double stride = isnan(sliding.value) ? NAN : (double)row->stride;
-    et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_N(apart.value), ET_N(apart.low),
-               ET_N(apart.high), ET_T(et_standing_name(row->nonoverlapping ? ET_MEASURED : ET_UNIDENTIFIED)),
-               ET_N(sliding.value), ET_N(sliding.low), ET_N(sliding.high), ET_N(stride),
-               ET_N((double)row->window / stride), ET_N(row->curse.value), ET_N(row->curse.se),
-               ET_N(row->curse.low), ET_N(row->curse.high), ET_T(et_standing_name(row->standing)));
+    et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_INTERVAL_CELLS(apart),
+               ET_T(et_standing_name(row->nonoverlapping ? ET_MEASURED : ET_UNIDENTIFIED)),
+               ET_INTERVAL_CELLS(sliding), ET_N(stride), ET_N((double)row->window / stride),
+               ET_ESTIMATE_CELLS(row->curse), ET_T(et_standing_name(row->standing)));
     if (row->standing == ET_ESTIMATED) {
         et_say(to->result, ET_NOTE,
                "An estimated sliding perplexity is a smooth fit to one nonoverlapping run and stands for a "
@@ -99,14 +95,11 @@ static void say_curse(const output *to, const char *model, const et_sliding *fou
     if (row == end || to->models >= MOST_VERDICTS)
         return;
     const char *how = row->standing == ET_ESTIMATED ? "an estimated " : "";
-    char interval[64] = ", with no interval";
-    if (!isnan(row->curse.low))
-        et_format_into(interval, sizeof interval, " (%.3f to %.3f)", row->curse.low, row->curse.high);
     et_say(to->result, ET_VERDICT,
            "At window %lld, %s has perplexity %.2f in nonoverlapping windows and %s%.2f at stride %lld, %s "
-           "gap of %.3f nats%s.",
+           "gap of %s.",
            (long long)row->window, model, exp(row->nonoverlapping->loss.value), how, exp(row->sliding.value),
-           (long long)row->stride, *how ? "an estimated" : "a", row->curse.value, interval);
+           (long long)row->stride, *how ? "an estimated" : "a", et_nats_phrase(row->curse, 3).text);
 }
 
 static void present(const output *to, const char *model, const et_sliding *found)
@@ -117,8 +110,8 @@ static void present(const output *to, const char *model, const et_sliding *found
     for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
         et_estimate ppl = et_perplexity(held->loss);
         et_add_row(to->strides, ET_T(model), ET_N(held->window), ET_N(held->stride),
-                   ET_N((double)held->window / (double)held->stride), ET_N(held->tokens), ET_N(ppl.value),
-                   ET_N(ppl.low), ET_N(ppl.high), ET_T(paired->names[held->dump].text));
+                   ET_N((double)held->window / (double)held->stride), ET_N(held->tokens),
+                   ET_INTERVAL_CELLS(ppl), ET_T(paired->names[held->dump].text));
     }
     add_lines(to, model, found);
     say_curse(to, model, found);

@@ -1,0 +1,46 @@
+#include "analysis/common/estimates.h"
+
+#include "core/text.h"
+
+et_estimate et_divided(et_estimate estimate, double divisor)
+{
+    return (et_estimate){estimate.value / divisor, estimate.se / divisor, estimate.low / divisor,
+                         estimate.high / divisor, estimate.groups};
+}
+
+et_estimate et_perplexity(et_estimate loss)
+{
+    return (et_estimate){exp(loss.value), exp(loss.value) * loss.se, exp(loss.low), exp(loss.high),
+                         loss.groups};
+}
+
+et_estimate et_relative_change(et_estimate rise)
+{
+    return (et_estimate){expm1(rise.value), exp(rise.value) * rise.se, expm1(rise.low), expm1(rise.high),
+                         rise.groups};
+}
+
+et_point et_point_of(double x, et_estimate y, const char *label)
+{
+    return (et_point){.x = x, .y = y.value, .low = y.low, .high = y.high, .label = label};
+}
+
+et_phrase et_nats_phrase(et_estimate nats, int decimals)
+{
+    et_phrase phrase;
+    et_format_into(phrase.text, sizeof phrase.text, "%.*f nats ", decimals, nats.value);
+    if (isnan(nats.low))
+        et_append(phrase.text, sizeof phrase.text, "(no interval)");
+    else
+        et_append(phrase.text, sizeof phrase.text, "(%.*f to %.*f)", decimals, nats.low, decimals, nats.high);
+    return phrase;
+}
+
+et_phrase et_range_phrase(int64_t from, const char *between, int64_t to)
+{
+    et_phrase phrase;
+    et_format_into(phrase.text, sizeof phrase.text, "%lld", (long long)from);
+    if (to != from)
+        et_append(phrase.text, sizeof phrase.text, "%s%lld", between, (long long)to);
+    return phrase;
+}
