@@ -44,10 +44,11 @@ def extrapolation(design: Design) -> list[Claim]:
     if design.seeds("rotary"):
         pairs = (("rotary", "sinusoidal"), ("alibi", "rotary"))
         near = [_test(design, design.sweep(a)[1:2], design.sweep(b)[1:2], above) for a, b in pairs]
-        far = [test for pair in pairs for test in _versus(design, *pair, design.long_window)]
+        over, under = (list(_versus(design, *pair, design.long_window)) for pair in pairs)
         claims += [
-            Claim("Rotary falls between sinusoidal and ALiBi at 2x", near),
-            Claim(f"Rotary falls between sinusoidal and ALiBi at {design.factor}x", far),
+            Claim("Rotary falls between sinusoidal and ALiBi at 2x the length", near),
+            Claim(f"Rotary still beats sinusoidal at {design.factor}x", over),
+            Claim(f"Rotary still trails ALiBi at {design.factor}x", under),
         ]
     return claims
 

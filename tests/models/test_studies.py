@@ -62,7 +62,7 @@ def design(tmp_path_factory):
 def test_position_methods_judges_every_claim(design):
     page = read_page(design.work / "report")
     tests = read_table(design.work / "report" / "tests.csv")
-    assert len({test["claim"] for test in tests}) == 14
+    assert len({test["claim"] for test in tests}) == 15
     for test in tests:
         summary = next(line for line in page.splitlines() if line.startswith(f"| {test['claim']} |"))
         is_single = any(other["seeds"] == "1" for other in tests if other["claim"] == test["claim"])
