@@ -1,4 +1,5 @@
 #include "analysis/gate/extremes.h"
+#include "analysis/common/ranking.h"
 
 #include <math.h>
 
@@ -9,8 +10,9 @@ static double rise_of(const et_document *document)
 }
 
 /* Ties go by the key, so that the order of the documents does not matter. */
-static bool outranks(const et_document *a, const et_document *b)
+static bool outranks(const void *item, const void *other_item)
 {
+    const et_document *a = item, *b = other_item;
     double own = fabs(rise_of(a)), other = fabs(rise_of(b));
     return own != other ? own > other : a->key < b->key;
 }
@@ -21,16 +23,11 @@ static void close_document(et_extremes *extremes, const et_frame *frame)
     et_document *open = &extremes->open;
     double rise = rise_of(open);
     et_ranking *ranking = rise > 0 ? &extremes->rises : &extremes->falls;
-    size_t place = ranking->count;
-    while (place && outranks(open, &ranking->at[place - 1]))
-        place--;
-    if (rise != 0 && place < ET_MOST_EXTREMES) {
-        if (frame)
-            et_frame_doc_name(frame, open->name, sizeof open->name);
-        ranking->count += ranking->count < ET_MOST_EXTREMES;
-        memmove(&ranking->at[place + 1], &ranking->at[place], (ranking->count - 1 - place) * sizeof *open);
-        ranking->at[place] = *open;
-    }
+    et_document *listed =
+        rise == 0 ? NULL
+                  : et_rank(ranking->at, &ranking->count, ET_MOST_EXTREMES, open, sizeof *open, outranks);
+    if (listed && frame)
+        et_frame_doc_name(frame, listed->name, sizeof listed->name);
     open->sums = (et_paired_sums){0};
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/tokens/gains.h"
 
 #include "analysis/common/nearest.h"
+#include "analysis/common/ranking.h"
 #include "core/kernels.h"
 
 #include <stdlib.h>
@@ -161,25 +162,27 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
     return et_push(&own->frames, sums) ? 0 : et_fail_memory(error);
 }
 
-/* side is 0 for the best and 1 for the worst. Keys break ties, so that the order of rows does not. */
-static bool is_more_extreme(const et_document_gain *a, const et_document_gain *b, size_t side)
+/* Keys break ties, so that the order of rows does not. */
+static bool gains_more(const void *item, const void *other)
 {
-    return (a->gain == b->gain ? a->key > b->key : a->gain > b->gain) != side;
+    const et_document_gain *a = item, *b = other;
+    return a->gain == b->gain ? a->key > b->key : a->gain > b->gain;
+}
+
+static bool gains_less(const void *item, const void *other)
+{
+    return !gains_more(item, other);
 }
 
 static void end_document(gathering *self)
 {
     et_gains *found = self->found;
+    size_t listed = found->listed;
     for (size_t side = 0; side < 2 && self->open.tokens > 0; side++) {
-        et_document_gain *list = found->extremes[side];
-        size_t place = found->listed;
-        for (; place && is_more_extreme(&self->open, &list[place - 1], side); place--)
-            if (place < ET_LISTED_DOCUMENTS)
-                list[place] = list[place - 1];
-        if (place < ET_LISTED_DOCUMENTS)
-            list[place] = self->open;
+        found->listed = listed;
+        et_rank(found->extremes[side], &found->listed, ET_LISTED_DOCUMENTS, &self->open, sizeof self->open,
+                side ? gains_less : gains_more);
     }
-    found->listed += self->open.tokens > 0 && found->listed < ET_LISTED_DOCUMENTS;
     self->open.gain = self->open.tokens = 0;
 }
 
