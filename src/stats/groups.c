@@ -64,7 +64,7 @@ static size_t count_blocks(const et_units *units)
     return count;
 }
 
-static uint16_t hash_of(uint64_t doc_key)
+uint16_t et_hashed_group(uint64_t doc_key)
 {
     return (uint16_t)(et_mix(doc_key + 1) % ET_MOST_GROUPS);
 }
@@ -74,9 +74,9 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos)
     units->documents += is_new_document(units, doc_key);
     units->doc_key = doc_key;
     if (units->documents > ET_MOST_GROUPS)
-        return FIRST_HASH + hash_of(doc_key);
+        return FIRST_HASH + et_hashed_group(doc_key);
     uint32_t doc = (uint32_t)units->documents - 1;
-    units->hashes[doc] = hash_of(doc_key);
+    units->hashes[doc] = et_hashed_group(doc_key);
     if (units->documents >= ET_LEAST_DOCUMENTS)
         return FIRST_DOCUMENT + doc;
 

@@ -40,6 +40,9 @@ static inline double et_grand_total(const et_groups *groups, size_t column)
 
 void et_groups_free(et_groups *groups);
 
+/* The group of a document when there are more documents than groups. */
+uint16_t et_hashed_group(uint64_t doc_key);
+
 /* The sums of one block of frames, in the order in which they were made. */
 typedef struct et_sums {
     ET_VECTOR(struct et_sums_entry { uint32_t unit, first, width; }) entries;

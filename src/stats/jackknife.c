@@ -19,8 +19,9 @@ et_estimate et_with_interval(et_estimate estimate, double confidence)
     return estimate;
 }
 
-et_estimate et_from_replicates(double value, const double *replicates, size_t count, size_t stride,
-                               double confidence)
+/* From the statistic with each of count groups left out, stride doubles apart. */
+static et_estimate from_replicates(double value, const double *replicates, size_t count, size_t stride,
+                                   double confidence)
 {
     double mean = 0, squares = 0, groups = (double)count;
     for (size_t i = 0; i < count; i++)
@@ -47,7 +48,7 @@ et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t min
         if (weight != 0)
             replicates[count++] = (top - own) / (bottom - weight);
     }
-    return et_from_replicates(top / bottom, replicates, count, 1, confidence);
+    return from_replicates(top / bottom, replicates, count, 1, confidence);
 }
 
 et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
@@ -74,7 +75,7 @@ bool et_jackknife(const et_groups *groups, size_t width, size_t weight, et_stati
         statistics(user, sums, replicates + contributing++ * count);
     }
     for (size_t i = 0; i < count; i++)
-        estimates[i] = et_from_replicates(values[i], replicates + i, contributing, count, confidence);
+        estimates[i] = from_replicates(values[i], replicates + i, contributing, count, confidence);
     free(sums);
     return true;
 }

@@ -17,12 +17,14 @@ typedef struct et_estimate {
 /* The t for a two-sided interval. */
 double et_t_quantile(double confidence, double degrees_of_freedom);
 
+/* The confidence that each of count intervals needs if all are to hold together. */
+static inline double et_bonferroni(double confidence, size_t count)
+{
+    return 1 - (1 - confidence) / (double)count;
+}
+
 /* Sets low and high from value, se and groups. */
 et_estimate et_with_interval(et_estimate estimate, double confidence);
-
-/* From the statistic with each of count groups left out, stride doubles apart. */
-et_estimate et_from_replicates(double value, const double *replicates, size_t count, size_t stride,
-                               double confidence);
 
 /* The total of one column over the total of another. Groups contribute where the second is not 0. */
 et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence);

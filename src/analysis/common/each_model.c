@@ -7,6 +7,9 @@
 int et_visit_models(et_dump *const *dumps, size_t count, const et_options *options, et_model_visitor *visit,
                     void *user, et_error *error)
 {
+    for (size_t i = 0; i < count; i++)
+        if (et_dump_require_context(dumps[i], error))
+            return -1;
     et_name *names = et_name_runs(dumps, count, 1, error);
     if (!names)
         return -1;

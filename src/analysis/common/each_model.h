@@ -8,6 +8,7 @@
 typedef int et_model_visitor(void *user, const char *model, et_dump *const *dumps, const et_name *names,
                              size_t count, const et_options *options, et_error *error);
 
+/* Refuses a dump without context. */
 int et_visit_models(et_dump *const *dumps, size_t count, const et_options *options, et_model_visitor *visit,
                     void *user, et_error *error);
 

@@ -1,5 +1,6 @@
 #include "analysis/common/paired.h"
 
+#include "core/options.h"
 #include "core/text.h"
 
 #include <stdalign.h>
@@ -8,6 +9,12 @@
 static size_t reference_of(size_t dump)
 {
     return dump > 1;
+}
+
+bool et_can_compare_tokens(const et_dump *a, const et_dump *b)
+{
+    return a->info.has[ET_FIELD_TOKEN] && b->info.has[ET_FIELD_TOKEN] &&
+           a->info.has_token_text == b->info.has_token_text;
 }
 
 int et_paired_open(et_paired *paired, et_dump *const *dumps, size_t count, size_t least, unsigned wants,
@@ -22,9 +29,7 @@ int et_paired_open(et_paired *paired, et_dump *const *dumps, size_t count, size_
             return -1;
     /* Further dumps are checked by their losses, which spares reading tokens for every position of every
      * window. */
-    bool compares_tokens = count > 1 && dumps[0]->info.has[ET_FIELD_TOKEN] &&
-                           dumps[1]->info.has[ET_FIELD_TOKEN] &&
-                           dumps[0]->info.has_token_text == dumps[1]->info.has_token_text;
+    bool compares_tokens = count > 1 && et_can_compare_tokens(dumps[0], dumps[1]);
     for (size_t i = 0; i < 2 && compares_tokens; i++)
         et_scan_set_wants(paired->scan, i, wants | ET_WANT_TOKEN);
     paired->agreements = calloc(count, sizeof *paired->agreements);
@@ -270,4 +275,9 @@ void et_paired_say(const et_paired *paired, et_result *result)
                    "The positions of %s are shifted by %+lld to pair its tokens with the others'.",
                    paired->names[i].text, shift);
     }
+}
+
+void et_paired_say_intervals(const et_paired *paired, et_result *result)
+{
+    et_say_intervals(result, et_scan_groups(paired->scan), et_option_confidence(paired->options));
 }

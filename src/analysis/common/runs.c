@@ -129,6 +129,22 @@ et_run_protocol et_protocol_of(const et_dump *dump, const et_facts *facts)
     return protocol;
 }
 
+int et_require_one_score(et_dump *const *dumps, size_t count, const char *needer, et_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (dumps[i]->keys.at_all) {
+            et_fail(error, "at=all gives a token several scores, and %s needs one", needer);
+            et_remedy(error, "select a protocol with at=L/S");
+            return et_in_file(error, dumps[i]->path);
+        }
+    return 0;
+}
+
+bool et_names_side(const char *model, size_t side)
+{
+    return strcasecmp(model, side ? "candidate" : "baseline") == 0;
+}
+
 void et_say_findings(et_result *result, const char *name, const et_dump *dump, const et_facts *facts)
 {
     if (facts->skipped)

@@ -22,6 +22,12 @@ typedef struct et_run_protocol {
 
 et_run_protocol et_protocol_of(const et_dump *dump, const et_facts *facts);
 
+/* Refuses at=all for an analysis that pairs tokens. needer completes "... needs one", as in "a split". */
+int et_require_one_score(et_dump *const *dumps, size_t count, const char *needer, et_error *error);
+
+/* Whether a model= is the word for a side: "baseline" for 0 and "candidate" for 1. */
+bool et_names_side(const char *model, size_t side);
+
 /* Tells the user of scores that were dropped or repeated, and what the format is known to lack. */
 void et_say_findings(et_result *result, const char *name, const et_dump *dump, const et_facts *facts);
 

@@ -182,7 +182,7 @@ static bool measure_bins(et_change *change, const et_scan *scan, double confiden
     span spans[ET_MOST_BINS];
     size_t count = merge_bins(groups, reached, spans);
     change->whole = measure_span(change, scan, (span){0, reached}, confidence);
-    double each = 1 - (1 - confidence) / (double)ET_MAX(count, 1); /* Bonferroni */
+    double each = et_bonferroni(confidence, ET_MAX(count, 1));
     for (size_t i = 0; i < count; i++)
         if (!et_push(&change->by_bin, measure_span(change, scan, spans[i], each)))
             return false;
@@ -211,12 +211,6 @@ static int refuse_contexts(const et_paired *paired, double unlike, et_error *err
 
 int et_measure_change(et_change *change, et_paired *paired, et_error *error)
 {
-    for (size_t side = 0; side < 2; side++)
-        if (paired->dumps[side]->keys.at_all) {
-            et_fail(error, "at=all gives a token several scores, and a gate needs one");
-            et_remedy(error, "select a protocol with at=L/S");
-            return et_in_file(error, paired->dumps[side]->path);
-        }
     et_pass pass = {.user = change,
                     .required = 2,
                     .begin = begin,
@@ -224,7 +218,7 @@ int et_measure_change(et_change *change, et_paired *paired, et_error *error)
                     .fold = fold,
                     .state_size = sizeof(frame_sums),
                     .release_state = release_sums};
-    if (et_paired_run(paired, &pass, error))
+    if (et_require_one_score(paired->dumps, 2, "a gate", error) || et_paired_run(paired, &pass, error))
         return -1;
     et_extremes_finish(&change->documents);
     double unlike = et_grand_total(et_scan_groups(paired->scan), UNLIKE);

@@ -158,7 +158,7 @@ static et_result *present(const gate *self)
                "A check is decided only when its whole interval lies on one side of the limit. More "
                "documents narrow the interval.");
     et_paired_say(&split->paired, result);
-    et_say_intervals(result, et_scan_groups(split->paired.scan), et_option_confidence(split->paired.options));
+    et_paired_say_intervals(&split->paired, result);
     return result;
 }
 

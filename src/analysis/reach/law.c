@@ -46,7 +46,7 @@ static void check_residuals(et_reach_law *law, const fitting *self, const et_gro
         residual.groups = 0;
         for (size_t group = 0; group < groups->count; group++)
             residual.groups += et_group_sum(groups, group, self->levels[i] * ET_LEVEL_SUMS) > 0;
-        residual = et_with_interval(residual, 1 - (1 - confidence) / (double)self->count);
+        residual = et_with_interval(residual, et_bonferroni(confidence, self->count));
         double clearance = fmax(residual.low, -residual.high);
         if (residual.groups >= ET_LEAST_DOCUMENTS && clearance > worst) {
             worst = clearance;

@@ -239,8 +239,7 @@ static void present(output *to, const char *model, const et_reached *found)
     if (found->law.count)
         add_law(to, model, found);
     et_paired_say(&found->paired, to->result);
-    et_say_intervals(to->result, et_scan_groups(found->paired.scan),
-                     et_option_confidence(found->paired.options));
+    et_paired_say_intervals(&found->paired, to->result);
 }
 
 static output start_output(void)
@@ -292,10 +291,7 @@ static int add_model(void *user, const char *model, et_dump *const *dumps, const
 
 et_result *et_reach(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    int status = et_options_allow(options, "", error);
-    for (size_t i = 0; i < count && !status; i++)
-        status = et_dump_require_context(dumps[i], error);
-    if (status)
+    if (et_options_allow(options, "", error))
         return NULL;
     output to = start_output();
     return et_result_finish(to.result, et_visit_models(dumps, count, options, add_model, &to, error), error);

@@ -9,7 +9,8 @@
 
 enum { MOST_HEADS = 4096 };
 
-double et_alibi_slope(int64_t head, int64_t heads)
+/* The paper's slope for a head, from 0. */
+static double alibi_slope(int64_t head, int64_t heads)
 {
     int64_t power = INT64_C(1) << (63 - __builtin_clzll((uint64_t)heads));
     /* The heads past a power of two take every other slope of the next power. */
@@ -28,7 +29,7 @@ bool et_mark_head_reach(et_figure *figure, const et_metadata *metadata)
         metadata->heads > MOST_HEADS)
         return false;
     for (int64_t head = 0; head < metadata->heads; head++)
-        et_add_mark(figure, halving_distance(et_alibi_slope(head, metadata->heads)),
+        et_add_mark(figure, halving_distance(alibi_slope(head, metadata->heads)),
                     "where an ALiBi head's attention halves", true);
     return true;
 }
@@ -68,7 +69,7 @@ static int choose_slopes(const et_options *options, et_doubles *slopes, et_error
         (list && parse_slopes(list, slopes, error)))
         return -1;
     for (int64_t head = 0; head < heads && !list; head++)
-        if (!et_push(slopes, et_alibi_slope(head, heads)))
+        if (!et_push(slopes, alibi_slope(head, heads)))
             return et_fail_memory(error);
     if (!slopes->count) {
         et_fail(error, "there are no slopes to describe");

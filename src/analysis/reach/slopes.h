@@ -5,9 +5,6 @@
 #include "core/keys.h"
 #include "render/result.h"
 
-/* The paper's slope for a head, from 0. */
-double et_alibi_slope(int64_t head, int64_t heads);
-
 /* If the metadata says ALiBi and gives the heads, ticks the distance that halves each head's attention on a
  * figure whose x is context, and returns true. */
 bool et_mark_head_reach(et_figure *figure, const et_metadata *metadata);

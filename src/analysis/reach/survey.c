@@ -207,7 +207,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
 
 static bool end_document(survey *self)
 {
-    et_doubles *row = &self->matched[et_mix(self->doc_key + 1) % ET_MOST_GROUPS];
+    et_doubles *row = &self->matched[et_hashed_group(self->doc_key)];
     if (!et_extend(row, self->cell_count * ET_CELL))
         return false;
     for (size_t cell = 0; cell < self->cell_count; cell++)
@@ -296,7 +296,7 @@ static void measure_rise(const survey *self, size_t level, double confidence, et
 static void find_break(const survey *self, double confidence)
 {
     et_reached *found = self->found;
-    double tests = 0;
+    size_t tests = 0;
     for (size_t level = 0; level < ET_LEVELS; level++)
         tests += cell_total(self, BEYOND + level, ET_CELL_COUNT) > 0;
     for (size_t level = 0; level < ET_LEVELS; level++) {
@@ -306,7 +306,7 @@ static void find_break(const survey *self, double confidence)
                           .scores = cell_total(self, BEYOND + level, ET_CELL_COUNT)};
         if (rise->scores == 0)
             continue;
-        measure_rise(self, level, 1 - (1 - confidence) / tests, rise);
+        measure_rise(self, level, et_bonferroni(confidence, tests), rise);
         rise->is_worse = rise->nats.low > least_rise[rise->basis];
         found->broken = !found->broken && rise->is_worse ? rise : found->broken;
         found->rise_count += !isnan(rise->nats.low);

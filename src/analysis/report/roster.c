@@ -6,7 +6,6 @@
 #include "analysis/split/seeds.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 void et_roster_free(et_roster *roster)
 {
@@ -132,11 +131,10 @@ static void choose_pair(et_roster *roster)
 static void obey_roles(et_roster *roster)
 {
     const et_entrant *pair[] = {roster->baseline, roster->candidate};
-    static const char *const roles[] = {"baseline", "candidate"};
     for (et_entrant *run = roster->at; run < roster->end; run++)
         for (size_t side = 0; side < 2 && run != pair[0] && run != pair[1]; side++) {
             const char *given = run->dump->keys.metadata.model;
-            if (strcasecmp(given, roles[side]) == 0 || (*given && strcmp(given, pair[side]->name) == 0))
+            if (et_names_side(given, side) || (*given && strcmp(given, pair[side]->name) == 0))
                 run->model = pair[side]->model;
         }
 }

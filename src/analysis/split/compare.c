@@ -239,7 +239,7 @@ static et_result *present(const et_split *split, const et_seeds *seeds)
     if (seeds)
         say_seeds(result, seeds, et_option_confidence(paired->options));
     else
-        et_say_intervals(result, et_scan_groups(paired->scan), et_option_confidence(paired->options));
+        et_paired_say_intervals(paired, result);
     return result;
 }
 

@@ -3,7 +3,6 @@
 #include "core/options.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 enum { MOST_SEEDS = 64 };
 
@@ -15,8 +14,8 @@ static bool same_seed(const et_dump *a, const et_dump *b)
 static bool is_of_side(const et_dump *dump, const et_dump *main, size_t side)
 {
     const et_metadata *own = &dump->metadata, *wanted = &main->metadata;
-    if (strcasecmp(own->model, "baseline") == 0 || strcasecmp(own->model, "candidate") == 0)
-        return strcasecmp(own->model, side ? "candidate" : "baseline") == 0;
+    if (et_names_side(own->model, 0) || et_names_side(own->model, 1))
+        return et_names_side(own->model, side);
     return strcmp(own->model, wanted->model) == 0;
 }
 

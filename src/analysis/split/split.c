@@ -4,7 +4,6 @@
 #include "core/options.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 enum { BOTH_MODELS = ET_OF_BASELINE | ET_OF_CANDIDATE, LOWEST_DOUBLING = -3, MOST_WHOLE_PASSES = 8 };
 
@@ -49,13 +48,11 @@ static int64_t choose_horizon(et_split *split, int64_t given)
 /* The model that a further dump's model= names. A name that the user gave outranks one from a file. */
 static unsigned named_model(const et_split *split, const char *name)
 {
-    static const char *const roles[] = {"baseline", "candidate"};
     unsigned given = 0, stated = 0;
     for (size_t side = 0; side < 2; side++) {
         const et_dump *dump = split->paired.dumps[side];
         unsigned model = split->dumps[side].model;
-        given |=
-            strcmp(name, dump->keys.metadata.model) == 0 || strcasecmp(name, roles[side]) == 0 ? model : 0;
+        given |= strcmp(name, dump->keys.metadata.model) == 0 || et_names_side(name, side) ? model : 0;
         stated |= strcmp(name, dump->metadata.model) == 0 || strcmp(name, split->paired.names[side].text) == 0
                       ? model
                       : 0;
@@ -213,14 +210,9 @@ int et_split_run(et_split *split, et_dump *const *dumps, size_t count, unsigned 
     int64_t horizon = 0;
     if (et_option_integer(options, "horizon", 1, ET_MOST_CONTEXT, &horizon, error) ||
         et_bins_from_options(options, &pass.bins, error) ||
-        et_paired_open(&split->paired, dumps, count, 2, wants, options, error))
+        et_paired_open(&split->paired, dumps, count, 2, wants, options, error) ||
+        et_require_one_score(dumps, 2, "a split", error))
         return -1;
-    for (size_t side = 0; side < 2; side++)
-        if (dumps[side]->keys.at_all) {
-            et_fail(error, "at=all gives a token several scores, and a split needs one");
-            et_remedy(error, "select a protocol with at=L/S; the other scores are still used");
-            return et_in_file(error, dumps[side]->path);
-        }
     split->supplies = calloc(count, sizeof *split->supplies);
     split->dumps = calloc(count, sizeof *split->dumps);
     int status =

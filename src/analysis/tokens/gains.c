@@ -287,10 +287,7 @@ int et_gains_wants(et_dump *const *dumps, unsigned *wants, et_error *error)
     if (et_dump_describe(dumps[0], error) || et_dump_describe(dumps[1], error))
         return -1;
     /* Tokens that can be compared are read in any case, and then those of further dumps need not be. */
-    const et_info *a = &dumps[0]->info, *b = &dumps[1]->info;
-    bool are_compared =
-        a->has[ET_FIELD_TOKEN] && b->has[ET_FIELD_TOKEN] && a->has_token_text == b->has_token_text;
-    *wants = ET_WANT_GROUP | (are_compared ? 0 : ET_WANT_TOKEN);
+    *wants = ET_WANT_GROUP | (et_can_compare_tokens(dumps[0], dumps[1]) ? 0 : ET_WANT_TOKEN);
     return 0;
 }
 

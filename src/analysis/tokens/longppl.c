@@ -108,20 +108,16 @@ static int measure(et_longppl *self, et_result *result, et_error *error)
 {
     et_dump *dumps[MOST_DUMPS] = {self->runs[0], self->evaluator[0], self->evaluator[1],
                                   self->runs[self->run_count - 1]};
-    for (size_t i = 0; i < MOST_DUMPS; i++)
-        if (dumps[i]->keys.at_all) {
-            et_fail(error, "at=all gives a token several scores, and LongPPL needs one");
-            et_remedy(error, "select a protocol with at=L/S");
-            return et_in_file(error, dumps[i]->path);
-        }
     size_t count = self->run_count + 2;
+    if (et_require_one_score(dumps, count, "LongPPL", error))
+        return -1;
     et_paired paired;
     int status = et_paired_open(&paired, dumps, count, 1, 0, self->options, error) ||
                  et_paired_run(&paired, &(et_pass){.user = self, .required = count, .reduce = reduce}, error);
     if (!status) {
         conclude(self, et_scan_groups(paired.scan));
         et_paired_say(&paired, result);
-        et_say_intervals(result, et_scan_groups(paired.scan), et_option_confidence(self->options));
+        et_paired_say_intervals(&paired, result);
     }
     bool may_differ_in_tokenizer = status && paired.is_other_text && have_bytes(self);
     et_paired_close(&paired);

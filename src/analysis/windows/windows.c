@@ -130,7 +130,7 @@ static void present(const output *to, const char *model, const et_sliding *found
                "on starting up to each document's end.",
                model);
     et_paired_say(paired, to->result);
-    et_say_intervals(to->result, et_scan_groups(paired->scan), et_option_confidence(paired->options));
+    et_paired_say_intervals(paired, to->result);
 }
 
 static output start_output(void)
@@ -171,10 +171,10 @@ static int add_model(void *user, const char *model, et_dump *const *dumps, const
     return status;
 }
 
-static int check_dump(et_dump *dump, et_error *error)
+static int refuse_all_scores(et_dump *dump, et_error *error)
 {
     if (!dump->keys.at_all)
-        return et_dump_require_context(dump, error);
+        return 0;
     et_fail(error, "at=all is not a protocol");
     et_remedy(error, "leave it out: every protocol that the dump holds is listed");
     return et_in_file(error, dump->path);
@@ -184,7 +184,7 @@ et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *opt
 {
     int status = et_options_allow(options, "", error);
     for (size_t i = 0; i < count && !status; i++)
-        status = check_dump(dumps[i], error);
+        status = refuse_all_scores(dumps[i], error);
     if (status)
         return NULL;
     output to = start_output();
