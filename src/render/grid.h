@@ -43,13 +43,4 @@ bool et_grid_fit(et_grid *grid, et_block *block, size_t width, size_t gap);
 /* The column after this one in the block, or block->end. The first is column 0. */
 size_t et_block_next(const et_block *block, size_t column);
 
-void et_put_rounded(et_output *out, double number, et_kind kind);
-
-typedef struct et_fixed {
-    char text[48];
-} et_fixed;
-
-/* With that many decimals, commas between thousands if asked, and no sign on a zero. */
-et_fixed et_fixed_of(double number, int decimals, bool with_commas);
-
 #endif

@@ -36,6 +36,10 @@ typedef enum et_voice {
 /* Adds whole sentences. A repeat of earlier ones is dropped. */
 void et_say(et_result *result, et_voice voice, const char *format, ...) ET_PRINTF(3);
 
+/* For a result whose answer is that of a section: this moves the section's verdict to it. */
+void et_lift_verdict(et_result *result, et_result *section);
+bool et_has_verdict(const et_result *result);
+
 /* How people see a column. CSV and JSON always have every column, with every digit. */
 typedef enum et_kind {
     ET_TEXT,
@@ -104,7 +108,7 @@ typedef struct et_point {
     double x, y;
     double low, high;  /* of y; NaN for no interval */
     const char *label; /* names a step or bar; on a line, describes x for the value shown on hover */
-    bool is_estimate;  /* drawn hollow or hatched, and explained in the legend */
+    bool is_estimate;  /* drawn hollow, and explained in the legend */
 } et_point;
 
 et_figure *et_add_figure(et_result *result, const char *name, const et_figure_style *style);

@@ -1,17 +1,10 @@
-/* What every analysis says about its dumps: their names, their protocols and what was found in them. */
+/* What every analysis says about its dumps: their protocols and what was found in them. */
 #ifndef ET_ANALYSIS_COMMON_RUNS_H
 #define ET_ANALYSIS_COMMON_RUNS_H
 
 #include "analysis/common/estimates.h"
+#include "analysis/common/names.h"
 #include "core/scan.h"
-
-typedef struct et_name {
-    char text[ET_NAME_SIZE + 16];
-} et_name;
-
-/* A different name for each dump: its name=, else its file's. The caller frees the array. NULL, with an
- * error, when there are fewer than least dumps. */
-et_name *et_name_runs(et_dump *const *dumps, size_t count, size_t least, et_error *error);
 
 /* The protocol of a dump's selected scores. */
 typedef struct et_run_protocol {

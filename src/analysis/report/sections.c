@@ -4,7 +4,6 @@
 #include "analysis/report/checkpoints.h"
 #include "core/options.h"
 #include "core/text.h"
-#include "render/compose.h"
 
 typedef struct report {
     et_result *result;

@@ -1,7 +1,7 @@
 #include "render/svg/axis.h"
 
 #include "core/text.h"
-#include "render/grid.h"
+#include "render/rounding.h"
 #include "render/svg/draw.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Lines in bands. */
-#include "render/grid.h"
+#include "render/rounding.h"
 #include "render/svg/axis.h"
 #include "render/svg/draw.h"
 #include "render/svg/legend.h"
