@@ -4,6 +4,7 @@
 #include "core/vector.h"
 
 #include <gsl/gsl_bspline.h>
+#include <gsl/gsl_version.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,6 +34,19 @@ void et_spline_free(et_spline *spline)
     *spline = (et_spline){0};
 }
 
+/* Fills the weights that are not zero at x, and returns the index of the first. GSL 2.8 renamed this. */
+static size_t nonzero_weights(double x, gsl_vector *weights, gsl_bspline_workspace *workspace)
+{
+    size_t first;
+#if GSL_MAJOR_VERSION == 2 && GSL_MINOR_VERSION < 8
+    size_t last;
+    gsl_bspline_eval_nonzero(x, weights, &first, &last, workspace);
+#else
+    gsl_bspline_basis(x, weights, &first, workspace);
+#endif
+    return first;
+}
+
 static void tabulate(et_spline *spline, int64_t least, int64_t most, gsl_bspline_workspace *workspace,
                      double from, double to)
 {
@@ -40,10 +54,9 @@ static void tabulate(et_spline *spline, int64_t least, int64_t most, gsl_bspline
     gsl_vector_view view = gsl_vector_view_array(weights, spline->order);
     size_t row = 0;
     for (int64_t context = least, room; context <= most; context += room, row++) {
-        size_t first, last;
         room = et_spline_cell_room(context);
         double middle = (double)(context + ET_MIN(context + room - 1, most)) / 2;
-        gsl_bspline_eval_nonzero(fmin(fmax(log2(middle), from), to), &view.vector, &first, &last, workspace);
+        size_t first = nonzero_weights(fmin(fmax(log2(middle), from), to), &view.vector, workspace);
         spline->rows[row] = (struct et_spline_row){(uint32_t)first, cell_shift(context) == 0};
         for (size_t k = 0; k < spline->order; k++)
             spline->weights[k][row] = weights[k];
