@@ -163,6 +163,11 @@ int parse_invocation(int count, char **words, invocation *call, et_error *error)
     visit_options(call->command, learn_option, &rules);
     while (!call->wants_help) {
         const char *word = words[optind];
+        /* Standard input with keys would read as a cluster of short options. */
+        if (word && strncmp(word, "-,", 2) == 0) {
+            call->operands[call->operand_count++] = words[optind++];
+            continue;
+        }
         /* "-" keeps operands in place, and ":" leaves the messages to us. */
         int code = getopt_long(count, words, "-:o:h", rules.spellings, NULL);
         if (code == -1)

@@ -93,6 +93,11 @@ def test_a_key_may_stand_alone_or_take_the_next_word(earlytok, tmp_path, line):
     assert losses(earlytok, *line.split()) == [5]
 
 
+@pytest.mark.parametrize("line", ["-,nll", "-,nll --threads 1", "--threads 1 -,nll,name=x", "--nll -,name=x"])
+def test_standard_input_takes_keys(earlytok, line):
+    assert losses(earlytok, *line.split(), input=b"4\n6\n") == [5]
+
+
 def test_operands_may_look_like_options_or_keys(earlytok, tmp_path):
     for name in ["-x.csv", "window=64"]:
         (tmp_path / name).write_text(SCORES)
