@@ -83,6 +83,15 @@ static int check_masks(const et_keys *keys, const et_info *info, et_error *error
     return et_remedy(error, "add a pos or context column");
 }
 
+static int check_packing(const et_info *info, et_error *error)
+{
+    if (!info->has[ET_FIELD_POSITION_IDS] || info->has[ET_FIELD_DOC])
+        return 0;
+    et_fail(error, "column '%s' may pack several documents, and no column names them",
+            info->source[ET_FIELD_POSITION_IDS]);
+    return et_remedy(error, "add a doc column, or position_ids=none if the rows are one document");
+}
+
 static int open_csv(const et_input *input, et_info *info, void **opened, et_error *error)
 {
     et_csv_scores *reader = *opened = calloc(1, sizeof *reader);
@@ -94,7 +103,8 @@ static int open_csv(const et_input *input, et_info *info, void **opened, et_erro
     reader->value_column = et_choose_fields((const char *const *)table->names.at, table->names.count,
                                             input->keys, reader->column, info, error);
     if (reader->value_column < 0 || check_lone_name(table, input->keys, error) ||
-        check_masks(input->keys, info, error) || recall_metadata(table, info, error))
+        check_masks(input->keys, info, error) || check_packing(info, error) ||
+        recall_metadata(table, info, error))
         return -1;
     info->has[ET_FIELD_START] = info->has[ET_FIELD_LENGTH] = info->has[ET_FIELD_POSITION_IDS] = false;
 

@@ -1,6 +1,7 @@
 #include "read/fields.h"
 
 #include "core/text.h"
+#include "read/span.h"
 
 #include <math.h>
 #include <string.h>
@@ -94,6 +95,18 @@ bool et_names_value(const char *name, const et_keys *keys)
     const char *named =
         *keys->field[ET_FIELD_NLL] ? keys->field[ET_FIELD_NLL] : keys->field[ET_FIELD_LOGPROB];
     return *named ? same_name(name, named) : et_usual_field(name) <= ET_FIELD_LOGPROB;
+}
+
+et_unit et_stated_unit(const char *key, const char *value)
+{
+    et_span unit = {value, strlen(value)};
+    if (!et_span_is_one_of((et_span){key, strlen(key)}, "unit units"))
+        return 0;
+    if (et_span_is_one_of(unit, "bit bits log2"))
+        return ET_UNIT_BITS;
+    return et_span_is_one_of(unit, "nat nats") ? ET_UNIT_NATS
+           : et_span_is_one_of(unit, "log10")  ? ET_UNIT_LOG10
+                                               : 0;
 }
 
 typedef struct candidates {

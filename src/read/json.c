@@ -18,6 +18,7 @@ enum {
 
 typedef struct reader {
     const et_input *input;
+    et_keys keys; /* the user's, and the unit that the file states */
     et_source *source;
     et_json_plan plan;
     size_t piece_size; /* in bytes */
@@ -207,8 +208,11 @@ static int plan_file(reader *file, et_bytes *text, et_json_tree *sample, et_info
     const et_json_node *first = et_json_element(sample->nodes.at, 0);
     const et_json_node *second = et_json_element(sample->nodes.at, 1);
     bool has_header = !is_alone && !file->outline && et_json_is_header(sample, first, file->input->keys);
-    if (is_alone || has_header)
-        et_json_read_metadata(sample, first, &info->metadata);
+    /* Of a record that is one document among many, only the unit holds for the run. */
+    et_unit unit = 0;
+    et_json_read_metadata(sample, first, is_alone || has_header ? &info->metadata : &(et_metadata){0}, &unit);
+    file->keys = *file->input->keys;
+    file->keys.unit = file->keys.unit ? file->keys.unit : unit;
     if (has_header) {
         file->offset = second ? second->at : text->count;
         info->rows_before = et_json_count_lines(text->at, text->at + file->offset);
@@ -216,7 +220,7 @@ static int plan_file(reader *file, et_bytes *text, et_json_tree *sample, et_info
             return -1;
     }
     info->format = is_alone || (file->outline && et_json_outline_is_open(file->outline)) ? "JSON" : "JSONL";
-    if (et_json_make_plan(&file->plan, sample, file->input, info, error))
+    if (et_json_make_plan(&file->plan, sample, &file->keys, file->input->wants, info, error))
         return -1;
     return file->outline ? 0 : give_back(file, text, 0, error);
 }

@@ -4,12 +4,13 @@
 #include "read/source.h"
 
 #include <errno.h>
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zip.h>
 
-enum { READ_BYTES = 128 << 10, BLOCK_BYTES = 1 << 20 };
+enum { READ_BYTES = 128 << 10, BLOCK_BYTES = 1 << 20, MOST_VERIFIED_BYTES = 8 << 20 };
 
 typedef struct archive {
     const et_input *input;
@@ -175,12 +176,30 @@ static int describe_deflated(const zip_stat_t *entry, uint64_t start, et_dataset
     return et_remedy(error, "save numpy.ascontiguousarray of it, or use numpy.savez");
 }
 
+/* Threads read a stored member in any order, so its checksum takes a pass of its own. For a large one that
+ * would cost more than the analysis. */
+static int verify_stored(const zip_stat_t *entry, uint64_t start, const et_input *input, et_error *error)
+{
+    if (entry->comp_size > MOST_VERIFIED_BYTES)
+        return 0;
+    unsigned char block[32 << 10];
+    uint32_t checksum = 0;
+    for (uint64_t done = 0, size; done < entry->comp_size; done += size) {
+        size = ET_MIN(sizeof block, entry->comp_size - done);
+        if (et_read_at(input, block, size, start + done, error))
+            return -1;
+        checksum = crc32_gzip_refl(checksum, block, size);
+    }
+    return checksum == entry->crc ? 0 : refuse_damage("a member has the wrong checksum", error);
+}
+
 static int describe_stored(const zip_stat_t *entry, uint64_t start, et_dataset *dataset, et_error *error)
 {
     char head[ET_NPY_HEAD_SIZE];
     size_t size = ET_MIN(sizeof head, entry->comp_size);
     if (et_read_at(dataset->input, head, size, start, error) ||
-        et_npy_describe(head, size, entry->comp_size, dataset, error))
+        et_npy_describe(head, size, entry->comp_size, dataset, error) ||
+        verify_stored(entry, start, dataset->input, error))
         return -1;
     dataset->offset += start;
     return 0;

@@ -214,3 +214,31 @@ def test_unwritten_rows_too_short_to_be_suspicious_alone(earlytok):
     np.save(earlytok.folder / "run.npy", np.r_[np.full((2, 3), 2.0), np.zeros((8, 3))])
     assert "row 3: the scores end in 9 exact zeros" in earlytok.refusal("ppl", "run.npy,nll")
     assert earlytok.json("ppl", "run.npy,nll,zeros=padding")["runs"][0]["nll"] == 2
+
+
+@pytest.mark.parametrize("name", ["run.jsonl", "run.csv", "run.npz"])
+def test_left_padding_of_a_list_or_table(earlytok, name):
+    docs = [[1.0] * 11, [0.0] * 9 + [3.0, 5.0]]
+    (earlytok.folder / "run.jsonl").write_text("".join(f'{{"nll": {doc}}}\n' for doc in docs))
+    rows = "".join(f"{i},{loss}\n" for i, doc in enumerate(docs) for loss in doc)
+    (earlytok.folder / "run.csv").write_text("doc,nll\n" + rows)
+    np.savez(earlytok.folder / "run.npz", nll=np.ravel(docs), lengths=[11, 11])
+    assert "start with 9 exact zeros" in earlytok.refusal("ppl", name)
+    assert earlytok.json("ppl", f"{name},zeros=keep")["runs"][0]["tokens"] == 22
+    bins = earlytok.json("curve", f"{name},zeros=padding,window=full")["runs"][0]["bins"]
+    assert [(b["tokens"], b["nll"]) for b in bins] == [(2, 2), (2, 3), (2, 1), (4, 1), (3, 1)]
+    bins = earlytok.json("curve", f"{name},zeros=padding,left=context,window=full")["runs"][0]["bins"]
+    assert (bins[0]["tokens"], bins[-1]["tokens"]) == (1, 5)
+
+
+def test_packed_rows_of_a_table_are_not_one_document(earlytok):
+    (earlytok.folder / "run.csv").write_text("position_ids,nll\n0,1\n1,3\n0,2\n")
+    assert "add a doc column" in earlytok.refusal("curve", "run.csv,window=full")
+    assert earlytok.json("ppl", "run.csv,position_ids=none")["runs"][0]["nll"] == 2
+
+
+def test_a_changed_byte_in_an_uncompressed_archive(earlytok):
+    path = earlytok.folder / "run.npz"
+    np.savez(path, nll=np.r_[np.ones(20_000), 2.0])
+    path.write_bytes(path.read_bytes().replace(np.float64(2).tobytes(), np.float64(4).tobytes()))
+    assert "wrong checksum" in earlytok.refusal("ppl", "run.npz")

@@ -238,3 +238,32 @@ def test_an_id_has_a_limit(earlytok):
 def test_refusals(earlytok, text, words):
     message = earlytok.refusal("ppl", write(earlytok, "bad.jsonl", text))
     assert all(word in message for word in ["bad.jsonl", *words]), message
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"unit": "bits", "surprisal": [1, 3]}],
+        [{"unit": "bits"}, {"nll": [1]}, {"nll": [3]}],
+        [{"meta": {"units": "log2"}, "nll": [loss]} for loss in (1, 3)],
+    ],
+)
+def test_a_stated_unit_is_used(earlytok, records):
+    name = write(earlytok, "run.jsonl", lines(records))
+    assert earlytok.json("ppl", name)["runs"][0]["nll"] == pytest.approx(2 * math.log(2))
+    assert earlytok.json("ppl", f"{name},unit=nats")["runs"][0]["nll"] == 2
+
+
+@pytest.mark.parametrize("labels", [[-100, 0, 7, -100], [5, -100, 0, 7, -100]])
+def test_labels_of_minus_100_are_not_scored(earlytok, labels):
+    name = write(earlytok, "run.jsonl", lines([{"nll": [0, 1, 3, 0], "labels": labels}] * 2))
+    bins = earlytok.json("curve", f"{name},window=full")["runs"][0]["bins"]
+    assert [(b["from"], b["tokens"], b["nll"]) for b in bins if b["tokens"]] == [(2, 2, 1), (3, 2, 3)]
+
+
+def test_responses_pair_across_a_missing_bos_when_shifted(earlytok):
+    for name, entries in (("a", [[None, 1], [-9, 5], [-3, 6]]), ("b", [[None, 5], [-1, 6]])):
+        response = {"meta_info": {"input_token_logprobs": [[*entry, None] for entry in entries]}}
+        write(earlytok, name, lines([response]))
+    found = earlytok.json("compare", "a", "b,shift=1")
+    assert (found["tokens"], found["terms"]["total"]["nats"]) == (1, 2)

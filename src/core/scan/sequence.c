@@ -213,8 +213,42 @@ static int end_row(et_sequencer *sequencer, const et_file *file, et_error *error
     return et_file_locate(file, sequencer->zeros_row, error);
 }
 
+/* Judges the zeros that a list or a table's document starts with, and takes any padding off the run. The
+ * reader of a window's row does this itself, since it gives the cells their contexts. */
+static int pass_leading_zeros(et_sequencer *sequencer, et_parcel *parcel, et_run *run, et_error *error)
+{
+    const et_keys *keys = &sequencer->feed->dump->keys;
+    uint32_t zeros = 0;
+    while (zeros < run->count && parcel->batch->loss.at[run->first + zeros] == 0)
+        zeros++;
+    sequencer->leading_zeros += zeros;
+    sequencer->has_only_zeros = zeros == run->count;
+    if (!sequencer->has_only_zeros && sequencer->leading_zeros >= SUSPICIOUS_ZEROS &&
+        doubts_zeros(sequencer, &parcel->reading->file.info)) {
+        et_fail(error, "the scores start with %llu exact zeros, which look like padding or unwritten data",
+                (unsigned long long)sequencer->leading_zeros);
+        return et_remedy(error, "use zeros=padding to drop them, with left=context if the model saw those "
+                                "tokens, or zeros=keep if they are real");
+    }
+    if (keys->zeros != ET_ZEROS_PADDING || !zeros)
+        return 0;
+    et_run padding = et_run_part(*run, 0, zeros);
+    *run = et_run_part(*run, zeros, run->count);
+    sequencer->facts->masked += zeros;
+    return keys->left == ET_LEFT_CONTEXT ? place_run(sequencer, parcel, &padding, false, error) : 0;
+}
+
 static int add_scores(et_sequencer *sequencer, et_parcel *parcel, const et_run *run, et_error *error)
 {
+    et_run rest;
+    if (sequencer->has_only_zeros) {
+        rest = *run;
+        run = &rest;
+        if (pass_leading_zeros(sequencer, parcel, &rest, error))
+            return -1;
+        if (!run->count)
+            return 0;
+    }
     uint32_t zeros = ET_MIN(run->zeros, run->count), before = run->count - zeros;
     if (before || !sequencer->zeros) {
         sequencer->zeros = 0;
@@ -270,6 +304,10 @@ static int add_cells(et_sequencer *sequencer, et_parcel *parcel, const et_run *r
     bool is_window = dump->info.layout == ET_LAYOUT_WINDOW, is_first = !sequencer->doc_has_begun;
     et_run rest;
     sequencer->doc_has_begun = true;
+    if (is_first) {
+        sequencer->has_only_zeros = !is_window && !dump->info.is_response && run->begins_with_zero;
+        sequencer->leading_zeros = 0;
+    }
     if (run->flags & ET_RUN_MASKED) {
         bool holds_first_input = is_first && isnan(parcel->batch->loss.at[run->first]);
         rest = et_run_part(*run, holds_first_input, run->count);

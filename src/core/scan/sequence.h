@@ -57,7 +57,9 @@ typedef struct et_sequencer {
     et_index fingerprints;
     ET_VECTOR(uint32_t) occurrences;
 
-    uint64_t zeros, zeros_row;        /* the exact zeros that the row ends in so far */
+    uint64_t zeros, zeros_row; /* the exact zeros that the row ends in so far */
+    uint64_t leading_zeros;
+    bool has_only_zeros;              /* the document so far */
     uint64_t openings, zero_openings; /* documents or rows, and those that start with 0 */
     ET_VECTOR(struct et_held_run {
         et_run run;

@@ -11,12 +11,10 @@
 
 int et_contents_note(et_contents *contents, const char *key, const char *value, et_error *error)
 {
-    if (!ET_IS_ONE_OF(key, "unit", "units"))
+    et_unit unit = et_stated_unit(key, value);
+    if (!unit)
         return et_metadata_set(&contents->metadata, key, value, error);
-    if (ET_IS_ONE_OF(value, "bit", "bits", "log2"))
-        contents->unit = ET_UNIT_BITS;
-    else if (ET_IS_ONE_OF(value, "nat", "nats", "log10"))
-        contents->unit = strcasecmp(value, "log10") ? ET_UNIT_NATS : ET_UNIT_LOG10;
+    contents->unit = unit;
     return 0;
 }
 

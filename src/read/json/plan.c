@@ -49,6 +49,15 @@ static unsigned least_axes(const et_json_choice *choice, et_field field)
     return field == ET_FIELD_BYTES ? choice->scores.path.axes : most_axes(choice, field);
 }
 
+/* transformers' labels, in which -100 marks a token that is not scored. */
+static bool are_targets(const et_json_choice *choice, const et_json_found *found)
+{
+    const et_json_shape *list = found->shape->parent, *scores = choice->scores.shape->parent;
+    return !strcmp(found->shape->name, "labels") && found->path.axes == choice->scores.path.axes &&
+           found->shape->step.move == ET_JSON_ITEMS && list->parent == scores->parent &&
+           list->most_items - scores->most_items <= 1;
+}
+
 /* Names that hold a field only in JSON, and only in the right place. */
 static const char *other_name(const et_json_choice *choice, const et_json_found *found)
 {
@@ -57,6 +66,8 @@ static const char *other_name(const et_json_choice *choice, const et_json_found 
     const et_json_shape *owner = found->shape->parent;
     if (!strcmp(name, "custom_id"))
         return "doc_id";
+    if (are_targets(choice, found))
+        return "target_mask";
     bool is_id = !strcasecmp(name, "id");
     if (found->path.axes == axes) {
         bool is_in_token =
@@ -195,6 +206,7 @@ static int choose_fields(planner *work, et_json_plan *plan, et_info *info, et_er
         et_json_path_text(&plan->paths[slot], info->source[field]);
         if (field == ET_FIELD_TOKEN)
             describe_tokens(work, found->shape, info);
+        plan->mask_is_labels |= field == ET_FIELD_LOSS_MASK && !strcmp(found->shape->name, "labels");
     }
     return 0;
 }
@@ -232,8 +244,9 @@ static void describe_responses(planner *work, et_json_plan *plan, et_info *info)
     }
     info->counted_note = may_guess ? server->guess_note : "requests had failed, and were left out.";
     plan->skips_failures = !may_guess && plan->keys->invalid == ET_INVALID_SKIP;
-    plan->has_fingerprints =
-        info->has[ET_FIELD_TOKEN] && !info->has[ET_FIELD_DOC] && !is_left_out(plan->keys, ET_FIELD_DOC);
+    /* A shifted prompt has another fingerprint. */
+    plan->has_fingerprints = !plan->keys->shift && info->has[ET_FIELD_TOKEN] && !info->has[ET_FIELD_DOC] &&
+                             !is_left_out(plan->keys, ET_FIELD_DOC);
     if (plan->has_fingerprints)
         info->fingerprints = info->has_token_text ? ET_FINGERPRINT_TEXT : ET_FINGERPRINT_IDS;
     et_json_tree *tree = work->shapes.tree;
@@ -302,16 +315,15 @@ static int make_plan(planner *work, et_json_plan *plan, unsigned wants, et_info 
     return 0;
 }
 
-int et_json_make_plan(et_json_plan *plan, et_json_tree *sample, const et_input *input, et_info *info,
-                      et_error *error)
+int et_json_make_plan(et_json_plan *plan, et_json_tree *sample, const et_keys *keys, unsigned wants,
+                      et_info *info, et_error *error)
 {
     planner *work = malloc(sizeof *work);
     if (!work)
         return et_fail_memory(error);
-    plan->keys = input->keys;
-    int status = et_json_learn_shapes(&work->shapes, sample, input->keys)
-                     ? make_plan(work, plan, input->wants, info, error)
-                     : et_fail_memory(error);
+    plan->keys = keys;
+    int status = et_json_learn_shapes(&work->shapes, sample, keys) ? make_plan(work, plan, wants, info, error)
+                                                                   : et_fail_memory(error);
     free(work->shapes.at);
     free(work);
     return status;

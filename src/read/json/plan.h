@@ -29,6 +29,7 @@ typedef struct et_json_plan {
     unsigned key_axis;   /* if not 0, the axis over an object whose keys are the documents' ids */
     bool lists_are_docs; /* else the runs carry no ET_BEGINS_LIST */
     bool has_fingerprints;
+    bool mask_is_labels;   /* the loss mask holds token ids, and -100 where it hides */
     bool starts_with_null; /* the file's first list does */
     bool skips_failures;   /* a failed request is counted in et_batch.noted, and does not stop the run */
 } et_json_plan;
@@ -44,7 +45,7 @@ static inline bool et_json_is_per_token(const et_json_plan *plan, int slot)
 }
 
 /* Fills a zeroed plan, and info. */
-int et_json_make_plan(et_json_plan *plan, et_json_tree *sample, const et_input *input, et_info *info,
-                      et_error *error);
+int et_json_make_plan(et_json_plan *plan, et_json_tree *sample, const et_keys *keys, unsigned wants,
+                      et_info *info, et_error *error);
 
 #endif
