@@ -123,7 +123,14 @@ def test_report(examples, tmp_path):
 def test_a_gate_is_true_only_if_it_passes(examples):
     assert et.gate("base.h5", "quantised.h5", max_increase="2%")
     failed = et.gate("base.h5", "quantised.h5", max_increase="0.1%")
-    assert (bool(failed), failed.exit_status) == (False, 1)
+    for same in (failed, copy.deepcopy(failed), pickle.loads(pickle.dumps(failed))):
+        assert (bool(same), same.exit_status) == (False, 1)
+
+
+def test_names_that_look_like_numbers_stay_text(examples):
+    result = et.ppl("base.h5,name=007", "cand.h5,name=1e3")
+    assert list(result.to_pandas()["name"]) == ["007", "1e3"]
+    assert list(result.to_pandas()["window"]) == [64, 512]
 
 
 def test_exceptions_carry_the_c_error(earlytok, examples, tmp_path):

@@ -64,7 +64,6 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "options_set": SETTER,
     "options_set_progress": (None, c_void_p, Progress, c_void_p),
     "options_free": (None, c_void_p),
-    "result_outcome": (c_int, c_void_p),
     "result_finding": (c_char_p, c_void_p, c_size_t),
     "result_table_name": (c_char_p, c_void_p, c_size_t),
     "result_render": (c_void_p, c_void_p, c_char_p, c_char_p, ERROR),

@@ -73,6 +73,15 @@ def _typed(value: Any, hint: Any) -> Any:
     return value
 
 
+def _text_keys(value: Any, key: str = "") -> set[str]:
+    """The names of the members that hold text, at any depth."""
+    if isinstance(value, dict):
+        return {found for name, member in value.items() for found in _text_keys(member, name)}
+    if isinstance(value, list):
+        return {found for item in value for found in _text_keys(item)}
+    return {key} if isinstance(value, str) else set()
+
+
 class Result(Record):
     """What an analysis found. It prints as the command's text, and shows as its HTML in a notebook."""
 
@@ -116,11 +125,14 @@ class Result(Record):
         """One table, by default the first, with the columns of its CSV form."""
         import pandas
 
-        text = io.StringIO(self.render("csv", table))
+        name = self.tables[0] if table is None else table
+        text = io.StringIO(self.render("csv", name))
+        # CSV has no types, so a run named 007 would become 7. The JSON says which columns are text.
+        texts = dict.fromkeys(_text_keys(json.loads(self.render("json", name))), str)
         # Before 3.1, pandas loses the last digit unless told not to.
         is_exact = [int(part) for part in pandas.__version__.split(".")[:2]] >= [3, 1]
         precision = {} if is_exact else {"float_precision": "round_trip"}
-        return pandas.read_csv(text, keep_default_na=False, na_values=[""], **precision)
+        return pandas.read_csv(text, keep_default_na=False, na_values=[""], dtype=texts, **precision)
 
     def __repr__(self) -> str:
         return self.render() + "".join(f"note: {finding}\n" for finding in self.findings)
@@ -228,14 +240,21 @@ class CompareResult(Result):
     terms: Terms
 
 
-class GateResult(Result):
+class GateRecord(Record):
     """True only if the gate passed, so that `assert earlytok.gate(...)` does what it says."""
+
+    status: Literal["pass", "fail", "lacks evidence"]
 
     @property
     def exit_status(self) -> int:
-        """As the command's: 0 passed, 1 failed, 3 lacks evidence."""
-        status: int = native.function("result_outcome")(self._handle)
-        return status
+        """As the command's."""
+        return {"pass": 0, "fail": 1, "lacks evidence": 3}[self.status]
 
     def __bool__(self) -> bool:
         return self.exit_status == 0
+
+
+class GateResult(Result, GateRecord):
+    def __reduce__(self) -> tuple[type[Record], tuple[dict[str, Any]]]:
+        """A plain Record would be true, so a gate that failed in a worker process would pass."""
+        return GateRecord, (self._members,)
