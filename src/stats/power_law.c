@@ -123,12 +123,15 @@ et_law_fitter *et_law_fitter_new(size_t count)
     et_law_fitter *fitter = calloc(1, sizeof *fitter);
     gsl_multifit_nlinear_parameters parameters = gsl_multifit_nlinear_default_parameters();
     parameters.solver = gsl_multifit_nlinear_solver_qr;
-    if (fitter) {
-        fitter->count = count;
-        fitter->workspace =
-            gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &parameters, count, PARAMETERS);
-    }
-    return fitter;
+    if (!fitter)
+        return NULL;
+    fitter->count = count;
+    fitter->workspace =
+        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &parameters, count, PARAMETERS);
+    if (fitter->workspace)
+        return fitter;
+    free(fitter);
+    return NULL;
 }
 
 void et_law_fitter_free(et_law_fitter *fitter)
