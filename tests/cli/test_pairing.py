@@ -120,6 +120,9 @@ class TestTokenizers:
         fine, coarse = self.runs()
         result = earlytok.json("compare", *save(earlytok.folder, a=fine, b=coarse))
         assert "terms" not in result
+        assert (
+            "bits per byte ({low:.4f} to {high:.4f})".format(**result["bits_per_byte"]) in result["verdict"]
+        )
         assert result["bits_per_byte"]["gain"] == approx(
             (fine["nll"].sum() - coarse["nll"].sum()) / (4 * sum(SIZES) * np.log(2))
         )

@@ -28,8 +28,12 @@ typedef struct et_phrase {
     char text[128];
 } et_phrase;
 
+/* For a perplexity or its change, which a model that has collapsed makes huge: "17.23", "3.255e+40" or
+ * "over 1e+308". */
+et_phrase et_number_phrase(double number, int decimals);
+
 /* "0.154 nats (0.120 to 0.188)", or "0.154 nats (no interval)". */
-et_phrase et_nats_phrase(et_estimate nats, int decimals);
+et_phrase et_estimate_phrase(et_estimate estimate, int decimals, const char *unit);
 
 /* "17", or with " to " between them "17 to 32". */
 et_phrase et_range_phrase(int64_t from, const char *between, int64_t to);

@@ -7,14 +7,20 @@
 
 enum { MOST_NAMED_BINS = 6 };
 
+static void add_percentage(et_finished_check *check, double change, const char *after)
+{
+    bool has_plus = !signbit(change) && !isinf(100 * change);
+    ADD_DETAIL(check, "%s%s%%%s", has_plus ? "+" : "", et_number_phrase(100 * change, 2).text, after);
+}
+
 static void add_percentages(et_finished_check *check)
 {
     et_estimate change = check->estimate;
+    add_percentage(check, change.value, isnan(change.low) ? ", on too little text for an interval" : " (");
     if (isnan(change.low))
-        ADD_DETAIL(check, "%+.3g%%, on too little text for an interval", 100 * change.value);
-    else
-        ADD_DETAIL(check, "%+.2f%% (%+.2f%% to %+.2f%%)", 100 * change.value, 100 * change.low,
-                   100 * change.high);
+        return;
+    add_percentage(check, change.low, " to ");
+    add_percentage(check, change.high, ")");
 }
 
 static void check_overall(et_finished_check *check, const et_change *change, bool is_increase)
@@ -96,7 +102,7 @@ static void check_long_range(et_finished_check *check, const et_split *split)
     et_estimate nats = check->estimate = split->terms.nats[ET_LONG_RANGE];
     check->outcome = et_judge_at_least(nats, check->limit);
     ADD_DETAIL(check, "context beyond %lld gains %s; the limit is %g", (long long)split->terms.horizon,
-               et_nats_phrase(nats, 4).text, check->limit);
+               et_estimate_phrase(nats, 4, "nats").text, check->limit);
 }
 
 static void check_early_share(et_finished_check *check, const et_split *split)

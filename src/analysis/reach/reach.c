@@ -123,6 +123,16 @@ static void say_effective(et_result *result, const char *model, const et_reached
                place + 1 == count ? ", the most tested, so more may still help" : "");
 }
 
+/* Where the intervals leave more open than the gap between two contexts shown. */
+static void say_effective_interval(et_result *result, const char *model, et_estimate effective)
+{
+    if (isnan(effective.low) && !isnan(effective.value))
+        et_say(result, ET_VERDICT, "There is too little text to put an interval on that for %s.", model);
+    else if (effective.low < effective.high)
+        et_say(result, ET_VERDICT, "Allowing for the choice of text, %s may need from %.0f to %.0f.", model,
+               effective.low, effective.high);
+}
+
 static void add_rises(output *to, const char *model, const et_reached *found)
 {
     static const char *const bases[] = {"same tokens", "same documents", "document starts", "few documents"};
@@ -170,7 +180,7 @@ static void say_break(et_result *result, const char *model, const et_reached *fo
                "%s breaks at context %s, where its loss is %s above that at its "
                "training length of %lld.",
                model, et_range_phrase(broken->from, " to ", broken->to).text,
-               et_nats_phrase(broken->nats, 3).text, trained);
+               et_estimate_phrase(broken->nats, 3, "nats").text, trained);
     } else if (found->rise_count) {
         et_say(result, ET_VERDICT, "Break point of %s: none up to %lld.", model,
                (long long)found->rises[found->rise_count - 1].to);
@@ -225,6 +235,7 @@ static void present(output *to, const char *model, const et_reached *found)
                ET_N(broken ? (double)broken->from : NAN), ET_N(broken ? (double)broken->to : NAN),
                ET_N(found->rise_count ? (double)found->rises[found->rise_count - 1].to : NAN));
     say_effective(to->result, model, found, effective.value);
+    say_effective_interval(to->result, model, effective);
     say_break(to->result, model, found);
     say_doubt(to->result, model, found);
     if (found->fixed_count)

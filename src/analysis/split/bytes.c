@@ -21,7 +21,7 @@ typedef struct documents {
     et_tally tally;
 } documents;
 
-static void begin(void *user)
+static void reset(void *user)
 {
     documents *self = user;
     et_sums_free(&self->sums);
@@ -106,11 +106,11 @@ static et_result *present(const et_paired *paired, et_groups *groups, const et_e
            "%s and %s cut the same documents into different tokens, so they compare only in bits per byte, "
            "and the gain cannot be split.",
            paired->names[0].text, paired->names[1].text);
-    et_say(result, ET_VERDICT, "The candidate is %s: it gains %.4f bits per byte.",
+    et_say(result, ET_VERDICT, "The candidate is %s: it gains %s.",
            !et_excludes_zero(gain) ? "not reliably better or worse"
            : gain.value > 0        ? "better"
                                    : "worse",
-           gain.value);
+           et_estimate_phrase(gain, 4, "bits per byte").text);
     groups->block_length = 0; /* each document is one block */
     et_say_intervals(result, groups, confidence);
     return result;
@@ -122,28 +122,31 @@ et_result *et_compare_bytes(const et_paired *paired, et_error *error)
         return NULL;
     et_error refusal = *error;
     documents *self = calloc(1, sizeof *self);
+    if (!self)
+        return et_result_finish(NULL, 0, error);
     et_pass pass = {.user = self,
-                    .begin = begin,
+                    .begin = reset,
                     .reduce = reduce,
                     .fold = fold,
                     .state_size = sizeof(et_doubles),
                     .release_state = release};
-    et_scan *scan = self ? et_scan_open(paired->dumps, 2, ET_WANT_BYTES, paired->options, error) : NULL;
+    et_scan *scan = et_scan_open(paired->dumps, 2, ET_WANT_BYTES, paired->options, error);
     et_groups groups = {0};
     et_estimate rates[3];
     double confidence = et_option_confidence(paired->options);
     et_result *result = NULL;
     if (scan && et_scan_run(scan, &pass, error) == 0) {
-        *error = refusal;
-        bool is_same_text = end_document(self) && self->units.documents && !self->has_other_bytes;
-        if (is_same_text && et_tally_groups(&self->tally, &self->units, &groups) &&
-            et_jackknife(&groups, SUMS, BYTES, find_rates, NULL, confidence, rates, 3))
+        if (!end_document(self) || !et_tally_groups(&self->tally, &self->units, &groups) ||
+            !et_jackknife(&groups, SUMS, BYTES, find_rates, NULL, confidence, rates, 3))
+            et_fail_memory(error);
+        else if (!self->units.documents || self->has_other_bytes)
+            *error = refusal;
+        else
             result = et_result_finish(present(paired, &groups, rates, confidence), 0, error);
     }
     et_groups_free(&groups);
     et_scan_close(scan);
-    if (self)
-        begin(self);
+    reset(self);
     free(self);
     return result;
 }

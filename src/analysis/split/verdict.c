@@ -5,15 +5,18 @@
 
 enum { SENTENCE_SIZE = 1024 };
 
-/* Enough decimals for three digits or so, as in 0.154 and 0.0061. */
+/* As in 0.154 and 0.0061. A reliable gain must not read as 0.0000, so a tiny one gets two digits. */
 static int decimals(double value)
 {
-    return fabs(value) < 0.01 ? 4 : 3;
+    double size = fabs(value);
+    if (size > 1e-9 && size < 0.00005)
+        return 1 - (int)floor(log10(size));
+    return size < 0.01 ? 4 : 3;
 }
 
 static et_phrase size_of(et_estimate nats)
 {
-    return et_nats_phrase(nats, decimals(nats.value));
+    return et_estimate_phrase(nats, decimals(nats.value), "nats");
 }
 
 static void append_cause(char *text, et_term term, const et_terms *terms)

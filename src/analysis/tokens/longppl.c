@@ -145,7 +145,8 @@ static void present(const et_longppl *self, et_result *result, const et_name *na
         if (isnan(ppl.value))
             et_say(result, ET_VERDICT, "%s has no key token, and so no LongPPL.", names[run].text);
         else
-            et_say(result, ET_VERDICT, "The LongPPL of %s is %.3f%s.", names[run].text, ppl.value,
+            et_say(result, ET_VERDICT, "The LongPPL of %s is %s%s.", names[run].text,
+                   et_number_phrase(ppl.value, 3).text,
                    found->is_evaluator
                        ? ", but it is its own evaluator, which selects on the outcome and flatters it"
                        : "");

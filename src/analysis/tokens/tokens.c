@@ -251,7 +251,7 @@ static void present(output *to, const char *name)
         to->coverage == 1 ? to->split->terms.nats[ET_LONG_RANGE] : part_of(to, &to->gains->groups, ET_KNOWN);
     et_say(to->result, ET_VERDICT, "Context beyond %lld tokens is worth %s%s to %s.",
            (long long)to->split->terms.horizon, to->coverage == 1 ? "" : "an estimated ",
-           et_nats_phrase(to->whole, 4).text, name);
+           et_estimate_phrase(to->whole, 4, "nats").text, name);
     add_subsets(to);
     add_tails(to);
     add_quantiles(to);

@@ -96,10 +96,11 @@ static void say_curse(const output *to, const char *model, const et_sliding *fou
         return;
     const char *how = row->standing == ET_ESTIMATED ? "an estimated " : "";
     et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has perplexity %.2f in nonoverlapping windows and %s%.2f at stride %lld, %s "
+           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s%s at stride %lld, %s "
            "gap of %s.",
-           (long long)row->window, model, exp(row->nonoverlapping->loss.value), how, exp(row->sliding.value),
-           (long long)row->stride, *how ? "an estimated" : "a", et_nats_phrase(row->curse, 3).text);
+           (long long)row->window, model, et_number_phrase(exp(row->nonoverlapping->loss.value), 2).text, how,
+           et_number_phrase(exp(row->sliding.value), 2).text, (long long)row->stride,
+           *how ? "an estimated" : "a", et_estimate_phrase(row->curse, 3, "nats").text);
 }
 
 static void present(const output *to, const char *model, const et_sliding *found)
