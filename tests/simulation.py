@@ -37,6 +37,11 @@ def lengths(count, least=200, most=900, seed=0):
     return np.random.default_rng(seed).integers(least, most, count).tolist()
 
 
+def places(sizes):
+    """The document and position of each token."""
+    return np.repeat(np.arange(len(sizes)), sizes), np.concatenate([np.arange(1, size + 1) for size in sizes])
+
+
 def context_of(pos, window, stride):
     return np.where(pos <= window, pos, pos - stride * np.ceil((pos - window) / stride)).astype(int)
 
@@ -47,8 +52,7 @@ def table_of(model, doc, pos, context):
 
 def score(model, sizes, window, stride=None):
     """Each token once, as columns."""
-    doc = np.repeat(np.arange(len(sizes)), sizes)
-    pos = np.concatenate([np.arange(1, size + 1) for size in sizes])
+    doc, pos = places(sizes)
     return table_of(model, doc, pos, context_of(pos, window, stride or window))
 
 
@@ -91,3 +95,32 @@ def save_shards(folder, columns, shard_of):
         shard_of = [shard_of == shard for shard in np.unique(shard_of)]
     for rank, rows in enumerate(shard_of):
         save_hdf5(folder / f"rank{rank}.h5", take(columns, rows))
+
+
+def curse(context):
+    return 2 / np.minimum(context, 32)
+
+
+class Text:
+    """Documents whose tokens each have a difficulty that all models share. A test adds what it plants."""
+
+    def __init__(self, sizes, seed=0):
+        random = np.random.default_rng(seed)
+        self.doc, self.pos = places(sizes)
+        self.difficulty = 1 + random.exponential(2, len(self.pos))
+        self.token = random.integers(500, size=len(self.pos))
+
+    def contexts(self, window, stride=None):
+        return context_of(self.pos, window, stride or window)
+
+    def noise(self, seed, size=0.05):
+        return np.random.default_rng(seed).normal(0, size, len(self.pos))
+
+    def write(self, path, window, extra=0.0, stride=None, keep=slice(None)):
+        """Returns the losses. extra is added to them, and keep selects the rows that are written."""
+        context = self.contexts(window, stride)
+        loss = self.difficulty + curse(context) + extra
+        columns = {"nll": loss, "doc": self.doc, "pos": self.pos, "context": context, "token": self.token}
+        path.parent.mkdir(exist_ok=True)
+        np.savez(path, **{name: column[keep] for name, column in columns.items()})
+        return loss

@@ -27,6 +27,12 @@ def mean(values, groups):
     return jackknife(lambda kept: values[kept].mean(), groups)
 
 
+def ratio_se(sums, counts):
+    """The standard error of a ratio, from each document's numerator and denominator."""
+    sums, counts = sums[counts > 0], counts[counts > 0]
+    return np.sqrt((len(sums) - 1) * np.var((sums.sum() - sums) / (counts.sum() - counts)))
+
+
 def within(scores, bins):
     """Least squares on document + bin, centred on the overall mean."""
     dummies = [np.equal.outer(labels, np.unique(labels)) for labels in (bins, scores["doc"])]

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from example_dumps import write_examples
-from simulated_runs import Text
+from simulation import Text
 
 TEXT = Text([1500] * 12)
 

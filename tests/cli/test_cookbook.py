@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from example_dumps import MODEL_GAIN, write_examples, write_windows
-from simulated_runs import Text, curse
+from simulation import Text, curse
 
 PARTS = (ROOT / "docs" / "cookbook.md").read_text().split("\n## ")[1:]
 RECIPES = {part.split("\n")[0]: dict(re.findall(r"```(\w+)\n(.*?)```", part, re.DOTALL)) for part in PARTS}

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import twins
 from example_dumps import MAIN_JOB, MODEL_GAIN, write_examples
-from simulated_runs import Text, jackknife
+from simulation import Text
 
 WINDOW = 128
 TEXT = Text(np.arange(20) * 17 + 200)
@@ -31,7 +32,7 @@ def gate(earlytok, status, *options, dumps=("a.npz", "b.npz")):
 
 
 def interval(rise, groups, t):
-    mean, se = jackknife(rise, groups)
+    mean, se = twins.mean(rise, groups)
     return pytest.approx(np.expm1([mean, mean - t * se, mean + t * se]), abs=1e-9)
 
 

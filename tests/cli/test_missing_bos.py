@@ -3,7 +3,7 @@
 import h5py
 import pytest
 from conftest import ROOT
-from simulated_runs import Text
+from simulation import Text
 
 TEXT = Text([1500] * 12)
 

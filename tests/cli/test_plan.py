@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from simulated_runs import Text, curse
+from simulation import Text, curse
 
 
 def windows_of(length, window, stride):

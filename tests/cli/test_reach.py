@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from pytest import approx
-from simulated import Text, jackknife_se, rows_of, write_table
+from simulated_tokens import Corpus, write_table
+from twins import ratio_se
 
 TRAINED = 32
 
@@ -28,15 +29,15 @@ def matched(scores, late, early):
             weight = len(a) * len(b) / (len(a) + len(b))
             cells.append((weight * (a.mean() - b.mean()), weight))
     sums, weights = np.array(cells).T
-    return sums.sum() / weights.sum(), jackknife_se(sums, weights)
+    return sums.sum() / weights.sum(), ratio_se(sums, weights)
 
 
 def test_the_fixed_curve_matches_a_twin(earlytok, tmp_path):
-    text = Text(np.linspace(90, 700, 9), lambda c, t: law(c), noise=0.1)
+    text = Corpus(np.linspace(90, 700, 9), lambda c, t: law(c), noise=0.1)
     long, short = text.write(tmp_path / "long.h5", 128, 16), text.write(tmp_path / "short.h5", 16, 2)
     model = reach(earlytok, "long.h5", "short.h5")
     held = {}
-    for doc, pos, context, loss in [*rows_of(long), *rows_of(short)]:
+    for doc, pos, context, loss in [*long.tolist(), *short.tolist()]:
         held.setdefault((doc, pos), {})[context] = loss
     table = []
     for (doc, _), losses in held.items():
@@ -51,12 +52,12 @@ def test_the_fixed_curve_matches_a_twin(earlytok, tmp_path):
         assert (row["context"], row["nll"]) == approx((contexts[:, i].mean(), losses[:, i].mean()))
         excess = np.bincount(docs, losses[:, i] - losses[:, best])
         assert row["excess"]["nats"] == approx(excess.sum() / len(docs))
-        assert row["excess"]["se"] == approx(jackknife_se(excess, np.bincount(docs)))
+        assert row["excess"]["se"] == approx(ratio_se(excess, np.bincount(docs)))
 
 
 def test_fixed_tokens_are_free_of_token_mix(earlytok, tmp_path):
     """Late tokens are far easier, and context past 24 is worth nothing."""
-    text = Text([100, 200, 400] * 3, lambda c, t: 0.25 * np.log2(24 / np.minimum(c, 24)) + 3 * (t.pos < 60))
+    text = Corpus([100, 200, 400] * 3, lambda c, t: 0.25 * np.log2(24 / np.minimum(c, 24)) + 3 * (t.pos < 60))
     text.write(tmp_path / "all.h5", 96, 1)
     model = reach(earlytok, "all.h5")
     assert model["effective_context"] == {"tokens": 24, "low": 24, "high": 24}
@@ -66,7 +67,7 @@ def test_fixed_tokens_are_free_of_token_mix(earlytok, tmp_path):
 
 
 def test_a_dump_with_one_score_a_token_has_no_fixed_curve(earlytok, tmp_path):
-    text = Text([300] * 6, lambda c, t: law(c))
+    text = Corpus([300] * 6, lambda c, t: law(c))
     text.write(tmp_path / "all.h5", 64, 8)
     for dump in ("all.h5,at=64", "all.h5,prefixes=no"):
         model = reach(earlytok, dump)
@@ -75,7 +76,7 @@ def test_a_dump_with_one_score_a_token_has_no_fixed_curve(earlytok, tmp_path):
 
 def test_the_in_context_score_matches_a_twin_and_ignores_short_documents(earlytok, tmp_path):
     lengths = np.array([100] * 5 + [600, 1100, 1600] * 3)
-    scores = Text(lengths, lambda c, t: law(c) + 5 * (t.length < 500)).write(tmp_path / "a.h5", 512)
+    scores = Corpus(lengths, lambda c, t: law(c) + 5 * (t.length < 500)).write(tmp_path / "a.h5", 512)
     score = reach(earlytok, "a.h5")["in_context"]
     assert (score["nats"], score["se"]) == approx(matched(scores, [500], [50]))
     smoothed = score["smoothed"]
@@ -84,14 +85,14 @@ def test_the_in_context_score_matches_a_twin_and_ignores_short_documents(earlyto
 
 
 def test_the_power_law_recovers_a_planted_one(earlytok, tmp_path):
-    Text([1000] * 6, lambda c, t: law(c), spread=0).write(tmp_path / "a.h5", 500)
+    Corpus([1000] * 6, lambda c, t: law(c), spread=0).write(tmp_path / "a.h5", 500)
     fit = reach(earlytok, "a.h5")["power_law"]
     assert [fit[name]["value"] for name in "abp"] == approx([1, 2, 0.6], abs=1e-5)
     assert fit["lacks_fit"] is False
 
 
 def test_the_power_law_matches_a_search_over_every_position(earlytok, tmp_path):
-    scores = Text([4096] * 12, lambda c, t: law(c), spread=0.3).write(tmp_path / "a.h5", 128)
+    scores = Corpus([4096] * 12, lambda c, t: law(c), spread=0.3).write(tmp_path / "a.h5", 128)
     means = np.bincount(scores.context, scores.loss)[1:] / np.bincount(scores.context)[1:]
     exponents = np.linspace(0.5, 0.7, 201)
     lines = [np.polyfit(np.arange(1, 129) ** -p, means, 1, full=True) for p in exponents]
@@ -103,7 +104,7 @@ def test_the_power_law_matches_a_search_over_every_position(earlytok, tmp_path):
 
 
 def test_a_curve_that_goes_flat_lacks_fit(earlytok, tmp_path):
-    Text([4096] * 12, lambda c, t: 2 - 0.25 * np.minimum(c, 8), spread=0.3).write(tmp_path / "a.h5", 128)
+    Corpus([4096] * 12, lambda c, t: 2 - 0.25 * np.minimum(c, 8), spread=0.3).write(tmp_path / "a.h5", 128)
     assert reach(earlytok, "a.h5")["power_law"]["lacks_fit"] is True
 
 
@@ -119,7 +120,7 @@ def test_a_curve_that_goes_flat_lacks_fit(earlytok, tmp_path):
 )
 @pytest.mark.parametrize("lengths", [[2], [5], [6, 1], [3, 3, 3, 3, 3, 64], [128] * 5])
 def test_no_curve_upsets_the_fit(earlytok, tmp_path, curve, lengths):
-    Text(lengths, lambda c, t: curve(c), spread=0).write(tmp_path / "a.h5", 64, train_length=4)
+    Corpus(lengths, lambda c, t: curve(c), spread=0).write(tmp_path / "a.h5", 64, train_length=4)
     fit = reach(earlytok, "a.h5").get("power_law")
     assert fit is None or 0.01 <= fit["p"]["value"] <= 4
 
@@ -129,7 +130,7 @@ def breaking(at, by):
 
 
 def test_rises_match_a_twin_and_find_a_late_break(earlytok, tmp_path):
-    scores = Text([5000] * 10, breaking(97, 1)).write(tmp_path / "a.h5", 256, train_length=TRAINED)
+    scores = Corpus([5000] * 10, breaking(97, 1)).write(tmp_path / "a.h5", 256, train_length=TRAINED)
     model = reach(earlytok, "a.h5")
     assert model["break"] == {"status": "found", "context": 97, "to": 112, "tested_to": 256}
     assert model["power_law"]["up_to"] == TRAINED
@@ -139,21 +140,21 @@ def test_rises_match_a_twin_and_find_a_late_break(earlytok, tmp_path):
 
 
 def test_the_same_tokens_show_a_break_too_small_for_one_dump(earlytok, tmp_path):
-    text = Text([3000] * 8, breaking(41, 0.05), noise=0.02)
+    text = Corpus([3000] * 8, breaking(41, 0.05), noise=0.02)
     long = text.write(tmp_path / "long.h5", 128, train_length=TRAINED)
     short = text.write(tmp_path / "short.h5", TRAINED, 4)
     assert reach(earlytok, "long.h5")["break"]["status"] == "none"
     model = reach(earlytok, "long.h5", "short.h5")
     assert model["break"]["context"] == 41
-    near = {(doc, pos): loss for doc, pos, context, loss in rows_of(short) if context > 28}
+    near = {(doc, pos): loss for doc, pos, context, loss in short.tolist() if context > 28}
     last = model["rises"][-1]
-    twin = [loss - near[doc, pos] for doc, pos, context, loss in rows_of(long) if context >= last["from"]]
+    twin = [loss - near[doc, pos] for doc, pos, context, loss in long.tolist() if context >= last["from"]]
     assert (last["nats"], last["scores"], last["basis"]) == (approx(np.mean(twin)), len(twin), "same tokens")
 
 
 @pytest.mark.parametrize("documents", [200, 3000])
 def test_harder_long_documents_are_no_break(earlytok, tmp_path, documents):
-    text = Text([40, 40, 40, 200] * (documents // 4), lambda c, t: 2.0 * (t.length > 40))
+    text = Corpus([40, 40, 40, 200] * (documents // 4), lambda c, t: 2.0 * (t.length > 40))
     text.write(tmp_path / "a.h5", 200, train_length=TRAINED)
     assert reach(earlytok, "a.h5")["break"] == {
         "status": "none",
@@ -164,7 +165,7 @@ def test_harder_long_documents_are_no_break(earlytok, tmp_path, documents):
 
 
 def test_easy_openings_are_reported_as_a_doubt_and_not_a_break(earlytok, tmp_path):
-    text = Text([200] * 400, lambda c, t: 0.2 * (t.pos > 40), spread=0.3)
+    text = Corpus([200] * 400, lambda c, t: 0.2 * (t.pos > 40), spread=0.3)
     text.write(tmp_path / "a.h5", 200, train_length=TRAINED)
     found = earlytok.json("reach", "a.h5")
     assert found["models"][0]["break"]["status"] == "none"
@@ -175,7 +176,7 @@ def test_noise_in_many_ranges_is_no_break(earlytok, tmp_path):
     """Noise is far above the least rise that counts, so this rests on the correction for many tests."""
     alarms = 0
     for seed in range(40):
-        text = Text([512] * 8, lambda c, t: 0 * c, spread=20, seed=seed)
+        text = Corpus([512] * 8, lambda c, t: 0 * c, spread=20, seed=seed)
         text.write(tmp_path / "a.h5", 256, train_length=TRAINED)
         alarms += reach(earlytok, "a.h5")["break"]["status"] == "found"
     assert alarms <= 2
@@ -183,14 +184,14 @@ def test_noise_in_many_ranges_is_no_break(earlytok, tmp_path):
 
 @pytest.mark.parametrize(("by", "status"), [(0, "none"), (5, "found")])
 def test_one_long_document_is_judged(earlytok, tmp_path, by, status):
-    Text([6000], breaking(1025, by)).write(tmp_path / "a.h5", 6000, train_length=1024)
+    Corpus([6000], breaking(1025, by)).write(tmp_path / "a.h5", 6000, train_length=1024)
     model = reach(earlytok, "a.h5")
     assert (model["break"]["status"], model["rises"][0]["basis"]) == (status, "few documents")
     assert not by or 1025 <= model["break"]["context"] < 1200
 
 
 def test_a_break_needs_a_training_length(earlytok, tmp_path):
-    Text([900] * 6, breaking(33, 4)).write(tmp_path / "a.h5", 128)
+    Corpus([900] * 6, breaking(33, 4)).write(tmp_path / "a.h5", 128)
     assert "give its train_length=" in earlytok.json("reach", "a.h5")["verdict"]
     assert reach(earlytok, "a.h5,train_length=128")["break"]["status"] == "untested"
     assert reach(earlytok, "a.h5,train_length=32")["break"]["status"] == "found"
@@ -198,7 +199,7 @@ def test_a_break_needs_a_training_length(earlytok, tmp_path):
 
 def test_each_model_is_reported_apart(earlytok, tmp_path):
     for name, by in (("sound", 0), ("broken", 3)):
-        text = Text([2000] * 8, breaking(33, by), noise=0.3, model=name)
+        text = Corpus([2000] * 8, breaking(33, by), noise=0.3, model=name)
         text.write(tmp_path / f"{name}_long.h5", 128, train_length=TRAINED)
         text.write(tmp_path / f"{name}_short.h5", TRAINED, 4)
     models = earlytok.json("reach", "sound_long.h5", "broken_long.h5", "broken_short.h5", "sound_short.h5")
@@ -206,7 +207,7 @@ def test_each_model_is_reported_apart(earlytok, tmp_path):
 
 
 def test_threads_and_row_order_change_nothing(earlytok, tmp_path):
-    scores = Text([9000, 300, 4000] * 3, breaking(70, 1), noise=0.1).write(tmp_path / "a.h5", 128, 8)
+    scores = Corpus([9000, 300, 4000] * 3, breaking(70, 1), noise=0.1).write(tmp_path / "a.h5", 128, 8)
     with h5py.File(tmp_path / "a.h5", "a") as file:
         file.attrs["train_length"] = TRAINED
     one, three = (earlytok.run("reach", "a.h5", "--format=json", f"--threads={n}").stdout for n in (1, 3))
@@ -234,7 +235,7 @@ def test_contexts_of_millions_on_fixed_tokens(earlytok, tmp_path):
 
 
 def test_levels_follow_the_whole_text_and_not_its_start(earlytok, tmp_path):
-    scores = Text([70_000, 70_000], lambda c, t: law(c)).write(tmp_path / "all.h5", 16, 4)
+    scores = Corpus([70_000, 70_000], lambda c, t: law(c)).write(tmp_path / "all.h5", 16, 4)
     kept = scores[(scores.doc == 1) | (scores.context > 12)]
     write_table(tmp_path / "a.h5", kept)
     model = reach(earlytok, "a.h5")

@@ -5,8 +5,9 @@ import subprocess
 
 import numpy as np
 import pytest
+import twins
 from example_dumps import MAIN_JOB, MODEL_GAIN, write_examples
-from simulated_runs import Text, jackknife
+from simulation import Text
 
 TEXT = Text([300] * 6)
 THREE = MAIN_JOB[1:]
@@ -198,7 +199,7 @@ def test_checkpoints_have_early_and_late_loss_by_step(earlytok, dumps):
     assert names(report["compare"]) == [rows[0]["name"], rows[2]["name"]]
     early, late = TEXT.contexts(64) <= 8, TEXT.contexts(64) > 32
     for row, loss in zip(rows, [losses[2], losses[0], losses[1]], strict=True):
-        mean, se = jackknife(loss[early], TEXT.doc[early])
+        mean, se = twins.mean(loss[early], TEXT.doc[early])
         assert [row["early"]["nll"], row["early"]["high"]] == pytest.approx(
             [mean, mean + T_FIVE_DEGREES * se]
         )

@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 from pytest import approx
-from simulated import Text, jackknife_se, rows_of, write_table
+from simulated_tokens import Corpus, write_table
+from twins import ratio_se
 
 HORIZON, WINDOW, COPY_GAIN, HARM = 16, 128, 3.0, 0.02
 LENGTHS = [5000, 700, 10, 1500, 2500, 900, 1200, 300, 2000, 800, 600, 1000, 400, 1100]
@@ -22,8 +23,8 @@ class Case:
     """Three dumps, and each token beyond the horizon with its gain."""
 
     def __init__(self, folder, noise=0.1, lengths=LENGTHS):
-        self.text = Text(lengths, copying, noise=noise)
-        Text(lengths, copying, noise=0.4, model="other").write(folder / "base.h5", HORIZON)
+        self.text = Corpus(lengths, copying, noise=noise)
+        Corpus(lengths, copying, noise=0.4, model="other").write(folder / "base.h5", HORIZON)
         self.long = self.text.write(folder / "long.h5", WINDOW, train_length=HORIZON)
         self.text.write(folder / "short.h5", HORIZON, 1)
         index = np.flatnonzero(self.long.context > HORIZON)
@@ -39,7 +40,7 @@ def check_subset(row, case, chosen):
     docs, gain = case.tokens.doc[chosen], case.gain[chosen]
     assert row["tokens"] == len(gain) > 0
     assert (row["mean"]["nats"], row["part"]["nats"]) == approx((gain.mean(), gain.sum() / len(case.long)))
-    assert row["mean"]["se"] == approx(jackknife_se(np.bincount(docs, gain), np.bincount(docs)))
+    assert row["mean"]["se"] == approx(ratio_se(np.bincount(docs, gain), np.bincount(docs)))
 
 
 def test_subsets_match_a_twin_and_add_up_to_the_split(earlytok, tmp_path):
@@ -104,7 +105,7 @@ def test_groups_and_text_tokens_in_any_row_order(earlytok, tmp_path):
     with (tmp_path / "long.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["doc", "pos", "context", "nll", "token", "group"])
-        rows = rows_of(case.long)
+        rows = case.long.tolist()
         for i in np.random.default_rng(0).permutation(len(rows)):
             writer.writerow([*rows[i], f"w{case.text.tokens.id[i]}", ("code", "prose")[rows[i][0] % 2]])
     found = subsets_of(earlytok.json("tokens", "base.h5", "long.csv", "short.h5"))
@@ -123,7 +124,7 @@ def test_without_token_columns_the_rest_is_given(earlytok, tmp_path):
 
 @pytest.mark.parametrize(("stride", "status"), [(2, "measured"), (8, "estimated")])
 def test_one_dump_that_holds_both_contexts(earlytok, tmp_path, stride, status):
-    text = Text([600] * 6, lambda c, t: 0.5 * (c <= HORIZON))
+    text = Corpus([600] * 6, lambda c, t: 0.5 * (c <= HORIZON))
     text.write(tmp_path / "all.h5", 64, stride, train_length=HORIZON)
     found = earlytok.json("tokens", "all.h5")
     assert found["long_range"]["status"] == status
@@ -155,7 +156,7 @@ EVALUATOR = ("judge_long.h5,model=evaluator", "judge_short.h5,model=evaluator")
 
 def write_evaluator(folder):
     """Returns its loss for each token, with the whole prefix and in sliding windows."""
-    judge = Text(LENGTHS, copying, noise=0.4, model="judge")
+    judge = Corpus(LENGTHS, copying, noise=0.4, model="judge")
     long = judge.write(folder / "judge_long.h5", max(LENGTHS))
     context = np.where(long.pos <= 24, long.pos, long.pos - 8 * np.ceil((long.pos - 24) / 8)).astype(int)
     short = judge.loss(np.arange(len(long)), context)

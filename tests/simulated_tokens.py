@@ -1,12 +1,13 @@
-"""Dumps of a simulated model whose loss at any context is known."""
+"""Dumps of a simulated model whose loss may depend on what a token is and where it last stood."""
 
 import zlib
 
 import h5py
 import numpy as np
+from simulation import places
 
 
-class Text:
+class Corpus:
     """Documents, and a model whose loss is a token's difficulty, plus curve(context, token), plus noise.
 
     A token has the fields doc, pos, length (of its document), id, and back: how far before it the same id
@@ -18,8 +19,7 @@ class Text:
         self.lengths = np.asarray(lengths, int)
         self.firsts = np.cumsum(self.lengths) - self.lengths
         self.curve, self.noise, self.model = curve, noise, model
-        doc = np.repeat(np.arange(len(self.lengths)), self.lengths)
-        pos = np.arange(len(doc)) - self.firsts[doc] + 1
+        doc, pos = places(self.lengths)
         self.difficulty = 1 + spread * random.exponential(1, len(doc))
         ids = random.zipf(1.3, len(doc)) % 500
         back, last = np.full(len(doc), np.inf), {}
@@ -49,17 +49,7 @@ class Text:
         return np.rec.fromarrays(columns, names="doc,pos,context,loss")
 
 
-def rows_of(scores):
-    return scores.tolist()
-
-
 def write_table(path, scores, order=slice(None), **columns):
     columns = {name: scores[name] for name in scores.dtype.names} | columns
     with h5py.File(path, "w") as file:
         file.update({name: column[order] for name, column in columns.items()})
-
-
-def jackknife_se(sums, counts):
-    """Of a ratio, from each document's numerator and denominator."""
-    sums, counts = sums[counts > 0], counts[counts > 0]
-    return np.sqrt((len(sums) - 1) * np.var((sums.sum() - sums) / (counts.sum() - counts)))
