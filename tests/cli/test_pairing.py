@@ -71,6 +71,14 @@ def test_two_bare_matrices_drift_and_the_printed_keys_align_them(earlytok, short
     assert earlytok.json("compare", *aligned)["tokens"] == count - count // short
 
 
+@pytest.mark.parametrize("given", [63, 64])
+def test_a_flat_array_may_state_its_window_either_way(earlytok, given):
+    pos = np.arange(6400).reshape(-1, 64)[:, 1:]
+    np.save(earlytok.folder / "a.npy", Model(1).loss(0, pos, np.arange(1, 64)).ravel())
+    save(earlytok.folder, b=run(2, [6399], window=256))
+    assert "protocol=hf,window=64 b.h5" in earlytok.refusal("compare", f"a.npy,nll,window={given}", "b.h5")
+
+
 def test_a_further_dump_is_checked_too(earlytok):
     save(earlytok.folder, a=run(1), b=run(2, window=256), c=run(2, text=1))
     assert "c.h5" in earlytok.refusal("compare", "a.h5", "b.h5", "c.h5,model=candidate")

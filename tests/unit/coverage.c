@@ -70,6 +70,8 @@ static et_result *split(const text *self)
 static void check_coverage(void (*write_text)(text *, uint64_t *))
 {
     static text drawn;
+    if (getenv("EARLYTOK_SANITIZED"))
+        skip(); /* thousands of runs of code that other tests check for faults */
     double early = mean_effects[EARLY] * (1.0 / HORIZON - 1.0 / WINDOW),
            far = mean_effects[LONG_RANGE] * (WINDOW - HORIZON) / WINDOW;
     /* In the order of the table's rows. */

@@ -119,11 +119,13 @@ static int64_t find_move(et_paired *paired, size_t dump, int64_t farthest)
     return 0;
 }
 
-/* A copy of the dump under a preset, and the keys that say so. NULL if the preset cannot apply. */
-static et_dump *under_preset(const et_dump *dump, et_preset preset, char *keys, size_t size)
+/* A copy of the dump under a preset, and the keys that say so. NULL if the preset cannot apply. A tool's
+ * window is one more than the largest context, and a flat dump's window= may be either. */
+static et_dump *under_preset(const et_dump *dump, et_preset preset, bool gave_largest, char *keys,
+                             size_t size)
 {
     bool is_matrix = dump->info.layout == ET_LAYOUT_WINDOW;
-    int64_t window = is_matrix ? dump->info.most_context + 1 : dump->metadata.window;
+    int64_t window = is_matrix ? dump->info.most_context + 1 : dump->metadata.window + gave_largest;
     char text[24];
     et_format_into(text, sizeof text, "%lld", (long long)window);
     *keys = '\0';
@@ -142,28 +144,32 @@ static et_dump *under_preset(const et_dump *dump, et_preset preset, char *keys, 
     return copy;
 }
 
-/* Whether the two agree under these presets. If so, writes them as the user would give them. */
-static bool agree_under(const et_paired *paired, size_t dump, const et_preset presets[2], char *text,
-                        size_t size)
+/* How well the two agree under these presets, from 0 for not at all. Writes them as the user would give them.
+ */
+static double agreement_under(const et_paired *paired, size_t dump, const et_preset presets[2],
+                              bool gave_largest, char *text, size_t size)
 {
     const et_dump *given[2] = {paired->dumps[reference_of(dump)], paired->dumps[dump]};
     char keys[2][64];
     et_dump *copies[2];
     for (size_t i = 0; i < 2; i++)
-        copies[i] = under_preset(given[i], presets[i], keys[i], sizeof keys[i]);
+        copies[i] = under_preset(given[i], presets[i], gave_largest, keys[i], sizeof keys[i]);
     et_paired trial = {0};
     et_error unused;
     bool agrees = copies[0] && copies[1] &&
                   !et_paired_open(&trial, copies, 2, 2, 0, paired->options, &unused) &&
                   (agrees_when_moved(&trial, 1, 0) || (presets[0] != presets[1] && find_move(&trial, 1, 1)));
+    /* Where tokens match there is no correlation, and fmin gives 1. */
+    double quality = agrees ? fmin(1, et_loss_correlation(&trial.agreements[1])) : 0;
     et_format_into(text, size, "%s%s%s %s%s%s", given[0]->path, given[0]->given_keys, keys[0], given[1]->path,
                    given[1]->given_keys, keys[1]);
     et_paired_close(&trial);
     et_dump_close(copies[0]);
     et_dump_close(copies[1]);
-    return agrees;
+    return quality;
 }
 
+/* A window that is one token off drifts slowly enough to pass, so every choice is tried. */
 static bool find_presets(const et_paired *paired, size_t dump, char *text, size_t size)
 {
     static const et_preset tries[][2] = {
@@ -171,10 +177,15 @@ static bool find_presets(const et_paired *paired, size_t dump, char *text, size_
         {ET_PRESET_NONE, ET_PRESET_HF},        {ET_PRESET_LLAMA_CPP, ET_PRESET_NONE},
         {ET_PRESET_NONE, ET_PRESET_LLAMA_CPP}, {ET_PRESET_LLAMA_CPP, ET_PRESET_LLAMA_CPP},
         {ET_PRESET_LLAMA_CPP, ET_PRESET_HF},   {ET_PRESET_HF, ET_PRESET_LLAMA_CPP}};
-    for (size_t i = 0; i < ET_LENGTH(tries); i++)
-        if (agree_under(paired, dump, tries[i], text, size))
-            return true;
-    return false;
+    double best = 0;
+    for (size_t i = 0; i < 2 * ET_LENGTH(tries); i++) {
+        char dumps[sizeof(((et_error *)NULL)->remedy)];
+        double quality = agreement_under(paired, dump, tries[i / 2], i % 2, dumps, sizeof dumps);
+        if (quality > best)
+            et_format_into(text, size, "%s", dumps);
+        best = fmax(best, quality);
+    }
+    return best > 0;
 }
 
 static void state_difference(const et_paired *paired, size_t dump, const et_agreement *seen, et_error *error)
@@ -232,7 +243,11 @@ static int mend_or_refuse(et_paired *paired, size_t dump, bool may_mend, et_erro
 static int refuse_unshared(const et_paired *paired, size_t dump, et_error *error)
 {
     et_fail(error, "it shares no token with %s", paired->dumps[reference_of(dump)]->path);
-    et_remedy(error, "tokens pair by doc and pos, so give the same documents the same ids in both");
+    if (paired->dumps[dump]->info.fingerprints)
+        et_remedy(error, "responses without ids pair by their tokens, and no two have the same; if one run "
+                         "is out of step by a missing or doubled BOS, add shift=1 or shift=-1 to it");
+    else
+        et_remedy(error, "tokens pair by doc and pos, so give the same documents the same ids in both");
     return et_in_file(error, paired->dumps[dump]->path);
 }
 

@@ -133,11 +133,13 @@ static int refuse_protocol(const et_facts *facts, const et_dump *dump, et_error 
     et_fail(error, "the dump holds window %lld at stride %lld for only %llu of its %llu tokens",
             (long long)dump->keys.at_window, (long long)dump->keys.at_stride,
             (unsigned long long)facts->selected, (unsigned long long)facts->tokens);
+    if (facts->scores == facts->tokens)
+        return et_remedy(error, "it keeps one score a token, so it holds its own window and stride alone; "
+                                "score again with all positions kept");
     return et_remedy(
         error,
         "its largest context is %lld and its windows start at multiples of %lld; choose a window no longer "
-        "and a "
-        "stride that is a multiple of that, from a run that keeps all positions up to each document's end",
+        "and a stride that is a multiple of that, and start windows up to each document's end",
         (long long)facts->largest, (long long)(facts->spacing ? facts->spacing : facts->largest));
 }
 
