@@ -73,7 +73,7 @@ static int choose_protocol(et_dump *dump, et_error *error)
     dump->protocol = (et_protocol){0};
     dump->preset = info->preset;
     dump->flattens_rows = false;
-    if (info->preset)
+    if (info->preset && (info->gives_context || !dump->metadata.window))
         return 0;
     bool states_context = info->gives_context && info->layout != ET_LAYOUT_WINDOW && !info->is_response;
     if (states_context)

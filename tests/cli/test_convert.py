@@ -141,3 +141,12 @@ def test_a_failure_leaves_the_old_file(earlytok, output, fault):
 def test_other_formats_are_not_written_under_a_false_name(earlytok):
     np.save(earlytok.folder / "run.npy", losses(3))
     assert ".h5 or .csv" in earlytok.refusal("convert", "run.npy,nll", "-o", "out.parquet")
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_a_log_with_no_context_takes_a_window_afterwards(earlytok, output):
+    (earlytok.folder / "run.log").write_text(
+        "0 a [-5.000000]\tb [-2.000000]\n1 c [-3.000000]\td [-1.000000]\n"
+    )
+    earlytok.run("convert", "run.log", "-o", output)
+    assert [score[2:] for score in scores(earlytok, f"{output},window=2")] == [(1, 5), (2, 2), (1, 3), (2, 1)]
