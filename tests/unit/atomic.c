@@ -329,7 +329,9 @@ static void writers_take_turns(void **state)
 
 int main(void)
 {
-    char scratch[] = "/tmp/earlytok-atomic-XXXXXX";
+    char scratch[1024];
+    const char *parent = getenv("TMPDIR");
+    et_format_into(scratch, sizeof scratch, "%s/earlytok-atomic-XXXXXX", parent ? parent : P_tmpdir);
     if (!mkdtemp(scratch))
         return 1;
 #define IN_SCRATCH(test) cmocka_unit_test_prestate_setup_teardown(test, empty_scratch, empty_scratch, scratch)

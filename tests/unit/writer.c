@@ -50,7 +50,7 @@ static int enter_folder(void **state)
         ids[i] = i < ROWS / 2 ? "first" : "zwei\xc3\x9f";
     const char *parent = getenv("TMPDIR");
     char *folder;
-    if (asprintf(&folder, "%s/earlytok-XXXXXX", parent ? parent : "/tmp") < 0)
+    if (asprintf(&folder, "%s/earlytok-XXXXXX", parent ? parent : P_tmpdir) < 0)
         return -1;
     *state = folder;
     return mkdtemp(folder) ? chdir(folder) : -1;
