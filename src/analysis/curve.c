@@ -210,12 +210,10 @@ static output start_output(const et_options *options)
     to.figure = et_add_figure(to.result, "loss", &style);
     et_say(to.result, ET_NOTE,
            "Only long documents reach late bins, so the raw loss can fall when nothing improves; 'within' "
-           "has document "
-           "effects removed. Excess loss is what lies above 'within' where it settles.");
+           "has document effects removed. Excess loss is what lies above 'within' where it settles.");
     et_say(to.result, ET_METHOD,
            "A token's context is the number of input positions that the model saw. Loss within documents is "
-           "the least-squares "
-           "fit of loss on document and context bin, centred on the overall mean.");
+           "the least-squares fit of loss on document and context bin, centred on the overall mean.");
     return to;
 }
 

@@ -22,8 +22,7 @@ typedef struct et_histogram {
 /* The interval is Woodruff's: that of the share of values below the quantile, turned back into values. */
 et_estimate et_quantile(et_histogram histogram, double share, double confidence);
 
-/* The sum of the largest share of the values, or with a negative share the smallest, over a column's total.
- */
+/* The sum of the largest share of the values, over a column's total. A negative share takes the smallest. */
 et_estimate et_tail_sum(et_histogram histogram, double share, size_t denominator, double confidence);
 
 #endif

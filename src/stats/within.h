@@ -36,8 +36,7 @@ void et_within_end_document(et_within *within);
 /* Adds to the open document: pairs of a sum and a count for the bins from first up to end. */
 bool et_within_add(et_within *within, size_t first, size_t end, const double *pairs);
 
-/* Writes a mean for each bin, centred on the overall mean. Bins that no document links keep their own level.
- */
+/* Writes each bin's mean, centred on the overall mean. Bins that no document links keep their own level. */
 bool et_within_solve(const et_within *within, double *means);
 
 void et_within_free(et_within *within);

@@ -76,15 +76,15 @@ bool et_agreement_add(et_agreement *agreement, et_arena *arena, const et_frame *
     et_pairs pairs;
     if (!et_pair_tokens(arena, frame->dumps[a].largest, frame->dumps[b].largest, &pairs))
         return false;
-    double a_losses[SAMPLED_A_FRAME], b_losses[SAMPLED_A_FRAME], compared = agreement->compared,
-                                                                 mismatched = agreement->mismatched;
-    size_t size = 0;
+    double compared = agreement->compared, mismatched = agreement->mismatched;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         agreement->shared += pair->a.count;
         compare_tokens(agreement, frame, pair);
     }
     if (agreement->compared > compared && agreement->mismatched == mismatched)
-        return true;
+        return true; /* the tokens settle it, so the losses need not */
+    double a_losses[SAMPLED_A_FRAME], b_losses[SAMPLED_A_FRAME];
+    size_t size = 0;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count && size < SAMPLED_A_FRAME; pair++) {
         size_t taken = ET_MIN(pair->a.count, SAMPLED_A_FRAME - size);
         memcpy(a_losses + size, et_losses(&pair->a), taken * sizeof(double));

@@ -23,8 +23,7 @@ bool et_is_near(double distance, double to_other);
 int et_group_models(et_dump *const *dumps, size_t count, const et_options *options, size_t *model_of,
                     et_error *error);
 
-/* The name of the model whose first dump is first: its metadata's if no other model has that, else the run's.
- */
+/* The name of the model of dumps[first]: its metadata's if no other model has that, else the run's. */
 const char *et_model_name(et_dump *const *dumps, const et_name *names, const size_t *model_of, size_t count,
                           size_t first);
 

@@ -68,7 +68,8 @@ et_name *et_name_runs(et_dump *const *dumps, size_t count, size_t least, et_erro
         et_fail_memory(error);
         return NULL;
     }
-    /* Checkpoints often differ only in a folder's name. If that does not help either, they are numbered. */
+    /* Checkpoints often differ only in a folder's name, so longer ends of the paths are tried. If none tells
+     * them apart, the short names are numbered. */
     static const int tries[] = {1, 2, 3, 1};
     for (size_t try = 0; try < ET_LENGTH(tries) && (!try || !are_distinct(names, count)); try++)
         for (size_t i = 0; i < count; i++)

@@ -6,6 +6,7 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+/* The candidate is checked against the baseline, and further dumps against the candidate. */
 static size_t reference_of(size_t dump)
 {
     return dump > 1;
@@ -234,10 +235,9 @@ static int mend_or_refuse(et_paired *paired, size_t dump, bool may_mend, et_erro
     }
     paired->is_other_text = true;
     et_append(error->cause, sizeof error->cause, ", so the runs are not on the same text");
-    return et_remedy(
-        error,
-        "score the same documents with the same ids; different tokenizers compare only in bits per byte, "
-        "which needs bytes in both dumps (align=trust skips this check)");
+    return et_remedy(error,
+                     "score the same documents with the same ids; different tokenizers compare only in bits "
+                     "per byte, which needs bytes in both dumps (align=trust skips this check)");
 }
 
 static int refuse_unshared(const et_paired *paired, size_t dump, et_error *error)

@@ -85,12 +85,11 @@ void et_say_findings(et_result *result, const char *name, const et_dump *dump, c
                dump->pos_offset > 0 ? "0 at the first scored token" : "1 at the unscored first token",
                dump->pos_offset);
     if (facts->later_window_gap)
-        et_say(
-            result, ET_FINDING,
-            "%s: later windows are about %.1f nats worse than a document's first, even at equal context. A "
-            "model that needs a BOS does that if only first windows start with one, and it passes for the "
-            "early-token curse. If so, score again with a BOS in every window.",
-            name, facts->later_window_gap);
+        et_say(result, ET_FINDING,
+               "%s: later windows are about %.1f nats worse than a document's first, even at equal context. "
+               "A model that needs a BOS does that if only first windows start with one, and it passes for "
+               "the early-token curse. If so, score again with a BOS in every window.",
+               name, facts->later_window_gap);
     if (dump->info.note)
         et_say(result, ET_FINDING, "%s: %s", name, dump->info.note);
     if (facts->noted && dump->info.counted_note)
@@ -109,7 +108,6 @@ void et_say_intervals(et_result *result, const et_groups *groups, double confide
            100 * confidence, over, covers);
     et_say(result, ET_METHOD,
            "Intervals are %g%% Student's t intervals from a leave-one-out jackknife over %s, with "
-           "differences paired by token. "
-           "%s, not the training seed.",
+           "differences paired by token. %s, not the training seed.",
            100 * confidence, over, covers);
 }

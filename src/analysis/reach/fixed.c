@@ -184,7 +184,6 @@ bool et_fixed_add(const et_reached *found, et_census *census, et_work *work, con
     double tokens = et_sum(is_fixed, length);
     sums[FIXED_TOKENS] += tokens;
     for (size_t i = 0; i < found->fixed_count && tokens > 0; i++) {
-
         size_t level = found->fixed[i].level;
         if (i)
             et_nearest_clear(nearest, frame);

@@ -177,8 +177,7 @@ static void say_break(et_result *result, const char *model, const et_reached *fo
     long long trained = found->train_length;
     if (broken) {
         et_say(result, ET_VERDICT,
-               "%s breaks at context %s, where its loss is %s above that at its "
-               "training length of %lld.",
+               "%s breaks at context %s, where its loss is %s above that at its training length of %lld.",
                model, et_range_phrase(broken->from, " to ", broken->to).text,
                et_estimate_phrase(broken->nats, 3, "nats").text, trained);
     } else if (found->rise_count) {

@@ -54,9 +54,9 @@ static void do_job(void *user, size_t job, size_t thread)
 {
     (void)thread;
     making *self = user;
-    size_t helpers = (size_t)ET_MAX(1, et_option_threads(self->options) - 1);
+    size_t threads = (size_t)ET_MAX(1, et_option_threads(self->options) - 1);
     if (job == HASHING)
-        self->statuses[job] = et_find_checksums(self->dumps, self->count, helpers, &self->has_failed,
+        self->statuses[job] = et_find_checksums(self->dumps, self->count, threads, &self->has_failed,
                                                 self->checksums, &self->errors[job]);
     else if ((self->statuses[job] = analyse(self, &self->errors[job])))
         atomic_store(&self->has_failed, true);

@@ -66,10 +66,9 @@ et_result *et_rivals(const et_roster *roster, et_error *error)
     et_figure *figure =
         et_add_figure(result, "gains",
                       &(et_figure_style){.plot = ET_BARS, .title = title, .x_label = "Gain (nats a token)"});
-    et_say(
-        result, ET_NOTE,
-        "Each row is the split that compare gives for that run, with the status of its least certain term. "
-        "The intervals are not corrected for the number of runs.");
+    et_say(result, ET_NOTE,
+           "Each row is the split that compare gives for that run, with the status of its least certain "
+           "term. The intervals are not corrected for the number of runs.");
     int status = 0;
     for (const et_entrant *run = roster->at; run < roster->end && !status; run++) {
         if (!is_rival(roster, run))

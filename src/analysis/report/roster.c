@@ -13,7 +13,7 @@ void et_roster_free(et_roster *roster)
     free((void *)roster->chosen);
 }
 
-/* A long series goes by step, before any other runs. */
+/* The run's place among those wanted: as given, except that a long series comes first, in order of step. */
 static size_t count_before(const et_roster *roster, const et_entrant *run,
                            bool (*is_wanted)(const et_entrant *run))
 {

@@ -110,11 +110,10 @@ static void say_who_is_missing(report *self)
                run->name, self->roster.baseline->name);
     }
     if (unfeatured)
-        et_say(
-            self->result, ET_NOTE,
-            "To stay readable, the sections on windows and context leave out %zu of the runs. The commands "
-            "windows and curve give them for any number.",
-            unfeatured);
+        et_say(self->result, ET_NOTE,
+               "To stay readable, the sections on windows and context leave out %zu of the runs. The "
+               "commands windows and curve give them for any number.",
+               unfeatured);
 }
 
 static int add_leading_sections(report *self, et_error *error)
@@ -177,7 +176,6 @@ static int add_slopes(const report *self, const et_entrant *run, et_error *error
 
 static int add_evidence(const report *self, et_error *error)
 {
-
     const et_roster *roster = &self->roster;
     if (add_by_context(self, (section){"reach", et_reach, ""}, is_in_detail, error))
         return -1;

@@ -190,15 +190,15 @@ static void say_seeds(et_result *result, const et_seeds *seeds, double confidenc
     const char *covered = seeds->counts[0] == 1   ? "the candidate's seed, not the baseline's"
                           : seeds->counts[1] == 1 ? "the baseline's seed, not the candidate's"
                                                   : "the training seed";
-    et_say(result, ET_NOTE,
-           "The split is the mean over %zu baseline and %zu candidate seeds, and its %g%% intervals cover "
-           "the choice of text and %s. "
-           "The tables of runs, contexts and horizons are for the first pair alone.",
-           seeds->counts[0], seeds->counts[1], 100 * confidence, covered);
+    et_say(
+        result, ET_NOTE,
+        "The split is the mean over %zu baseline and %zu candidate seeds, and its %g%% intervals cover the "
+        "choice of text and %s. The tables of runs, contexts and horizons are for the first pair alone.",
+        seeds->counts[0], seeds->counts[1], 100 * confidence, covered);
     et_say(result, ET_METHOD,
            "The split is the mean over %zu baseline and %zu candidate training seeds. Its intervals add the "
-           "variance between seeds to that of a "
-           "leave-one-out jackknife over the text, with Satterthwaite's degrees of freedom.",
+           "variance between seeds to that of a leave-one-out jackknife over the text, with Satterthwaite's "
+           "degrees of freedom.",
            seeds->counts[0], seeds->counts[1]);
 }
 
@@ -226,11 +226,10 @@ static et_result *present(const et_split *split, const et_seeds *seeds)
     add_advice(result, split);
     et_say(result, ET_METHOD,
            "The gain is the baseline's mean loss less the candidate's on the tokens that both scored. With "
-           "each context capped at a horizon of %lld tokens (%s), "
-           "it splits exactly into the difference between the models at the baseline's capped context, the "
-           "candidate's gain from that to its own capped "
-           "context (early-token avoidance), its gain from context beyond the horizon (long-range use), and "
-           "the baseline's change beyond it.",
+           "each context capped at a horizon of %lld tokens (%s), it splits exactly into the difference "
+           "between the models at the baseline's capped context, the candidate's gain from that to its own "
+           "capped context (early-token avoidance), its gain from context beyond the horizon (long-range "
+           "use), and the baseline's change beyond it.",
            (long long)split->terms.horizon, split->horizon_source);
     et_say_split(result, side_name(paired, 0, seeds), side_name(paired, 1, seeds), split->total,
                  &split->terms, split->unidentified);

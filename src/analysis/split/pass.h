@@ -6,8 +6,7 @@
 #include "analysis/split/split.h"
 #include "stats/regression.h"
 
-/* These depend on the data. A sample gives a guess, and the whole pass is repeated if it proves that wrong.
- */
+/* These depend on the data. A sample gives a guess, and a whole pass that proves it wrong is repeated. */
 typedef struct et_split_plan {
     size_t horizon_count; /* the first is the horizon; 0 while that is unknown */
     int64_t horizons[ET_MOST_HORIZONS];

@@ -64,8 +64,7 @@ static et_result *present(int64_t window, int64_t horizon, int64_t tokens)
            (long long)horizon, (long long)window, (long long)horizon, (long long)stride, cost);
     et_say(result, ET_NOTE,
            "Cost is the positions computed, as a multiple of the text's length. It takes the text as one "
-           "document, and "
-           "leaves out that attention costs more in a longer window.");
+           "document, and leaves out that attention costs more in a longer window.");
     if (8 * stride < horizon / 2)
         et_say(result, ET_NOTE,
                "The stride must divide the horizon and be at most an eighth of it, so a multiple of 8, such "

@@ -121,7 +121,7 @@ typedef struct spread {
     double mean, variance, freedom; /* the variance is of the mean */
 } spread;
 
-/* Of first and the count - 1 estimates of rest. */
+/* Of count estimates. The first pair's split serves both sides, so it is passed apart from the rest. */
 static spread spread_of(const et_estimate *first, const et_estimate *rest, size_t count)
 {
     spread result = {.mean = first->value / (double)count, .freedom = (double)count - 1};

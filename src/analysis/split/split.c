@@ -72,7 +72,7 @@ static unsigned further_model(const et_split *split, size_t dump)
     return et_is_near(to[0], to[1]) ? ET_OF_BASELINE : et_is_near(to[1], to[0]) ? ET_OF_CANDIDATE : 0;
 }
 
-/* Returns whether anything changed. */
+/* Decides which model each dump is from the last pass. Returns whether what any dump supplies has changed. */
 static bool assign_models(const et_split_pass *pass, int64_t horizon)
 {
     et_split *split = pass->split;

@@ -124,9 +124,8 @@ static void say_untested(et_result *result, const et_split *split)
 {
     et_say(result, ET_VERDICT,
            "The split was not tested: no context of the candidate's exceeds the horizon of %lld. Score it at "
-           "a longer window or, if "
-           "either model was trained at a shorter length, give train_length= or --horizon, since a baseline "
-           "that breaks would pass for a better candidate.",
+           "a longer window or, if either model was trained at a shorter length, give train_length= or "
+           "--horizon, since a baseline that breaks would pass for a better candidate.",
            (long long)split->terms.horizon);
     for (size_t side = 0; side < 2; side++)
         if (split->turns[side])
@@ -165,8 +164,7 @@ void et_say_limits(et_result *result, const et_split *split)
                    "just below the horizon.");
             et_say(result, ET_METHOD,
                    "Terms marked as estimated come from a least-squares fit of the per-token gain on "
-                   "B-splines in log context, "
-                   "which assumes that loss is smooth just below the horizon.");
+                   "B-splines in log context, which assumes that loss is smooth just below the horizon.");
         }
     et_advice advice[2];
     for (size_t i = 0, count = et_split_advise(split, advice); i < count; i++)

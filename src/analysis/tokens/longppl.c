@@ -155,11 +155,10 @@ static void present(const et_longppl *self, et_result *result, const et_name *na
                             ET_LENGTH(columns)),
                ET_N(self->alpha), ET_N(self->beta), ET_N(self->eligible), ET_N(self->keys),
                ET_ESTIMATE_CELLS(self->gain));
-    et_say(
-        result, ET_METHOD,
-        "LongPPL (Fang et al., 2025) is perplexity on the tokens whose loss under an evaluator is below %g "
-        "nats with a long context, and more than %g higher with a short one.",
-        -self->beta, self->alpha);
+    et_say(result, ET_METHOD,
+           "LongPPL (Fang et al., 2025) is perplexity on the tokens whose loss under an evaluator is below "
+           "%g nats with a long context, and more than %g higher with a short one.",
+           -self->beta, self->alpha);
 }
 
 int et_add_longppl(et_result *result, et_dump *const evaluator[2], et_dump *const *runs, const et_name *names,

@@ -230,10 +230,9 @@ int et_longppl_by_bytes(et_longppl *self, et_result *result, et_error *error)
     et_paired_close(&paired);
     for (size_t run = 0; run < self->run_count && !status; run++)
         status = add_run(spans, run, result, error);
-    et_say(
-        result, ET_NOTE,
-        "The evaluator's tokenizer differs, so a token is key if it lies wholly inside the evaluator's key "
-        "tokens. Documents are matched by id and by their length in bytes.");
+    et_say(result, ET_NOTE,
+           "The evaluator's tokenizer differs, so a token is key if it lies wholly inside the evaluator's "
+           "key tokens. Documents are matched by id and by their length in bytes.");
     et_index_free(&spans->index);
     free(spans->documents.at);
     free(spans->spans.at);

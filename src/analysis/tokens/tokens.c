@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { LACKS_GAINS = 1 };
+
 #define TAIL 0.01
 /* With a known gain for fewer of the tokens beyond the horizon than this, they cannot stand for the rest. */
 #define LEAST_COVERAGE (1.0 / 16)
@@ -230,11 +232,10 @@ static void add_summary(const output *to, const char *name)
                ET_N(et_total(&to->gains->groups, tokens_of(ET_PAST_HORIZON))), ET_N(to->known),
                ET_ESTIMATE_CELLS(to->whole), ET_T(et_standing_name(is_whole ? ET_MEASURED : ET_ESTIMATED)));
     if (!is_whole)
-        et_say(
-            to->result, ET_NOTE,
-            "Only %.0f%% of the tokens beyond the horizon are scored at it too. They stand for the rest, so "
-            "what each subset adds is an estimate.",
-            100 * to->coverage);
+        et_say(to->result, ET_NOTE,
+               "Only %.0f%% of the tokens beyond the horizon are scored at it too. They stand for the rest, "
+               "so what each subset adds is an estimate.",
+               100 * to->coverage);
     if (to->split->has_stand_in || !is_whole)
         et_say(to->result, ET_NOTE,
                "Contexts from %lld to %lld stand for the horizon, which adds a little to the gains.",
@@ -261,7 +262,7 @@ static void present(output *to, const char *name)
     et_say_intervals(to->result, &to->gains->groups, to->confidence);
 }
 
-static int explain_lack(const et_split *split, et_error *error)
+static void explain_lack(const et_split *split, et_error *error)
 {
     long long horizon = split->terms.horizon;
     if (split->terms.standings[ET_LONG_RANGE] != ET_UNTESTED) {
@@ -279,11 +280,11 @@ static int explain_lack(const et_split *split, et_error *error)
                       ? "give the run with the longer window second"
                       : "give a smaller --horizon, or train_length=");
     }
-    return et_in_file(error, split->paired.dumps[1]->path);
+    et_in_file(error, split->paired.dumps[1]->path);
 }
 
-/* With a count of 1, dumps[1] is a copy of dumps[0]. Returns 1, with the error set, if the dumps are sound
- * but do not hold the gains. */
+/* With a count of 1, dumps[1] is a copy of dumps[0]. Returns LACKS_GAINS, with the error set, if the dumps
+ * are sound but do not hold the gains. */
 static int add_gains(et_result *result, et_dump *const *dumps, size_t count, const char *name,
                      const et_options *options, et_error *error)
 {
@@ -299,10 +300,14 @@ static int add_gains(et_result *result, et_dump *const *dumps, size_t count, con
         status = et_gains_run(&gains, &split, error);
     to.known = et_total(&gains.groups, tokens_of(ET_KNOWN));
     to.coverage = to.known / et_total(&gains.groups, tokens_of(ET_PAST_HORIZON));
-    if (!status && to.coverage >= LEAST_COVERAGE)
+    if (status) {
+        status = -1;
+    } else if (to.coverage >= LEAST_COVERAGE) {
         present(&to, name);
-    else
-        status = status ? -1 : -explain_lack(&split, error);
+    } else {
+        explain_lack(&split, error);
+        status = LACKS_GAINS;
+    }
     et_gains_free(&gains);
     et_split_free(&split);
     return status;
@@ -317,7 +322,7 @@ static int analyse(et_result *result, et_dump **runs, size_t count, et_dump *con
     int status = -1;
     if (names && runs[1])
         status = add_gains(result, runs, count, names[count > 1].text, options, error);
-    if (status > 0 && evaluator[0])
+    if (status == LACKS_GAINS && evaluator[0])
         et_say(result, ET_NOTE, "There are no gains by token for %s: %s; %s.", names[count > 1].text,
                error->cause, error->remedy);
     if (status >= 0 && evaluator[0])

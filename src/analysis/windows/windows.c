@@ -44,13 +44,12 @@ static void add_window(const output *to, const char *model, const et_window *row
     if (row->standing == ET_ESTIMATED) {
         et_say(to->result, ET_NOTE,
                "An estimated sliding perplexity is a smooth fit to one nonoverlapping run and stands for a "
-               "stride of an eighth of the window. "
-               "It cannot see a model that is worse in just its last positions, so measure where you can.");
+               "stride of an eighth of the window. It cannot see a model that is worse in just its last "
+               "positions, so measure where you can.");
         et_say(to->result, ET_METHOD,
                "Where only a nonoverlapping run was available, sliding perplexity is an estimate: tokens "
-               "past a document's first window "
-               "take the mean, over the window's last eighth, of a quadratic spline in log context fitted to "
-               "them.");
+               "past a document's first window take the mean, over the window's last eighth, of a quadratic "
+               "spline in log context fitted to them.");
     }
     if (row->finest && row->stride > et_measuring_stride(row->window, 0))
         et_say(to->result, ET_NOTE,
@@ -96,8 +95,8 @@ static void say_curse(const output *to, const char *model, const et_sliding *fou
         return;
     const char *how = row->standing == ET_ESTIMATED ? "an estimated " : "";
     et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s%s at stride %lld, %s "
-           "gap of %s.",
+           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s%s at stride %lld, %s gap "
+           "of %s.",
            (long long)row->window, model, et_number_phrase(exp(row->nonoverlapping->loss.value), 2).text, how,
            et_number_phrase(exp(row->sliding.value), 2).text, (long long)row->stride,
            *how ? "an estimated" : "a", et_estimate_phrase(row->curse, 3, "nats").text);
@@ -152,8 +151,8 @@ static output start_output(void)
            "Cost is forward passes, as a multiple of those of nonoverlapping windows of the same length.");
     et_say(to.result, ET_METHOD,
            "With window L and stride S, windows start at multiples of S and each token takes the earliest "
-           "that holds it. "
-           "The early-token curse is the nonoverlapping loss less the loss at the finest stride available.");
+           "that holds it. The early-token curse is the nonoverlapping loss less the loss at the finest "
+           "stride available.");
     return to;
 }
 

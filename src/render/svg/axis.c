@@ -20,18 +20,18 @@ void et_range_include(et_range *range, double value)
 static double scaled(const et_axis *axis, double value)
 {
     value = fmax(-largest_value, fmin(value, largest_value));
-    return axis->scale == ET_LINEAR ? value : log2(fmax(value, 1 / largest_value));
+    return axis->scale == ET_EVEN ? value : log2(fmax(value, 1 / largest_value));
 }
 
 et_axis et_axis_new(et_range data, et_scale scale, double spare)
 {
-    et_axis axis = {.scale = data.low > 0 ? scale : ET_LINEAR};
+    et_axis axis = {.scale = data.low > 0 ? scale : ET_EVEN};
     double low = scaled(&axis, data.low), high = scaled(&axis, data.high);
     double margin = spare * (high - low);
     if (high - low <= 1e-9 * fabs(high) || high - low < 1 / largest_value)
-        margin = axis.scale != ET_LINEAR || fabs(high) < 1e-100 ? 1.1 : 0.1 * fabs(high);
+        margin = axis.scale != ET_EVEN || fabs(high) < 1e-100 ? 1.1 : 0.1 * fabs(high);
     axis.range = (et_range){low - margin, high + margin};
-    if (axis.scale != ET_LINEAR)
+    if (axis.scale != ET_EVEN)
         axis.range = (et_range){exp2(axis.range.low), exp2(fmin(axis.range.high, log2(largest_value)))};
     return axis;
 }
@@ -66,7 +66,6 @@ static void label_tick(const et_axis *axis, et_tick *tick, double step)
         et_format_into(tick->label, sizeof tick->label, "%s%.*g", sign, axis->scale == ET_LOG2 ? 3 : digits,
                        size);
     } else {
-
         et_format_into(
             tick->label, sizeof tick->label, "%s%s", sign,
             et_fixed_of(size, decimals, fmax(size, axis->scale == ET_LOG2 ? 0 : axis->range.high) >= 1e4)
@@ -91,7 +90,7 @@ static bool has_room(const et_axis *axis, bool is_horizontal)
 {
     /* Ticks crowd at one end of a log scale, so they may come closer there. */
     double least =
-        (is_horizontal ? LEAST_TICK_WIDTH : LEAST_TICK_HEIGHT) * (axis->scale == ET_LINEAR ? 1.4 : 1);
+        (is_horizontal ? LEAST_TICK_WIDTH : LEAST_TICK_HEIGHT) * (axis->scale == ET_EVEN ? 1.4 : 1);
     if (is_horizontal)
         least = fmax(least, et_axis_widest_label(axis) + LABEL_GAP);
     for (size_t i = 1; i < axis->tick_count; i++)
@@ -154,12 +153,12 @@ void et_axis_place(et_axis *axis, double from, double to, bool is_horizontal)
     axis->from = from;
     axis->to = to;
     axis->tick_count = 0;
-    if (axis->scale != ET_LINEAR)
+    if (axis->scale != ET_EVEN)
         choose_power_ticks(axis, is_horizontal);
     /* A short stretch of a log scale holds too few powers, and is nearly linear. */
     bool is_short =
         axis->range.high < 10 * axis->range.low && axis->tick_count < (axis->scale == ET_LOG2 ? 2 : 4);
-    if (axis->scale == ET_LINEAR || is_short) {
+    if (axis->scale == ET_EVEN || is_short) {
         et_scale scale = axis->scale;
         axis->scale = scale == ET_LOG2 ? ET_LOG10 : scale; /* for labels with no K or M */
         choose_even_ticks(axis, is_horizontal);

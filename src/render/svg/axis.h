@@ -7,7 +7,7 @@
 
 enum { ET_MOST_TICKS = 24 };
 
-typedef enum et_scale { ET_LINEAR, ET_LOG2, ET_LOG10 } et_scale;
+typedef enum et_scale { ET_EVEN, ET_LOG2, ET_LOG10 } et_scale;
 
 typedef struct et_range {
     double low, high;
@@ -32,8 +32,7 @@ typedef struct et_axis {
     size_t tick_count;
 } et_axis;
 
-/* Spans data, with that share of it spare at each end. Falls back to a linear scale for data that reaches 0.
- */
+/* Spans data, with that share of it spare at each end. The scale is linear for data that reaches 0. */
 et_axis et_axis_new(et_range data, et_scale scale, double spare);
 /* Lays the axis out, with round ticks whose labels do not touch. */
 void et_axis_place(et_axis *axis, double from, double to, bool is_horizontal);

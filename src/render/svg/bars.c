@@ -81,7 +81,7 @@ static void choose_scale(bar_plot *plot, bool is_log)
     }
     is_log = is_log && !plot->is_waterfall && range.low > 0;
     et_range_include(&range, is_log ? range.low / 2 : 0);
-    plot->axis = et_axis_new(range, is_log ? ET_LOG10 : ET_LINEAR, 0.02);
+    plot->axis = et_axis_new(range, is_log ? ET_LOG10 : ET_EVEN, 0.02);
     plot->decimals = largest > 0 ? (int)fmin(fmax(0, 3 - floor(log10(largest))), 8) : 0;
     if (largest >= 1e-3)
         plot->decimals = ET_MIN(plot->decimals, 4);

@@ -91,7 +91,7 @@ static et_axis choose_y_axis(const et_figure *figure)
     et_range_include(&shown, fmin(values.low, fmax(bands.low, values.low - reach)));
     et_range_include(&shown, fmax(values.high, fmin(bands.high, values.high + reach)));
     shown.high = fmin(shown.high, ceiling);
-    return et_axis_new(shown, figure->style.log_y ? ET_LOG10 : ET_LINEAR, 0.04);
+    return et_axis_new(shown, figure->style.log_y ? ET_LOG10 : ET_EVEN, 0.04);
 }
 
 static et_axis choose_x_axis(const et_figure *figure)
@@ -108,7 +108,7 @@ static et_axis choose_x_axis(const et_figure *figure)
     for (size_t i = 0; i < figure->marks.count; i++)
         if (!figure->marks.at[i].is_minor)
             et_range_include(&range, figure->marks.at[i].x);
-    et_axis axis = et_axis_new(range, figure->style.log_x ? ET_LOG2 : ET_LINEAR, 0.03);
+    et_axis axis = et_axis_new(range, figure->style.log_x ? ET_LOG2 : ET_EVEN, 0.03);
     axis.is_whole = is_whole;
     return axis;
 }
