@@ -189,7 +189,7 @@ static int write_columns(const et_conversion *job, native_file *file, native_blo
         (file->types.has_named_docs ? write_stretches(job, file, block, error)
                                     : put(file, "doc", block->doc.at, ET_INT32, count, error)) ||
         put(file, "pos", block->pos.at, ET_UINT32, count, error) ||
-        put(file, "context", block->context.at, ET_INT32, block->context.count, error) ||
+        put(file, "context", block->context.at, ET_UINT32, block->context.count, error) ||
         put(file, "token", block->token.at, ET_INT32, block->token.count, error) ||
         put(file, "token", (const void *)block->pointers.at, ET_STRING, texts, error) ||
         put(file, "bytes", block->bytes.at, ET_INT32, block->bytes.count, error);

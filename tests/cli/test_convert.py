@@ -150,3 +150,9 @@ def test_a_log_with_no_context_takes_a_window_afterwards(earlytok, output):
     )
     earlytok.run("convert", "run.log", "-o", output)
     assert [score[2:] for score in scores(earlytok, f"{output},window=2")] == [(1, 5), (2, 2), (1, 3), (2, 1)]
+
+
+def test_a_context_past_two_billion_survives(earlytok):
+    (earlytok.folder / "far.csv").write_text("doc,pos,context,nll\n0,3000000000,3000000000,1.5\n")
+    earlytok.run("convert", "far.csv", "-o", "far.h5")
+    assert scores(earlytok, "far.h5") == [("0", 3_000_000_000, 3_000_000_000, 1.5)]
