@@ -18,7 +18,7 @@ static const char *ticks_of(double low, double high, et_scale scale)
 static void ticks_are_round(void **state)
 {
     (void)state;
-    assert_string_equal(ticks_of(-0.1, 0.3, ET_LINEAR), "−0.1 0.0 0.1 0.2 0.3");
+    assert_string_equal(ticks_of(-0.1, 0.3, ET_EVEN), "−0.1 0.0 0.1 0.2 0.3");
     assert_string_equal(ticks_of(1, 64, ET_LOG2), "1 2 4 8 16 32 64");
     assert_string_equal(ticks_of(1, 1 << 20, ET_LOG2), "1 16 256 4K 64K 1M");
     assert_string_equal(ticks_of(10, 500, ET_LOG10), "10 20 50 100 200 500");
