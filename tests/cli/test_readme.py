@@ -1,4 +1,4 @@
-"""The README shows what the demo really gives, and every page links to files that exist."""
+"""The README shows what the demo really gives, and every page links to files and headings that exist."""
 
 import re
 from pathlib import Path
@@ -21,7 +21,14 @@ def test_the_headline_figures_are_the_demos(earlytok):
         assert f"{run['ppl']:.2f})" in readme
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text()):
+        assert anchor in anchors(page.parent / target if target else page)
