@@ -53,6 +53,12 @@ static inline double *et_frame_sums(et_work *work, const et_frame *frame, size_t
     return et_sums_at(&work->sums, frame->unit, first, width);
 }
 
+/* Whether the next frame that this work reduces, if any, may have other sums. */
+static inline bool et_ends_sums(const et_work *work, const et_frame *frame)
+{
+    return frame + 1 == work->frames + work->frame_count || frame[1].unit != frame->unit;
+}
+
 typedef struct et_pass {
     void *user;
     size_t required; /* a frame is in a group only if this many of the first dumps have scores in it */

@@ -43,6 +43,8 @@ void et_shape_cache_free(et_shape_cache *cache)
 {
     et_index_free(&cache->index);
     free(cache->sums.at);
+    free(cache->pending[0].values.at);
+    free(cache->pending[1].values.at);
     *cache = (et_shape_cache){0};
 }
 
@@ -118,18 +120,55 @@ static const double *shape_sums(const et_design *design, et_shape_cache *cache, 
     return cache->sums.at + index * width;
 }
 
+/* Adds to X'y the values at contexts that rise from the first by step. */
+static void project(const et_design *design, int side, int64_t first, int step, const double *y, size_t count,
+                    double *sums)
+{
+    int64_t end = first + (int64_t)count;
+    for (const et_part *part = design->parts; part < design->parts + design->part_count; part++) {
+        int64_t from = step ? ET_MAX(first, part->least) : first;
+        if (from >= end || !applies(part, side, from))
+            continue;
+        int64_t flat = step ? ET_MAX(from, ET_MIN(end, part->most + 1)) : first;
+        double sign = part->sign[side], *own = sums + part->first;
+        et_spline_project(&part->spline, from, 1, y + (from - first), (size_t)(flat - from), sign, own);
+        if (!step || !part->ends_at_zero)
+            et_spline_project(&part->spline, ET_MIN(flat, part->most), 0, y + (flat - first),
+                              (size_t)(end - flat), sign, own);
+    }
+}
+
+static bool defer(struct et_pending *pending, size_t context, const double *y, size_t count)
+{
+    pending->first = pending->values.count ? ET_MIN(pending->first, context) : context;
+    if (!et_extend(&pending->values, context + count))
+        return false;
+    et_add_into(pending->values.at + context, y, count);
+    return true;
+}
+
+void et_design_settle(const et_design *design, et_shape_cache *cache, double *sums)
+{
+    for (int side = 0; side < 2; side++) {
+        struct et_pending *pending = &cache->pending[side];
+        if (pending->values.count)
+            project(design, side, (int64_t)pending->first, 1, pending->values.at + pending->first,
+                    pending->values.count - pending->first, sums);
+        pending->values.count = 0;
+    }
+}
+
 bool et_design_observe(const et_design *design, et_shape_cache *cache, et_stretch_shape shape,
                        const double *y, double *sums)
 {
-    enum { WORTH_REMEMBERING = 4 };
-    for (const et_part *part = design->parts; part < design->parts + design->part_count; part++)
-        for (int side = 0; side < 2; side++) {
-            int64_t context = shape.context[side];
-            if (applies(part, side, context))
-                et_spline_project(&part->spline, ET_MIN(context, part->most),
-                                  context <= part->most && shape.step[side], y, shape.count, part->sign[side],
-                                  sums + part->first);
-        }
+    enum { WORTH_REMEMBERING = 4, MOST_DEFERRED = 1 << 14 };
+    for (int side = 0; side < 2; side++) {
+        uint32_t context = shape.context[side];
+        if (!shape.step[side] || context + shape.count > MOST_DEFERRED)
+            project(design, side, context, shape.step[side], y, shape.count, sums);
+        else if (!defer(&cache->pending[side], context, y, shape.count))
+            return false;
+    }
     if (shape.count < WORTH_REMEMBERING) {
         add_shape(design, shape, sums + design->size);
         return true;

@@ -38,17 +38,25 @@ typedef struct et_stretch_shape {
     uint16_t step[2];
 } et_stretch_shape;
 
-/* A thread's memory of the sums that depend on contexts alone, since windows repeat. Starts zeroed. */
+/* What a thread keeps because windows repeat: the sums that depend on contexts alone, and for each side the
+ * values by context that have yet to meet the splines. Starts zeroed. */
 typedef struct et_shape_cache {
     et_index index;
     et_doubles sums;
+    struct et_pending {
+        et_doubles values;
+        size_t first;
+    } pending[2];
 } et_shape_cache;
 
 void et_shape_cache_free(et_shape_cache *cache);
 
-/* Adds the tokens' values to sums. False when memory is short. */
+/* Adds the tokens' values to sums, which are complete only after et_design_settle. False when memory is
+ * short.
+ */
 bool et_design_observe(const et_design *design, et_shape_cache *cache, et_stretch_shape shape,
                        const double *y, double *sums);
+void et_design_settle(const et_design *design, et_shape_cache *cache, double *sums);
 
 /* A solved fit. Where the data cannot tell coefficients apart, any that fit are given. */
 typedef struct et_fit {

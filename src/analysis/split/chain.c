@@ -92,12 +92,27 @@ static void find_falls(double *restrict falls, double *restrict runs, const trac
     }
 }
 
+/* Whether the model may have a score besides the one that its own dump selects. */
+static bool has_spare_scores(const et_lookup *lookup, unsigned model)
+{
+    size_t own = model == ET_OF_CANDIDATE;
+    for (size_t dump = 0; dump < lookup->dump_count; dump++) {
+        const et_scores *scores = &lookup->frame->dumps[dump];
+        if (lookup->supplies[dump] & model &&
+            et_count_scores(scores->all) > (dump == own ? et_count_scores(scores->selected) : 0))
+            return true;
+    }
+    return false;
+}
+
 /* Compares each token's stand-in with its loss about an eighth of the horizon lower. */
 static bool measure_slope(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t horizon,
                           const track *near, et_slope_sums *slope)
 {
     int64_t top = et_least_stand_in(horizon) - 1;
     track lower;
+    if (!has_spare_scores(lookup, model))
+        return true;
     if (!make_track(arena, lookup, model, 2 * top - horizon + 1, top, &lower))
         return false;
     find_falls(lower.losses, lower.shortfalls, near, (double)(horizon - top), lookup->frame->length);

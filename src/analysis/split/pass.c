@@ -2,6 +2,8 @@
 
 #include "core/kernels.h"
 
+#include <math.h>
+
 static bool is_fitted(const et_split_pass *self, et_term term)
 {
     return self->plan.fitted >> term & 1;
@@ -37,6 +39,12 @@ static bool make_design(et_split_pass *self)
     return true;
 }
 
+/* A missing loss settles the sum at once. */
+static double sum_of(const double *values, size_t count)
+{
+    return isfinite(*values) ? et_sum(values, count) : *values;
+}
+
 static void add_terms(const et_chain *chain, int64_t horizon, double *sums)
 {
     for (const et_link *link = chain->links; link < chain->links + chain->count; link++) {
@@ -44,10 +52,10 @@ static void add_terms(const et_chain *chain, int64_t horizon, double *sums)
         double previous = et_sum(link->losses[0], count), shortfall = 0;
         for (size_t place = 1; place <= ET_TERMS; place++) {
             if (link->losses[place] != link->losses[place - 1]) {
-                double sum = et_sum(link->losses[place], count);
+                double sum = sum_of(link->losses[place], count);
                 sums[place - 1] += previous - sum;
                 previous = sum;
-                shortfall = link->shortfalls[place] ? et_sum(link->shortfalls[place], count) : 0;
+                shortfall = link->shortfalls[place] ? sum_of(link->shortfalls[place], count) : 0;
             }
             if (link->shortfalls[place])
                 sums[ET_SHORTFALLS + place - 1] += shortfall;
@@ -156,6 +164,8 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
             return et_fail_memory(error);
         add_terms(&chain, self->plan.horizons[i], sums + et_horizon_column(i));
     }
+    if (et_ends_sums(work, frame))
+        et_design_settle(&self->design, work->state, sums + self->first_fit);
     return 0;
 }
 

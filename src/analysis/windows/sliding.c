@@ -213,6 +213,8 @@ static bool add_frame(const survey *self, et_work *work, const et_frame *frame)
              !add_to_fit(plan, &own->at[i], apart->scores, frame->dumps[row->nonoverlapping->dump].shift,
                          sums + plan->first)))
             return false;
+        if (et_ends_sums(work, frame))
+            et_design_settle(&plan->design, &own->at[i], sums + plan->first + WINDOW_SUMS);
     }
     return true;
 }
