@@ -53,12 +53,13 @@ static inline int64_t et_last_context(const et_segment *segment)
 /* The part from pos up to end, which both lie within it. */
 static inline et_segment et_segment_part(const et_segment *segment, int64_t pos, int64_t end)
 {
-    et_segment part = *segment;
-    part.context = (uint32_t)et_context_at(segment, pos);
-    part.cell += (uint32_t)(pos - segment->pos);
-    part.count = (uint32_t)(end - pos);
-    part.pos = pos;
-    return part;
+    return (et_segment){.pos = pos,
+                        .batch = segment->batch,
+                        .cell = segment->cell + (uint32_t)(pos - segment->pos),
+                        .count = (uint32_t)(end - pos),
+                        .context = (uint32_t)et_context_at(segment, pos),
+                        .group = segment->group,
+                        .step = segment->step};
 }
 
 /* The part with contexts from least to most; its count may be 0. */
@@ -68,7 +69,7 @@ static inline et_segment et_segment_within(const et_segment *segment, int64_t le
     if (first > last)
         return (et_segment){0};
     int64_t pos = segment->pos + first - segment->context;
-    return segment->step ? et_segment_part(segment, pos, pos + last - first + 1) : *segment;
+    return et_segment_part(segment, pos, pos + (segment->step ? last - first + 1 : segment->count));
 }
 
 uint64_t et_count_scores(et_segments segments);

@@ -71,20 +71,6 @@ int et_view_cut(et_view *view, et_array_set *set, et_cursor *cursor, size_t size
     return 0;
 }
 
-et_run et_view_row_run(const et_view *view, size_t row)
-{
-    const et_array_set *set = view->set;
-    et_run run = {.pos = ET_POS_NEXT, .doc = ET_NO_LABEL, .group = ET_NO_LABEL};
-    et_span doc = set->span[ET_FIELD_DOC], group = set->span[ET_FIELD_GROUP];
-    if (doc == ET_PER_ROW || doc == ET_PER_SET)
-        run.doc = view->doc.at[doc == ET_PER_ROW ? row : 0];
-    else if (set->doc_name && !doc)
-        run.doc = view->set_doc;
-    if (group == ET_PER_ROW || group == ET_PER_SET)
-        run.group = view->group.at[group == ET_PER_ROW ? row : 0];
-    return run;
-}
-
 /* Gives a run that et_batch_add_rows made from some of whole's cells what the cells did not state. */
 static void inherit(et_run *run, const et_run *whole, const et_table_rows *stated)
 {

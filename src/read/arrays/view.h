@@ -74,7 +74,19 @@ int et_view_sample(et_view *view, et_error *error);
 int et_view_load(et_view *view, et_batch *batch, et_error *error);
 
 /* A run with the doc and group of a row, where they are the same for all its cells. */
-et_run et_view_row_run(const et_view *view, size_t row);
+static inline et_run et_view_row_run(const et_view *view, size_t row)
+{
+    const et_array_set *set = view->set;
+    et_run run = {.pos = ET_POS_NEXT, .doc = ET_NO_LABEL, .group = ET_NO_LABEL};
+    et_span doc = set->span[ET_FIELD_DOC], group = set->span[ET_FIELD_GROUP];
+    if (doc == ET_PER_ROW || doc == ET_PER_SET)
+        run.doc = view->doc.at[doc == ET_PER_ROW ? row : 0];
+    else if (set->doc_name && !doc)
+        run.doc = view->set_doc;
+    if (group == ET_PER_ROW || group == ET_PER_SET)
+        run.group = view->group.at[group == ET_PER_ROW ? row : 0];
+    return run;
+}
 
 /* Adds a run over cells of the view, split and overruled by any fields that each cell has. */
 int et_view_add_run(const et_view *view, et_batch *batch, et_run run, et_error *error);

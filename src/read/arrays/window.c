@@ -237,20 +237,54 @@ static int begin_row(const et_view *view, size_t row, et_run *run, et_error *err
     return et_remedy(error, "save the index in its document of each row's first input token");
 }
 
+/* Most rows are scores from end to end, and there is nothing to look for. */
+static bool is_full(const row_part *part)
+{
+    return part->from < part->to && loss_at(part, part->from) > 0 && !isnan(loss_at(part, part->to - 1));
+}
+
+static int add_row(const row_part *part, size_t row, et_batch *batch, et_error *error)
+{
+    const et_view *view = part->view;
+    et_run run;
+    if (begin_row(view, row, &run, error))
+        return -1;
+    if (view->row_width)
+        return add_scores(part, view->extent, run, batch, error);
+    return et_set_is_packed(view->set) ? add_packed(*part, run, batch, error)
+                                       : add_whole(part, run, batch, error);
+}
+
+/* Builds the run in its place, since copying one costs more than the rest of a short row. */
+static int add_full_row(const row_part *part, size_t row, et_batch *batch, et_error *error)
+{
+    if (!et_reserve(&batch->runs, batch->runs.count + 1))
+        return et_fail_memory(error);
+    et_run *run = &batch->runs.at[batch->runs.count];
+    if (begin_row(part->view, row, run, error))
+        return -1;
+    run->pos += run->pos >= 0;
+    run->context = run->step = 1;
+    run->first = (uint32_t)(part->base + part->from);
+    run->count = (uint32_t)(part->to - part->from);
+    run->row = batch->row;
+    batch->runs.count++;
+    batch->masked -= run->count;
+    return 0;
+}
+
 int et_window_decode(const et_view *view, et_batch *batch, et_error *error)
 {
+    const et_array_set *set = view->set;
+    bool is_plain = !view->state.count && !view->row_width && !set->shift && !et_set_is_packed(set) &&
+                    !et_set_has_cells(set, ET_FIELD_GROUP) && !set->span[ET_FIELD_POS] &&
+                    !set->span[ET_FIELD_CONTEXT];
     batch->masked += view->cells;
     for (size_t row = 0, first = 0; row < view->rows; first += et_view_row_cells(view, row++)) {
         batch->row = (uint32_t)row;
         row_part part = part_of_row(view, batch->loss.at, row, first);
-        et_run run;
-        int status = begin_row(view, row, &run, error);
-        if (!status && view->row_width)
-            status = add_scores(&part, view->extent, run, batch, error);
-        else if (!status)
-            status = et_set_is_packed(view->set) ? add_packed(part, run, batch, error)
-                                                 : add_whole(&part, run, batch, error);
-        if (status)
+        if (is_plain && is_full(&part) ? add_full_row(&part, row, batch, error)
+                                       : add_row(&part, row, batch, error))
             return -1;
     }
     batch->row = (uint32_t)et_view_rows_ended(view);
