@@ -12,10 +12,16 @@ static uint32_t *find_slot(const et_index *index, uint64_t key)
     return &index->slots[slot];
 }
 
+/* A small table can afford to be sparse, which saves a mispredicted branch on most look-ups. */
+static size_t slots_for(size_t keys)
+{
+    return ET_MAX(2 * keys, ET_MIN(16 * keys, (size_t)1 << 15));
+}
+
 static bool rebuild(et_index *index)
 {
     size_t size = 64;
-    while (size < 2 * index->keys.count + 4)
+    while (size < slots_for(index->keys.count + 2))
         size *= 2;
     free(index->slots);
     index->slots = calloc(size, sizeof *index->slots);
@@ -35,7 +41,7 @@ uint32_t et_index_add(et_index *index, uint64_t key)
         if (number <= count)
             return number < count || et_push(&index->keys, key) ? (uint32_t)number : ET_NO_INDEX;
     }
-    if ((!index->slots || 2 * count > index->mask) && !rebuild(index))
+    if ((!index->slots || slots_for(count) > index->mask + 1) && !rebuild(index))
         return ET_NO_INDEX;
     uint32_t *slot = find_slot(index, key);
     if (!*slot && et_push(&index->keys, key))
