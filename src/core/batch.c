@@ -255,6 +255,21 @@ static int split_run(et_batch *batch, et_run run, const et_keys *keys, et_error 
     return 0;
 }
 
+/* Any such stretch covers one of the cells that are looked at. */
+static bool has_zero_stretch(const double *loss, size_t count)
+{
+    for (size_t cell = ET_ZERO_STRETCH - 1; cell < count; cell += ET_ZERO_STRETCH) {
+        size_t first = cell, end = cell;
+        while (end < count && end - cell < ET_ZERO_STRETCH && loss[end] == 0)
+            end++;
+        while (end > cell && first && loss[first - 1] == 0)
+            first--;
+        if (end - first >= ET_ZERO_STRETCH)
+            return true;
+    }
+    return false;
+}
+
 int et_batch_finish(et_batch *batch, const et_keys *keys, et_error *error)
 {
     size_t whole = batch->runs.count;
@@ -270,6 +285,8 @@ int et_batch_finish(et_batch *batch, const et_keys *keys, et_error *error)
         run->zeros = 0;
         while (run->zeros < run->count && batch->loss.at[run->first + run->count - run->zeros - 1] == 0)
             run->zeros++;
+        run->has_zero_stretch = run->count > ET_ZERO_STRETCH &&
+                                has_zero_stretch(batch->loss.at + run->first, run->count - run->zeros);
         run->begins_with_zero = run->count && batch->loss.at[run->first] == 0;
     }
     return 0;

@@ -31,6 +31,8 @@ enum {
     ET_RUN_MASKED = 16  /* the cells take up positions but are not scores; the reader counts them */
 };
 
+enum { ET_ZERO_STRETCH = 1024 };
+
 typedef struct et_run {
     int64_t pos;           /* of the first cell, or ET_POS_NEXT or ET_POS_IN_WINDOW */
     uint32_t context;      /* of the first cell; 0 if the file does not imply it */
@@ -41,6 +43,7 @@ typedef struct et_run {
     uint8_t flags;
     uint8_t row_step;      /* 1 if each cell has a row of its own, as in a table */
     bool begins_with_zero; /* set by et_batch_finish */
+    bool has_zero_stretch; /* likewise: ET_ZERO_STRETCH exact zeros in a row, before a cell that is not */
     uint32_t zeros;        /* set by et_batch_finish: how many of the last cells are exactly 0 */
 } et_run;
 

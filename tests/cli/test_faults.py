@@ -103,6 +103,16 @@ class TestZeros:
         assert loss_of(earlytok, "a.npy,nll,zeros=padding") == (4 * len(shape), 1.5)
         assert loss_of(earlytok, "a.npy,nll,zeros=keep") == (values.size, approx(values.mean()))
 
+    @pytest.mark.parametrize(
+        ("start", "count"), [(5, 1024), (65_000, 2048), (65_500, 30_000), (1000, 130_100)]
+    )
+    def test_a_part_that_was_never_written(self, earlytok, start, count):
+        values = np.full(200_000, 2.0)
+        values[start : start + count] = 0
+        np.save(earlytok.folder / "a.npy", values)
+        assert "unwritten" in earlytok.refusal("ppl", "a.npy,nll")
+        assert loss_of(earlytok, "a.npy,nll,zeros=keep") == (len(values), approx(values.mean()))
+
     def test_real_zeros_stay(self, earlytok):
         np.save(earlytok.folder / "a.npy", np.array([3.0] + [0] * 20 + [3] + [0] * 7))
         assert loss_of(earlytok, "a.npy,nll") == (29, approx(6 / 29))

@@ -1,21 +1,12 @@
 #include "core/scan/sequence.h"
 
-#include "core/text.h"
+#include "core/scan/documents.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SUSPICIOUS_ZEROS = 8 };
-
-void et_catalog_free(et_catalog *catalog)
-{
-    for (size_t i = 0; i < catalog->labels.count; i++)
-        free(catalog->labels.at[i]);
-    free(catalog->labels.at);
-    et_index_free(&catalog->docs);
-    et_index_free(&catalog->label_keys);
-}
 
 void et_sequencer_free(et_sequencer *sequencer)
 {
@@ -30,29 +21,6 @@ void et_sequencer_free(et_sequencer *sequencer)
 static int at_run(const et_parcel *parcel, const et_run *run, et_error *error)
 {
     return et_file_locate(&parcel->reading->file, parcel->first_row + run->row, error);
-}
-
-static int number_group(et_catalog *catalog, const et_batch *batch, uint32_t label, uint16_t *group,
-                        et_error *error)
-{
-    const et_label *name = &batch->labels.at[label];
-    uint32_t number = et_index_add(&catalog->label_keys, name->key);
-    if (number == ET_NO_INDEX)
-        return et_fail_memory(error);
-    if (number >= ET_MOST_LABELS) {
-        et_fail(error, "there are more than the limit of %d groups", ET_MOST_LABELS);
-        return et_remedy(error, "name a coarser column with group=COL, or leave it out with group=none");
-    }
-    *group = (uint16_t)(number + 1);
-    if (number < catalog->labels.count)
-        return 0;
-    char digits[24];
-    et_format_into(digits, sizeof digits, "%lld", (long long)name->key);
-    char *text = strdup(name->text == ET_NO_LABEL ? digits : batch->text.at + name->text);
-    if (text && et_push(&catalog->labels, text))
-        return 0;
-    free(text);
-    return et_fail_memory(error);
 }
 
 /* Passes on the held window. A last window that is short was filled backwards, unless it is also the first.
@@ -166,7 +134,7 @@ static int place_run(et_sequencer *sequencer, et_parcel *parcel, const et_run *r
     if (et_segment_end(&entry->segment) > ET_MOST_POS)
         return et_fail(error, "the document is longer than the limit of %lld tokens", (long long)ET_MOST_POS);
     if (run->group != ET_NO_LABEL &&
-        number_group(sequencer->catalog, parcel->batch, run->group, &entry->segment.group, error))
+        et_number_group(sequencer->catalog, parcel->batch, run->group, &entry->segment.group, error))
         return -1;
     if (dump->protocol.window)
         return emit_in_windows(sequencer, *entry, counts_pos(dump, run), is_scored, error);
@@ -238,8 +206,24 @@ static int pass_leading_zeros(et_sequencer *sequencer, et_parcel *parcel, et_run
     return keys->left == ET_LEFT_CONTEXT ? place_run(sequencer, parcel, &padding, false, error) : 0;
 }
 
+/* Whether scores resume after a stretch of zeros, as when one rank never wrote its part of an array. */
+static bool has_unwritten_part(const et_sequencer *sequencer, const et_info *info, const et_run *run)
+{
+    et_zeros rule = sequencer->feed->dump->keys.zeros;
+    bool is_inside = run->has_zero_stretch && !(sequencer->has_only_zeros && run->begins_with_zero);
+    bool resumes =
+        sequencer->zeros >= ET_ZERO_STRETCH && run->zeros < run->count && !sequencer->has_only_zeros && !rule;
+    return (is_inside || resumes) && rule != ET_ZEROS_KEEP && !info->is_response && !info->zeros_are_real;
+}
+
 static int add_scores(et_sequencer *sequencer, et_parcel *parcel, const et_run *run, et_error *error)
 {
+    if (has_unwritten_part(sequencer, &parcel->reading->file.info, run)) {
+        et_fail(error,
+                "about here, %d or more scores in a row are exact zeros, which looks like unwritten data",
+                ET_ZERO_STRETCH);
+        return et_remedy(error, "score that part again, or use zeros=keep if they are real");
+    }
     et_run rest;
     if (sequencer->has_only_zeros) {
         rest = *run;
@@ -343,64 +327,6 @@ static int add_cells(et_sequencer *sequencer, et_parcel *parcel, const et_run *r
     return status ? at_run(parcel, run, error) : 0;
 }
 
-/* Responses to equal prompts are separate documents. */
-static int count_occurrence(et_sequencer *sequencer, uint64_t *key, et_error *error)
-{
-    uint32_t seen = et_index_add(&sequencer->fingerprints, *key);
-    if (seen == ET_NO_INDEX || !et_extend(&sequencer->occurrences, (size_t)seen + 1))
-        return et_fail_memory(error);
-    *key = et_mix(*key + sequencer->occurrences.at[seen]++);
-    return 0;
-}
-
-/* Returns 1 and the key if the run starts another document, else 0. */
-static int find_next_key(et_sequencer *sequencer, const et_parcel *parcel, const et_run *run, uint64_t *key,
-                         et_error *error)
-{
-    const et_keys *keys = &sequencer->feed->dump->keys;
-    const et_info *info = &parcel->reading->file.info;
-    if (run->doc != ET_NO_LABEL && !info->fingerprints) {
-        *key = parcel->batch->labels.at[run->doc].key;
-        if (keys->ids == ET_IDS_PER_SHARD)
-            *key = et_mix(*key) + sequencer->shard;
-        return !sequencer->has_doc || *key != sequencer->doc_key;
-    }
-    bool begins = keys->rows == ET_ROWS_DOCUMENTS
-                      ? (run->flags & (ET_BEGINS_LIST | ET_BEGINS_ROW)) || !sequencer->is_in_shard
-                      : keys->rows != ET_ROWS_STREAM && (run->flags & ET_BEGINS_LIST);
-    if (sequencer->has_doc && !begins)
-        return 0;
-    *key = sequencer->lists++;
-    if (run->doc == ET_NO_LABEL || !sequencer->catalog->uses_fingerprints)
-        return 1;
-    *key = parcel->batch->labels.at[run->doc].key;
-    return count_occurrence(sequencer, key, error) ? -1 : 1;
-}
-
-/* A document's rows may lie apart in a shard and go on counting. In another shard they are a repeat. */
-static int begin_document(et_sequencer *sequencer, uint64_t key, bool is_counted, et_error *error)
-{
-    uint32_t doc = et_index_add(&sequencer->catalog->docs, key);
-    if (doc == ET_NO_INDEX)
-        return et_fail_memory(error);
-    struct et_bookmark mark = {0};
-    if (sequencer->documents_recur && is_counted) {
-        if (!et_extend(&sequencer->bookmarks, sequencer->catalog->docs.keys.count))
-            return et_fail_memory(error);
-        if (sequencer->has_doc)
-            sequencer->bookmarks.at[sequencer->doc] =
-                (struct et_bookmark){sequencer->next_pos, sequencer->doc_shard};
-        if (sequencer->bookmarks.at[doc].shard == sequencer->shard)
-            mark = sequencer->bookmarks.at[doc];
-    }
-    sequencer->has_doc = true;
-    sequencer->doc = doc;
-    sequencer->doc_key = key;
-    sequencer->next_pos = mark.next_pos;
-    sequencer->doc_has_begun = mark.next_pos > 0;
-    return 0;
-}
-
 static int begin_row(et_sequencer *sequencer, const et_parcel *parcel, const et_run *run, et_error *error)
 {
     const et_dump *dump = sequencer->feed->dump;
@@ -423,13 +349,13 @@ static int begin_row(et_sequencer *sequencer, const et_parcel *parcel, const et_
 static int add_run(et_sequencer *sequencer, et_parcel *parcel, const et_run *run, et_error *error)
 {
     uint64_t key = 0;
-    int is_new = find_next_key(sequencer, parcel, run, &key, error);
+    int is_new = et_find_next_key(sequencer, parcel, run, &key, error);
     bool restarts = (run->flags & ET_BEGINS_LIST) && sequencer->feed->dump->keys.rows != ET_ROWS_STREAM;
     bool ends_row = is_new || (run->flags & (ET_BEGINS_ROW | ET_BEGINS_LIST));
     if (is_new < 0 || (ends_row && sequencer->zeros && end_row(sequencer, &parcel->reading->file, error)) ||
         ((is_new || restarts) && flush_window(sequencer, true, error)) ||
         (is_new &&
-         begin_document(sequencer, key, run->pos < 0 || sequencer->feed->dump->flattens_rows, error)))
+         et_begin_document(sequencer, key, run->pos < 0 || sequencer->feed->dump->flattens_rows, error)))
         return -1;
     sequencer->is_in_shard = true;
     sequencer->doc_shard = sequencer->shard;
