@@ -185,7 +185,7 @@ SHAPES = [
     curve("named", "CSV with text ids, 10 M", Input(SMALL, "named.csv"), CSV),
     curve("quoted", "CSV with a quoted token column, 10 M", Input(SMALL, "quoted.csv"), CSV),
     curve("shards", "a thousand HDF5 shards, 100 M", Input(LARGE, "shards"), ["one_run.curve_of_shards"]),
-    curve("shuffled", "CSV with shuffled rows, 10 M", Input(SMALL, "shuffled.csv"), CSV),
+    curve("shuffled", "CSV with shuffled rows, 20 M", Input(MEDIUM, "shuffled.csv"), CSV),
     Job(
         "narrow",
         "`compare`, measured, windows 64 and 512, 20 M",

@@ -101,6 +101,9 @@ et_scan *et_scan_open(et_dump *const *dumps, size_t count, unsigned wants, const
 /* Before the first pass: changes the columns that are read from one dump. */
 void et_scan_set_wants(et_scan *scan, size_t dump, unsigned wants);
 
+/* If the dumps are small, has the first whole pass keep them decoded for the later ones, and returns true. */
+bool et_scan_keep_if_small(et_scan *scan);
+
 /* A whole pass fails if a dump has no scores, has repeats that conflict or lacks the protocol of its at=. */
 int et_scan_run(et_scan *scan, const et_pass *pass, et_error *error);
 

@@ -188,10 +188,12 @@ static int check_assignment(const et_split *split, et_error *error)
 
 static int run_until_settled(et_split_pass *pass, int64_t given_horizon, et_error *error)
 {
-    /* One sample finds the horizon and the models, and a second what they measure. */
+    /* One sample finds the horizon and the models, and a second what they measure. Small dumps are decoded
+     * once instead, in the first round. */
     enum { SAMPLES = 2 };
+    bool is_kept = et_scan_keep_if_small(pass->split->paired.scan);
     for (int round = 0; round < SAMPLES + MOST_WHOLE_PASSES; round++) {
-        if (et_split_pass_run(pass, round < SAMPLES, error))
+        if (et_split_pass_run(pass, round < SAMPLES && (round || !is_kept), error))
             return -1;
         bool is_settled = revise(pass, given_horizon);
         if (et_scan_is_whole(pass->split->paired.scan) && check_assignment(pass->split, error))

@@ -28,6 +28,7 @@ struct et_scan {
     int64_t *shifts;
     et_catalog catalog;
     et_route route;
+    bool keeps_at_once;
 
     /* Of the last pass. */
     et_tidying *seen;
@@ -108,6 +109,14 @@ void et_scan_set_wants(et_scan *scan, size_t dump, unsigned wants)
     scan->feeds[dump].wants = wants;
 }
 
+bool et_scan_keep_if_small(et_scan *scan)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < scan->count; i++)
+        size += scan->dumps[i]->arrays.count ? SMALL_DUMP_BYTES : scan->dumps[i]->size;
+    return scan->keeps_at_once = size < SMALL_DUMP_BYTES;
+}
+
 void et_scan_close(et_scan *scan)
 {
     if (!scan)
@@ -139,8 +148,8 @@ static et_lane *add_lane(attempt *run, size_t dump)
     const et_dump *own = scan->dumps[dump];
     run->feeds[index] = scan->feeds[dump];
     /* Keeping batches costs about as much as decoding them, so it waits for a second whole read. */
-    run->feeds[index].keeps_batches =
-        own->was_read && !run->pass->is_sample && !own->arrays.count && own->size <= SMALL_DUMP_BYTES;
+    run->feeds[index].keeps_batches = (own->was_read || scan->keeps_at_once) && !run->pass->is_sample &&
+                                      !own->arrays.count && own->size <= SMALL_DUMP_BYTES;
     et_lane *lane = &run->aligner.lanes[index];
     *lane = (et_lane){
         .sequencer = {.feed = &run->feeds[index], .catalog = &scan->catalog, .facts = &scan->read[dump]},
