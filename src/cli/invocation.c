@@ -161,10 +161,10 @@ int parse_invocation(int count, char **words, invocation *call, et_error *error)
 
     grammar rules = {0};
     visit_options(call->command, learn_option, &rules);
-    while (!call->wants_help) {
+    while (!call->wants_help && words[optind]) {
         const char *word = words[optind];
         /* Standard input with keys would read as a cluster of short options. */
-        if (word && strncmp(word, "-,", 2) == 0) {
+        if (strncmp(word, "-,", 2) == 0) {
             call->operands[call->operand_count++] = words[optind++];
             continue;
         }

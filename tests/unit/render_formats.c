@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "render/csv.h"
 #include "render/grid.h"
+#include "render/rounding.h"
 #include "render/unicode.h"
 #include "support/results.h"
 
