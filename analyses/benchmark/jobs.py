@@ -105,7 +105,7 @@ COMMANDS = [
         "report",
         split_of(MEDIUM, "tokens.h5"),
         ["evidence.report"],
-        lacks="as for each section",
+        lacks="the same as for each command",
     ),
     Job(
         "to-hdf5",
@@ -223,7 +223,7 @@ SHAPES = [
         "report",
         [Input(Run(20, 100_000, model=i)) for i in range(50)],
         ["evidence.report_of_many"],
-        lacks="`windows`, `curve`, `reach`",
+        lacks="all but `ppl`, `total` and checksums",
     ),
 ]
 

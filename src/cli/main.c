@@ -18,7 +18,7 @@
 static void prepare_heap(void)
 {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
-    enum { HEAP = 64 << 20, LEAST_MAPPED = 4 << 20 };
+    enum { HEAP = 64 << 20, LEAST_MAPPED = 8 << 20 };
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
     mallopt(M_TOP_PAD, HEAP);

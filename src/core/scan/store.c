@@ -4,7 +4,6 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum { CHUNK_RECORDS = 1 << 18, SAMPLE_EVERY = 509, SAMPLES_A_BUCKET = 64, DIGIT_BITS = 11 };
 
@@ -81,23 +80,10 @@ static bool remember_name(et_store *store, uint32_t doc, uint32_t label, const e
     return copy_text(&store->texts, batch, name->label.text, &name->label.text);
 }
 
-/* Faulting a store in by small pages takes as long as sorting it. */
-static uint32_t *allocate_words(size_t count)
-{
-    enum { HUGE_PAGE = 2 << 20 };
-    void *words = NULL;
-    if (posix_memalign(&words, HUGE_PAGE, count * sizeof(uint32_t)))
-        return NULL;
-#ifdef MADV_HUGEPAGE
-    madvise(words, count * sizeof(uint32_t), MADV_HUGEPAGE);
-#endif
-    return words;
-}
-
 static uint32_t *new_record(et_store *store)
 {
     if (store->count % CHUNK_RECORDS == 0) {
-        chunk fresh = {.records = allocate_words(CHUNK_RECORDS * store->words)};
+        chunk fresh = {.records = malloc(CHUNK_RECORDS * store->words * sizeof(uint32_t))};
         if (!fresh.records || !et_push(&store->chunks, fresh)) {
             free(fresh.records);
             return NULL;
@@ -191,7 +177,7 @@ static void arrange_chunk(void *self, size_t index, size_t thread)
     size_t words = store->words, buckets = et_store_bucket_count(store),
            size = part->count * words * sizeof(uint32_t);
     uint32_t *next = part->bucket_ends = calloc(buckets + 1, sizeof *next);
-    uint32_t *copy = allocate_words(part->count * (words + 1));
+    uint32_t *copy = malloc(size + part->count * sizeof *copy);
     if (!next || !copy) {
         store->is_short_of_memory = true;
         free(copy);
