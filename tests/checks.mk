@@ -4,7 +4,7 @@ comma := ,
 SUPPORT_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_UNIT_TESTS := $(patsubst tests/unit/%.c,unit/%,$(wildcard tests/unit/*.c))
-C_FILES := $(SOURCES) $(wildcard tests/*/*.c examples/*.c packaging/*/*.c)
+C_FILES := $(SOURCES) $(wildcard tests/*/*.c analyses/*/*.c examples/*.c packaging/*/*.c)
 HEADERS := $(wildcard include/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
 SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root make-deb setup static-hdf5)
 
@@ -47,6 +47,9 @@ test-packages: all $(call python_for,test) $(call python_for,wheel) ## Install f
 test-models: all $(call python_for,models) ## Agreement with other tools on real models; needs torch
 	$(PYTEST) tests/models
 
+test-bench: all $(call python_for,bench) ## The benchmark's peers give earlytok's answers, on tiny inputs
+	$(PYTEST) tests/benchmark
+
 bench: all $(call python_for,bench) ## The benchmark against numpy, Polars and DuckDB
 	$(RUN_PYTHON) -m analyses.benchmark $(BENCH_FLAGS)
 
@@ -83,6 +86,6 @@ format: $(call python_for,lint) | $(AFTER_SETUP) ## Reformat C and Python
 	clang-format -i $(C_FILES) $(HEADERS)
 	$(PYTHON) -m ruff format
 
-.PHONY: unit test test-native test-packages test-models bench sanitize tsan lint lint-style lint-python format \
-    $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
+.PHONY: unit test test-native test-packages test-models test-bench bench sanitize tsan lint lint-style \
+    lint-python format $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
 -include tests/fuzz/fuzz.mk

@@ -5,7 +5,7 @@ static int is_hidden(et_json_job *job, int slot, const et_json_node *node)
 {
     if (!node || (node->kind == ET_JSON_BOOLEAN))
         return node && node->number == 0;
-    int64_t value;
+    int64_t value = 0;
     if (slot == ET_FIELD_LOSS_MASK && job->walk->plan->mask_is_labels)
         return et_json_integer(job->walk->tree, node, &value) && value == -100;
     if (et_json_integer(job->walk->tree, node, &value) && (value == 0 || value == 1))
