@@ -55,7 +55,7 @@ bench: all $(call python_for,bench) ## The benchmark against numpy, Polars and D
 
 # A sanitiser's own exit status, 1, would pass for a failed gate.
 sanitized = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-    TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=1 \
+    TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=$@ \
     $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g -fsanitize=$(1) -fno-sanitize-recover=all' test-native
 
 sanitize: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ASan and UBSan

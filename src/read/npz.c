@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zip.h>
@@ -231,7 +232,11 @@ static int open_archive(archive *file, et_error *error)
     zip_error_t failure;
     zip_error_init(&failure);
     zip_source_t *source = zip_source_function_create(serve_file, file, &failure);
+    /* libzip calls mktime, whose own lock ThreadSanitizer cannot see. */
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&opening);
     file->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &failure) : NULL;
+    pthread_mutex_unlock(&opening);
     if (!file->zip) {
         refuse_damage(zip_error_strerror(&failure), error);
         zip_source_free(source);

@@ -172,6 +172,7 @@ def test_a_closed_stdout_that_is_not_needed_is_no_failure(earlytok, tmp_path):
 
 
 @pytest.mark.parametrize("words", ["ppl run.csv", "convert run.csv"])
+@pytest.mark.skipif(os.environ.get("EARLYTOK_SANITIZED") == "tsan", reason="its start-up writes a file")
 def test_a_limit_on_file_size_leaves_nothing_behind(earlytok, tmp_path, words):
     assert in_shell(earlytok, f'ulimit -f 0; "$0" {words} -o out').returncode == 2
     assert os.listdir(tmp_path) == ["run.csv"]
