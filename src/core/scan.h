@@ -114,7 +114,8 @@ bool et_scan_is_whole(const et_scan *scan); /* it reached the end, though it may
 /* The pass found the input out of order, so an earlier sample may have lacked scores of its own tokens. */
 bool et_scan_started_over(const et_scan *scan);
 
-/* The names of the domain labels, by et_segment.group, from 1. NULL past the last. */
+/* The names of the domain labels, by et_segment.group, from 1. NULL past the last. During a pass, ask only
+ * for those that segments have. */
 const char *et_scan_label(const et_scan *scan, size_t group);
 
 /* What is added to a dump's positions in later passes. It starts as shift=, plus 1 for a tool that does not

@@ -6,9 +6,8 @@
 
 void et_catalog_free(et_catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->labels.count; i++)
-        free(catalog->labels.at[i]);
-    free(catalog->labels.at);
+    for (size_t i = 0; i < ET_MOST_LABELS && catalog->labels[i]; i++)
+        free(catalog->labels[i]);
     et_index_free(&catalog->docs);
     et_index_free(&catalog->label_keys);
 }
@@ -25,15 +24,12 @@ int et_number_group(et_catalog *catalog, const et_batch *batch, uint32_t label, 
         return et_remedy(error, "name a coarser column with group=COL, or leave it out with group=none");
     }
     *group = (uint16_t)(number + 1);
-    if (number < catalog->labels.count)
+    if (catalog->labels[number])
         return 0;
     char digits[24];
     et_format_into(digits, sizeof digits, "%lld", (long long)name->key);
-    char *text = strdup(name->text == ET_NO_LABEL ? digits : batch->text.at + name->text);
-    if (text && et_push(&catalog->labels, text))
-        return 0;
-    free(text);
-    return et_fail_memory(error);
+    catalog->labels[number] = strdup(name->text == ET_NO_LABEL ? digits : batch->text.at + name->text);
+    return catalog->labels[number] ? 0 : et_fail_memory(error);
 }
 
 /* Responses to equal prompts are separate documents. */

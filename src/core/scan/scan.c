@@ -372,7 +372,7 @@ bool et_scan_started_over(const et_scan *scan)
 
 const char *et_scan_label(const et_scan *scan, size_t group)
 {
-    return group && group <= scan->catalog.labels.count ? scan->catalog.labels.at[group - 1] : NULL;
+    return group && group <= ET_MOST_LABELS ? scan->catalog.labels[group - 1] : NULL;
 }
 
 int64_t et_scan_shift(const et_scan *scan, size_t dump)

@@ -13,9 +13,9 @@
 typedef struct et_catalog {
     et_index docs;
     et_index label_keys;
-    ET_VECTOR(char *) labels;
-    bool uses_fingerprints; /* else documents without ids pair in order */
-    bool must_restart;      /* a dump's pos_offset has changed */
+    char *labels[ET_MOST_LABELS]; /* never moves, since a fold may read one while another is added */
+    bool uses_fingerprints;       /* else documents without ids pair in order */
+    bool must_restart;            /* a dump's pos_offset has changed */
 } et_catalog;
 
 void et_catalog_free(et_catalog *catalog);

@@ -381,8 +381,8 @@ static int scan_block(et_json_outline *outline, et_error *error)
         return pass_string(outline, error);
     if (!size && !outline->is_last_block)
         return et_json_fail_word(text, text + ET_JSON_PADDING, error);
-    for (const uint32_t *token = outline->index.at, *last = token + outline->index.count; token < last;
-         token++) {
+    const uint32_t *token = outline->index.at, *last = token ? token + outline->index.count : NULL;
+    for (; token && token < last; token++) {
         if (et_json_meets_words(&outline->grammar, text, token, last))
             token = pass_words(outline, token, last);
         const char *at = text + *token;
