@@ -1,10 +1,10 @@
 """Options, messages, output and signals: what all commands share."""
 
+import contextlib
 import json
 import math
 import os
 import pty
-import select
 import shlex
 import signal
 import subprocess
@@ -231,7 +231,10 @@ def test_progress_shows_on_a_terminal_only(earlytok, open_pair, shown):
         process.stdin.flush()
         time.sleep(0.7)  # the bar waits half a second
     assert process.returncode == 0
-    said = os.read(reader, 65536) if select.select([reader], [], [], 2 * shown)[0] else b""
-    os.close(reader)
     os.close(writer)
+    said = b""
+    # A terminal hands over its output in parts, and ends it with an error.
+    with open(reader, "rb", buffering=0) as output, contextlib.suppress(OSError):
+        while part := output.read(65536):
+            said += part
     assert said.startswith(b"\rReading [") and said.endswith(b"\r\x1b[K") if shown else said == b""
