@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* Learns from the first rows how numbers and tokens are written. */
 static int sample_row(void *context, const et_csv_row *row)
@@ -74,10 +75,27 @@ static int check_lone_name(const et_csv_table *table, const et_keys *keys, et_er
 }
 
 /* A row that a mask hides leaves no trace, so the rows after it could not be counted into place. */
+static bool counts_rows(const et_keys *keys, const et_info *info)
+{
+    return keys->metadata.window && !info->has[ET_FIELD_POS] && !info->has[ET_FIELD_CONTEXT];
+}
+
+static void take_labels_as_mask(et_csv_scores *reader, const et_keys *keys, const et_info *info)
+{
+    if (keys->field_given[ET_FIELD_LOSS_MASK] || info->has[ET_FIELD_LOSS_MASK])
+        return;
+    reader->counts_rows = counts_rows(keys, info);
+    for (size_t i = 0; i < reader->table.names.count; i++)
+        if (strcasecmp(reader->table.names.at[i], "labels") == 0) {
+            reader->column[ET_FIELD_LOSS_MASK] = (int)i;
+            reader->mask_is_labels = true;
+        }
+}
+
 static int check_masks(const et_keys *keys, const et_info *info, et_error *error)
 {
     et_field mask = info->has[ET_FIELD_LOSS_MASK] ? ET_FIELD_LOSS_MASK : ET_FIELD_MASK;
-    if (!info->has[mask] || !keys->metadata.window || info->has[ET_FIELD_POS] || info->has[ET_FIELD_CONTEXT])
+    if (!info->has[mask] || !counts_rows(keys, info))
         return 0;
     et_fail(error, "column '%s' hides tokens, and no column says where the others are", info->source[mask]);
     return et_remedy(error, "add a pos or context column");
@@ -106,6 +124,7 @@ static int open_csv(const et_input *input, et_info *info, void **opened, et_erro
         check_masks(input->keys, info, error) || check_packing(info, error) ||
         recall_metadata(table, info, error))
         return -1;
+    take_labels_as_mask(reader, input->keys, info);
     info->has[ET_FIELD_START] = info->has[ET_FIELD_LENGTH] = info->has[ET_FIELD_POSITION_IDS] = false;
 
     et_error ignored; /* decoding will meet the same fault, and place it */

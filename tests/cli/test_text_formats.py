@@ -176,3 +176,13 @@ def test_endless_rows_are_refused_in_little_memory(earlytok, tmp_path, start, fi
     status, peak = map(int, done.stdout.split())
     assert status == 2 and limit in done.stderr
     assert peak < 256 * 1024 or os.environ.get("EARLYTOK_SANITIZED")
+
+
+@pytest.mark.parametrize(("name", "hidden"), [("labels", "-100"), ("Labels", "-100.0")])
+def test_a_label_of_minus_100_is_not_scored(earlytok, name, hidden):
+    (earlytok.folder / "a.csv").write_text(f"{name},nll\n0,2\n{hidden},0\n7,4\n")
+    run = earlytok.json("ppl", "a.csv")["runs"][0]
+    assert (run["tokens"], run["nll"]) == (2, 3)
+    assert earlytok.json("ppl", "a.csv,loss_mask=none")["runs"][0]["tokens"] == 3
+    message = earlytok.refusal("curve", "a.csv,window=4")
+    assert "line 3" in message and "pos or context" in message

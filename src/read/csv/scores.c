@@ -262,7 +262,11 @@ static int apply_masks(decoder *d, size_t *rows)
         int column = d->file->column[*mask];
         const et_span *cells = column < 0 ? NULL : get_column(d, column);
         for (size_t i = 0; cells && i < *rows; i++) {
-            int flag = read_flag(d, cells[i]);
+            bool is_label = *mask == ET_FIELD_LOSS_MASK && d->file->mask_is_labels;
+            int flag = is_label ? !et_span_is_one_of(et_span_trim(cells[i]), "-100 -100.0 -100,0")
+                                : read_flag(d, cells[i]);
+            if (!flag && is_label && d->file->counts_rows)
+                return refuse_cell(d, *mask, i, "a token id, unless a pos or context column places the rows");
             if (flag < 0)
                 return refuse_cell(d, *mask, i, "0, 1, true or false");
             if (!flag)

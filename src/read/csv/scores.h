@@ -10,6 +10,8 @@ typedef struct et_csv_scores {
     int value_column;
     char point; /* the decimal mark of the first scores */
     bool has_token_text;
+    bool mask_is_labels; /* the loss mask's column is transformers' labels, where -100 hides a row */
+    bool counts_rows;    /* contexts come from counting rows, so none may be hidden */
 } et_csv_scores;
 
 /* An et_format's decode, for an et_csv_scores. */
