@@ -1,11 +1,11 @@
 /* What was understood of each dump, every finding, and whether the dumps pair. */
 #include "analysis/common/paired.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
-#define EVERY_COLUMN (ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_GROUP)
+#define EVERY_COLUMN (ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_DOMAIN)
 
 static const et_column dump_columns[] = {{"name", "run", ET_TEXT},
                                          {"path", NULL, ET_TEXT},

@@ -1,9 +1,9 @@
 /* Loss by context. */
 #include "analysis/common/bins.h"
 #include "analysis/common/runs.h"
-#include "core/kernels.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/kernels.h"
+#include "base/text.h"
 #include "stats/within.h"
 
 #include <stdlib.h>

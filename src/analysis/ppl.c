@@ -1,7 +1,7 @@
 /* Token-weighted perplexity. */
 #include "analysis/common/runs.h"
-#include "core/kernels.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/kernels.h"
 
 #include <stdlib.h>
 
@@ -63,8 +63,8 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
     et_segments scores = frame->dumps[0].selected;
     for (size_t i = 0; i < scores.count;) {
         double part[SUMS] = {0};
-        size_t group = scores.at[i].group;
-        for (; i < scores.count && scores.at[i].group == group; i++)
+        size_t group = scores.at[i].domain;
+        for (; i < scores.count && scores.at[i].domain == group; i++)
             add_segment(part, &scores.at[i]);
         if (!file_sums(work, frame, 0, part) || (group && !file_sums(work, frame, group, part)))
             return et_fail_memory(error);
@@ -104,9 +104,9 @@ static int by_text(const void *first, const void *second)
 
 static void add_groups(et_table *table, const char *name, const et_scan *scan, double confidence)
 {
-    label labels[ET_MOST_LABELS];
+    label labels[ET_MOST_DOMAINS];
     size_t count = 0;
-    for (const char *text; (text = et_scan_label(scan, count + 1)); count++)
+    for (const char *text; (text = et_scan_domain(scan, count + 1)); count++)
         labels[count] = (label){text, count + 1};
     qsort(labels, count, sizeof *labels, by_text);
     for (size_t i = 0; i < count; i++) {
@@ -124,7 +124,7 @@ typedef struct output {
 static int add_run(const output *to, et_dump *dump, const char *name, const et_options *options,
                    et_error *error)
 {
-    et_scan *scan = et_scan_open(&dump, 1, ET_WANT_BYTES | ET_WANT_GROUP, options, error);
+    et_scan *scan = et_scan_open(&dump, 1, ET_WANT_BYTES | ET_WANT_DOMAIN, options, error);
     int status = scan ? et_scan_run(scan, &(et_pass){.reduce = reduce}, error) : -1;
     if (!status) {
         double confidence = et_option_confidence(options);

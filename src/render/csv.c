@@ -1,6 +1,6 @@
 #include "render/csv.h"
 
-#include "core/number.h"
+#include "base/number.h"
 #include "render/formats.h"
 
 #include <csv.h>

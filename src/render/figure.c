@@ -1,5 +1,5 @@
 /* Building a result's figures. */
-#include "render/model.h"
+#include "result/model.h"
 
 #include <math.h>
 #include <stdlib.h>

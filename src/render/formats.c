@@ -1,7 +1,7 @@
 #include "render/formats.h"
 
-#include "core/text.h"
-#include "write/atomic.h"
+#include "base/text.h"
+#include "io/atomic.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_FORMATS_H
 #define ET_RENDER_FORMATS_H
 
-#include "render/model.h"
 #include "render/output.h"
+#include "result/model.h"
 
 /* What to write: all of result, or just the table or figure that is set. */
 typedef struct et_selection {

@@ -1,7 +1,7 @@
 #include "render/grid.h"
 
-#include "render/rounding.h"
 #include "render/unicode.h"
+#include "result/rounding.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_GRID_H
 #define ET_RENDER_GRID_H
 
-#include "render/model.h"
 #include "render/output.h"
+#include "result/model.h"
 
 typedef struct et_grid_column {
     const char *label;

@@ -1,6 +1,6 @@
 #include "render/output.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "render/digits.h"
 #include "render/unicode.h"
 

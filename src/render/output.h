@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_OUTPUT_H
 #define ET_RENDER_OUTPUT_H
 
-#include "core/error.h"
-#include "core/vector.h"
+#include "base/error.h"
+#include "base/vector.h"
 
 #include <stdarg.h>
 

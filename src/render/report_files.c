@@ -1,6 +1,6 @@
 /* The files of a report's folder. */
+#include "io/folder.h"
 #include "render/formats.h"
-#include "write/folder.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_TREE_H
 #define ET_RENDER_TREE_H
 
-#include "render/model.h"
 #include "render/output.h"
+#include "result/model.h"
 
 typedef enum et_node_type {
     ET_NODE_VALUE,

@@ -1,7 +1,7 @@
 #include "render/unicode.h"
 
-#include "core/text.h"
-#include "core/vector.h"
+#include "base/text.h"
+#include "base/vector.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "stats/groups.h"
 
-#include "core/kernels.h"
-#include "core/text.h"
+#include "base/kernels.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

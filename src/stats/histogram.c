@@ -1,6 +1,6 @@
 #include "stats/histogram.h"
 
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 /* A bin is a float's exponent and first five bits of fraction. */
 enum { DROPPED_BITS = 23 - 5, BELOW_LEAST = (127 - 13) * 32 - 1 };

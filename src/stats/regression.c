@@ -1,7 +1,7 @@
 #include "stats/regression.h"
 
-#include "core/kernels.h"
-#include "core/text.h"
+#include "base/kernels.h"
+#include "base/text.h"
 
 #include <gsl/gsl_linalg.h>
 #include <math.h>

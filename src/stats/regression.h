@@ -3,7 +3,7 @@
 #ifndef ET_STATS_REGRESSION_H
 #define ET_STATS_REGRESSION_H
 
-#include "core/index.h"
+#include "base/index.h"
 #include "stats/spline.h"
 
 enum { ET_MOST_PARTS = 4, ET_MOST_COEFFICIENTS = 128 };

@@ -1,7 +1,7 @@
 #include "stats/spline.h"
 
-#include "core/kernels.h"
-#include "core/vector.h"
+#include "base/kernels.h"
+#include "base/vector.h"
 
 #include <gsl/gsl_bspline.h>
 #include <gsl/gsl_version.h>

@@ -1,6 +1,6 @@
 #include "stats/within.h"
 
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

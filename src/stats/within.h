@@ -7,7 +7,7 @@
 #ifndef ET_STATS_WITHIN_H
 #define ET_STATS_WITHIN_H
 
-#include "core/vector.h"
+#include "base/vector.h"
 
 #include <stdint.h>
 

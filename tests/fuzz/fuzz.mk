@@ -6,7 +6,7 @@ FUZZ_CXX ?= clang++
 FUZZ_BUILD = $(BUILD)/fuzz
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_TARGETS = $(addprefix fuzz-,$(notdir $(wildcard tests/fuzz/seeds/*)))
-FUZZ_SOURCES = $(filter src/core/% src/read/% src/render/%,$(LIB_SOURCES)) tests/support/reading.c
+FUZZ_SOURCES = $(filter src/base/% src/io/% src/formats/% src/scores/% src/result/% src/render/%,$(LIB_SOURCES)) tests/support/reading.c
 
 fuzz: $(FUZZ_TARGETS) ## Fuzz each parser for FUZZ_SECONDS under ASan and UBSan; fuzz-NAME runs one
 
@@ -15,7 +15,7 @@ $(FUZZ_TARGETS): fuzz-%: $(FUZZ_BUILD)/%
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=8192 -len_control=10 -artifact_prefix=$<- \
 	    $<.corpus tests/fuzz/seeds/$*
 
-$(FUZZ_BUILD)/readers.a: $(FUZZ_SOURCES) $(wildcard include/*/*.h src/core/*.h src/read/*.h src/read/*/*.h)
+$(FUZZ_BUILD)/readers.a: $(FUZZ_SOURCES) $(wildcard include/*/*.h src/*/*.h src/*/*/*.h)
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)' \
 	    CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' CXXFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' \
 	    $(FUZZ_SOURCES:%=$(FUZZ_BUILD)/%.o)

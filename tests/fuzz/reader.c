@@ -22,8 +22,8 @@ static void require(bool holds)
 static void check_batch(void *context, const et_batch *batch)
 {
     (void)context;
-    for (size_t i = 0; i < batch->runs.count; i++) {
-        const et_run *run = &batch->runs.at[i];
+    for (size_t i = 0; i < batch->strips.count; i++) {
+        const et_strip *run = &batch->strips.at[i];
         require((size_t)run->first + run->count <= batch->loss.count);
         require(run->pos >= ET_POS_IN_WINDOW && run->step <= 1);
         require(run->doc == ET_NO_LABEL || run->doc < batch->labels.count);
@@ -44,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     keys.overlap = size % 5 ? -1 : 2;
     reading job = {.format = &FORMAT,
                    .keys = &keys,
-                   .wants = size % 7 ? ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_GROUP | ET_WANT_TOKEN_TEXT : 0,
+                   .wants =
+                       size % 7 ? ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_DOMAIN | ET_WANT_TOKEN_TEXT : 0,
                    .piece_size = size % 11 ? 4 : 4096,
                    .take_batch = check_batch};
     et_head head = {(const char *)data, size, false};

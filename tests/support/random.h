@@ -2,7 +2,7 @@
 #ifndef ET_TESTS_RANDOM_H
 #define ET_TESTS_RANDOM_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <math.h>
 

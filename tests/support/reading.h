@@ -2,7 +2,7 @@
 #ifndef ET_TESTS_READING_H
 #define ET_TESTS_READING_H
 
-#include "read/reader.h"
+#include "formats/reader.h"
 
 typedef struct reading {
     const et_format *format;

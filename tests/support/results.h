@@ -2,8 +2,8 @@
 #ifndef ET_TESTS_RESULTS_H
 #define ET_TESTS_RESULTS_H
 
-#include "core/vector.h"
-#include "render/result.h"
+#include "base/vector.h"
+#include "result/result.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,10 +1,10 @@
 /* Atomic files and folders. The calls that change a folder are replaced here, so that a test can fail or be
  * killed at each one in turn. */
-#include "write/atomic.h"
-#include "core/text.h"
+#include "io/atomic.h"
+#include "base/text.h"
+#include "io/folder.h"
+#include "io/stand_in.h"
 #include "support/results.h"
-#include "write/folder.h"
-#include "write/stand_in.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "read/arrays/blocks.h"
+#include "formats/arrays/blocks.h"
 
 #include <pthread.h>
 #include <setjmp.h>

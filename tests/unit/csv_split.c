@@ -1,6 +1,6 @@
 /* The vector scan against libcsv, and both against the cells that a file was written from. */
-#include "core/text.h"
-#include "read/csv/split.h"
+#include "base/text.h"
+#include "formats/csv/split.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The fast readers of numbers against the C library. */
-#include "core/digits.h"
-#include "core/text.h"
+#include "base/digits.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <setjmp.h>

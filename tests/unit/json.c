@@ -1,5 +1,5 @@
 /* Every JSON layout, read whole and in pieces so small that each list is outlined and sliced. */
-#include "core/text.h"
+#include "base/text.h"
 #include "support/reading.h"
 
 #include <math.h>
@@ -41,7 +41,7 @@ static const char *label_text(const et_batch *batch, uint32_t label, char text[E
     return text;
 }
 
-static void enter_run(listing *out, const et_batch *batch, const et_run *run)
+static void enter_run(listing *out, const et_batch *batch, const et_strip *run)
 {
     char doc[ET_NAME_SIZE];
     out->lists += (run->flags & ET_BEGINS_LIST) != 0;
@@ -63,7 +63,7 @@ static void enter_run(listing *out, const et_batch *batch, const et_run *run)
         out->next_pos = 1;
 }
 
-static void list_cell(listing *out, const et_batch *batch, const et_run *run, uint32_t index)
+static void list_cell(listing *out, const et_batch *batch, const et_strip *run, uint32_t index)
 {
     size_t cell = run->first + index;
     char group[ET_NAME_SIZE];
@@ -85,7 +85,7 @@ static void list_batch(void *context, const et_batch *batch)
 {
     listing *out = context;
     out->noted += batch->noted;
-    for (const et_run *run = batch->runs.at; run && run < batch->runs.at + batch->runs.count; run++) {
+    for (const et_strip *run = batch->strips.at; run && run < batch->strips.at + batch->strips.count; run++) {
         enter_run(out, batch, run);
         for (uint32_t i = 0; i < run->count; i++, out->next_pos++)
             if (out->next_pos || !isnan(batch->loss.at[run->first + i]))
@@ -129,7 +129,7 @@ static listing read_example(const example *given, size_t piece_size, bool is_com
     et_keys keys = parse_keys(given->keys);
     listing out = {0};
     reading job = {
-        &et_json_format, &keys,      ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_GROUP | ET_WANT_TOKEN_TEXT,
+        &et_json_format, &keys,      ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_DOMAIN | ET_WANT_TOKEN_TEXT,
         piece_size,      list_batch, .context = &out};
     out.info = &job.info;
     if (read_bytes_as_file(&job, json, size)) {

@@ -1,6 +1,6 @@
 /* The vector loops against plain ones, bit for bit, and the index against a linear search. */
-#include "core/kernels.h"
-#include "core/index.h"
+#include "base/kernels.h"
+#include "base/index.h"
 #include "support/random.h"
 #include "support/results.h"
 

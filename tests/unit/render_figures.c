@@ -1,5 +1,5 @@
 /* Axes and figures. */
-#include "core/text.h"
+#include "base/text.h"
 #include "render/svg/axis.h"
 #include "render/svg/draw.h"
 #include "support/results.h"

@@ -1,9 +1,9 @@
 /* The formats for people and spreadsheets. */
-#include "core/text.h"
+#include "base/text.h"
 #include "render/csv.h"
 #include "render/grid.h"
-#include "render/rounding.h"
 #include "render/unicode.h"
+#include "result/rounding.h"
 #include "support/results.h"
 
 static void text_lines_up(void **state)

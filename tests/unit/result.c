@@ -1,6 +1,6 @@
 /* The result model and its JSON. */
-#include "core/number.h"
-#include "core/text.h"
+#include "base/number.h"
+#include "base/text.h"
 #include "support/results.h"
 
 static const et_column pair[] = {{"name", "Name", ET_TEXT}, {"value", "Value", ET_REAL}};

@@ -1,5 +1,5 @@
 /* Choosing among segments and pairing them, against a grid of every (pos, context). */
-#include "core/segment.h"
+#include "scores/segment.h"
 #include "support/random.h"
 #include "support/results.h"
 

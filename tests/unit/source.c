@@ -1,6 +1,6 @@
 /* Reading through gzip and zstd. */
-#include "read/source.h"
-#include "core/text.h"
+#include "io/source.h"
+#include "base/text.h"
 
 #include <libdeflate.h>
 #include <setjmp.h>

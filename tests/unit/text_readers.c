@@ -1,5 +1,5 @@
 /* What the CSV, number and fairseq readers make of a file, wherever its pieces fall. */
-#include "core/text.h"
+#include "base/text.h"
 #include "support/reading.h"
 
 #include <math.h>
@@ -28,7 +28,7 @@ static void describe_label(char *out, const et_batch *batch, uint32_t index, con
 /* Each score as [group/doc:pos@context<token>loss, without the parts that it lacks. [ begins a list. */
 static void describe(void *out, const et_batch *batch)
 {
-    for (const et_run *run = batch->runs.at; run && run < batch->runs.at + batch->runs.count; run++)
+    for (const et_strip *run = batch->strips.at; run && run < batch->strips.at + batch->strips.count; run++)
         for (uint32_t i = 0; i < run->count; i++) {
             et_append(out, ROOM, "%s%s", *(char *)out ? " " : "",
                       !i && run->flags & ET_BEGINS_LIST ? "[" : "");

@@ -1,6 +1,6 @@
-#include "core/vector.h"
-#include "read/hdf5/library.h"
-#include "read/reader.h"
+#include "base/vector.h"
+#include "formats/hdf5/library.h"
+#include "formats/reader.h"
 
 #include <earlytok/writer.h>
 

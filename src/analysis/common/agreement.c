@@ -1,6 +1,6 @@
 #include "analysis/common/agreement.h"
 
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 #include <math.h>
 

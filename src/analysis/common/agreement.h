@@ -3,7 +3,7 @@
 #ifndef ET_ANALYSIS_COMMON_AGREEMENT_H
 #define ET_ANALYSIS_COMMON_AGREEMENT_H
 
-#include "core/scan.h"
+#include "scan/scan.h"
 
 /* Starts zeroed. */
 typedef struct et_agreement {

@@ -1,7 +1,7 @@
 #include "analysis/common/bins.h"
 
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_COMMON_BINS_H
 #define ET_ANALYSIS_COMMON_BINS_H
 
-#include "core/segment.h"
+#include "scores/segment.h"
 
 #include <earlytok/analysis.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/common/estimates.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 et_estimate et_divided(et_estimate estimate, double divisor)
 {

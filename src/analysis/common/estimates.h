@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_COMMON_ESTIMATES_H
 #define ET_ANALYSIS_COMMON_ESTIMATES_H
 
-#include "render/result.h"
+#include "result/result.h"
 #include "stats/jackknife.h"
 
 /* The divisor is positive. */

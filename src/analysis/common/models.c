@@ -1,6 +1,6 @@
 #include "analysis/common/models.h"
 
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 #define SAME_RMS 0.001
 #define NEAR_RMS 0.1

@@ -1,6 +1,6 @@
 #include "analysis/common/names.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <strings.h>

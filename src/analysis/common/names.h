@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_COMMON_NAMES_H
 #define ET_ANALYSIS_COMMON_NAMES_H
 
-#include "core/dump.h"
+#include "scores/dump.h"
 
 typedef struct et_name {
     char text[ET_NAME_SIZE + 16];

@@ -1,6 +1,6 @@
 #include "analysis/common/nearest.h"
 
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 bool et_nearest_make(et_arena *arena, const et_frame *frame, et_nearest *nearest)
 {

@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_COMMON_NEAREST_H
 #define ET_ANALYSIS_COMMON_NEAREST_H
 
-#include "core/scan.h"
+#include "scan/scan.h"
 
 /* Both arrays have the frame's length, and are 0 for a token with no score in the range. */
 typedef struct et_nearest {

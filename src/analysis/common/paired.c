@@ -1,7 +1,7 @@
 #include "analysis/common/paired.h"
 
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analysis/common/runs.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <strings.h>
 

@@ -4,7 +4,7 @@
 
 #include "analysis/common/estimates.h"
 #include "analysis/common/names.h"
-#include "core/scan.h"
+#include "scan/scan.h"
 
 /* The protocol of a dump's selected scores. */
 typedef struct et_run_protocol {

@@ -1,7 +1,7 @@
 #include "analysis/gate/change.h"
 
-#include "core/kernels.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/kernels.h"
 
 #include <stdlib.h>
 

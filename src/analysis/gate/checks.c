@@ -1,6 +1,6 @@
 #include "analysis/gate/checks.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #define MOST_MISSING 0.01
 #define ADD_DETAIL(check, ...) et_append((check)->detail, sizeof(check)->detail, __VA_ARGS__)

@@ -1,8 +1,8 @@
 /* Passing or failing a candidate, as a step in a pipeline. */
 #include "analysis/gate/checks.h"
 #include "analysis/split/compare.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/gate/rules.h"
 
-#include "core/error.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/error.h"
 
 #define LARGEST_LIMIT 1e6
 

@@ -2,9 +2,9 @@
  * levels that tokens have shows which to choose. */
 #include "analysis/reach/reach.h"
 
-#include "core/kernels.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/kernels.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 
 #include "analysis/common/each_model.h"
 #include "analysis/reach/slopes.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

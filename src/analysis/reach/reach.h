@@ -5,7 +5,7 @@
 #include "analysis/common/levels.h"
 #include "analysis/common/nearest.h"
 #include "analysis/common/paired.h"
-#include "core/index.h"
+#include "base/index.h"
 #include "stats/power_law.h"
 
 /* A perplexity 1% higher, in nats. */

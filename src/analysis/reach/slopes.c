@@ -1,9 +1,9 @@
 #include "analysis/reach/slopes.h"
 
 #include "analysis/common/runs.h"
-#include "core/number.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/number.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef ET_ANALYSIS_REACH_SLOPES_H
 #define ET_ANALYSIS_REACH_SLOPES_H
 
-#include "core/keys.h"
-#include "render/result.h"
+#include "result/result.h"
+#include "scores/keys.h"
 
 /* If the metadata says ALiBi and gives the heads, ticks the distance that halves each head's attention on a
  * figure whose x is context, and returns true. */

@@ -2,9 +2,9 @@
 #include "analysis/reach/reach.h"
 
 #include "analysis/split/chain.h"
-#include "core/kernels.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/kernels.h"
+#include "base/text.h"
 #include "stats/matched.h"
 
 #include <stdlib.h>

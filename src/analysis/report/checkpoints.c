@@ -1,9 +1,9 @@
 /* Early and late loss by training step. */
 #include "analysis/report/checkpoints.h"
 
-#include "core/kernels.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/kernels.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/report/checksums.h"
 
-#include "core/parallel.h"
+#include "base/parallel.h"
 
 #include <errno.h>
 #include <nettle/base16.h>

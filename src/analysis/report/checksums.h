@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_REPORT_CHECKSUMS_H
 #define ET_ANALYSIS_REPORT_CHECKSUMS_H
 
-#include "core/dump.h"
+#include "scores/dump.h"
 
 #include <stdatomic.h>
 

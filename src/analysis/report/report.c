@@ -2,9 +2,9 @@
 #include "analysis/common/bins.h"
 #include "analysis/report/checksums.h"
 #include "analysis/report/sections.h"
-#include "core/options.h"
-#include "core/parallel.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/parallel.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Three or more runs: each one's split against the baseline. */
 #include "analysis/report/sections.h"
 #include "analysis/split/seeds.h"
-#include "core/text.h"
+#include "base/text.h"
 
 static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)
 {

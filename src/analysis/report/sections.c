@@ -2,8 +2,8 @@
 
 #include "analysis/reach/slopes.h"
 #include "analysis/report/checkpoints.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 typedef struct report {
     et_result *result;

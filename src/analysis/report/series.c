@@ -1,8 +1,8 @@
 /* Which runs form a series of checkpoints, by their step= or by a step number in their names. */
 #include "analysis/report/checkpoints.h"
 
-#include "core/number.h"
-#include "core/text.h"
+#include "base/number.h"
+#include "base/text.h"
 
 #include <strings.h>
 

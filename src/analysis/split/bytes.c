@@ -1,7 +1,7 @@
 /* Comparing runs whose tokenizers differ. Their tokens do not pair, but their documents do. */
 #include "analysis/split/compare.h"
 
-#include "core/options.h"
+#include "api/options.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #ifndef ET_ANALYSIS_SPLIT_CHAIN_H
 #define ET_ANALYSIS_SPLIT_CHAIN_H
 
-#include "core/scan.h"
+#include "scan/scan.h"
 
 /* In the order of the chain. */
 typedef enum et_term { ET_BASELINE_BEYOND, ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_TERMS } et_term;

@@ -1,8 +1,8 @@
 #include "analysis/split/compare.h"
 
 #include "analysis/split/seeds.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 const et_term et_shown_terms[ET_TERMS] = {ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_BASELINE_BEYOND};
 

@@ -1,6 +1,6 @@
 #include "analysis/split/pass.h"
 
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The runs that give a measured split, and what each costs. */
 #include "analysis/split/split.h"
-#include "core/options.h"
+#include "api/options.h"
 
 #define MOST_TOKENS INT64_C(1000000000000000)
 

@@ -1,9 +1,9 @@
 /* The split from published perplexities. Each loss of the chain is a weighted sum of the logs of a few cells
  * of the table, and so is each term. */
 #include "analysis/split/compare.h"
-#include "core/options.h"
-#include "core/text.h"
-#include "read/perplexities.h"
+#include "api/options.h"
+#include "base/text.h"
+#include "formats/perplexities.h"
 
 #include <strings.h>
 

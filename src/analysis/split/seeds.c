@@ -1,6 +1,6 @@
 #include "analysis/split/seeds.h"
 
-#include "core/options.h"
+#include "api/options.h"
 
 #include <stdlib.h>
 

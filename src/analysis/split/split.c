@@ -1,7 +1,7 @@
 /* Planning a split: the horizon, which model each dump is, and which terms the dumps can measure. */
 #include "analysis/split/pass.h"
 
-#include "core/options.h"
+#include "api/options.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* From the sums of a split's pass to its terms, their intervals and their standing. */
 #include "analysis/split/pass.h"
 
-#include "core/kernels.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/kernels.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* A split in plain English, never firmer than its intervals. */
 #include "analysis/split/compare.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 enum { SENTENCE_SIZE = 1024 };
 

@@ -4,7 +4,7 @@
 
 #include "analysis/common/nearest.h"
 #include "analysis/common/ranking.h"
-#include "core/kernels.h"
+#include "base/kernels.h"
 
 #include <stdlib.h>
 
@@ -85,7 +85,7 @@ static bool add_pieces(block *own, const et_frame *frame, const et_segment *far,
 static bool add_to_label(et_work *work, const et_frame *frame, const et_pair *pair, const double *gains,
                          size_t count)
 {
-    size_t label = pair->b.group ? pair->b.group : pair->a.group;
+    size_t label = pair->b.domain ? pair->b.domain : pair->a.domain;
     double *sums = et_frame_sums(work, frame, (1 + label) * ET_SUBSET, ET_SUBSET);
     if (sums)
         et_add_into(sums, (double[]){et_sum(gains, count), (double)count}, ET_SUBSET);
@@ -287,7 +287,7 @@ int et_gains_wants(et_dump *const *dumps, unsigned *wants, et_error *error)
     if (et_dump_describe(dumps[0], error) || et_dump_describe(dumps[1], error))
         return -1;
     /* Tokens that can be compared are read in any case, and then those of further dumps need not be. */
-    *wants = ET_WANT_GROUP | (et_can_compare_tokens(dumps[0], dumps[1]) ? 0 : ET_WANT_TOKEN);
+    *wants = ET_WANT_DOMAIN | (et_can_compare_tokens(dumps[0], dumps[1]) ? 0 : ET_WANT_TOKEN);
     return 0;
 }
 
@@ -301,7 +301,7 @@ int et_gains_run(et_gains *gains, et_split *split, et_error *error)
         return -1;
     for (size_t i = 0; i < paired->count; i++)
         et_scan_set_wants(paired->scan, i,
-                          (i < 2 ? ET_WANT_GROUP : 0) | (i == self.token_dump ? ET_WANT_TOKEN : 0));
+                          (i < 2 ? ET_WANT_DOMAIN : 0) | (i == self.token_dump ? ET_WANT_TOKEN : 0));
     et_pass pass = {.user = &self,
                     .required = 2,
                     .begin = begin,

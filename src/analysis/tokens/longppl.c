@@ -2,8 +2,8 @@
 
 #include "analysis/common/models.h"
 #include "analysis/common/paired.h"
-#include "core/kernels.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/kernels.h"
 
 #include <strings.h>
 

@@ -3,8 +3,8 @@
 #include "analysis/tokens/longppl.h"
 
 #include "analysis/common/paired.h"
-#include "core/index.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/index.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Where the long-range gain comes from, as tables, figures and sentences. */
 #include "analysis/tokens/gains.h"
 #include "analysis/tokens/longppl.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -118,9 +118,9 @@ static void add_subsets(output *to)
         add_kinds(to);
     else
         et_say(to->result, ET_NOTE, "No dump has a token column, which the subsets by kind of token need.");
-    for (size_t label = 0; label ? et_scan_label(scan, label) : et_scan_label(scan, 1); label++)
+    for (size_t label = 0; label ? et_scan_domain(scan, label) : et_scan_domain(scan, 1); label++)
         if (et_total(et_scan_groups(scan), tokens_of(1 + label)) > 0)
-            add_subset(to, "group", label ? et_scan_label(scan, label) : "(none)", et_scan_groups(scan),
+            add_subset(to, "group", label ? et_scan_domain(scan, label) : "(none)", et_scan_groups(scan),
                        1 + label);
 }
 

@@ -1,7 +1,7 @@
 #include "analysis/windows/sliding.h"
 
-#include "core/kernels.h"
-#include "core/options.h"
+#include "api/options.h"
+#include "base/kernels.h"
 #include "stats/regression.h"
 
 #include <stdlib.h>

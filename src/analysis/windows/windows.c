@@ -1,8 +1,8 @@
 /* Sliding-window against nonoverlapping perplexity. */
 #include "analysis/common/each_model.h"
 #include "analysis/windows/sliding.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "api/options.h"
+#include "base/text.h"
 
 enum { MOST_VERDICTS = 4 };
 

@@ -1,8 +1,8 @@
 #include "render/svg/axis.h"
 
-#include "core/text.h"
-#include "render/rounding.h"
+#include "base/text.h"
 #include "render/svg/draw.h"
+#include "result/rounding.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef ET_RENDER_SVG_AXIS_H
 #define ET_RENDER_SVG_AXIS_H
 
-#include "core/vector.h"
+#include "base/vector.h"
 #include "render/output.h"
 
 enum { ET_MOST_TICKS = 24 };

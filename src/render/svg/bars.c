@@ -1,11 +1,11 @@
 /* Bars and the waterfall: a row each, with the label on the left and the value on the right, where no length
  * of either can collide with a bar. */
-#include "core/text.h"
-#include "render/rounding.h"
+#include "base/text.h"
 #include "render/svg/axis.h"
 #include "render/svg/draw.h"
 #include "render/svg/legend.h"
 #include "render/svg/svg.h"
+#include "result/rounding.h"
 
 #include <math.h>
 

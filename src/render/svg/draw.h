@@ -3,7 +3,7 @@
 #define ET_RENDER_SVG_DRAW_H
 
 #include "render/output.h"
-#include "render/result.h"
+#include "result/result.h"
 
 enum { ET_TYPE_SIZE = 12, ET_LINE_HEIGHT = 15, ET_MARGIN = 8 };
 

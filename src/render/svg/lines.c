@@ -1,9 +1,9 @@
 /* Lines in bands. */
-#include "render/rounding.h"
 #include "render/svg/axis.h"
 #include "render/svg/draw.h"
 #include "render/svg/legend.h"
 #include "render/svg/svg.h"
+#include "result/rounding.h"
 
 #include <math.h>
 #include <stdlib.h>

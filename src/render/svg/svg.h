@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_SVG_SVG_H
 #define ET_RENDER_SVG_SVG_H
 
-#include "render/model.h"
 #include "render/output.h"
+#include "result/model.h"
 
 #define ET_FIGURE_WIDTH 640
 

@@ -1,0 +1,162 @@
+#include "api/options.h"
+#include "base/text.h"
+#include "formats/write/target.h"
+#include "scores/remembered.h"
+
+#include <earlytok/writer.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct converter {
+    et_conversion job;
+    const et_target *target;
+    void *file;
+    bool must_restart;
+} converter;
+
+const char *et_token_text(const et_segment *segment, size_t index, char digits[12])
+{
+    const et_batch *batch = segment->batch;
+    size_t cell = segment->cell + index;
+    if (batch->columns & ET_WANT_TOKEN_TEXT && batch->token_text.at[cell] != ET_NO_LABEL)
+        return batch->text.at + batch->token_text.at[cell];
+    if (!(batch->columns & ET_WANT_TOKEN) || batch->token.at[cell] & ET_TEXT_TOKEN)
+        return "";
+    et_format_into(digits, 12, "%u", batch->token.at[cell]);
+    return digits;
+}
+
+static void list_attributes(et_conversion *job)
+{
+    const et_dump *dump = job->dump;
+    et_metadata known = dump->metadata;
+    if (dump->keys.at_window) {
+        known.window = dump->keys.at_window;
+        known.stride = dump->keys.at_stride;
+    } else if (dump->protocol.window && known.window != ET_WINDOW_FULL) {
+        known.stride = dump->protocol.stride;
+    }
+    const struct {
+        const char *name, *text;
+        int64_t number;
+    } items[] = {
+        {"model", known.model, 0},
+        {"position_method", known.position_method, 0},
+        {"tokenizer", known.tokenizer, 0},
+        {"seed", known.seed, 0},
+        {"step", known.step, 0},
+        {"train_length", "", known.train_length},
+        {"heads", "", known.heads},
+        {"window", known.window == ET_WINDOW_FULL ? "full" : "", known.window},
+        {"stride", "", known.stride},
+        {"prefixes", known.prefixes == ET_PREFIXES_NO ? "no" : "", 0},
+        {ET_PROTOCOL_ATTRIBUTE, dump->preset ? et_preset_names[dump->preset] : "", 0},
+        {ET_ZEROS_ATTRIBUTE, "keep", 0},
+    };
+    _Static_assert(ET_LENGTH(items) <= ET_LENGTH(job->attributes), "each item needs room");
+    job->has_metadata = dump->keys.zeros || dump->info.is_response || dump->info.zeros_are_real;
+    for (size_t i = 0; i < ET_LENGTH(items); i++) {
+        if (!*items[i].text && !items[i].number)
+            continue;
+        job->has_metadata |= !et_span_is_one_of((et_span){items[i].name, strlen(items[i].name)},
+                                                "window stride " ET_ZEROS_ATTRIBUTE);
+        et_attribute *next = &job->attributes[job->attribute_count++];
+        next->name = items[i].name;
+        if (*items[i].text)
+            et_format_into(next->text, sizeof next->text, "%s", items[i].text);
+        else
+            et_format_into(next->text, sizeof next->text, "%lld", (long long)items[i].number);
+    }
+}
+
+static void begin(void *user)
+{
+    converter *self = user;
+    self->target->abandon(self->file);
+}
+
+static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
+{
+    const converter *self = user;
+    const et_dump *dump = self->job.dump;
+    et_excerpt excerpt = {.segments = dump->keys.at_window ? frame->dumps->selected : frame->dumps->all,
+                          .doc = frame->doc,
+                          .doc_text = frame->doc_text,
+                          .doc_number = frame->doc_number};
+    /* Ids that start again in each shard would run together in one file. */
+    if (dump->keys.ids == ET_IDS_PER_SHARD) {
+        excerpt.doc_text = NULL;
+        excerpt.doc_number = frame->doc;
+    }
+    return self->target->add(&self->job, work->state, &excerpt) ? 0 : et_fail_memory(error);
+}
+
+static int fold(void *user, et_work *work, et_error *error)
+{
+    converter *self = user;
+    int status = self->target->write(&self->job, self->file, work->state, error);
+    self->must_restart = status > 0;
+    return self->must_restart ? et_fail(error, "the file needs wider types") : status;
+}
+
+static int write_once(converter *self, et_dump *dump, const et_options *options, et_error *error)
+{
+    unsigned wants = ET_WANT_TOKEN | ET_WANT_TOKEN_TEXT | ET_WANT_BYTES | ET_WANT_DOMAIN;
+    et_scan *scan = et_scan_open(&dump, 1, wants, options, error);
+    if (!scan)
+        return -1;
+    self->job.scan = scan;
+    self->must_restart = false;
+    et_pass pass = {.user = self,
+                    .required = 1,
+                    .begin = begin,
+                    .reduce = reduce,
+                    .fold = fold,
+                    .state_size = self->target->block_size,
+                    .release_state = self->target->free_block};
+    int status = et_scan_run(scan, &pass, error) ? -1 : self->target->finish(&self->job, self->file, error);
+    self->target->abandon(self->file);
+    et_scan_close(scan);
+    return status;
+}
+
+static const et_target *choose_target(const char *path, et_error *error)
+{
+    static const char *const others[] = {".tsv", ".txt", ".json",    ".jsonl",       ".npy",
+                                         ".npz", ".gz",  ".parquet", ".safetensors", ".zst"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < ET_LENGTH(others); i++)
+        if (!strcasecmp(ending, others[i])) {
+            et_fail(error, "convert writes HDF5 and CSV, not %s", others[i]);
+            (void)et_remedy(error, "give a name that ends in .h5 or .csv");
+            return NULL;
+        }
+    return ending && !strcasecmp(ending, ".csv") ? &et_csv_target : &et_native_target;
+}
+
+int et_convert(et_dump *dump, const char *path, const et_options *options, et_error *error)
+{
+    converter self = {.target = choose_target(path, error)};
+    if (!self.target || et_options_allow(options, "", error) || et_dump_describe(dump, error))
+        return -1;
+    const et_info *info = &dump->info;
+    self.job = (et_conversion){.path = path,
+                               .dump = dump,
+                               .has_context = dump->has_context,
+                               .has_token = info->has[ET_FIELD_TOKEN],
+                               .has_token_text = info->has[ET_FIELD_TOKEN] && info->has_token_text,
+                               .has_bytes = info->has[ET_FIELD_BYTES],
+                               .has_group = info->has[ET_FIELD_DOMAIN]};
+    list_attributes(&self.job);
+    self.file = calloc(1, self.target->file_size);
+    if (!self.file)
+        return et_fail_memory(error);
+    int status;
+    do
+        status = write_once(&self, dump, options, error);
+    while (status && self.must_restart);
+    free(self.file);
+    return status;
+}

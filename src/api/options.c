@@ -1,0 +1,190 @@
+#include "api/options.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "base/vector.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Each thread holds a few batches, so the default stops where more would only cost memory. */
+enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8 };
+
+typedef struct option {
+    char *name, *value;
+} option;
+
+struct et_options {
+    ET_VECTOR(option) list;
+    et_progress progress;
+    void *user;
+};
+
+et_options *et_options_new(void)
+{
+    return calloc(1, sizeof(et_options));
+}
+
+void et_options_free(et_options *options)
+{
+    if (!options)
+        return;
+    for (size_t i = 0; i < options->list.count; i++) {
+        free(options->list.at[i].name);
+        free(options->list.at[i].value);
+    }
+    free(options->list.at);
+    free(options);
+}
+
+int et_options_set(et_options *options, const char *name, const char *value, et_error *error)
+{
+    option added = {strdup(name), strdup(value ? value : "")};
+    if (added.name && added.value && et_push(&options->list, added))
+        return 0;
+    free(added.name);
+    free(added.value);
+    return et_fail_memory(error);
+}
+
+void et_options_set_progress(et_options *options, et_progress progress, void *user)
+{
+    options->progress = progress;
+    options->user = user;
+}
+
+int et_options_progress(const et_options *options, double fraction, et_error *error)
+{
+    if (!options || !options->progress || options->progress(options->user, fraction) == 0)
+        return 0;
+    et_error_set_cause(error, ET_ERROR_CANCELLED, "cancelled");
+    return -1;
+}
+
+const char *et_option_text(const et_options *options, const char *name)
+{
+    for (size_t i = options ? options->list.count : 0; i-- > 0;)
+        if (strcmp(options->list.at[i].name, name) == 0)
+            return options->list.at[i].value;
+    return NULL;
+}
+
+static bool is_listed(const char *names, const char *name)
+{
+    for (size_t length; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (length == strlen(name) && strncmp(names, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_allowed(const char *names, const char *name)
+{
+    return is_listed(names, name) || is_listed("threads confidence", name);
+}
+
+et_options *et_options_subset(const et_options *options, const char *names)
+{
+    et_options *subset = et_options_new();
+    if (!subset || !options)
+        return subset;
+    et_options_set_progress(subset, options->progress, options->user);
+    for (size_t i = 0; i < options->list.count; i++) {
+        const option *next = &options->list.at[i];
+        et_error error;
+        if (is_allowed(names, next->name) && et_options_set(subset, next->name, next->value, &error)) {
+            et_options_free(subset);
+            return NULL;
+        }
+    }
+    return subset;
+}
+
+int et_option_integer(const et_options *options, const char *name, int64_t least, int64_t most,
+                      int64_t *value, et_error *error)
+{
+    const char *text = et_option_text(options, name);
+    int64_t parsed;
+    if (!text)
+        return 0;
+    if (!et_parse_integer(text, strlen(text), &parsed) || parsed < least || parsed > most) {
+        et_fail(error, "--%s cannot be '%s'", name, text);
+        return et_remedy(error, "give a whole number from %lld to %lld", (long long)least, (long long)most);
+    }
+    *value = parsed;
+    return 0;
+}
+
+int et_option_number(const et_options *options, const char *name, double least, double most, double *value,
+                     et_error *error)
+{
+    const char *text = et_option_text(options, name);
+    if (!text)
+        return 0;
+    double parsed = 0;
+    const char *rest = et_parse_number(text, text + strlen(text), '.', &parsed);
+    if (rest && *rest == '%') {
+        parsed /= 100;
+        rest++;
+    }
+    if (!rest || *rest || !(parsed >= least && parsed <= most)) {
+        et_fail(error, "--%s cannot be '%s'", name, text);
+        return et_remedy(error, "give a number from %g to %g", least, most);
+    }
+    *value = parsed;
+    return 0;
+}
+
+static int read_confidence(const et_options *options, double *confidence, et_error *error)
+{
+    *confidence = 0.95;
+    return et_option_number(options, "confidence", 0.5, 0.9999, confidence, error);
+}
+
+static int64_t usable_processors(void)
+{
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static int read_threads(const et_options *options, int64_t *threads, et_error *error)
+{
+    int64_t processors = usable_processors();
+    *threads = ET_MAX(1, ET_MIN(processors, MOST_DEFAULT_THREADS));
+    return et_option_integer(options, "threads", 1, MOST_THREADS, threads, error);
+}
+
+int et_options_allow(const et_options *options, const char *names, et_error *error)
+{
+    for (size_t i = 0; options && i < options->list.count; i++)
+        if (!is_allowed(names, options->list.at[i].name)) {
+            et_fail(error, "--%s is not an option of this command", options->list.at[i].name);
+            return et_remedy(error, "its options are: threads confidence %s", names);
+        }
+    double confidence;
+    int64_t threads;
+    return read_confidence(options, &confidence, error) || read_threads(options, &threads, error) ? -1 : 0;
+}
+
+double et_option_confidence(const et_options *options)
+{
+    double confidence;
+    et_error unused;
+    read_confidence(options, &confidence, &unused);
+    return confidence;
+}
+
+int et_option_threads(const et_options *options)
+{
+    int64_t threads;
+    et_error unused;
+    read_threads(options, &threads, &unused);
+    return (int)threads;
+}

@@ -1,0 +1,23 @@
+/* Numbers 64-bit keys in the order in which they are first seen, in at most 32 bytes a key. */
+#ifndef ET_BASE_INDEX_H
+#define ET_BASE_INDEX_H
+
+#include "base/vector.h"
+
+#include <stdint.h>
+
+#define ET_NO_INDEX UINT32_MAX
+
+/* A zeroed index is empty. */
+typedef struct et_index {
+    ET_VECTOR(uint64_t) keys;
+    uint32_t *slots; /* a key's number plus 1, or 0; NULL while the keys are consecutive */
+    size_t mask;
+} et_index;
+
+/* The key's number, which is keys.count if it is new. ET_NO_INDEX when memory is short. */
+uint32_t et_index_add(et_index *index, uint64_t key);
+
+void et_index_free(et_index *index);
+
+#endif

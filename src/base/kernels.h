@@ -1,0 +1,41 @@
+/* The loops that every score passes through.
+ *
+ * Each adds in a fixed order, in lanes, so that every instruction set gives the same bits.
+ */
+#ifndef ET_BASE_KERNELS_H
+#define ET_BASE_KERNELS_H
+
+#include <earlytok/base.h>
+#include <stdbool.h>
+
+/* Compiles a function once for each instruction set, to be chosen when the program starts. The sanitisers'
+ * run-time support is not ready that early. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&     \
+    !defined(ET_PORTABLE)
+#define ET_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define ET_VECTORISED
+#endif
+
+size_t et_type_size(et_type type);
+
+/* out[i] = values[i] * scale, from any numeric type at any alignment. Returns whether every result is at
+ * least 0 and below limit. */
+bool et_widen(double *out, const void *values, et_type type, size_t count, double scale, double limit);
+
+/* How many of the first values are at least 0 and below limit. */
+size_t et_count_ordinary(const double *x, size_t count, double limit);
+
+/* How many of the first items equal the first, or each exceed the last by step. count is at least 1. */
+size_t et_count_equal(const uint32_t *x, size_t count);
+size_t et_count_steady(const int64_t *x, size_t count, uint64_t step);
+
+double et_sum(const double *x, size_t count);
+double et_dot(const double *x, const double *y, size_t count);
+double et_squared_distance(const double *x, const double *y, size_t count);
+
+void et_add_into(double *sums, const double *x, size_t count);
+void et_subtract(double *out, const double *x, const double *y, size_t count);
+void et_fill(double *out, double value, size_t count);
+
+#endif

@@ -1,0 +1,13 @@
+#include "base/number.h"
+
+#include <fast_float/fast_float.h>
+
+const char *et_parse_number(const char *text, const char *end, char point, double *value)
+{
+    if (end - text > 1 && text[0] == '+' && text[1] != '-')
+        text++;
+    const fast_float::parse_options options(fast_float::chars_format::general, point);
+    const auto parsed = fast_float::from_chars_advanced(text, end, *value, options);
+    // Newer releases call 1e999 an error but still give infinity, which the callers refuse by name.
+    return parsed.ec == std::errc::invalid_argument ? nullptr : parsed.ptr;
+}

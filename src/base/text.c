@@ -1,0 +1,90 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+int et_vformat(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t previous = uselocale(plain);
+    int length = vsnprintf(buffer, size, format, arguments); // NOLINT(clang-analyzer-valist.Uninitialized)
+    uselocale(previous);
+    if (plain)
+        freelocale(plain);
+    return length;
+}
+
+int et_format_into(char *buffer, size_t size, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = et_vformat(buffer, size, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+void et_append(char *buffer, size_t size, const char *format, ...)
+{
+    size_t used = strlen(buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    et_vformat(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+size_t et_utf8_length(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+void et_make_printable(char *text)
+{
+    while (*text) {
+        size_t length = et_utf8_length(text);
+        unsigned char lead = (unsigned char)text[0];
+        bool c1_control = lead == 0xc2 && (unsigned char)text[1] < 0xa0;
+        if (!length || lead < 0x20 || lead == 0x7f || c1_control)
+            *text++ = '?';
+        else
+            text += length;
+    }
+}
+
+bool et_parse_integer(const char *text, size_t length, int64_t *value)
+{
+    size_t first = length && text[0] == '-';
+    if (length == first || length - first > 19)
+        return false;
+    uint64_t magnitude = 0;
+    for (size_t i = first; i < length; i++) {
+        unsigned digit = (unsigned)(text[i] - '0');
+        if (digit > 9)
+            return false;
+        magnitude = magnitude * 10 + digit;
+    }
+    if (magnitude > INT64_MAX)
+        return false;
+    *value = first ? -(int64_t)magnitude : (int64_t)magnitude;
+    return true;
+}
+
+uint64_t et_hash_text(const void *text, size_t length)
+{
+    return XXH3_64bits(text, length);
+}

@@ -1,0 +1,36 @@
+/* Small string helpers that behave the same in every locale. */
+#ifndef ET_BASE_TEXT_H
+#define ET_BASE_TEXT_H
+
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+/* vsnprintf and snprintf in the C locale. */
+int et_vformat(char *buffer, size_t size, const char *format, va_list arguments);
+int et_format_into(char *buffer, size_t size, const char *format, ...) ET_PRINTF(3);
+
+/* Adds to the text in buffer, cutting it to size. */
+void et_append(char *buffer, size_t size, const char *format, ...) ET_PRINTF(3);
+
+/* The length of the valid UTF-8 character at the start of NUL-terminated text, or 0. */
+size_t et_utf8_length(const char *text);
+
+/* Replaces control characters and invalid UTF-8 with '?', so that a dump cannot drive a terminal. */
+void et_make_printable(char *text);
+
+/* Whether all of text is a decimal integer with an optional minus sign. */
+bool et_parse_integer(const char *text, size_t length, int64_t *value);
+
+uint64_t et_hash_text(const void *text, size_t length);
+
+/* A bijective scramble of 64 bits (the SplitMix64 finaliser). */
+static inline uint64_t et_mix(uint64_t bits)
+{
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+#endif

@@ -1,0 +1,304 @@
+/* NumPy's .npz: a ZIP file of .npy members. libzip reads the directory, and the members are read in place. */
+#include "formats/arrays/arrays.h"
+#include "formats/arrays/npy.h"
+#include "io/source.h"
+
+#include <errno.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zip.h>
+
+enum { READ_BYTES = 128 << 10, BLOCK_BYTES = 1 << 20, MOST_VERIFIED_BYTES = 8 << 20 };
+
+typedef struct archive {
+    const et_input *input;
+    zip_t *zip;
+    zip_error_t failure;
+    uint64_t position;
+} archive;
+
+/* A deflated member, inflated from its start. */
+typedef struct stream {
+    uint64_t start, packed_size, size;
+    uint32_t checksum;
+    uint64_t packed_done, done;
+    struct inflate_state *inflater; /* with its input buffer behind it; NULL until the first read */
+} stream;
+
+static zip_int64_t serve_file(void *user, void *data, zip_uint64_t size, zip_source_cmd_t command)
+{
+    archive *file = user;
+    et_error ignored;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_STAT:
+        zip_stat_init(data);
+        ((zip_stat_t *)data)->size = file->input->size;
+        ((zip_stat_t *)data)->valid = ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+    case ZIP_SOURCE_SEEK: {
+        zip_int64_t position =
+            zip_source_seek_compute_offset(file->position, file->input->size, data, size, &file->failure);
+        file->position = (uint64_t)ET_MAX(position, 0);
+        return position < 0 ? -1 : 0;
+    }
+    case ZIP_SOURCE_TELL:
+        return (zip_int64_t)file->position;
+    case ZIP_SOURCE_READ:
+        size = ET_MIN(size, file->input->size - file->position);
+        if (et_read_at(file->input, data, size, file->position, &ignored)) {
+            zip_error_set(&file->failure, ZIP_ER_READ, EIO);
+            return -1;
+        }
+        file->position += size;
+        return (zip_int64_t)size;
+    case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&file->failure, data, size);
+    default:
+        return 0;
+    }
+}
+
+static int refuse_damage(const char *reason, et_error *error)
+{
+    et_fail(error, "the ZIP file is incomplete or damaged: %s", reason);
+    return et_remedy(error, "copy or write it again");
+}
+
+static bool restart(stream *member)
+{
+    if (!member->inflater && !(member->inflater = malloc(sizeof *member->inflater + READ_BYTES)))
+        return false;
+    isal_inflate_init(member->inflater);
+    member->inflater->crc_flag = ISAL_GZIP_NO_HDR;
+    member->packed_done = member->done = 0;
+    return true;
+}
+
+static int inflate_next(const et_input *input, stream *member, char *out, size_t size, et_error *error)
+{
+    struct inflate_state *inflater = member->inflater;
+    inflater->next_out = (uint8_t *)out;
+    inflater->avail_out = (uint32_t)size;
+    while (inflater->avail_out) {
+        if (!inflater->avail_in) {
+            inflater->next_in = (uint8_t *)(inflater + 1);
+            inflater->avail_in = (uint32_t)ET_MIN(READ_BYTES, member->packed_size - member->packed_done);
+            if (et_read_at(input, inflater->next_in, inflater->avail_in, member->start + member->packed_done,
+                           error))
+                return -1;
+            member->packed_done += inflater->avail_in;
+        }
+        uint32_t input_left = inflater->avail_in, room = inflater->avail_out;
+        if (isal_inflate(inflater) != ISAL_DECOMP_OK ||
+            (inflater->avail_in == input_left && inflater->avail_out == room))
+            return refuse_damage("a member cannot be decompressed", error);
+    }
+    member->done += size;
+    if (member->done == member->size && inflater->crc != member->checksum)
+        return refuse_damage("a member has the wrong checksum", error);
+    return 0;
+}
+
+/* size is at most ET_MOST_CHUNK_BYTES. */
+static int inflate_at(const et_input *input, stream *member, uint64_t offset, char *out, size_t size,
+                      et_error *error)
+{
+    if ((!member->inflater || offset < member->done) && !restart(member))
+        return et_fail_memory(error);
+    while (member->done < offset)
+        if (inflate_next(input, member, out, ET_MIN(size, offset - member->done), error))
+            return -1;
+    return inflate_next(input, member, out, size, error);
+}
+
+static int load_rows(const et_dataset *dataset, et_rectangle part, char *out, size_t stride,
+                     et_workspace *work, et_error *error)
+{
+    (void)work;
+    uint64_t offset = dataset->offset + (part.row * dataset->width + part.column) * dataset->item_size;
+    return inflate_at(dataset->input, dataset->state, offset, out, part.rows * stride, error);
+}
+
+/* The part is the whole array. */
+static int load_columns(const et_dataset *dataset, et_rectangle part, char *out, size_t stride,
+                        et_workspace *work, et_error *error)
+{
+    size_t size = dataset->item_size, column_bytes = part.rows * size;
+    size_t most = ET_MAX(1, BLOCK_BYTES / column_bytes);
+    if (!et_reserve(&work->plain, most * column_bytes))
+        return et_fail_memory(error);
+    for (uint64_t done = 0; done < part.columns; done += most) {
+        et_rectangle shape = {.rows = part.rows, .columns = ET_MIN(most, part.columns - done)};
+        if (inflate_at(dataset->input, dataset->state, dataset->offset + done * column_bytes, work->plain.at,
+                       shape.columns * column_bytes, error))
+            return -1;
+        et_npy_transpose(out + done * size, stride, work->plain.at, column_bytes, shape, size);
+    }
+    return 0;
+}
+
+static void free_stream(void *state)
+{
+    free(((stream *)state)->inflater);
+    free(state);
+}
+
+static int describe_deflated(const zip_stat_t *entry, uint64_t start, et_dataset *dataset, et_error *error)
+{
+    static const et_storage rows = {.load = load_rows, .is_sequential = true};
+    static const et_storage columns = {.load = load_columns, .is_sequential = true};
+    stream *member = malloc(sizeof *member);
+    if (!member)
+        return et_fail_memory(error);
+    *member = (stream){
+        .start = start, .packed_size = entry->comp_size, .size = entry->size, .checksum = entry->crc};
+    dataset->state = member;
+    dataset->free_state = free_stream;
+
+    char head[ET_NPY_HEAD_SIZE];
+    size_t size = ET_MIN(sizeof head, entry->size);
+    if (inflate_at(dataset->input, member, 0, head, size, error) ||
+        et_npy_describe(head, size, entry->size, dataset, error))
+        return -1;
+    bool is_fortran = dataset->storage != NULL;
+    dataset->storage = is_fortran ? &columns : &rows;
+    dataset->tile_width = is_fortran ? dataset->width : BLOCK_BYTES / dataset->item_size;
+    dataset->tile_rows =
+        is_fortran ? dataset->rows : ET_MAX(1, dataset->tile_width / ET_MAX(dataset->width, 1));
+    if (!is_fortran || entry->size <= ET_MOST_CHUNK_BYTES)
+        return 0;
+    et_fail(error, "'%s' is compressed in Fortran order, and larger than the limit of %d MiB for that",
+            dataset->name, (int)(ET_MOST_CHUNK_BYTES >> 20));
+    return et_remedy(error, "save numpy.ascontiguousarray of it, or use numpy.savez");
+}
+
+/* Threads read a stored member in any order, so its checksum takes a pass of its own. For a large one that
+ * would cost more than the analysis. */
+static int verify_stored(const zip_stat_t *entry, uint64_t start, const et_input *input, et_error *error)
+{
+    if (entry->comp_size > MOST_VERIFIED_BYTES)
+        return 0;
+    unsigned char block[32 << 10];
+    uint32_t checksum = 0;
+    for (uint64_t done = 0, size; done < entry->comp_size; done += size) {
+        size = ET_MIN(sizeof block, entry->comp_size - done);
+        if (et_read_at(input, block, size, start + done, error))
+            return -1;
+        checksum = crc32_gzip_refl(checksum, block, size);
+    }
+    return checksum == entry->crc ? 0 : refuse_damage("a member has the wrong checksum", error);
+}
+
+static int describe_stored(const zip_stat_t *entry, uint64_t start, et_dataset *dataset, et_error *error)
+{
+    char head[ET_NPY_HEAD_SIZE];
+    size_t size = ET_MIN(sizeof head, entry->comp_size);
+    if (et_read_at(dataset->input, head, size, start, error) ||
+        et_npy_describe(head, size, entry->comp_size, dataset, error) ||
+        verify_stored(entry, start, dataset->input, error))
+        return -1;
+    dataset->offset += start;
+    return 0;
+}
+
+static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
+{
+    archive *file = state;
+    /* libzip does not tell where a member's bytes start, but reading the first of them shows it. */
+    zip_stat_t entry;
+    char first;
+    zip_file_t *member = zip_fopen_index(file->zip, tag, ZIP_FL_COMPRESSED);
+    bool is_found = member && zip_fread(member, &first, 1) == 1 && !zip_stat_index(file->zip, tag, 0, &entry);
+    uint64_t start = file->position - 1;
+    if (member)
+        zip_fclose(member);
+    if (!is_found || entry.comp_size > file->input->size - start)
+        return refuse_damage(member ? "a member is cut short" : zip_strerror(file->zip), error);
+    if (entry.comp_method == ZIP_CM_STORE)
+        return describe_stored(&entry, start, dataset, error);
+    if (entry.comp_method == ZIP_CM_DEFLATE)
+        return describe_deflated(&entry, start, dataset, error);
+    et_fail(error, "'%s' is compressed with ZIP method %d", dataset->name, entry.comp_method);
+    return et_remedy(error, "save it with numpy.savez or numpy.savez_compressed");
+}
+
+static int open_archive(archive *file, et_error *error)
+{
+    zip_error_t failure;
+    zip_error_init(&failure);
+    zip_source_t *source = zip_source_function_create(serve_file, file, &failure);
+    /* libzip calls mktime, whose own lock ThreadSanitizer cannot see. */
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&opening);
+    file->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &failure) : NULL;
+    pthread_mutex_unlock(&opening);
+    if (!file->zip) {
+        refuse_damage(zip_error_strerror(&failure), error);
+        zip_source_free(source);
+    }
+    zip_error_fini(&failure);
+    return file->zip ? 0 : -1;
+}
+
+static bool ends_with(const char *text, const char *ending)
+{
+    size_t length = strlen(text), size = strlen(ending);
+    return length >= size && !strcmp(text + length - size, ending);
+}
+
+static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+{
+    (void)info;
+    archive *file = state;
+    file->input = input;
+    if (open_archive(file, error))
+        return -1;
+    bool has_arrays = false;
+    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(file->zip, 0);
+    for (zip_uint64_t i = 0; i < count; i++) {
+        const char *name = zip_get_name(file->zip, i, ZIP_FL_ENC_RAW);
+        if (name && ends_with(name, "data.pkl")) {
+            et_fail(error, "this is a PyTorch .pt file, whose pickle cannot be read without running code");
+            return et_remedy(error, "convert it in Python with earlytok.convert(PATH, 'run.h5')");
+        }
+        if (!name || !ends_with(name, ".npy") || !strncmp(name, "__MACOSX/", strlen("__MACOSX/")))
+            continue;
+        has_arrays = true;
+        if (et_arrays_add(arrays, name, strlen(name) - strlen(".npy"), i, error))
+            return -1;
+    }
+    if (has_arrays || !count)
+        return 0;
+    if (zip_name_locate(file->zip, "mimetype", 0) >= 0 ||
+        zip_name_locate(file->zip, "[Content_Types].xml", 0) >= 0) {
+        et_fail(error, "this is an Excel workbook or another office document");
+        return et_remedy(error, "save it as CSV");
+    }
+    et_fail(error, "this is a ZIP file with no NumPy arrays in it");
+    return et_remedy(error, "unpack it, and give the file or folder inside");
+}
+
+static void close_archive(void *state)
+{
+    archive *file = state;
+    if (file->zip)
+        zip_discard(file->zip);
+}
+
+static bool recognises(const et_head *head)
+{
+    return head->size >= 4 && (!memcmp(head->bytes, "PK\3\4", 4) || !memcmp(head->bytes, "PK\5\6", 4));
+}
+
+static int open_npz(const et_input *input, et_info *info, void **reader, et_error *error)
+{
+    static const et_container container = {"NumPy .npz", sizeof(archive), list, describe, close_archive};
+    return et_arrays_open(&container, input, info, reader, error);
+}
+
+const et_format et_npz_format = {recognises, open_npz, et_arrays_cut, et_arrays_decode, et_arrays_close};

@@ -1,0 +1,261 @@
+/* HDF5 files: earlytok's own, and those that h5py users write. */
+#include "base/text.h"
+#include "formats/arrays/arrays.h"
+#include "formats/hdf5/storage.h"
+#include "scores/remembered.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum {
+    LEAST_USER_BLOCK = 512,
+    MOST_METADATA_CACHE_BYTES = 128 << 20,
+    MOST_OPENED = 32 /* to look for records */
+};
+
+static bool recognises(const et_head *head)
+{
+    static const char signature[8] = "\211HDF\r\n\032\n";
+    for (size_t at = 0; at + sizeof signature <= head->size; at = ET_MAX(2 * at, LEAST_USER_BLOCK))
+        if (!memcmp(head->bytes + at, signature, sizeof signature))
+            return true;
+    return false;
+}
+
+/* HDF5's own check also fails where a network file system has no locks. */
+static int check_lock(const et_input *input, et_error *error)
+{
+    if (!flock(input->fd, LOCK_SH | LOCK_NB))
+        flock(input->fd, LOCK_UN);
+    else if (errno == EWOULDBLOCK) {
+        et_fail(error, "a program still has the file open for writing");
+        return et_remedy(error, "wait for it to finish, or close the file there");
+    }
+    return 0;
+}
+
+static bool has_its_name(const et_input *input)
+{
+    struct stat named, opened;
+    return !stat(input->path, &named) && !fstat(input->fd, &opened) && named.st_dev == opened.st_dev &&
+           named.st_ino == opened.st_ino;
+}
+
+/* Left alone, the cache grows to hundreds of megabytes on a file with a group for each document. It has to
+ * grow only for a single large entry: a group's names, which every look-up would otherwise read again. */
+static void limit_metadata_cache(hid_t access)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (H5Pget_mdc_config(access, &cache) < 0)
+        return;
+    cache.incr_mode = H5C_incr__off;
+    cache.decr_mode = H5C_decr__off;
+    cache.flash_incr_mode = H5C_flash_incr__add_space;
+    cache.flash_multiple = 1.1;
+    cache.max_size = MOST_METADATA_CACHE_BYTES;
+    H5Pset_mdc_config(access, &cache);
+}
+
+static int open_file(const et_input *input, hid_t *file, et_error *error)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    limit_metadata_cache(access);
+    char unnamed[32], reason[256];
+    const char *path = input->path;
+    if (!has_its_name(input)) {
+        /* The default driver insists on resolving the name of a file. */
+        et_format_into(unnamed, sizeof unnamed, "/dev/fd/%d", input->fd);
+        path = unnamed;
+        H5Pset_fapl_stdio(access);
+    }
+    *file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    if (*file < 0) {
+        et_fail(error, "the HDF5 file is incomplete or damaged: %s", et_hdf5_reason(reason, sizeof reason));
+        (void)et_remedy(
+            error, "if the program that wrote it died, run it again; if a copy was cut short, copy it again");
+    }
+    et_hdf5_release(access);
+    return *file < 0 ? -1 : 0;
+}
+
+static bool read_text(hid_t attribute, hid_t type, char text[ET_NAME_SIZE])
+{
+    bool is_varying = H5Tis_variable_str(type) > 0;
+    char *value = is_varying ? NULL : calloc(1, H5Tget_size(type) + 1);
+    bool is_read =
+        (is_varying || value) && H5Aread(attribute, type, is_varying ? (void *)&value : value) >= 0;
+    if (is_read)
+        et_format_into(text, ET_NAME_SIZE, "%s", value ? value : "");
+    if (is_varying)
+        H5free_memory(value);
+    else
+        free(value);
+    return is_read;
+}
+
+static bool read_number(hid_t attribute, H5T_class_t kind, char text[ET_NAME_SIZE])
+{
+    long long whole;
+    double real;
+    if (kind == H5T_FLOAT && H5Aread(attribute, H5T_NATIVE_DOUBLE, &real) >= 0)
+        et_format_into(text, ET_NAME_SIZE, "%.15g", real);
+    else if (kind == H5T_INTEGER && H5Aread(attribute, H5T_NATIVE_LLONG, &whole) >= 0)
+        et_format_into(text, ET_NAME_SIZE, "%lld", whole);
+    else if (kind == H5T_ENUM && H5Aread(attribute, H5T_NATIVE_LLONG, &whole) >= 0)
+        et_format_into(text, ET_NAME_SIZE, "%s", whole ? "yes" : "no"); /* h5py's bool */
+    else
+        return false;
+    return true;
+}
+
+/* False unless the attribute is one number or one text. */
+static bool read_attribute(hid_t owner, const char *name, char text[ET_NAME_SIZE])
+{
+    hid_t attribute = H5Aopen(owner, name, H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    H5T_class_t kind = H5Tget_class(type);
+    bool is_read =
+        H5Sget_simple_extent_npoints(space) == 1 &&
+        (kind == H5T_STRING ? read_text(attribute, type, text) : read_number(attribute, kind, text));
+    et_hdf5_release(space);
+    et_hdf5_release(type);
+    et_hdf5_release(attribute);
+    return is_read;
+}
+
+typedef struct listing {
+    const et_input *input;
+    et_arrays *arrays;
+    et_info *info;
+    et_error *error;
+    hid_t file;
+    size_t opened;
+    bool has_failed;
+    char prefix[PATH_MAX]; /* the external link being followed, with a slash */
+    char last[PATH_MAX];   /* is a group if the next name lies inside it */
+    bool last_is_plain;    /* not a link that could lead out of the file */
+} listing;
+
+static int use_attribute(const listing *list, const char *name, const char *text, et_error *error)
+{
+    et_info *info = list->info;
+    int64_t version;
+    if (!strcmp(name, ET_UNFINISHED_ATTRIBUTE)) {
+        et_fail(error, "the file is incomplete: the program that wrote it did not finish");
+        return et_remedy(error, "run it again");
+    }
+    et_recall_ruling(info, name, text);
+    if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0)
+        return et_arrays_note(list->arrays, name, text, error);
+    if (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION)
+        return 0;
+    et_fail(error, "the file has " ET_FORMAT_ATTRIBUTE " %s, and this version reads %d", text,
+            ET_FORMAT_VERSION);
+    return et_remedy(error, "use a newer earlytok");
+}
+
+static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *info, void *user)
+{
+    (void)info;
+    listing *list = user;
+    char text[ET_NAME_SIZE];
+    list->has_failed = read_attribute(owner, name, text) && use_attribute(list, name, text, list->error);
+    return list->has_failed ? -1 : 0;
+}
+
+/* A dataset of records is listed as a group of its members, whose tags count from 1. */
+static int add_dataset(listing *list, const char *path, bool is_plain)
+{
+    hid_t dataset = is_plain && list->opened++ < MOST_OPENED ? H5Dopen2(list->file, path, H5P_DEFAULT) : -1;
+    hid_t type = dataset < 0 ? -1 : H5Dget_type(dataset);
+    int members = type >= 0 && H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
+    int status = members > 0 ? 0 : et_arrays_add(list->arrays, path, strlen(path), 0, list->error);
+    for (int i = 0; !status && i < members; i++) {
+        char *member = H5Tget_member_name(type, (unsigned)i), name[PATH_MAX];
+        et_format_into(name, sizeof name, "%s/%s", path, member ? member : "");
+        if (member && !strchr(member, '/'))
+            status = et_arrays_add(list->arrays, name, strlen(name), (uint64_t)i + 1, list->error);
+        H5free_memory(member);
+    }
+    et_hdf5_release(type);
+    et_hdf5_release(dataset);
+    return status;
+}
+
+/* Adds the last name unless the next shows it to be a group, which saves opening every object. */
+static herr_t move_to(listing *list, const char *name)
+{
+    char path[PATH_MAX];
+    et_format_into(path, sizeof path, "%s%s", list->prefix, name);
+    size_t length = strlen(list->last);
+    bool is_group = !strncmp(path, list->last, length) && path[length] == '/';
+    if (length && !is_group && add_dataset(list, list->last, list->last_is_plain))
+        list->has_failed = true;
+    memcpy(list->last, path, strlen(path) + 1);
+    return list->has_failed ? -1 : 0;
+}
+
+static herr_t take_link(hid_t group, const char *name, const H5L_info_t *info, void *user)
+{
+    listing *list = user;
+    if (move_to(list, name) < 0)
+        return -1;
+    list->last_is_plain = info->type == H5L_TYPE_HARD;
+    if (info->type != H5L_TYPE_EXTERNAL || list->input->keys->links != ET_LINKS_FOLLOW || *list->prefix)
+        return 0;
+    hid_t linked = H5Gopen2(group, name, H5P_DEFAULT);
+    et_format_into(list->prefix, sizeof list->prefix, "%s/", name);
+    herr_t status = linked < 0 ? 0 : H5Lvisit(linked, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, list);
+    *list->prefix = '\0';
+    et_hdf5_release(linked);
+    return status;
+}
+
+static int list_contents(hid_t file, listing *list)
+{
+    list->file = file;
+    if (H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_attribute, list) >= 0 &&
+        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, list) >= 0 && move_to(list, "") >= 0)
+        return 0;
+    return list->has_failed ? -1 : et_hdf5_fail_to_read(&(et_dataset){.name = "/"}, list->error);
+}
+
+static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+{
+    hid_t *file = state;
+    if (check_lock(input, error))
+        return -1;
+    listing contents = {.input = input, .arrays = arrays, .info = info, .error = error};
+    et_hdf5_enter();
+    int status = open_file(input, file, error) ? -1 : list_contents(*file, &contents);
+    et_hdf5_leave();
+    return status;
+}
+
+static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
+{
+    et_hdf5_enter();
+    int status = et_hdf5_describe(*(hid_t *)state, (unsigned)tag, dataset, error);
+    et_hdf5_leave();
+    return status;
+}
+
+static void close_file(void *state)
+{
+    et_hdf5_enter();
+    et_hdf5_release(*(hid_t *)state);
+    et_hdf5_leave();
+}
+
+static int open_hdf5(const et_input *input, et_info *info, void **reader, et_error *error)
+{
+    static const et_container container = {"HDF5", sizeof(hid_t), list, describe, close_file};
+    return et_arrays_open(&container, input, info, reader, error);
+}
+
+const et_format et_hdf5_format = {recognises, open_hdf5, et_arrays_cut, et_arrays_decode, et_arrays_close};

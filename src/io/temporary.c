@@ -1,0 +1,20 @@
+#include "io/temporary.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int et_temporary_file(const char *path, et_error *error)
+{
+    const char *folder = getenv("TMPDIR");
+    char name[PATH_MAX];
+    et_format_into(name, sizeof name, "%s/earlytok-XXXXXX", folder && *folder ? folder : "/tmp");
+    int fd = mkostemp(name, O_CLOEXEC);
+    if (fd < 0)
+        return et_fail_system(error, "make a temporary file in TMPDIR", path);
+    unlink(name);
+    return fd;
+}

@@ -1,0 +1,67 @@
+/* What a result holds, for the formats. Text other than a cell's has been through et_put_visible. */
+#ifndef ET_RESULT_MODEL_H
+#define ET_RESULT_MODEL_H
+
+#include "base/vector.h"
+#include "result/result.h"
+
+typedef ET_VECTOR(const char *) et_sentences;
+
+struct et_table {
+    et_result *owner;
+    const char *name, *title, *path;
+    const et_column *columns;
+    size_t column_count;
+    ET_VECTOR(et_cell) cells; /* by rows. A null cell has no text and a NaN number */
+};
+
+typedef struct et_series {
+    const char *name;
+    size_t colour;
+    bool dashed;
+    ET_VECTOR(et_point) points;
+} et_series;
+
+typedef struct et_mark {
+    double x;
+    const char *label;
+    bool is_minor;
+} et_mark;
+
+struct et_figure {
+    et_result *owner;
+    const char *name;
+    et_figure_style style;
+    ET_VECTOR(et_series) series; /* steps and bars are one series */
+    ET_VECTOR(et_mark) marks;
+};
+
+struct et_result {
+    const char *command, *title;
+    const char *key; /* of a section, in parent */
+    const et_result *parent;
+    et_outcome outcome;
+    et_sentences said[ET_METHOD + 1];
+    ET_VECTOR(et_table *) tables;
+    ET_VECTOR(et_figure *) figures;
+    ET_VECTOR(et_result *) sections;
+    ET_VECTOR(char *) texts; /* owns every string above */
+    bool is_short_of_memory;
+    const et_table *misshapen; /* was given a row of the wrong length */
+};
+
+/* Tables and figures in the order that people meet them, sections first. NULL past the last. */
+et_table *et_table_at(const et_result *result, size_t index);
+et_figure *et_figure_at(const et_result *result, size_t index);
+
+const et_cell *et_table_row(const et_table *table, size_t row);
+bool et_is_null(et_cell cell);
+bool et_figure_is_empty(const et_figure *figure);
+
+/* A copy of text, made visible, that the result owns. NULL gives "". */
+const char *et_keep_visible(et_result *result, const char *text);
+/* Remembers a failed allocation. Returns succeeded. */
+bool et_allocated(et_result *result, bool succeeded);
+void et_figure_free(et_figure *figure);
+
+#endif

@@ -1,0 +1,275 @@
+/* Building results and their tables, and reading them back. */
+#include "render/output.h"
+#include "result/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool et_allocated(et_result *result, bool succeeded)
+{
+    result->is_short_of_memory |= !succeeded;
+    return succeeded;
+}
+
+/* Takes over text, which is NULL if it could not be allocated. */
+static const char *keep(et_result *result, char *text)
+{
+    if (et_allocated(result, text && et_push(&result->texts, text)))
+        return text;
+    free(text);
+    return "";
+}
+
+const char *et_keep_visible(et_result *result, const char *text)
+{
+    if (!text || !*text)
+        return "";
+    et_output visible = {0};
+    et_put_visible(&visible, text, "");
+    return keep(result, et_output_take(&visible));
+}
+
+et_result *et_result_new(const char *command, const char *title)
+{
+    et_result *result = calloc(1, sizeof *result);
+    if (result) {
+        result->command = et_keep_visible(result, command);
+        result->title = et_keep_visible(result, title);
+    }
+    return result;
+}
+
+void et_result_free(et_result *result)
+{
+    if (!result)
+        return;
+    for (size_t i = 0; i < result->sections.count; i++)
+        et_result_free(result->sections.at[i]);
+    for (size_t i = 0; i < result->tables.count; i++) {
+        free(result->tables.at[i]->cells.at);
+        free(result->tables.at[i]);
+    }
+    for (size_t i = 0; i < result->figures.count; i++)
+        et_figure_free(result->figures.at[i]);
+    for (size_t i = 0; i < result->texts.count; i++)
+        free(result->texts.at[i]);
+    for (size_t i = 0; i < ET_LENGTH(result->said); i++)
+        free((void *)result->said[i].at);
+    free((void *)result->sections.at);
+    free((void *)result->tables.at);
+    free((void *)result->figures.at);
+    free((void *)result->texts.at);
+    free(result);
+}
+
+static int check_whole(const et_result *result, et_error *error)
+{
+    if (!result || result->is_short_of_memory)
+        return et_fail_memory(error);
+    if (result->misshapen)
+        return et_fail(error, "internal error: a row of the table %s does not match its columns",
+                       result->misshapen->name);
+    for (size_t i = 0; i < result->sections.count; i++)
+        if (check_whole(result->sections.at[i], error) != 0)
+            return -1;
+    return 0;
+}
+
+et_result *et_result_finish(et_result *result, int status, et_error *error)
+{
+    if (status == 0 && check_whole(result, error) == 0)
+        return result;
+    et_result_free(result);
+    return NULL;
+}
+
+void et_result_set_outcome(et_result *result, et_outcome outcome)
+{
+    if (result)
+        result->outcome = outcome;
+}
+
+et_outcome et_result_outcome(const et_result *result)
+{
+    return result->outcome;
+}
+
+static void add_sentence(et_result *result, et_voice voice, const char *sentence)
+{
+    et_sentences *said = &result->said[voice];
+    for (size_t i = 0; i < said->count; i++)
+        if (strcmp(said->at[i], sentence) == 0)
+            return;
+    if (*sentence)
+        et_allocated(result, et_push(said, sentence));
+}
+
+void et_say(et_result *result, et_voice voice, const char *format, ...)
+{
+    if (!result)
+        return;
+    et_output sentence = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    et_vprint(&sentence, format, arguments);
+    va_end(arguments);
+    if (et_allocated(result, !sentence.failed))
+        add_sentence(result, voice, et_keep_visible(result, et_output_text(&sentence)));
+    free(sentence.bytes.at);
+}
+
+const char *et_result_finding(const et_result *result, size_t index)
+{
+    const et_sentences *findings = &result->said[ET_FINDING];
+    return index < findings->count ? findings->at[index] : NULL;
+}
+
+bool et_has_verdict(const et_result *result)
+{
+    return result && result->said[ET_VERDICT].count;
+}
+
+void et_lift_verdict(et_result *result, et_result *section)
+{
+    et_sentences *verdict = &section->said[ET_VERDICT];
+    for (size_t i = 0; i < verdict->count; i++)
+        et_say(result, ET_VERDICT, "%s", verdict->at[i]);
+    verdict->count = 0;
+}
+
+static const char *prefixed(et_result *section, const char *name)
+{
+    et_output joined = {0};
+    et_print(&joined, "%s_%s", section->key, name);
+    return keep(section, et_output_take(&joined));
+}
+
+static void lift_sentences(et_result *result, et_result *section, et_voice voice)
+{
+    for (size_t i = 0; i < section->said[voice].count; i++)
+        add_sentence(result, voice, section->said[voice].at[i]);
+    section->said[voice].count = 0;
+}
+
+void et_result_add_section(et_result *result, const char *key, et_result *section)
+{
+    if (!result || !et_allocated(result, section && et_push(&result->sections, section))) {
+        et_result_free(section);
+        return;
+    }
+    section->parent = result;
+    section->key = et_keep_visible(section, key);
+    et_table *table;
+    for (size_t i = 0; (table = et_table_at(section, i)); i++)
+        table->name = prefixed(section, table->name);
+    et_figure *figure;
+    for (size_t i = 0; (figure = et_figure_at(section, i)); i++)
+        figure->name = prefixed(section, figure->name);
+    lift_sentences(result, section, ET_FINDING);
+    lift_sentences(result, section, ET_METHOD);
+}
+
+et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
+                       const et_column *columns, size_t count)
+{
+    if (!result)
+        return NULL;
+    et_table *table = malloc(sizeof *table);
+    if (!table || !et_push(&result->tables, table)) {
+        et_allocated(result, false);
+        free(table);
+        return NULL;
+    }
+    *table = (et_table){.owner = result,
+                        .name = et_keep_visible(result, name),
+                        .title = et_keep_visible(result, title),
+                        .path = et_keep_visible(result, path),
+                        .columns = columns,
+                        .column_count = count};
+    return table;
+}
+
+void et_add_cells(et_table *table, const et_cell *cells, size_t count)
+{
+    if (!table)
+        return;
+    if (count != table->column_count) {
+        table->owner->misshapen = table;
+        return;
+    }
+    if (!et_allocated(table->owner, et_reserve(&table->cells, table->cells.count + count)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        et_cell cell = {.number = NAN};
+        if (cells[i].text)
+            cell.text = keep(table->owner, strdup(cells[i].text));
+        else if (table->columns[i].kind != ET_TEXT && isfinite(cells[i].number))
+            cell.number = cells[i].number;
+        table->cells.at[table->cells.count++] = cell;
+    }
+}
+
+/* Counts *index down through the tables or figures of the sections, then the result's own. */
+static void *find_part(const et_result *result, bool is_figure, size_t *index)
+{
+    for (size_t i = 0; i < result->sections.count; i++) {
+        void *part = find_part(result->sections.at[i], is_figure, index);
+        if (part)
+            return part;
+    }
+    size_t count = is_figure ? result->figures.count : result->tables.count;
+    if (*index < count)
+        return is_figure ? (void *)result->figures.at[*index] : (void *)result->tables.at[*index];
+    *index -= count;
+    return NULL;
+}
+
+et_table *et_table_at(const et_result *result, size_t index)
+{
+    return result ? find_part(result, false, &index) : NULL;
+}
+
+et_figure *et_figure_at(const et_result *result, size_t index)
+{
+    return result ? find_part(result, true, &index) : NULL;
+}
+
+const char *et_result_table_name(const et_result *result, size_t index)
+{
+    const et_table *table = et_table_at(result, index);
+    return table ? table->name : NULL;
+}
+
+const et_table *et_find_table(const et_result *result, const char *name)
+{
+    const et_table *table;
+    for (size_t i = 0; (table = et_table_at(result, i)); i++)
+        if (strcmp(table->name, name) == 0)
+            break;
+    return table;
+}
+
+size_t et_table_row_count(const et_table *table)
+{
+    return table && table->column_count ? table->cells.count / table->column_count : 0;
+}
+
+const et_cell *et_table_row(const et_table *table, size_t row)
+{
+    return table->cells.at + row * table->column_count;
+}
+
+et_cell et_table_cell(const et_table *table, size_t row, const char *key)
+{
+    if (row < et_table_row_count(table))
+        for (size_t i = 0; i < table->column_count; i++)
+            if (strcmp(table->columns[i].key, key) == 0)
+                return et_table_row(table, row)[i];
+    return (et_cell){.number = NAN};
+}
+
+bool et_is_null(et_cell cell)
+{
+    return !cell.text && isnan(cell.number);
+}

@@ -1,0 +1,17 @@
+/* Numbers rounded for people. */
+#ifndef ET_RESULT_ROUNDING_H
+#define ET_RESULT_ROUNDING_H
+
+#include "render/output.h"
+#include "result/result.h"
+
+void et_put_rounded(et_output *out, double number, et_kind kind);
+
+typedef struct et_fixed {
+    char text[48];
+} et_fixed;
+
+/* With that many decimals, commas between thousands if asked, and no sign on a zero. */
+et_fixed et_fixed_of(double number, int decimals, bool with_commas);
+
+#endif

@@ -1,0 +1,202 @@
+#include "scan/align.h"
+
+#include <stdlib.h>
+
+enum { BLOCK_SCORES = 1 << 17, BLOCK_SEGMENTS = 1 << 13, MOST_MOVES = 64 };
+
+static const et_mark THE_END = {UINT32_MAX, INT64_MAX};
+
+void et_aligner_free(et_aligner *aligner)
+{
+    free(aligner->live.at);
+    free(aligner->last_rank.at);
+}
+
+void et_block_free(et_block *block)
+{
+    free(block->frames.at);
+    free(block->segments.at);
+    free(block->ends.at);
+}
+
+static et_mark frontier_of(const et_lane *lane)
+{
+    return lane->sequencer.has_ended ? THE_END : (et_mark){lane->floor.rank, lane->floor.pos + lane->shift};
+}
+
+static et_mark head_of(const et_lane *lane)
+{
+    const et_entries *queue = &lane->sequencer.output;
+    return lane->head < queue->count ? (et_mark){queue->at[lane->head].doc, queue->at[lane->head].segment.pos}
+                                     : THE_END;
+}
+
+/* Moves the entry at index back to its place by pos. False if that is far. */
+static bool insert_in_order(et_entry *queue, size_t index)
+{
+    for (size_t moves = 0; index && queue[index - 1].doc == queue[index].doc &&
+                           queue[index - 1].segment.pos > queue[index].segment.pos;
+         index--) {
+        if (++moves > MOST_MOVES)
+            return false;
+        et_entry later = queue[index - 1];
+        queue[index - 1] = queue[index];
+        queue[index] = later;
+    }
+    return true;
+}
+
+static et_fill_status advance_lane(et_aligner *aligner, et_lane *lane, et_pipeline *pipeline, et_error *error)
+{
+    et_entries *queue = &lane->sequencer.output;
+    if (lane->head > queue->count / 2) {
+        queue->count -= lane->head;
+        memmove(queue->at, queue->at + lane->head, queue->count * sizeof *queue->at);
+        lane->head = 0;
+    }
+    size_t first_new = queue->count;
+    et_fill_status status = et_sequence_next(&lane->sequencer, pipeline, error);
+    for (size_t i = first_new; status == ET_FILL_BLOCK && i < queue->count; i++) {
+        et_entry *entry = &queue->at[i];
+        if (aligner->rank_of && entry->doc >= aligner->ranked) {
+            et_fail(error, "the file changed while it was being read");
+            return et_in_file(error, lane->sequencer.feed->dump->path);
+        }
+        entry->doc = aligner->rank_of ? aligner->rank_of[entry->doc] : entry->doc;
+        bool is_ordered = et_keeps_order(&lane->floor, entry->doc, &entry->segment, lane->sequencer.feed);
+        entry->segment.pos += lane->shift;
+        if (!is_ordered || !insert_in_order(queue->at + lane->head, i - lane->head)) {
+            aligner->disordered = lane;
+            return et_fail(error, "the scores are out of order");
+        }
+    }
+    return status;
+}
+
+/* Moves the lane's scores of this frame, which stops before end, to the block. */
+static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block *block,
+                           et_pipeline *pipeline)
+{
+    et_entries *queue = &lane->sequencer.output;
+    size_t stop = lane->head;
+    while (stop < queue->count && queue->at[stop].doc == frame->doc && queue->at[stop].segment.pos < end)
+        stop++;
+    size_t count = stop - lane->head, kept = stop;
+    if (!et_reserve(&block->segments, block->segments.count + count))
+        return false;
+    /* Backwards, so that what outlasts the frame gathers at the new head of the queue. */
+    for (size_t i = count; i-- > 0;) {
+        et_entry *entry = &queue->at[lane->head + i];
+        et_segment *taken = &block->segments.at[block->segments.count + i];
+        *taken = entry->segment;
+        if (et_segment_end(taken) > end) {
+            entry->segment = et_segment_part(taken, end, et_segment_end(taken));
+            taken->count = (uint32_t)(end - taken->pos);
+            queue->at[--kept] = *entry;
+        } else {
+            et_release_parcel(pipeline, entry->parcel);
+        }
+        frame->length = ET_MAX(frame->length, (uint32_t)(et_segment_end(taken) - frame->pos));
+    }
+    block->segments.count += count;
+    lane->head = kept;
+    return true;
+}
+
+static et_frame start_frame(const et_aligner *aligner, const et_lane *lane)
+{
+    const et_entry *entry = &lane->sequencer.output.at[lane->head];
+    const et_batch *batch = entry->segment.batch;
+    et_frame frame = {.doc = entry->doc, .pos = entry->segment.pos};
+    frame.doc_number = aligner->doc_of ? aligner->doc_of[frame.doc] : frame.doc;
+    frame.doc_key = aligner->catalog->docs.keys.at[frame.doc_number];
+    if (lane->sequencer.feed->dump->info.fingerprints)
+        return frame;
+    if (entry->label == ET_NO_LABEL) {
+        frame.doc_number = (int64_t)frame.doc_key;
+        return frame;
+    }
+    const et_label *label = &batch->labels.at[entry->label];
+    frame.doc_number = (int64_t)label->key;
+    frame.doc_text = label->text == ET_NO_LABEL ? NULL : batch->text.at + label->text;
+    return frame;
+}
+
+static bool add_frame(et_aligner *aligner, const et_lane *earliest, et_mark frontier, et_block *block,
+                      et_pipeline *pipeline)
+{
+    et_frame frame = start_frame(aligner, earliest);
+    int64_t end = ((frame.pos - 1) / ET_FRAME_LENGTH + 1) * ET_FRAME_LENGTH + 1;
+    int64_t unit_end = et_unit_end(&aligner->units, frame.doc_key, frame.pos);
+    end = ET_MIN(end, unit_end);
+    if (frontier.rank == frame.doc)
+        end = ET_MIN(end, frontier.pos);
+
+    bool has_required = true;
+    for (size_t dump = 0, live = 0; dump < aligner->dump_count; dump++) {
+        size_t before = block->segments.count;
+        for (; live < aligner->live.count && aligner->live.at[live]->dump == dump; live++)
+            if (!take_from_lane(aligner->live.at[live], &frame, end, block, pipeline))
+                return false;
+        if (!et_push(&block->ends, (uint32_t)block->segments.count))
+            return false;
+        if (block->segments.count == before) {
+            has_required &= dump >= aligner->pass->required;
+        } else if (aligner->last_rank.at[dump] != frame.doc + 1) {
+            aligner->last_rank.at[dump] = frame.doc + 1;
+            aligner->facts[dump].documents++;
+        }
+    }
+    frame.unit = has_required ? et_unit_for(&aligner->units, frame.doc_key, frame.pos) : ET_NO_UNIT;
+    aligner->grouped_tokens += has_required ? frame.length : 0;
+    return et_push(&block->frames, frame);
+}
+
+/* Fills the block with frames from before the frontier. */
+static bool add_frames(et_aligner *aligner, et_mark frontier, et_block *block, et_pipeline *pipeline)
+{
+    aligner->live.count = 0;
+    for (et_lane *lane = aligner->lanes; lane < aligner->lanes + aligner->lane_count; lane++)
+        if (et_mark_before(head_of(lane), frontier) && !et_push(&aligner->live, lane))
+            return false;
+    for (size_t scores = 0; scores < BLOCK_SCORES && block->segments.count < BLOCK_SEGMENTS;) {
+        const et_lane *earliest = NULL;
+        et_mark first = frontier;
+        for (size_t i = 0; i < aligner->live.count; i++)
+            if (et_mark_before(head_of(aligner->live.at[i]), first))
+                first = head_of(earliest = aligner->live.at[i]);
+        if (!earliest)
+            break;
+        size_t before = block->segments.count;
+        if (!add_frame(aligner, earliest, frontier, block, pipeline))
+            return false;
+        for (size_t i = before; i < block->segments.count; i++)
+            scores += block->segments.at[i].count;
+    }
+    return true;
+}
+
+et_fill_status et_fill_block(et_aligner *aligner, et_pipeline *pipeline, et_block *block, et_error *error)
+{
+    block->frames.count = block->segments.count = block->ends.count = 0;
+    if (!et_extend(&aligner->last_rank, aligner->dump_count))
+        return et_fail_memory(error);
+    if (aligner->pass->is_sample && aligner->grouped_tokens >= ET_SAMPLE_TOKENS)
+        return ET_FILL_ENDED;
+    for (;;) {
+        et_lane *slowest = aligner->lanes;
+        for (et_lane *lane = slowest; lane < aligner->lanes + aligner->lane_count; lane++)
+            if (et_mark_before(frontier_of(lane), frontier_of(slowest)))
+                slowest = lane;
+        if (!add_frames(aligner, frontier_of(slowest), block, pipeline))
+            return et_fail_memory(error);
+        if (block->frames.count || et_pipeline_has_retired(pipeline))
+            return ET_FILL_BLOCK;
+        aligner->is_whole = slowest->sequencer.has_ended;
+        if (aligner->is_whole)
+            return ET_FILL_ENDED;
+        et_fill_status status = advance_lane(aligner, slowest, pipeline, error);
+        if (status != ET_FILL_BLOCK)
+            return status;
+    }
+}

@@ -1,0 +1,53 @@
+/* A dump: its keys, its shards, and what reading them has shown. */
+#ifndef ET_SCORES_DUMP_H
+#define ET_SCORES_DUMP_H
+
+#include "formats/reader.h"
+
+#include <earlytok/dump.h>
+
+typedef struct et_cache et_cache;
+
+typedef struct et_shard {
+    char *path;
+    uint64_t size;
+    et_cache *cache; /* its batches, if it is small and has been read through */
+} et_shard;
+
+struct et_dump {
+    char *path;                    /* as the user wrote it */
+    char given_keys[ET_NAME_SIZE]; /* what followed it, to repeat in a remedy */
+    et_keys keys;
+    bool window_is_default, stride_is_default; /* given to all dumps, so the file's own value wins */
+    ET_VECTOR(et_shard) shards;                /* in natural order */
+    uint64_t size;                             /* of all shards */
+    int spool;                                 /* a copy of standard input or of a pipe; else -1 */
+    ET_VECTOR(et_array) arrays;
+
+    /* Set by et_dump_describe. */
+    bool is_described;
+    et_info info;         /* of the first shard */
+    et_metadata metadata; /* the keys, completed from the file */
+    et_protocol protocol; /* what gives the scores their context, if the file does not */
+    et_preset preset;     /* the tool whose positions the scores have */
+    bool has_context;
+    bool flattens_rows; /* window rows are only a way of storing a list of scores */
+
+    bool was_read; /* to its end */
+    /* Added to the file's own pos, once the scores show that it counts from another base. */
+    int pos_offset;
+};
+
+/* Opens the first shard to learn the format, the fields and the protocol. Does nothing the second time. */
+int et_dump_describe(et_dump *dump, et_error *error);
+
+/* Describes the dump, and refuses it if its scores have no context. */
+int et_dump_require_context(et_dump *dump, et_error *error);
+
+/* Another dump of the same files with the same keys. */
+et_dump *et_dump_copy(const et_dump *dump, et_error *error);
+
+/* Fills the part of an et_input that locates a shard. The caller closes input->fd. */
+int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_error *error);
+
+#endif

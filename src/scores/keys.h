@@ -1,0 +1,88 @@
+/* What the user says about a dump (its keys), and the run metadata that a file may hold too. */
+#ifndef ET_SCORES_KEYS_H
+#define ET_SCORES_KEYS_H
+
+#include "scores/protocol.h"
+
+typedef enum et_field {
+    ET_FIELD_NLL,
+    ET_FIELD_LOGPROB,
+    ET_FIELD_DOC,
+    ET_FIELD_POS,
+    ET_FIELD_CONTEXT,
+    ET_FIELD_TOKEN,
+    ET_FIELD_BYTES,
+    ET_FIELD_DOMAIN,
+    ET_FIELD_START,
+    ET_FIELD_LENGTH,
+    ET_FIELD_LOSS_MASK,
+    ET_FIELD_ATTENTION_MASK,
+    ET_FIELD_MASK,
+    ET_FIELD_POSITION_IDS,
+    ET_FIELDS
+} et_field;
+
+/* A field's key: "nll", "doc"... */
+const char *et_field_name(et_field field);
+
+enum { ET_NAME_SIZE = 256 };
+
+/* In each choice, 0 means that the key was not given. */
+typedef enum { ET_UNIT_NATS = 1, ET_UNIT_BITS, ET_UNIT_LOG10 } et_unit;
+typedef enum { ET_ROWS_DOCUMENTS = 1, ET_ROWS_STREAM } et_rows;
+typedef enum { ET_LEFT_PADDING = 1, ET_LEFT_CONTEXT } et_left;
+typedef enum { ET_ZEROS_KEEP = 1, ET_ZEROS_PADDING } et_zeros;
+typedef enum { ET_INVALID_STOP = 1, ET_INVALID_SKIP } et_invalid;
+typedef enum { ET_IDS_GLOBAL = 1, ET_IDS_PER_SHARD } et_ids;
+typedef enum { ET_LINKS_REFUSE = 1, ET_LINKS_FOLLOW } et_links;
+typedef enum { ET_PREFIXES_YES = 1, ET_PREFIXES_NO } et_prefixes;
+typedef enum { ET_ALIGN_CHECK = 1, ET_ALIGN_TRUST } et_align;
+typedef enum { ET_DTYPE_BFLOAT16 = 1 } et_dtype;
+
+/* Text is empty and numbers are 0 where unknown. */
+typedef struct et_metadata {
+    char model[ET_NAME_SIZE], position_method[ET_NAME_SIZE], tokenizer[ET_NAME_SIZE];
+    char seed[ET_NAME_SIZE], step[ET_NAME_SIZE];
+    int64_t train_length, heads, window, stride;
+    et_prefixes prefixes;
+} et_metadata;
+
+typedef struct et_keys {
+    /* Whether a field's key was given, and the column, dataset or JSON path that it names, if any. */
+    bool field_given[ET_FIELDS];
+    char field[ET_FIELDS][ET_NAME_SIZE];
+
+    char name[ET_NAME_SIZE];
+    et_metadata metadata;
+    et_preset preset;
+    int64_t overlap;              /* -1 if not given */
+    int64_t shift;                /* added to every pos when dumps are paired */
+    int64_t at_window, at_stride; /* 0 if no protocol is selected */
+    bool at_all;
+
+    et_unit unit;
+    et_rows rows;
+    et_left left;
+    et_zeros zeros;
+    et_invalid invalid;
+    et_ids ids;
+    et_links links;
+    et_align align;
+    et_dtype dtype;
+
+    uint64_t given; /* a bit for each row of the table of keys */
+} et_keys;
+
+#define ET_NO_KEYS ((et_keys){.overlap = -1})
+
+/* value may be NULL. Letter case is ignored, and '-' in a key reads as '_'. */
+int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *error);
+bool et_keys_given(const et_keys *keys, const char *name);
+
+/* Takes an attribute of a file, as text. Those that are not run metadata are ignored. */
+int et_metadata_set(et_metadata *metadata, const char *name, const char *value, et_error *error);
+
+/* Fills what metadata lacks from fallback. */
+void et_metadata_complete(et_metadata *metadata, const et_metadata *fallback);
+
+#endif
