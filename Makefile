@@ -22,7 +22,8 @@ HDF5_LINK ?= static
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
 # Contraction into fused multiply-adds would give different bits on different processors.
 CODE := -fPIC -fvisibility=hidden -ffp-contract=off -pthread
-PUBLIC_INCLUDES = -D_GNU_SOURCE -Iinclude $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))
+# Only POSIX is declared, so a call that is particular to one system has to go through base/system.h.
+PUBLIC_INCLUDES = -D_XOPEN_SOURCE=700 -Iinclude $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))
 INCLUDES = $(PUBLIC_INCLUDES) -Isrc -Itests
 OTHER_LIBS = $(PACKAGE_LIBS) -lcsv -lstdc++ -lm -pthread
 LIBS = $(HDF5_shared) $(OTHER_LIBS)
@@ -59,7 +60,7 @@ $(CLI_OBJECTS): INCLUDES = $(PUBLIC_INCLUDES)
 
 $(BUILD)/%.c.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(WARNINGS) $(CODE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) -std=c11 $(WARNINGS) -Werror=implicit-function-declaration $(CODE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # NDEBUG, since the libraries behind the shims would otherwise abort.
 $(BUILD)/%.cpp.o: %.cpp | $(AFTER_SETUP)

@@ -56,10 +56,10 @@ bench: all $(call python_for,bench) ## The benchmark against numpy, Polars and D
 # A sanitiser's own exit status, 1, would pass for a failed gate.
 sanitized = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
     TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=$@ \
-    $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g -fsanitize=$(1) -fno-sanitize-recover=all' test-native
+    $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g -fsanitize=$(1) -fno-sanitize-recover=all $(2)' test-native
 
-sanitize: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ASan and UBSan
-	+$(call sanitized,address$(comma)undefined$(comma)float-cast-overflow)
+sanitize: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ASan and UBSan, on the paths for plain POSIX
+	+$(call sanitized,address$(comma)undefined$(comma)float-cast-overflow,-DET_PORTABLE)
 
 tsan: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ThreadSanitizer
 	+$(call sanitized,thread)

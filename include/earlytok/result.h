@@ -29,8 +29,9 @@ ET_API char *et_result_render(const et_result *result, const char *format, const
 ET_API int et_result_write(const et_result *result, const char *format, const char *part, const char *path,
                            et_error *error);
 
-/* Writes report.md, report.html, report.json, a CSV file a table and an SVG file a figure, atomically: after
- * a failure the old report is still whole. Other files in the folder are kept. */
+/* Writes report.md, report.html, report.json, a CSV file a table and an SVG file a figure. After a failure
+ * the old report is still whole. Other files in the folder are kept, and one that is in the way is an error.
+ */
 ET_API int et_result_write_folder(const et_result *result, const char *folder, et_error *error);
 
 /* Accepts NULL. */

@@ -2,6 +2,7 @@
 #include "analysis/common/runs.h"
 #include "api/options.h"
 #include "base/kernels.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -99,7 +100,7 @@ typedef struct label {
 
 static int by_text(const void *first, const void *second)
 {
-    return strverscmp(((const label *)first)->text, ((const label *)second)->text);
+    return et_compare_versions(((const label *)first)->text, ((const label *)second)->text);
 }
 
 static void add_groups(et_table *table, const char *name, const et_scan *scan, double confidence)

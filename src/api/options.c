@@ -1,13 +1,12 @@
 #include "api/options.h"
 
 #include "base/number.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "base/vector.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Each thread holds a few batches, so the default stops where more would only cost memory. */
 enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8 };
@@ -144,20 +143,10 @@ static int read_confidence(const et_options *options, double *confidence, et_err
     return et_option_number(options, "confidence", 0.5, 0.9999, confidence, error);
 }
 
-static int64_t usable_processors(void)
-{
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    return sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 static int read_threads(const et_options *options, int64_t *threads, et_error *error)
 {
-    int64_t processors = usable_processors();
-    *threads = ET_MAX(1, ET_MIN(processors, MOST_DEFAULT_THREADS));
+    int64_t processors = (int64_t)et_usable_processors();
+    *threads = ET_MIN(processors, MOST_DEFAULT_THREADS);
     return et_option_integer(options, "threads", 1, MOST_THREADS, threads, error);
 }
 

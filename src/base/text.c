@@ -2,6 +2,7 @@
 
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -25,6 +26,21 @@ int et_format_into(char *buffer, size_t size, const char *format, ...)
     return length;
 }
 
+char *et_new_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = et_vformat(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = length < 0 ? NULL : malloc((size_t)length + 1);
+    if (!text)
+        return NULL;
+    va_start(arguments, format);
+    et_vformat(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 void et_append(char *buffer, size_t size, const char *format, ...)
 {
     size_t used = strlen(buffer);
@@ -32,6 +48,46 @@ void et_append(char *buffer, size_t size, const char *format, ...)
     va_start(arguments, format);
     et_vformat(buffer + used, size - used, format, arguments);
     va_end(arguments);
+}
+
+const char *et_find_in_any_case(const char *text, const char *word)
+{
+    for (; *text; text++) {
+        size_t same = 0;
+        while (word[same] && et_lower_case(text[same]) == word[same])
+            same++;
+        if (!word[same])
+            return text;
+    }
+    return NULL;
+}
+
+static size_t count_digits(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
+int et_compare_versions(const char *a, const char *b)
+{
+    /* Skip what they share, up to the start of the number, if any, in which they first differ. */
+    size_t start = 0, shared = 0;
+    for (; a[shared] && a[shared] == b[shared]; shared++)
+        if (a[shared] < '0' || a[shared] > '9')
+            start = shared + 1;
+    a += start;
+    b += start;
+    shared -= start;
+
+    size_t a_digits = count_digits(a), b_digits = count_digits(b);
+    if (!a_digits || !b_digits || a_digits == b_digits)
+        return strcmp(a, b);
+    if (*a != '0' && *b != '0')
+        return a_digits < b_digits ? -1 : 1;
+    /* A number that is all zeros comes after the fractions that start with it. */
+    bool one_has_ended = shared == a_digits || shared == b_digits;
+    if (one_has_ended && strspn(a, "0") >= shared)
+        return a_digits < b_digits ? 1 : -1;
+    return strcmp(a, b);
 }
 
 size_t et_utf8_length(const char *text)

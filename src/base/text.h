@@ -11,8 +11,23 @@
 int et_vformat(char *buffer, size_t size, const char *format, va_list arguments);
 int et_format_into(char *buffer, size_t size, const char *format, ...) ET_PRINTF(3);
 
+/* The same into memory that the caller frees. NULL when memory is short. */
+char *et_new_text(const char *format, ...) ET_PRINTF(1);
+
 /* Adds to the text in buffer, cutting it to size. */
 void et_append(char *buffer, size_t size, const char *format, ...) ET_PRINTF(3);
+
+static inline char et_lower_case(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
+}
+
+/* The first place of word, which is in lower case, in text of any letter case. NULL if there is none. */
+const char *et_find_in_any_case(const char *text, const char *word);
+
+/* Like strcmp, but digits compare as numbers, so "v9" is before "v10". Digits that start with a zero are a
+ * fraction, so "0.05" is before "0.1". */
+int et_compare_versions(const char *a, const char *b);
 
 /* The length of the valid UTF-8 character at the start of NUL-terminated text, or 0. */
 size_t et_utf8_length(const char *text);

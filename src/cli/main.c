@@ -6,33 +6,14 @@
 #include <errno.h>
 #include <gsl/gsl_errno.h>
 #include <hdf5.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-/* A short run spends a third of its time on page faults, unless all threads share a heap of huge pages. */
-static void prepare_heap(void)
-{
-#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
-    enum { HEAP = 64 << 20, LEAST_MAPPED = 8 << 20 };
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
-    mallopt(M_TOP_PAD, HEAP);
-    char *start = sbrk(0);
-    void *volatile grows_the_heap = malloc(LEAST_MAPPED / 2);
-    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
-    free(grows_the_heap);
-#endif
-}
 
 /* Process-wide settings, which the library leaves to its host. */
 static void prepare_process(void)
 {
-    prepare_heap();
     gsl_set_error_handler_off();
     /* HDF5's exit handler prints, or crashes, after a file has failed to close on a full disk. */
     H5dont_atexit();

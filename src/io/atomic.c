@@ -1,5 +1,6 @@
 #include "io/atomic.h"
 
+#include "base/system.h"
 #include "base/text.h"
 #include "base/vector.h"
 
@@ -45,10 +46,8 @@ static char *follow_links(const char *path)
         ssize_t length = named_descriptor(current) < 0 ? readlink(current, target, sizeof target) : -1;
         if (length <= 0)
             return current;
-        char *next;
         int kept = target[0] == '/' ? 0 : folder_length(current);
-        if (asprintf(&next, "%.*s%.*s", kept, current, (int)length, target) < 0)
-            next = NULL;
+        char *next = et_new_text("%.*s%.*s", kept, current, (int)length, target);
         free(current);
         current = next;
     }
@@ -66,9 +65,9 @@ static int create_temporary(et_atomic_file *file, mode_t mode)
     while (stem > 0 && (file->path[folder + stem] & 0xc0) == 0x80)
         stem--;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        char *name;
-        if (asprintf(&name, "%.*s.%.*s.%ld-%d.partial", folder, file->path, stem, file->path + folder,
-                     (long)getpid(), attempt) < 0)
+        char *name = et_new_text("%.*s.%.*s.%ld-%d.partial", folder, file->path, stem, file->path + folder,
+                                 (long)getpid(), attempt);
+        if (!name)
             return -1;
         int fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (fd >= 0) {
@@ -148,21 +147,11 @@ int et_write_all(int fd, const void *bytes, size_t size)
     return 0;
 }
 
-/* The disk can work while the rest is being made, which leaves less for the final sync to wait for. */
-static void start_sync(int fd)
-{
-#ifdef SYNC_FILE_RANGE_WRITE
-    (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-#else
-    (void)fd;
-#endif
-}
-
 int et_atomic_write(et_atomic_file *file, const void *bytes, size_t size, et_error *error)
 {
     if (et_write_all(file->fd, bytes, size) != 0)
         return et_fail_writing(error, file->path);
-    start_sync(file->fd);
+    et_start_sync(file->fd);
     return 0;
 }
 

@@ -1,12 +1,13 @@
-/* The new files are written to a hidden stage inside the folder. Then all the old ones move out and all the
- * new ones in, so that the two never mix, behind a stand-in that is whole throughout. */
+/* The new files are written to a new, hidden folder inside the user's. Then the old files are renamed out and
+ * the new ones in. The user's folder itself never moves, so it may be ".", a link or a mount point. */
 #include "io/folder.h"
 
+#include "base/system.h"
 #include "base/text.h"
 #include "io/atomic.h"
-#include "io/stand_in.h"
 #include "render/output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,24 +15,39 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 /* A line for each file that was written: a hash of its text, a space and its name. */
 #define MANIFEST ".earlytok-files"
-#define STAGE ".earlytok.partial"
-#define ATTIC STAGE "/.old"
+#define NEW_FILES ".earlytok.partial"
+#define OLD_FILES NEW_FILES "/.old"
 
 enum { HASH_DIGITS = 16, LARGEST_FILE = 1 << 28 };
 
+/* Files in the order in which they enter the folder. They leave in the opposite order. The manifest is first,
+ * so it lists whatever a killed writer leaves behind. */
+typedef struct file_set {
+    ET_VECTOR(const char *) names;
+    int outside; /* the hidden folder that holds them while they are not in place */
+} file_set;
+
 typedef struct replacement {
-    int folder, stage, attic;
-    et_names incoming, outgoing;
-    char *old_manifest;  /* outgoing points into it */
-    const char *culprit; /* the file that a failure is about */
+    const char *path;
+    int folder;
+    file_set old, new;
+    char *old_manifest; /* the old names point into it */
+    et_error *error;
 } replacement;
 
-/* Like mkdir -p. Returns 1 if the folder itself is new. */
+/* Reports errno for a file of the folder. */
+static int fail_on(const replacement *job, const char *name)
+{
+    et_fail_writing(job->error, job->path);
+    et_append(job->error->file, sizeof job->error->file, "/%s", name);
+    return -1;
+}
+
+/* Like mkdir -p. Returns 1 if the folder itself is new, 0 if it was there, or -1. */
 static int make_folders(const char *path)
 {
     char *prefix = strdup(path);
@@ -41,119 +57,79 @@ static int make_folders(const char *path)
     for (size_t end = strspn(prefix, "/"); prefix[end] && made >= 0; end += strspn(prefix + end, "/")) {
         end += strcspn(prefix + end, "/");
         prefix[end] = '\0';
-        made = mkdir(prefix, 0777) == 0 ? 1 : errno == EEXIST ? 0 : -1;
+        if (mkdir(prefix, 0777) == 0)
+            made = 1;
+        else
+            made = errno == EEXIST ? 0 : -1;
         prefix[end] = path[end];
     }
     free(prefix);
     return made;
 }
 
-/* Waits for any other writer, whose stand-in may be what was opened. Where there are no locks it goes on. */
-static int open_locked(const char *path)
+static int open_inner_folder(int folder, const char *name)
 {
-    for (;;) {
-        int folder = et_open_folder(AT_FDCWD, path, 0);
-        if (folder < 0 || flock(folder, LOCK_EX) != 0 || et_is_at(folder, path))
-            return folder;
-        close(folder);
-    }
+    return openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int remove_file(int folder, const char *name, void *unused)
+static void remove_inner_folder(int folder, const char *name)
 {
-    (void)unused;
-    unlinkat(folder, name, 0);
-    return 0;
-}
-
-static void remove_stage(int folder)
-{
-    int stage = et_open_folder(folder, STAGE, O_NOFOLLOW);
-    if (stage < 0)
+    int inner = open_inner_folder(folder, name);
+    if (inner < 0)
         return;
-    int attic = et_open_folder(folder, ATTIC, O_NOFOLLOW);
-    if (attic >= 0) {
-        et_each_entry(attic, remove_file, NULL);
-        close(attic);
+    DIR *entries = fdopendir(inner);
+    if (!entries) {
+        close(inner);
+        return;
     }
-    et_each_entry(stage, remove_file, NULL);
-    close(stage);
-    unlinkat(folder, ATTIC, AT_REMOVEDIR);
-    unlinkat(folder, STAGE, AT_REMOVEDIR);
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        unlinkat(inner, entry->d_name, 0);
+    closedir(entries);
+    unlinkat(folder, name, AT_REMOVEDIR);
 }
 
-static int open_stage(replacement *job)
+static void remove_hidden_folders(int folder)
 {
-    job->culprit = NULL;
-    remove_stage(job->folder); /* of a writer that was killed */
-    if (mkdirat(job->folder, STAGE, 0777) != 0 || mkdirat(job->folder, ATTIC, 0777) != 0)
-        return -1;
-    job->stage = et_open_folder(job->folder, STAGE, O_NOFOLLOW);
-    job->attic = et_open_folder(job->folder, ATTIC, O_NOFOLLOW);
-    return job->stage < 0 || job->attic < 0 ? -1 : 0;
-}
-
-static int stage_file(replacement *job, const char *name, const char *text)
-{
-    job->culprit = name;
-    struct stat old;
-    bool replaces = fstatat(job->folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0;
-    if (replaces && S_ISDIR(old.st_mode)) {
-        errno = EEXIST;
-        return -1;
-    }
-    if (!et_push(&job->incoming, name) || (replaces && !et_push(&job->outgoing, name)))
-        return -1;
-    int fd = openat(job->stage, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return -1;
-    if (replaces && S_ISREG(old.st_mode))
-        et_copy_permissions(fd, &old);
-    bool written = et_write_all(fd, text, strlen(text)) == 0 && et_sync(fd) == 0;
-    return close(fd) == 0 && written ? 0 : -1;
-}
-
-static bool exists(const replacement *job, const char *name)
-{
+    /* Were it a link, the path through it would lead to files that are not ours. */
     struct stat found;
-    return fstatat(job->folder, name, &found, AT_SYMLINK_NOFOLLOW) == 0;
+    if (fstatat(folder, NEW_FILES, &found, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(found.st_mode))
+        return;
+    remove_inner_folder(folder, OLD_FILES);
+    remove_inner_folder(folder, NEW_FILES);
 }
 
-static bool is_in_manifest(const char *manifest, const char *name)
+static int make_hidden_folder(const replacement *job, const char *name, int *fd)
 {
-    for (const char *found = manifest; (found = strstr(found, name)); found++)
-        if (found > manifest && found[-1] == ' ' && found[strlen(name)] == '\n')
-            return true;
-    return false;
+    if (mkdirat(job->folder, name, 0777) == 0)
+        *fd = open_inner_folder(job->folder, name);
+    return *fd < 0 ? et_fail_writing(job->error, job->path) : 0;
 }
 
-/* Refuses to replace a file that is the user's. A copy of an earlier set may have lost its manifest. */
-static int check_names(replacement *job, const et_folder_file *files, size_t count)
+static int write_new_file(replacement *job, const char *name, const char *text)
 {
-    bool is_copy = !job->old_manifest;
-    for (size_t i = 0; i < count; i++)
-        is_copy &= !files[i].is_main || exists(job, files[i].name);
-    for (size_t i = 0; i < count && !is_copy; i++) {
-        job->culprit = files[i].name;
-        if (!files[i].is_main && exists(job, files[i].name) &&
-            !is_in_manifest(job->old_manifest ? job->old_manifest : "", files[i].name)) {
-            errno = EEXIST;
-            return -1;
-        }
-    }
-    return 0;
+    if (!et_push(&job->new.names, name))
+        return et_fail_memory(job->error);
+    int fd = openat(job->new.outside, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail_on(job, name);
+    struct stat old;
+    if (fstatat(job->folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
+        et_copy_permissions(fd, &old);
+    bool is_written = et_write_all(fd, text, strlen(text)) == 0 && et_sync(fd) == 0;
+    return close(fd) == 0 && is_written ? 0 : fail_on(job, name);
 }
 
-static int stage_files(replacement *job, const et_folder_file *files, size_t count)
+static int write_new_files(replacement *job, const et_folder_file *files, size_t count)
 {
     et_output manifest = {0};
     for (size_t i = 0; i < count; i++)
         et_print(&manifest, "%016" PRIx64 " %s\n", et_hash_text(files[i].text, strlen(files[i].text)),
                  files[i].name);
-    int status = manifest.failed ? -1 : stage_file(job, MANIFEST, et_output_text(&manifest));
-    free(manifest.bytes.at);
+    char *text = et_output_take(&manifest);
+    int status = text ? write_new_file(job, MANIFEST, text) : et_fail_memory(job->error);
+    free(text);
     for (size_t i = 0; i < count && status == 0; i++)
-        status = stage_file(job, files[i].name, files[i].text);
+        status = write_new_file(job, files[i].name, files[i].text);
     return status;
 }
 
@@ -164,9 +140,11 @@ static char *read_file(int folder, const char *name, size_t *size)
     if (fd < 0)
         return NULL;
     struct stat file;
-    bool fits = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_FILE;
-    *size = fits ? (size_t)file.st_size : 0;
-    char *text = fits ? calloc(*size + 1, 1) : NULL;
+    char *text = NULL;
+    if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_FILE) {
+        *size = (size_t)file.st_size;
+        text = calloc(*size + 1, 1);
+    }
     if (text && read(fd, text, *size) != (ssize_t)*size) {
         free(text);
         text = NULL;
@@ -175,122 +153,137 @@ static char *read_file(int folder, const char *name, size_t *size)
     return text;
 }
 
-static bool is_stale(const replacement *job, const char *name, uint64_t hash)
+static bool has_hash(int folder, const char *name, uint64_t hash)
 {
-    for (size_t i = 0; i < job->outgoing.count; i++)
-        if (strcmp(job->outgoing.at[i], name) == 0)
-            return false;
     size_t size;
-    char *text = strchr(name, '/') ? NULL : read_file(job->folder, name, &size);
-    bool is_unchanged = text && et_hash_text(text, size) == hash;
+    char *text = read_file(folder, name, &size);
+    bool has_it = text && et_hash_text(text, size) == hash;
     free(text);
-    return is_unchanged;
+    return has_it;
 }
 
-static int list_stale_files(replacement *job)
-{
-    char *rest = job->old_manifest;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        if (strlen(line) <= HASH_DIGITS)
-            continue;
-        const char *name = line + HASH_DIGITS + 1;
-        if (is_stale(job, name, strtoull(line, NULL, 16)) && !et_push(&job->outgoing, name))
-            return -1;
-    }
-    return 0;
-}
-
-static int prepare(replacement *job, const et_folder_file *files, size_t count)
+/* The old files are those that the manifest lists and that are still as they were written. */
+static int find_old_files(replacement *job)
 {
     size_t size;
     job->old_manifest = read_file(job->folder, MANIFEST, &size);
-    if (check_names(job, files, count) != 0 || open_stage(job) != 0 || stage_files(job, files, count) != 0 ||
-        list_stale_files(job) != 0)
-        return -1;
-    /* The manifest comes first and leaves last, so it always lists what a killed writer left. */
-    if (job->old_manifest && job->outgoing.count > 0) {
-        job->outgoing.at[0] = job->outgoing.at[job->outgoing.count - 1];
-        job->outgoing.at[job->outgoing.count - 1] = MANIFEST;
-    }
-    return 0;
-}
-
-static void move_back(const et_names *names, size_t count, int from, int to)
-{
-    int cause = errno;
-    while (count-- > 0)
-        (void)renameat(to, names->at[count], from, names->at[count]);
-    errno = cause;
-}
-
-/* Moves all the files or none. */
-static int move(replacement *job, const et_names *names, int from, int to)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        job->culprit = names->at[i];
-        if (renameat(from, names->at[i], to, names->at[i]) != 0) {
-            move_back(names, i, from, to);
-            return -1;
-        }
-    }
-    return 0;
-}
-
-static int exchange_files(replacement *job)
-{
-    if (move(job, &job->outgoing, job->folder, job->attic) != 0)
-        return -1;
-    if (move(job, &job->incoming, job->stage, job->folder) == 0)
+    if (!job->old_manifest)
         return 0;
-    move_back(&job->outgoing, job->outgoing.count, job->folder, job->attic);
-    return -1;
-}
-
-static int fail_in(const replacement *job, const char *path, et_error *error)
-{
-    if (errno == EEXIST) {
-        et_fail(error, "this is no part of an earlier report, and the new one would replace it");
-        et_remedy(error, "move it away, or choose another folder");
-        et_in_file(error, path);
-    } else {
-        et_fail_writing(error, path);
+    if (!et_push(&job->old.names, MANIFEST))
+        return et_fail_memory(job->error);
+    char *rest;
+    for (char *line = strtok_r(job->old_manifest, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        if (strlen(line) <= HASH_DIGITS || strchr(line, '/'))
+            continue;
+        const char *name = line + HASH_DIGITS + 1;
+        if (has_hash(job->folder, name, strtoull(line, NULL, 16)) && !et_push(&job->old.names, name))
+            return et_fail_memory(job->error);
     }
-    if (job->culprit)
-        et_append(error->file, sizeof error->file, "/%s", job->culprit);
+    return 0;
+}
+
+static bool is_in(const file_set *set, const char *name)
+{
+    for (size_t i = 0; i < set->names.count; i++)
+        if (strcmp(set->names.at[i], name) == 0)
+            return true;
+    return false;
+}
+
+static int protect_users_files(const replacement *job)
+{
+    for (size_t i = 0; i < job->new.names.count; i++) {
+        const char *name = job->new.names.at[i];
+        struct stat found;
+        if (is_in(&job->old, name) || fstatat(job->folder, name, &found, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        et_fail(job->error, "the report would replace this file, which is no part of an earlier report or "
+                            "has been edited since");
+        et_remedy(job->error, "move it away, or choose another folder");
+        return ET_SET_PART(job->error->file, "%s/%s", job->path, name);
+    }
+    return 0;
+}
+
+/* Moves the set's files in, from the one at first. Returns how many are then in place. */
+static size_t move_in(int folder, const file_set *set, size_t first)
+{
+    const char *const *names = set->names.at;
+    while (first < set->names.count && renameat(set->outside, names[first], folder, names[first]) == 0)
+        first++;
+    return first;
+}
+
+/* Moves the set's first count files out. Returns how many are still in place. */
+static size_t move_out(int folder, const file_set *set, size_t count)
+{
+    const char *const *names = set->names.at;
+    while (count > 0 && renameat(folder, names[count - 1], set->outside, names[count - 1]) == 0)
+        count--;
+    return count;
+}
+
+static int exchange_files(const replacement *job)
+{
+    size_t old_in_place = move_out(job->folder, &job->old, job->old.names.count);
+    if (old_in_place > 0) {
+        fail_on(job, job->old.names.at[old_in_place - 1]);
+    } else {
+        size_t new_in_place = move_in(job->folder, &job->new, 0);
+        if (new_in_place == job->new.names.count)
+            return 0;
+        fail_on(job, job->new.names.at[new_in_place]);
+        move_out(job->folder, &job->new, new_in_place);
+    }
+    move_in(job->folder, &job->old, old_in_place);
     return -1;
 }
 
-static int commit(replacement *job, const char *path, et_error *error)
+static int replace_files(replacement *job, const et_folder_file *files, size_t count)
 {
+    if (make_hidden_folder(job, NEW_FILES, &job->new.outside))
+        return -1;
+    if (make_hidden_folder(job, OLD_FILES, &job->old.outside))
+        return -1;
+    if (write_new_files(job, files, count))
+        return -1;
+    /* The folder is looked at after the slow part, so that a file saved meanwhile is seen. */
+    if (find_old_files(job) || protect_users_files(job))
+        return -1;
+
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &previous);
-    et_stand_in stand_in;
-    et_stand_in_raise(&stand_in, path,
-                      &(et_folder_change){job->folder, job->stage, STAGE, &job->outgoing, &job->incoming});
-    int status = exchange_files(job) == 0 ? 0 : fail_in(job, path, error);
-    et_stand_in_lower(&stand_in);
+    int status = exchange_files(job);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return status;
+}
+
+static void free_set(file_set *set)
+{
+    if (set->outside >= 0)
+        close(set->outside);
+    free((void *)set->names.at);
 }
 
 int et_write_folder(const char *path, const et_folder_file *files, size_t count, et_error *error)
 {
     int is_new = make_folders(path);
-    replacement job = {.folder = is_new < 0 ? -1 : open_locked(path), .stage = -1, .attic = -1};
-    if (job.folder < 0)
+    int folder = is_new < 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
         return et_fail_writing(error, path);
-    int status = prepare(&job, files, count) == 0 ? commit(&job, path, error) : fail_in(&job, path, error);
-    if (job.stage >= 0)
-        close(job.stage);
-    if (job.attic >= 0)
-        close(job.attic);
-    remove_stage(job.folder);
-    close(job.folder);
+    et_lock(folder);
+    remove_hidden_folders(folder); /* A killed writer leaves them. */
+
+    replacement job = {path, folder, .old.outside = -1, .new.outside = -1, .error = error};
+    int status = replace_files(&job, files, count);
+    free_set(&job.old);
+    free_set(&job.new);
+    free(job.old_manifest);
+
+    remove_hidden_folders(folder);
     if (status != 0 && is_new)
         rmdir(path);
-    free((void *)job.incoming.at);
-    free((void *)job.outgoing.at);
-    free(job.old_manifest);
+    close(folder);
     return status;
 }

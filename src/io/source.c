@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include "base/digits.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
@@ -243,7 +244,7 @@ int et_source_cut(et_source *source, const et_cutter *cutter, et_piece *piece, e
 
 size_t et_whole_lines(const void *context, const char *text, size_t size)
 {
-    const char *last = memrchr(text, *(const char *)context, size);
+    const char *last = et_find_last(text, size, *(const char *)context);
     return last ? (size_t)(last + 1 - text) : 0;
 }
 

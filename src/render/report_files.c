@@ -12,8 +12,7 @@ static bool add_file(file_list *files, const char *stem, const char *extension, 
     et_output name = {0}, text = {0};
     et_print(&name, "%s.%s", stem, extension);
     render(&text, &selection);
-    et_folder_file file = {et_output_take(&name), et_output_take(&text),
-                           !selection.table && !selection.figure};
+    et_folder_file file = {et_output_take(&name), et_output_take(&text)};
     if (file.name && file.text && et_push(files, file))
         return true;
     free(file.name);

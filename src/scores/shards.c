@@ -124,7 +124,7 @@ static int check_numbering(const et_dump *dump, et_error *error)
     size_t count = dump->shards.count, offset = 0;
     const char *first = file_name(dump, 0), *last = file_name(dump, count - 1);
     int64_t total = stated_total(first, &offset);
-    const char *rank = strcasestr(first, "rank"); /* ranks start at 0 */
+    const char *rank = et_find_in_any_case(first, "rank"); /* ranks start at 0 */
     if (!total && count == 1) {
         if (!rank)
             return 0;
@@ -156,9 +156,13 @@ static int check_numbering(const et_dump *dump, et_error *error)
     return 0;
 }
 
+/* Whether name, in any letter case, matches one of the patterns, which are in lower case. */
 static bool matches_any(const char *name, const char *const *patterns)
 {
-    while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
+    char lower[PATH_MAX] = "";
+    for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
+        lower[i] = et_lower_case(name[i]);
+    while (*patterns && fnmatch(*patterns, lower, 0) != 0)
         patterns++;
     return *patterns;
 }
@@ -167,9 +171,9 @@ static int add_entry(et_dump *dump, const char *name, et_error *error)
 {
     static const char *const unfinished[] = {"*.partial", "*.part", "*.incomplete", NULL};
     static const char *const clutter[] = {
-        ".*",       "_SUCCESS",    "*.md",      "README*",     "LICEN[CS]E*", "*.yml",
-        "*.yaml",   "config.json", "Thumbs.db", "desktop.ini", "*~",          "*.crc",
-        "*.sha256", "*.py",        "*.sh",      "__MACOSX",    "__pycache__", NULL};
+        ".*",       "_success",    "*.md",      "readme*",     "licen[cs]e*", "*.yml",
+        "*.yaml",   "config.json", "thumbs.db", "desktop.ini", "*~",          "*.crc",
+        "*.sha256", "*.py",        "*.sh",      "__macosx",    "__pycache__", NULL};
     char path[PATH_MAX];
     size_t length = strlen(dump->path);
     et_format_into(path, sizeof path, "%s%s%s", dump->path, dump->path[length - 1] == '/' ? "" : "/", name);

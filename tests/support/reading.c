@@ -1,7 +1,7 @@
 #include "support/reading.h"
+#include "io/temporary.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static unsigned columns_of(const et_info *info)
@@ -36,7 +36,7 @@ static int read_pieces(reading *job, void *reader)
 
 int read_bytes_as_file(reading *job, const void *bytes, size_t size)
 {
-    int fd = memfd_create("dump", 0);
+    int fd = et_temporary_file("dump", &job->error);
     if (fd < 0 || write(fd, bytes, size) != (ssize_t)size)
         abort();
     et_input input = {.path = "dump",

@@ -3,21 +3,20 @@
 #include "io/atomic.h"
 #include "base/text.h"
 #include "io/folder.h"
-#include "io/stand_in.h"
 #include "support/results.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static int calls_left = -1;
 static bool dies;
-static void (*while_exchanged)(void);
+static void (*while_writing)(void);
 
 static bool is_struck(void)
 {
@@ -30,30 +29,19 @@ static bool is_struck(void)
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-int renameat2(int from, const char *old_name, int to, const char *new_name, unsigned flags)
-{
-    int status = is_struck() ? -1 : (int)syscall(SYS_renameat2, from, old_name, to, new_name, flags);
-    void (*action)(void) = while_exchanged;
-    if (action && flags == RENAME_EXCHANGE) {
-        while_exchanged = NULL;
-        action();
-    }
-    return status;
-}
-
+/* This one fails where the real one would replace a file, so no test passes if that is ever tried. */
 int renameat(int from, const char *old_name, int to, const char *new_name)
 {
-    return renameat2(from, old_name, to, new_name, 0);
-}
-
-int linkat(int from, const char *old_name, int to, const char *new_name, int flags)
-{
-    return is_struck() ? -1 : (int)syscall(SYS_linkat, from, old_name, to, new_name, flags);
+    if (is_struck() || linkat(from, old_name, to, new_name, 0) != 0)
+        return -1;
+    return unlinkat(from, old_name, 0);
 }
 
 int fsync(int fd)
 {
     (void)fd;
+    if (while_writing)
+        while_writing();
     return is_struck() ? -1 : 0;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
@@ -76,19 +64,14 @@ static bool holds(const char *path, const char *text)
     return length >= 0 && strcmp(found, text) == 0;
 }
 
-static int count_entry(int folder, const char *name, void *count)
-{
-    (void)folder, (void)name;
-    ++*(int *)count;
-    return 0;
-}
-
 static int entries_in(const char *path)
 {
-    int count = 0, folder = et_open_folder(AT_FDCWD, path, 0);
-    et_each_entry(folder, count_entry, &count);
-    close(folder);
-    return count;
+    DIR *folder = opendir(path);
+    int count = 0;
+    while (folder && readdir(folder))
+        count++;
+    assert_true(folder && closedir(folder) == 0);
+    return count - 2; /* "." and ".." */
 }
 
 static struct stat stat_of(const char *path)
@@ -161,8 +144,8 @@ static void a_failed_file_leaves_the_old_one(void **state)
     assert_int_equal(entries_in("."), 1);
 }
 
-static const et_folder_file old_files[] = {{"a", "old", true}, {"b", "old", false}, {"gone", "old", false}};
-static const et_folder_file new_files[] = {{"a", "new", true}, {"b", "new", false}, {"added", "new", false}};
+static const et_folder_file old_files[] = {{"a", "old"}, {"b", "old"}, {"gone", "old"}};
+static const et_folder_file new_files[] = {{"a", "new"}, {"b", "new"}, {"added", "new"}};
 
 static void write_old_report(void)
 {
@@ -189,11 +172,6 @@ static void assert_unmixed(void)
     assert_true(holds("out/notes", "mine") && holds("out/drafts/paper", "mine"));
 }
 
-static void save_meanwhile(void)
-{
-    save("out/drafts/late", "mine");
-}
-
 static void a_folder_keeps_what_is_not_the_reports(void **state)
 {
     (void)state;
@@ -201,25 +179,63 @@ static void a_folder_keeps_what_is_not_the_reports(void **state)
     assert_int_equal(chmod("out/a", 0600) || symlink("out", "link"), 0);
     ino_t identity = stat_of("out").st_ino;
     et_error error;
-    while_exchanged = save_meanwhile;
     assert_int_equal(et_write_folder("link/", new_files, 3, &error), 0);
     assert_unmixed();
     assert_int_equal(count_new(), 3);
-    assert_true(holds("out/drafts/late", "mine"));
     assert_int_equal(stat_of("out").st_ino, identity);
     assert_int_equal(stat_of("out/a").st_mode & 0777, 0600);
     assert_int_equal(stat_of("out/notes").st_nlink, 1);
     assert_int_equal(entries_in("out"), 6);
     assert_int_equal(entries_in("."), 2);
+}
 
-    save("out/added", "edited");
-    assert_int_equal(et_write_folder("out", old_files, 3, &error), 0);
-    assert_true(holds("out/added", "edited"));
+static void assert_refused_for(const char *path, const char *text)
+{
+    int entries = entries_in("out");
+    et_error error;
     assert_int_equal(et_write_folder("out", new_files, 3, &error), -1);
-    assert_string_equal(error.file, "out/added");
-    assert_true(holds("out/added", "edited"));
+    assert_string_equal(error.file, path);
+    assert_true(holds(path, text));
+    assert_int_equal(count_new(), 0);
+    assert_int_equal(entries_in("out"), entries);
+}
+
+static void a_file_that_no_report_wrote_is_not_replaced(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("out", 0777), 0);
+    save("out/a", "mine");
+    assert_refused_for("out/a", "mine");
+    assert_int_equal(rename("out/a", "elsewhere") || symlink("../elsewhere", "out/a"), 0);
+    assert_refused_for("out/a", "mine");
+
+    assert_int_equal(unlink("out/a"), 0);
+    write_old_report();
+    save("out/added", "mine");
+    assert_refused_for("out/added", "mine");
     assert_int_equal(unlink("out/added") || unlink("out/.earlytok-files"), 0);
+    assert_refused_for("out/a", "old");
+}
+
+static void edit_meanwhile(void)
+{
+    save("out/b", "edited");
+}
+
+static void an_edited_file_is_the_users(void **state)
+{
+    (void)state;
+    write_old_report();
+    while_writing = edit_meanwhile;
+    assert_refused_for("out/b", "edited");
+    while_writing = NULL;
+
+    assert_int_equal(unlink("out/b"), 0);
+    save("out/gone", "edited");
+    et_error error;
     assert_int_equal(et_write_folder("out", new_files, 3, &error), 0);
+    assert_int_equal(count_new(), 3);
+    assert_true(holds("out/gone", "edited"));
 }
 
 static void a_folder_is_made_but_nothing_is_cleared_for_it(void **state)
@@ -270,14 +286,7 @@ static bool is_killed_at(int step, const char *from, const char *path)
     return WIFSIGNALED(status);
 }
 
-static bool can_exchange(void)
-{
-    save("one", "");
-    save("other", "");
-    return renameat2(AT_FDCWD, "one", AT_FDCWD, "other", RENAME_EXCHANGE) == 0;
-}
-
-static void kill_at_every_step(void **state, const char *from, const char *path, bool stays_whole)
+static void kill_at_every_step(void **state, const char *from, const char *path)
 {
     int step = 0;
     for (bool killed = true; killed; step++) {
@@ -285,7 +294,7 @@ static void kill_at_every_step(void **state, const char *from, const char *path,
         write_old_report();
         killed = is_killed_at(step, from, path);
         assert_unmixed();
-        if (stays_whole)
+        if (holds("out/gone", "old") || holds("out/added", "new"))
             assert_int_equal(count_old() + count_new(), 3);
         assert_false(is_killed_at(-1, from, path));
         assert_unmixed();
@@ -295,16 +304,10 @@ static void kill_at_every_step(void **state, const char *from, const char *path,
     assert_true(step > 12);
 }
 
-static void a_kill_at_any_step_leaves_a_whole_report(void **state)
+static void a_kill_at_any_step_never_mixes_reports(void **state)
 {
-    if (!can_exchange())
-        skip();
-    kill_at_every_step(state, ".", "out", true);
-}
-
-static void a_kill_never_mixes_reports_in_the_current_folder(void **state)
-{
-    kill_at_every_step(state, "out", ".", false);
+    kill_at_every_step(state, ".", "out");
+    kill_at_every_step(state, "out", ".");
 }
 
 static void writers_take_turns(void **state)
@@ -340,10 +343,11 @@ int main(void)
         IN_SCRATCH(a_descriptor_is_appended_to),
         IN_SCRATCH(a_failed_file_leaves_the_old_one),
         IN_SCRATCH(a_folder_keeps_what_is_not_the_reports),
+        IN_SCRATCH(a_file_that_no_report_wrote_is_not_replaced),
+        IN_SCRATCH(an_edited_file_is_the_users),
         IN_SCRATCH(a_folder_is_made_but_nothing_is_cleared_for_it),
         IN_SCRATCH(a_failure_at_any_step_leaves_a_whole_report),
-        IN_SCRATCH(a_kill_at_any_step_leaves_a_whole_report),
-        IN_SCRATCH(a_kill_never_mixes_reports_in_the_current_folder),
+        IN_SCRATCH(a_kill_at_any_step_never_mixes_reports),
         IN_SCRATCH(writers_take_turns),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

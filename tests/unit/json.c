@@ -96,10 +96,12 @@ static void list_batch(void *context, const et_batch *batch)
 static et_keys parse_keys(const char *text)
 {
     et_keys keys = ET_NO_KEYS;
-    char copy[TEXT_SIZE], *rest = copy;
+    char copy[TEXT_SIZE], *rest;
     et_format_into(copy, sizeof copy, "%s", text);
-    for (char *value; (value = strsep(&rest, ",")) && *value;) {
-        const char *key = strsep(&value, "=");
+    for (char *key = strtok_r(copy, ",", &rest); key; key = strtok_r(NULL, ",", &rest)) {
+        char *value = strchr(key, '=');
+        if (value)
+            *value++ = '\0';
         et_error error;
         assert_int_equal(et_keys_set(&keys, key, value, &error), 0);
     }

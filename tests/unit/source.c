@@ -1,13 +1,13 @@
 /* Reading through gzip and zstd. */
 #include "io/source.h"
 #include "base/text.h"
+#include "io/temporary.h"
 
 #include <libdeflate.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -42,7 +42,7 @@ static void add_zstd(et_bytes *file)
 /* How many whole copies of the text the file holds, or -1. Half of each read is given back. */
 static int count_copies(const char *bytes, size_t size, size_t step, et_error *error)
 {
-    et_input input = {.path = "file", .fd = memfd_create("file", 0), .size = size};
+    et_input input = {.path = "file", .fd = et_temporary_file("file", error), .size = size};
     assert_int_equal(write(input.fd, bytes, size), size);
     et_source *source = et_source_open(&input, error);
     et_bytes all = {0};

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "base/vector.h"
 #include "formats/hdf5/library.h"
 #include "formats/reader.h"
@@ -49,8 +50,8 @@ static int enter_folder(void **state)
     for (size_t i = 0; i < ROWS; i++)
         ids[i] = i < ROWS / 2 ? "first" : "zwei\xc3\x9f";
     const char *parent = getenv("TMPDIR");
-    char *folder;
-    if (asprintf(&folder, "%s/earlytok-XXXXXX", parent ? parent : P_tmpdir) < 0)
+    char *folder = et_new_text("%s/earlytok-XXXXXX", parent ? parent : P_tmpdir);
+    if (!folder)
         return -1;
     *state = folder;
     return mkdtemp(folder) ? chdir(folder) : -1;

@@ -25,7 +25,7 @@ static double halving_distance(double slope)
 
 bool et_mark_head_reach(et_figure *figure, const et_metadata *metadata)
 {
-    if (!strcasestr(metadata->position_method, "alibi") || metadata->heads < 1 ||
+    if (!et_find_in_any_case(metadata->position_method, "alibi") || metadata->heads < 1 ||
         metadata->heads > MOST_HEADS)
         return false;
     for (int64_t head = 0; head < metadata->heads; head++)

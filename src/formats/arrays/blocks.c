@@ -221,7 +221,8 @@ int et_blocks_read(et_blocks *blocks, uint64_t first, size_t count, char *out, e
         if (!slot)
             return -1;
         uint64_t step = ET_MIN(end, slot->first + slot->count) - first;
-        out = mempcpy(out, slot->items + (first - slot->first) * size, step * size);
+        memcpy(out, slot->items + (first - slot->first) * size, step * size);
+        out = (char *)out + step * size;
         first += step;
         release(blocks, slot);
     }

@@ -94,8 +94,10 @@ static char *put_utf8(char *out, uint32_t code)
 
 static char *put_fixed_text(char *out, const char *item, const et_dataset *dataset)
 {
-    if (dataset->text_form == ET_TEXT_PADDED)
-        return mempcpy(out, item, strnlen(item, dataset->item_size));
+    if (dataset->text_form == ET_TEXT_PADDED) {
+        size_t length = strnlen(item, dataset->item_size);
+        return (char *)memcpy(out, item, length) + length;
+    }
     for (size_t i = 0; i < dataset->item_size; i += sizeof(uint32_t)) {
         uint32_t code;
         memcpy(&code, item + i, sizeof code);

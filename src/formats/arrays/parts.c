@@ -15,7 +15,7 @@ enum { MANY_PARTS = 32 }; /* so many unrelated names are titles, not models or s
 
 static int compare_entries(const void *a, const void *b)
 {
-    return strverscmp(((const et_listed *)a)->name, ((const et_listed *)b)->name);
+    return et_compare_versions(((const et_listed *)a)->name, ((const et_listed *)b)->name);
 }
 
 void et_sort_entries(et_contents *contents)
@@ -203,7 +203,7 @@ static bool lies_among_documents(const char *path)
     static const char *const folders[] = {"docs/",    "documents/", "sequences/",
                                           "samples/", "texts/",     "books/"};
     for (size_t i = 0; i < ET_LENGTH(folders); i++)
-        if (strcasestr(path, folders[i]))
+        if (et_find_in_any_case(path, folders[i]))
             return true;
     return false;
 }

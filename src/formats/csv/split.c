@@ -1,6 +1,7 @@
 #include "formats/csv/split.h"
 
 #include "base/kernels.h"
+#include "base/system.h"
 #include "formats/csv/index.h"
 #include "io/source.h"
 
@@ -194,7 +195,7 @@ static bool is_several_rows(et_span lines, et_span last_line, et_csv_dialect dia
 static bool opens_a_quote(et_span line, char delimiter)
 {
     const char opening[] = {delimiter, '"'};
-    return (line.length && line.at[0] == '"') || memmem(line.at, line.length, opening, sizeof opening);
+    return (line.length && line.at[0] == '"') || et_find_bytes(line.at, line.length, opening, sizeof opening);
 }
 
 /* Reads a line whose quotes are not CSV's, unless they may be quoting that went wrong. */

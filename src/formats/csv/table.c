@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { SAMPLE_BYTES = 1 << 16, MOST_TITLE_LINES = 1000 };
 

@@ -1,4 +1,5 @@
 /* The log of fairseq-eval-lm --output-word-probs: a line for each block of one stream of tokens. */
+#include "base/system.h"
 #include "formats/fairseq/log.h"
 #include "scores/fields.h"
 
@@ -21,7 +22,7 @@ static bool recognises_fairseq(const et_head *head)
         et_log_line line = et_log_read_line(et_take_line(&text, '\n'));
         bool is_first = line.message.at == head->bytes;
         /* Without a prefix, fairseq's six decimals tell a block from a line of some token's text. */
-        const char *point = line.block < 0 ? NULL : memrchr(line.entries.at, '.', line.entries.length);
+        const char *point = line.block < 0 ? NULL : et_find_last(line.entries.at, line.entries.length, '.');
         if (et_span_starts_with(line.logger, "fairseq") ||
             (line.block >= 0 && (line.logger.length || is_first)) ||
             (point && line.entries.at + line.entries.length - point == strlen(".000000]")))

@@ -2,6 +2,7 @@
 
 #include "base/kernels.h"
 #include "base/number.h"
+#include "base/system.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ enum { LONGEST_LINE = 64 << 20, MOST_STRETCHES = 1 << 22 };
 static et_span after_marker(et_span text, const char *marker)
 {
     size_t length = strlen(marker);
-    const char *at = text.at ? memmem(text.at, text.length, marker, length) : NULL;
+    const char *at = text.at ? et_find_bytes(text.at, text.length, marker, length) : NULL;
     return at ? (et_span){at + length, text.length - length - (size_t)(at - text.at)} : (et_span){NULL, 0};
 }
 
@@ -39,7 +40,7 @@ bool et_log_next_entry(et_span *entries, et_span *word, double *value)
         return false;
     /* A word may be a bracket itself. */
     const char *end = entry.at + entry.length - 1;
-    const char *open = memrchr(entry.at, '[', entry.length);
+    const char *open = et_find_last(entry.at, entry.length, '[');
     if (!open || open == entry.at || open[-1] != ' ' || et_parse_number(open + 1, end, '.', value) != end)
         return false;
     word->length = (size_t)(open - 1 - entry.at);

@@ -1,4 +1,5 @@
 /* HDF5 files: earlytok's own, and those that h5py users write. */
+#include "base/system.h"
 #include "base/text.h"
 #include "formats/arrays/arrays.h"
 #include "formats/hdf5/storage.h"
@@ -8,7 +9,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 enum {
@@ -29,9 +29,7 @@ static bool recognises(const et_head *head)
 /* HDF5's own check also fails where a network file system has no locks. */
 static int check_lock(const et_input *input, et_error *error)
 {
-    if (!flock(input->fd, LOCK_SH | LOCK_NB))
-        flock(input->fd, LOCK_UN);
-    else if (errno == EWOULDBLOCK) {
+    if (et_is_locked(input->fd)) {
         et_fail(error, "a program still has the file open for writing");
         return et_remedy(error, "wait for it to finish, or close the file there");
     }

@@ -3,6 +3,7 @@
  * The first records give a plan (json/plan.h), which every piece is then read by (json/scores.h). A piece is
  * whole records where they are small, and else is cut out of an outline (json/slice.h).
  */
+#include "base/system.h"
 #include "formats/json/metadata.h"
 #include "formats/json/scores.h"
 
@@ -99,7 +100,7 @@ static bool recognises(const et_head *head)
 static size_t last_boundary(const et_bytes *text)
 {
     const char *start = text->at, *end = start + text->count;
-    for (const char *feed, *before = end; (feed = memrchr(start, '\n', (size_t)(before - start)));) {
+    for (const char *feed, *before = end; (feed = et_find_last(start, (size_t)(before - start), '\n'));) {
         const char *next = skip_space(feed, end);
         for (before = feed; before > start && et_json_is_space(before[-1]);)
             before--;

@@ -1,5 +1,6 @@
 #include "formats/json/outline.h"
 
+#include "base/system.h"
 #include "formats/json/tree.h"
 #include "io/temporary.h"
 
@@ -340,7 +341,7 @@ static int pass_string(et_json_outline *outline, et_error *error)
 /* Where the last string in the first size bytes opens, given that it does not close there. */
 static size_t open_string_start(const char *text, size_t size)
 {
-    for (const char *quote; (quote = memrchr(text, '"', size));) {
+    for (const char *quote; (quote = et_find_last(text, size, '"'));) {
         size_t start = size = (size_t)(quote - text);
         while (size && text[size - 1] == '\\')
             size--;

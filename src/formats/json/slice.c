@@ -1,5 +1,7 @@
 #include "formats/json/slice.h"
 
+#include "base/system.h"
+
 enum {
     MOST_PIECE_MIB = 32,
     MOST_KEY_BYTES = 4 * ET_NAME_SIZE, /* with the white space before it */
@@ -81,7 +83,7 @@ static int leads_to(const et_json_outline *outline, const et_json_step *step, co
     size_t size = (size_t)ET_MIN(part->large->offset - part->offset, sizeof text);
     if (et_json_outline_read(outline, text, part->large->offset - size, size, error))
         return -1;
-    const char *open = memchr(text, '"', size), *close = memrchr(text, '"', size);
+    const char *open = memchr(text, '"', size), *close = et_find_last(text, size, '"');
     return open && (size_t)(close - open) == step->number + 1 && !memcmp(open + 1, step->key, step->number);
 }
 

@@ -41,7 +41,8 @@ static void put_score(const et_conversion *job, csv_block *block, const et_segme
     char *at = et_put_room(&block->rows, doc.count + 3 * NUMBER_SIZE);
     if (!at)
         return;
-    at = write_number(mempcpy(at, doc.at, doc.count), (double)(segment->pos + (int64_t)index));
+    memcpy(at, doc.at, doc.count);
+    at = write_number(at + doc.count, (double)(segment->pos + (int64_t)index));
     if (job->has_context)
         at = write_number(at, (double)(segment->context + index * segment->step));
     at = write_number(at, et_losses(segment)[index]);

@@ -1,0 +1,29 @@
+/* Every call that POSIX lacks. All other C files are compiled with POSIX's declarations only.
+ *
+ * Where Linux offers something better it is used, unless ET_PORTABLE is defined. */
+#ifndef ET_BASE_SYSTEM_H
+#define ET_BASE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* How many processors this process may run on, which under a job scheduler is fewer than the machine has. */
+size_t et_usable_processors(void);
+
+/* The last place of byte in text, or NULL. */
+const char *et_find_last(const char *text, size_t size, char byte);
+
+/* The first place of wanted in text, or NULL. */
+const char *et_find_bytes(const char *text, size_t size, const char *wanted, size_t wanted_size);
+
+/* Asks the disk to start on what has been written, which leaves less for fsync to wait for. */
+void et_start_sync(int fd);
+
+/* Waits for sole use of a file or folder, which lasts until fd is closed. Where the file system has no locks
+ * it returns at once. */
+void et_lock(int fd);
+
+/* Whether another descriptor has such a lock on the file. HDF5 takes one while it writes. */
+bool et_is_locked(int fd);
+
+#endif
