@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-#define EVERY_COLUMN (ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_DOMAIN)
+#define EVERY_COLUMN                                                                                         \
+    (ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN))
 
 static const et_column dump_columns[] = {{"name", "run", ET_TEXT},
                                          {"path", NULL, ET_TEXT},

@@ -40,11 +40,11 @@ static void add_segment(double sums[SUMS], const et_segment *segment)
 {
     sums[LOSS] += et_sum(et_losses(segment), segment->count);
     sums[TOKENS] += segment->count;
-    const uint32_t *bytes = et_byte_counts(segment);
+    const uint32_t *bytes = et_segment_column(segment, ET_FIELD_BYTES);
     uint64_t total = 0, known = 0;
     for (uint32_t i = 0; bytes && i < segment->count; i++) {
         total += bytes[i];
-        known += bytes[i] != ET_NO_BYTES;
+        known += bytes[i] != ET_MISSING;
     }
     sums[BYTES] += (double)total;
     sums[TOKENS_WITH_BYTES] += (double)known;
@@ -125,7 +125,8 @@ typedef struct output {
 static int add_run(const output *to, et_dump *dump, const char *name, const et_options *options,
                    et_error *error)
 {
-    et_scan *scan = et_scan_open(&dump, 1, ET_WANT_BYTES | ET_WANT_DOMAIN, options, error);
+    et_scan *scan =
+        et_scan_open(&dump, 1, ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN), options, error);
     int status = scan ? et_scan_run(scan, &(et_pass){.reduce = reduce}, error) : -1;
     if (!status) {
         double confidence = et_option_confidence(options);

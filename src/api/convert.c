@@ -18,13 +18,13 @@ typedef struct converter {
 
 const char *et_token_text(const et_segment *segment, size_t index, char digits[12])
 {
-    const et_batch *batch = segment->batch;
-    size_t cell = segment->cell + index;
-    if (batch->columns & ET_WANT_TOKEN_TEXT && batch->token_text.at[cell] != ET_NO_LABEL)
-        return batch->text.at + batch->token_text.at[cell];
-    if (!(batch->columns & ET_WANT_TOKEN) || batch->token.at[cell] & ET_TEXT_TOKEN)
+    const uint32_t *texts = et_segment_column(segment, ET_FIELD_TOKEN_TEXT);
+    const uint32_t *codes = et_segment_column(segment, ET_FIELD_TOKEN);
+    if (texts && texts[index] != ET_MISSING)
+        return segment->batch->text.at + texts[index];
+    if (!codes || codes[index] & ET_TEXT_TOKEN)
         return "";
-    et_format_into(digits, 12, "%u", batch->token.at[cell]);
+    et_format_into(digits, 12, "%u", codes[index]);
     return digits;
 }
 
@@ -103,7 +103,8 @@ static int fold(void *user, et_work *work, et_error *error)
 
 static int write_once(converter *self, et_dump *dump, const et_options *options, et_error *error)
 {
-    unsigned wants = ET_WANT_TOKEN | ET_WANT_TOKEN_TEXT | ET_WANT_BYTES | ET_WANT_DOMAIN;
+    unsigned wants = ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) |
+                     ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN);
     et_scan *scan = et_scan_open(&dump, 1, wants, options, error);
     if (!scan)
         return -1;

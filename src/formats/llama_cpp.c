@@ -159,10 +159,11 @@ static int add_rows(const logits *file, uint64_t first, size_t count, et_batch *
             return -1;
     if (!et_batch_add_values(batch, logprobs, ET_FLOAT64, count))
         return et_fail_memory(error);
-    if (batch->columns & ET_WANT_TOKEN)
-        memcpy(batch->token.at + run.first, tokens, count * sizeof *tokens);
-    if (batch->columns & ET_WANT_TOKEN_TEXT)
-        memset(batch->token_text.at + run.first, 0xff, count * sizeof *batch->token_text.at);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN))
+        memcpy(((uint32_t *)batch->carried[ET_FIELD_TOKEN].at) + run.first, tokens, count * sizeof *tokens);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT))
+        memset(((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at) + run.first, 0xff,
+               count * sizeof *((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at));
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "base/span.h"
 #include "io/source.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 #include <math.h>
 #include <stdlib.h>

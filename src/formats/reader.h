@@ -14,7 +14,7 @@ typedef struct et_input {
     size_t array_count;
 
     const et_keys *keys;
-    unsigned wants;    /* ET_WANT_ bits */
+    et_field_set wants;
     size_t piece_size; /* about how many scores a piece should hold; for text, take 8 bytes a score */
 } et_input;
 

@@ -94,7 +94,7 @@ typedef struct et_facts {
 
 typedef struct et_scan et_scan;
 
-/* wants is a set of ET_WANT_ bits. The dumps and options must outlive the scan. */
+/* wants has the details to read, as an et_field_set. The dumps and options must outlive the scan. */
 et_scan *et_scan_open(et_dump *const *dumps, size_t count, unsigned wants, const et_options *options,
                       et_error *error);
 

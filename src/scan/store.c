@@ -57,9 +57,10 @@ static void choose_layout(et_store *store, unsigned columns)
 {
     store->columns = columns;
     store->words = BASIC_WORDS;
-    store->token_word = columns & ET_WANT_TOKEN ? store->words++ : 0;
-    store->bytes_and_group_word = columns & (ET_WANT_BYTES | ET_WANT_DOMAIN) ? store->words++ : 0;
-    store->text_word = columns & ET_WANT_TOKEN_TEXT ? store->words++ : 0;
+    store->token_word = columns & ET_FIELD_BIT(ET_FIELD_TOKEN) ? store->words++ : 0;
+    store->bytes_and_group_word =
+        columns & (ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN)) ? store->words++ : 0;
+    store->text_word = columns & ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) ? store->words++ : 0;
 }
 
 static bool copy_text(et_batch *to, const et_batch *from, uint32_t offset, uint32_t *copy)
@@ -93,11 +94,17 @@ static uint32_t *new_record(et_store *store)
     return last->records + last->count++ * store->words;
 }
 
+static uint32_t code_at(const et_batch *batch, et_field field, size_t cell)
+{
+    const uint32_t *code = et_batch_column(batch, field, cell);
+    return code ? *code : ET_MISSING;
+}
+
 int et_store_add(et_store *store, uint32_t doc, uint32_t label, const et_segment *segment, et_error *error)
 {
     const et_batch *batch = segment->batch;
     if (!store->words)
-        choose_layout(store, batch->columns);
+        choose_layout(store, batch->fields);
     if (store->count + segment->count > ET_MOST_SORTED_SCORES) {
         et_fail(error, "the scores are out of order, and more than the limit of %d can be sorted in memory",
                 ET_MOST_SORTED_SCORES);
@@ -115,12 +122,12 @@ int et_store_add(et_store *store, uint32_t doc, uint32_t label, const et_segment
         record[CONTEXT] = segment->context + i * segment->step;
         memcpy(record + LOSS, &batch->loss.at[cell], sizeof(double));
         if (store->token_word)
-            record[store->token_word] = batch->columns & ET_WANT_TOKEN ? batch->token.at[cell] : ET_NO_TOKEN;
+            record[store->token_word] = code_at(batch, ET_FIELD_TOKEN, cell);
         if (store->bytes_and_group_word) {
-            uint32_t bytes = batch->columns & ET_WANT_BYTES ? batch->bytes.at[cell] : ET_NO_BYTES;
+            uint32_t bytes = code_at(batch, ET_FIELD_BYTES, cell);
             record[store->bytes_and_group_word] = ET_MIN(bytes, UINT16_MAX) << 16 | segment->domain;
         }
-        uint32_t text = batch->columns & ET_WANT_TOKEN_TEXT ? batch->token_text.at[cell] : ET_NO_LABEL;
+        uint32_t text = code_at(batch, ET_FIELD_TOKEN_TEXT, cell);
         if (store->text_word && !copy_text(&store->texts, batch, text, &record[store->text_word]))
             return et_fail_memory(error);
     }
@@ -289,13 +296,13 @@ static bool add_to_runs(const et_store *store, et_batch *batch, const uint32_t *
 static bool add_columns(const et_store *store, et_batch *batch, const uint32_t *record, uint32_t cell)
 {
     if (store->token_word)
-        batch->token.at[cell] = record[store->token_word];
-    if (store->columns & ET_WANT_BYTES) {
+        *(uint32_t *)et_batch_column(batch, ET_FIELD_TOKEN, cell) = record[store->token_word];
+    if (store->columns & ET_FIELD_BIT(ET_FIELD_BYTES)) {
         uint32_t bytes = record[store->bytes_and_group_word] >> 16;
-        batch->bytes.at[cell] = bytes == UINT16_MAX ? ET_NO_BYTES : bytes;
+        *(uint32_t *)et_batch_column(batch, ET_FIELD_BYTES, cell) = bytes == UINT16_MAX ? ET_MISSING : bytes;
     }
-    return !store->text_word ||
-           copy_text(batch, &store->texts, record[store->text_word], &batch->token_text.at[cell]);
+    return !store->text_word || copy_text(batch, &store->texts, record[store->text_word],
+                                          et_batch_column(batch, ET_FIELD_TOKEN_TEXT, cell));
 }
 
 static bool gather(const et_store *store, size_t bucket, scratch *room)

@@ -15,11 +15,13 @@
 
 enum { CHECKED_AT_ONCE = 2048 };
 
-void et_batch_reset(et_batch *batch, double scale, unsigned columns)
+void et_batch_reset(et_batch *batch, double scale, et_field_set fields)
 {
     batch->scale = scale;
-    batch->columns = columns;
-    batch->loss.count = batch->token.count = batch->bytes.count = batch->token_text.count = 0;
+    batch->fields = fields;
+    batch->loss.count = 0;
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        batch->carried[field].count = 0;
     batch->strips.count = batch->labels.count = batch->text.count = 0;
     batch->row = 0;
     batch->masked = batch->noted = 0;
@@ -30,33 +32,43 @@ void et_batch_reset(et_batch *batch, double scale, unsigned columns)
 
 size_t et_batch_size(const et_batch *batch)
 {
-    return sizeof *batch + BYTES(batch->loss) + BYTES(batch->token) + BYTES(batch->bytes) +
-           BYTES(batch->token_text) + BYTES(batch->strips) + BYTES(batch->labels) + BYTES(batch->text);
+    size_t size =
+        sizeof *batch + BYTES(batch->loss) + BYTES(batch->strips) + BYTES(batch->labels) + BYTES(batch->text);
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        size += BYTES(batch->carried[field]);
+    return size;
 }
 
 void et_batch_free(et_batch *batch)
 {
     free(batch->loss.at);
-    free(batch->token.at);
-    free(batch->bytes.at);
-    free(batch->token_text.at);
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        free(batch->carried[field].at);
     free(batch->strips.at);
     free(batch->labels.at);
     free(batch->text.at);
     *batch = (et_batch){0};
 }
 
-#define RESIZE_COLUMN(column, want)                                                                          \
-    (!(batch->columns & (want)) || (et_reserve(column, cells) && ((column)->count = cells, true)))
+static bool resize_carried(et_batch *batch, size_t cells)
+{
+    for (et_field field = 0; batch->fields >> field; field++) {
+        if (!et_has_field(batch->fields, field) || !et_fields[field].is_carried)
+            continue;
+        size_t size = cells * et_carried_size(field);
+        if (!et_reserve(&batch->carried[field], size))
+            return false;
+        batch->carried[field].count = size;
+    }
+    return true;
+}
 
 bool et_batch_add_values(et_batch *batch, const void *values, et_type type, size_t count)
 {
     size_t cells = batch->loss.count + count;
     if (!count)
         return true;
-    if (cells > UINT32_MAX || !et_reserve(&batch->loss, cells) ||
-        !RESIZE_COLUMN(&batch->token, ET_WANT_TOKEN) || !RESIZE_COLUMN(&batch->bytes, ET_WANT_BYTES) ||
-        !RESIZE_COLUMN(&batch->token_text, ET_WANT_TOKEN_TEXT))
+    if (cells > UINT32_MAX || !et_reserve(&batch->loss, cells) || !resize_carried(batch, cells))
         return false;
     double limit = ORDINARY_LIMIT * fabs(batch->scale);
     for (size_t first = batch->loss.count, size; first < cells; first += size) {

@@ -11,12 +11,7 @@
 #include "base/vector.h"
 #include "scores/keys.h"
 
-/* The optional columns. An analysis says which it wants, and a reader skips the rest. */
-enum { ET_WANT_TOKEN = 1, ET_WANT_BYTES = 2, ET_WANT_DOMAIN = 4, ET_WANT_TOKEN_TEXT = 8 };
-
 #define ET_NO_LABEL UINT32_MAX
-#define ET_NO_TOKEN UINT32_MAX
-#define ET_NO_BYTES UINT32_MAX
 #define ET_TEXT_TOKEN 0x80000000U /* set in a token's code when that is a hash of its text, not an id */
 
 /* A run's pos when the file does not state it. */
@@ -67,15 +62,13 @@ typedef struct et_label {
 } et_label;
 
 typedef struct et_batch {
-    double scale;     /* from the file's values to loss in nats */
-    unsigned columns; /* the ET_WANT_ bits that are both wanted and in the file */
+    double scale;        /* from the file's values to loss in nats */
+    et_field_set fields; /* the details that are both wanted and in the file */
 
     et_doubles loss;
-    /* Each column in `columns` has an entry for every cell. The et_batch_add_ functions make room for it,
-     * and the reader fills it. */
-    ET_VECTOR(uint32_t) token;      /* an id, et_token_code of a text, or ET_NO_TOKEN */
-    ET_VECTOR(uint32_t) bytes;      /* or ET_NO_BYTES */
-    ET_VECTOR(uint32_t) token_text; /* an offset from et_batch_add_text, or ET_NO_LABEL */
+    /* Each carried field in `fields` has an item for every cell, of the type that the table of fields gives.
+     * et_batch_add_values makes room for it. */
+    et_bytes carried[ET_FIELDS];
 
     ET_VECTOR(et_strip) strips;
     ET_VECTOR(et_label) labels;
@@ -88,6 +81,14 @@ typedef struct et_batch {
     /* Every cell that is not an ordinary loss lies in this range, which is empty in most batches. */
     size_t unusual_first, unusual_end;
 } et_batch;
+
+/* A carried field's items from a cell on, or NULL if the batch lacks the field. */
+static inline void *et_batch_column(const et_batch *batch, et_field field, size_t cell)
+{
+    if (!batch->carried[field].count)
+        return NULL;
+    return batch->carried[field].at + cell * et_carried_size(field);
+}
 
 /* The functions that return bool return false when memory is short. */
 
@@ -126,7 +127,7 @@ uint32_t et_token_code(const char *text, size_t length);
 /* For the pipeline, not for readers. */
 
 /* Empties the batch and keeps its memory. */
-void et_batch_reset(et_batch *batch, double scale, unsigned columns);
+void et_batch_reset(et_batch *batch, double scale, et_field_set fields);
 /* Checks the values after decoding, and gives NaN and skipped cells runs of their own. */
 int et_batch_finish(et_batch *batch, const et_keys *keys, et_error *error);
 /* The bytes of memory that it holds. */

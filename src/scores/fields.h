@@ -1,22 +1,83 @@
-/* Which column, dataset or key holds which field. */
+/* The fields: everything that a file can say about a score. Each is one row of the table in fields.c, and its
+ * key, its column in a batch and the way it is read all follow from that row. */
 #ifndef ET_SCORES_FIELDS_H
 #define ET_SCORES_FIELDS_H
 
-#include "formats/reader.h"
+#include <earlytok/dump.h>
 
-/* The field that a name usually means, or ET_FIELDS. Letter case, spaces, '_', '-' and '.' are ignored. */
-et_field et_usual_field(const char *name);
+#include <stdbool.h>
 
-/* Whether name holds the scores, by the user's keys or its spelling. */
-bool et_names_value(const char *name, const et_keys *keys);
+typedef enum et_field {
+    ET_FIELD_NLL,
+    ET_FIELD_LOGPROB,
+    ET_FIELD_DOC,
+    ET_FIELD_POS,
+    ET_FIELD_CONTEXT,
+    ET_FIELD_TOKEN,
+    ET_FIELD_BYTES,
+    ET_FIELD_DOMAIN,
+    ET_FIELD_START,
+    ET_FIELD_LENGTH,
+    ET_FIELD_LOSS_MASK,
+    ET_FIELD_ATTENTION_MASK,
+    ET_FIELD_MASK,
+    ET_FIELD_POSITION_IDS,
+    ET_FIELD_TOKEN_TEXT,
+    ET_FIELDS
+} et_field;
 
-/* The unit of the scores, if this attribute of a file states it; else 0. */
-et_unit et_stated_unit(const char *key, const char *value);
+/* A set of fields, such as those that an analysis wants. */
+typedef unsigned et_field_set;
 
-/* Sets chosen[field] to an index into names, or -1, and fills info's has, source and scale. The user's keys
- * win over spellings. Exactly one of nll and logprob is chosen, and its index is returned. Values that have
- * no name, as in a .npy file, are passed as the one name "". A key such as doc=none leaves a field out. */
-int et_choose_fields(const char *const *names, size_t count, const et_keys *keys, int chosen[ET_FIELDS],
-                     et_info *info, et_error *error);
+#define ET_FIELD_BIT(field) (1U << (field))
+
+static inline bool et_has_field(et_field_set fields, et_field field)
+{
+    return fields & ET_FIELD_BIT(field);
+}
+
+/* What a field holds. The comments say how a batch carries it. */
+typedef enum et_field_type {
+    ET_HOLDS_REAL,  /* a double, or NaN for none */
+    ET_HOLDS_WHOLE, /* a uint32_t, or ET_MISSING */
+    ET_HOLDS_TOKEN, /* a uint32_t from et_token_code, or ET_MISSING */
+    ET_HOLDS_TEXT,  /* a uint32_t offset into the batch's text, or ET_MISSING */
+    ET_HOLDS_NAME,  /* a whole number or text, which strips refer to */
+    ET_HOLDS_FLAG   /* 0 or 1 */
+} et_field_type;
+
+#define ET_MISSING UINT32_MAX
+
+typedef enum et_field_role {
+    ET_ROLE_SCORE,
+    ET_ROLE_PLACE, /* says which token was scored, and with what context */
+    ET_ROLE_MASK,  /* says which cells are not scores */
+    ET_ROLE_DETAIL /* changes no score, and so is read only when it is wanted */
+} et_field_role;
+
+typedef struct et_field_row {
+    et_key_help key; /* has no name if the field is read from another's column */
+    /* Lower case and without separators. Where a file has several of these, the earliest wins. */
+    const char *spellings;
+    et_field_type type;
+    et_field_role role;
+    bool is_carried; /* a batch has a column of it, with an item for each score */
+} et_field_row;
+
+extern const et_field_row et_fields[ET_FIELDS];
+
+static inline const char *et_field_name(et_field field)
+{
+    return et_fields[field].key.name;
+}
+
+/* The bytes that an item of a carried field takes. */
+static inline size_t et_carried_size(et_field field)
+{
+    return et_fields[field].type == ET_HOLDS_REAL ? sizeof(double) : sizeof(uint32_t);
+}
+
+et_field_set et_carried_fields(void);
+et_field_set et_fields_in_role(et_field_role role);
 
 #endif

@@ -23,7 +23,7 @@ static const char *difference(const et_info *first, const et_info *other)
     return NULL;
 }
 
-int et_file_open(et_file *file, const et_dump *dump, size_t shard, unsigned wants, size_t piece_size,
+int et_file_open(et_file *file, const et_dump *dump, size_t shard, et_field_set wants, size_t piece_size,
                  et_error *error)
 {
     *file = (et_file){0};
@@ -36,10 +36,9 @@ int et_file_open(et_file *file, const et_dump *dump, size_t shard, unsigned want
         return name_file(file, error);
 
     const et_info *info = &file->info;
-    file->columns = wants & ((info->has[ET_FIELD_TOKEN] ? ET_WANT_TOKEN : 0U) |
-                             (info->has[ET_FIELD_TOKEN] && info->has_token_text ? ET_WANT_TOKEN_TEXT : 0U) |
-                             (info->has[ET_FIELD_BYTES] ? ET_WANT_BYTES : 0U) |
-                             (info->has[ET_FIELD_DOMAIN] ? ET_WANT_DOMAIN : 0U));
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        if (field == ET_FIELD_TOKEN_TEXT ? info->has_token_text : info->has[field])
+            file->fields |= ET_FIELD_BIT(field) & wants & et_fields_in_role(ET_ROLE_DETAIL);
     const char *differs = shard ? difference(&dump->info, info) : NULL;
     if (!differs)
         return 0;
@@ -60,7 +59,7 @@ void et_file_close(et_file *file)
 
 int et_file_decode(const et_file *file, et_piece *piece, et_batch *batch, et_error *error)
 {
-    et_batch_reset(batch, file->info.scale, file->columns);
+    et_batch_reset(batch, file->info.scale, file->fields);
     if (file->format->decode(file->reader, piece, batch, error))
         return -1;
     return et_batch_finish(batch, file->input.keys, error);

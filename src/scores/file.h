@@ -12,11 +12,11 @@ typedef struct et_file {
     et_info info;
     const et_format *format;
     void *reader;
-    unsigned columns; /* wanted and present */
+    et_field_set fields; /* the details that are wanted and present */
 } et_file;
 
 /* The file must not move while it is open, and is closed even if opening fails. */
-int et_file_open(et_file *file, const et_dump *dump, size_t shard, unsigned wants, size_t piece_size,
+int et_file_open(et_file *file, const et_dump *dump, size_t shard, et_field_set wants, size_t piece_size,
                  et_error *error);
 void et_file_close(et_file *file);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { FIELD, TEXT, NUMBER, WINDOW, CHOICE, SELECTION } key_kind;
+typedef enum { TEXT, NUMBER, WINDOW, CHOICE, SELECTION } key_kind;
 
 typedef struct key {
     et_key_help help; /* a choice's argument lists its words, in the order of their values from 1 */
@@ -18,22 +18,8 @@ typedef struct key {
 
 #define AT(member) offsetof(et_keys, member)
 
-/* The fields come first, in the order of et_field. */
+/* The keys other than those of the fields. */
 static const key table[] = {
-    {{"nll", "[COL]", "the values are losses; COL names their column, dataset or JSON path"}, FIELD, 0, 0},
-    {{"logprob", "[COL]", "the values are log-probabilities"}, FIELD, 0, 0},
-    {{"doc", "COL", "where the document ids are"}, FIELD, 0, 0},
-    {{"pos", "COL", "where each token's position in its document is"}, FIELD, 0, 0},
-    {{"context", "COL", "where the number of input positions that the model saw is"}, FIELD, 0, 0},
-    {{"token", "COL", "where the tokens' ids or text are"}, FIELD, 0, 0},
-    {{"bytes", "COL", "where the tokens' lengths in UTF-8 bytes are"}, FIELD, 0, 0},
-    {{"group", "COL", "where the domain labels are"}, FIELD, 0, 0},
-    {{"start", "COL", "where the position of each window's first input is"}, FIELD, 0, 0},
-    {{"length", "COL", "where each row's number of scores is"}, FIELD, 0, 0},
-    {{"loss_mask", "COL", "where the mask of scored cells is"}, FIELD, 0, 0},
-    {{"attention_mask", "COL", "where the mask of cells that are not padding is"}, FIELD, 0, 0},
-    {{"mask", "COL", "where a mask of either kind is; see left"}, FIELD, 0, 0},
-    {{"position_ids", "COL", "where the input positions of packed rows are"}, FIELD, 0, 0},
     {{"name", "TEXT", "the run's name in results"}, TEXT, AT(name), 0},
     {{"window", "L|full", "the window that the dump was scored with, where it has no context"},
      WINDOW,
@@ -93,12 +79,10 @@ _Static_assert(ET_LENGTH(table) <= 64, "et_keys.given has a bit for each key");
 
 const et_key_help *et_dump_key(size_t index)
 {
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        if (et_field_name(field) && index-- == 0)
+            return &et_fields[field].key;
     return index < ET_LENGTH(table) ? &table[index].help : NULL;
-}
-
-const char *et_field_name(et_field field)
-{
-    return table[field].help.name;
 }
 
 static int fold(char letter)
@@ -122,8 +106,20 @@ static const key *find_key(const char *name)
     return NULL;
 }
 
+/* ET_FIELDS if the key is not a field's. */
+static et_field find_field(const char *name)
+{
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        if (et_field_name(field) && spells(name, et_field_name(field), strlen(et_field_name(field))))
+            return field;
+    return ET_FIELDS;
+}
+
 bool et_keys_given(const et_keys *keys, const char *name)
 {
+    et_field field = find_field(name);
+    if (field < ET_FIELDS)
+        return keys->field_given[field];
     const key *found = find_key(name);
     return found && (keys->given >> (found - table) & 1);
 }
@@ -168,10 +164,6 @@ static bool parse_value(et_keys *keys, const key *which, const char *value)
 {
     void *member = (char *)keys + which->offset;
     switch (which->kind) {
-    case FIELD:
-        keys->field_given[which - table] = true;
-        et_format_into(keys->field[which - table], ET_NAME_SIZE, "%s", value);
-        return *value || which->help.argument[0] == '[';
     case TEXT:
         et_format_into(member, ET_NAME_SIZE, "%s", value);
         return *value;
@@ -198,21 +190,40 @@ static int unknown_key(const char *name, et_error *error)
 {
     et_fail(error, "there is no key '%s'", name);
     et_remedy(error, "the keys are");
-    for (size_t i = 0; i < ET_LENGTH(table); i++)
-        et_append(error->remedy, sizeof error->remedy, " %s", table[i].help.name);
+    for (size_t i = 0; et_dump_key(i); i++)
+        et_append(error->remedy, sizeof error->remedy, " %s", et_dump_key(i)->name);
     return -1;
+}
+
+static int refuse_value(const et_key_help *help, const char *value, et_error *error)
+{
+    et_fail(error, "%s= cannot be '%s'", help->name, value);
+    return et_remedy(error, "write %s=%s", help->name, help->argument);
+}
+
+static int set_field(et_keys *keys, et_field field, const char *column, et_error *error)
+{
+    const et_key_help *help = &et_fields[field].key;
+    bool may_stand_alone = help->argument[0] == '[';
+    if (!*column && !may_stand_alone)
+        return refuse_value(help, column, error);
+    keys->field_given[field] = true;
+    et_format_into(keys->field[field], ET_NAME_SIZE, "%s", column);
+    return 0;
 }
 
 int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *error)
 {
+    value = value ? value : "";
+    et_field field = find_field(name);
+    if (field < ET_FIELDS)
+        return set_field(keys, field, value, error);
     const key *which = find_key(name);
     if (!which)
         return unknown_key(name, error);
     et_keys changed = *keys;
-    value = value ? value : "";
     if (!parse_value(&changed, which, value)) {
-        et_fail(error, "%s= cannot be '%s'", which->help.name, value);
-        et_remedy(error, "write %s=%s", which->help.name, which->help.argument);
+        refuse_value(&which->help, value, error);
         if (which->kind == SELECTION)
             et_append(error->remedy, sizeof error->remedy, ", with a stride S of at most L");
         else if (which->kind == NUMBER || which->kind == WINDOW)

@@ -2,28 +2,8 @@
 #ifndef ET_SCORES_KEYS_H
 #define ET_SCORES_KEYS_H
 
+#include "scores/fields.h"
 #include "scores/protocol.h"
-
-typedef enum et_field {
-    ET_FIELD_NLL,
-    ET_FIELD_LOGPROB,
-    ET_FIELD_DOC,
-    ET_FIELD_POS,
-    ET_FIELD_CONTEXT,
-    ET_FIELD_TOKEN,
-    ET_FIELD_BYTES,
-    ET_FIELD_DOMAIN,
-    ET_FIELD_START,
-    ET_FIELD_LENGTH,
-    ET_FIELD_LOSS_MASK,
-    ET_FIELD_ATTENTION_MASK,
-    ET_FIELD_MASK,
-    ET_FIELD_POSITION_IDS,
-    ET_FIELDS
-} et_field;
-
-/* A field's key: "nll", "doc"... */
-const char *et_field_name(et_field field);
 
 enum { ET_NAME_SIZE = 256 };
 
@@ -70,7 +50,7 @@ typedef struct et_keys {
     et_align align;
     et_dtype dtype;
 
-    uint64_t given; /* a bit for each row of the table of keys */
+    uint64_t given; /* a bit for each of the other keys */
 } et_keys;
 
 #define ET_NO_KEYS ((et_keys){.overlap = -1})

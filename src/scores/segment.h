@@ -24,15 +24,11 @@ static inline const double *et_losses(const et_segment *segment)
     return segment->batch->loss.at + segment->cell;
 }
 
-/* NULL where the dump lacks the column, or the scan did not want it. */
-static inline const uint32_t *et_token_codes(const et_segment *segment)
+/* A carried field's item for each score, of the type that the table of fields gives. NULL where the dump
+ * lacks the field, or the scan did not want it. */
+static inline const void *et_segment_column(const et_segment *segment, et_field field)
 {
-    return segment->batch->columns & ET_WANT_TOKEN ? segment->batch->token.at + segment->cell : NULL;
-}
-
-static inline const uint32_t *et_byte_counts(const et_segment *segment)
-{
-    return segment->batch->columns & ET_WANT_BYTES ? segment->batch->bytes.at + segment->cell : NULL;
+    return et_batch_column(segment->batch, field, segment->cell);
 }
 
 static inline int64_t et_segment_end(const et_segment *segment)

@@ -28,8 +28,8 @@ static void check_batch(void *context, const et_batch *batch)
         require(run->pos >= ET_POS_IN_WINDOW && run->step <= 1);
         require(run->doc == ET_NO_LABEL || run->doc < batch->labels.count);
         require(run->group == ET_NO_LABEL || run->group < batch->labels.count);
-        for (size_t j = 0; (batch->columns & ET_WANT_TOKEN_TEXT) && j < run->count; j++) {
-            uint32_t text = batch->token_text.at[run->first + j];
+        for (size_t j = 0; et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) && j < run->count; j++) {
+            uint32_t text = ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[run->first + j];
             require(text == ET_NO_LABEL || text < batch->text.count);
         }
     }
@@ -44,8 +44,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     keys.overlap = size % 5 ? -1 : 2;
     reading job = {.format = &FORMAT,
                    .keys = &keys,
-                   .wants =
-                       size % 7 ? ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_DOMAIN | ET_WANT_TOKEN_TEXT : 0,
+                   .wants = size % 7 ? ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_BYTES) |
+                                           ET_FIELD_BIT(ET_FIELD_DOMAIN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT)
+                                     : 0,
                    .piece_size = size % 11 ? 4 : 4096,
                    .take_batch = check_batch};
     et_head head = {(const char *)data, size, false};

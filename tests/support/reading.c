@@ -6,9 +6,10 @@
 
 static unsigned columns_of(const et_info *info)
 {
-    return (info->has[ET_FIELD_TOKEN] ? ET_WANT_TOKEN : 0) | (info->has[ET_FIELD_BYTES] ? ET_WANT_BYTES : 0) |
-           (info->has[ET_FIELD_DOMAIN] ? ET_WANT_DOMAIN : 0) |
-           (info->has_token_text ? ET_WANT_TOKEN_TEXT : 0);
+    return (info->has[ET_FIELD_TOKEN] ? ET_FIELD_BIT(ET_FIELD_TOKEN) : 0) |
+           (info->has[ET_FIELD_BYTES] ? ET_FIELD_BIT(ET_FIELD_BYTES) : 0) |
+           (info->has[ET_FIELD_DOMAIN] ? ET_FIELD_BIT(ET_FIELD_DOMAIN) : 0) |
+           (info->has_token_text ? ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) : 0);
 }
 
 static int read_pieces(reading *job, void *reader)

@@ -71,12 +71,16 @@ static void list_cell(listing *out, const et_batch *batch, const et_strip *run, 
     if (run->context)
         et_append(out->text, TEXT_SIZE, "/%u", run->context + index * run->step);
     et_append(out->text, TEXT_SIZE, "=%g", batch->loss.at[cell] + 0.0);
-    if ((batch->columns & ET_WANT_TOKEN_TEXT) && batch->token_text.at[cell] != ET_NO_LABEL)
-        et_append(out->text, TEXT_SIZE, ",t%s", batch->text.at + batch->token_text.at[cell]);
-    else if ((batch->columns & ET_WANT_TOKEN) && batch->token.at[cell] != ET_NO_TOKEN)
-        et_append(out->text, TEXT_SIZE, ",t%u", batch->token.at[cell]);
-    if ((batch->columns & ET_WANT_BYTES) && batch->bytes.at[cell] != ET_NO_BYTES)
-        et_append(out->text, TEXT_SIZE, ",b%u", batch->bytes.at[cell]);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) &&
+        ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[cell] != ET_NO_LABEL)
+        et_append(out->text, TEXT_SIZE, ",t%s",
+                  batch->text.at + ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[cell]);
+    else if (et_has_field(batch->fields, ET_FIELD_TOKEN) &&
+             ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[cell] != ET_MISSING)
+        et_append(out->text, TEXT_SIZE, ",t%u", ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[cell]);
+    if (et_has_field(batch->fields, ET_FIELD_BYTES) &&
+        ((uint32_t *)batch->carried[ET_FIELD_BYTES].at)[cell] != ET_MISSING)
+        et_append(out->text, TEXT_SIZE, ",b%u", ((uint32_t *)batch->carried[ET_FIELD_BYTES].at)[cell]);
     if (run->group != ET_NO_LABEL)
         et_append(out->text, TEXT_SIZE, ",g%s", label_text(batch, run->group, group));
 }
@@ -130,9 +134,13 @@ static listing read_example(const example *given, size_t piece_size, bool is_com
     size = is_compressed ? gzip(json, size) : size;
     et_keys keys = parse_keys(given->keys);
     listing out = {0};
-    reading job = {
-        &et_json_format, &keys,      ET_WANT_TOKEN | ET_WANT_BYTES | ET_WANT_DOMAIN | ET_WANT_TOKEN_TEXT,
-        piece_size,      list_batch, .context = &out};
+    reading job = {&et_json_format,
+                   &keys,
+                   ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_BYTES) |
+                       ET_FIELD_BIT(ET_FIELD_DOMAIN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT),
+                   piece_size,
+                   list_batch,
+                   .context = &out};
     out.info = &job.info;
     if (read_bytes_as_file(&job, json, size)) {
         if (!*job.error.place && job.row)

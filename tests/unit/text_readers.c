@@ -38,10 +38,12 @@ static void describe(void *out, const et_batch *batch)
                 et_append(out, ROOM, "%lld@", (long long)run->pos + i);
             if (run->context)
                 et_append(out, ROOM, "%u@", run->context + i * run->step);
-            if (batch->columns & ET_WANT_TOKEN_TEXT)
-                et_append(out, ROOM, "<%s>", batch->text.at + batch->token_text.at[run->first + i]);
-            else if (batch->columns & ET_WANT_TOKEN)
-                et_append(out, ROOM, "<%u>", batch->token.at[run->first + i]);
+            if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT))
+                et_append(out, ROOM, "<%s>",
+                          batch->text.at +
+                              ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[run->first + i]);
+            else if (et_has_field(batch->fields, ET_FIELD_TOKEN))
+                et_append(out, ROOM, "<%u>", ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[run->first + i]);
             et_append(out, ROOM, "%g", fabs(batch->loss.at[run->first + i]));
         }
 }

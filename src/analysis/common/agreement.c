@@ -22,15 +22,16 @@ static void note_place(et_agreement *agreement, const et_frame *frame, int64_t p
 
 static void compare_tokens(et_agreement *agreement, const et_frame *frame, const et_pair *pair)
 {
-    const uint32_t *a = et_token_codes(&pair->a), *b = et_token_codes(&pair->b);
+    const uint32_t *a = et_segment_column(&pair->a, ET_FIELD_TOKEN),
+                   *b = et_segment_column(&pair->b, ET_FIELD_TOKEN);
     if (!a || !b)
         return;
-    if (a[0] != ET_NO_TOKEN && memcmp(a, b, pair->a.count * sizeof *a) == 0) {
+    if (a[0] != ET_MISSING && memcmp(a, b, pair->a.count * sizeof *a) == 0) {
         agreement->compared += pair->a.count;
         return;
     }
     for (uint32_t i = 0; i < pair->a.count; i++) {
-        if (a[i] == ET_NO_TOKEN || b[i] == ET_NO_TOKEN)
+        if (a[i] == ET_MISSING || b[i] == ET_MISSING)
             continue;
         agreement->compared++;
         if (a[i] != b[i]) {

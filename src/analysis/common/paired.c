@@ -32,7 +32,7 @@ int et_paired_open(et_paired *paired, et_dump *const *dumps, size_t count, size_
      * window. */
     bool compares_tokens = count > 1 && et_can_compare_tokens(dumps[0], dumps[1]);
     for (size_t i = 0; i < 2 && compares_tokens; i++)
-        et_scan_set_wants(paired->scan, i, wants | ET_WANT_TOKEN);
+        et_scan_set_wants(paired->scan, i, wants | ET_FIELD_BIT(ET_FIELD_TOKEN));
     paired->agreements = calloc(count, sizeof *paired->agreements);
     return paired->agreements ? 0 : et_fail_memory(error);
 }

@@ -42,9 +42,9 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
         et_segments scores = frame->dumps[run].selected;
         double bytes = 0;
         for (size_t i = 0; i < scores.count; i++) {
-            const uint32_t *counts = et_byte_counts(&scores.at[i]);
+            const uint32_t *counts = et_segment_column(&scores.at[i], ET_FIELD_BYTES);
             for (uint32_t j = 0; j < scores.at[i].count; j++)
-                bytes += counts && counts[j] != ET_NO_BYTES ? (double)counts[j] : NAN;
+                bytes += counts && counts[j] != ET_MISSING ? (double)counts[j] : NAN;
         }
         if (!et_push(frames, et_sum_losses(scores)) || !et_push(frames, bytes))
             return et_fail_memory(error);
@@ -130,7 +130,7 @@ et_result *et_compare_bytes(const et_paired *paired, et_error *error)
                     .fold = fold,
                     .state_size = sizeof(et_doubles),
                     .release_state = release};
-    et_scan *scan = et_scan_open(paired->dumps, 2, ET_WANT_BYTES, paired->options, error);
+    et_scan *scan = et_scan_open(paired->dumps, 2, ET_FIELD_BIT(ET_FIELD_BYTES), paired->options, error);
     et_groups groups = {0};
     et_estimate rates[3];
     double confidence = et_option_confidence(paired->options);

@@ -200,7 +200,7 @@ static bool look_back(et_vocabulary *vocabulary, const uint32_t *codes, size_t c
 {
     for (size_t i = 0; i < count; i++) {
         backs[i] = 0;
-        if (codes[i] == ET_NO_TOKEN)
+        if (codes[i] == ET_MISSING)
             continue;
         uint64_t *word = et_word_of(vocabulary, codes[i]);
         if (!word)
@@ -287,7 +287,8 @@ int et_gains_wants(et_dump *const *dumps, unsigned *wants, et_error *error)
     if (et_dump_describe(dumps[0], error) || et_dump_describe(dumps[1], error))
         return -1;
     /* Tokens that can be compared are read in any case, and then those of further dumps need not be. */
-    *wants = ET_WANT_DOMAIN | (et_can_compare_tokens(dumps[0], dumps[1]) ? 0 : ET_WANT_TOKEN);
+    *wants = ET_FIELD_BIT(ET_FIELD_DOMAIN) |
+             (et_can_compare_tokens(dumps[0], dumps[1]) ? 0 : ET_FIELD_BIT(ET_FIELD_TOKEN));
     return 0;
 }
 
@@ -301,7 +302,8 @@ int et_gains_run(et_gains *gains, et_split *split, et_error *error)
         return -1;
     for (size_t i = 0; i < paired->count; i++)
         et_scan_set_wants(paired->scan, i,
-                          (i < 2 ? ET_WANT_DOMAIN : 0) | (i == self.token_dump ? ET_WANT_TOKEN : 0));
+                          (i < 2 ? ET_FIELD_BIT(ET_FIELD_DOMAIN) : 0) |
+                              (i == self.token_dump ? ET_FIELD_BIT(ET_FIELD_TOKEN) : 0));
     et_pass pass = {.user = &self,
                     .required = 2,
                     .begin = begin,

@@ -73,12 +73,12 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
     token *tokens = list->at + list->count;
     list->count += frame->length;
     for (size_t i = 0; i < frame->length; i++)
-        tokens[i] = (token){marks ? marks[i] : 0, ET_NO_BYTES};
+        tokens[i] = (token){marks ? marks[i] : 0, ET_MISSING};
     for (size_t dump = 0; dump <= is_evaluator; dump++) {
         et_segments scores = frame->dumps[dump].selected;
         for (const et_segment *segment = scores.at; segment < scores.at + scores.count; segment++) {
             token *own = tokens + (segment->pos - frame->pos);
-            const uint32_t *bytes = et_byte_counts(segment);
+            const uint32_t *bytes = et_segment_column(segment, ET_FIELD_BYTES);
             for (uint32_t i = 0; bytes && i < segment->count; i++)
                 own[i] = (token){marks ? own[i].value : et_losses(segment)[i], bytes[i]};
         }
@@ -149,7 +149,7 @@ static int walk_frame(spanning *self, const et_frame *frame, const token *tokens
     if (!sums)
         return et_fail_memory(error);
     for (uint32_t i = 0; i < frame->length; i++) {
-        if (tokens[i].bytes == ET_NO_BYTES)
+        if (tokens[i].bytes == ET_MISSING)
             continue;
         if (self->next_pos && self->next_pos != frame->pos + i) {
             et_fail(error, "the token at position %lld has no score or no bytes", (long long)self->next_pos);
@@ -198,7 +198,7 @@ static int add_run(spanning *self, size_t run, et_result *result, et_error *erro
     double confidence = et_option_confidence(whole->options);
     et_groups groups = {0};
     self->dump = whole->runs[run];
-    et_scan *scan = et_scan_open(&whole->runs[run], 1, ET_WANT_BYTES, whole->options, error);
+    et_scan *scan = et_scan_open(&whole->runs[run], 1, ET_FIELD_BIT(ET_FIELD_BYTES), whole->options, error);
     int status = scan ? 0 : -1;
     for (phase next = MEASURING_LENGTHS; next <= ADDING_LOSSES && !status; next++) {
         et_pass pass = pass_for(self, next);
@@ -223,8 +223,9 @@ int et_longppl_by_bytes(et_longppl *self, et_result *result, et_error *error)
     spans->dump = self->evaluator[0];
     et_pass pass = pass_for(spans, FINDING_SPANS);
     et_paired paired;
-    int status = et_paired_open(&paired, self->evaluator, 2, 2, ET_WANT_BYTES, self->options, error) ||
-                 et_paired_run(&paired, &pass, error);
+    int status =
+        et_paired_open(&paired, self->evaluator, 2, 2, ET_FIELD_BIT(ET_FIELD_BYTES), self->options, error) ||
+        et_paired_run(&paired, &pass, error);
     if (!status)
         et_paired_say(&paired, result);
     et_paired_close(&paired);

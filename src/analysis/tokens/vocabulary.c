@@ -14,8 +14,8 @@ void et_frame_codes(const et_frame *frame, size_t dump, uint32_t *codes)
     et_segments scores = frame->dumps[dump].largest;
     memset(codes, 0xff, frame->length * sizeof *codes);
     for (const et_segment *segment = scores.at; segment < scores.at + scores.count; segment++)
-        if (et_token_codes(segment))
-            memcpy(codes + (segment->pos - frame->pos), et_token_codes(segment),
+        if (et_segment_column(segment, ET_FIELD_TOKEN))
+            memcpy(codes + (segment->pos - frame->pos), et_segment_column(segment, ET_FIELD_TOKEN),
                    segment->count * sizeof *codes);
 }
 
@@ -59,7 +59,7 @@ static int fold(void *user, et_work *work, et_error *error)
     for (const uint32_t *code = codes->at, *end = code + codes->count; code < end; code++)
         if (*code < direct_end) {
             direct[*code]++;
-        } else if (*code != ET_NO_TOKEN) {
+        } else if (*code != ET_MISSING) {
             if (!(word = et_word_of(self, *code)))
                 return self->hashed.count < ET_MOST_TOKEN_TYPES
                            ? et_fail_memory(error)
@@ -107,7 +107,7 @@ int et_vocabulary_read(et_vocabulary *vocabulary, et_dump *dump, const et_option
                     .fold = fold,
                     .state_size = sizeof(code_list),
                     .release_state = release_codes};
-    et_scan *scan = et_scan_open(&dump, 1, ET_WANT_TOKEN, options, error);
+    et_scan *scan = et_scan_open(&dump, 1, ET_FIELD_BIT(ET_FIELD_TOKEN), options, error);
     int status = scan ? et_scan_run(scan, &pass, error) : -1;
     if (!status)
         mark_frequent(vocabulary, et_scan_facts(scan, 0)->tokens);

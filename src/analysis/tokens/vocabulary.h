@@ -33,7 +33,7 @@ int et_vocabulary_read(et_vocabulary *vocabulary, et_dump *dump, const et_option
 void et_vocabulary_forget(et_vocabulary *vocabulary);
 void et_vocabulary_free(et_vocabulary *vocabulary);
 
-/* Writes the code of each token of the frame, or ET_NO_TOKEN. */
+/* Writes the code of each token of the frame, or ET_MISSING. */
 void et_frame_codes(const et_frame *frame, size_t dump, uint32_t *codes);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/arrays/parts.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -225,26 +225,31 @@ static void narrow(uint32_t *restrict out, const int64_t *restrict number, size_
 static int take_bytes(et_view *view, et_batch *batch, const stretch *items, et_error *error)
 {
     (void)view, (void)error;
-    narrow(batch->bytes.at + items->index, items->number, items->count);
+    narrow(((uint32_t *)batch->carried[ET_FIELD_BYTES].at) + items->index, items->number, items->count);
     return 0;
 }
 
 static int take_tokens(et_view *view, et_batch *batch, const stretch *items, et_error *error)
 {
-    bool wants_code = batch->columns & ET_WANT_TOKEN, wants_text = batch->columns & ET_WANT_TOKEN_TEXT;
+    bool wants_code = et_has_field(batch->fields, ET_FIELD_TOKEN),
+         wants_text = et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT);
     if (view->slice.type != ET_STRING) {
         if (wants_code)
-            narrow(batch->token.at + items->index, items->number, items->count);
+            narrow(((uint32_t *)batch->carried[ET_FIELD_TOKEN].at) + items->index, items->number,
+                   items->count);
         if (wants_text)
-            memset(batch->token_text.at + items->index, 0xff, items->count * sizeof(uint32_t));
+            memset(((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at) + items->index, 0xff,
+                   items->count * sizeof(uint32_t));
         return 0;
     }
     for (size_t i = 0; i < items->count; i++) {
         const char *text = et_slice_text(&view->slice, items->item + i);
         size_t length = strlen(text);
         if (wants_code)
-            batch->token.at[items->index + i] = et_token_code(text, length);
-        if (wants_text && !et_batch_add_text(batch, text, length, &batch->token_text.at[items->index + i]))
+            ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[items->index + i] = et_token_code(text, length);
+        if (wants_text &&
+            !et_batch_add_text(batch, text, length,
+                               &((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[items->index + i]))
             return et_fail_memory(error);
     }
     return 0;
@@ -305,21 +310,21 @@ int et_view_load(et_view *view, et_batch *batch, et_error *error)
         return et_fail_memory(error);
     if (load_values(view, batch, error) || load_masks(view, error))
         return -1;
-    if (batch->columns & ET_WANT_TOKEN && !set->span[ET_FIELD_TOKEN])
-        blank(batch->token.at, view->cells);
-    if (batch->columns & ET_WANT_TOKEN_TEXT && !set->span[ET_FIELD_TOKEN])
-        blank(batch->token_text.at, view->cells);
-    if (batch->columns & ET_WANT_BYTES && !set->span[ET_FIELD_BYTES])
-        blank(batch->bytes.at, view->cells);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN) && !set->span[ET_FIELD_TOKEN])
+        blank(((uint32_t *)batch->carried[ET_FIELD_TOKEN].at), view->cells);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) && !set->span[ET_FIELD_TOKEN])
+        blank(((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at), view->cells);
+    if (et_has_field(batch->fields, ET_FIELD_BYTES) && !set->span[ET_FIELD_BYTES])
+        blank(((uint32_t *)batch->carried[ET_FIELD_BYTES].at), view->cells);
 
-    bool wants_tokens = batch->columns & (ET_WANT_TOKEN | ET_WANT_TOKEN_TEXT);
-    bool fails =
-        walk_field(view, batch, ET_FIELD_DOC, take_labels, error) ||
-        walk_field(view, batch, ET_FIELD_DOMAIN, take_labels, error) ||
-        walk_field(view, batch, ET_FIELD_POS, take_numbers, error) ||
-        walk_field(view, batch, ET_FIELD_CONTEXT, take_numbers, error) ||
-        walk_field(view, batch, ET_FIELD_START, take_numbers, error) ||
-        (wants_tokens && walk_field(view, batch, ET_FIELD_TOKEN, take_tokens, error)) ||
-        (batch->columns & ET_WANT_BYTES && walk_field(view, batch, ET_FIELD_BYTES, take_bytes, error));
+    bool wants_tokens = batch->fields & (ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT));
+    bool fails = walk_field(view, batch, ET_FIELD_DOC, take_labels, error) ||
+                 walk_field(view, batch, ET_FIELD_DOMAIN, take_labels, error) ||
+                 walk_field(view, batch, ET_FIELD_POS, take_numbers, error) ||
+                 walk_field(view, batch, ET_FIELD_CONTEXT, take_numbers, error) ||
+                 walk_field(view, batch, ET_FIELD_START, take_numbers, error) ||
+                 (wants_tokens && walk_field(view, batch, ET_FIELD_TOKEN, take_tokens, error)) ||
+                 (et_has_field(batch->fields, ET_FIELD_BYTES) &&
+                  walk_field(view, batch, ET_FIELD_BYTES, take_bytes, error));
     return fails ? -1 : 0;
 }

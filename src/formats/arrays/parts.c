@@ -1,7 +1,7 @@
 #include "formats/arrays/parts.h"
 
 #include "base/text.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 #include <fnmatch.h>
 #include <limits.h>

@@ -11,11 +11,11 @@ static unsigned want_of(et_field field)
 {
     switch (field) {
     case ET_FIELD_TOKEN:
-        return ET_WANT_TOKEN | ET_WANT_TOKEN_TEXT;
+        return ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT);
     case ET_FIELD_BYTES:
-        return ET_WANT_BYTES;
+        return ET_FIELD_BIT(ET_FIELD_BYTES);
     case ET_FIELD_DOMAIN:
-        return ET_WANT_DOMAIN;
+        return ET_FIELD_BIT(ET_FIELD_DOMAIN);
     default:
         return 0;
     }

@@ -1,6 +1,6 @@
 /* CSV and TSV: a row a score. */
 #include "formats/csv/scores.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 #include "scores/remembered.h"
 
 #include <inttypes.h>

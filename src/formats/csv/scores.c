@@ -49,15 +49,18 @@ static int add_stretch(decoder *d, size_t first, size_t count)
     size_t cell = batch->loss.count;
     if (!et_batch_add_values(batch, d->value + first, ET_FLOAT64, count))
         return et_fail_memory(d->error);
-    if (batch->columns & ET_WANT_TOKEN)
-        memcpy(batch->token.at + cell, d->token + first, count * sizeof *d->token);
-    if (batch->columns & ET_WANT_TOKEN_TEXT)
-        memcpy(batch->token_text.at + cell, d->token_text + first, count * sizeof *d->token_text);
-    if (batch->columns & ET_WANT_BYTES)
-        memcpy(batch->bytes.at + cell, d->bytes + first, count * sizeof *d->bytes);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN))
+        memcpy(((uint32_t *)batch->carried[ET_FIELD_TOKEN].at) + cell, d->token + first,
+               count * sizeof *d->token);
+    if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT))
+        memcpy(((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at) + cell, d->token_text + first,
+               count * sizeof *d->token_text);
+    if (et_has_field(batch->fields, ET_FIELD_BYTES))
+        memcpy(((uint32_t *)batch->carried[ET_FIELD_BYTES].at) + cell, d->bytes + first,
+               count * sizeof *d->bytes);
     et_table_rows rows = {.count = count,
                           .doc = column[ET_FIELD_DOC] >= 0 ? d->doc + first : NULL,
-                          .group = batch->columns & ET_WANT_DOMAIN ? d->group + first : NULL,
+                          .group = et_has_field(batch->fields, ET_FIELD_DOMAIN) ? d->group + first : NULL,
                           .pos = column[ET_FIELD_POS] >= 0 ? d->pos + first : NULL,
                           .context = column[ET_FIELD_CONTEXT] >= 0 ? d->context + first : NULL};
     batch->row = d->line[first];
@@ -210,7 +213,7 @@ static uint32_t code_token(const decoder *d, et_span cell)
     int64_t id = 0;
     if (!is_text && read_whole(d, cell, &id) && id >= 0 && id < ET_TEXT_TOKEN)
         return (uint32_t)id;
-    return !cell.length || (!is_text && is_missing(cell)) ? ET_NO_TOKEN : et_token_code(cell.at, cell.length);
+    return !cell.length || (!is_text && is_missing(cell)) ? ET_MISSING : et_token_code(cell.at, cell.length);
 }
 
 static int read_tokens(decoder *d, size_t rows)
@@ -221,7 +224,7 @@ static int read_tokens(decoder *d, size_t rows)
     for (size_t i = 0; i < rows; i++) {
         et_span cell = unguard(cells[i]);
         d->token[d->count + i] = are_ids && ids[i] < ET_TEXT_TOKEN ? (uint32_t)ids[i] : code_token(d, cell);
-        if ((d->batch->columns & ET_WANT_TOKEN_TEXT) &&
+        if (et_has_field(d->batch->fields, ET_FIELD_TOKEN_TEXT) &&
             !et_batch_add_text(d->batch, cell.at, cell.length, &d->token_text[d->count + i]))
             return et_fail_memory(d->error);
     }
@@ -235,10 +238,10 @@ static int read_bytes(decoder *d, size_t rows)
     bool are_whole = et_read_wholes(cells, rows, bytes);
     for (size_t i = 0; i < rows; i++) {
         bool is_length =
-            (are_whole || read_whole(d, cells[i], &bytes[i])) && bytes[i] >= 0 && bytes[i] < ET_NO_BYTES;
+            (are_whole || read_whole(d, cells[i], &bytes[i])) && bytes[i] >= 0 && bytes[i] < ET_MISSING;
         if (!is_length && !is_missing(cells[i]))
             return refuse_cell(d, ET_FIELD_BYTES, i, "a length");
-        d->bytes[d->count + i] = is_length ? (uint32_t)bytes[i] : ET_NO_BYTES;
+        d->bytes[d->count + i] = is_length ? (uint32_t)bytes[i] : ET_MISSING;
     }
     return 0;
 }
@@ -297,7 +300,7 @@ static void watch_for_total(decoder *d, size_t rows, uint32_t doc_before)
 static int read_fields(decoder *d, size_t rows)
 {
     const int *column = d->file->column;
-    unsigned wanted = d->batch->columns;
+    unsigned wanted = d->batch->fields;
     uint32_t doc_before = d->last_doc.label;
     if (apply_masks(d, &rows))
         return -1;
@@ -307,9 +310,11 @@ static int read_fields(decoder *d, size_t rows)
     if ((column[ET_FIELD_DOC] >= 0 && read_labels(d, ET_FIELD_DOC, &d->last_doc, d->doc, rows)) ||
         (column[ET_FIELD_POS] >= 0 && read_places(d, ET_FIELD_POS, d->pos, rows)) ||
         (column[ET_FIELD_CONTEXT] >= 0 && read_places(d, ET_FIELD_CONTEXT, d->context, rows)) ||
-        ((wanted & (ET_WANT_TOKEN | ET_WANT_TOKEN_TEXT)) && read_tokens(d, rows)) ||
-        ((wanted & ET_WANT_BYTES) && read_bytes(d, rows)) ||
-        ((wanted & ET_WANT_DOMAIN) && read_labels(d, ET_FIELD_DOMAIN, &d->last_group, d->group, rows)))
+        ((wanted & (ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT))) &&
+         read_tokens(d, rows)) ||
+        ((wanted & ET_FIELD_BIT(ET_FIELD_BYTES)) && read_bytes(d, rows)) ||
+        ((wanted & ET_FIELD_BIT(ET_FIELD_DOMAIN)) &&
+         read_labels(d, ET_FIELD_DOMAIN, &d->last_group, d->group, rows)))
         return -1;
     if (d->ends_file)
         watch_for_total(d, rows, doc_before);

@@ -1,7 +1,7 @@
 /* The log of fairseq-eval-lm --output-word-probs: a line for each block of one stream of tokens. */
 #include "base/system.h"
 #include "formats/fairseq/log.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -95,11 +95,13 @@ static bool add_entries(et_batch *batch, const double *values, const et_span *wo
     size_t first = batch->loss.count;
     if (!et_batch_add_values(batch, values, ET_FLOAT64, count))
         return false;
-    for (size_t i = 0; i < count && batch->columns; i++) {
-        if (batch->columns & ET_WANT_TOKEN)
-            batch->token.at[first + i] = et_token_code(words[i].at, words[i].length);
-        if ((batch->columns & ET_WANT_TOKEN_TEXT) &&
-            !et_batch_add_text(batch, words[i].at, words[i].length, &batch->token_text.at[first + i]))
+    for (size_t i = 0; i < count && batch->fields; i++) {
+        if (et_has_field(batch->fields, ET_FIELD_TOKEN))
+            ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[first + i] =
+                et_token_code(words[i].at, words[i].length);
+        if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) &&
+            !et_batch_add_text(batch, words[i].at, words[i].length,
+                               &((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[first + i]))
             return false;
     }
     return true;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/json/server.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 enum { MOST_LISTED = 12, MOST_RIVALS = 8 };
 

@@ -1,6 +1,6 @@
 #include "formats/json/metadata.h"
 
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 static bool is_section(const char *name)
 {

@@ -5,7 +5,7 @@
 #include "formats/json/late.h"
 #include "formats/json/scores.h"
 #include "formats/json/server.h"
-#include "scores/fields.h"
+#include "scores/choice.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -285,11 +285,11 @@ static void settle_layout(et_json_plan *plan, unsigned wants, et_info *info)
     info->gives_context = info->has[ET_FIELD_CONTEXT] || info->has[ET_FIELD_START];
     plan->lists_are_docs = !is_table && !info->has[ET_FIELD_START];
 
-    if (!(wants & (ET_WANT_TOKEN | ET_WANT_TOKEN_TEXT)) && !plan->server)
+    if (!(wants & (ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT))) && !plan->server)
         drop_path(plan, ET_FIELD_TOKEN);
-    if (!(wants & ET_WANT_BYTES))
+    if (!(wants & ET_FIELD_BIT(ET_FIELD_BYTES)))
         drop_path(plan, ET_FIELD_BYTES);
-    if (!(wants & ET_WANT_DOMAIN))
+    if (!(wants & ET_FIELD_BIT(ET_FIELD_DOMAIN)))
         drop_path(plan, ET_FIELD_DOMAIN);
     for (int slot = 0; slot < ET_JSON_SLOTS; slot++)
         if (et_json_reads(plan, slot))

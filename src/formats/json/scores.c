@@ -39,7 +39,7 @@ static bool is_scalar(const et_json_node *node)
 static uint32_t token_code(et_json_tree *tree, const et_json_node *token)
 {
     if (!is_scalar(token))
-        return ET_NO_TOKEN;
+        return ET_MISSING;
     int64_t id;
     if (token->kind == ET_JSON_NUMBER && et_json_integer(tree, token, &id) && id >= 0 && id < ET_TEXT_TOKEN)
         return (uint32_t)id;
@@ -131,10 +131,10 @@ static int add_tokens(et_json_job *job)
     et_batch *batch = job->batch;
     size_t first = batch->loss.count - job->count;
     const et_json_node *const *tokens = job->columns->tokens.at;
-    for (size_t i = 0; batch->columns & ET_WANT_TOKEN && i < job->count; i++)
-        batch->token.at[first + i] = token_code(job->walk->tree, tokens[i]);
-    for (size_t i = 0; batch->columns & ET_WANT_TOKEN_TEXT && i < job->count; i++) {
-        uint32_t *offset = &batch->token_text.at[first + i];
+    for (size_t i = 0; et_has_field(batch->fields, ET_FIELD_TOKEN) && i < job->count; i++)
+        ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[first + i] = token_code(job->walk->tree, tokens[i]);
+    for (size_t i = 0; et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) && i < job->count; i++) {
+        uint32_t *offset = &((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[first + i];
         *offset = ET_NO_LABEL;
         if (!is_scalar(tokens[i]))
             continue;
@@ -150,17 +150,17 @@ static int add_bytes(et_json_job *job)
 {
     et_batch *batch = job->batch;
     et_json_cells *cells = &job->columns->other;
-    if (!(batch->columns & ET_WANT_BYTES))
+    if (!et_has_field(batch->fields, ET_FIELD_BYTES))
         return 0;
     if (et_json_gather(job->walk, job->list, ET_FIELD_BYTES, job->count, cells))
         return -1;
     for (size_t i = 0, cell = batch->loss.count - job->count; i < job->count; i++, cell++) {
         const et_json_node *node = cells->at[i];
-        int64_t count = et_json_is(node, ET_JSON_ARRAY) ? node->count : ET_NO_BYTES;
+        int64_t count = et_json_is(node, ET_JSON_ARRAY) ? node->count : ET_MISSING;
         if (!et_json_is_absent(node) && node->kind != ET_JSON_ARRAY &&
-            (!et_json_integer(job->walk->tree, node, &count) || count < 0 || count >= ET_NO_BYTES))
+            (!et_json_integer(job->walk->tree, node, &count) || count < 0 || count >= ET_MISSING))
             return et_json_fail_slot(job->walk, ET_FIELD_BYTES, node, node, "a count of bytes");
-        batch->bytes.at[cell] = (uint32_t)count;
+        ((uint32_t *)batch->carried[ET_FIELD_BYTES].at)[cell] = (uint32_t)count;
     }
     return 0;
 }

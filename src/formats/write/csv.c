@@ -67,10 +67,10 @@ static bool add_segment(const et_conversion *job, csv_block *block, const et_seg
             et_put_bytes(out, ",", 1);
             et_put_csv_field(out, text, strlen(text));
         } else if (job->has_token) {
-            put_optional(out, et_token_codes(segment), i);
+            put_optional(out, et_segment_column(segment, ET_FIELD_TOKEN), i);
         }
         if (job->has_bytes)
-            put_optional(out, et_byte_counts(segment), i);
+            put_optional(out, et_segment_column(segment, ET_FIELD_BYTES), i);
         if (job->has_group && !et_push(&block->groups, (group_place){out->bytes.count, segment->domain}))
             return false;
         out->failed |= job->has_metadata && !et_push(&out->bytes, ',');

@@ -89,7 +89,8 @@ static bool add_text(native_block *block, const char *text, size_t *offset)
 static bool add_tokens(const et_conversion *job, native_block *block, const et_segment *segment)
 {
     if (!job->has_token_text)
-        return !job->has_token || add_optional(&block->token, et_token_codes(segment), segment->count);
+        return !job->has_token ||
+               add_optional(&block->token, et_segment_column(segment, ET_FIELD_TOKEN), segment->count);
     for (size_t i = 0, offset; i < segment->count; i++) {
         char digits[12];
         if (!add_text(block, et_token_text(segment, i, digits), &offset) ||
@@ -139,7 +140,8 @@ static bool add(const et_conversion *job, void *state, const et_excerpt *excerpt
             !add_ramp(&block->doc, (uint32_t)excerpt->doc_number, 0, count) ||
             !add_ramp(&block->pos, (uint32_t)segment->pos, 1, count) ||
             (job->has_context && !add_ramp(&block->context, segment->context, segment->step, count)) ||
-            (job->has_bytes && !add_optional(&block->bytes, et_byte_counts(segment), count)) ||
+            (job->has_bytes &&
+             !add_optional(&block->bytes, et_segment_column(segment, ET_FIELD_BYTES), count)) ||
             !add_tokens(job, block, segment))
             return false;
     }
