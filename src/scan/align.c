@@ -21,12 +21,12 @@ void et_block_free(et_block *block)
 
 static et_mark frontier_of(const et_lane *lane)
 {
-    return lane->sequencer.has_ended ? THE_END : (et_mark){lane->floor.rank, lane->floor.pos + lane->shift};
+    return lane->stream.has_ended ? THE_END : (et_mark){lane->floor.rank, lane->floor.pos + lane->shift};
 }
 
 static et_mark head_of(const et_lane *lane)
 {
-    const et_entries *queue = &lane->sequencer.output;
+    const et_entries *queue = &lane->stream.sequencer.output;
     return lane->head < queue->count ? (et_mark){queue->at[lane->head].doc, queue->at[lane->head].segment.pos}
                                      : THE_END;
 }
@@ -48,22 +48,22 @@ static bool insert_in_order(et_entry *queue, size_t index)
 
 static et_fill_status advance_lane(et_aligner *aligner, et_lane *lane, et_pipeline *pipeline, et_error *error)
 {
-    et_entries *queue = &lane->sequencer.output;
+    et_entries *queue = &lane->stream.sequencer.output;
     if (lane->head > queue->count / 2) {
         queue->count -= lane->head;
         memmove(queue->at, queue->at + lane->head, queue->count * sizeof *queue->at);
         lane->head = 0;
     }
     size_t first_new = queue->count;
-    et_fill_status status = et_sequence_next(&lane->sequencer, pipeline, error);
+    et_fill_status status = et_stream_next(&lane->stream, pipeline, error);
     for (size_t i = first_new; status == ET_FILL_BLOCK && i < queue->count; i++) {
         et_entry *entry = &queue->at[i];
         if (aligner->rank_of && entry->doc >= aligner->ranked) {
             et_fail(error, "the file changed while it was being read");
-            return et_in_file(error, lane->sequencer.feed->dump->path);
+            return et_in_file(error, lane->stream.feed->dump->path);
         }
         entry->doc = aligner->rank_of ? aligner->rank_of[entry->doc] : entry->doc;
-        bool is_ordered = et_keeps_order(&lane->floor, entry->doc, &entry->segment, lane->sequencer.feed);
+        bool is_ordered = et_keeps_order(&lane->floor, entry->doc, &entry->segment, lane->stream.feed);
         entry->segment.pos += lane->shift;
         if (!is_ordered || !insert_in_order(queue->at + lane->head, i - lane->head)) {
             aligner->disordered = lane;
@@ -77,7 +77,7 @@ static et_fill_status advance_lane(et_aligner *aligner, et_lane *lane, et_pipeli
 static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block *block,
                            et_pipeline *pipeline)
 {
-    et_entries *queue = &lane->sequencer.output;
+    et_entries *queue = &lane->stream.sequencer.output;
     size_t stop = lane->head;
     while (stop < queue->count && queue->at[stop].doc == frame->doc && queue->at[stop].segment.pos < end)
         stop++;
@@ -94,7 +94,7 @@ static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block
             taken->count = (uint32_t)(end - taken->pos);
             queue->at[--kept] = *entry;
         } else {
-            et_release_parcel(pipeline, entry->parcel);
+            et_release_parcel(pipeline, entry->owner);
         }
         frame->length = ET_MAX(frame->length, (uint32_t)(et_segment_end(taken) - frame->pos));
     }
@@ -105,12 +105,12 @@ static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block
 
 static et_frame start_frame(const et_aligner *aligner, const et_lane *lane)
 {
-    const et_entry *entry = &lane->sequencer.output.at[lane->head];
+    const et_entry *entry = &lane->stream.sequencer.output.at[lane->head];
     const et_batch *batch = entry->segment.batch;
     et_frame frame = {.doc = entry->doc, .pos = entry->segment.pos};
     frame.doc_number = aligner->doc_of ? aligner->doc_of[frame.doc] : frame.doc;
     frame.doc_key = aligner->catalog->docs.keys.at[frame.doc_number];
-    if (lane->sequencer.feed->dump->info.fingerprints)
+    if (lane->stream.feed->dump->info.fingerprints)
         return frame;
     if (entry->label == ET_NO_LABEL) {
         frame.doc_number = (int64_t)frame.doc_key;
@@ -192,7 +192,7 @@ et_fill_status et_fill_block(et_aligner *aligner, et_pipeline *pipeline, et_bloc
             return et_fail_memory(error);
         if (block->frames.count || et_pipeline_has_retired(pipeline))
             return ET_FILL_BLOCK;
-        aligner->is_whole = slowest->sequencer.has_ended;
+        aligner->is_whole = slowest->stream.has_ended;
         if (aligner->is_whole)
             return ET_FILL_ENDED;
         et_fill_status status = advance_lane(aligner, slowest, pipeline, error);

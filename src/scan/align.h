@@ -3,10 +3,10 @@
 #define ET_SCAN_ALIGN_H
 
 #include "scan/order.h"
-#include "scores/sequence.h"
+#include "scan/stream.h"
 
 typedef struct et_lane {
-    et_sequencer sequencer; /* its output is the lane's queue, with ranks in place of documents */
+    et_stream stream; /* its output is the lane's queue, with ranks in place of documents */
     size_t dump;
     int64_t shift;
     et_mark floor; /* before the shift */

@@ -38,7 +38,7 @@ void et_route_forget(et_route *route)
 typedef struct survey {
     et_route *route;
     size_t dump;
-    et_sequencer sequencer;
+    et_stream stream;
     et_mark floor; /* with a count of the stretch's documents for a rank */
     size_t shard;
     ET_VECTOR(size_t) seen_in; /* by document: the last stretch that had it, from 1 */
@@ -55,13 +55,13 @@ static bool shards_stand_alone(const et_dump *dump)
 
 static int note_entry(survey *self, const et_entry *entry, et_error *error)
 {
-    const et_feed *feed = self->sequencer.feed;
+    const et_feed *feed = self->stream.feed;
     et_route *route = self->route;
     et_stretch *stretch = route->stretches.count ? &route->stretches.at[route->stretches.count - 1] : NULL;
     bool is_open = route->stretches.count && stretch->dump == self->dump;
     bool goes_on = is_open && stretch->last.rank == entry->doc && entry->segment.pos >= self->floor.pos;
-    bool is_new_shard = self->shard != self->sequencer.shard;
-    self->shard = self->sequencer.shard;
+    bool is_new_shard = self->shard != self->stream.sequencer.shard;
+    self->shard = self->stream.sequencer.shard;
     if (!is_open || (is_new_shard && !goes_on && shards_stand_alone(feed->dump))) {
         if (is_open)
             stretch->end_shard = self->shard;
@@ -94,17 +94,17 @@ static et_fill_status survey_step(void *user, et_pipeline *pipeline, size_t slot
 {
     (void)slot;
     survey *self = user;
-    et_entries *entries = &self->sequencer.output;
+    et_entries *entries = &self->stream.sequencer.output;
     et_store *store = self->route->dumps[self->dump].store;
-    if (self->sequencer.has_ended)
+    if (self->stream.has_ended)
         return ET_FILL_ENDED;
-    et_fill_status status = et_sequence_next(&self->sequencer, pipeline, error);
+    et_fill_status status = et_stream_next(&self->stream, pipeline, error);
     for (const et_entry *entry = entries->at; status == ET_FILL_BLOCK && entry < entries->at + entries->count;
          entry++) {
         if (store ? et_store_add(store, entry->doc, entry->label, &entry->segment, error)
                   : note_entry(self, entry, error))
-            return et_in_file(error, self->sequencer.feed->dump->path);
-        et_release_parcel(pipeline, entry->parcel);
+            return et_in_file(error, self->stream.feed->dump->path);
+        et_release_parcel(pipeline, entry->owner);
     }
     entries->count = 0;
     return status;
@@ -120,13 +120,12 @@ static int read_dump(et_route *route, size_t dump, et_feed feed, et_catalog *cat
         if (!(own->store = et_store_new()))
             return et_fail_memory(error);
     }
-    survey self = {
-        .route = route,
-        .dump = dump,
-        .sequencer = {
-            .feed = &feed, .catalog = catalog, .facts = &own->facts, .documents_recur = own->is_sorted}};
+    survey self = {.route = route,
+                   .dump = dump,
+                   .stream = {&feed, &own->facts, &route->must_restart,
+                              .sequencer = {feed.dump, catalog, .documents_recur = own->is_sorted}}};
     int status = et_pipeline_run(&feed, 1, &(et_stages){.self = &self, .fill = survey_step}, options, error);
-    et_sequencer_free(&self.sequencer);
+    et_sequencer_free(&self.stream.sequencer);
     free(self.seen_in.at);
     own->is_sorted |= self.is_disordered;
     return self.is_disordered ? 0 : status;

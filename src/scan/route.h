@@ -8,7 +8,7 @@
 #define ET_SCAN_ROUTE_H
 
 #include "scan/order.h"
-#include "scores/sequence.h"
+#include "scan/stream.h"
 
 typedef struct et_stretch {
     size_t dump, first_shard, end_shard;
@@ -29,6 +29,7 @@ typedef struct et_route {
     size_t most_open;                /* stretches at one time */
     uint32_t *rank_of, *doc_of;      /* NULL until the route is made */
     size_t ranked;
+    bool must_restart; /* a dump's pos_offset has changed */
 } et_route;
 
 /* feeds has one for each dump, over all its shards, to be copied. Dumps already marked is_sorted stay so. */

@@ -151,10 +151,10 @@ static et_lane *add_lane(attempt *run, size_t dump)
     run->feeds[index].keeps_batches = (own->was_read || scan->keeps_at_once) && !run->pass->is_sample &&
                                       !own->arrays.count && own->size <= SMALL_DUMP_BYTES;
     et_lane *lane = &run->aligner.lanes[index];
-    *lane = (et_lane){
-        .sequencer = {.feed = &run->feeds[index], .catalog = &scan->catalog, .facts = &scan->read[dump]},
-        .dump = dump,
-        .shift = applied_shift(scan, dump)};
+    *lane = (et_lane){.stream = {&run->feeds[index], &scan->read[dump], &scan->route.must_restart,
+                                 .sequencer = {own, &scan->catalog, .documents_recur = false}},
+                      .dump = dump,
+                      .shift = applied_shift(scan, dump)};
     return lane;
 }
 
@@ -168,10 +168,10 @@ static void add_lanes(attempt *run)
         run->scan->read[dump] = store ? route->dumps[dump].facts : (et_facts){0};
         run->scan->seen[dump] = (et_tidying){0};
         if (stretch == end || stretch->dump != dump)
-            add_lane(run, dump)->sequencer.feed->store = store;
+            add_lane(run, dump)->stream.feed->store = store;
         for (; stretch < end && stretch->dump == dump; stretch++) {
             et_lane *lane = add_lane(run, dump);
-            et_feed *feed = lane->sequencer.feed;
+            et_feed *feed = lane->stream.feed;
             lane->floor = stretch->first;
             feed->next_shard = stretch->first_shard;
             feed->end_shard = stretch->end_shard;
@@ -224,7 +224,7 @@ static void end_attempt(attempt *run)
         free(next->tidying);
     }
     for (size_t i = 0; i < run->aligner.lane_count; i++)
-        et_sequencer_free(&run->aligner.lanes[i].sequencer);
+        et_sequencer_free(&run->aligner.lanes[i].stream.sequencer);
     et_aligner_free(&run->aligner);
     et_tally_free(&run->tally);
     free(run->aligner.lanes);
@@ -342,11 +342,11 @@ int et_scan_run(et_scan *scan, const et_pass *pass, et_error *error)
                          et_route_make(&scan->route, scan->feeds, &scan->catalog, scan->options, error) == 0;
         if (is_routed && try_pass(scan, pass, &needs_route, error) == 0)
             return 0;
-        if (scan->catalog.must_restart || !is_routed)
+        if (scan->route.must_restart || !is_routed)
             et_route_forget(&scan->route);
-        if (!scan->catalog.must_restart && !(is_routed && needs_route))
+        if (!scan->route.must_restart && !(is_routed && needs_route))
             return -1;
-        scan->catalog.must_restart = false;
+        scan->route.must_restart = false;
     }
 }
 

@@ -8,13 +8,14 @@
 #ifndef ET_SCAN_SCAN_H
 #define ET_SCAN_SCAN_H
 
+#include "scores/catalog.h"
 #include "scores/dump.h"
 #include "scores/segment.h"
 #include "stats/groups.h"
 
 #include <earlytok/analysis.h>
 
-enum { ET_FRAME_LENGTH = 4096, ET_MOST_DOMAINS = 4096 };
+enum { ET_FRAME_LENGTH = 4096 };
 
 /* One dump's part of a frame. */
 typedef struct et_scores {

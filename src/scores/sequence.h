@@ -1,48 +1,52 @@
-/* Turning runs into segments: the part of reading that depends on what came before.
+/* The sequencer turns strips into segments: the half of meaning that depends on what came before.
  *
- * A sequencer numbers documents, counts positions, applies the dump's protocol and judges NaN and zeros.
+ * It numbers documents, counts positions, applies the dump's protocol, and judges the NaN and zeros at the
+ * edges of documents and rows. It takes one dump's batches in the order of their pieces, on one thread at a
+ * time, and knows nothing of who decodes them.
  */
 #ifndef ET_SCORES_SEQUENCE_H
 #define ET_SCORES_SEQUENCE_H
 
-#include "base/index.h"
-#include "scan/pipeline.h"
-#include "scan/scan.h"
+#include "scores/catalog.h"
+#include "scores/file.h"
+#include "scores/segment.h"
 
-/* What the sequencers of a scan share. Starts zeroed. */
-typedef struct et_catalog {
-    et_index docs;
-    et_index label_keys;
-    char *labels[ET_MOST_DOMAINS]; /* never moves, since a fold may read one while another is added */
-    bool uses_fingerprints;        /* else documents without ids pair in order */
-    bool must_restart;             /* a dump's pos_offset has changed */
-} et_catalog;
+/* A batch as it reaches the sequencer. */
+typedef struct et_arrival {
+    const et_batch *batch;
+    const et_file *file;
+    size_t shard;
+    uint64_t first_row; /* the rows of the shard's earlier batches */
+    void *owner;        /* the caller's handle on the batch, which entries repeat */
+} et_arrival;
 
-void et_catalog_free(et_catalog *catalog);
-
-/* A segment with its document. It counts as a user of its parcel. */
+/* A segment with its document. */
 typedef struct et_entry {
     et_segment segment;
-    et_parcel *parcel;
+    void *owner;
     uint32_t doc;   /* in the catalog */
     uint32_t label; /* in the batch */
 } et_entry;
 
 typedef ET_VECTOR(et_entry) et_entries;
 
-/* Zeroed but for the first four members. */
+/* The cells that gave no score, and the scores that the file's counted note (et_info) applies to. */
+typedef struct et_cell_counts {
+    uint64_t unscored, masked, skipped, noted;
+} et_cell_counts;
+
+/* Zeroed but for the first three members. */
 typedef struct et_sequencer {
-    et_feed *feed;
+    const et_dump *dump;
     et_catalog *catalog;
-    et_facts *facts;
     bool documents_recur; /* remember where each document stopped */
 
     et_entries output; /* for the caller to take */
-    bool has_ended;
-    size_t shard; /* that the output comes from */
+    et_cell_counts counts;
+    size_t shard;          /* that the output comes from */
+    int better_pos_offset; /* see ET_SEQUENCE_RESTARTS */
 
-    et_pipeline *pipeline;
-    bool has_doc, is_in_shard, doc_has_begun;
+    bool has_doc, is_in_shard, doc_has_begun, has_unscored;
     uint64_t doc_key, lists;
     uint32_t doc;
     size_t doc_shard; /* where its last run was */
@@ -63,21 +67,29 @@ typedef struct et_sequencer {
     uint64_t openings, zero_openings; /* documents or rows, and those that start with 0 */
     ET_VECTOR(struct et_held_run {
         et_strip run;
-        et_parcel *parcel;
+        et_arrival parcel;
     })
     held_zeros;
     et_entries last_window; /* held back while it may yet be refilled */
 } et_sequencer;
 
-/* Takes the feed's next parcel and appends its entries to the output. Returns ET_FILL_BLOCK if it did. */
-et_fill_status et_sequence_next(et_sequencer *sequencer, et_pipeline *pipeline, et_error *error);
+typedef enum et_sequence_status {
+    ET_SEQUENCE_FAILED = -1,
+    ET_SEQUENCE_GOES_ON,
+    /* The file's positions count from another base. Nothing is wrong and the error is not filled: set the
+     * dump's pos_offset to better_pos_offset, and read it again with a fresh sequencer. */
+    ET_SEQUENCE_RESTARTS
+} et_sequence_status;
 
-/* Ends one use of a parcel. */
-static inline void et_release_parcel(et_pipeline *pipeline, et_parcel *parcel)
-{
-    if (--parcel->users == 0)
-        et_pipeline_retire(pipeline, parcel);
-}
+/* Appends the batch's entries to the output, but for any that later cells could still change. */
+et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *arrival, et_error *error);
+
+/* After a shard's last batch. is_last says that no shard follows, and nothing is then held back. */
+int et_sequence_end_shard(et_sequencer *sequencer, const et_file *file, bool is_last, et_error *error);
+
+/* The owner of the earliest batch from which cells are held back, or NULL. That batch and the later ones
+ * must be kept, as must those of the entries in use. */
+void *et_sequencer_held_owner(const et_sequencer *sequencer);
 
 void et_sequencer_free(et_sequencer *sequencer);
 
