@@ -90,23 +90,47 @@ int et_compare_versions(const char *a, const char *b)
     return strcmp(a, b);
 }
 
-size_t et_utf8_length(const char *text)
+/* Returns the length of the character at text, or 0 if it is not valid UTF-8. */
+static size_t decode_character(const char *text, uint32_t *code)
 {
     const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
     if (bytes[0] < 0x80)
         return 1;
     if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
         return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t code = bytes[0] & (0x7fU >> length);
+    size_t length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    *code &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
             return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
+        *code = *code << 6 | (bytes[i] & 0x3fU);
     }
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+    bool is_surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < smallest[length] || *code > 0x10ffff || is_surrogate ? 0 : length;
+}
+
+size_t et_utf8_length(const char *text)
+{
+    uint32_t code;
+    return decode_character(text, &code);
+}
+
+uint32_t et_next_character(const char **text)
+{
+    uint32_t code;
+    size_t length = decode_character(*text, &code);
+    *text += length ? length : 1;
+    return length ? code : ET_REPLACEMENT_CHARACTER;
+}
+
+bool et_is_control(uint32_t code)
+{
+    bool drives_terminal = code < 0x20 || (code >= 0x7f && code <= 0x9f);
+    bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool breaks_xml = code == 0xfffe || code == 0xffff;
+    return drives_terminal || reorders_text || breaks_xml;
 }
 
 void et_make_printable(char *text)

@@ -32,6 +32,14 @@ int et_compare_versions(const char *a, const char *b);
 /* The length of the valid UTF-8 character at the start of NUL-terminated text, or 0. */
 size_t et_utf8_length(const char *text);
 
+#define ET_REPLACEMENT_CHARACTER 0xfffdU
+
+/* Steps past one character, or past one invalid byte, which reads as the replacement character. */
+uint32_t et_next_character(const char **text);
+
+/* Whether a character would drive a terminal, reorder the text around it or break XML. */
+bool et_is_control(uint32_t code);
+
 /* Replaces control characters and invalid UTF-8 with '?', so that a dump cannot drive a terminal. */
 void et_make_printable(char *text);
 

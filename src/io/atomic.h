@@ -20,6 +20,9 @@ int et_atomic_commit(et_atomic_file *file, et_error *error);
 /* Removes and releases the file. Does nothing to one that is zeroed, committed or failed to open. */
 void et_atomic_abandon(et_atomic_file *file);
 
+/* All of the above, for text that is in memory. */
+int et_write_file(const char *path, const char *text, et_error *error);
+
 /* The steps of the above, for writing a whole folder. These two return -1 with errno set. */
 int et_write_all(int fd, const void *bytes, size_t size);
 int et_sync(int fd);

@@ -2,10 +2,10 @@
  * the new ones in. The user's folder itself never moves, so it may be ".", a link or a mount point. */
 #include "io/folder.h"
 
+#include "base/output.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "io/atomic.h"
-#include "render/output.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -176,32 +176,32 @@ const char *et_grid_cell(const et_grid *grid, size_t row, size_t column)
     return offset == null_cell ? NULL : et_output_text(&grid->text) + offset;
 }
 
-bool et_grid_starts_group(const et_grid *grid, size_t row)
+bool et_grid_starts_key(const et_grid *grid, size_t row)
 {
     return grid->key_count && row > 0 && !repeats_key(grid->table, row, grid->columns.at[0].source);
 }
 
-size_t et_block_next(const et_block *block, size_t column)
+size_t et_panel_next(const et_panel *panel, size_t column)
 {
-    return column + 1 == block->repeated ? block->first : column + 1;
+    return column + 1 == panel->repeated ? panel->first : column + 1;
 }
 
-static size_t least_total(const et_grid *grid, const et_block *block, size_t gap)
+static size_t least_total(const et_grid *grid, const et_panel *panel, size_t gap)
 {
     size_t total = 0;
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i))
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i))
         total += grid->columns.at[i].least_width + (i ? gap : 0);
     return total;
 }
 
 /* Shares the spare width among the columns that would wrap, a character at a time. */
-static void widen(et_grid *grid, const et_block *block, size_t spare)
+static void widen(et_grid *grid, const et_panel *panel, size_t spare)
 {
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i))
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i))
         grid->columns.at[i].width = grid->columns.at[i].least_width;
     for (size_t before = 0; spare != before;) {
         before = spare;
-        for (size_t i = 0; i < block->end && spare > 0; i = et_block_next(block, i)) {
+        for (size_t i = 0; i < panel->end && spare > 0; i = et_panel_next(panel, i)) {
             et_grid_column *column = &grid->columns.at[i];
             size_t step = column->width < column->natural_width;
             column->width += step;
@@ -210,20 +210,20 @@ static void widen(et_grid *grid, const et_block *block, size_t spare)
     }
 }
 
-bool et_grid_fit(et_grid *grid, et_block *block, size_t width, size_t gap)
+bool et_grid_fit(et_grid *grid, et_panel *panel, size_t width, size_t gap)
 {
     size_t count = grid->columns.count;
-    if (block->end == count)
+    if (panel->end == count)
         return false;
-    block->repeated = ET_MIN(grid->key_count + 1, count);
-    block->first = ET_MAX(block->end, block->repeated);
-    block->end = count;
-    while (block->end > block->first + 1 && least_total(grid, block, gap) > width)
-        block->end--;
+    panel->repeated = ET_MIN(grid->key_count + 1, count);
+    panel->first = ET_MAX(panel->end, panel->repeated);
+    panel->end = count;
+    while (panel->end > panel->first + 1 && least_total(grid, panel, gap) > width)
+        panel->end--;
     /* An interval stays beside its value. */
-    if (block->end < count && grid->columns.at[block->end].is_interval)
-        block->end = block->end > block->first + 1 ? block->end - 1 : block->end + 1;
-    size_t least = least_total(grid, block, gap);
-    widen(grid, block, width > least ? width - least : 0);
+    if (panel->end < count && grid->columns.at[panel->end].is_interval)
+        panel->end = panel->end > panel->first + 1 ? panel->end - 1 : panel->end + 1;
+    size_t least = least_total(grid, panel, gap);
+    widen(grid, panel, width > least ? width - least : 0);
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef ET_RENDER_GRID_H
 #define ET_RENDER_GRID_H
 
-#include "render/output.h"
+#include "base/output.h"
 #include "result/model.h"
 
 typedef struct et_grid_column {
@@ -30,17 +30,17 @@ void et_grid_free(et_grid *grid);
 
 /* NULL for a null. */
 const char *et_grid_cell(const et_grid *grid, size_t row, size_t column);
-bool et_grid_starts_group(const et_grid *grid, size_t row);
+bool et_grid_starts_key(const et_grid *grid, size_t row);
 
 /* The columns that are shown side by side: the first repeated ones, then those from first up to end. */
-typedef struct et_block {
+typedef struct et_panel {
     size_t repeated, first, end;
-} et_block;
+} et_panel;
 
-/* Moves block, which starts zeroed, on to the next columns that fit in width with gap between them, and sets
+/* Moves panel, which starts zeroed, on to the next columns that fit in width with gap between them, and sets
  * their widths. False when none are left. */
-bool et_grid_fit(et_grid *grid, et_block *block, size_t width, size_t gap);
-/* The column after this one in the block, or block->end. The first is column 0. */
-size_t et_block_next(const et_block *block, size_t column);
+bool et_grid_fit(et_grid *grid, et_panel *panel, size_t width, size_t gap);
+/* The column after this one in the panel, or panel->end. The first is column 0. */
+size_t et_panel_next(const et_panel *panel, size_t column);
 
 #endif

@@ -1,6 +1,8 @@
 /* One page that needs no script and no other file. */
 #include "render/page.h"
+#include "render/svg/draw.h"
 #include "render/svg/svg.h"
+#include "render/xml.h"
 
 #include <math.h>
 
@@ -117,7 +119,7 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
         put_header(out, grid);
     et_put(out, "<tbody>\n");
     for (size_t row = 0; row < grid->row_count; row++) {
-        et_put(out, et_grid_starts_group(grid, row) ? "<tr class=\"group\">" : "<tr>");
+        et_put(out, et_grid_starts_key(grid, row) ? "<tr class=\"group\">" : "<tr>");
         for (size_t i = 0; i < grid->columns.count; i++)
             put_cell(out, grid, row, i);
         et_put(out, "</tr>\n");

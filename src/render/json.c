@@ -1,6 +1,6 @@
-#include "render/formats.h"
+#include "base/text.h"
+#include "render/renderers.h"
 #include "render/tree.h"
-#include "render/unicode.h"
 
 static void put_characters(et_output *out, const char *text)
 {

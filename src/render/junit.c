@@ -1,6 +1,7 @@
 /* A test case for each row of the table "checks". CI servers show a skipped test as a success, so a check
  * that lacks evidence is an error. */
-#include "render/formats.h"
+#include "render/renderers.h"
+#include "render/xml.h"
 
 #include <string.h>
 

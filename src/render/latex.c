@@ -1,4 +1,5 @@
 /* Tables to paste into a paper. They need only booktabs, and the sentences around them are comments. */
+#include "base/text.h"
 #include "render/page.h"
 #include "render/unicode.h"
 
@@ -16,8 +17,8 @@ static type_size choose_size(et_grid *grid)
 {
     static const type_size sizes[] = {{"small", 81}, {"footnotesize", 88}, {"scriptsize", 96}};
     for (size_t i = 0; i + 1 < ET_LENGTH(sizes); i++) {
-        et_block block = {0};
-        if (et_grid_fit(grid, &block, sizes[i].width, GAP) && block.end == grid->columns.count)
+        et_panel panel = {0};
+        if (et_grid_fit(grid, &panel, sizes[i].width, GAP) && panel.end == grid->columns.count)
             return sizes[i];
     }
     return sizes[ET_LENGTH(sizes) - 1];
@@ -122,16 +123,16 @@ static size_t put_wrapped(et_output *out, const char *text, const et_grid_column
     return lines;
 }
 
-static void open_table(et_output *out, const et_grid *grid, const et_block *block, const char *size,
+static void open_table(et_output *out, const et_grid *grid, const et_panel *panel, const char *size,
                        bool is_continued)
 {
     et_print(out, "\n\\begin{table}[htbp]\n\\centering\\%s\\setlength{\\tabcolsep}{.4em}\n\\caption{", size);
     put_text(out, grid->table->title);
     et_print(out, "%s}\n\\begin{tabular}{@{}", is_continued ? " (continued)" : "");
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i))
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i))
         et_put(out, grid->columns.at[i].kind == ET_TEXT ? "l" : "r");
     et_put(out, "@{}}\n\\toprule\n");
-    for (size_t i = 0; !grid->is_record && i < block->end; i = et_block_next(block, i)) {
+    for (size_t i = 0; !grid->is_record && i < panel->end; i = et_panel_next(panel, i)) {
         et_put(out, i ? " & " : "");
         put_wrapped(out, grid->columns.at[i].label, &grid->columns.at[i], 'b');
     }
@@ -139,10 +140,10 @@ static void open_table(et_output *out, const et_grid *grid, const et_block *bloc
 }
 
 /* Returns the row's height in lines. */
-static size_t put_row(et_output *out, const et_grid *grid, const et_block *block, size_t row)
+static size_t put_row(et_output *out, const et_grid *grid, const et_panel *panel, size_t row)
 {
     size_t height = 1;
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i)) {
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i)) {
         const char *cell = et_grid_cell(grid, row, i);
         et_put(out, i ? " & " : "");
         if (!cell) {
@@ -164,13 +165,13 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
     (void)title;
     type_size size = choose_size(grid);
     bool is_continued = false;
-    for (et_block block = {0}; et_grid_fit(grid, &block, size.width, GAP);) {
+    for (et_panel panel = {0}; et_grid_fit(grid, &panel, size.width, GAP);) {
         for (size_t row = 0; row < grid->row_count; is_continued = true) {
-            open_table(out, grid, &block, size.command, is_continued);
+            open_table(out, grid, &panel, size.command, is_continued);
             size_t lines = 0;
             for (; row < grid->row_count && lines < MOST_LINES; row++) {
-                et_put(out, lines && et_grid_starts_group(grid, row) ? "\\addlinespace\n" : "");
-                lines += put_row(out, grid, &block, row);
+                et_put(out, lines && et_grid_starts_key(grid, row) ? "\\addlinespace\n" : "");
+                lines += put_row(out, grid, &panel, row);
             }
             et_put(out, "\\bottomrule\n\\end{tabular}\n\\end{table}\n");
             /* LaTeX stops when too many floats are waiting. */

@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_PAGE_H
 #define ET_RENDER_PAGE_H
 
-#include "render/formats.h"
 #include "render/grid.h"
+#include "render/renderers.h"
 
 /* All text arrives visible, for the format to escape. */
 typedef struct et_page_style {

@@ -52,11 +52,11 @@ static size_t count_lines(const char *text, size_t width)
 }
 
 /* Takes a line from each column's remaining text, leaving out those that need fewer than least_lines. */
-static bool put_line(et_output *out, const et_grid *grid, const et_block *block, const char **rest,
+static bool put_line(et_output *out, const et_grid *grid, const et_panel *panel, const char **rest,
                      size_t least_lines)
 {
     bool has_more = false;
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i)) {
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i)) {
         const et_grid_column *column = &grid->columns.at[i];
         bool waits = least_lines && count_lines(rest[i], column->width) < least_lines;
         et_line line = waits ? (et_line){"", 0} : et_next_line(&rest[i], column->width);
@@ -72,31 +72,31 @@ static bool put_line(et_output *out, const et_grid *grid, const et_block *block,
 }
 
 /* Wrapped labels end on one line, just above the rule. */
-static void put_header(et_output *out, const et_grid *grid, const et_block *block, const char **rest)
+static void put_header(et_output *out, const et_grid *grid, const et_panel *panel, const char **rest)
 {
     size_t lines = 0;
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i)) {
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i)) {
         rest[i] = grid->columns.at[i].label;
         size_t count = count_lines(rest[i], grid->columns.at[i].width);
         lines = ET_MAX(lines, count);
     }
     for (; lines > 0; lines--)
-        put_line(out, grid, block, rest, lines);
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i)) {
+        put_line(out, grid, panel, rest, lines);
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i)) {
         et_put_repeated(out, '-', grid->columns.at[i].width);
         et_put_repeated(out, ' ', GAP);
     }
     end_line(out);
 }
 
-static void put_row(et_output *out, const et_grid *grid, const et_block *block, const char **rest, size_t row)
+static void put_row(et_output *out, const et_grid *grid, const et_panel *panel, const char **rest, size_t row)
 {
-    for (size_t i = 0; i < block->end; i = et_block_next(block, i)) {
+    for (size_t i = 0; i < panel->end; i = et_panel_next(panel, i)) {
         const char *cell = et_grid_cell(grid, row, i);
         rest[i] = cell ? cell : "-";
     }
     for (bool has_more = true; has_more;)
-        has_more = put_line(out, grid, block, rest, 0);
+        has_more = put_line(out, grid, panel, rest, 0);
 }
 
 static void put_table(et_output *out, et_grid *grid, const char *title)
@@ -106,12 +106,12 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
         out->failed = true;
         return;
     }
-    for (et_block block = {0}; et_grid_fit(grid, &block, PAGE_WIDTH, GAP); title = "") {
+    for (et_panel panel = {0}; et_grid_fit(grid, &panel, PAGE_WIDTH, GAP); title = "") {
         put_wrapped(out, title);
         if (!grid->is_record)
-            put_header(out, grid, &block, rest);
+            put_header(out, grid, &panel, rest);
         for (size_t row = 0; row < grid->row_count; row++)
-            put_row(out, grid, &block, rest, row);
+            put_row(out, grid, &panel, rest, row);
     }
     free((void *)rest);
 }

@@ -210,7 +210,7 @@ void et_tree_free(et_tree *tree)
     free(tree->key.bytes.at);
 }
 
-static const et_node *follow(const et_tree *tree, const char *path)
+const et_node *et_tree_find(const et_tree *tree, const char *path)
 {
     const et_node *node = tree->root;
     while (node && *path) {
@@ -226,23 +226,4 @@ static const et_node *follow(const et_tree *tree, const char *path)
         path += length + (path[length] == '.');
     }
     return node;
-}
-
-static int read_number(const et_node *node, const char *path, double *number, et_error *error)
-{
-    if (!node)
-        return et_fail(error, "the result has no value at %s", path);
-    if ((node->type != ET_NODE_VALUE && node->type != ET_NODE_FLAG) || node->cell.text)
-        return et_fail(error, "the value at %s is not a number", path);
-    *number = node->cell.number;
-    return 0;
-}
-
-int et_result_number(const et_result *result, const char *path, double *number, et_error *error)
-{
-    et_tree tree;
-    int status = et_tree_build(&tree, result, NULL) ? read_number(follow(&tree, path), path, number, error)
-                                                    : et_fail_memory(error);
-    et_tree_free(&tree);
-    return status;
 }

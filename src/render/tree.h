@@ -2,7 +2,7 @@
 #ifndef ET_RENDER_TREE_H
 #define ET_RENDER_TREE_H
 
-#include "render/output.h"
+#include "base/output.h"
 #include "result/model.h"
 
 typedef enum et_node_type {
@@ -35,5 +35,8 @@ typedef struct et_tree {
  * even after a failure. */
 bool et_tree_build(et_tree *tree, const et_result *result, const et_table *only);
 void et_tree_free(et_tree *tree);
+
+/* The node at a path such as "runs.0.ppl", or NULL. */
+const et_node *et_tree_find(const et_tree *tree, const char *path);
 
 #endif

@@ -17,26 +17,6 @@ static bool is_among(uint32_t code, const code_range *ranges, size_t count)
     return false;
 }
 
-uint32_t et_next_character(const char **text)
-{
-    const unsigned char *bytes = (const unsigned char *)*text;
-    size_t length = et_utf8_length(*text);
-    *text += length ? length : 1;
-    if (length <= 1)
-        return length ? bytes[0] : ET_REPLACEMENT_CHARACTER;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | (bytes[i] & 0x3fU);
-    return code;
-}
-
-bool et_is_control(uint32_t code)
-{
-    static const code_range controls[] = {
-        {0, 0x1f}, {0x7f, 0x9f}, {0x2028, 0x202e}, {0x2066, 0x2069}, {0xfffe, 0xffff}};
-    return is_among(code, controls, ET_LENGTH(controls));
-}
-
 /* Not wcwidth, which follows the locale. The main blocks are enough to keep columns in line. */
 size_t et_character_width(uint32_t code)
 {

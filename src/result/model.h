@@ -22,18 +22,18 @@ typedef struct et_series {
     ET_VECTOR(et_point) points;
 } et_series;
 
-typedef struct et_mark {
+typedef struct et_figure_mark {
     double x;
     const char *label;
     bool is_minor;
-} et_mark;
+} et_figure_mark;
 
 struct et_figure {
     et_result *owner;
     const char *name;
     et_figure_style style;
     ET_VECTOR(et_series) series; /* steps and bars are one series */
-    ET_VECTOR(et_mark) marks;
+    ET_VECTOR(et_figure_mark) marks;
 };
 
 struct et_result {

@@ -1,5 +1,6 @@
 /* Building results and their tables, and reading them back. */
-#include "render/output.h"
+#include "base/output.h"
+#include "base/text.h"
 #include "result/model.h"
 
 #include <math.h>
@@ -140,9 +141,7 @@ void et_lift_verdict(et_result *result, et_result *section)
 
 static const char *prefixed(et_result *section, const char *name)
 {
-    et_output joined = {0};
-    et_print(&joined, "%s_%s", section->key, name);
-    return keep(section, et_output_take(&joined));
+    return keep(section, et_new_text("%s_%s", section->key, name));
 }
 
 static void lift_sentences(et_result *result, et_result *section, et_voice voice)

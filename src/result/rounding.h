@@ -2,7 +2,7 @@
 #ifndef ET_RESULT_ROUNDING_H
 #define ET_RESULT_ROUNDING_H
 
-#include "render/output.h"
+#include "base/output.h"
 #include "result/result.h"
 
 void et_put_rounded(et_output *out, double number, et_kind kind);

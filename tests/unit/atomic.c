@@ -92,31 +92,21 @@ static int empty_scratch(void **state)
     return chdir(*state) || nftw(*state, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static int write_file(const char *path, const char *text, et_error *error)
-{
-    et_atomic_file file;
-    bool written = et_atomic_open(&file, path, error) == 0 &&
-                   et_atomic_write(&file, text, strlen(text), error) == 0 &&
-                   et_atomic_commit(&file, error) == 0;
-    et_atomic_abandon(&file);
-    return written ? 0 : -1;
-}
-
 static void a_file_keeps_its_links_and_permissions(void **state)
 {
     (void)state;
     et_error error;
     assert_int_equal(mkdir("sub", 0777) || symlink("real", "sub/link") || symlink("loop", "loop"), 0);
-    assert_int_equal(write_file("sub/link", "first", &error), 0);
+    assert_int_equal(et_write_file("sub/link", "first", &error), 0);
     assert_int_equal(chmod("sub/real", 0640), 0);
-    assert_int_equal(write_file("sub/link", "second", &error), 0);
+    assert_int_equal(et_write_file("sub/link", "second", &error), 0);
     assert_true(holds("sub/real", "second"));
     assert_true(S_ISLNK(stat_of("sub/link").st_mode));
     assert_int_equal(stat_of("sub/real").st_mode & 0777, 0640);
     assert_int_equal(entries_in("sub"), 2);
-    assert_int_equal(write_file("loop", "", &error), -1);
-    assert_int_equal(write_file("sub", "", &error), -1);
-    assert_int_equal(write_file("missing/file", "", &error), -1);
+    assert_int_equal(et_write_file("loop", "", &error), -1);
+    assert_int_equal(et_write_file("sub", "", &error), -1);
+    assert_int_equal(et_write_file("missing/file", "", &error), -1);
     assert_contains(error.remedy, "folder");
 }
 
@@ -128,7 +118,7 @@ static void a_descriptor_is_appended_to(void **state)
     char path[32];
     et_format_into(path, sizeof path, "/dev/fd/%d", fd);
     et_error error;
-    assert_int_equal(write_file(path, "after", &error), 0);
+    assert_int_equal(et_write_file(path, "after", &error), 0);
     close(fd);
     assert_true(holds("log", "before after"));
 }
@@ -139,7 +129,7 @@ static void a_failed_file_leaves_the_old_one(void **state)
     save("file", "old");
     et_error error;
     calls_left = 0;
-    assert_int_equal(write_file("file", "new", &error), -1);
+    assert_int_equal(et_write_file("file", "new", &error), -1);
     assert_true(holds("file", "old"));
     assert_int_equal(entries_in("."), 1);
 }

@@ -1,6 +1,6 @@
 /* The formats for people and spreadsheets. */
 #include "base/text.h"
-#include "render/csv.h"
+#include "io/csv_field.h"
 #include "render/grid.h"
 #include "render/unicode.h"
 #include "result/rounding.h"

@@ -3,7 +3,7 @@
 #include "base/kernels.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "render/csv.h"
+#include "io/csv_field.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Scores as CSV, a row each. */
-#include "render/csv.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "formats/write/target.h"
 #include "io/atomic.h"
-#include "render/digits.h"
+#include "io/csv_field.h"
 #include "scores/remembered.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef ET_RENDER_SVG_AXIS_H
 #define ET_RENDER_SVG_AXIS_H
 
+#include "base/output.h"
 #include "base/vector.h"
-#include "render/output.h"
 
 enum { ET_MOST_TICKS = 24 };
 

@@ -4,7 +4,8 @@
 #include "render/svg/axis.h"
 #include "render/svg/draw.h"
 #include "render/svg/legend.h"
-#include "render/svg/svg.h"
+#include "render/svg/plots.h"
+#include "render/xml.h"
 #include "result/rounding.h"
 
 #include <math.h>

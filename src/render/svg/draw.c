@@ -1,6 +1,8 @@
 #include "render/svg/draw.h"
 
+#include "base/text.h"
 #include "render/unicode.h"
+#include "render/xml.h"
 
 #include <math.h>
 #include <string.h>

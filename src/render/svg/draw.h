@@ -2,10 +2,10 @@
 #ifndef ET_RENDER_SVG_DRAW_H
 #define ET_RENDER_SVG_DRAW_H
 
-#include "render/output.h"
+#include "base/output.h"
 #include "result/result.h"
 
-enum { ET_TYPE_SIZE = 12, ET_LINE_HEIGHT = 15, ET_MARGIN = 8 };
+enum { ET_FIGURE_WIDTH = 640, ET_TYPE_SIZE = 12, ET_LINE_HEIGHT = 15, ET_MARGIN = 8 };
 
 typedef enum et_anchor { ET_START, ET_MIDDLE, ET_END } et_anchor;
 

@@ -2,7 +2,7 @@
 #ifndef ET_RENDER_SVG_LEGEND_H
 #define ET_RENDER_SVG_LEGEND_H
 
-#include "render/output.h"
+#include "base/output.h"
 
 typedef enum et_symbol {
     ET_SOLID_LINE,

@@ -2,7 +2,8 @@
 #include "render/svg/axis.h"
 #include "render/svg/draw.h"
 #include "render/svg/legend.h"
-#include "render/svg/svg.h"
+#include "render/svg/plots.h"
+#include "render/xml.h"
 #include "result/rounding.h"
 
 #include <math.h>
@@ -127,7 +128,7 @@ static size_t draw_rules(const line_plot *plot, et_output *out)
     et_range taken[MOST_MARK_ROWS];
     size_t rows = 0;
     for (size_t i = 0; i < plot->figure->marks.count; i++) {
-        const et_mark *mark = &plot->figure->marks.at[i];
+        const et_figure_mark *mark = &plot->figure->marks.at[i];
         if (mark->is_minor)
             continue;
         double x = et_axis_position(&plot->x, mark->x), width = et_type_width(mark->label, style);
@@ -154,7 +155,7 @@ static void draw_minor_marks(line_plot *plot)
 {
     size_t first_entry = plot->legend.count;
     for (size_t i = 0; i < plot->figure->marks.count; i++) {
-        const et_mark *mark = &plot->figure->marks.at[i];
+        const et_figure_mark *mark = &plot->figure->marks.at[i];
         if (!mark->is_minor || mark->x < plot->x.range.low || mark->x > plot->x.range.high)
             continue;
         size_t entry = first_entry;

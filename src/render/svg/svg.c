@@ -1,7 +1,9 @@
 #include "render/svg/svg.h"
 
-#include "render/formats.h"
+#include "render/renderers.h"
 #include "render/svg/draw.h"
+#include "render/svg/plots.h"
+#include "render/xml.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-/* The output formats, one file each. formats.c holds their table. */
-#ifndef ET_RENDER_FORMATS_H
-#define ET_RENDER_FORMATS_H
+/* The output formats, one file each. api/result.c has the table of their names. */
+#ifndef ET_RENDER_RENDERERS_H
+#define ET_RENDER_RENDERERS_H
 
-#include "render/output.h"
+#include "base/output.h"
 #include "result/model.h"
 
 /* What to write: all of result, or just the table or figure that is set. */

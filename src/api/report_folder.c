@@ -1,6 +1,7 @@
 /* The files of a report's folder. */
+#include "base/text.h"
 #include "io/folder.h"
-#include "render/formats.h"
+#include "render/renderers.h"
 
 #include <stdlib.h>
 
@@ -9,10 +10,9 @@ typedef ET_VECTOR(et_folder_file) file_list;
 static bool add_file(file_list *files, const char *stem, const char *extension, et_renderer *render,
                      et_selection selection)
 {
-    et_output name = {0}, text = {0};
-    et_print(&name, "%s.%s", stem, extension);
+    et_output text = {0};
     render(&text, &selection);
-    et_folder_file file = {et_output_take(&name), et_output_take(&text)};
+    et_folder_file file = {et_new_text("%s.%s", stem, extension), et_output_take(&text)};
     if (file.name && file.text && et_push(files, file))
         return true;
     free(file.name);
@@ -32,6 +32,7 @@ static bool render_files(file_list *files, const et_result *result)
         if (!et_figure_is_empty(figure) &&
             !add_file(files, figure->name, "svg", et_render_svg, (et_selection){result, .figure = figure}))
             return false;
+    /* report.md comes last, so it is in the folder only when the rest is. */
     et_selection whole = {result, .links_figures = true};
     return add_file(files, "report", "json", et_render_json, whole) &&
            add_file(files, "report", "html", et_render_html, whole) &&

@@ -1,6 +1,6 @@
 /* Growing text. A zeroed one is empty. When memory runs short it remembers, and later calls do nothing. */
-#ifndef ET_RENDER_OUTPUT_H
-#define ET_RENDER_OUTPUT_H
+#ifndef ET_BASE_OUTPUT_H
+#define ET_BASE_OUTPUT_H
 
 #include "base/error.h"
 #include "base/vector.h"
@@ -26,10 +26,6 @@ void et_put_exact(et_output *out, double number);
 
 /* Spells out control characters (\n, \x1b), apart from those in kept, and replaces invalid UTF-8. */
 void et_put_visible(et_output *out, const char *text, const char *kept);
-
-/* Visible text as the content or an attribute of XML or HTML. */
-void et_put_xml(et_output *out, const char *text, size_t length);
-void et_put_xml_text(et_output *out, const char *text);
 
 /* The text so far, valid until the next addition. */
 const char *et_output_text(const et_output *out);

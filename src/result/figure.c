@@ -61,7 +61,7 @@ void et_add_mark(et_figure *figure, double x, const char *label, bool is_minor)
 {
     if (!figure || !isfinite(x))
         return;
-    et_mark mark = {x, et_keep_visible(figure->owner, label), is_minor};
+    et_figure_mark mark = {x, et_keep_visible(figure->owner, label), is_minor};
     for (size_t i = 0; i < figure->marks.count; i++)
         if (figure->marks.at[i].x == x && strcmp(figure->marks.at[i].label, mark.label) == 0)
             return;

@@ -1,8 +1,8 @@
-/* Writing CSV fields. */
-#ifndef ET_RENDER_CSV_H
-#define ET_RENDER_CSV_H
+/* Text as a CSV field that stays text in a spreadsheet, for dumps and results alike. */
+#ifndef ET_IO_CSV_FIELD_H
+#define ET_IO_CSV_FIELD_H
 
-#include "render/output.h"
+#include "base/output.h"
 
 /* Whether a spreadsheet would run the text, once any apostrophes at its start are set aside. A number is no
  * formula. */

@@ -1,8 +1,7 @@
-#include "render/output.h"
+#include "base/output.h"
 
+#include "base/number.h"
 #include "base/text.h"
-#include "render/digits.h"
-#include "render/unicode.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,21 +79,6 @@ void et_put_visible(et_output *out, const char *text, const char *kept)
         else
             et_print(out, code < 0x100 ? "\\x%02x" : "\\u%04x", (unsigned)code);
     }
-}
-
-void et_put_xml(et_output *out, const char *text, size_t length)
-{
-    static const char *const entities[256] = {
-        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
-    for (size_t i = 0; i < length; i++) {
-        const char *entity = entities[(unsigned char)text[i]];
-        et_put_bytes(out, entity ? entity : text + i, entity ? strlen(entity) : 1);
-    }
-}
-
-void et_put_xml_text(et_output *out, const char *text)
-{
-    et_put_xml(out, text, strlen(text));
 }
 
 const char *et_output_text(const et_output *out)
