@@ -10,6 +10,7 @@ typedef struct et_input {
     const char *path; /* for messages; standard input has been copied to a file that has no name */
     int fd;           /* a regular file, to be read with pread only; -1 for arrays */
     uint64_t size;
+    struct et_digest *digest; /* if not NULL, et_read_at offers it every byte that it reads */
     const et_array *arrays;
     size_t array_count;
 

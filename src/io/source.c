@@ -2,6 +2,7 @@
 
 #include "base/digits.h"
 #include "base/system.h"
+#include "io/digest.h"
 
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
@@ -56,6 +57,8 @@ int et_read_at(const et_input *input, void *bytes, size_t size, uint64_t offset,
         }
         done += (size_t)got;
     }
+    if (input->digest)
+        et_digest_offer(input->digest, input->fd, bytes, size, offset);
     return 0;
 }
 
