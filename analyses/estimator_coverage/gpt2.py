@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from earlytok.score.job import Run, execute
-from earlytok.score.model import Scorer
+from earlytok.score.opening import wrap_model
 from earlytok.score.texts import Document, Text, tokenize
 from earlytok.score.windows import Protocol
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -53,10 +53,11 @@ def dumps(folder: Path, count: int = DOCUMENTS_A_DOMAIN) -> tuple[Path, Path]:
     long, short = (Run(folder / f"gpt2_w{each.window}_s{each.stride}.h5", each) for each in (LONG, SHORT))
     if missing := [run for run in (long, short) if not run.path.exists()]:
         folder.mkdir(parents=True, exist_ok=True)
-        chosen = documents(AutoTokenizer.from_pretrained(MODEL), count)
+        tokenizer = AutoTokenizer.from_pretrained(MODEL)
+        chosen = documents(tokenizer, count)
         metadata = {"model": "gpt2", "tokenizer": MODEL, "bos": "document", "precision": "mixed bfloat16"}
         with torch.autocast("cpu", torch.bfloat16):
-            scorer = Scorer(mixed_precision_model())
+            model = wrap_model(mixed_precision_model(), tokenizer)
             for run in missing:
-                execute(scorer, chosen, [run], metadata)
+                execute(model, chosen, [run], metadata)
     return long.path, short.path

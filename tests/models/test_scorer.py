@@ -173,11 +173,11 @@ def test_a_stopped_run_goes_on_where_it_was(tiny, tokenizer, texts, tmp_path, mo
     real, calls = model_module.Scorer.losses, []
 
     def run(name, seed=0, fail_at=None, batch_tokens=16):
-        def losses(self, documents, windows):
+        def losses(self, documents, windows, *more):
             if len(calls) == fail_at:
                 raise KeyboardInterrupt
             calls.append(len(windows))
-            return real(self, documents, windows)
+            return real(self, documents, windows, *more)
 
         calls.clear()
         monkeypatch.setattr(model_module.Scorer, "losses", losses)

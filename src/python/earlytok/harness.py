@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from .errors import refusal
 from .score import architecture, shards
-from .score.model import storable
+from .score.backend import storable
 from .score.texts import token_sizes
 from .writer import Writer
 
@@ -96,7 +96,9 @@ class CapturingLM(HFLM):
             self._dump, model=self.model.name_or_path, tokenizer=self.tokenizer.name_or_path
         ) as writer:
             writer.set(window=self.max_length, stride=self.max_length, bos="document")
-            writer.set(**architecture.describe(self.model.config.get_text_config(), self.max_length))
+            config = self.model.config.get_text_config()
+            writer.set(**architecture.describe(config))
+            writer.set(prefixes=None if architecture.has_prefixes(config, self.max_length) else "no")
             # A task with `repeats` asks for a document more than once.
             written = set()
             for request in requests:

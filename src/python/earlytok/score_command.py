@@ -104,45 +104,49 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output.suffix.lower() not in ("", ".h5", ".hdf5"):
         raise refusal("the scorer writes HDF5", "end the name in .h5", file=arguments.output)
 
-    from .score import job, loading, read_texts
+    from .score import job, read_texts
+    from .score.opening import open_model
+    from .score.spec import Settings
     from .score.windows import Protocol
 
     protocol = Protocol(arguments.window, arguments.stride or arguments.window, arguments.all_positions)
     job.plan_runs(arguments.output, protocol, arguments.horizon)
     texts = list(read_texts(arguments.texts, arguments.field, arguments.group_field))
-    source = loading.Source(arguments.model, arguments.revision, arguments.trust_remote_code, arguments.quiet)
-    job.check_window(source.config().get_text_config(), arguments.window)
-    tokenizer = source.tokenizer(arguments.tokenizer)
-    with loading.advice_on_memory():
-        model = source.model(arguments.device, arguments.dtype)
-        dumps = job.score(
-            model,
-            tokenizer,
-            texts,
-            arguments.output,
-            window=protocol.window,
-            stride=protocol.stride,
-            horizon=arguments.horizon,
-            all_positions=arguments.all_positions,
-            bos=arguments.bos,
-            max_tokens=arguments.max_tokens,
-            batch_tokens=arguments.batch_tokens,
-            metadata={"revision": arguments.revision, **dict(arguments.set)},
-            progress=not arguments.quiet,
-        )
+    settings = Settings(
+        device=arguments.device,
+        dtype=arguments.dtype,
+        revision=arguments.revision,
+        tokenizer=arguments.tokenizer,
+        trust_remote_code=arguments.trust_remote_code,
+        batch_tokens=arguments.batch_tokens,
+        quiet=arguments.quiet,
+    )
+    model = open_model(arguments.model, settings)
+    dumps = job.score(
+        model,
+        None,
+        texts,
+        arguments.output,
+        window=protocol.window,
+        stride=protocol.stride,
+        horizon=arguments.horizon,
+        all_positions=arguments.all_positions,
+        bos=arguments.bos,
+        max_tokens=arguments.max_tokens,
+        metadata=dict(arguments.set),
+        progress=not arguments.quiet,
+    )
     if not arguments.quiet and os.environ.get("RANK", "0") == "0":
         say(f"wrote {', '.join(map(str, dumps))}. For a report:")
         print(shlex.join(report_command(dumps, model, arguments.horizon)))
 
 
 def report_command(dumps: Sequence[Path], model: Any, horizon: int | None) -> list[str]:
-    from .score.architecture import train_length
-
     options = []
     if horizon is not None:
         # Rounding in 16 bits, or rescaled positions, would make the runs look like different models.
-        options += ["--model", Path(model.name_or_path).absolute().name]
-        if horizon > (train_length(model.config.get_text_config()) or horizon):
+        options += ["--model", Path(model.name).absolute().name]
+        if horizon > (model.limits.train_length or horizon):
             options += ["--horizon", str(horizon)]
     return ["earlytok", "report", *map(str, dumps), *options, "-o", "report"]
 

@@ -60,13 +60,19 @@ def rescaling_length(config: Any) -> int | None:
     return min((length or 0 for length in lengths), default=None)
 
 
-def describe(config: Any, window: int) -> dict[str, object]:
-    """Run metadata for scores at contexts up to window."""
+def has_prefixes(config: Any, window: int) -> bool:
     limit = rescaling_length(config)
-    facts = {
+    return limit is None or window <= limit
+
+
+def offered_length(config: Any) -> int | None:
+    return train_length(config)
+
+
+def describe(config: Any) -> dict[str, object]:
+    """Run metadata."""
+    return {
         "position_method": position_method(config),
         "train_length": train_length(config),
         "heads": _first(config, "num_attention_heads"),
-        "prefixes": "no" if limit is not None and window > limit else None,
     }
-    return {key: value for key, value in facts.items() if value is not None}

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,11 +11,13 @@ from earlytok.errors import refusal
 from earlytok.native import StrPath
 from earlytok.writer import Writer
 
-from . import architecture, shards
+from . import shards
+from .backend import Model
 from .journal import Journal, inputs_fingerprint
-from .model import Scorer
+from .opening import wrap_model
 from .output import row_width, write_dump
-from .texts import Document, Text, bos_policy, tokenize
+from .start_token import bos_policy
+from .texts import Document, Text, tokenize
 from .windows import Protocol, horizon_protocol, share
 
 
@@ -47,12 +50,6 @@ def dumps_of(runs: Sequence[Run]) -> list[Path]:
     return [run.baseline for run in runs if run.baseline] + [run.path for run in runs]
 
 
-def check_window(config: Any, window: int) -> None:
-    largest = architecture.largest_window(config)
-    if largest is not None and window > largest:
-        raise refusal(f"the model has only {largest} positions", f"give a window of {largest} or less")
-
-
 def score(
     model: Any,
     tokenizer: Any,
@@ -72,33 +69,32 @@ def score(
     """Scores a loaded transformers model on texts, one a document, as earlytok-score does.
 
     Returns the dumps in the order that compare and report take them. With a horizon there are three.
+    With tokenizer None, model is what open_model() returns.
     """
     runs = plan_runs(
         Path(output), Protocol(window, window if stride is None else stride, all_positions), horizon
     )
-    policy, bos_id = bos_policy(tokenizer, bos)
+    opened = model if tokenizer is None else wrap_model(model, tokenizer, batch_tokens)
+    policy, bos_id = bos_policy(opened.tokenizer, bos)
     items = [texts] if isinstance(texts, str) else texts
     named = (text if isinstance(text, Text) else Text(str(index), text) for index, text in enumerate(items))
-    documents = tokenize(tokenizer, named, bos_id, max_tokens)
-    facts = {"tokenizer": tokenizer.name_or_path or None, "bos": policy, **(metadata or {})}
-    was_training = model.training
-    try:
-        scorer = Scorer(model, window_bos=bos_id if policy == "window" else None, batch_tokens=batch_tokens)
-        execute(scorer, documents, runs, facts, progress)
-    finally:
-        model.train(was_training)
+    documents = tokenize(opened.tokenizer, named, bos_id, max_tokens)
+    facts = {"bos": policy, **(metadata or {})}
+    with closing(opened):
+        execute(opened, documents, runs, facts, progress, bos_id if policy == "window" else None)
     return dumps_of(runs)
 
 
 def execute(
-    scorer: Scorer,
+    model: Model,
     documents: Sequence[Document],
     runs: Sequence[Run],
     metadata: Mapping[str, object],
     progress: bool = True,
+    window_bos: int | None = None,
 ) -> None:
     """Scores what an earlier attempt left undone, and writes the dumps."""
-    _check(scorer, documents, runs)
+    _check(model, documents, runs)
     work = runs[0].path.with_name(f"{runs[0].path.name}.partial")
     # What the library would refuse must not wait for the end of a long run.
     trial = Writer(work.with_suffix(".trial"))
@@ -107,17 +103,18 @@ def execute(
     finally:
         trial.abandon()
     work.mkdir(exist_ok=True)
-    inputs = inputs_fingerprint(scorer, documents)
+    inputs = inputs_fingerprint(model, documents, window_bos)
     with shards.ranks() as ranks:
         for run in runs:
             windows = run.protocol.windows([len(document.ids) - 1 for document in documents])
             width = row_width(windows)
-            facts = {**_describe(scorer, run.protocol), **metadata}
+            facts: dict[str, object] = {"window": run.protocol.window, "stride": run.protocol.stride}
+            facts |= {**model.metadata(run.protocol.window), **metadata}
             journals = [Journal(work, inputs, part) for part in share(windows, ranks.count)]
             files = [work / shards.shard_name(index, len(journals)) for index in range(len(journals))]
             if ranks.own < len(journals):
                 own = journals[ranks.own]
-                own.fill(scorer, documents, run.path.name if progress and ranks.own == 0 else None)
+                own.fill(model, documents, window_bos, run.path.name if progress and ranks.own == 0 else None)
                 write_dump(files[ranks.own], documents, [own.scores()], width, facts)
             ranks.wait_for_all()
             if ranks.own == 0:
@@ -133,22 +130,13 @@ def execute(
             shutil.rmtree(work)
 
 
-def _check(scorer: Scorer, documents: Sequence[Document], runs: Sequence[Run]) -> None:
+def _check(model: Model, documents: Sequence[Document], runs: Sequence[Run]) -> None:
     if not documents:
         raise refusal("there is no token to score", "give text that is not empty")
     if len({document.name for document in documents}) < len(documents):
         raise refusal("two documents have the same name", "give each a name of its own")
-    if max(document.ids.max() for document in documents) >= scorer.vocabulary:
-        cause = f"the tokenizer gives ids beyond the model's {scorer.vocabulary}"
+    vocabulary = model.limits.vocabulary
+    if vocabulary and max(document.ids.max() for document in documents) >= vocabulary:
+        cause = f"the tokenizer gives ids beyond the model's {vocabulary}"
         raise refusal(cause, "use the model's own tokenizer")
-    check_window(scorer.config, max(run.protocol.window for run in runs))
-
-
-def _describe(scorer: Scorer, protocol: Protocol) -> dict[str, object]:
-    return {
-        "model": scorer.model.name_or_path or scorer.config.model_type,
-        "precision": str(scorer.model.dtype).removeprefix("torch."),
-        "window": protocol.window,
-        "stride": protocol.stride,
-        **architecture.describe(scorer.config, protocol.window),
-    }
+    model.limits.check_window(max(run.protocol.window for run in runs))

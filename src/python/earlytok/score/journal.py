@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from .model import Scorer
+from .backend import Model
 from .output import Scores
 from .texts import Document
 from .windows import Windows, kept, slices
@@ -17,8 +17,8 @@ BATCHES_A_SAVE = 8
 LOSS = np.dtype("<f4")
 
 
-def inputs_fingerprint(scorer: Scorer, documents: Sequence[Document]) -> bytes:
-    digest = hashlib.sha256(scorer.fingerprint().encode())
+def inputs_fingerprint(model: Model, documents: Sequence[Document], window_bos: int | None) -> bytes:
+    digest = hashlib.sha256(f"{model.fingerprint()} {window_bos}".encode())
     for document in documents:
         digest.update(document.ids.tobytes())
     digest.update(np.array([len(document.ids) for document in documents]).tobytes())
@@ -32,7 +32,9 @@ class Journal:
         self.windows = windows
         self.path = folder / f"{hashlib.sha256(inputs + windows.tobytes()).hexdigest()[:32]}.losses"
 
-    def fill(self, scorer: Scorer, documents: Sequence[Document], label: str | None) -> None:
+    def fill(
+        self, model: Model, documents: Sequence[Document], window_bos: int | None, label: str | None
+    ) -> None:
         """Scores the windows that are still missing, with a progress bar unless label is None."""
         lengths = self.windows["length"]
         ends = np.append(0, kept(self.windows).cumsum()) * LOSS.itemsize
@@ -48,8 +50,8 @@ class Journal:
                 unit_scale=True,
                 disable=label is None,
             ) as progress:
-                for part in slices(remaining["length"], BATCHES_A_SAVE * scorer.batch_tokens):
-                    file.write(scorer.losses(documents, remaining[part]).astype(LOSS).tobytes())
+                for part in slices(remaining["length"], BATCHES_A_SAVE * model.batch_tokens):
+                    file.write(model.losses(documents, remaining[part], window_bos).astype(LOSS).tobytes())
                     file.flush()
                     os.fsync(file.fileno())
                     progress.update(int(remaining["length"][part].sum()))

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,16 +12,46 @@ import transformers
 
 from earlytok.errors import OutOfMemoryError, refusal
 
+from . import architecture
+from .backend import digest, files_fingerprint
+from .model import default_batch_tokens
+from .spec import Settings, Spec
 
-class Source:
+
+class Checkpoint:
     """A name on the Hugging Face Hub, or a folder."""
 
-    def __init__(self, name: str, revision: str | None, trust_remote_code: bool, quiet: bool) -> None:
-        self.name = name
+    def __init__(self, spec: Spec, settings: Settings) -> None:
+        spec.allow("a transformers model", ["name"])
+        self.name = spec.name()
+        self.facts: dict[str, object] = {"revision": settings.revision}
+        self._location = spec.location
+        self._other_tokenizer = settings.tokenizer
         # Left unset, transformers would ask at the terminal whether to run remote code.
-        self._settings = {"revision": revision, "trust_remote_code": trust_remote_code}
-        if quiet:
+        self._settings = {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
+        if settings.quiet:
             transformers.logging.disable_progress_bar()
+        self._device = _device(settings.device)
+        self.batch_tokens = settings.batch_tokens or default_batch_tokens(self._device)
+        config = self._load(transformers.AutoConfig, spec.location)
+        if config.is_encoder_decoder:
+            raise refusal("this is an encoder-decoder model", "score a causal model", file=spec.location)
+        self.config = config.get_text_config()
+        self.train_length = architecture.train_length(self.config)
+        self.precision = settings.dtype or ("float32" if self._device.type == "cpu" else "auto")
+        if self.precision == "auto":
+            self.precision = str(config.dtype or "float32").removeprefix("torch.")
+
+    def fingerprint(self) -> str:
+        if os.path.isdir(self._location):
+            files = Path(self._location).iterdir()
+            weights = files_fingerprint(file for file in files if file.suffix in (".safetensors", ".bin"))
+        else:
+            revision = self._settings["revision"]
+            weights = Path(
+                transformers.utils.cached_file(self._location, "config.json", revision=revision)
+            ).parent.name
+        return digest(weights, self.config.to_json_string(), self.precision)
 
     def _load(self, kind: Any, name: str, **settings: Any) -> Any:
         if name.startswith((".", "/")) and not os.path.isdir(name):
@@ -33,32 +65,26 @@ class Source:
             cause = f"cannot load it: {str(error).strip().partition(chr(10))[0].rstrip('.')}"
             raise refusal(cause, "name a causal model on the Hub, or its folder", file=name) from error
 
-    def config(self) -> Any:
-        config = self._load(transformers.AutoConfig, self.name)
-        if config.is_encoder_decoder:
-            raise refusal("this is an encoder-decoder model", "score a causal model", file=self.name)
-        return config
-
-    def tokenizer(self, other: str | None) -> Any:
+    @cached_property
+    def tokenizer(self) -> Any:
+        other = self._other_tokenizer
         settings = {} if other is None else {"revision": None}
-        tokenizer = self._load(transformers.AutoTokenizer, other or self.name, **settings)
+        tokenizer = self._load(transformers.AutoTokenizer, other or self._location, **settings)
         # Without its files, transformers makes a tokenizer that has only special tokens.
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise refusal(
-                "there are no tokenizer files", "name them with --tokenizer", file=other or self.name
+                "there are no tokenizer files", "name them with --tokenizer", file=other or self._location
             )
         return tokenizer
 
-    def model(self, device_name: str | None, dtype: str | None) -> Any:
-        device = _device(device_name)
-        dtype = dtype or ("float32" if device.type == "cpu" else "auto")
+    def load(self) -> Any:
         model, loading = self._load(
-            transformers.AutoModelForCausalLM, self.name, dtype=dtype, output_loading_info=True
+            transformers.AutoModelForCausalLM, self._location, dtype=self.precision, output_loading_info=True
         )
         if missing := sorted(loading["missing_keys"]):
             cause = f"the checkpoint lacks {missing[0]}, which would be left random"
-            raise refusal(cause, "name a checkpoint of a whole causal language model", file=self.name)
-        return model.to(device)
+            raise refusal(cause, "name a checkpoint of a whole causal language model", file=self._location)
+        return model.to(self._device)
 
 
 def _device(name: str | None) -> torch.device:

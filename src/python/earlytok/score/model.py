@@ -1,6 +1,5 @@
 """Per-token losses from a transformers causal model, without ever holding a window's full logits."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from earlytok.errors import refusal
 
 from . import architecture
+from .backend import storable, window_ids
 from .texts import Document
 from .windows import Windows, kept
 
@@ -21,15 +21,19 @@ CPU_SLICE_LOGITS, DEVICE_SLICE_LOGITS = 8_000_000, 128_000_000
 PROBE_LENGTH = 8
 
 
-class Scorer:
-    """Runs a model on windows. window_bos, if given, replaces the first input of every window."""
+def default_batch_tokens(device: torch.device) -> int:
+    return CPU_BATCH_TOKENS if device.type == "cpu" else DEVICE_BATCH_TOKENS
 
-    def __init__(self, model: Any, *, window_bos: int | None = None, batch_tokens: int | None = None) -> None:
+
+class Scorer:
+    """Runs a model on windows."""
+
+    def __init__(self, model: Any, batch_tokens: int) -> None:
+        self._was_training = model.training
         self.model = model.eval()
         self.config = model.config.get_text_config()
-        self.window_bos = window_bos
         on_cpu = model.device.type == "cpu"
-        self.batch_tokens = batch_tokens or (CPU_BATCH_TOKENS if on_cpu else DEVICE_BATCH_TOKENS)
+        self.batch_tokens = batch_tokens
         self._rescaling_length = architecture.rescaling_length(self.config)
         self._head = model.get_output_embeddings() or torch.nn.Identity()
         self._probe()
@@ -37,19 +41,16 @@ class Scorer:
         # A power of two fills the tiles of a matrix product.
         self._slice_rows = 1 << (most_rows.bit_length() - 1)
 
-    def fingerprint(self) -> str:
-        """Tells this model from another of the same name, by its settings and a sample of each weight."""
-        digest = hashlib.sha256(f"{self.config.to_json_string()} {self.window_bos}".encode())
-        for weight in self.model.parameters():
-            sample = weight.detach().flatten()[:: max(1, weight.numel() // 1021)]
-            digest.update(str(weight.dtype).encode() + sample.float().cpu().numpy().tobytes())
-        return digest.hexdigest()
+    def close(self) -> None:
+        self.model.train(self._was_training)
 
-    def losses(self, documents: Sequence[Document], windows: Windows) -> NDArray[np.float32]:
+    def losses(
+        self, documents: Sequence[Document], windows: Windows, window_bos: int | None, long_window: int | None
+    ) -> NDArray[np.float32]:
         """The kept losses of the windows in nats, end to end."""
         parts: dict[int, NDArray[np.float32]] = {}
         for batch in self._batches(windows["length"].tolist()):
-            losses = self._batch_losses(documents, windows[batch])
+            losses = self._batch_losses(documents, windows[batch], window_bos, long_window)
             parts.update(zip(batch, np.split(losses, kept(windows[batch]).cumsum()[:-1]), strict=True))
         return np.concatenate([parts[index] for index in range(len(windows))])
 
@@ -70,13 +71,13 @@ class Scorer:
         return self._rescaling_length is not None and width > self._rescaling_length
 
     @torch.inference_mode()
-    def _batch_losses(self, documents: Sequence[Document], windows: Windows) -> NDArray[np.float32]:
-        width = int(windows["length"].max())
+    def _batch_losses(
+        self, documents: Sequence[Document], windows: Windows, window_bos: int | None, long_window: int | None
+    ) -> NDArray[np.float32]:
+        width = long_window or int(windows["length"].max())
         ids = np.zeros((len(windows), width + 1), np.int64)
-        for row, (doc, start, length, _) in enumerate(windows.tolist()):
-            ids[row, : length + 1] = documents[doc].ids[start : start + length + 1]
-        if self.window_bos is not None:
-            ids[:, 0] = self.window_bos
+        for row, values in enumerate(window_ids(documents, windows, window_bos)):
+            ids[row, : len(values)] = values
         columns = np.arange(width)
         is_kept = (columns >= windows["skip"][:, None]) & (columns < windows["length"][:, None])
         if self._rescaling_length is not None:
@@ -143,10 +144,3 @@ class Scorer:
         if change[:half].mean() > 0.1 * change[half:].mean():
             cause = "this model sees the tokens that it predicts, so it has no perplexity"
             raise refusal(cause, "score a causal model", file=self.model.name_or_path)
-
-
-def storable(losses: NDArray[np.float32]) -> NDArray[np.float32]:
-    """In a dump NaN means unscored and a run of zeros looks like padding, so a loss must be neither."""
-    if not np.isfinite(losses).all():
-        raise refusal("the model gave a loss that is not finite", "run it in float32 or bfloat16 (--dtype)")
-    return np.maximum(losses, np.finfo(np.float32).tiny)

@@ -108,21 +108,6 @@ def _records(file: Path, name: str, field: str, group_field: str | None) -> Iter
         yield Text(f"{name}:{number}", text, None if group_field is None else str(record[group_field]))
 
 
-def bos_policy(tokenizer: Any, asked: str) -> tuple[str, int | None]:
-    """Where a start token goes ("window", "document" or "none"), and its id."""
-    bos = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-    if asked not in ("auto", "document", "window", "none"):
-        raise refusal(f"there is no BOS policy {asked!r}", "give auto, document, window or none")
-    if asked == "none" or (asked == "auto" and bos is None):
-        return "none", None
-    if bos is None:
-        raise refusal("the tokenizer has neither a BOS nor an EOS token", "give --bos none")
-    if asked == "auto":
-        # A model whose tokenizer adds a BOS never saw an input without one, and some fail badly on it.
-        return ("window" if tokenizer("a")["input_ids"][:1] == [bos] else "document"), bos
-    return asked, bos
-
-
 def tokenize(
     tokenizer: Any, texts: Iterable[Text], bos: int | None, max_tokens: int | None = None
 ) -> list[Document]:
