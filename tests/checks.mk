@@ -39,7 +39,7 @@ $(RUN_UNIT_TESTS): unit/%: $(BUILD)/tests/unit/%
 unit: $(RUN_UNIT_TESTS) ## Only the cmocka tests; unit/NAME runs one program
 
 test: unit all $(call python_for,test) ## The tests of the library, the command and the Python package
-	$(PYTEST) $(wildcard tests/cli tests/python tests/install)
+	$(PYTEST) $(wildcard tests/cli tests/python tests/install tests/tools)
 
 test-packages: all $(call python_for,test) $(call python_for,wheel) ## Install from the .deb, the tarball and a clone, and run each
 	$(PYTEST) tests/packages

@@ -6,6 +6,7 @@ usage: python tests/layers.py [SOURCE_FOLDER]
 import graphlib
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 # Each may include from itself and from those before it. The command sees only include/.
@@ -15,10 +16,12 @@ LAYERS = ["base", "io", "formats", "scores", "stats", "scan", "analysis", "resul
 def includes(root):
     """Yields each source file and a private header that it includes, both relative to the root."""
     for path in sorted(root.rglob("*")):
-        if path.suffix in (".c", ".cpp", ".h"):
-            for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
-                header = path.parent / name if (path.parent / name).exists() else root / name
-                yield path.relative_to(root), header.resolve().relative_to(root.resolve())
+        if path.suffix not in (".c", ".cpp", ".h"):
+            continue
+        for name in re.findall(r'^\s*#\s*include\s*["<]([^">]+)', path.read_text(), re.MULTILINE):
+            found = [place / name for place in (path.parent, root) if (place / name).is_file()]
+            if found:
+                yield path.relative_to(root), found[0].resolve().relative_to(root.resolve())
 
 
 def may_include(source, header):
@@ -26,29 +29,37 @@ def may_include(source, header):
     return own == other or (own in LAYERS and other in LAYERS[: LAYERS.index(own)])
 
 
-def find_circle(edges):
-    sorter = graphlib.TopologicalSorter()
-    for source, target in edges:
-        if source != target:
-            sorter.add(source, target)
-    try:
-        sorter.prepare()
-    except graphlib.CycleError as error:
-        return error.args[1][::-1]
-    return None
+def circles(edges):
+    """Yields circles, taking each out of the graph, until none is left."""
+    edges = {(source, target) for source, target in edges if source != target}
+    while True:
+        sorter = graphlib.TopologicalSorter()
+        for source, target in sorted(edges):
+            sorter.add(target, source)
+        try:
+            sorter.prepare()
+            return
+        except graphlib.CycleError as error:
+            edges -= set(pairwise(error.args[1]))
+            circle = error.args[1][1:]
+            first = circle.index(min(circle))
+            yield circle[first:] + circle[: first + 1]
 
 
 def faults(root):
-    edges = list(includes(root))
-    for source, header in edges:
-        if not may_include(source, header):
+    allowed = []
+    for source, header in includes(root):
+        if may_include(source, header):
+            allowed.append((source, header))
+        else:
             yield f"{source} includes {header}, which is not in a layer below it"
     # A module is a header with the source of the same name.
-    modules = [(source.with_suffix(""), header.with_suffix("")) for source, header in edges]
-    folders = [(source.parent, header.parent) for source, header in edges]
+    modules = [(source.with_suffix(""), header.with_suffix("")) for source, header in allowed]
+    # A layer's own files may both use its subfolders and serve them.
+    folders = [(source.parent, header.parent) for source, header in allowed]
     subfolders = [pair for pair in folders if all(len(folder.parts) > 1 for folder in pair)]
     for graph in (modules, subfolders):
-        if circle := find_circle(graph):
+        for circle in circles(graph):
             yield "these include each other: " + " -> ".join(map(str, circle))
 
 

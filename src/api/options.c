@@ -1,5 +1,6 @@
 #include "api/options.h"
 
+#include "base/error.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "base/text.h"

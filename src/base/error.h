@@ -2,9 +2,9 @@
 #ifndef ET_BASE_ERROR_H
 #define ET_BASE_ERROR_H
 
-#include <earlytok/base.h>
+#include "base/text.h"
 
-#define ET_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#include <earlytok/base.h>
 
 void et_error_set_cause(et_error *error, et_status status, const char *format, ...) ET_PRINTF(3);
 void et_error_set_part(char *part, size_t size, const char *format, ...) ET_PRINTF(3);

@@ -2,7 +2,7 @@
 #ifndef ET_BASE_OUTPUT_H
 #define ET_BASE_OUTPUT_H
 
-#include "base/error.h"
+#include "base/text.h"
 #include "base/vector.h"
 
 #include <stdarg.h>

@@ -2,10 +2,12 @@
 #ifndef ET_BASE_TEXT_H
 #define ET_BASE_TEXT_H
 
-#include "base/error.h"
-
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ET_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* vsnprintf and snprintf in the C locale. */
 int et_vformat(char *buffer, size_t size, const char *format, va_list arguments);

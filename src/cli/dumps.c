@@ -1,50 +1,10 @@
 #include "dumps.h"
+#include "operand.h"
 
 #include "message.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* As in et_dump_open, the longest name that exists wins. */
-static bool find_file(const char *spec, struct stat *file)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s", spec);
-    for (;;) {
-        if (strcmp(path, "-") == 0)
-            return fstat(STDIN_FILENO, file) == 0;
-        if (stat(path, file) == 0)
-            return true;
-        char *comma = strrchr(path, ',');
-        if (!comma)
-            return false;
-        *comma = '\0';
-    }
-}
-
-bool names_a_dump(const char *spec)
-{
-    struct stat file;
-    return find_file(spec, &file);
-}
-
-int protect_inputs(const invocation *call, et_error *error)
-{
-    struct stat output, input;
-    if (!call->output || stat(call->output, &output) || !(S_ISREG(output.st_mode) || S_ISDIR(output.st_mode)))
-        return 0;
-    for (size_t i = 0; i < call->operand_count; i++)
-        if (find_file(call->operands[i], &input) && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino) {
-            refuse(error, "%s is both an input and the output", call->output);
-            return advise(error, "give -o another name");
-        }
-    return 0;
-}
 
 /* "run.csv window=512" is an easy slip, and "no such file" would not explain it. */
 static int refuse_loose_key(const char *operand, et_error *error)

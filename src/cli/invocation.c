@@ -1,8 +1,9 @@
 #include "invocation.h"
 
-#include "dumps.h"
 #include "message.h"
+#include "operand.h"
 
+#include <assert.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,13 +26,12 @@ typedef struct grammar {
 static void learn_option(const option_help *help, option_kind kind, void *user)
 {
     grammar *rules = user;
-    if (rules->count == MOST_OPTIONS)
-        return;
+    assert(rules->count < MOST_OPTIONS);
     struct known_option *known = &rules->known[rules->count];
     *known = (struct known_option){help, kind, dashed(help->name)};
-    int argument = may_stand_alone(help) ? optional_argument
-                   : help->argument      ? required_argument
-                                         : no_argument;
+    int argument = no_argument;
+    if (help->argument)
+        argument = may_stand_alone(help) ? optional_argument : required_argument;
     struct option spelling = {known->name.text, argument, NULL, FIRST_OPTION + (int)rules->count++};
     rules->spellings[rules->spelling_count++] = spelling;
     if (strchr(help->name, '_')) {
@@ -148,6 +148,17 @@ static int check_operand_count(const invocation *call, et_error *error)
     return advise(error, "for example: %s", chosen->example);
 }
 
+static int protect_inputs(const invocation *call, et_error *error)
+{
+    for (size_t i = 0; call->output && i < call->operand_count; i++) {
+        if (would_overwrite(call->output, call->operands[i])) {
+            refuse(error, "%s is both an input and the output", call->output);
+            return advise(error, "give -o another name");
+        }
+    }
+    return 0;
+}
+
 int parse_invocation(int count, char **words, invocation *call, et_error *error)
 {
     *call = (invocation){.command = require_command(words[0], error), .words = words};
@@ -179,7 +190,9 @@ int parse_invocation(int count, char **words, invocation *call, et_error *error)
         return 0;
     while (optind < count)
         call->operands[call->operand_count++] = words[optind++];
-    return check_operand_count(call, error) || protect_inputs(call, error) ? -1 : 0;
+    if (check_operand_count(call, error))
+        return -1;
+    return protect_inputs(call, error);
 }
 
 void free_invocation(invocation *call)

@@ -12,7 +12,7 @@ struct et_table {
     const char *name, *title, *path;
     const et_column *columns;
     size_t column_count;
-    ET_VECTOR(et_cell) cells; /* by rows. A null cell has no text and a NaN number */
+    ET_VECTOR(et_cell) cells; /* Row after row. A null cell has no text and a NaN number. */
 };
 
 typedef struct et_series {
@@ -38,7 +38,7 @@ struct et_figure {
 
 struct et_result {
     const char *command, *title;
-    const char *key; /* of a section, in parent */
+    const char *key; /* a section's name in its parent */
     const et_result *parent;
     et_outcome outcome;
     et_sentences said[ET_METHOD + 1];
@@ -47,7 +47,6 @@ struct et_result {
     ET_VECTOR(et_result *) sections;
     ET_VECTOR(char *) texts; /* owns every string above */
     bool is_short_of_memory;
-    const et_table *misshapen; /* was given a row of the wrong length */
 };
 
 /* Tables and figures in the order that people meet them, sections first. NULL past the last. */
@@ -58,6 +57,8 @@ const et_cell *et_table_row(const et_table *table, size_t row);
 bool et_is_null(et_cell cell);
 bool et_figure_is_empty(const et_figure *figure);
 
+/* Makes the result the owner of text, which is NULL if it could not be allocated. That gives "". */
+const char *et_keep(et_result *result, char *text);
 /* A copy of text, made visible, that the result owns. NULL gives "". */
 const char *et_keep_visible(et_result *result, const char *text);
 /* Remembers a failed allocation. Returns succeeded. */

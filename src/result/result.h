@@ -80,7 +80,7 @@ typedef struct et_cell {
 #define ET_T(value) ((et_cell){.text = (value)})
 #define ET_N(value) ((et_cell){.number = (double)(value)})
 
-/* count must be the table's number of columns, or et_result_finish fails. */
+/* count must be the table's number of columns. */
 void et_add_cells(et_table *table, const et_cell *cells, size_t count);
 #define et_add_row(table, ...)                                                                               \
     et_add_cells(table, (et_cell[]){__VA_ARGS__}, sizeof((et_cell[]){__VA_ARGS__}) / sizeof(et_cell))

@@ -1,5 +1,6 @@
 #include "scores/batch.h"
 
+#include "base/error.h"
 #include "base/kernels.h"
 #include "base/text.h"
 

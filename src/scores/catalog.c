@@ -1,5 +1,6 @@
 #include "scores/catalog.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "scores/dump.h"
 
 #include "base/text.h"
+#include "io/shards.h"
 #include "scan/cache.h"
-#include "scores/shards.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -112,13 +112,35 @@ static int set_keys(et_dump *dump, const char *list, et_error *error)
     return status;
 }
 
+static int add_shard(et_dump *dump, const char *path, uint64_t size, et_error *error)
+{
+    et_shard shard = {.path = strdup(path), .size = size};
+    if (!shard.path || !et_push(&dump->shards, shard)) {
+        free(shard.path);
+        return et_fail_memory(error);
+    }
+    dump->size += size;
+    return 0;
+}
+
+static int find_shards(et_dump *dump, et_error *error)
+{
+    et_shard_list list;
+    int status = et_find_shards(dump->path, &list, error);
+    dump->spool = list.spool;
+    for (size_t i = 0; i < list.files.count && !status; i++)
+        status = add_shard(dump, list.files.at[i].path, list.files.at[i].size, error);
+    et_shard_list_free(&list);
+    return status;
+}
+
 et_dump *et_dump_open(const char *spec, et_error *error)
 {
     size_t length = path_length(spec);
     et_dump *dump = new_dump(spec, length, error);
     if (dump)
         et_format_into(dump->given_keys, sizeof dump->given_keys, "%s", spec + length);
-    return finish(dump, !dump || set_keys(dump, spec + length, error) || et_find_shards(dump, error));
+    return finish(dump, !dump || set_keys(dump, spec + length, error) || find_shards(dump, error));
 }
 
 static int add_arrays(et_dump *dump, const et_array *arrays, size_t count, et_error *error)
@@ -143,8 +165,8 @@ et_dump *et_dump_from_arrays(const et_array *arrays, size_t count, et_error *err
         return NULL;
     }
     et_dump *dump = new_dump("arrays", SIZE_MAX, error);
-    return finish(dump, !dump || add_arrays(dump, arrays, count, error) ||
-                            et_add_shard(dump, dump->path, 0, error));
+    return finish(dump,
+                  !dump || add_arrays(dump, arrays, count, error) || add_shard(dump, dump->path, 0, error));
 }
 
 et_dump *et_dump_copy(const et_dump *dump, et_error *error)
@@ -157,7 +179,7 @@ et_dump *et_dump_copy(const et_dump *dump, et_error *error)
     copy->stride_is_default = dump->stride_is_default;
     int status = add_arrays(copy, dump->arrays.at, dump->arrays.count, error);
     for (size_t i = 0; i < dump->shards.count && !status; i++)
-        status = et_add_shard(copy, dump->shards.at[i].path, dump->shards.at[i].size, error);
+        status = add_shard(copy, dump->shards.at[i].path, dump->shards.at[i].size, error);
     if (!status && dump->spool >= 0 && (copy->spool = fcntl(dump->spool, F_DUPFD_CLOEXEC, 0)) < 0)
         status = et_fail_system(error, "reopen it", dump->path);
     return finish(copy, status);

@@ -1,5 +1,6 @@
 #include "scores/keys.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "base/vector.h"
 

@@ -1,6 +1,7 @@
 """A report does the sensible thing with whatever dumps it is given."""
 
 import hashlib
+import shlex
 import subprocess
 
 import numpy as np
@@ -233,3 +234,52 @@ def test_two_training_runs_are_two_series(earlytok):
 def test_other_numbers_are_not_a_series(earlytok, paths):
     write_models(earlytok, [f"{path}.npz" for path in paths])
     assert sections(earlytok.json("report", *[f"{path}.npz" for path in paths]))[:2] == ["compare", "rivals"]
+
+
+@pytest.mark.parametrize("name", ["report.md", "report.html", "report.json", "ppl_runs.csv"])
+def test_a_users_own_file_is_never_replaced(earlytok, name):
+    TEXT.write(earlytok.folder / "a.npz", 64)
+    mine = earlytok.folder / "out" / name
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    assert f"out/{name}: " in earlytok.refusal("report", "a.npz", "-o", "out")
+    assert [(path, path.read_text()) for path in mine.parent.iterdir()] == [(mine, "mine")]
+
+    mine.rename(earlytok.folder / "moved")
+    earlytok.run("report", "a.npz", "-o", "out")
+    mine.write_text("edited")
+    assert f"out/{name}: " in earlytok.refusal("report", "a.npz", "-o", "out")
+    assert mine.read_text() == "edited"
+
+
+def assert_written_twice_beside_notes(folder):
+    assert (folder / "notes.txt").read_text() == "mine"
+    assert "second" in (folder / "report.md").read_text()
+    assert [path.name for path in folder.glob(".*")] == [".earlytok-files"]
+
+
+@pytest.mark.parametrize("output", [".", "link", "link/"])
+def test_the_folder_may_be_the_current_one_or_a_link(earlytok, output):
+    TEXT.write(earlytok.folder / "a.npz", 64)
+    (earlytok.folder / "real").mkdir()
+    (earlytok.folder / "link").symlink_to("real")
+    (earlytok.folder / output / "notes.txt").write_text("mine")
+    for name in ("first", "second"):
+        earlytok.run("report", f"a.npz,name={name}", "-o", output)
+    assert_written_twice_beside_notes(earlytok.folder / output)
+    assert (earlytok.folder / "link").is_symlink()
+
+
+def test_the_folder_may_be_a_mount_point(earlytok):
+    TEXT.write(earlytok.folder / "a.npz", 64)
+    for name in ("real", "out"):
+        (earlytok.folder / name).mkdir()
+    (earlytok.folder / "real" / "notes.txt").write_text("mine")
+    # The mount ends with its namespace.
+    mounted = "unshare --map-root-user --mount sh -ec 'mount --bind real out; \"$@\"' sh"
+    if subprocess.run(f"{mounted} true", shell=True, cwd=earlytok.folder, capture_output=True).returncode:
+        pytest.skip("this system allows no private mounts")
+    for name in ("first", "second"):
+        report = [earlytok.binary, "report", f"a.npz,name={name}", "-o", "out"]
+        subprocess.run([*shlex.split(mounted), *report], cwd=earlytok.folder, check=True)
+    assert_written_twice_beside_notes(earlytok.folder / "real")

@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "support/results.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 static const et_column pair[] = {{"name", "Name", ET_TEXT}, {"value", "Value", ET_REAL}};
 
 static double number_at(const et_result *result, const char *path)
@@ -137,15 +141,26 @@ static void sections_lend_their_parts_to_the_report(void **state)
     et_result_free(report);
 }
 
-static void faults_in_building_come_out_at_the_end(void **state)
+static void a_row_of_the_wrong_length_is_a_bug(void **state)
+{
+    (void)state;
+    pid_t child = fork();
+    if (child == 0) {
+        /* Where cmocka would catch the trap, the process should just end, and leave no core. */
+        signal(SIGILL, _exit);
+        signal(SIGTRAP, _exit);
+        et_add_row(et_add_table(et_result_new("test", ""), "short", "", "", pair, 2), ET_T("a"));
+        _exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WEXITSTATUS(status) == SIGILL || WEXITSTATUS(status) == SIGTRAP);
+}
+
+static void a_lack_of_memory_comes_out_at_the_end(void **state)
 {
     (void)state;
     et_error error;
-    et_result *result = et_result_new("test", "");
-    et_add_row(et_add_table(result, "short", "", "", pair, 2), ET_T("a"));
-    assert_null(et_result_finish(result, 0, &error));
-    assert_contains(error.cause, "short");
-
     et_add_row(et_add_table(NULL, "t", "", "", pair, 2), ET_T("a"), ET_N(1));
     et_add_point(et_add_figure(NULL, "f", &(et_figure_style){0}), (et_point){0});
     et_result_add_section(NULL, "key", sample_curve("a"));
@@ -174,7 +189,8 @@ int main(void)
         cmocka_unit_test(strings_are_valid_and_inert),
         cmocka_unit_test(numbers_are_found_by_path),
         cmocka_unit_test(sections_lend_their_parts_to_the_report),
-        cmocka_unit_test(faults_in_building_come_out_at_the_end),
+        cmocka_unit_test(a_row_of_the_wrong_length_is_a_bug),
+        cmocka_unit_test(a_lack_of_memory_comes_out_at_the_end),
         cmocka_unit_test(unknown_names_list_the_choices),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

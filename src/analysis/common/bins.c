@@ -1,6 +1,7 @@
 #include "analysis/common/bins.h"
 
 #include "api/options.h"
+#include "base/error.h"
 #include "base/text.h"
 
 #include <math.h>

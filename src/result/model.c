@@ -1,9 +1,9 @@
-/* Building results and their tables, and reading them back. */
-#include "base/output.h"
-#include "base/text.h"
+/* A result's text, sentences and sections. Tables and figures have files of their own. */
 #include "result/model.h"
 
-#include <math.h>
+#include "base/assert.h"
+#include "base/output.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +13,7 @@ bool et_allocated(et_result *result, bool succeeded)
     return succeeded;
 }
 
-/* Takes over text, which is NULL if it could not be allocated. */
-static const char *keep(et_result *result, char *text)
+const char *et_keep(et_result *result, char *text)
 {
     if (et_allocated(result, text && et_push(&result->texts, text)))
         return text;
@@ -28,7 +27,7 @@ const char *et_keep_visible(et_result *result, const char *text)
         return "";
     et_output visible = {0};
     et_put_visible(&visible, text, "");
-    return keep(result, et_output_take(&visible));
+    return et_keep(result, et_output_take(&visible));
 }
 
 et_result *et_result_new(const char *command, const char *title)
@@ -64,23 +63,22 @@ void et_result_free(et_result *result)
     free(result);
 }
 
-static int check_whole(const et_result *result, et_error *error)
+static bool is_whole(const et_result *result)
 {
     if (!result || result->is_short_of_memory)
-        return et_fail_memory(error);
-    if (result->misshapen)
-        return et_fail(error, "internal error: a row of the table %s does not match its columns",
-                       result->misshapen->name);
+        return false;
     for (size_t i = 0; i < result->sections.count; i++)
-        if (check_whole(result->sections.at[i], error) != 0)
-            return -1;
-    return 0;
+        if (!is_whole(result->sections.at[i]))
+            return false;
+    return true;
 }
 
 et_result *et_result_finish(et_result *result, int status, et_error *error)
 {
-    if (status == 0 && check_whole(result, error) == 0)
+    if (status == 0 && is_whole(result))
         return result;
+    if (status == 0)
+        et_fail_memory(error);
     et_result_free(result);
     return NULL;
 }
@@ -141,7 +139,7 @@ void et_lift_verdict(et_result *result, et_result *section)
 
 static const char *prefixed(et_result *section, const char *name)
 {
-    return keep(section, et_new_text("%s_%s", section->key, name));
+    return et_keep(section, et_new_text("%s_%s", section->key, name));
 }
 
 static void lift_sentences(et_result *result, et_result *section, et_voice voice)
@@ -157,6 +155,7 @@ void et_result_add_section(et_result *result, const char *key, et_result *sectio
         et_result_free(section);
         return;
     }
+    ET_ASSERT(!section->parent);
     section->parent = result;
     section->key = et_keep_visible(section, key);
     et_table *table;
@@ -167,46 +166,6 @@ void et_result_add_section(et_result *result, const char *key, et_result *sectio
         figure->name = prefixed(section, figure->name);
     lift_sentences(result, section, ET_FINDING);
     lift_sentences(result, section, ET_METHOD);
-}
-
-et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
-                       const et_column *columns, size_t count)
-{
-    if (!result)
-        return NULL;
-    et_table *table = malloc(sizeof *table);
-    if (!table || !et_push(&result->tables, table)) {
-        et_allocated(result, false);
-        free(table);
-        return NULL;
-    }
-    *table = (et_table){.owner = result,
-                        .name = et_keep_visible(result, name),
-                        .title = et_keep_visible(result, title),
-                        .path = et_keep_visible(result, path),
-                        .columns = columns,
-                        .column_count = count};
-    return table;
-}
-
-void et_add_cells(et_table *table, const et_cell *cells, size_t count)
-{
-    if (!table)
-        return;
-    if (count != table->column_count) {
-        table->owner->misshapen = table;
-        return;
-    }
-    if (!et_allocated(table->owner, et_reserve(&table->cells, table->cells.count + count)))
-        return;
-    for (size_t i = 0; i < count; i++) {
-        et_cell cell = {.number = NAN};
-        if (cells[i].text)
-            cell.text = keep(table->owner, strdup(cells[i].text));
-        else if (table->columns[i].kind != ET_TEXT && isfinite(cells[i].number))
-            cell.number = cells[i].number;
-        table->cells.at[table->cells.count++] = cell;
-    }
 }
 
 /* Counts *index down through the tables or figures of the sections, then the result's own. */
@@ -238,37 +197,4 @@ const char *et_result_table_name(const et_result *result, size_t index)
 {
     const et_table *table = et_table_at(result, index);
     return table ? table->name : NULL;
-}
-
-const et_table *et_find_table(const et_result *result, const char *name)
-{
-    const et_table *table;
-    for (size_t i = 0; (table = et_table_at(result, i)); i++)
-        if (strcmp(table->name, name) == 0)
-            break;
-    return table;
-}
-
-size_t et_table_row_count(const et_table *table)
-{
-    return table && table->column_count ? table->cells.count / table->column_count : 0;
-}
-
-const et_cell *et_table_row(const et_table *table, size_t row)
-{
-    return table->cells.at + row * table->column_count;
-}
-
-et_cell et_table_cell(const et_table *table, size_t row, const char *key)
-{
-    if (row < et_table_row_count(table))
-        for (size_t i = 0; i < table->column_count; i++)
-            if (strcmp(table->columns[i].key, key) == 0)
-                return et_table_row(table, row)[i];
-    return (et_cell){.number = NAN};
-}
-
-bool et_is_null(et_cell cell)
-{
-    return !cell.text && isnan(cell.number);
 }

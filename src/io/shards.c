@@ -1,6 +1,7 @@
-#include "scores/shards.h"
+#include "io/shards.h"
 
 #include "base/text.h"
+#include "io/atomic.h"
 #include "io/temporary.h"
 
 #include <dirent.h>
@@ -15,53 +16,56 @@
 
 #define DIGITS "0123456789"
 
-int et_add_shard(et_dump *dump, const char *path, uint64_t size, et_error *error)
+static int add_file(et_shard_list *list, const char *path, uint64_t size, et_error *error)
 {
-    et_shard shard = {.path = strdup(path), .size = size};
-    if (!shard.path || !et_push(&dump->shards, shard)) {
-        free(shard.path);
-        return et_fail_memory(error);
-    }
-    dump->size += size;
-    return 0;
+    et_shard_file file = {strdup(path), size};
+    if (file.path && et_push(&list->files, file))
+        return 0;
+    free(file.path);
+    return et_fail_memory(error);
 }
 
-static int spool(et_dump *dump, int from, const char *name, et_error *error)
+static int spool(et_shard_list *list, int from, const char *name, et_error *error)
 {
-    char buffer[1 << 16];
-    if ((dump->spool = et_temporary_file(name, error)) < 0)
+    list->spool = et_temporary_file(name, error);
+    if (list->spool < 0)
         return -1;
+    char buffer[1 << 16];
     uint64_t size = 0;
     for (ssize_t got; (got = read(from, buffer, sizeof buffer)) != 0;) {
-        if (got < 0 && errno != EINTR)
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
             return et_fail_system(error, "read it", name);
-        for (ssize_t done = 0, put; done < got; done += put, size += (uint64_t)put)
-            if ((put = write(dump->spool, buffer + done, (size_t)(got - done))) < 0)
-                return et_fail_system(error, "copy it to a temporary file in TMPDIR", name);
+        if (et_write_all(list->spool, buffer, (size_t)got))
+            return et_fail_system(error, "copy it to a temporary file in TMPDIR", name);
+        size += (uint64_t)got;
     }
-    return et_add_shard(dump, name, size, error);
+    return add_file(list, name, size, error);
 }
 
-static int spool_pipe(et_dump *dump, et_error *error)
+static int spool_pipe(et_shard_list *list, const char *path, et_error *error)
 {
-    int fd = open(dump->path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return et_fail_system(error, "open it", dump->path);
-    int status = spool(dump, fd, dump->path, error);
+        return et_fail_system(error, "open it", path);
+    int status = spool(list, fd, path, error);
     close(fd);
     return status;
 }
 
-/* Runs of digits compare as numbers, so rank2 comes before rank10. */
+/* Digits compare as whole numbers, so rank2 comes before rank10, and before rank03 too. */
 static int natural_order(const void *first, const void *second)
 {
-    const char *a = ((const et_shard *)first)->path, *b = ((const et_shard *)second)->path;
+    const char *a = ((const et_shard_file *)first)->path, *b = ((const et_shard_file *)second)->path;
     while (*a && *b) {
         if (strspn(a, DIGITS) && strspn(b, DIGITS)) {
             a += strspn(a, "0");
             b += strspn(b, "0");
             size_t a_digits = strspn(a, DIGITS), b_digits = strspn(b, DIGITS);
-            int order = a_digits == b_digits ? strncmp(a, b, a_digits) : a_digits < b_digits ? -1 : 1;
+            if (a_digits != b_digits)
+                return a_digits < b_digits ? -1 : 1;
+            int order = strncmp(a, b, a_digits);
             if (order)
                 return order;
             a += a_digits;
@@ -74,12 +78,13 @@ static int natural_order(const void *first, const void *second)
         }
     }
     int order = (unsigned char)*a - (unsigned char)*b;
-    return order ? order : strcmp(((const et_shard *)first)->path, ((const et_shard *)second)->path);
+    return order ? order
+                 : strcmp(((const et_shard_file *)first)->path, ((const et_shard_file *)second)->path);
 }
 
-static const char *file_name(const et_dump *dump, size_t shard)
+static const char *file_name(const et_shard_list *list, size_t shard)
 {
-    return strrchr(dump->shards.at[shard].path, '/') + 1;
+    return strrchr(list->files.at[shard].path, '/') + 1;
 }
 
 /* The number at offset in name, if name is otherwise the same as pattern; else -1. */
@@ -112,48 +117,49 @@ static int64_t stated_total(const char *name, size_t *offset)
     return 0;
 }
 
-static int missing_shard(const et_dump *dump, int64_t number, et_error *error)
+/* Where the number starts that tells the shards apart, or that is a lone shard's rank. */
+static size_t find_number(const char *first, const char *last, const char *rank)
 {
-    et_fail(error, "shard %lld of the numbered set is missing", (long long)number);
-    et_remedy(error, "wait for that rank or score it again; to read a part on purpose, renumber the files");
-    return et_in_file(error, dump->path);
+    if (first == last)
+        return (size_t)(rank - first) + strcspn(rank, DIGITS ".");
+    size_t offset = 0;
+    while (first[offset] && first[offset] == last[offset])
+        offset++;
+    while (offset && strchr(DIGITS, first[offset - 1]))
+        offset--;
+    return offset;
 }
 
-static int check_numbering(const et_dump *dump, et_error *error)
+/* A number that the shards' names leave out, or -1 if they are complete or not a numbered set. A set may
+ * start at 0 or 1, but ranks start at 0. */
+static int64_t find_missing_number(const et_shard_list *list)
 {
-    size_t count = dump->shards.count, offset = 0;
-    const char *first = file_name(dump, 0), *last = file_name(dump, count - 1);
+    size_t count = list->files.count, offset = 0;
+    const char *first = file_name(list, 0), *last = file_name(list, count - 1);
+    const char *rank = et_find_in_any_case(first, "rank");
     int64_t total = stated_total(first, &offset);
-    const char *rank = et_find_in_any_case(first, "rank"); /* ranks start at 0 */
-    if (!total && count == 1) {
-        if (!rank)
-            return 0;
-        offset = (size_t)(rank - first) + strcspn(rank, DIGITS ".");
-    } else if (!total) {
-        while (first[offset] && first[offset] == last[offset])
-            offset++;
-        while (offset && strchr(DIGITS, first[offset - 1]))
-            offset--;
-    }
+    if (!total && count == 1 && !rank)
+        return -1;
+    if (!total)
+        offset = find_number(first, last, rank);
+
     int64_t lowest = shard_number(first, first, offset), gap = -1;
     for (size_t i = 0; i < count; i++) {
-        int64_t number = shard_number(file_name(dump, i), first, offset);
+        int64_t number = shard_number(file_name(list, i), first, offset);
         if (number < 0)
-            return 0; /* not a numbered set */
+            return -1;
         if (gap < 0 && number - lowest != (int64_t)i)
             gap = lowest + (int64_t)i;
     }
     /* Numbers that are mostly gaps are offsets, dates or job ids. */
     int64_t highest = shard_number(last, first, offset);
     if (!total && highest > 4 * (int64_t)count + 8)
-        return 0;
+        return -1;
     if (lowest > 1 || (lowest == 1 && rank && !total))
-        return missing_shard(dump, lowest - 1, error);
-    if (gap >= 0)
-        return missing_shard(dump, gap, error);
-    if (total > (int64_t)count)
-        return missing_shard(dump, lowest == 1 && rank ? 0 : highest + 1, error);
-    return 0;
+        return lowest - 1;
+    if (gap >= 0 || total <= (int64_t)count)
+        return gap;
+    return lowest == 1 && rank ? 0 : highest + 1;
 }
 
 /* Whether name, in any letter case, matches one of the patterns, which are in lower case. */
@@ -167,7 +173,7 @@ static bool matches_any(const char *name, const char *const *patterns)
     return *patterns;
 }
 
-static int add_entry(et_dump *dump, const char *name, et_error *error)
+static int add_entry(et_shard_list *list, const char *folder, const char *name, et_error *error)
 {
     static const char *const unfinished[] = {"*.partial", "*.part", "*.incomplete", NULL};
     static const char *const clutter[] = {
@@ -175,8 +181,8 @@ static int add_entry(et_dump *dump, const char *name, et_error *error)
         "*.yaml",   "config.json", "thumbs.db", "desktop.ini", "*~",          "*.crc",
         "*.sha256", "*.py",        "*.sh",      "__macosx",    "__pycache__", NULL};
     char path[PATH_MAX];
-    size_t length = strlen(dump->path);
-    et_format_into(path, sizeof path, "%s%s%s", dump->path, dump->path[length - 1] == '/' ? "" : "/", name);
+    bool has_slash = folder[strlen(folder) - 1] == '/';
+    et_format_into(path, sizeof path, "%s%s%s", folder, has_slash ? "" : "/", name);
     if (matches_any(name, unfinished)) {
         et_fail(error, "this shard is incomplete: its writer is still running or has died");
         et_remedy(error, "finish that run, or remove the file if it is left from an earlier one");
@@ -188,41 +194,54 @@ static int add_entry(et_dump *dump, const char *name, et_error *error)
     if (stat(path, &about))
         return et_fail_system(error, "open it", path);
     if (S_ISREG(about.st_mode))
-        return et_add_shard(dump, path, (uint64_t)about.st_size, error);
+        return add_file(list, path, (uint64_t)about.st_size, error);
     et_fail(error, "a folder of shards must hold only files");
     et_remedy(error, "move this elsewhere, or name the folder that holds the shards");
     return et_in_file(error, path);
 }
 
-static int list_folder(et_dump *dump, et_error *error)
+static int list_folder(et_shard_list *list, const char *path, et_error *error)
 {
-    DIR *folder = opendir(dump->path);
+    DIR *folder = opendir(path);
     if (!folder)
-        return et_fail_system(error, "list it", dump->path);
+        return et_fail_system(error, "list it", path);
     int status = 0;
     for (struct dirent *entry; !status && (entry = readdir(folder));)
-        status = add_entry(dump, entry->d_name, error);
+        status = add_entry(list, path, entry->d_name, error);
     closedir(folder);
     if (status)
         return -1;
-    if (!dump->shards.count) {
+    if (!list->files.count) {
         et_fail(error, "the folder is empty, so there are no scores");
-        return et_in_file(error, dump->path);
+        return et_in_file(error, path);
     }
-    qsort(dump->shards.at, dump->shards.count, sizeof(et_shard), natural_order);
-    return check_numbering(dump, error);
+    qsort(list->files.at, list->files.count, sizeof(et_shard_file), natural_order);
+    int64_t missing = find_missing_number(list);
+    if (missing < 0)
+        return 0;
+    et_fail(error, "shard %lld of the numbered set is missing", (long long)missing);
+    et_remedy(error, "wait for that rank or score it again; to read a part on purpose, renumber the files");
+    return et_in_file(error, path);
 }
 
-int et_find_shards(et_dump *dump, et_error *error)
+int et_find_shards(const char *path, et_shard_list *list, et_error *error)
 {
-    if (strcmp(dump->path, "-") == 0)
-        return spool(dump, STDIN_FILENO, "standard input", error);
+    *list = (et_shard_list){.spool = -1};
+    if (strcmp(path, "-") == 0)
+        return spool(list, STDIN_FILENO, "standard input", error);
     struct stat about;
-    if (stat(dump->path, &about))
-        return et_fail_system(error, "open it", dump->path);
+    if (stat(path, &about))
+        return et_fail_system(error, "open it", path);
     if (S_ISDIR(about.st_mode))
-        return list_folder(dump, error);
+        return list_folder(list, path, error);
     if (S_ISREG(about.st_mode))
-        return et_add_shard(dump, dump->path, (uint64_t)about.st_size, error);
-    return spool_pipe(dump, error);
+        return add_file(list, path, (uint64_t)about.st_size, error);
+    return spool_pipe(list, path, error);
+}
+
+void et_shard_list_free(et_shard_list *list)
+{
+    for (size_t i = 0; i < list->files.count; i++)
+        free(list->files.at[i].path);
+    free(list->files.at);
 }

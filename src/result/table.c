@@ -1,0 +1,78 @@
+/* Building a result's tables, and reading their cells. */
+#include "base/assert.h"
+#include "result/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
+                       const et_column *columns, size_t count)
+{
+    if (!result)
+        return NULL;
+    et_table *table = malloc(sizeof *table);
+    if (!table || !et_push(&result->tables, table)) {
+        et_allocated(result, false);
+        free(table);
+        return NULL;
+    }
+    *table = (et_table){.owner = result,
+                        .name = et_keep_visible(result, name),
+                        .title = et_keep_visible(result, title),
+                        .path = et_keep_visible(result, path),
+                        .columns = columns,
+                        .column_count = count};
+    return table;
+}
+
+void et_add_cells(et_table *table, const et_cell *cells, size_t count)
+{
+    if (!table)
+        return;
+    ET_ASSERT(count == table->column_count);
+    if (!et_allocated(table->owner, et_reserve(&table->cells, table->cells.count + count)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        et_cell cell = {.number = NAN};
+        if (cells[i].text)
+            cell.text = et_keep(table->owner, strdup(cells[i].text));
+        else if (table->columns[i].kind != ET_TEXT && isfinite(cells[i].number))
+            cell.number = cells[i].number;
+        table->cells.at[table->cells.count++] = cell;
+    }
+}
+
+const et_table *et_find_table(const et_result *result, const char *name)
+{
+    const et_table *table;
+    for (size_t i = 0; (table = et_table_at(result, i)); i++)
+        if (strcmp(table->name, name) == 0)
+            break;
+    return table;
+}
+
+size_t et_table_row_count(const et_table *table)
+{
+    return table && table->column_count ? table->cells.count / table->column_count : 0;
+}
+
+const et_cell *et_table_row(const et_table *table, size_t row)
+{
+    ET_ASSERT(row < et_table_row_count(table));
+    return table->cells.at + row * table->column_count;
+}
+
+et_cell et_table_cell(const et_table *table, size_t row, const char *key)
+{
+    if (row < et_table_row_count(table))
+        for (size_t i = 0; i < table->column_count; i++)
+            if (strcmp(table->columns[i].key, key) == 0)
+                return et_table_row(table, row)[i];
+    return (et_cell){.number = NAN};
+}
+
+bool et_is_null(et_cell cell)
+{
+    return !cell.text && isnan(cell.number);
+}
