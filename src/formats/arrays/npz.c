@@ -1,4 +1,5 @@
 /* NumPy's .npz: a ZIP file of .npy members. libzip reads the directory, and the members are read in place. */
+#include "base/library_lock.h"
 #include "formats/arrays/arrays.h"
 #include "formats/arrays/npy.h"
 #include "io/source.h"
@@ -6,7 +7,6 @@
 #include <errno.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zip.h>
@@ -232,11 +232,10 @@ static int open_archive(archive *file, et_error *error)
     zip_error_t failure;
     zip_error_init(&failure);
     zip_source_t *source = zip_source_function_create(serve_file, file, &failure);
-    /* libzip calls mktime, whose own lock ThreadSanitizer cannot see. */
-    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&opening);
+    /* libzip calls mktime, whose own lock neither fork() nor ThreadSanitizer knows of. */
+    et_lock_libraries();
     file->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &failure) : NULL;
-    pthread_mutex_unlock(&opening);
+    et_unlock_libraries();
     if (!file->zip) {
         refuse_damage(zip_error_strerror(&failure), error);
         zip_source_free(source);

@@ -1,15 +1,14 @@
 #include "formats/hdf5/library.h"
 
+#include "base/library_lock.h"
 #include "base/text.h"
 #include "base/vector.h"
 
 #include <liblzf/lzf.h>
-#include <pthread.h>
 
 enum { MOST_LZF_BYTES = 1 << 29 };
 
-/* The library's own lock is optional, and the program that hosts earlytok keeps its error printing. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The program that hosts earlytok keeps its error printing. */
 static H5E_auto2_t host_printer;
 static void *host_printer_data;
 
@@ -36,7 +35,7 @@ static size_t undo_lzf(unsigned flags, size_t parameter_count, const unsigned pa
 
 void et_hdf5_enter(void)
 {
-    pthread_mutex_lock(&lock);
+    et_lock_libraries(); /* HDF5's own lock is optional. */
     H5Eget_auto2(H5E_DEFAULT, &host_printer, &host_printer_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
@@ -45,7 +44,7 @@ void et_hdf5_leave(void)
 {
     H5Eclear2(H5E_DEFAULT);
     H5Eset_auto2(H5E_DEFAULT, host_printer, host_printer_data);
-    pthread_mutex_unlock(&lock);
+    et_unlock_libraries();
 }
 
 bool et_hdf5_has_filter(H5Z_filter_t filter)

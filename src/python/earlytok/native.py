@@ -87,7 +87,10 @@ def library() -> ctypes.CDLL:
     path = os.environ.get("EARLYTOK_LIBRARY") or next(filter(os.path.exists, places), None)
     if path is None:
         raise FileError("the C library is missing; run `pip install .` or `make build/libearlytok.so`")
-    return ctypes.CDLL(path)
+    loaded = ctypes.CDLL(path)
+    # In a forked child, HDF5's exit handler would write stale pages over a file that the parent has open.
+    loaded.H5dont_atexit()
+    return loaded
 
 
 @cache

@@ -1,8 +1,11 @@
 """Writing dumps from an evaluation loop."""
 
 import os
+import threading
 import warnings
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import Any
 
@@ -17,15 +20,18 @@ class Writer:
             for batch in batches:
                 dump.append(nll=losses, doc=doc_ids, start=starts)
 
-    The file takes its name only when the block ends without an exception, or at close().
+    The file takes its name only when the block ends without an exception, or at close(). Threads may share a
+    Writer, but only the process that opened it can use it.
     """
 
     def __init__(self, path: native.StrPath, *, width: int | None = None, **metadata: object) -> None:
         """width is the length of a window's row, for a loop whose first batch may be narrower than others."""
         self._path = path
         self._width = width
+        self._owner = os.getpid()
+        self._lock = threading.RLock()
         self._handle: int = native.call("writer_open", native.encode(path))
-        self._guard = weakref.finalize(self, _abandon_forgotten, self._handle, path, os.getpid())
+        self._guard = weakref.finalize(self, _abandon_forgotten, self._handle, path, self._owner)
         try:
             self.set(**metadata)
         except BaseException:
@@ -34,9 +40,10 @@ class Writer:
 
     def set(self, **metadata: object) -> None:
         """Records run metadata. None is left out."""
-        for key, value in metadata.items():
-            if value is not None:
-                native.call("writer_set", self._open_handle(), native.encode(key), native.spell(value))
+        with self._turn():
+            for key, value in metadata.items():
+                if value is not None:
+                    native.call("writer_set", self._open_handle(), native.encode(key), native.spell(value))
 
     def append(self, **fields: Any) -> None:
         """Appends rows: a flat array has a score in each, a two-dimensional one a window.
@@ -45,7 +52,7 @@ class Writer:
         """
         import numpy as np
 
-        from .arrays import Described, as_numpy, widened
+        from .arrays import Described, as_numpy
 
         arrays = {name: as_numpy(values) for name, values in fields.items() if values is not None}
         rows = next((len(array) for array in arrays.values() if array.ndim), None)
@@ -57,29 +64,50 @@ class Writer:
         for name, array in arrays.items():
             if array.ndim == 0:
                 arrays[name] = np.broadcast_to(array, rows)
-        widths = {name: array.shape[1] for name, array in arrays.items() if array.ndim == 2}
-        if widths:
-            # Input ids and their mask are one wider than the scores, and must stay so.
-            narrowest = min(widths.values())
-            self._width = self._width or narrowest
-            if narrowest > self._width:
-                cause = f"this batch has {narrowest} scores a row, and the dump {self._width}"
-                raise refusal(cause, "give the Writer the largest as width=", file=self._path)
-            arrays |= {
-                name: widened(arrays[name], each + self._width - narrowest) for name, each in widths.items()
-            }
-        described = Described(arrays)
-        native.call("writer_append", self._open_handle(), described.pointer, described.count)
+        with self._turn():
+            described = Described(self._padded(arrays))
+            native.call("writer_append", self._open_handle(), described.pointer, described.count)
 
     def close(self) -> None:
         """Completes the file. Does nothing if the writer is closed already."""
-        if self._guard.detach():
-            native.call("writer_finish", self._handle)
+        with self._turn():
+            if self._guard.detach():
+                native.call("writer_finish", self._handle)
 
     def abandon(self) -> None:
-        """Removes the unfinished file. An older file of the same name stays."""
-        if self._guard.detach():
-            native.function("writer_abandon")(self._handle)
+        """Removes the unfinished file. An older file of the same name stays. A forked child does nothing."""
+        if os.getpid() != self._owner:
+            return
+        with self._turn():
+            if self._guard.detach():
+                native.function("writer_abandon")(self._handle)
+
+    def _padded(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        from .arrays import widened
+
+        widths = {name: array.shape[1] for name, array in arrays.items() if array.ndim == 2}
+        if not widths:
+            return arrays
+        # Input ids and their mask are one wider than the scores, and must stay so.
+        narrowest = min(widths.values())
+        self._width = self._width or narrowest
+        if narrowest > self._width:
+            cause = f"this batch has {narrowest} scores a row, and the dump {self._width}"
+            raise refusal(cause, "give the Writer the largest as width=", file=self._path)
+        return arrays | {
+            name: widened(arrays[name], each + self._width - narrowest) for name, each in widths.items()
+        }
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Keeps other threads out, since the C writer has no lock and calls to it release the GIL."""
+        # This comes first because a child may have inherited the lock from a thread that it lacks.
+        if os.getpid() != self._owner:
+            cause = "another process opened this writer, so what this one writes would be lost"
+            remedy = "open a Writer in each process, on a shard of its own in one folder"
+            raise refusal(cause, remedy, file=self._path)
+        with self._lock:
+            yield
 
     def _open_handle(self) -> int:
         if not self._guard.alive:
