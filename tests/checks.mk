@@ -69,6 +69,9 @@ test-native: unit $(BUILD)/earlytok $(call python_for,test)
 
 lint: lint-style lint-python $(C_FILES:%=tidy/%) ## Every linter; tidy/FILE runs clang-tidy on one file
 
+lint-layers: | $(AFTER_SETUP) ## Check that includes go one way
+	python3 tests/layers.py
+
 lint-style: | $(AFTER_SETUP)
 	clang-format --dry-run -Werror $(C_FILES) $(HEADERS)
 	shellcheck $(SHELL_SCRIPTS)
@@ -86,6 +89,6 @@ format: $(call python_for,lint) | $(AFTER_SETUP) ## Reformat C and Python
 	clang-format -i $(C_FILES) $(HEADERS)
 	$(PYTHON) -m ruff format
 
-.PHONY: unit test test-native test-packages test-models test-bench bench sanitize tsan lint lint-style \
+.PHONY: unit test test-native test-packages test-models test-bench bench sanitize tsan lint lint-layers lint-style \
     lint-python format $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
 -include tests/fuzz/fuzz.mk

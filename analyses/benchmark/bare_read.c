@@ -1,7 +1,6 @@
 /* bare_read FILE...: reads the files on two threads and does nothing with them. This is the floor. */
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,15 +35,7 @@ int main(int argc, char **argv)
     void *others;
     shares[0].paths = shares[1].paths = argv + 1;
     shares[1].offset = PIECE;
-    /* As in earlytok, the second thread starts on another processor. */
-    pthread_attr_t attributes;
-    cpu_set_t elsewhere;
-    if (pthread_attr_init(&attributes) || sched_getaffinity(0, sizeof elsewhere, &elsewhere))
-        return EXIT_FAILURE;
-    if (CPU_COUNT(&elsewhere) > 1)
-        CPU_CLR(sched_getcpu(), &elsewhere);
-    if (pthread_attr_setaffinity_np(&attributes, sizeof elsewhere, &elsewhere) ||
-        pthread_create(&other, &attributes, read_share, &shares[1]))
+    if (pthread_create(&other, NULL, read_share, &shares[1]))
         return EXIT_FAILURE;
     void *own = read_share(&shares[0]);
     return pthread_join(other, &others) || !own || !others ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+extern char **environ;
+
 static double now(void)
 {
     struct timespec time;
@@ -25,8 +27,9 @@ int main(int argc, char **argv)
     int status;
     struct rusage usage;
     double start = now();
-    if (argc < 3 || posix_spawnp(&child, argv[2], NULL, NULL, argv + 2, environ) ||
-        wait4(child, &status, 0, &usage) < 0)
+    if (argc < 3 || posix_spawnp(&child, argv[2], NULL, NULL, argv + 2, environ))
+        return 127;
+    if (waitpid(child, &status, 0) < 0 || getrusage(RUSAGE_CHILDREN, &usage))
         return 127;
     double elapsed = now() - start;
     FILE *file = fopen(argv[1], "w");

@@ -39,7 +39,7 @@ class Bench:
         self.tools.mkdir(parents=True, exist_ok=True)
         for source in Path(__file__).parent.glob("*.c"):
             compiler = os.environ.get("CC", "cc").split()
-            run([*compiler, "-O2", "-D_GNU_SOURCE", "-pthread", source, "-o", self.tools / source.stem])
+            run([*compiler, "-O2", "-pthread", source, "-o", self.tools / source.stem])
 
     def contests(self, job: Job) -> list[Contest]:
         """At full size and, if its input is made up, at a tenth."""

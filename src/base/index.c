@@ -37,16 +37,19 @@ uint32_t et_index_add(et_index *index, uint64_t key)
     if (count == ET_NO_INDEX - 1)
         return ET_NO_INDEX;
     if (!index->mask) {
+        /* While each new key is one more than the last, its number is a subtraction and needs no table. */
         uint64_t number = count ? key - index->keys.at[0] : 0;
-        if (number <= count)
-            return number < count || et_push(&index->keys, key) ? (uint32_t)number : ET_NO_INDEX;
+        if (number < count)
+            return (uint32_t)number;
+        if (number == count)
+            return et_push(&index->keys, key) ? (uint32_t)number : ET_NO_INDEX;
     }
     if ((!index->slots || slots_for(count) > index->mask + 1) && !rebuild(index))
         return ET_NO_INDEX;
     uint32_t *slot = find_slot(index, key);
     if (!*slot && et_push(&index->keys, key))
         *slot = (uint32_t)count + 1;
-    return *slot - 1;
+    return *slot ? *slot - 1 : ET_NO_INDEX;
 }
 
 void et_index_free(et_index *index)

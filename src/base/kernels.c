@@ -1,5 +1,7 @@
 #include "base/kernels.h"
 
+#include "base/assert.h"
+
 #include <string.h>
 
 enum { LANES = 16, CHECKED_AT_ONCE = 64 };
@@ -58,13 +60,20 @@ static inline float from_float16(uint16_t bits)
     return float_from_bits((small & is_small) | (normal & ~is_small) | (bits & 0x8000U) << 16);
 }
 
-/* Adding 0 turns -0 into 0. After that, as unsigned integers, negative numbers and NaN are the largest. */
+/* Has its top bit set unless 0 <= value < limit. As unsigned integers, the bits of doubles are in the order
+ * of their values, with negative numbers and NaN above the rest, so this needs no branch. */
+static inline uint64_t outside_range(double value, double limit)
+{
+    return bits_of_double(value) | (bits_of_double(limit) - 1 - bits_of_double(value));
+}
+
+/* One case of et_widen. Adding 0 turns -0 into 0. */
 #define WIDEN(stored_type, convert)                                                                          \
     for (size_t i = 0; i < count; i++) {                                                                     \
         stored_type stored;                                                                                  \
         memcpy(&stored, bytes + i * sizeof stored, sizeof stored);                                           \
         out[i] = (double)convert(stored) * scale + 0.0;                                                      \
-        unusual |= bits_of_double(out[i]) | (below_limit - bits_of_double(out[i]));                          \
+        unusual |= outside_range(out[i], limit);                                                             \
     }                                                                                                        \
     break
 
@@ -73,7 +82,7 @@ bool et_widen(double *restrict out, const void *restrict values, et_type type, s
               double limit)
 {
     const char *bytes = values;
-    uint64_t below_limit = bits_of_double(limit) - 1, unusual = 0;
+    uint64_t unusual = 0;
     // clang-format off
     switch (type) {
     case ET_FLOAT64: WIDEN(double, );
@@ -112,19 +121,20 @@ bool et_widen(double *restrict out, const void *restrict values, et_type type, s
 ET_VECTORISED
 size_t et_count_ordinary(const double *x, size_t count, double limit)
 {
-    uint64_t below_limit = bits_of_double(limit) - 1;
-    RETURN_FIRST_FAULT(0, (bits_of_double(x[i]) | (below_limit - bits_of_double(x[i]))) >> 63);
+    RETURN_FIRST_FAULT(0, outside_range(x[i], limit) >> 63);
 }
 
 ET_VECTORISED
 size_t et_count_equal(const uint32_t *x, size_t count)
 {
+    ET_ASSERT(count > 0);
     RETURN_FIRST_FAULT(1, x[i] ^ x[0]);
 }
 
 ET_VECTORISED
 size_t et_count_steady(const int64_t *x, size_t count, uint64_t step)
 {
+    ET_ASSERT(count > 0);
     RETURN_FIRST_FAULT(1, (uint64_t)x[i] - (uint64_t)x[i - 1] - step);
 }
 

@@ -41,6 +41,7 @@ void et_vprint(et_output *out, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
+    /* Most text is short, and is formatted only once. */
     char usual[256];
     int length = et_vformat(usual, sizeof usual, format, arguments);
     char *room = length > 0 ? et_put_room(out, (size_t)length) : NULL;
@@ -65,19 +66,27 @@ void et_put_exact(et_output *out, double number)
     et_put_bytes(out, digits, et_shortest_digits(digits, number));
 }
 
+static void spell_out(et_output *out, uint32_t code)
+{
+    static const char *const names[0x20] = {['\n'] = "\\n", ['\r'] = "\\r", ['\t'] = "\\t"};
+    if (code < ET_LENGTH(names) && names[code])
+        et_put(out, names[code]);
+    else
+        et_print(out, code < 0x100 ? "\\x%02x" : "\\u%04x", (unsigned)code);
+}
+
 void et_put_visible(et_output *out, const char *text, const char *kept)
 {
     while (*text) {
         const char *start = text;
         uint32_t code = et_next_character(&text);
+        bool is_kept = code < 0x80 && strchr(kept, (int)code);
         if (code == ET_REPLACEMENT_CHARACTER)
             et_put(out, "\ufffd");
-        else if (!et_is_control(code) || (code < 0x80 && strchr(kept, (int)code)))
-            et_put_bytes(out, start, (size_t)(text - start));
-        else if (code == '\n' || code == '\r' || code == '\t')
-            et_put(out, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
+        else if (et_is_control(code) && !is_kept)
+            spell_out(out, code);
         else
-            et_print(out, code < 0x100 ? "\\x%02x" : "\\u%04x", (unsigned)code);
+            et_put_bytes(out, start, (size_t)(text - start));
     }
 }
 

@@ -113,3 +113,11 @@ int run_analysis(invocation *call, et_error *error)
     et_result_free(result);
     return status;
 }
+
+/* The table is an operand here, and an option in the library. */
+int run_published(invocation *call, et_error *error)
+{
+    if (et_options_set(call->options, "file", call->operands[0], error))
+        return -1;
+    return run_analysis(call, error);
+}

@@ -45,10 +45,11 @@ typedef enum {
     OPTION_HELP
 } common_id;
 
-/* Visits a command's own options, then the common ones, then the dump keys that it accepts. An own option
- * hides a key of the same name. */
 typedef enum { OWN_OPTION, COMMON_OPTION, KEY_OPTION } option_kind;
 typedef void option_visitor(const option_help *option, option_kind kind, void *user);
+
+/* Visits a command's own options, then the common ones, then the dump keys that it accepts. An own option
+ * hides a key of the same name. */
 void visit_options(const command *chosen, option_visitor *visit, void *user);
 
 /* Whether the option's argument may be left out. */

@@ -17,9 +17,11 @@ typedef struct page {
 
 static void write_option(page to, const option_help *option)
 {
-    const char *letter = option == common_option(OPTION_OUTPUT) ? "-o, "
-                         : option == common_option(OPTION_HELP) ? "-h, "
-                                                                : "";
+    const char *letter = "";
+    if (option == common_option(OPTION_OUTPUT))
+        letter = "-o, ";
+    if (option == common_option(OPTION_HELP))
+        letter = "-h, ";
     char term[LINE_SIZE];
     snprintf(term, sizeof term, "%s--%s%s%s", letter, option->name, option->argument ? " " : "",
              option->argument ? option->argument : "");

@@ -49,12 +49,14 @@ static int run(int argc, char **argv, et_error *error)
     return run_command(argc - 1, argv + 1, error);
 }
 
-/* Some file systems report a full disk only at the close. One that was never open has lost nothing. */
+/* Some file systems report a full disk only at the close. A standard output that was never open
+ * (EBADF) and took no text has lost nothing. */
 static int close_output(et_error *error)
 {
-    if (fflush(stdout) || ferror(stdout) || (fclose(stdout) && errno != EBADF))
-        return refuse(error, "cannot write to standard output: %s", strerror(errno));
-    return 0;
+    bool is_flushed = fflush(stdout) == 0 && !ferror(stdout);
+    if (is_flushed && (fclose(stdout) == 0 || errno == EBADF))
+        return 0;
+    return refuse(error, "cannot write to standard output: %s", strerror(errno));
 }
 
 int main(int argc, char **argv)

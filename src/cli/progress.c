@@ -2,6 +2,7 @@
 
 #include "commands.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ static double seconds_now(void)
 
 static void draw_bar(double fraction)
 {
-    double done = fraction > 1 ? 1 : fraction > 0 ? fraction : 0;
+    double done = fmin(fmax(fraction, 0), 1);
     char filled[BAR_WIDTH + 1] = {0};
     memset(filled, '#', (size_t)(done * BAR_WIDTH));
     fprintf(stderr, "\rReading [%-*s] %3.0f%%", BAR_WIDTH, filled, 100 * done);
@@ -84,7 +85,8 @@ void defer_signals(void)
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction defer = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, inherited;
     sigaction(SIGALRM, &defer, NULL);
+    /* A signal that was ignored at the start, as under nohup, stays ignored. */
     for (size_t i = 0; i < LENGTH(endings); i++)
-        if (sigaction(endings[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) /* nohup */
+        if (sigaction(endings[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
             sigaction(endings[i], &defer, NULL);
 }

@@ -1,5 +1,6 @@
 #include "io/atomic.h"
 
+#include "base/assert.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/vector.h"
@@ -28,11 +29,11 @@ static int named_descriptor(const char *path)
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < ET_LENGTH(folders); i++) {
         size_t length = strlen(folders[i]);
+        if (strncmp(path, folders[i], length) != 0)
+            continue;
         int64_t number;
-        if (strncmp(path, folders[i], length) == 0 &&
-            et_parse_integer(path + length, strlen(path + length), &number) && number >= 0 &&
-            number <= INT_MAX)
-            return (int)number;
+        bool is_number = et_parse_integer(path + length, strlen(path + length), &number);
+        return is_number && number >= 0 && number <= INT_MAX ? (int)number : -1;
     }
     return -1;
 }
@@ -62,6 +63,7 @@ static int create_temporary(et_atomic_file *file, mode_t mode)
 {
     int folder = folder_length(file->path);
     int stem = (int)strnlen(file->path + folder, LONGEST_STEM);
+    /* A long name is cut between UTF-8 characters, since some file systems take no other. */
     while (stem > 0 && (file->path[folder + stem] & 0xc0) == 0x80)
         stem--;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -84,7 +86,7 @@ static int create_temporary(et_atomic_file *file, mode_t mode)
 void et_copy_permissions(int fd, const struct stat *old)
 {
     mode_t mode = old->st_mode & 07777;
-    /* Rights given to one group must not pass to another. */
+    /* If the old group cannot be kept, the new one gets no right that everyone else lacks. */
     if (fchown(fd, old->st_uid, old->st_gid) != 0 && fchown(fd, (uid_t)-1, old->st_gid) != 0)
         mode &= ~(mode_t)S_IRWXG | (mode_t)(mode << 3);
     (void)fchmod(fd, mode); /* some file systems have no modes */
@@ -149,6 +151,7 @@ int et_write_all(int fd, const void *bytes, size_t size)
 
 int et_atomic_write(et_atomic_file *file, const void *bytes, size_t size, et_error *error)
 {
+    ET_ASSERT(file->path && file->fd >= 0);
     if (et_write_all(file->fd, bytes, size) != 0)
         return et_fail_writing(error, file->path);
     et_start_sync(file->fd);
@@ -166,7 +169,9 @@ static int close_and_rename(et_atomic_file *file)
         return -1;
     int fd = file->fd;
     file->fd = -1;
-    if (close(fd) != 0 || (file->temporary && rename(file->temporary, file->path) != 0))
+    if (close(fd) != 0)
+        return -1;
+    if (file->temporary && rename(file->temporary, file->path) != 0)
         return -1;
     free(file->temporary);
     file->temporary = NULL;

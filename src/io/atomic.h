@@ -23,10 +23,13 @@ void et_atomic_abandon(et_atomic_file *file);
 /* All of the above, for text that is in memory. */
 int et_write_file(const char *path, const char *text, et_error *error);
 
-/* The steps of the above, for writing a whole folder. These two return -1 with errno set. */
+/* These two return -1 with errno set. A file system that cannot sync is no failure. */
 int et_write_all(int fd, const void *bytes, size_t size);
 int et_sync(int fd);
+
+/* Gives fd the owner, group and mode of the file that it will replace, as far as is allowed. */
 void et_copy_permissions(int fd, const struct stat *old);
+
 /* Fills error from errno, with a remedy, and returns -1. */
 int et_fail_writing(et_error *error, const char *path);
 

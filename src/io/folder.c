@@ -2,6 +2,7 @@
  * the new ones in. The user's folder itself never moves, so it may be ".", a link or a mount point. */
 #include "io/folder.h"
 
+#include "base/assert.h"
 #include "base/output.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -107,6 +108,7 @@ static int make_hidden_folder(const replacement *job, const char *name, int *fd)
 
 static int write_new_file(replacement *job, const char *name, const char *text)
 {
+    ET_ASSERT(!strpbrk(name, "/\n"));
     if (!et_push(&job->new.names, name))
         return et_fail_memory(job->error);
     int fd = openat(job->new.outside, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -1,5 +1,6 @@
 #include "render/grid.h"
 
+#include "base/assert.h"
 #include "render/unicode.h"
 #include "result/rounding.h"
 
@@ -93,12 +94,14 @@ static void end_cell(et_grid *grid, size_t start)
 
 static bool repeats_key(const et_table *table, size_t row, size_t last_column)
 {
-    for (size_t i = 0; row > 0 && i <= last_column; i++) {
+    if (row == 0)
+        return false;
+    for (size_t i = 0; i <= last_column; i++) {
         et_cell above = et_table_row(table, row - 1)[i], cell = et_table_row(table, row)[i];
         if (above.text && cell.text ? strcmp(above.text, cell.text) != 0 : above.number != cell.number)
             return false;
     }
-    return row > 0;
+    return true;
 }
 
 static void fill_rows(et_grid *grid)
@@ -107,7 +110,8 @@ static void fill_rows(et_grid *grid)
         for (size_t i = 0; i < grid->columns.count; i++) {
             const et_grid_column *column = &grid->columns.at[i];
             size_t start = has_value(grid->table, row, column) ? grid->text.bytes.count : null_cell;
-            if (start != null_cell && !(i < grid->key_count && repeats_key(grid->table, row, column->source)))
+            bool is_repeat = i < grid->key_count && repeats_key(grid->table, row, column->source);
+            if (start != null_cell && !is_repeat)
                 put_value(&grid->text, et_table_row(grid->table, row) + column->source, column);
             end_cell(grid, start);
         }
@@ -172,6 +176,7 @@ void et_grid_free(et_grid *grid)
 
 const char *et_grid_cell(const et_grid *grid, size_t row, size_t column)
 {
+    ET_ASSERT(row < grid->row_count && column < grid->columns.count);
     size_t offset = grid->cells.at[row * grid->columns.count + column];
     return offset == null_cell ? NULL : et_output_text(&grid->text) + offset;
 }

@@ -17,22 +17,24 @@ typedef struct et_grid_column {
 typedef struct et_grid {
     const et_table *table;
     bool is_record;   /* a row for each of the table's columns, label then value, and no header */
-    size_t key_count; /* leading columns that name a group of rows, and are empty where they repeat */
+    size_t key_count; /* leading columns that several rows share, and that are empty where they repeat */
     size_t row_count;
     ET_VECTOR(et_grid_column) columns;
     ET_VECTOR(size_t) cells; /* offsets in text, by rows */
     et_output text;
 } et_grid;
 
-/* False when memory is short. The grid is freed either way. */
+/* False when memory is short. The grid must be freed either way. */
 bool et_grid_build(et_grid *grid, const et_table *table);
 void et_grid_free(et_grid *grid);
 
 /* NULL for a null. */
 const char *et_grid_cell(const et_grid *grid, size_t row, size_t column);
+/* Whether the row's first column is a key that differs from the row above. */
 bool et_grid_starts_key(const et_grid *grid, size_t row);
 
-/* The columns that are shown side by side: the first repeated ones, then those from first up to end. */
+/* A table too wide for the page is shown as several panels. Each has the table's leading columns, as many as
+ * repeated, and then those from first up to end. */
 typedef struct et_panel {
     size_t repeated, first, end;
 } et_panel;

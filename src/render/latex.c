@@ -27,8 +27,8 @@ static type_size choose_size(et_grid *grid)
 /* What pdfLaTeX's default fonts can set. The rest would stop it. */
 static bool is_plain_letter(uint32_t code)
 {
-    return code < 0x80 ||
-           (code >= 0xc0 && code <= 0xff && (code & ~0x20U) != 0xd0 && (code & ~0x20U) != 0xde);
+    bool is_eth_or_thorn = code == 0xd0 || code == 0xf0 || code == 0xde || code == 0xfe;
+    return code < 0x80 || (code >= 0xc0 && code <= 0xff && !is_eth_or_thorn);
 }
 
 static void put_escaped(et_output *out, const char *text, size_t length)

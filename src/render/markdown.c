@@ -9,7 +9,7 @@ enum { WIDEST_PADDING = 40 };
 
 static bool is_alphanumeric(char character)
 {
-    char lower = (char)(character | 0x20);
+    char lower = et_lower_case(character);
     return (character >= '0' && character <= '9') || (lower >= 'a' && lower <= 'z');
 }
 
@@ -40,31 +40,36 @@ static void put_escaped(et_output *out, const char *text)
     }
 }
 
-static void start_block(et_output *out)
+static void leave_blank_line(et_output *out)
 {
     et_put(out, out->bytes.count ? "\n" : "");
 }
 
 static void put_heading(et_output *out, const char *text, size_t level)
 {
-    start_block(out);
+    leave_blank_line(out);
     et_put_repeated(out, '#', level);
     et_put(out, " ");
     put_escaped(out, text);
     et_put(out, "\n");
 }
 
+/* Whether text, which begins with that many digits, would be taken for an item of a list. */
+static bool starts_a_list(const char *text, size_t digits)
+{
+    if (!digits)
+        return *text == '-' || *text == '+';
+    return (text[digits] == '.' || text[digits] == ')') && !is_alphanumeric(text[digits + 1]);
+}
+
 static void put_paragraph(et_output *out, const char *text, et_voice voice)
 {
-    start_block(out);
+    leave_blank_line(out);
     et_put(out, voice == ET_FINDING ? "> **Input:** " : "");
     text += strspn(text, " ");
     size_t digits = strspn(text, "0123456789");
-    bool starts_list = digits
-                           ? text[digits] && strchr(".)", text[digits]) && !is_alphanumeric(text[digits + 1])
-                           : *text == '-' || *text == '+';
     et_put_bytes(out, text, digits);
-    et_put(out, starts_list ? "\\" : "");
+    et_put(out, starts_a_list(text, digits) ? "\\" : "");
     put_escaped(out, text + digits);
     et_put(out, "\n");
 }
@@ -88,12 +93,12 @@ static void put_cell(et_output *out, const et_grid_column *column, const char *t
 static void put_table(et_output *out, et_grid *grid, const char *title)
 {
     if (*title) {
-        start_block(out);
+        leave_blank_line(out);
         et_put(out, "**");
         put_escaped(out, title + strspn(title, " "));
         et_put(out, "**\n");
     }
-    start_block(out);
+    leave_blank_line(out);
     for (size_t i = 0; i < grid->columns.count; i++)
         put_cell(out, &grid->columns.at[i], grid->columns.at[i].label);
     et_put(out, "|\n");
@@ -114,7 +119,7 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
 
 static void put_figure(et_output *out, const et_figure *figure)
 {
-    start_block(out);
+    leave_blank_line(out);
     et_put(out, "![");
     put_escaped(out, figure->style.title);
     et_print(out, "](%s.svg)\n", figure->name);

@@ -66,7 +66,7 @@ static void put_result(et_output *out, const et_result *result, size_t level, co
         put_joined(out, result, ET_METHOD, style);
     }
     for (size_t i = 0; i < result->tables.count; i++)
-        put_table(out, result->tables.at[i], is_report || i ? "" : result->title, style);
+        put_table(out, result->tables.at[i], !is_report && i == 0 ? result->title : "", style);
     if (!is_report)
         put_notes(out, result, style);
 }

@@ -23,16 +23,15 @@ static et_node *find_child(const et_tree *tree, const et_node *parent, const cha
 
 static et_node *new_node(et_tree *tree, et_node_type type, const char *key, size_t length)
 {
-    et_node *node = calloc(1, sizeof *node + length + 1);
+    et_node *node = et_arena_take(&tree->nodes, 1, sizeof *node + length + 1);
     if (!node) {
         tree->failed = true;
         return NULL;
     }
-    node->type = type;
-    node->cell.number = NAN;
-    node->next_allocated = tree->allocated;
+    *node = (et_node){.type = type, .cell.number = NAN};
     memcpy(node->key, key, length);
-    return tree->allocated = node;
+    node->key[length] = '\0';
+    return node;
 }
 
 /* Like the functions below, gives NULL for a NULL parent, so that a failure needs checking only once. */
@@ -42,7 +41,10 @@ static et_node *add_child(et_tree *tree, et_node *parent, et_node_type type, con
     if (!node)
         return NULL;
     node->parent = parent;
-    *(parent->last ? &parent->last->next : &parent->first) = node;
+    if (parent->last)
+        parent->last->next = node;
+    else
+        parent->first = node;
     parent->last = node;
     if (!find_child(tree, parent, key, length)) {
         et_node **head = bucket(tree, parent, key, length);
@@ -52,6 +54,7 @@ static et_node *add_child(et_tree *tree, et_node *parent, et_node_type type, con
     return node;
 }
 
+/* The child of that key, added if need be. */
 static et_node *member(et_tree *tree, et_node *parent, et_node_type type, const char *key, size_t length)
 {
     et_node *node = parent ? find_child(tree, parent, key, length) : NULL;
@@ -61,7 +64,7 @@ static et_node *member(et_tree *tree, et_node *parent, et_node_type type, const 
     return node;
 }
 
-/* Dots in key nest. */
+/* A key such as "sliding.ppl" goes in a nested object. */
 static void set_value(et_tree *tree, et_node *object, const char *key, et_cell cell, et_kind kind)
 {
     for (const char *dot; (dot = strchr(key, '.')); key = dot + 1)
@@ -71,6 +74,7 @@ static void set_value(et_tree *tree, et_node *object, const char *key, et_cell c
         node->cell = cell;
 }
 
+/* The cell as text after prefix, valid until the next call. */
 static const char *key_of(et_tree *tree, const char *prefix, et_cell cell)
 {
     tree->key.bytes.count = 0;
@@ -82,6 +86,7 @@ static const char *key_of(et_tree *tree, const char *prefix, et_cell cell)
     return et_output_text(&tree->key);
 }
 
+/* One part of a table's path, such as "runs[]". et_add_table describes them. */
 typedef struct step {
     const char *name;
     size_t length;
@@ -140,6 +145,7 @@ static void add_table(et_tree *tree, et_node *object, const et_table *table)
         add_row(tree, object, table, et_table_row(table, row));
     if (et_table_row_count(table) || !strpbrk(table->path, "[{"))
         return;
+    /* A table with no rows still gives its empty list or object. */
     const char *path = table->path;
     for (step at = {0}; at.bracket != '[' && at.bracket != '{';) {
         at = next_step(&path);
@@ -201,11 +207,7 @@ bool et_tree_build(et_tree *tree, const et_result *result, const et_table *only)
 
 void et_tree_free(et_tree *tree)
 {
-    while (tree->allocated) {
-        et_node *node = tree->allocated;
-        tree->allocated = node->next_allocated;
-        free(node);
-    }
+    et_arena_free(&tree->nodes);
     free((void *)tree->buckets);
     free(tree->key.bytes.at);
 }

@@ -39,10 +39,16 @@ void et_add_series(et_figure *figure, const char *name, size_t colour, bool dash
     et_allocated(figure->owner, et_push(&figure->series, series));
 }
 
+static bool can_be_drawn(et_point point, et_plot plot)
+{
+    if (plot == ET_WATERFALL)
+        return true;
+    return isfinite(point.y) && (plot == ET_BARS || isfinite(point.x));
+}
+
 void et_add_point(et_figure *figure, et_point point)
 {
-    if (!figure || (!isfinite(point.y) && figure->style.plot != ET_WATERFALL) ||
-        (!isfinite(point.x) && figure->style.plot == ET_LINES))
+    if (!figure || !can_be_drawn(point, figure->style.plot))
         return;
     if (!figure->series.count)
         et_add_series(figure, "", 0, false);
@@ -50,8 +56,9 @@ void et_add_point(et_figure *figure, et_point point)
         return;
     if (!isfinite(point.y))
         point.y = NAN;
-    /* An interval that was left zeroed is none. */
-    if (isnan(point.y) || !isfinite(point.low) || !isfinite(point.high) || point.low >= point.high)
+    /* A point whose low and high were left at zero has no interval. */
+    bool has_interval = isfinite(point.low) && isfinite(point.high) && point.low < point.high;
+    if (isnan(point.y) || !has_interval)
         point.low = point.high = NAN;
     point.label = et_keep_visible(figure->owner, point.label);
     et_allocated(figure->owner, et_push(&figure->series.at[figure->series.count - 1].points, point));

@@ -26,20 +26,21 @@ et_fixed et_fixed_of(double number, int decimals, bool with_commas)
 
 void et_put_rounded(et_output *out, double number, et_kind kind)
 {
-    if (kind == ET_FLAG) {
+    bool is_huge = fabs(number) >= 1e7;
+    if (kind == ET_FLAG)
         et_put(out, number != 0 ? "yes" : "no");
-    } else if (kind == ET_COUNT || kind == ET_INDEX) {
+    else if (kind == ET_COUNT || kind == ET_INDEX)
         et_put(out, et_fixed_of(number, 0, kind == ET_COUNT).text);
-    } else if (fabs(number) >= 1e7) {
-        et_print(out, kind == ET_SHARE ? "%.3e%%" : "%.3e", kind == ET_SHARE ? 100 * number : number);
-    } else if (kind == ET_NATS || kind == ET_PPL) {
+    else if (kind == ET_SHARE && is_huge)
+        et_print(out, "%.3e%%", 100 * number);
+    else if (kind == ET_SHARE)
+        et_print(out, "%s%%", et_fixed_of(100 * number, 1, false).text);
+    else if (is_huge)
+        et_print(out, "%.3e", number);
+    else if (kind == ET_NATS || kind == ET_PPL)
         et_put(out, et_fixed_of(number, kind == ET_NATS ? 4 : 3, false).text);
-    } else if (kind == ET_SHARE) {
-        et_put(out, et_fixed_of(100 * number, 1, false).text);
-        et_put(out, "%");
-    } else if (number == 0 || fabs(number) >= 999.95) {
+    else if (number == 0 || fabs(number) >= 999.95)
         et_put(out, et_fixed_of(number, 0, true).text);
-    } else {
+    else
         et_print(out, "%#.4g", number);
-    }
 }

@@ -28,6 +28,7 @@ et_axis et_axis_new(et_range data, et_scale scale, double spare)
     et_axis axis = {.scale = data.low > 0 ? scale : ET_EVEN};
     double low = scaled(&axis, data.low), high = scaled(&axis, data.high);
     double margin = spare * (high - low);
+    /* Data that is all one value needs a range of some width around it. */
     if (high - low <= 1e-9 * fabs(high) || high - low < 1 / largest_value)
         margin = axis.scale != ET_EVEN || fabs(high) < 1e-100 ? 1.1 : 0.1 * fabs(high);
     axis.range = (et_range){low - margin, high + margin};
@@ -66,10 +67,9 @@ static void label_tick(const et_axis *axis, et_tick *tick, double step)
         et_format_into(tick->label, sizeof tick->label, "%s%.*g", sign, axis->scale == ET_LOG2 ? 3 : digits,
                        size);
     } else {
-        et_format_into(
-            tick->label, sizeof tick->label, "%s%s", sign,
-            et_fixed_of(size, decimals, fmax(size, axis->scale == ET_LOG2 ? 0 : axis->range.high) >= 1e4)
-                .text);
+        bool has_commas = size >= 1e4 || (axis->scale != ET_LOG2 && axis->range.high >= 1e4);
+        et_fixed fixed = et_fixed_of(size, decimals, has_commas);
+        et_format_into(tick->label, sizeof tick->label, "%s%s", sign, fixed.text);
     }
 }
 
@@ -139,12 +139,12 @@ static bool try_powers(et_axis *axis, double base, int stride, const double *fac
 static void choose_power_ticks(et_axis *axis, bool is_horizontal)
 {
     static const double fine_steps[] = {1, 2, 3, 5, 7};
-    if (axis->scale == ET_LOG10 &&
-        (try_powers(axis, 10, 1, fine_steps, ET_LENGTH(fine_steps), is_horizontal) ||
-         try_powers(axis, 10, 1, round_steps, ET_LENGTH(round_steps), is_horizontal)))
+    int base = axis->scale == ET_LOG2 ? 2 : 10, stride = 1;
+    if (base == 10 && try_powers(axis, base, stride, fine_steps, ET_LENGTH(fine_steps), is_horizontal))
         return;
-    for (int stride = 1;
-         !try_powers(axis, axis->scale == ET_LOG2 ? 2 : 10, stride, round_steps, 1, is_horizontal);)
+    if (base == 10 && try_powers(axis, base, stride, round_steps, ET_LENGTH(round_steps), is_horizontal))
+        return;
+    while (!try_powers(axis, base, stride, round_steps, 1, is_horizontal))
         stride++;
 }
 

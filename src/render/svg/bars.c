@@ -44,12 +44,10 @@ static double start_of(const bar_plot *plot, size_t index)
 static void append_number(const bar_plot *plot, char *text, size_t size, double number, const char *plus)
 {
     et_fixed fixed = et_fixed_of(number, plot->decimals, true);
-    const char *rounded = fixed.text;
-    et_append(text, size, "%s%s",
-              *rounded == '-' ? "\u2212"
-              : number > 0    ? plus
-                              : "",
-              rounded + (*rounded == '-'));
+    if (fixed.text[0] == '-')
+        et_append(text, size, "\u2212%s", fixed.text + 1);
+    else
+        et_append(text, size, "%s%s", number > 0 ? plus : "", fixed.text);
 }
 
 static value_text describe(const bar_plot *plot, size_t index)
@@ -83,6 +81,7 @@ static void choose_scale(bar_plot *plot, bool is_log)
     is_log = is_log && !plot->is_waterfall && range.low > 0;
     et_range_include(&range, is_log ? range.low / 2 : 0);
     plot->axis = et_axis_new(range, is_log ? ET_LOG10 : ET_EVEN, 0.02);
+    /* The largest value gets four significant digits. */
     plot->decimals = largest > 0 ? (int)fmin(fmax(0, 3 - floor(log10(largest))), 8) : 0;
     if (largest >= 1e-3)
         plot->decimals = ET_MIN(plot->decimals, 4);
@@ -104,7 +103,8 @@ static void lay_out(bar_plot *plot, double width)
                   plot->right - fmin(value_width, 0.35 * width) - GAP, true);
 }
 
-static double label_height(const bar_plot *plot, size_t index, et_output *out, double top)
+/* Returns the label's height. With out NULL it only measures. */
+static double draw_label(const bar_plot *plot, size_t index, et_output *out, double top)
 {
     et_type_style style = {.anchor = ET_END, .is_bold = is_total(plot, index)};
     return et_draw_wrapped(out, ET_MARGIN + plot->label_width, top, plot->label_width, style,
@@ -114,7 +114,7 @@ static double label_height(const bar_plot *plot, size_t index, et_output *out, d
 static double row_height(const bar_plot *plot, size_t index)
 {
     bool is_tall = plot->is_waterfall || !isnan(plot->points[index].low);
-    return fmax(label_height(plot, index, NULL, 0), (is_tall ? 2 : 1) * ET_LINE_HEIGHT) + ROW_PADDING;
+    return fmax(draw_label(plot, index, NULL, 0), (is_tall ? 2 : 1) * ET_LINE_HEIGHT) + ROW_PADDING;
 }
 
 static double position(const bar_plot *plot, double value)
@@ -130,7 +130,9 @@ static double thickness(const bar_plot *plot)
 static void draw_bar(const bar_plot *plot, size_t index, double start, double y)
 {
     const et_point *point = &plot->points[index];
-    size_t colour = is_total(plot, index) ? TOTAL_COLOUR : point->y < 0 ? LOSS_COLOUR : GAIN_COLOUR;
+    size_t colour = point->y < 0 ? LOSS_COLOUR : GAIN_COLOUR;
+    if (is_total(plot, index))
+        colour = TOTAL_COLOUR;
     double from = position(plot, start), to = position(plot, start + point->y);
     et_draw_box(plot->out, fmin(from, to), y - thickness(plot) / 2, fmax(fabs(to - from), 1), thickness(plot),
                 et_colour(colour), point->is_estimate);
@@ -147,7 +149,7 @@ static void draw_row(const bar_plot *plot, size_t index, double start, double to
 {
     const et_point *point = &plot->points[index];
     double height = row_height(plot, index), y = top + height / 2;
-    label_height(plot, index, plot->out, y - label_height(plot, index, NULL, 0) / 2);
+    draw_label(plot, index, plot->out, y - draw_label(plot, index, NULL, 0) / 2);
     value_text text = describe(plot, index);
     et_type_style style = {.anchor = ET_END, .is_bold = is_total(plot, index), .is_quiet = isnan(point->y)};
     et_draw_text(plot->out, plot->right, *text.interval ? y - 6 : y, style, text.value);

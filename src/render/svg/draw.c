@@ -9,6 +9,11 @@
 
 enum { MOST_LINES = 4 };
 
+static int size_of(et_type_style style)
+{
+    return style.size ? style.size : ET_TYPE_SIZE;
+}
+
 static double character_width(uint32_t code, et_type_style style)
 {
     double ems = code >= 'A' && code <= 'Z' ? 0.72 : 0.57;
@@ -18,7 +23,7 @@ static double character_width(uint32_t code, et_type_style style)
         ems = 0.33;
     else if (strchr("%@MWmw", (int)code))
         ems = 0.92;
-    return ems * (style.size ? style.size : ET_TYPE_SIZE) * (style.is_bold ? 1.1 : 1.03);
+    return ems * size_of(style) * (style.is_bold ? 1.1 : 1.03);
 }
 
 double et_type_width(const char *text, et_type_style style)
@@ -34,9 +39,8 @@ static void draw_line_of_text(et_output *out, double x, double y, et_type_style 
 {
     static const char *const anchors[] = {"", " text-anchor=\"middle\"", " text-anchor=\"end\""};
     /* Converters disagree on dominant-baseline, so the baseline is placed here. */
-    et_print(out, "<text x=\"%.1f\" y=\"%.1f\"%s%s%s", x, y + 0.35 * (style.size ? style.size : ET_TYPE_SIZE),
-             anchors[style.anchor], style.is_bold ? " font-weight=\"bold\"" : "",
-             style.is_quiet ? " fill-opacity=\".72\"" : "");
+    et_print(out, "<text x=\"%.1f\" y=\"%.1f\"%s%s%s", x, y + 0.35 * size_of(style), anchors[style.anchor],
+             style.is_bold ? " font-weight=\"bold\"" : "", style.is_quiet ? " fill-opacity=\".72\"" : "");
     if (style.size)
         et_print(out, " font-size=\"%d\"", style.size);
     et_print(out, ">%s", prefix);
@@ -60,7 +64,8 @@ static et_line take_line(const char **text, double width, et_type_style style)
         if (code == ' ' && end > start)
             space = end;
         if (used > width && end > start) {
-            end = space ? space : punctuation ? punctuation : end;
+            if (space || punctuation)
+                end = space ? space : punctuation;
             break;
         }
         if (code == '-' || code == '_' || code == '/' || code == ',')
@@ -74,7 +79,7 @@ static et_line take_line(const char **text, double width, et_type_style style)
 double et_draw_wrapped(et_output *out, double x, double top, double width, et_type_style style,
                        const char *text)
 {
-    double line_height = (style.size ? style.size : ET_TYPE_SIZE) + ET_LINE_HEIGHT - ET_TYPE_SIZE;
+    double line_height = size_of(style) + ET_LINE_HEIGHT - ET_TYPE_SIZE;
     int lines = 0;
     for (; *text && lines < MOST_LINES; lines++) {
         const char *prefix = "";

@@ -45,7 +45,7 @@ static double highest_of_colour(const et_figure *figure, size_t colour)
     return highest;
 }
 
-static double span(et_range range, bool is_log)
+static double extent(et_range range, bool is_log)
 {
     return is_log ? log(range.high / range.low) : range.high - range.low;
 }
@@ -54,7 +54,8 @@ static double span(et_range range, bool is_log)
  * series keeps its start and its lowest point. */
 static double find_ceiling(const et_figure *figure, et_range all)
 {
-    et_range kept = {all.low, all.high};
+    /* Keep the whole of the colour that stays lowest, every start, and any series that is not far above. */
+    et_range kept = all;
     for (size_t i = 0; i < figure->series.count; i++)
         if (figure->series.at[i].points.count)
             kept.high = fmin(kept.high, highest_of_colour(figure, figure->series.at[i].colour));
@@ -68,7 +69,7 @@ static double find_ceiling(const et_figure *figure, et_range all)
             kept.high = fmax(kept.high, highest);
     }
     bool is_log = figure->style.log_y;
-    if (all.low <= 0 || all.high < 2 * kept.high || span(all, is_log) < 5 * span(kept, is_log))
+    if (all.low <= 0 || all.high < 2 * kept.high || extent(all, is_log) < 5 * extent(kept, is_log))
         return INFINITY;
     return kept.high + fmax(0.5 * (kept.high - kept.low), 0.05 * kept.high);
 }
@@ -218,7 +219,7 @@ static void put_band_edge(const line_plot *plot, const et_point *points, size_t 
     }
 }
 
-/* A band for each run of points with intervals; for a lone point, a whisker. */
+/* A band for each stretch of points with intervals; for a lone point, a whisker. */
 static void draw_bands(const line_plot *plot, const et_series *series)
 {
     const et_point *points = series->points.at;
