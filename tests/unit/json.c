@@ -1,5 +1,6 @@
 /* Every JSON layout, read whole and in pieces so small that each list is outlined and sliced. */
 #include "base/text.h"
+#include "support/gzip.h"
 #include "support/reading.h"
 
 #include <math.h>
@@ -7,7 +8,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include <cmocka.h>
 
@@ -115,13 +115,9 @@ static et_keys parse_keys(const char *text)
 static size_t gzip(char *text, size_t size)
 {
     unsigned char packed[TEXT_SIZE];
-    z_stream stream = {
-        .next_in = (Bytef *)text, .avail_in = size, .next_out = packed, .avail_out = TEXT_SIZE};
-    assert_int_equal(deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY), Z_OK);
-    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
-    deflateEnd(&stream);
-    memcpy(text, packed, stream.total_out);
-    return stream.total_out;
+    size = gzip_into(packed, sizeof packed, text, size);
+    memcpy(text, packed, size);
+    return size;
 }
 
 /* After a failure the text is its line and its message. */

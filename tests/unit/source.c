@@ -2,8 +2,8 @@
 #include "io/source.h"
 #include "base/text.h"
 #include "io/temporary.h"
+#include "support/gzip.h"
 
-#include <libdeflate.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -27,10 +27,8 @@ static int make_text(void **unused)
 
 static void add_gzip(et_bytes *file)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(6);
     assert_true(et_reserve(file, file->count + ROOM));
-    file->count += libdeflate_gzip_compress(compressor, text, TEXT_SIZE, file->at + file->count, ROOM);
-    libdeflate_free_compressor(compressor);
+    file->count += gzip_into(file->at + file->count, ROOM, text, TEXT_SIZE);
 }
 
 static void add_zstd(et_bytes *file)

@@ -4,7 +4,6 @@
 #include "formats/arrays/blocks.h"
 #include "io/source.h"
 
-#include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -229,16 +228,9 @@ void et_slice_free(et_slice *slice)
     free(slice->lengths.at);
 }
 
-struct libdeflate_decompressor *et_workspace_inflater(et_workspace *work)
-{
-    if (!work->inflater)
-        work->inflater = libdeflate_alloc_decompressor();
-    return work->inflater;
-}
-
 void et_workspace_free(et_workspace *work)
 {
     free(work->packed.at);
     free(work->plain.at);
-    libdeflate_free_decompressor(work->inflater);
+    free(work->inflater);
 }

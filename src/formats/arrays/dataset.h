@@ -13,7 +13,7 @@ typedef struct et_dataset et_dataset;
 /* A thread's working memory for undoing compression. */
 typedef struct et_workspace {
     et_bytes packed, plain;
-    struct libdeflate_decompressor *inflater;
+    struct inflate_state *inflater; /* NULL until it is needed */
 } et_workspace;
 
 /* Items that were read, in the host's byte order. Text is an array of pointers. */
@@ -99,8 +99,6 @@ static inline const char *et_slice_text(const et_slice *slice, size_t index)
 void et_slice_integers(const et_slice *slice, size_t first, size_t count, int64_t *out);
 void et_slice_free(et_slice *slice);
 
-/* NULL when memory is short. */
-struct libdeflate_decompressor *et_workspace_inflater(et_workspace *work);
 void et_workspace_free(et_workspace *work);
 
 #endif
