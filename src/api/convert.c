@@ -10,10 +10,10 @@
 #include <strings.h>
 
 typedef struct converter {
+    et_accumulator base;
     et_conversion job;
     const et_target *target;
     void *file;
-    bool must_restart;
 } converter;
 
 const char *et_token_text(const et_segment *segment, size_t index, char digits[12])
@@ -71,13 +71,15 @@ static void list_attributes(et_conversion *job)
     }
 }
 
-static void begin(void *user)
+static int plan(void *user, et_error *error)
 {
+    (void)error;
     converter *self = user;
     self->target->abandon(self->file);
+    return 0;
 }
 
-static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const converter *self = user;
     const et_dump *dump = self->job.dump;
@@ -90,37 +92,28 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
         excerpt.doc_text = NULL;
         excerpt.doc_number = frame->doc;
     }
-    return self->target->add(&self->job, work->state, &excerpt) ? 0 : et_fail_memory(error);
+    return self->target->add(&self->job, work->partial, &excerpt) ? 0 : et_fail_memory(error);
 }
 
-static int fold(void *user, et_work *work, et_error *error)
+static et_next_step merge(void *user, et_work *work, et_error *error)
 {
     converter *self = user;
-    int status = self->target->write(&self->job, self->file, work->state, error);
-    self->must_restart = status > 0;
-    return self->must_restart ? et_fail(error, "the file needs wider types") : status;
+    int status = self->target->write(&self->job, self->file, work->partial, error);
+    return status > 0 ? ET_PLAN_AGAIN : status;
 }
 
-static int write_once(converter *self, et_dump *dump, const et_options *options, et_error *error)
+static et_next_step finish(void *user, et_error *error)
 {
-    unsigned wants = ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) |
-                     ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN);
-    et_scan *scan = et_scan_open(&dump, 1, wants, options, error);
-    if (!scan)
-        return -1;
-    self->job.scan = scan;
-    self->must_restart = false;
-    et_pass pass = {.user = self,
-                    .required = 1,
-                    .begin = begin,
-                    .reduce = reduce,
-                    .fold = fold,
-                    .state_size = self->target->block_size,
-                    .release_state = self->target->free_block};
-    int status = et_scan_run(scan, &pass, error) ? -1 : self->target->finish(&self->job, self->file, error);
-    self->target->abandon(self->file);
-    et_scan_close(scan);
-    return status;
+    converter *self = user;
+    return self->target->finish(&self->job, self->file, error) ? ET_REFUSE : ET_GO_ON;
+}
+
+static void release(void *user)
+{
+    converter *self = user;
+    if (self->file)
+        self->target->abandon(self->file);
+    free(self->file);
 }
 
 static const et_target *choose_target(const char *path, et_error *error)
@@ -137,27 +130,42 @@ static const et_target *choose_target(const char *path, et_error *error)
     return ending && !strcasecmp(ending, ".csv") ? &et_csv_target : &et_native_target;
 }
 
+static int prepare(converter *self, const et_target *target, const char *path, et_error *error)
+{
+    et_run *run = self->base.runs;
+    const et_info *info = &run->dump->info;
+    run->wants = ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) |
+                 ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN);
+    self->target = target;
+    self->job = (et_conversion){.path = path,
+                                .dump = run->dump,
+                                .scan = self->base.scan,
+                                .has_context = run->dump->has_context,
+                                .has_token = info->has[ET_FIELD_TOKEN],
+                                .has_token_text = info->has[ET_FIELD_TOKEN] && info->has_token_text,
+                                .has_bytes = info->has[ET_FIELD_BYTES],
+                                .has_group = info->has[ET_FIELD_DOMAIN]};
+    list_attributes(&self->job);
+    self->file = calloc(1, target->file_size);
+    return self->file ? 0 : et_fail_memory(error);
+}
+
 int et_convert(et_dump *dump, const char *path, const et_options *options, et_error *error)
 {
-    converter self = {.target = choose_target(path, error)};
-    if (!self.target || et_options_allow(options, "", error) || et_dump_describe(dump, error))
+    const et_target *target = choose_target(path, error);
+    if (!target || et_options_allow(options, "", error))
         return -1;
-    const et_info *info = &dump->info;
-    self.job = (et_conversion){.path = path,
-                               .dump = dump,
-                               .has_context = dump->has_context,
-                               .has_token = info->has[ET_FIELD_TOKEN],
-                               .has_token_text = info->has[ET_FIELD_TOKEN] && info->has_token_text,
-                               .has_bytes = info->has[ET_FIELD_BYTES],
-                               .has_group = info->has[ET_FIELD_DOMAIN]};
-    list_attributes(&self.job);
-    self.file = calloc(1, self.target->file_size);
-    if (!self.file)
-        return et_fail_memory(error);
-    int status;
-    do
-        status = write_once(&self, dump, options, error);
-    while (status && self.must_restart);
-    free(self.file);
+    et_accumulator_type type = {.size = sizeof(converter),
+                                .partial_size = target->block_size,
+                                .plan = plan,
+                                .add = add,
+                                .merge = merge,
+                                .finish = finish,
+                                .release_partial = target->free_block,
+                                .release = release};
+    et_scan *scan = et_scan_open(&dump, 1, et_option_settings(options), error);
+    converter *self = scan ? et_scan_add(scan, &type, ET_ONE_DUMP(0), error) : NULL;
+    int status = self && !prepare(self, target, path, error) ? et_scan_run(scan, error) : -1;
+    et_scan_close(scan);
     return status;
 }

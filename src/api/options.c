@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Each thread holds a few batches, so the default stops where more would only cost memory. */
 enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 8 };
@@ -53,14 +54,6 @@ void et_options_set_progress(et_options *options, et_progress progress, void *us
 {
     options->progress = progress;
     options->user = user;
-}
-
-int et_options_progress(const et_options *options, double fraction, et_error *error)
-{
-    if (!options || !options->progress || options->progress(options->user, fraction) == 0)
-        return 0;
-    et_error_set_cause(error, ET_ERROR_CANCELLED, "cancelled");
-    return -1;
 }
 
 const char *et_option_text(const et_options *options, const char *name)
@@ -118,6 +111,11 @@ int et_option_integer(const et_options *options, const char *name, int64_t least
     return 0;
 }
 
+int et_option_length(const et_options *options, const char *name, int64_t *value, et_error *error)
+{
+    return et_option_integer(options, name, 1, ET_MOST_CONTEXT, value, error);
+}
+
 int et_option_number(const et_options *options, const char *name, double least, double most, double *value,
                      et_error *error)
 {
@@ -171,10 +169,51 @@ double et_option_confidence(const et_options *options)
     return confidence;
 }
 
-int et_option_threads(const et_options *options)
+et_scan_settings et_option_settings(const et_options *options)
 {
     int64_t threads;
     et_error unused;
     read_threads(options, &threads, &unused);
-    return (int)threads;
+    if (!options)
+        return (et_scan_settings){.threads = (size_t)threads};
+    return (et_scan_settings){
+        .threads = (size_t)threads, .progress = options->progress, .progress_user = options->user};
+}
+
+static bool parse_edges(const char *text, et_bins *bins)
+{
+    for (int64_t previous = -1, edge; *text; previous = edge) {
+        size_t length = strcspn(text, ", ");
+        if (!et_parse_integer(text, length, &edge) || edge <= previous || edge >= ET_MOST_CONTEXT ||
+            bins->edge_count == ET_MOST_EDGES)
+            return false;
+        if (edge)
+            bins->edges[bins->edge_count++] = edge;
+        text += length + strspn(text + length, ", ");
+    }
+    return bins->edge_count;
+}
+
+int et_option_bins(const et_options *options, et_bins *bins, et_error *error)
+{
+    const char *text = et_option_text(options, "bins");
+    *bins = (et_bins){0};
+    if (!text || strcasecmp(text, "log2") == 0)
+        return 0;
+    if (!parse_edges(text, bins)) {
+        et_fail(error, "--bins cannot be '%s'", text);
+        return et_remedy(error, "give log2, a width such as 64, or up to %d rising edges such as 16,64,256",
+                         ET_MOST_EDGES);
+    }
+    if (!strpbrk(text, ", "))
+        *bins = (et_bins){.width = bins->edges[0]};
+    return 0;
+}
+
+int et_option_split(const et_options *options, et_split_options *split, et_error *error)
+{
+    *split = (et_split_options){.confidence = et_option_confidence(options)};
+    if (et_option_length(options, "horizon", &split->horizon, error))
+        return -1;
+    return et_option_bins(options, &split->bins, error);
 }

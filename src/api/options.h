@@ -1,6 +1,8 @@
-/* Reading an analysis's options. Every function takes NULL for no options. */
+/* From the text of options to the typed ones of analyses. Every function takes NULL for no options. */
 #ifndef ET_API_OPTIONS_H
 #define ET_API_OPTIONS_H
+
+#include "analysis/split/split.h"
 
 #include <earlytok/analysis.h>
 
@@ -20,12 +22,16 @@ int et_option_integer(const et_options *options, const char *name, int64_t least
 int et_option_number(const et_options *options, const char *name, double least, double most, double *value,
                      et_error *error);
 
-/* The level of intervals, 0.95 by default, and the number of threads, by default one a processor. Call
- * et_options_allow first, which checks both. */
-double et_option_confidence(const et_options *options);
-int et_option_threads(const et_options *options);
+/* A window or a horizon, likewise. */
+int et_option_length(const et_options *options, const char *name, int64_t *value, et_error *error);
 
-/* Calls the progress callback, if there is one, and fails if that cancels. */
-int et_options_progress(const et_options *options, double fraction, et_error *error);
+/* "bins", and for a split "horizon" and "confidence" too. */
+int et_option_bins(const et_options *options, et_bins *bins, et_error *error);
+int et_option_split(const et_options *options, et_split_options *split, et_error *error);
+
+/* The level of intervals, 0.95 by default; and the progress callback with the number of threads, by default
+ * one a processor. Call et_options_allow first, which checks both. */
+double et_option_confidence(const et_options *options);
+et_scan_settings et_option_settings(const et_options *options);
 
 #endif

@@ -2,33 +2,26 @@
 
 #include <stdlib.h>
 
-enum { BLOCK_SCORES = 1 << 17, BLOCK_SEGMENTS = 1 << 13, MOST_MOVES = 64 };
+enum { BUNDLE_SCORES = 1 << 17, BUNDLE_SEGMENTS = 1 << 13, MOST_MOVES = 64 };
 
-static const et_mark THE_END = {UINT32_MAX, INT64_MAX};
+static const et_order_key THE_END = {UINT32_MAX, INT64_MAX};
 
 void et_aligner_free(et_aligner *aligner)
 {
     free(aligner->live.at);
-    free(aligner->last_rank.at);
 }
 
-void et_block_free(et_block *block)
+static et_order_key frontier_of(const et_lane *lane)
 {
-    free(block->frames.at);
-    free(block->segments.at);
-    free(block->ends.at);
+    return lane->stream.has_ended ? THE_END : (et_order_key){lane->floor.rank, lane->floor.pos + lane->shift};
 }
 
-static et_mark frontier_of(const et_lane *lane)
-{
-    return lane->stream.has_ended ? THE_END : (et_mark){lane->floor.rank, lane->floor.pos + lane->shift};
-}
-
-static et_mark head_of(const et_lane *lane)
+static et_order_key head_of(const et_lane *lane)
 {
     const et_entries *queue = &lane->stream.sequencer.output;
-    return lane->head < queue->count ? (et_mark){queue->at[lane->head].doc, queue->at[lane->head].segment.pos}
-                                     : THE_END;
+    return lane->head < queue->count
+               ? (et_order_key){queue->at[lane->head].doc, queue->at[lane->head].segment.pos}
+               : THE_END;
 }
 
 /* Moves the entry at index back to its place by pos. False if that is far. */
@@ -56,7 +49,7 @@ static et_fill_status advance_lane(et_aligner *aligner, et_lane *lane, et_pipeli
     }
     size_t first_new = queue->count;
     et_fill_status status = et_stream_next(&lane->stream, pipeline, error);
-    for (size_t i = first_new; status == ET_FILL_BLOCK && i < queue->count; i++) {
+    for (size_t i = first_new; status == ET_FILL_DONE && i < queue->count; i++) {
         et_entry *entry = &queue->at[i];
         if (aligner->rank_of && entry->doc >= aligner->ranked) {
             et_fail(error, "the file changed while it was being read");
@@ -67,14 +60,14 @@ static et_fill_status advance_lane(et_aligner *aligner, et_lane *lane, et_pipeli
         entry->segment.pos += lane->shift;
         if (!is_ordered || !insert_in_order(queue->at + lane->head, i - lane->head)) {
             aligner->disordered = lane;
-            return et_fail(error, "the scores are out of order");
+            return ET_FILL_RESTARTS;
         }
     }
     return status;
 }
 
-/* Moves the lane's scores of this frame, which stops before end, to the block. */
-static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block *block,
+/* Moves the lane's scores of this frame, which stops before end, to the bundle. */
+static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_bundle *bundle,
                            et_pipeline *pipeline)
 {
     et_entries *queue = &lane->stream.sequencer.output;
@@ -82,12 +75,12 @@ static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block
     while (stop < queue->count && queue->at[stop].doc == frame->doc && queue->at[stop].segment.pos < end)
         stop++;
     size_t count = stop - lane->head, kept = stop;
-    if (!et_reserve(&block->segments, block->segments.count + count))
+    if (!et_reserve(&bundle->segments, bundle->segments.count + count))
         return false;
     /* Backwards, so that what outlasts the frame gathers at the new head of the queue. */
     for (size_t i = count; i-- > 0;) {
         et_entry *entry = &queue->at[lane->head + i];
-        et_segment *taken = &block->segments.at[block->segments.count + i];
+        et_segment *taken = &bundle->segments.at[bundle->segments.count + i];
         *taken = entry->segment;
         if (et_segment_end(taken) > end) {
             entry->segment = et_segment_part(taken, end, et_segment_end(taken));
@@ -98,7 +91,7 @@ static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_block
         }
         frame->length = ET_MAX(frame->length, (uint32_t)(et_segment_end(taken) - frame->pos));
     }
-    block->segments.count += count;
+    bundle->segments.count += count;
     lane->head = kept;
     return true;
 }
@@ -122,81 +115,64 @@ static et_frame start_frame(const et_aligner *aligner, const et_lane *lane)
     return frame;
 }
 
-static bool add_frame(et_aligner *aligner, const et_lane *earliest, et_mark frontier, et_block *block,
+static bool add_frame(et_aligner *aligner, const et_lane *earliest, et_order_key frontier, et_bundle *bundle,
                       et_pipeline *pipeline)
 {
     et_frame frame = start_frame(aligner, earliest);
     int64_t end = ((frame.pos - 1) / ET_FRAME_LENGTH + 1) * ET_FRAME_LENGTH + 1;
-    int64_t unit_end = et_unit_end(&aligner->units, frame.doc_key, frame.pos);
-    end = ET_MIN(end, unit_end);
     if (frontier.rank == frame.doc)
         end = ET_MIN(end, frontier.pos);
 
-    bool has_required = true;
     for (size_t dump = 0, live = 0; dump < aligner->dump_count; dump++) {
-        size_t before = block->segments.count;
         for (; live < aligner->live.count && aligner->live.at[live]->dump == dump; live++)
-            if (!take_from_lane(aligner->live.at[live], &frame, end, block, pipeline))
+            if (!take_from_lane(aligner->live.at[live], &frame, end, bundle, pipeline))
                 return false;
-        if (!et_push(&block->ends, (uint32_t)block->segments.count))
+        if (!et_push(&bundle->ends, (uint32_t)bundle->segments.count))
             return false;
-        if (block->segments.count == before) {
-            has_required &= dump >= aligner->pass->required;
-        } else if (aligner->last_rank.at[dump] != frame.doc + 1) {
-            aligner->last_rank.at[dump] = frame.doc + 1;
-            aligner->facts[dump].documents++;
-        }
     }
-    frame.unit = has_required ? et_unit_for(&aligner->units, frame.doc_key, frame.pos) : ET_NO_UNIT;
-    aligner->grouped_tokens += has_required ? frame.length : 0;
-    return et_push(&block->frames, frame);
+    return et_push(&bundle->frames, frame);
 }
 
-/* Fills the block with frames from before the frontier. */
-static bool add_frames(et_aligner *aligner, et_mark frontier, et_block *block, et_pipeline *pipeline)
+/* Fills the bundle with frames from before the frontier. */
+static bool add_frames(et_aligner *aligner, et_order_key frontier, et_bundle *bundle, et_pipeline *pipeline)
 {
     aligner->live.count = 0;
     for (et_lane *lane = aligner->lanes; lane < aligner->lanes + aligner->lane_count; lane++)
-        if (et_mark_before(head_of(lane), frontier) && !et_push(&aligner->live, lane))
+        if (et_comes_before(head_of(lane), frontier) && !et_push(&aligner->live, lane))
             return false;
-    for (size_t scores = 0; scores < BLOCK_SCORES && block->segments.count < BLOCK_SEGMENTS;) {
+    for (size_t scores = 0; scores < BUNDLE_SCORES && bundle->segments.count < BUNDLE_SEGMENTS;) {
         const et_lane *earliest = NULL;
-        et_mark first = frontier;
+        et_order_key first = frontier;
         for (size_t i = 0; i < aligner->live.count; i++)
-            if (et_mark_before(head_of(aligner->live.at[i]), first))
+            if (et_comes_before(head_of(aligner->live.at[i]), first))
                 first = head_of(earliest = aligner->live.at[i]);
         if (!earliest)
             break;
-        size_t before = block->segments.count;
-        if (!add_frame(aligner, earliest, frontier, block, pipeline))
+        size_t before = bundle->segments.count;
+        if (!add_frame(aligner, earliest, frontier, bundle, pipeline))
             return false;
-        for (size_t i = before; i < block->segments.count; i++)
-            scores += block->segments.at[i].count;
+        for (size_t i = before; i < bundle->segments.count; i++)
+            scores += bundle->segments.at[i].count;
     }
     return true;
 }
 
-et_fill_status et_fill_block(et_aligner *aligner, et_pipeline *pipeline, et_block *block, et_error *error)
+et_fill_status et_fill_bundle(et_aligner *aligner, et_pipeline *pipeline, et_bundle *bundle, et_error *error)
 {
-    block->frames.count = block->segments.count = block->ends.count = 0;
-    if (!et_extend(&aligner->last_rank, aligner->dump_count))
-        return et_fail_memory(error);
-    if (aligner->pass->is_sample && aligner->grouped_tokens >= ET_SAMPLE_TOKENS)
-        return ET_FILL_ENDED;
+    bundle->frames.count = bundle->segments.count = bundle->ends.count = 0;
     for (;;) {
         et_lane *slowest = aligner->lanes;
         for (et_lane *lane = slowest; lane < aligner->lanes + aligner->lane_count; lane++)
-            if (et_mark_before(frontier_of(lane), frontier_of(slowest)))
+            if (et_comes_before(frontier_of(lane), frontier_of(slowest)))
                 slowest = lane;
-        if (!add_frames(aligner, frontier_of(slowest), block, pipeline))
+        if (!add_frames(aligner, frontier_of(slowest), bundle, pipeline))
             return et_fail_memory(error);
-        if (block->frames.count || et_pipeline_has_retired(pipeline))
-            return ET_FILL_BLOCK;
-        aligner->is_whole = slowest->stream.has_ended;
-        if (aligner->is_whole)
+        if (bundle->frames.count || et_pipeline_has_retired(pipeline))
+            return ET_FILL_DONE;
+        if (slowest->stream.has_ended)
             return ET_FILL_ENDED;
         et_fill_status status = advance_lane(aligner, slowest, pipeline, error);
-        if (status != ET_FILL_BLOCK)
+        if (status != ET_FILL_DONE)
             return status;
     }
 }

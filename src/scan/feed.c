@@ -9,28 +9,11 @@ static int open_next(et_feed *feed, et_error *error)
         return et_fail_memory(error);
     feed->reading = reading;
     reading->shard = feed->next_shard++;
-    const et_shard *shard = &feed->dump->shards.at[reading->shard];
-    if (shard->cache && !(feed->wants & ~shard->cache->wants)) {
-        reading->replay = shard->cache;
-        reading->file = (et_file){.input = {.path = shard->path, .fd = -1}, .info = shard->cache->info};
-        return 0;
-    }
-    if (et_file_open(&reading->file, feed->dump, reading->shard, feed->wants, feed->piece_size, error))
-        return -1;
-    if (feed->keeps_batches && (reading->record = malloc(sizeof(et_cache))))
-        *reading->record = (et_cache){.info = reading->file.info, .wants = feed->wants};
-    return 0;
+    return et_file_open(&reading->file, feed->dump, reading->shard, feed->wants, feed->piece_size, error);
 }
 
 static int cut_shard(et_reading *reading, et_piece *piece, et_parcel *parcel)
 {
-    if (reading->replay) {
-        piece->progress = 1;
-        if (reading->replayed == reading->replay->batches.count)
-            return 0;
-        parcel->batch = reading->replay->batches.at[reading->replayed++];
-        return 1;
-    }
     piece->bytes.count = 0;
     int status = reading->file.format->cut(reading->file.reader, piece, &parcel->error);
     parcel->needs_decoding = status > 0;
@@ -74,6 +57,29 @@ void et_feed_decode(const et_feed *feed, et_piece *piece, et_parcel *parcel)
         parcel->has_failed = et_file_decode(&parcel->reading->file, piece, &parcel->own, &parcel->error);
 }
 
+static bool keep_batch(et_kept_batches *kept, et_parcel *parcel)
+{
+    et_batch *batch = malloc(sizeof *batch);
+    if (!batch || !et_push(&kept->list, batch)) {
+        free(batch);
+        return false;
+    }
+    *batch = parcel->own;
+    parcel->own = (et_batch){0};
+    parcel->batch = batch;
+    kept->bytes += et_batch_size(batch);
+    return true;
+}
+
+void et_kept_batches_free(et_kept_batches *kept)
+{
+    for (size_t i = 0; i < kept->list.count; i++) {
+        et_batch_free(kept->list.at[i]);
+        free(kept->list.at[i]);
+    }
+    free(kept->list.at);
+}
+
 int et_feed_receive(et_feed *feed, et_parcel *parcel, et_error *error)
 {
     et_reading *reading = parcel->reading;
@@ -84,55 +90,34 @@ int et_feed_receive(et_feed *feed, et_parcel *parcel, et_error *error)
         return reading && !*error->file ? et_in_file(error, reading->file.input.path) : -1;
     }
     feed->bytes_received = parcel->progress;
-    if (!reading || !parcel->batch)
+    if (!parcel->batch)
         return 0;
-    parcel->first_row = reading->rows;
-    reading->rows += parcel->batch->row;
-    if (reading->record && !reading->record_is_cut) {
-        const et_batch *kept = et_cache_add(reading->record, &parcel->own);
-        parcel->batch = kept ? kept : parcel->batch;
-        reading->record_is_cut = !kept;
+    if (reading) {
+        parcel->first_row = reading->rows;
+        reading->rows += parcel->batch->row;
     }
-    return 0;
+    return !feed->kept || keep_batch(feed->kept, parcel) ? 0 : et_fail_memory(error);
 }
 
-/* Segments may still point into the reading's cache, so that is settled only when the feed closes. */
-static void set_aside(et_feed *feed, et_reading *reading)
+static void close_reading(et_reading *reading)
 {
     et_file_close(&reading->file);
-    if (!reading->record) {
-        free(reading);
-        return;
-    }
-    reading->earlier = feed->finished;
-    feed->finished = reading;
+    free(reading);
 }
 
-void et_feed_finish_shard(et_feed *feed, et_parcel *parcel)
+void et_feed_finish_shard(et_parcel *parcel)
 {
-    if (parcel->reading && !parcel->batch && !parcel->has_failed)
-        set_aside(feed, parcel->reading);
+    if (parcel->reading && !parcel->has_failed)
+        close_reading(parcel->reading);
     parcel->reading = NULL;
 }
 
 void et_feed_close(et_feed *feed)
 {
     for (et_parcel *parcel = feed->first; parcel; parcel = parcel->next)
-        if (parcel->reading && !parcel->batch && !parcel->has_failed) {
-            parcel->reading->record_is_cut = true;
-            et_feed_finish_shard(feed, parcel);
-        }
-    if (feed->reading) {
-        feed->reading->record_is_cut = true;
-        set_aside(feed, feed->reading);
-    }
-    for (et_reading *reading = feed->finished, *earlier; reading; reading = earlier) {
-        et_shard *shard = &feed->dump->shards.at[reading->shard];
-        earlier = reading->earlier;
-        et_cache_free(reading->record_is_cut ? reading->record : shard->cache);
-        if (!reading->record_is_cut)
-            shard->cache = reading->record;
-        free(reading);
-    }
-    feed->reading = feed->finished = NULL;
+        if (!parcel->batch)
+            et_feed_finish_shard(parcel);
+    if (feed->reading)
+        close_reading(feed->reading);
+    feed->reading = NULL;
 }

@@ -2,7 +2,6 @@
 #ifndef ET_SCAN_FEED_H
 #define ET_SCAN_FEED_H
 
-#include "scan/cache.h"
 #include "scan/store.h"
 #include "scores/file.h"
 
@@ -10,12 +9,7 @@
 typedef struct et_reading {
     et_file file;
     size_t shard;
-    const et_cache *replay; /* stands in for the reader */
-    size_t replayed;
-    et_cache *record; /* the cache being filled */
-    bool record_is_cut;
     uint64_t rows; /* in the parcels received so far */
-    struct et_reading *earlier;
 } et_reading;
 
 /* A batch on its way through the pipeline. Each shard ends with a parcel that has none. */
@@ -32,16 +26,23 @@ typedef struct et_parcel {
     struct et_parcel *next;
 } et_parcel;
 
+/* Starts zeroed. */
+typedef struct et_kept_batches {
+    ET_VECTOR(et_batch *) list;
+    size_t bytes;
+} et_kept_batches;
+
+void et_kept_batches_free(et_kept_batches *kept);
+
 typedef struct et_feed {
     et_dump *dump;
     size_t next_shard, end_shard;
     const et_store *store; /* read in place of the shards */
-    unsigned wants;
+    et_field_set wants;
     size_t piece_size;
-    bool keeps_batches;
+    et_kept_batches *kept; /* if not NULL, each batch moves there instead of being reused */
 
-    et_reading *reading;  /* being cut */
-    et_reading *finished; /* those whose cache is not yet settled */
+    et_reading *reading; /* being cut */
     size_t next_bucket;
     double bytes_before, bytes_received;
 
@@ -61,9 +62,9 @@ void et_feed_decode(const et_feed *feed, et_piece *piece, et_parcel *parcel);
 int et_feed_receive(et_feed *feed, et_parcel *parcel, et_error *error);
 
 /* Frees a shard once its last parcel has been used. */
-void et_feed_finish_shard(et_feed *feed, et_parcel *parcel);
+void et_feed_finish_shard(et_parcel *parcel);
 
-/* Once no thread uses the feed or its parcels. Complete caches go to the dump. */
+/* Once no thread uses the feed or its parcels. */
 void et_feed_close(et_feed *feed);
 
 #endif

@@ -7,7 +7,8 @@
 #ifndef ET_SCAN_FIRST_WINDOW_H
 #define ET_SCAN_FIRST_WINDOW_H
 
-#include "scan/scan.h"
+#include "scan/frame.h"
+#include "scan/run.h"
 
 enum { ET_WATCHED_OCTAVES = 33, ET_WATCHED_WINDOWS = 16 };
 

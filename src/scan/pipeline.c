@@ -1,6 +1,5 @@
 #include "scan/pipeline.h"
 
-#include "api/options.h"
 #include "base/parallel.h"
 
 #include <pthread.h>
@@ -13,7 +12,8 @@
 enum { FEEDS_STARTED_AT_ONCE = 16 };
 
 typedef struct slot {
-    bool is_reduced, has_failed;
+    bool is_processed;
+    et_read_status status;
     et_parcel *retired;
     et_error error;
 } slot;
@@ -21,16 +21,19 @@ typedef struct slot {
 struct et_pipeline {
     et_feed *feeds;
     size_t feed_count;
-    const et_stages *stages;
-    const et_options *options;
+    et_filler *fill;
+    void *filler;
+    const et_consumer *consumer;
+    const et_scan_settings *settings;
     size_t threads;
     et_parcel *retired; /* belongs to whichever thread is filling */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t change;
     slot *slots;
-    size_t slot_count, filled, folded;
-    bool is_filling, is_folding, has_ended, has_failed;
+    size_t slot_count, filled, merged;
+    bool is_filling, is_merging, has_ended;
+    et_read_status status;
     et_feed *wanted; /* the feed that filling waits for */
     ET_VECTOR(et_parcel *) parcels;
     et_parcel *spare;
@@ -39,16 +42,13 @@ struct et_pipeline {
     et_error *error;
 };
 
-size_t et_pipeline_slots(const et_options *options)
+static void end_with(et_pipeline *pipeline, et_read_status status, const et_error *error)
 {
-    return 2 * (size_t)et_option_threads(options);
-}
-
-static void fail(et_pipeline *pipeline, const et_error *error)
-{
-    if (!pipeline->has_failed)
+    if (pipeline->status != ET_READ_OK)
+        return;
+    pipeline->status = status;
+    if (status == ET_READ_FAILED)
         *pipeline->error = *error;
-    pipeline->has_failed = true;
 }
 
 et_parcel *et_pipeline_take(et_pipeline *pipeline, et_feed *feed)
@@ -78,21 +78,20 @@ bool et_pipeline_has_retired(const et_pipeline *pipeline)
 
 /* Each try_ function is called with the lock held, releases it while it works, and says whether it did. */
 
-static bool try_fold(et_pipeline *pipeline)
+static bool try_merge(et_pipeline *pipeline)
 {
-    size_t index = pipeline->folded % pipeline->slot_count;
+    size_t index = pipeline->merged % pipeline->slot_count;
     slot *next = &pipeline->slots[index];
-    if (pipeline->is_folding || !next->is_reduced)
+    if (pipeline->is_merging || !next->is_processed)
         return false;
-    if (!next->has_failed && pipeline->stages->fold) {
-        pipeline->is_folding = true;
+    if (next->status == ET_READ_OK && pipeline->consumer->merge) {
+        pipeline->is_merging = true;
         pthread_mutex_unlock(&pipeline->lock);
-        next->has_failed = pipeline->stages->fold(pipeline->stages->self, index, &next->error);
+        next->status = pipeline->consumer->merge(pipeline->consumer->self, index, &next->error);
         pthread_mutex_lock(&pipeline->lock);
-        pipeline->is_folding = false;
+        pipeline->is_merging = false;
     }
-    if (next->has_failed)
-        fail(pipeline, &next->error);
+    end_with(pipeline, next->status, &next->error);
     while (next->retired) {
         et_parcel *parcel = next->retired;
         next->retired = parcel->next;
@@ -100,8 +99,8 @@ static bool try_fold(et_pipeline *pipeline)
         parcel->next = pipeline->spare;
         pipeline->spare = parcel;
     }
-    next->is_reduced = false;
-    pipeline->folded++;
+    next->is_processed = false;
+    pipeline->merged++;
     return true;
 }
 
@@ -117,34 +116,34 @@ static bool try_fill(et_pipeline *pipeline)
 {
     const et_feed *wanted = pipeline->wanted;
     if (pipeline->is_filling || pipeline->has_ended ||
-        pipeline->filled - pipeline->folded == pipeline->slot_count ||
+        pipeline->filled - pipeline->merged == pipeline->slot_count ||
         (wanted && !(wanted->first && wanted->first->is_ready)))
         return false;
     size_t index = pipeline->filled % pipeline->slot_count;
     slot *next = &pipeline->slots[index];
     pipeline->is_filling = true;
     pthread_mutex_unlock(&pipeline->lock);
-    et_fill_status status = pipeline->stages->fill(pipeline->stages->self, pipeline, index, &next->error);
+    et_fill_status status = pipeline->fill(pipeline->filler, pipeline, index, &next->error);
     double progress = bytes_received(pipeline);
     pthread_mutex_lock(&pipeline->lock);
     pipeline->is_filling = false;
     pipeline->progress = progress;
-    pipeline->has_ended = status == ET_FILL_ENDED || status == ET_FILL_FAILED;
+    pipeline->has_ended = status != ET_FILL_DONE && status != ET_FILL_WAITS;
     if (status == ET_FILL_WAITS || status == ET_FILL_ENDED)
         return true;
 
-    /* A failure waits its turn as a block, so that the first fault in the input is the one reported. */
-    next->has_failed = status == ET_FILL_FAILED;
+    /* A failure waits its turn as a bundle, so that the first fault in the input is the one reported. */
+    next->status = (et_read_status)status;
     next->retired = pipeline->retired;
     pipeline->retired = NULL;
     pipeline->filled++;
-    if (!next->has_failed && pipeline->stages->reduce) {
+    if (next->status == ET_READ_OK && pipeline->consumer->process) {
         pthread_cond_signal(&pipeline->change);
         pthread_mutex_unlock(&pipeline->lock);
-        next->has_failed = pipeline->stages->reduce(pipeline->stages->self, index, &next->error);
+        next->status = pipeline->consumer->process(pipeline->consumer->self, index, &next->error);
         pthread_mutex_lock(&pipeline->lock);
     }
-    next->is_reduced = true;
+    next->is_processed = true;
     return true;
 }
 
@@ -159,9 +158,11 @@ static et_feed *choose_feed(const et_pipeline *pipeline)
     if (best && !best->queued && can_cut(best))
         return best;
     best = best && can_cut(best) ? best : NULL;
-    for (et_feed *feed = pipeline->feeds; feed < pipeline->feeds + pipeline->feed_count; feed++)
+    for (size_t i = 0; i < pipeline->feed_count; i++) {
+        et_feed *feed = &pipeline->feeds[i];
         if (can_cut(feed) && (!best || feed->queued < best->queued))
             best = feed;
+    }
     if (!best || best->queued > pipeline->threads)
         return NULL;
     /* Past the budget, decode only as much of the feed that is holding things up as keeps the threads busy.
@@ -195,8 +196,7 @@ static bool try_decode(et_pipeline *pipeline, et_piece *piece)
     et_parcel *parcel = new_parcel(pipeline);
     if (!parcel) {
         et_error error;
-        et_fail_memory(&error);
-        fail(pipeline, &error);
+        end_with(pipeline, et_fail_memory(&error), &error);
         return true;
     }
     *(feed->first ? &feed->last->next : &feed->first) = parcel;
@@ -232,17 +232,19 @@ static void report_progress(et_pipeline *pipeline, double *due)
         if (!i || pipeline->feeds[i].dump != pipeline->feeds[i - 1].dump)
             total += (double)pipeline->feeds[i].dump->size;
     double fraction = ET_MIN(1, pipeline->progress / total);
-    et_error error;
     pthread_mutex_unlock(&pipeline->lock);
-    int status = et_options_progress(pipeline->options, fraction, &error);
+    bool is_cancelled = pipeline->settings->progress(pipeline->settings->progress_user, fraction);
     pthread_mutex_lock(&pipeline->lock);
-    if (status)
-        fail(pipeline, &error);
+    if (!is_cancelled)
+        return;
+    /* This outranks any other end that came meanwhile, since the caller would carry on after that. */
+    pipeline->status = ET_READ_FAILED;
+    et_error_set_cause(pipeline->error, ET_ERROR_CANCELLED, "cancelled");
 }
 
 static bool is_over(const et_pipeline *pipeline)
 {
-    return pipeline->has_failed || (pipeline->has_ended && pipeline->folded == pipeline->filled);
+    return pipeline->status != ET_READ_OK || (pipeline->has_ended && pipeline->merged == pipeline->filled);
 }
 
 static void work(void *self, size_t index, size_t thread)
@@ -253,11 +255,11 @@ static void work(void *self, size_t index, size_t thread)
     double due = 0;
     pthread_mutex_lock(&pipeline->lock);
     for (;;) {
-        if (thread == 0)
+        if (thread == 0 && pipeline->settings->progress)
             report_progress(pipeline, &due);
         if (is_over(pipeline))
             break;
-        if (try_fold(pipeline) || try_fill(pipeline) || try_decode(pipeline, &piece))
+        if (try_merge(pipeline) || try_fill(pipeline) || try_decode(pipeline, &piece))
             pthread_cond_signal(&pipeline->change);
         else
             pthread_cond_wait(&pipeline->change, &pipeline->lock);
@@ -267,17 +269,19 @@ static void work(void *self, size_t index, size_t thread)
     et_piece_free(&piece);
 }
 
-int et_pipeline_run(et_feed *feeds, size_t count, const et_stages *stages, const et_options *options,
-                    et_error *error)
+et_read_status et_pipeline_run(et_feed *feeds, size_t count, et_filler *fill, void *filler,
+                               const et_consumer *consumer, const et_scan_settings *settings, et_error *error)
 {
     et_pipeline pipeline = {.feeds = feeds,
                             .feed_count = count,
-                            .stages = stages,
-                            .options = options,
-                            .threads = (size_t)et_option_threads(options),
+                            .fill = fill,
+                            .filler = filler,
+                            .consumer = consumer,
+                            .settings = settings,
+                            .threads = settings->threads,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .change = PTHREAD_COND_INITIALIZER,
-                            .slot_count = et_pipeline_slots(options),
+                            .slot_count = et_slot_count(settings),
                             .error = error};
     if (!(pipeline.slots = calloc(pipeline.slot_count, sizeof(slot))))
         return et_fail_memory(error);
@@ -295,5 +299,5 @@ int et_pipeline_run(et_feed *feeds, size_t count, const et_stages *stages, const
     free(pipeline.slots);
     pthread_cond_destroy(&pipeline.change);
     pthread_mutex_destroy(&pipeline.lock);
-    return pipeline.has_failed ? -1 : 0;
+    return pipeline.status;
 }

@@ -1,39 +1,45 @@
 /* The threads of a pass.
  *
- * Each thread takes whichever job is due: folding the next reduced block, filling a block and reducing it, or
- * cutting and decoding a batch. Filling and folding happen one at a time and in an order that does not depend
- * on timing, so the result has the same bits for any number of threads.
+ * Each thread takes whichever job is due: merging the next processed bundle, filling a bundle and processing
+ * it, or cutting and decoding a batch. Filling and merging happen one at a time and in an order that does not
+ * depend on timing, so the result has the same bits for any number of threads.
  */
 #ifndef ET_SCAN_PIPELINE_H
 #define ET_SCAN_PIPELINE_H
 
+#include "scan/consumer.h"
 #include "scan/feed.h"
-
-#include <earlytok/analysis.h>
 
 typedef struct et_pipeline et_pipeline;
 
-typedef enum { ET_FILL_FAILED = -1, ET_FILL_WAITS, ET_FILL_BLOCK, ET_FILL_ENDED } et_fill_status;
+typedef enum et_fill_status {
+    /* The first four are as for the stage of a consumer. */
+    ET_FILL_FAILED = ET_READ_FAILED,
+    ET_FILL_DONE = ET_READ_OK,
+    ET_FILL_STOPPED = ET_READ_STOPPED,
+    ET_FILL_RESTARTS = ET_READ_RESTARTS,
+    ET_FILL_WAITS, /* et_pipeline_take has given NULL */
+    ET_FILL_ENDED
+} et_fill_status;
 
-/* Blocks are numbered slots, from 0 up to et_pipeline_slots; the stages keep what is in them. */
-typedef struct et_stages {
-    void *self;
-    /* Returns ET_FILL_WAITS when et_pipeline_take has given NULL. */
-    et_fill_status (*fill)(void *self, et_pipeline *pipeline, size_t slot, et_error *error);
-    int (*reduce)(void *self, size_t slot, et_error *error); /* optional */
-    int (*fold)(void *self, size_t slot, et_error *error);   /* optional */
-} et_stages;
+/* Makes the bundle for a slot, and hands it over. */
+typedef et_fill_status et_filler(void *self, et_pipeline *pipeline, size_t slot, et_error *error);
 
-size_t et_pipeline_slots(const et_options *options);
+static inline et_fill_status et_hand_over(const et_consumer *consumer, size_t slot, const et_bundle *bundle,
+                                          et_error *error)
+{
+    return (et_fill_status)consumer->receive(consumer->self, slot, bundle, error);
+}
 
-/* Runs to the end, and closes the feeds. */
-int et_pipeline_run(et_feed *feeds, size_t count, const et_stages *stages, const et_options *options,
-                    et_error *error);
+/* Runs to the end, or to the first bundle at which a stage does not go on. Closes the feeds. */
+et_read_status et_pipeline_run(et_feed *feeds, size_t count, et_filler *fill, void *filler,
+                               const et_consumer *consumer, const et_scan_settings *settings,
+                               et_error *error);
 
 /* For fill: the feed's next parcel, or NULL if it is not ready. */
 et_parcel *et_pipeline_take(et_pipeline *pipeline, et_feed *feed);
 
-/* For fill: the parcel may be reused once the block being filled, or else the next, has been folded. */
+/* For fill: the parcel may be reused once the bundle being filled, or else the next, has been merged. */
 void et_pipeline_retire(et_pipeline *pipeline, et_parcel *parcel);
 bool et_pipeline_has_retired(const et_pipeline *pipeline);
 

@@ -1,7 +1,5 @@
 #include "scan/route.h"
 
-#include "api/options.h"
-
 #include <stdlib.h>
 
 /* Each open stretch holds a file and a batch or two. */
@@ -35,15 +33,15 @@ void et_route_forget(et_route *route)
 }
 
 /* One read of one dump, which either lists its stretches or loads it into a store. */
-typedef struct survey {
+typedef struct inspection {
     et_route *route;
     size_t dump;
     et_stream stream;
-    et_mark floor; /* with a count of the stretch's documents for a rank */
+    et_order_key floor; /* with a count of the stretch's documents for a rank */
     size_t shard;
     ET_VECTOR(size_t) seen_in; /* by document: the last stretch that had it, from 1 */
     bool is_disordered;
-} survey;
+} inspection;
 
 /* Whether a shard means the same when it is read without those before it. */
 static bool shards_stand_alone(const et_dump *dump)
@@ -53,7 +51,7 @@ static bool shards_stand_alone(const et_dump *dump)
     return dump->info.layout != ET_LAYOUT_LIST && dump->keys.rows != ET_ROWS_DOCUMENTS;
 }
 
-static int note_entry(survey *self, const et_entry *entry, et_error *error)
+static int note_entry(inspection *self, const et_entry *entry, et_error *error)
 {
     const et_feed *feed = self->stream.feed;
     et_route *route = self->route;
@@ -70,7 +68,7 @@ static int note_entry(survey *self, const et_entry *entry, et_error *error)
         if (!et_push(&route->stretches, fresh))
             return et_fail_memory(error);
         stretch = &route->stretches.at[route->stretches.count - 1];
-        self->floor = (et_mark){0};
+        self->floor = (et_order_key){0};
     }
     bool is_first = !stretch->docs.count;
     if (is_first || stretch->last.rank != entry->doc) {
@@ -82,36 +80,38 @@ static int note_entry(survey *self, const et_entry *entry, et_error *error)
     if (self->is_disordered ||
         !et_keeps_order(&self->floor, (uint32_t)stretch->docs.count, &entry->segment, feed)) {
         self->is_disordered = true;
-        return et_fail(error, "the scores are out of order");
+        return 0;
     }
-    /* Until the documents are ranked, these marks hold their numbers. */
-    stretch->first = is_first ? (et_mark){entry->doc, self->floor.pos} : stretch->first;
-    stretch->last = (et_mark){entry->doc, et_segment_end(&entry->segment)};
+    /* Until the documents are ranked, these keys hold their numbers. */
+    stretch->first = is_first ? (et_order_key){entry->doc, self->floor.pos} : stretch->first;
+    stretch->last = (et_order_key){entry->doc, et_segment_end(&entry->segment)};
     return 0;
 }
 
-static et_fill_status survey_step(void *user, et_pipeline *pipeline, size_t slot, et_error *error)
+static et_fill_status inspect_parcel(void *user, et_pipeline *pipeline, size_t slot, et_error *error)
 {
     (void)slot;
-    survey *self = user;
+    inspection *self = user;
     et_entries *entries = &self->stream.sequencer.output;
     et_store *store = self->route->dumps[self->dump].store;
     if (self->stream.has_ended)
         return ET_FILL_ENDED;
     et_fill_status status = et_stream_next(&self->stream, pipeline, error);
-    for (const et_entry *entry = entries->at; status == ET_FILL_BLOCK && entry < entries->at + entries->count;
+    for (const et_entry *entry = entries->at; status == ET_FILL_DONE && entry < entries->at + entries->count;
          entry++) {
         if (store ? et_store_add(store, entry->doc, entry->label, &entry->segment, error)
                   : note_entry(self, entry, error))
             return et_in_file(error, self->stream.feed->dump->path);
+        if (self->is_disordered)
+            return ET_FILL_STOPPED;
         et_release_parcel(pipeline, entry->owner);
     }
     entries->count = 0;
     return status;
 }
 
-static int read_dump(et_route *route, size_t dump, et_feed feed, et_catalog *catalog,
-                     const et_options *options, et_error *error)
+static et_read_status read_dump(et_route *route, size_t dump, et_feed feed, et_catalog *catalog,
+                                const et_scan_settings *settings, et_error *error)
 {
     et_route_dump *own = &route->dumps[dump];
     own->facts = (et_facts){.was_sorted = own->is_sorted};
@@ -120,15 +120,16 @@ static int read_dump(et_route *route, size_t dump, et_feed feed, et_catalog *cat
         if (!(own->store = et_store_new()))
             return et_fail_memory(error);
     }
-    survey self = {.route = route,
-                   .dump = dump,
-                   .stream = {&feed, &own->facts, &route->must_restart,
-                              .sequencer = {feed.dump, catalog, .documents_recur = own->is_sorted}}};
-    int status = et_pipeline_run(&feed, 1, &(et_stages){.self = &self, .fill = survey_step}, options, error);
+    inspection self = {.route = route,
+                       .dump = dump,
+                       .stream = {&feed, &own->facts, &route->must_restart,
+                                  .sequencer = {feed.dump, catalog, .documents_recur = own->is_sorted}}};
+    et_read_status status =
+        et_pipeline_run(&feed, 1, inspect_parcel, &self, &(et_consumer){0}, settings, error);
     et_sequencer_free(&self.stream.sequencer);
     free(self.seen_in.at);
     own->is_sorted |= self.is_disordered;
-    return self.is_disordered ? 0 : status;
+    return status == ET_READ_STOPPED ? ET_READ_OK : status;
 }
 
 /* Kahn's topological sort. A document is ready once it heads every stretch that has it. */
@@ -209,9 +210,9 @@ static int rank_documents(et_route *route, size_t docs, et_error *error)
     return has_memory ? 0 : et_fail_memory(error);
 }
 
-static et_mark ranked(const et_route *route, et_mark mark)
+static et_order_key ranked(const et_route *route, et_order_key mark)
 {
-    return (et_mark){route->rank_of[mark.rank], mark.pos};
+    return (et_order_key){route->rank_of[mark.rank], mark.pos};
 }
 
 /* Counts the stretches that are open together. If they are too many, marks a dump among them as one to sort.
@@ -221,11 +222,11 @@ static void count_open(et_route *route)
     const et_stretch *all = route->stretches.at, *end = all + route->stretches.count;
     route->most_open = 0;
     for (const et_stretch *opening = all; opening < end && route->most_open <= MOST_OPEN; opening++) {
-        et_mark first = ranked(route, opening->first);
+        et_order_key first = ranked(route, opening->first);
         size_t open = 0, of_this_dump = 0;
         for (const et_stretch *other = all; other < end; other++)
-            if (!et_mark_before(first, ranked(route, other->first)) &&
-                et_mark_before(first, ranked(route, other->last))) {
+            if (!et_comes_before(first, ranked(route, other->first)) &&
+                et_comes_before(first, ranked(route, other->last))) {
                 open++;
                 of_this_dump += other->dump == opening->dump;
             }
@@ -243,17 +244,19 @@ static size_t first_to_load(const et_route *route)
     return dump;
 }
 
-int et_route_make(et_route *route, const et_feed *feeds, et_catalog *catalog, const et_options *options,
-                  et_error *error)
+et_read_status et_route_make(et_route *route, const et_feed *feeds, et_catalog *catalog,
+                             const et_scan_settings *settings, et_error *error)
 {
     et_route_forget(route);
+    et_read_status status;
     for (size_t dump = 0; dump < route->dump_count; dump++)
-        if (!route->dumps[dump].is_sorted && read_dump(route, dump, feeds[dump], catalog, options, error))
-            return -1;
+        if (!route->dumps[dump].is_sorted &&
+            (status = read_dump(route, dump, feeds[dump], catalog, settings, error)))
+            return status;
     do {
         for (size_t dump; (dump = first_to_load(route)) < route->dump_count;)
-            if (read_dump(route, dump, feeds[dump], catalog, options, error))
-                return -1;
+            if ((status = read_dump(route, dump, feeds[dump], catalog, settings, error)))
+                return status;
         if (rank_documents(route, catalog->docs.keys.count, error))
             return -1;
         if (first_to_load(route) == route->dump_count)
@@ -268,8 +271,8 @@ int et_route_make(et_route *route, const et_feed *feeds, et_catalog *catalog, co
         stretch->docs.at = NULL;
     }
     for (size_t dump = 0; dump < route->dump_count; dump++)
-        if (route->dumps[dump].store && et_store_arrange(route->dumps[dump].store, route->rank_of,
-                                                         (size_t)et_option_threads(options), error))
+        if (route->dumps[dump].store &&
+            et_store_arrange(route->dumps[dump].store, route->rank_of, settings->threads, error))
             return -1;
     return 0;
 }

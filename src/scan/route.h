@@ -1,6 +1,6 @@
 /* A route: how to read dumps whose shards, taken one after another, are not in one common order.
  *
- * Each dump is surveyed for its stretches: shards that are in order by themselves. The documents are then
+ * Each dump is inspected for its stretches: shards that are in order by themselves. The documents are then
  * ranked in an order that every stretch agrees with, so that the stretches can be merged as they stream. A
  * dump for which that fails is sorted in memory.
  */
@@ -13,7 +13,7 @@
 typedef struct et_stretch {
     size_t dump, first_shard, end_shard;
     ET_VECTOR(uint32_t) docs; /* while the route is being made */
-    et_mark first, last;
+    et_order_key first, last;
 } et_stretch;
 
 typedef struct et_route_dump {
@@ -33,8 +33,8 @@ typedef struct et_route {
 } et_route;
 
 /* feeds has one for each dump, over all its shards, to be copied. Dumps already marked is_sorted stay so. */
-int et_route_make(et_route *route, const et_feed *feeds, et_catalog *catalog, const et_options *options,
-                  et_error *error);
+et_read_status et_route_make(et_route *route, const et_feed *feeds, et_catalog *catalog,
+                             const et_scan_settings *settings, et_error *error);
 
 /* Frees all but dumps, and keeps their is_sorted. */
 void et_route_forget(et_route *route);

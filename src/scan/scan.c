@@ -1,386 +1,506 @@
 #include "scan/scan.h"
 
-#include "api/options.h"
-#include "scan/align.h"
-#include "scan/first_window.h"
-#include "scan/route.h"
-#include "scan/tidy.h"
+#include "base/assert.h"
+#include "scan/pass.h"
+#include "scan/survey.h"
 
 #include <stdlib.h>
 
-#define SMALL_DUMP_BYTES ((uint64_t)12 << 20)
-
-enum { FULL_PIECES_OPEN = 16, LEAST_PIECE_SIZE = 4096, MOST_DUMPS = 256 };
-
-/* A block of frames, and what reducing it needs. */
-typedef struct slot {
-    et_block block;
-    et_work work;
-    et_scores *scores;
-    et_tidying *tidying;
-} slot;
+/* Each new plan rests on more facts than the last, so only input that changes can need this many. */
+enum { MOST_ATTEMPTS = 64 };
 
 struct et_scan {
-    et_dump *const *dumps;
+    et_scan_settings settings;
+    et_run *runs; /* one for each dump */
+    size_t *numbers;
     size_t count;
-    const et_options *options;
-    et_feed *feeds; /* one for each whole dump, to copy from */
-    int64_t *shifts;
-    et_catalog catalog;
-    et_route route;
-    bool keeps_at_once;
+    et_party accumulators; /* all, in the order in which they were added */
+    et_scan_counts counts;
 
-    /* Of the last pass. */
-    et_tidying *seen;
-    et_facts *read; /* what the sequencers and the aligner count, on another thread than seen */
-    et_groups groups;
-    bool is_whole, started_over;
+    /* Of the step in hand. */
+    et_party party;
+    bool *is_needed; /* for each dump */
+
+    /* Of the latest read from files. */
+    ET_VECTOR(et_run) read;
+    et_frame_reader *reader;
+    et_survey survey;
 };
-
-/* One try at a pass. */
-typedef struct attempt {
-    et_scan *scan;
-    const et_pass *pass;
-    et_aligner aligner;
-    et_feed *feeds;
-    slot *slots;
-    size_t slot_count;
-    et_tally tally;
-    et_window_watch *watches; /* one for each dump */
-} attempt;
 
 static void choose_shifts(et_scan *scan)
 {
     bool some_insert = false;
     for (size_t i = 0; i < scan->count; i++)
-        some_insert |= et_preset_inserts_start(scan->dumps[i]->preset);
+        some_insert |= et_preset_inserts_start(scan->runs[i].dump->preset);
     for (size_t i = 0; i < scan->count; i++) {
-        const et_dump *dump = scan->dumps[i];
+        const et_dump *dump = scan->runs[i].dump;
         bool lacks_start = some_insert && dump->preset && !et_preset_inserts_start(dump->preset);
-        scan->shifts[i] = et_keys_given(&dump->keys, "shift") ? dump->keys.shift : lacks_start;
+        scan->runs[i].shift = et_keys_given(&dump->keys, "shift") ? dump->keys.shift : lacks_start;
     }
 }
 
-static int prepare(et_scan *scan, unsigned wants, et_error *error)
+et_scan *et_scan_open(et_dump *const *dumps, size_t count, et_scan_settings settings, et_error *error)
 {
-    size_t count = scan->count;
-    scan->feeds = calloc(count, sizeof *scan->feeds);
-    scan->shifts = calloc(count, sizeof *scan->shifts);
-    scan->seen = calloc(count, sizeof *scan->seen);
-    scan->read = calloc(count, sizeof *scan->read);
-    scan->route.dumps = calloc(count, sizeof *scan->route.dumps);
-    if (!scan->feeds || !scan->shifts || !scan->seen || !scan->read || !scan->route.dumps)
-        return et_fail_memory(error);
-    scan->route.dump_count = count;
-    scan->catalog.uses_fingerprints = true;
-    for (size_t i = 0; i < count; i++) {
-        et_dump *dump = scan->dumps[i];
-        if (et_dump_describe(dump, error))
-            return -1;
-        scan->feeds[i] = (et_feed){
-            .dump = dump, .end_shard = dump->shards.count, .wants = wants, .piece_size = ET_PIECE_SIZE};
-        scan->catalog.uses_fingerprints &= dump->info.fingerprints == scan->dumps[0]->info.fingerprints;
-    }
-    choose_shifts(scan);
-    return 0;
-}
-
-et_scan *et_scan_open(et_dump *const *dumps, size_t count, unsigned wants, const et_options *options,
-                      et_error *error)
-{
-    if (!count || count > MOST_DUMPS) {
-        et_fail(error, "there are %zu dumps; the limits are 1 and %d", count, MOST_DUMPS);
-        return NULL;
-    }
+    ET_ASSERT(count && settings.threads);
+    for (size_t i = 0; i < count; i++)
+        if (et_dump_describe(dumps[i], error))
+            return NULL;
     et_scan *scan = calloc(1, sizeof *scan);
-    if (!scan) {
+    if (scan) {
+        scan->runs = calloc(count, sizeof *scan->runs);
+        scan->numbers = calloc(count, sizeof *scan->numbers);
+        scan->is_needed = calloc(count, sizeof *scan->is_needed);
+    }
+    if (!scan || !scan->runs || !scan->numbers || !scan->is_needed || !et_reserve(&scan->read, count)) {
+        et_scan_close(scan);
         et_fail_memory(error);
         return NULL;
     }
-    *scan = (et_scan){.dumps = dumps, .count = count, .options = options};
-    if (prepare(scan, wants, error) == 0)
-        return scan;
-    et_scan_close(scan);
-    return NULL;
+    scan->settings = settings;
+    scan->count = count;
+    for (size_t i = 0; i < count; i++) {
+        scan->runs[i] = (et_run){.dump = dumps[i], .number = i};
+        scan->numbers[i] = i;
+    }
+    choose_shifts(scan);
+    return scan;
 }
 
-void et_scan_set_wants(et_scan *scan, size_t dump, unsigned wants)
+void et_scan_stop_reading(et_scan *scan)
 {
-    scan->feeds[dump].wants = wants;
-}
-
-bool et_scan_keep_if_small(et_scan *scan)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < scan->count; i++)
-        size += scan->dumps[i]->arrays.count ? SMALL_DUMP_BYTES : scan->dumps[i]->size;
-    return scan->keeps_at_once = size < SMALL_DUMP_BYTES;
+    et_survey_free(&scan->survey);
+    et_frame_reader_close(scan->reader);
+    scan->reader = NULL;
 }
 
 void et_scan_close(et_scan *scan)
 {
     if (!scan)
         return;
-    et_route_forget(&scan->route);
-    et_catalog_free(&scan->catalog);
-    et_groups_free(&scan->groups);
-    free(scan->route.dumps);
-    free(scan->feeds);
-    free(scan->shifts);
-    free(scan->seen);
-    free(scan->read);
+    for (size_t i = 0; i < scan->accumulators.count; i++) {
+        et_accumulator *accumulator = scan->accumulators.at[i];
+        if (accumulator->type->release)
+            accumulator->type->release(accumulator);
+        free(accumulator->runs);
+        free(accumulator->checks.at);
+        free(accumulator->awaited.at);
+        free(accumulator);
+    }
+    et_scan_stop_reading(scan);
+    free(scan->accumulators.at);
+    free(scan->party.at);
+    free(scan->read.at);
+    free(scan->runs);
+    free(scan->numbers);
+    free(scan->is_needed);
     free(scan);
 }
 
-/* Shifts are made relative to the least, so that no position falls below 1. */
-static int64_t applied_shift(const et_scan *scan, size_t dump)
+et_dump *et_scan_dump(const et_scan *scan, size_t number)
 {
-    int64_t least = scan->shifts[0];
-    for (size_t i = 1; i < scan->count; i++)
-        least = ET_MIN(least, scan->shifts[i]);
-    return scan->shifts[dump] - least;
+    return scan->runs[number].dump;
 }
 
-static et_lane *add_lane(attempt *run, size_t dump)
+const et_scan_settings *et_scan_settings_of(const et_scan *scan)
 {
-    et_scan *scan = run->scan;
-    size_t index = run->aligner.lane_count++;
-    const et_dump *own = scan->dumps[dump];
-    run->feeds[index] = scan->feeds[dump];
-    /* Keeping batches costs about as much as decoding them, so it waits for a second whole read. */
-    run->feeds[index].keeps_batches = (own->was_read || scan->keeps_at_once) && !run->pass->is_sample &&
-                                      !own->arrays.count && own->size <= SMALL_DUMP_BYTES;
-    et_lane *lane = &run->aligner.lanes[index];
-    *lane = (et_lane){.stream = {&run->feeds[index], &scan->read[dump], &scan->route.must_restart,
-                                 .sequencer = {own, &scan->catalog, .documents_recur = false}},
-                      .dump = dump,
-                      .shift = applied_shift(scan, dump)};
-    return lane;
+    return &scan->settings;
 }
 
-static void add_lanes(attempt *run)
+et_dump_list et_every_dump(const et_scan *scan)
 {
-    const et_route *route = &run->scan->route;
-    const et_stretch *stretch = route->stretches.at, *end = stretch + route->stretches.count;
-    size_t crowding = route->most_open / FULL_PIECES_OPEN + 1;
-    for (size_t dump = 0; dump < run->scan->count; dump++) {
-        const et_store *store = route->dumps[dump].store;
-        run->scan->read[dump] = store ? route->dumps[dump].facts : (et_facts){0};
-        run->scan->seen[dump] = (et_tidying){0};
-        if (stretch == end || stretch->dump != dump)
-            add_lane(run, dump)->stream.feed->store = store;
-        for (; stretch < end && stretch->dump == dump; stretch++) {
-            et_lane *lane = add_lane(run, dump);
-            et_feed *feed = lane->stream.feed;
-            lane->floor = stretch->first;
-            feed->next_shard = stretch->first_shard;
-            feed->end_shard = stretch->end_shard;
-            feed->piece_size = ET_MAX(ET_PIECE_SIZE / crowding, LEAST_PIECE_SIZE);
+    return (et_dump_list){scan->numbers, scan->count};
+}
+
+et_name *et_name_listed(const et_scan *scan, et_dump_list dumps, et_error *error)
+{
+    et_dump **listed = calloc(dumps.count, sizeof(et_dump *));
+    if (!listed) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < dumps.count; i++)
+        listed[i] = scan->runs[dumps.at[i]].dump;
+    et_name *names = et_name_runs(listed, dumps.count, 1, error);
+    free(listed);
+    return names;
+}
+
+const char *et_scan_domain(const et_scan *scan, size_t domain)
+{
+    return et_frame_reader_domain(scan->reader, domain);
+}
+
+int64_t et_scan_shift(const et_scan *scan, size_t number)
+{
+    return scan->runs[number].shift;
+}
+
+void et_scan_set_shift(et_scan *scan, size_t number, int64_t shift)
+{
+    scan->runs[number].shift = shift;
+    et_survey_free(&scan->survey);
+    for (size_t i = 0; i < scan->accumulators.count; i++) {
+        et_accumulator *accumulator = scan->accumulators.at[i];
+        if (accumulator->type->is_check && accumulator->stage == ET_DONE &&
+            et_find_run(accumulator->runs, accumulator->run_count, number))
+            accumulator->stage = ET_UNTRIED; /* it vouched for the old shift */
+    }
+}
+
+et_scan_counts et_scan_counts_of(const et_scan *scan)
+{
+    return scan->counts;
+}
+
+void *et_scan_add(et_scan *scan, const et_accumulator_type *type, et_dump_list dumps, et_error *error)
+{
+    ET_ASSERT(type->size >= sizeof(et_accumulator));
+    et_accumulator *accumulator = calloc(1, type->size);
+    et_run *runs = calloc(dumps.count + 1, sizeof *runs);
+    size_t count = scan->accumulators.count + 1;
+    if (!accumulator || !runs || !et_reserve(&scan->party, count) ||
+        !et_push(&scan->accumulators, accumulator)) {
+        free(accumulator);
+        free(runs);
+        et_fail_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < dumps.count; i++) {
+        ET_ASSERT(dumps.at[i] < scan->count);
+        runs[i] = scan->runs[dumps.at[i]];
+    }
+    *accumulator = (et_accumulator){.type = type,
+                                    .scan = scan,
+                                    .runs = runs,
+                                    .run_count = dumps.count,
+                                    .required_runs = type->required_runs,
+                                    .guesses = type->guesses};
+    return accumulator;
+}
+
+void *et_scan_find(const et_scan *scan, const et_accumulator_type *type, et_dump_list dumps)
+{
+    for (size_t i = scan->accumulators.count; i-- > 0;) {
+        et_accumulator *accumulator = scan->accumulators.at[i];
+        bool is_match = accumulator->type == type && accumulator->run_count == dumps.count;
+        for (size_t run = 0; is_match && run < dumps.count; run++)
+            is_match = accumulator->runs[run].number == dumps.at[run];
+        if (is_match)
+            return accumulator;
+    }
+    return NULL;
+}
+
+/* Results refer to their accumulators as const, since only the scan that owns them may change them. */
+static et_accumulator *owned(const et_accumulator *accumulator)
+{
+    return (et_accumulator *)accumulator;
+}
+
+int et_scan_wait_for(const et_accumulator *accumulator, const et_accumulator *other, et_error *error)
+{
+    return et_push(&owned(accumulator)->awaited, owned(other)) ? 0 : et_fail_memory(error);
+}
+
+int et_scan_rely_on(const et_accumulator *accumulator, const et_accumulator *check, et_error *error)
+{
+    ET_ASSERT(check->type->is_check);
+    return et_push(&owned(accumulator)->checks, owned(check)) ? 0 : et_fail_memory(error);
+}
+
+/* Who can run. */
+
+static bool is_over(const et_accumulator *accumulator)
+{
+    return accumulator->stage == ET_DONE || accumulator->stage == ET_REFUSED;
+}
+
+static void inherit_refusal(et_accumulator *accumulator, et_accumulator *const *others, size_t count)
+{
+    for (size_t i = 0; i < count && !is_over(accumulator); i++)
+        if (others[i]->stage == ET_REFUSED) {
+            accumulator->refusal = others[i]->refusal;
+            accumulator->stage = ET_REFUSED;
+        }
+}
+
+static void pass_on_refusals(const et_scan *scan)
+{
+    for (size_t i = 0; i < scan->accumulators.count; i++) {
+        et_accumulator *accumulator = scan->accumulators.at[i];
+        inherit_refusal(accumulator, accumulator->checks.at, accumulator->checks.count);
+        inherit_refusal(accumulator, accumulator->awaited.at, accumulator->awaited.count);
+    }
+}
+
+/* The accumulator itself if it waits for none that is unfinished; else the one that must run first. */
+static et_accumulator *first_in_line(et_accumulator *accumulator)
+{
+    for (size_t i = 0; i < accumulator->awaited.count; i++)
+        if (accumulator->awaited.at[i]->stage != ET_DONE)
+            return first_in_line(accumulator->awaited.at[i]);
+    return accumulator;
+}
+
+static bool can_run(et_accumulator *accumulator)
+{
+    return !is_over(accumulator) && first_in_line(accumulator) == accumulator;
+}
+
+static bool must_guess(const et_accumulator *accumulator)
+{
+    return accumulator->guesses && accumulator->stage == ET_UNTRIED;
+}
+
+static bool has_needed_dump(const et_scan *scan, const et_accumulator *accumulator)
+{
+    for (size_t i = 0; i < accumulator->run_count; i++)
+        if (scan->is_needed[accumulator->runs[i].number])
+            return true;
+    return false;
+}
+
+/* Returns whether any of its dumps was not needed before. */
+static bool need_dumps_of(et_scan *scan, const et_accumulator *accumulator)
+{
+    bool is_any_new = false;
+    for (size_t i = 0; i < accumulator->run_count; i++) {
+        is_any_new |= !scan->is_needed[accumulator->runs[i].number];
+        scan->is_needed[accumulator->runs[i].number] = true;
+    }
+    return is_any_new;
+}
+
+/* Makes a party of all that can run and share a dump with this one, directly or through others. */
+static void gather_party(et_scan *scan, const et_accumulator *host)
+{
+    memset(scan->is_needed, 0, scan->count * sizeof *scan->is_needed);
+    for (bool has_grown = need_dumps_of(scan, host); has_grown;) {
+        has_grown = false;
+        scan->party.count = 0;
+        for (size_t i = 0; i < scan->accumulators.count; i++) {
+            et_accumulator *accumulator = scan->accumulators.at[i];
+            if (!has_needed_dump(scan, accumulator) || !can_run(accumulator))
+                continue;
+            scan->party.at[scan->party.count++] = accumulator;
+            has_grown |= need_dumps_of(scan, accumulator);
         }
     }
 }
 
-static int start_attempt(attempt *run, et_error *error)
+static bool is_surveyed(const et_scan *scan, const et_accumulator *accumulator)
 {
-    et_scan *scan = run->scan;
-    size_t most_lanes = scan->count + scan->route.stretches.count, slots = et_pipeline_slots(scan->options);
-    run->aligner = (et_aligner){.lanes = calloc(most_lanes, sizeof(et_lane)),
-                                .dump_count = scan->count,
-                                .catalog = &scan->catalog,
-                                .rank_of = scan->route.rank_of,
-                                .doc_of = scan->route.doc_of,
-                                .ranked = scan->route.ranked,
-                                .pass = run->pass,
-                                .facts = scan->read};
-    run->feeds = calloc(most_lanes, sizeof(et_feed));
-    run->slots = calloc(slots, sizeof(slot));
-    run->watches = calloc(scan->count, sizeof(et_window_watch));
-    if (!run->aligner.lanes || !run->feeds || !run->slots || !run->watches)
-        return et_fail_memory(error);
-    while (run->slot_count < slots) {
-        slot *next = &run->slots[run->slot_count++];
-        next->scores = calloc(scan->count, sizeof(et_scores));
-        next->tidying = calloc(scan->count, sizeof(et_tidying));
-        next->work.state = calloc(1, run->pass->state_size + 1);
-        if (!next->scores || !next->tidying || !next->work.state)
-            return et_fail_memory(error);
-        for (size_t dump = 0; dump < scan->count; dump++)
-            next->scores[dump].shift = applied_shift(scan, dump);
+    for (const et_run *own = accumulator->runs; own < accumulator->runs + accumulator->run_count; own++) {
+        const et_run *read = et_find_run(scan->read.at, scan->read.count, own->number);
+        if (!read || own->wants & ~read->wants)
+            return false;
     }
-    add_lanes(run);
-    return 0;
+    return scan->survey.is_made && accumulator->run_count;
 }
 
-static void end_attempt(attempt *run)
+static bool party_lacks_survey(const et_scan *scan)
 {
-    for (slot *next = run->slots; next && next < run->slots + run->slot_count; next++) {
-        if (next->work.state && run->pass->release_state)
-            run->pass->release_state(next->work.state);
-        free(next->work.state);
-        et_arena_free(&next->work.arena);
-        et_sums_free(&next->work.sums);
-        et_block_free(&next->block);
-        free(next->scores);
-        free(next->tidying);
-    }
-    for (size_t i = 0; i < run->aligner.lane_count; i++)
-        et_sequencer_free(&run->aligner.lanes[i].stream.sequencer);
-    et_aligner_free(&run->aligner);
-    et_tally_free(&run->tally);
-    free(run->aligner.lanes);
-    free(run->feeds);
-    free(run->slots);
-    free(run->watches);
+    for (size_t i = 0; i < scan->party.count; i++)
+        if (must_guess(scan->party.at[i]) && !is_surveyed(scan, scan->party.at[i]))
+            return true;
+    return false;
 }
 
-static et_fill_status fill_block(void *self, et_pipeline *pipeline, size_t index, et_error *error)
+static bool survey_holds_party(const et_scan *scan)
 {
-    attempt *run = self;
-    return et_fill_block(&run->aligner, pipeline, &run->slots[index].block, error);
+    for (size_t i = 0; i < scan->party.count; i++)
+        if (!is_surveyed(scan, scan->party.at[i]))
+            return false;
+    return scan->survey.is_whole;
 }
 
-static int reduce_block(void *self, size_t index, et_error *error)
+/* If any accumulator can guess on the survey, makes a party of all that can, and of the checks. It is not
+ * limited to one pass's, since the next pass over files will do away with the survey. */
+static bool gather_guessers(et_scan *scan)
 {
-    const attempt *run = self;
-    slot *own = &run->slots[index];
-    const uint32_t *end = own->block.ends.at;
-    uint32_t first = 0;
-    own->work.frames = own->block.frames.at;
-    own->work.frame_count = own->block.frames.count;
-    for (size_t i = 0; i < own->block.frames.count; i++) {
-        et_frame *frame = &own->block.frames.at[i];
-        et_arena_empty(&own->work.arena);
-        for (size_t dump = 0; dump < run->scan->count; first = *end++, dump++) {
-            own->scores[dump].all = (et_segments){own->block.segments.at + first, *end - first};
-            if (!et_tidy(run->scan->dumps[dump], frame, &own->scores[dump], &own->work.arena,
-                         &own->tidying[dump]))
-                return et_fail_memory(error);
+    bool has_guesser = false;
+    scan->party.count = 0;
+    for (size_t i = 0; i < scan->accumulators.count; i++) {
+        et_accumulator *accumulator = scan->accumulators.at[i];
+        bool is_untried_check = accumulator->type->is_check && accumulator->stage == ET_UNTRIED;
+        if ((must_guess(accumulator) || is_untried_check) && can_run(accumulator) &&
+            is_surveyed(scan, accumulator)) {
+            scan->party.at[scan->party.count++] = accumulator;
+            has_guesser |= must_guess(accumulator);
         }
-        frame->dumps = own->scores;
-        if (run->pass->reduce && run->pass->reduce(run->pass->user, &own->work, frame, error))
-            return -1;
     }
-    return 0;
+    return has_guesser;
 }
 
-static void watch_block(attempt *run, const slot *own)
+/* Reading. */
+
+/* Includes what those that are waiting want, since a survey or a sorted dump may be kept for them. */
+static et_field_set wants_of_dump(const et_scan *scan, size_t number)
 {
-    const uint32_t *end = own->block.ends.at;
-    uint32_t first = 0;
-    for (size_t i = 0; i < own->block.frames.count; i++)
-        for (size_t dump = 0; dump < run->scan->count; first = *end++, dump++)
-            et_watch_frame(&run->watches[dump], run->scan->dumps[dump], &own->block.frames.at[i],
-                           (et_segments){own->block.segments.at + first, *end - first},
-                           own->scores[dump].shift);
+    et_field_set wants = 0;
+    for (size_t i = 0; i < scan->accumulators.count; i++) {
+        const et_accumulator *accumulator = scan->accumulators.at[i];
+        for (size_t run = 0; run < accumulator->run_count && !is_over(accumulator); run++)
+            wants |= accumulator->runs[run].number == number ? accumulator->runs[run].wants : 0;
+    }
+    return wants;
 }
 
-static int fold_block(void *self, size_t index, et_error *error)
+/* Gets ready to read the party's dumps from their files. */
+static int open_files(et_scan *scan, et_error *error)
 {
-    attempt *run = self;
-    slot *own = &run->slots[index];
-    if (!own->block.frames.count)
+    et_survey_free(&scan->survey);
+    scan->read.count = 0;
+    for (size_t number = 0; number < scan->count; number++)
+        if (scan->is_needed[number]) {
+            scan->read.at[scan->read.count] = scan->runs[number];
+            scan->read.at[scan->read.count++].wants = wants_of_dump(scan, number);
+        }
+    if (et_frame_reader_suits(scan->reader, scan->read.at, scan->read.count))
         return 0;
-    for (size_t dump = 0; dump < run->scan->count; dump++)
-        et_tidying_merge(&run->scan->seen[dump], &own->tidying[dump]);
-    watch_block(run, own);
-    if (!et_tally_add(&run->tally, &own->work.sums))
-        return et_fail_memory(error);
-    return run->pass->fold ? run->pass->fold(run->pass->user, &own->work, error) : 0;
+    et_scan_stop_reading(scan);
+    scan->reader = et_frame_reader_open(scan->read.at, scan->read.count, &scan->settings, error);
+    return scan->reader ? 0 : -1;
 }
 
-static int conclude(attempt *run, et_error *error)
+/* What was learned from frames that were incomplete or out of step is void. */
+static void start_over(const et_scan *scan)
 {
-    et_scan *scan = run->scan;
-    scan->is_whole = run->aligner.is_whole;
-    for (size_t dump = 0; dump < scan->count; dump++) {
-        et_facts *facts = &scan->seen[dump].facts;
-        const et_facts *read = &scan->read[dump];
-        scan->dumps[dump]->was_read |= scan->is_whole;
-        facts->documents = read->documents;
-        facts->unscored = read->unscored;
-        facts->masked = read->masked;
-        facts->skipped = read->skipped;
-        facts->noted = read->noted;
-        facts->was_sorted = read->was_sorted;
-        facts->later_window_gap = et_watch_finish(&run->watches[dump]);
-        if (scan->is_whole && et_tidying_check(&scan->seen[dump], scan->dumps[dump], error))
-            return -1;
-    }
-    et_groups_free(&scan->groups);
-    return et_tally_groups(&run->tally, &run->aligner.units, &scan->groups) ? 0 : et_fail_memory(error);
-}
-
-/* Sets *needs_route if the pass failed only for want of one, or of a better one. */
-static int try_pass(et_scan *scan, const et_pass *pass, bool *needs_route, et_error *error)
-{
-    attempt *run = calloc(1, sizeof *run);
-    if (!run)
-        return et_fail_memory(error);
-    run->scan = scan;
-    run->pass = pass;
-    if (pass->begin)
-        pass->begin(pass->user);
-    et_stages stages = {run, fill_block, reduce_block, fold_block};
-    int status = start_attempt(run, error) ||
-                 et_pipeline_run(run->feeds, run->aligner.lane_count, &stages, scan->options, error) ||
-                 conclude(run, error);
-    const et_lane *disordered = run->aligner.disordered;
-    *needs_route =
-        disordered && error->status == ET_ERROR_INPUT && !scan->route.dumps[disordered->dump].store;
-    if (*needs_route && scan->route.rank_of)
-        scan->route.dumps[disordered->dump].is_sorted = true;
-    end_attempt(run);
-    free(run);
-    return status ? -1 : 0;
-}
-
-int et_scan_run(et_scan *scan, const et_pass *pass, et_error *error)
-{
-    scan->started_over = false;
-    for (bool needs_route = false;; scan->started_over = true) {
-        bool is_routed = !needs_route ||
-                         et_route_make(&scan->route, scan->feeds, &scan->catalog, scan->options, error) == 0;
-        if (is_routed && try_pass(scan, pass, &needs_route, error) == 0)
-            return 0;
-        if (scan->route.must_restart || !is_routed)
-            et_route_forget(&scan->route);
-        if (!scan->route.must_restart && !(is_routed && needs_route))
-            return -1;
-        scan->route.must_restart = false;
+    for (size_t i = 0; i < scan->accumulators.count; i++) {
+        et_accumulator *accumulator = scan->accumulators.at[i];
+        if (is_over(accumulator))
+            continue;
+        accumulator->stage = ET_UNTRIED;
+        accumulator->attempts = 0;
     }
 }
 
-const et_groups *et_scan_groups(const et_scan *scan)
+static et_stage next_stage(et_accumulator *accumulator, et_next_step step, bool is_whole)
 {
-    return &scan->groups;
+    if (step == ET_PLAN_AGAIN && accumulator->attempts >= MOST_ATTEMPTS)
+        step = et_fail(&accumulator->refusal, "the dumps changed while they were being read");
+    switch (step) {
+    case ET_GO_ON:
+        return is_whole ? ET_DONE : ET_TRIED;
+    case ET_PLAN_AGAIN:
+        return is_whole ? ET_TRIED : accumulator->stage;
+    case ET_SEEN_ENOUGH:
+        return ET_DONE;
+    default:
+        return ET_REFUSED;
+    }
 }
 
-const et_facts *et_scan_facts(const et_scan *scan, size_t dump)
+/* Finishes the party's checks, or the rest. Returns false if one of them has everybody start over. */
+static bool finish_members(const et_scan *scan, et_pass *pass, bool is_whole, bool are_checks)
 {
-    return &scan->seen[dump].facts;
+    for (size_t i = 0; i < scan->party.count; i++) {
+        et_accumulator *accumulator = scan->party.at[i];
+        if (accumulator->type->is_check != are_checks || is_over(accumulator))
+            continue;
+        et_next_step step = et_pass_finish(pass, i);
+        if (step == ET_START_OVER)
+            return false;
+        accumulator->attempts++;
+        accumulator->stage = next_stage(accumulator, step, is_whole);
+    }
+    pass_on_refusals(scan);
+    return true;
 }
 
-bool et_scan_is_whole(const et_scan *scan)
+static et_read_status finish_party(const et_scan *scan, et_pass *pass, bool is_whole, et_error *error)
 {
-    return scan->is_whole;
+    if (et_pass_end(pass, is_whole, error))
+        return ET_READ_FAILED;
+    if (finish_members(scan, pass, is_whole, true) && finish_members(scan, pass, is_whole, false))
+        return ET_READ_OK;
+    return ET_READ_RESTARTS;
 }
 
-bool et_scan_started_over(const et_scan *scan)
+/* Takes the party through the first count bundles of the survey if there is one, and else through the files.
+ */
+static et_read_status feed_party(et_scan *scan, size_t count, et_error *error)
 {
-    return scan->started_over;
+    et_pass *pass =
+        et_pass_begin(&scan->party, scan->read.at, scan->read.count, et_slot_count(&scan->settings));
+    if (!pass)
+        return et_fail_memory(error);
+    et_consumer consumer = et_pass_consumer(pass);
+    et_read_status status = scan->survey.is_made
+                                ? et_survey_replay(&scan->survey, count, &consumer, &scan->settings, error)
+                                : et_read_frames(scan->reader, scan->read.at, &consumer, NULL, error);
+    if (status == ET_READ_OK || status == ET_READ_STOPPED)
+        status = finish_party(scan, pass, status == ET_READ_OK, error);
+    et_pass_free(pass);
+    return status;
 }
 
-const char *et_scan_domain(const et_scan *scan, size_t group)
+/* Does the next thing that brings an accumulator nearer its end: a survey, a trial on that, or a pass. */
+static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_error *error)
 {
-    return group && group <= ET_MOST_DOMAINS ? scan->catalog.labels[group - 1] : NULL;
+    if (!accumulator->run_count) {
+        et_next_step step = accumulator->type->finish(accumulator, &accumulator->refusal);
+        accumulator->stage = step == ET_REFUSE ? ET_REFUSED : ET_DONE;
+        return ET_READ_OK;
+    }
+    if (gather_guessers(scan)) {
+        scan->counts.trials++;
+        return feed_party(scan, scan->survey.start_count, error);
+    }
+    gather_party(scan, accumulator);
+    if (party_lacks_survey(scan)) {
+        scan->counts.surveys++;
+        if (open_files(scan, error))
+            return ET_READ_FAILED;
+        return et_survey_make(&scan->survey, scan->reader, scan->read.at, scan->read.count, &scan->settings,
+                              error);
+    }
+    scan->counts.passes++;
+    if (!survey_holds_party(scan)) {
+        scan->counts.passes_over_files++;
+        if (open_files(scan, error))
+            return ET_READ_FAILED;
+    }
+    return feed_party(scan, scan->survey.bundles.count, error);
 }
 
-int64_t et_scan_shift(const et_scan *scan, size_t dump)
+/* The one loop that every analysis goes through. */
+static int run_to_stage(et_accumulator *accumulator, et_stage goal, et_error *error)
 {
-    return scan->shifts[dump];
+    et_scan *scan = accumulator->scan;
+    for (pass_on_refusals(scan); accumulator->stage < goal; pass_on_refusals(scan)) {
+        et_accumulator *next = first_in_line(accumulator);
+        if (next->stage == ET_REFUSED)
+            continue; /* its refusal has yet to be passed on */
+        et_read_status status = take_step(scan, next, error);
+        if (status == ET_READ_FAILED) {
+            et_scan_stop_reading(scan);
+            return -1;
+        }
+        if (status == ET_READ_RESTARTS)
+            start_over(scan);
+    }
+    if (accumulator->stage != ET_REFUSED)
+        return 0;
+    *error = accumulator->refusal;
+    return -1;
 }
 
-void et_scan_set_shift(et_scan *scan, size_t dump, int64_t shift)
+int et_scan_await(const et_accumulator *accumulator, et_error *error)
 {
-    scan->shifts[dump] = shift;
+    return run_to_stage(owned(accumulator), ET_DONE, error);
+}
+
+int et_scan_await_trial(const et_accumulator *accumulator, et_error *error)
+{
+    owned(accumulator)->guesses = true;
+    return run_to_stage(owned(accumulator), ET_TRIED, error);
+}
+
+int et_scan_run(et_scan *scan, et_error *error)
+{
+    for (size_t i = 0; i < scan->accumulators.count; i++)
+        if (et_scan_await(scan->accumulators.at[i], error))
+            return -1;
+    return 0;
 }

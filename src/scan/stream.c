@@ -14,7 +14,7 @@ static int add_sorted(et_entries *output, et_parcel *parcel, et_error *error)
     return 0;
 }
 
-static int add_parcel(et_stream *stream, et_parcel *parcel, et_error *error)
+static et_fill_status add_parcel(et_stream *stream, et_parcel *parcel, et_error *error)
 {
     et_sequencer *sequencer = &stream->sequencer;
     const et_reading *reading = parcel->reading;
@@ -25,10 +25,10 @@ static int add_parcel(et_stream *stream, et_parcel *parcel, et_error *error)
     et_arrival arrival = {parcel->batch, &reading->file, reading->shard, parcel->first_row, parcel};
     et_sequence_status status = et_sequence_batch(sequencer, &arrival, error);
     if (status != ET_SEQUENCE_RESTARTS)
-        return status;
+        return status == ET_SEQUENCE_FAILED ? ET_FILL_FAILED : ET_FILL_DONE;
     stream->feed->dump->pos_offset = sequencer->better_pos_offset;
     *stream->must_restart = true;
-    return et_fail(error, "positions have another base");
+    return ET_FILL_RESTARTS;
 }
 
 static void move_counts(et_stream *stream)
@@ -65,12 +65,13 @@ et_fill_status et_stream_next(et_stream *stream, et_pipeline *pipeline, et_error
     parcel->users = 0;
     const et_entries *output = &stream->sequencer.output;
     size_t first_new = output->count;
-    int status = et_feed_receive(stream->feed, parcel, error) || add_parcel(stream, parcel, error);
+    et_fill_status status =
+        et_feed_receive(stream->feed, parcel, error) ? ET_FILL_FAILED : add_parcel(stream, parcel, error);
     for (size_t i = first_new; i < output->count; i++)
         ((et_parcel *)output->at[i].owner)->users++;
     move_counts(stream);
     if (!parcel->batch)
-        et_feed_finish_shard(stream->feed, parcel);
+        et_feed_finish_shard(parcel);
     hold(stream, pipeline, parcel);
-    return status ? ET_FILL_FAILED : ET_FILL_BLOCK;
+    return status;
 }

@@ -3,21 +3,21 @@
 #define ET_SCAN_STREAM_H
 
 #include "scan/pipeline.h"
-#include "scan/scan.h"
+#include "scan/run.h"
 #include "scores/sequence.h"
 
 /* Zeroed but for the first three members and the start of the sequencer. */
 typedef struct et_stream {
     et_feed *feed;
     et_facts *facts;
-    bool *must_restart; /* set, as the stream fails, when the dump's pos_offset has changed */
+    bool *must_restart; /* set, with ET_FILL_RESTARTS, when the dump's pos_offset has changed */
     et_sequencer sequencer;
 
     bool has_ended;
     et_parcel *first_held, *last_held; /* those that the sequencer may still need */
 } et_stream;
 
-/* Takes the feed's next parcel and appends its entries to the sequencer's output. Returns ET_FILL_BLOCK if
+/* Takes the feed's next parcel and appends its entries to the sequencer's output. Returns ET_FILL_DONE if
  * it did. An entry's owner is its parcel, of which it counts as a user. */
 et_fill_status et_stream_next(et_stream *stream, et_pipeline *pipeline, et_error *error);
 

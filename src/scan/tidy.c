@@ -10,15 +10,6 @@
 #define NOISE_MOST 1.0
 enum { ENOUGH_REPEATS = 32 };
 
-const char *et_frame_doc_name(const et_frame *frame, char *buffer, size_t size)
-{
-    if (frame->doc_text)
-        et_format_into(buffer, size, "%s", frame->doc_text);
-    else
-        et_format_into(buffer, size, "%lld", (long long)frame->doc_number);
-    return buffer;
-}
-
 static int64_t common_divisor(int64_t a, int64_t b)
 {
     if (a && !(a & (a - 1)) && !(b & (a - 1)))

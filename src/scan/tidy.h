@@ -3,7 +3,8 @@
 #ifndef ET_SCAN_TIDY_H
 #define ET_SCAN_TIDY_H
 
-#include "scan/scan.h"
+#include "scan/frame.h"
+#include "scan/run.h"
 
 /* What tidying some frames has shown of one dump. Starts zeroed. */
 typedef struct et_tidying {

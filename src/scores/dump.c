@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "io/shards.h"
-#include "scan/cache.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -33,10 +32,6 @@ static et_dump *finish(et_dump *dump, int status)
 
 static void forget_description(et_dump *dump)
 {
-    for (size_t i = 0; i < dump->shards.count; i++) {
-        et_cache_free(dump->shards.at[i].cache);
-        dump->shards.at[i].cache = NULL;
-    }
     dump->is_described = false;
     dump->pos_offset = 0;
 }
@@ -45,7 +40,6 @@ void et_dump_close(et_dump *dump)
 {
     if (!dump)
         return;
-    forget_description(dump);
     for (size_t i = 0; i < dump->shards.count; i++)
         free(dump->shards.at[i].path);
     for (size_t i = 0; i < dump->arrays.count; i++)

@@ -6,12 +6,9 @@
 
 #include <earlytok/dump.h>
 
-typedef struct et_cache et_cache;
-
 typedef struct et_shard {
     char *path;
     uint64_t size;
-    et_cache *cache; /* its batches, if it is small and has been read through */
 } et_shard;
 
 struct et_dump {
@@ -33,7 +30,6 @@ struct et_dump {
     bool has_context;
     bool flattens_rows; /* window rows are only a way of storing a list of scores */
 
-    bool was_read; /* to its end */
     /* Added to the file's own pos, once the scores show that it counts from another base. */
     int pos_offset;
 };

@@ -23,6 +23,36 @@ double et_sum_losses(et_segments segments)
     return sum;
 }
 
+double et_sum_bytes(et_segments segments)
+{
+    uint64_t sum = 0, missing = 0;
+    for (size_t i = 0; i < segments.count; i++) {
+        const uint32_t *bytes = et_segment_column(&segments.at[i], ET_FIELD_BYTES);
+        if (!bytes)
+            return NAN;
+        for (uint32_t j = 0; j < segments.at[i].count; j++) {
+            sum += bytes[j];
+            missing += bytes[j] == ET_MISSING;
+        }
+    }
+    return missing ? NAN : (double)sum;
+}
+
+bool et_select_between(et_arena *arena, et_segments segments, int64_t pos, int64_t end, et_segments *selected)
+{
+    et_segment *list = et_arena_take(arena, segments.count, sizeof *list);
+    if (!list)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < segments.count; i++) {
+        const et_segment *next = &segments.at[i];
+        if (next->pos < end && et_segment_end(next) > pos)
+            list[count++] = et_segment_part(next, ET_MAX(pos, next->pos), ET_MIN(end, et_segment_end(next)));
+    }
+    *selected = (et_segments){list, count};
+    return true;
+}
+
 /* The pos of the first input of the first score's window. */
 static int64_t window_start(const et_segment *segment)
 {

@@ -1,4 +1,4 @@
-/* Segments: runs of scores of consecutive tokens, and the ways of choosing among them and pairing them. */
+/* Segments: the scores of consecutive tokens, and the ways of choosing among them and pairing them. */
 #ifndef ET_SCORES_SEGMENT_H
 #define ET_SCORES_SEGMENT_H
 
@@ -68,10 +68,25 @@ static inline et_segment et_segment_within(const et_segment *segment, int64_t le
     return et_segment_part(segment, pos, pos + (segment->step ? last - first + 1 : segment->count));
 }
 
+/* Whether any of them scores a token from pos up to end. */
+static inline bool et_has_scores_between(et_segments segments, int64_t pos, int64_t end)
+{
+    for (size_t i = 0; i < segments.count; i++)
+        if (segments.at[i].pos < end && et_segment_end(&segments.at[i]) > pos)
+            return true;
+    return false;
+}
+
 uint64_t et_count_scores(et_segments segments);
 double et_sum_losses(et_segments segments);
+/* NaN if any token lacks its bytes. */
+double et_sum_bytes(et_segments segments);
 
 /* The functions below allocate from the arena, and return false when memory is short. */
+
+/* The scores of the tokens from pos up to end, in the same order. */
+bool et_select_between(et_arena *arena, et_segments segments, int64_t pos, int64_t end,
+                       et_segments *selected);
 
 typedef struct et_repeats {
     uint64_t count;

@@ -16,18 +16,18 @@ enum {
 void et_groups_free(et_groups *groups)
 {
     free(groups->rows);
-    *groups = (et_groups){0};
+    *groups = (et_groups){.documents = groups->documents, .block_length = groups->block_length};
 }
 
-double *et_sums_at(et_sums *sums, uint32_t unit, size_t first, size_t width)
+double *et_sums_at(et_sums *sums, uint32_t key, size_t first, size_t width)
 {
     if (sums->entries.count) {
-        const struct et_sums_entry *last = &sums->entries.at[sums->entries.count - 1];
-        if (last->unit == unit && last->first <= first && first + width <= last->first + last->width)
+        const et_sums_entry *last = &sums->entries.at[sums->entries.count - 1];
+        if (last->key == key && last->first <= first && first + width <= last->first + last->width)
             return sums->values.at + sums->values.count - last->width + (first - last->first);
     }
     if (!et_reserve(&sums->values, sums->values.count + width + 1) ||
-        !et_push(&sums->entries, (struct et_sums_entry){unit, (uint32_t)first, (uint32_t)width}))
+        !et_push(&sums->entries, (et_sums_entry){key, (uint32_t)first, (uint32_t)width}))
         return NULL;
     sums->values.count += width;
     return memset(sums->values.at + sums->values.count - width, 0, width * sizeof(double));
@@ -89,19 +89,53 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos)
     return FIRST_BLOCK + (uint32_t)units->block_count - 1;
 }
 
-bool et_tally_add(et_tally *tally, et_sums *sums)
+/* The place among the documents of a unit that is an early document or a block. */
+static size_t document_of(const et_units *units, size_t unit)
+{
+    return unit < FIRST_BLOCK ? unit - FIRST_DOCUMENT : units->blocks[unit - FIRST_BLOCK].doc;
+}
+
+/* Once groups must be hashes, the early documents need no rows of their own, which halves the memory. No
+ * later unit changes the parts of units that this reads. */
+static bool hash_early_documents(et_tally *tally, const et_units *units)
+{
+    for (size_t unit = FIRST_DOCUMENT; unit < tally->rows.count; unit++) {
+        et_doubles *from = &tally->rows.at[unit];
+        if (!from->count)
+            continue;
+        et_doubles *to = &tally->rows.at[FIRST_HASH + units->hashes[document_of(units, unit)]];
+        if (!et_extend(to, from->count))
+            return false;
+        et_add_into(to->at, from->at, from->count);
+        free(from->at);
+        *from = (et_doubles){0};
+    }
+    tally->is_hashed = true;
+    return true;
+}
+
+double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width)
+{
+    bool is_hash = unit >= FIRST_HASH && unit < FIRST_DOCUMENT;
+    if (is_hash && !tally->is_hashed && !hash_early_documents(tally, units))
+        return NULL;
+    if (!et_extend(&tally->rows, (size_t)unit + 1) || !et_extend(&tally->rows.at[unit], ET_MAX(width, 1)))
+        return NULL;
+    return tally->rows.at[unit].at;
+}
+
+bool et_tally_add(et_tally *tally, const et_units *units, et_sums *sums)
 {
     const double *values = sums->values.at;
     for (size_t i = 0; i < sums->entries.count; i++) {
-        struct et_sums_entry entry = sums->entries.at[i];
-        if (!et_extend(&tally->rows, (size_t)entry.unit + 1) ||
-            !et_extend(&tally->rows.at[entry.unit], (size_t)entry.first + entry.width))
+        et_sums_entry entry = sums->entries.at[i];
+        double *row = et_tally_row(tally, units, entry.key, (size_t)entry.first + entry.width);
+        if (!row)
             return false;
-        if (entry.width)
-            et_add_into(tally->rows.at[entry.unit].at + entry.first, values, entry.width);
+        et_add_into(row + entry.first, values, entry.width);
         values += entry.width;
     }
-    sums->entries.count = sums->values.count = 0;
+    et_sums_empty(sums);
     return true;
 }
 
@@ -115,7 +149,7 @@ static size_t group_of(const et_units *units, size_t unit)
             group += !same_block(&units->blocks[i - 1], &units->blocks[i], units->level);
         return group;
     }
-    size_t doc = unit < FIRST_BLOCK ? unit - FIRST_DOCUMENT : units->blocks[unit - FIRST_BLOCK].doc;
+    size_t doc = document_of(units, unit);
     return units->documents > ET_MOST_GROUPS ? units->hashes[doc] : doc;
 }
 

@@ -13,6 +13,9 @@
 
 enum { ET_LEAST_DOCUMENTS = 5, ET_MOST_GROUPS = 1024, ET_MOST_BLOCKS = 32, ET_NO_UNIT = 0 };
 
+/* A cell: the two sums behind a mean. */
+enum { ET_CELL_SUM, ET_CELL_COUNT, ET_CELL };
+
 typedef struct et_groups {
     size_t count, width;
     double *rows;  /* count rows of width sums */
@@ -38,18 +41,31 @@ static inline double et_grand_total(const et_groups *groups, size_t column)
     return column < groups->width ? groups->grand[column] : 0;
 }
 
+/* Frees the sums. What they were made of (documents and block_length) is still told. */
 void et_groups_free(et_groups *groups);
 
 /* The group of a document when there are more documents than groups. */
 uint16_t et_hashed_group(uint64_t doc_key);
 
-/* The sums of one block of frames, in the order in which they were made. */
+/* Some columns of one row. */
+typedef struct et_sums_entry {
+    uint32_t key, first, width;
+} et_sums_entry;
+
+/* Sums that one thread has made, in the order in which it made them. Starts zeroed. */
 typedef struct et_sums {
-    ET_VECTOR(struct et_sums_entry { uint32_t unit, first, width; }) entries;
-    et_doubles values;
+    ET_VECTOR(et_sums_entry) entries;
+    et_doubles values; /* of one entry after another */
 } et_sums;
 
-double *et_sums_at(et_sums *sums, uint32_t unit, size_t first, size_t width);
+/* width sums to add to, which stay valid until the next call. NULL when memory is short. */
+double *et_sums_at(et_sums *sums, uint32_t key, size_t first, size_t width);
+
+static inline void et_sums_empty(et_sums *sums)
+{
+    sums->entries.count = sums->values.count = 0;
+}
+
 void et_sums_free(et_sums *sums);
 
 /* Gives out units, to the tokens of one document after another. Starts zeroed. */
@@ -72,10 +88,16 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos);
 /* The sums of a pass, by unit. Starts zeroed. */
 typedef struct et_tally {
     ET_VECTOR(et_doubles) rows;
+    bool is_hashed; /* the documents have outnumbered the groups */
 } et_tally;
 
-/* Adds sums and empties them. These return false when memory is short. */
-bool et_tally_add(et_tally *tally, et_sums *sums);
+/* These fail only when memory is short. */
+
+/* A unit's first width sums, to add to. Another thread may be giving out later units meanwhile. */
+double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width);
+/* Adds sums whose keys are units, and empties them. */
+bool et_tally_add(et_tally *tally, const et_units *units, et_sums *sums);
+/* Moves the tally's sums into groups. */
 bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups);
 void et_tally_free(et_tally *tally);
 

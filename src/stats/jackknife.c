@@ -79,3 +79,21 @@ bool et_jackknife(const et_groups *groups, size_t width, size_t weight, et_stati
     free(sums);
     return true;
 }
+
+et_estimate et_divided(et_estimate estimate, double divisor)
+{
+    return (et_estimate){estimate.value / divisor, estimate.se / divisor, estimate.low / divisor,
+                         estimate.high / divisor, estimate.groups};
+}
+
+et_estimate et_perplexity(et_estimate loss)
+{
+    return (et_estimate){exp(loss.value), exp(loss.value) * loss.se, exp(loss.low), exp(loss.high),
+                         loss.groups};
+}
+
+et_estimate et_relative_change(et_estimate rise)
+{
+    return (et_estimate){expm1(rise.value), exp(rise.value) * rise.se, expm1(rise.low), expm1(rise.high),
+                         rise.groups};
+}

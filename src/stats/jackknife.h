@@ -39,6 +39,13 @@ typedef void et_statistics(void *user, const double *sums, double *values);
 bool et_jackknife(const et_groups *groups, size_t width, size_t weight, et_statistics *statistics, void *user,
                   double confidence, et_estimate *estimates, size_t count);
 
+/* The divisor is positive. */
+et_estimate et_divided(et_estimate estimate, double divisor);
+
+/* A loss as a perplexity, and a rise in loss as the fraction by which perplexity rises. */
+et_estimate et_perplexity(et_estimate loss);
+et_estimate et_relative_change(et_estimate rise);
+
 /* Whether the interval is known and lies wholly on one side of 0. */
 static inline bool et_excludes_zero(et_estimate estimate)
 {

@@ -7,9 +7,6 @@
 
 #include "stats/jackknife.h"
 
-/* A cell is two sums. */
-enum { ET_CELL_SUM, ET_CELL_COUNT, ET_CELL };
-
 /* Adds a stratum's difference, cell less reference, to a cell of weighted differences and weights. */
 static inline void et_add_matched(double *to, const double *cell, const double *reference)
 {

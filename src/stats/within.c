@@ -13,31 +13,21 @@ void et_within_free(et_within *within)
     *within = (et_within){0};
 }
 
-bool et_within_add(et_within *within, size_t first, size_t end, const double *pairs)
+bool et_within_add(et_within *within, const double *cells, size_t first, size_t end)
 {
-    if (!et_extend(&within->bins, end + 1) || !et_extend(&within->changes, end * (end + 1) / 2) ||
+    if (!et_extend(&within->bins, end) || !et_extend(&within->changes, end * (end + 1) / 2) ||
         !et_reserve(&within->steps, end))
         return false;
-    within->doc_first = within->doc_end ? ET_MIN(within->doc_first, first) : first;
-    within->doc_end = ET_MAX(within->doc_end, end);
-    for (size_t bin = first; bin < end; bin++, pairs += 2) {
-        within->bins.at[bin].doc_sum += pairs[0];
-        within->bins.at[bin].doc_count += pairs[1];
-    }
-    return true;
-}
-
-void et_within_end_document(et_within *within)
-{
-    struct et_within_bin *bins = within->bins.at;
     struct et_within_step *steps = within->steps.at;
-    size_t first = within->doc_first, end = within->doc_end, step_count = 0;
+    size_t step_count = 0;
     double count = 0, sum = 0;
     for (size_t bin = first ? first - 1 : 0; bin < end; bin++) {
-        count += bins[bin].doc_count;
-        sum += bins[bin].doc_sum;
-        if (bins[bin].doc_count != bins[bin + 1].doc_count)
-            steps[step_count++] = (struct et_within_step){bin, bins[bin].doc_count - bins[bin + 1].doc_count};
+        const double *cell = cells + bin * ET_CELL;
+        double step = cell[ET_CELL_COUNT] - (bin + 1 < end ? cell[ET_CELL + ET_CELL_COUNT] : 0);
+        count += cell[ET_CELL_COUNT];
+        sum += cell[ET_CELL_SUM];
+        if (step != 0)
+            steps[step_count++] = (struct et_within_step){bin, step};
     }
     double weight = count ? 1 / count : 0;
     for (size_t i = 0; i < step_count; i++) {
@@ -45,14 +35,15 @@ void et_within_end_document(et_within *within)
         for (size_t j = 0; j <= i; j++)
             row[steps[j].bin] += steps[i].size * weight * steps[j].size;
     }
-    for (struct et_within_bin *bin = bins + first; bin < bins + end; bin++) {
-        bin->count += bin->doc_count;
-        bin->sum += bin->doc_sum;
-        bin->expected += bin->doc_count * sum * weight;
-        bin->documents += bin->doc_count != 0;
-        bin->doc_count = bin->doc_sum = 0;
+    for (size_t bin = first; bin < end; bin++) {
+        const double *cell = cells + bin * ET_CELL;
+        struct et_within_bin *to = &within->bins.at[bin];
+        to->count += cell[ET_CELL_COUNT];
+        to->sum += cell[ET_CELL_SUM];
+        to->expected += cell[ET_CELL_COUNT] * sum * weight;
+        to->documents += cell[ET_CELL_COUNT] != 0;
     }
-    within->doc_first = within->doc_end = 0;
+    return true;
 }
 
 /* out = (diag(n) - M) x. prefix has room for size numbers. */
@@ -78,7 +69,7 @@ static void apply(const et_within *within, size_t size, const double *x, double 
 bool et_within_solve(const et_within *within, double *means)
 {
     const struct et_within_bin *bins = within->bins.at;
-    size_t size = within->bins.count ? within->bins.count - 1 : 0;
+    size_t size = within->bins.count;
     double *residual = calloc(4 * size + 1, sizeof *residual), tokens = 0, previous = 1;
     if (!residual)
         return false;

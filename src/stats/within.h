@@ -7,34 +7,28 @@
 #ifndef ET_STATS_WITHIN_H
 #define ET_STATS_WITHIN_H
 
-#include "base/vector.h"
-
-#include <stdint.h>
+#include "stats/groups.h"
 
 /* Starts zeroed. */
 typedef struct et_within {
     ET_VECTOR(struct et_within_bin {
-        double count, sum;         /* of finished documents */
-        double expected;           /* the sum if each token had its document's mean */
-        double doc_count, doc_sum; /* of the open document */
+        double count, sum;
+        double expected; /* the sum if each token had its document's mean */
         uint64_t documents;
     })
     bins;
-    size_t doc_first, doc_end; /* the open document's bins */
-    et_doubles changes;        /* M over differences, as a packed lower triangle */
+    et_doubles changes; /* M over differences, as a packed lower triangle */
     ET_VECTOR(struct et_within_step {
         size_t bin;
         double size;
     })
-    steps;
+    steps; /* scratch */
 } et_within;
-
-void et_within_end_document(et_within *within);
 
 /* These return false when memory is short. */
 
-/* Adds to the open document: pairs of a sum and a count for the bins from first up to end. */
-bool et_within_add(et_within *within, size_t first, size_t end, const double *pairs);
+/* Adds a document: a cell for each bin from 0 up to end, of which those before first are empty. */
+bool et_within_add(et_within *within, const double *cells, size_t first, size_t end);
 
 /* Writes each bin's mean, centred on the overall mean. Bins that no document links keep their own level. */
 bool et_within_solve(const et_within *within, double *means);

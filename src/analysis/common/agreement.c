@@ -16,7 +16,7 @@ static void note_place(et_agreement *agreement, const et_frame *frame, int64_t p
 {
     if (agreement->pos)
         return;
-    agreement->pos = pos;
+    agreement->pos = pos - ET_MIN(frame->dumps[0].shift, frame->dumps[1].shift);
     et_frame_doc_name(frame, agreement->doc, sizeof agreement->doc);
 }
 
@@ -72,18 +72,40 @@ static void add_sample(et_agreement *agreement, const et_frame *frame, const dou
     }
 }
 
-bool et_agreement_add(et_agreement *agreement, et_arena *arena, const et_frame *frame, size_t a, size_t b)
+bool et_can_compare_tokens(const et_dump *a, const et_dump *b)
 {
+    return a->info.has[ET_FIELD_TOKEN] && b->info.has[ET_FIELD_TOKEN] &&
+           a->info.has_token_text == b->info.has_token_text;
+}
+
+void et_agree_by_tokens(et_agreeing *self)
+{
+    et_run *runs = self->base.runs;
+    if (et_can_compare_tokens(runs[0].dump, runs[1].dump))
+        runs[0].wants = runs[1].wants = ET_FIELD_BIT(ET_FIELD_TOKEN);
+}
+
+int et_plan_agreement(void *self, et_error *error)
+{
+    (void)error;
+    ((et_agreeing *)self)->agreement = (et_agreement){0};
+    return 0;
+}
+
+int et_add_agreement(const void *self, et_work *work, const et_frame *frame, et_error *error)
+{
+    et_agreement *agreement = work->partial;
     et_pairs pairs;
-    if (!et_pair_tokens(arena, frame->dumps[a].largest, frame->dumps[b].largest, &pairs))
-        return false;
+    if (!et_pair_tokens(work->arena, frame->dumps[0].largest, frame->dumps[1].largest, &pairs))
+        return et_fail_memory(error);
     double compared = agreement->compared, mismatched = agreement->mismatched;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         agreement->shared += pair->a.count;
-        compare_tokens(agreement, frame, pair);
+        if (et_agrees_by_tokens(self))
+            compare_tokens(agreement, frame, pair);
     }
     if (agreement->compared > compared && agreement->mismatched == mismatched)
-        return true; /* the tokens settle it, so the losses need not */
+        return 0; /* the tokens settle it, so the losses need not */
     double a_losses[SAMPLED_A_FRAME], b_losses[SAMPLED_A_FRAME];
     size_t size = 0;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count && size < SAMPLED_A_FRAME; pair++) {
@@ -94,11 +116,13 @@ bool et_agreement_add(et_agreement *agreement, et_arena *arena, const et_frame *
     }
     if (size > 1)
         add_sample(agreement, frame, a_losses, b_losses, size);
-    return true;
+    return 0;
 }
 
-void et_agreement_merge(et_agreement *whole, et_agreement *part)
+et_next_step et_merge_agreement(void *self, et_work *work, et_error *error)
 {
+    (void)error;
+    et_agreement *whole = &((et_agreeing *)self)->agreement, *part = work->partial;
     whole->shared += part->shared;
     whole->compared += part->compared;
     whole->mismatched += part->mismatched;
@@ -116,6 +140,7 @@ void et_agreement_merge(et_agreement *whole, et_agreement *part)
         memcpy(whole->doc, part->doc, sizeof whole->doc);
     }
     *part = (et_agreement){0};
+    return ET_GO_ON;
 }
 
 double et_loss_correlation(const et_agreement *agreement)
@@ -125,7 +150,7 @@ double et_loss_correlation(const et_agreement *agreement)
     return varies ? agreement->products / sqrt(agreement->a_squares * agreement->b_squares) : NAN;
 }
 
-static et_agreeing judge_losses(const et_agreement *seen)
+static et_likeness judge_losses(const et_agreement *seen)
 {
     double correlation = et_loss_correlation(seen), margin = 2.5 / sqrt(seen->freedom);
     double notable = NOTABLE_SHARE * seen->judged;
@@ -138,13 +163,14 @@ static et_agreeing judge_losses(const et_agreement *seen)
     return correlation + margin < LEAST_CORRELATION && !has_broken ? ET_TEXTS_DIFFER : ET_TEXTS_UNCLEAR;
 }
 
-et_agreeing et_judge_agreement(const et_agreement *agreement, const et_dump *a, const et_dump *b)
+et_likeness et_judge_agreement(const et_agreeing *self)
 {
+    const et_agreement *agreement = &self->agreement;
     if (!agreement->compared)
         return judge_losses(agreement);
     if (!agreement->mismatched)
         return ET_TEXTS_AGREE;
     /* Tools spell the same token's text in different ways, so there the losses may yet show one text. */
-    bool has_text = a->info.has_token_text || b->info.has_token_text;
+    bool has_text = self->base.runs[0].dump->info.has_token_text;
     return has_text && judge_losses(agreement) == ET_TEXTS_AGREE ? ET_TEXTS_AGREE : ET_TEXTS_DIFFER;
 }

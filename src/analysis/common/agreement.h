@@ -1,9 +1,9 @@
-/* Whether two runs scored the same text: by their tokens if both have them, else by how their losses
+/* The evidence that two runs scored the same text: their tokens if both have them, and else how their losses
  * correlate. Any two language models find much the same tokens hard. */
 #ifndef ET_ANALYSIS_COMMON_AGREEMENT_H
 #define ET_ANALYSIS_COMMON_AGREEMENT_H
 
-#include "scan/scan.h"
+#include "scan/accumulator.h"
 
 /* Starts zeroed. */
 typedef struct et_agreement {
@@ -16,14 +16,31 @@ typedef struct et_agreement {
     int64_t pos;
 } et_agreement;
 
-bool et_agreement_add(et_agreement *agreement, et_arena *arena, const et_frame *frame, size_t a, size_t b);
+/* An accumulator over two runs that gathers their agreement. It compares tokens if its runs want them. */
+typedef struct et_agreeing {
+    et_accumulator base;
+    et_agreement agreement;
+} et_agreeing;
 
-/* Adds a later part, and zeroes it. */
-void et_agreement_merge(et_agreement *whole, et_agreement *part);
+/* The parts of its type, whose partial is an et_agreement. */
+int et_plan_agreement(void *self, et_error *error);
+int et_add_agreement(const void *self, et_work *work, const et_frame *frame, et_error *error);
+et_next_step et_merge_agreement(void *self, et_work *work, et_error *error);
 
-typedef enum { ET_TEXTS_DIFFER, ET_TEXTS_UNCLEAR, ET_TEXTS_AGREE } et_agreeing;
+/* Whether both dumps have tokens of one kind, ids or text. */
+bool et_can_compare_tokens(const et_dump *a, const et_dump *b);
 
-et_agreeing et_judge_agreement(const et_agreement *agreement, const et_dump *a, const et_dump *b);
+/* Has it read and compare the runs' tokens, if it can. */
+void et_agree_by_tokens(et_agreeing *self);
+
+static inline bool et_agrees_by_tokens(const et_agreeing *self)
+{
+    return et_has_field(self->base.runs[0].wants, ET_FIELD_TOKEN);
+}
+
+typedef enum et_likeness { ET_TEXTS_DIFFER, ET_TEXTS_UNCLEAR, ET_TEXTS_AGREE } et_likeness;
+
+et_likeness et_judge_agreement(const et_agreeing *self);
 
 /* NaN if either run's losses do not vary. */
 double et_loss_correlation(const et_agreement *agreement);

@@ -1,41 +1,6 @@
 #include "analysis/common/bins.h"
 
-#include "api/options.h"
-#include "base/error.h"
-#include "base/text.h"
-
 #include <math.h>
-#include <strings.h>
-
-static bool parse_edges(const char *text, et_bins *bins)
-{
-    for (int64_t previous = -1, edge; *text; previous = edge) {
-        size_t length = strcspn(text, ", ");
-        if (!et_parse_integer(text, length, &edge) || edge <= previous || edge >= ET_MOST_CONTEXT ||
-            bins->edge_count == ET_MOST_EDGES)
-            return false;
-        if (edge)
-            bins->edges[bins->edge_count++] = edge;
-        text += length + strspn(text + length, ", ");
-    }
-    return bins->edge_count;
-}
-
-int et_bins_from_options(const et_options *options, et_bins *bins, et_error *error)
-{
-    const char *text = et_option_text(options, "bins");
-    *bins = (et_bins){0};
-    if (!text || strcasecmp(text, "log2") == 0)
-        return 0;
-    if (!parse_edges(text, bins)) {
-        et_fail(error, "--bins cannot be '%s'", text);
-        return et_remedy(error, "give log2, a width such as 64, or up to %d rising edges such as 16,64,256",
-                         ET_MOST_EDGES);
-    }
-    if (!strpbrk(text, ", "))
-        *bins = (et_bins){.width = bins->edges[0]};
-    return 0;
-}
 
 size_t et_bin_between_edges(const et_bins *bins, int64_t context)
 {

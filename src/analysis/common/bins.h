@@ -2,9 +2,8 @@
 #ifndef ET_ANALYSIS_COMMON_BINS_H
 #define ET_ANALYSIS_COMMON_BINS_H
 
+#include "base/error.h"
 #include "scores/segment.h"
-
-#include <earlytok/analysis.h>
 
 enum { ET_MOST_BINS = 2048, ET_MOST_EDGES = 256 };
 
@@ -14,8 +13,6 @@ typedef struct et_bins {
     size_t edge_count;
     int64_t edges[ET_MOST_EDGES]; /* each bin's last context; one more bin takes the rest */
 } et_bins;
-
-int et_bins_from_options(const et_options *options, et_bins *bins, et_error *error);
 
 size_t et_bin_between_edges(const et_bins *bins, int64_t context);
 

@@ -1,6 +1,11 @@
 #include "analysis/common/models.h"
 
+#include "analysis/common/protocol.h"
 #include "base/kernels.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #define SAME_RMS 0.001
 #define NEAR_RMS 0.1
@@ -41,89 +46,120 @@ bool et_is_near(double distance, double to_other)
     return distance < NEAR_RMS && 3 * distance < to_other;
 }
 
+bool et_names_side(const char *model, size_t side)
+{
+    return strcasecmp(model, side ? "candidate" : "baseline") == 0;
+}
+
+typedef struct grouping {
+    et_models models;
+    size_t *model_of; /* for each run, the first run of its model */
+    size_t *numbers;  /* what the models' lists point into */
+} grouping;
+
+/* Each run has a distance to every earlier one. */
 static size_t column_of(size_t earlier, size_t later)
 {
     return (later * (later - 1) / 2 + earlier) * ET_DISTANCE_SUMS;
 }
 
-static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
-    size_t count = *(const size_t *)user;
-    double *sums = et_sums_at(&work->sums, ET_NO_UNIT, 0, column_of(0, count));
+    size_t count = ((const et_accumulator *)user)->run_count;
+    double *sums = et_frame_sums(work, frame, 0, column_of(0, count));
+    if (!sums)
+        return et_fail_memory(error);
     for (size_t later = 1; later < count; later++)
         for (size_t earlier = 0; earlier < later; earlier++) {
+            et_arena before = *work->arena;
             et_pairs pairs;
-            if (!sums ||
-                !et_pair_scores(&work->arena, frame->dumps[earlier].largest, frame->dumps[later].all, &pairs))
+            if (!et_pair_scores(work->arena, frame->dumps[earlier].largest, frame->dumps[later].all, &pairs))
                 return et_fail_memory(error);
             et_add_distance(sums + column_of(earlier, later), pairs);
+            et_arena_rewind(work->arena, before);
         }
     return 0;
 }
 
-static bool knows_all_distances(const et_scan *scan, size_t count)
+static bool knows_all_distances(const et_accumulator *base)
 {
-    for (size_t column = 0; column < column_of(0, count); column += ET_DISTANCE_SUMS)
-        if (isinf(et_distance(et_scan_groups(scan), column)))
+    for (size_t column = 0; column < column_of(0, base->run_count); column += ET_DISTANCE_SUMS)
+        if (isinf(et_distance(&base->groups, column)))
             return false;
     return true;
 }
 
-static bool are_scored_alike(et_dump *const *dumps, const et_scan *scan, size_t i, size_t j)
+static size_t find_model(const et_accumulator *base, const size_t *model_of, size_t run)
 {
-    et_run_protocol a = et_protocol_of(dumps[i], et_scan_facts(scan, i)),
-                    b = et_protocol_of(dumps[j], et_scan_facts(scan, j));
-    return a.window == b.window && a.stride == b.stride;
-}
-
-static size_t find_model(et_dump *const *dumps, const et_scan *scan, const size_t *model_of, size_t dump)
-{
-    size_t nearest = dump;
+    const et_run *runs = base->runs;
+    size_t nearest = run;
     double least = INFINITY, to_other = INFINITY;
-    for (size_t i = 0; i < dump; i++) {
-        double distance = et_distance(et_scan_groups(scan), column_of(i, dump));
-        if (et_is_one_model(dumps[i], dumps[dump], distance))
+    for (size_t i = 0; i < run; i++) {
+        double distance = et_distance(&base->groups, column_of(i, run));
+        if (et_is_one_model(runs[i].dump, runs[run].dump, distance))
             return model_of[i];
-        if (distance < least && !user_decides(dumps[i], dumps[dump])) {
+        if (distance < least && !user_decides(runs[i].dump, runs[run].dump)) {
             least = distance;
             nearest = model_of[i];
         }
     }
-    for (size_t i = 0; i < dump; i++) {
+    for (size_t i = 0; i < run; i++) {
         if (model_of[i] != nearest)
-            to_other = fmin(to_other, et_distance(et_scan_groups(scan), column_of(i, dump)));
-        else if (are_scored_alike(dumps, scan, i, dump))
-            return dump; /* a quantised copy or another checkpoint */
+            to_other = fmin(to_other, et_distance(&base->groups, column_of(i, run)));
+        else if (et_is_same_protocol(et_protocol_of(&runs[i]), et_protocol_of(&runs[run])))
+            return run; /* a quantised copy or another checkpoint */
     }
-    return et_is_near(least, to_other) ? nearest : dump;
+    return et_is_near(least, to_other) ? nearest : run;
 }
 
-int et_group_models(et_dump *const *dumps, size_t count, const et_options *options, size_t *model_of,
-                    et_error *error)
+static void list_models(grouping *self)
 {
-    model_of[0] = 0;
-    if (count == 1)
-        return 0;
-    et_pass pass = {.user = &count, .is_sample = true, .reduce = reduce};
-    et_scan *scan = et_scan_open(dumps, count, 0, options, error);
-    int status = scan ? et_scan_run(scan, &pass, error) : -1;
-    if (!status && !et_scan_is_whole(scan) && !knows_all_distances(scan, count)) {
-        pass.is_sample = false;
-        status = et_scan_run(scan, &pass, error);
+    const et_accumulator *base = &self->models.base;
+    size_t *next = self->numbers;
+    for (size_t first = 0; first < base->run_count; first++) {
+        size_t count = 0;
+        for (size_t run = first; run < base->run_count; run++)
+            if (self->model_of[run] == first)
+                next[count++] = base->runs[run].number;
+        if (count)
+            self->models.dumps[self->models.count++] = (et_dump_list){next, count};
+        next += count;
     }
-    for (size_t dump = 1; dump < count && !status; dump++)
-        model_of[dump] = find_model(dumps, scan, model_of, dump);
-    et_scan_close(scan);
-    return status;
 }
 
-const char *et_model_name(et_dump *const *dumps, const et_name *names, const size_t *model_of, size_t count,
-                          size_t first)
+static et_next_step finish(void *user, et_error *error)
 {
-    const char *name = dumps[first]->metadata.model;
-    bool is_usable = *name && (!*dumps[first]->keys.name || *dumps[first]->keys.metadata.model);
-    for (size_t i = 0; i < count && is_usable; i++)
-        is_usable = model_of[i] == first ||
-                    (strcmp(dumps[i]->metadata.model, name) != 0 && strcmp(names[i].text, name) != 0);
-    return is_usable ? name : names[first].text;
+    grouping *self = user;
+    const et_accumulator *base = &self->models.base;
+    if (!base->is_whole && !knows_all_distances(base))
+        return ET_GO_ON;
+    self->model_of = calloc(base->run_count, sizeof *self->model_of);
+    self->numbers = calloc(base->run_count, sizeof *self->numbers);
+    self->models.dumps = calloc(base->run_count, sizeof *self->models.dumps);
+    if (!self->model_of || !self->numbers || !self->models.dumps)
+        return et_fail_memory(error);
+    for (size_t run = 1; run < base->run_count; run++)
+        self->model_of[run] = find_model(base, self->model_of, run);
+    list_models(self);
+    return ET_SEEN_ENOUGH;
+}
+
+static void release(void *user)
+{
+    grouping *self = user;
+    free(self->model_of);
+    free(self->numbers);
+    free(self->models.dumps);
+}
+
+const et_models *et_add_models(et_scan *scan, et_dump_list dumps, et_error *error)
+{
+    static const et_accumulator_type type = {.size = sizeof(grouping),
+                                             .needs_no_groups = true,
+                                             .guesses = true,
+                                             .add = add,
+                                             .finish = finish,
+                                             .release = release};
+    const et_models *models = et_scan_find(scan, &type, dumps);
+    return models ? models : et_scan_add(scan, &type, dumps, error);
 }

@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_COMMON_MODELS_H
 #define ET_ANALYSIS_COMMON_MODELS_H
 
-#include "analysis/common/runs.h"
+#include "scan/scan.h"
 
 /* The sums behind a distance: the RMS difference of losses where token and context coincide. */
 enum { ET_DISTANCE_COUNT, ET_DISTANCE_SQUARES, ET_DISTANCE_SUMS };
@@ -18,13 +18,17 @@ bool et_is_one_model(const et_dump *a, const et_dump *b, double distance);
 /* Whether a distance is within bfloat16 noise, and well under that to another model. */
 bool et_is_near(double distance, double to_other);
 
-/* Sets model_of[i] to the first dump of each dump's model. A dump is a model of its own unless it matches an
- * earlier one, or is near it and was scored in another way. */
-int et_group_models(et_dump *const *dumps, size_t count, const et_options *options, size_t *model_of,
-                    et_error *error);
+/* Whether a model= is the word for a side: "baseline" for 0 and "candidate" for 1. */
+bool et_names_side(const char *model, size_t side);
 
-/* The name of the model of dumps[first]: its metadata's if no other model has that, else the run's. */
-const char *et_model_name(et_dump *const *dumps, const et_name *names, const size_t *model_of, size_t count,
-                          size_t first);
+typedef struct et_models {
+    et_accumulator base;
+    size_t count;
+    et_dump_list *dumps; /* of each model, in the order given */
+} et_models;
+
+/* A dump is a model of its own unless it matches an earlier one, or is near it and was scored in another way.
+ * The survey usually settles that, and a scan does it once for a list of dumps. */
+const et_models *et_add_models(et_scan *scan, et_dump_list dumps, et_error *error);
 
 #endif

@@ -2,19 +2,20 @@
 
 #include "base/kernels.h"
 
-bool et_nearest_make(et_arena *arena, const et_frame *frame, et_nearest *nearest)
+bool et_nearest_make(et_arena *arena, const et_frame *frame, double missing, et_nearest *nearest)
 {
     double *room = et_arena_take(arena, 2 * (size_t)frame->length, sizeof *room);
     if (!room)
         return false;
     *nearest = (et_nearest){room, room + frame->length};
-    et_nearest_clear(*nearest, frame);
+    et_nearest_clear(*nearest, frame, missing);
     return true;
 }
 
-void et_nearest_clear(et_nearest nearest, const et_frame *frame)
+void et_nearest_clear(et_nearest nearest, const et_frame *frame, double missing)
 {
-    memset(nearest.losses, 0, 2 * (size_t)frame->length * sizeof(double));
+    et_fill(nearest.losses, missing, frame->length);
+    et_fill(nearest.contexts, 0, frame->length);
 }
 
 static inline void paint(double *restrict losses, double *restrict contexts, const et_segment *part)

@@ -65,7 +65,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
     if (et_span_bins(bins, baseline, &first, &end, error))
         return -1;
     double *sums = et_frame_sums(work, frame, column_of(first), (end - first) * BIN_SUMS), unlike = 0;
-    if (!sums || !et_pair_tokens(&work->arena, baseline, frame->dumps[1].selected, &pairs))
+    if (!sums || !et_pair_tokens(work->arena, baseline, frame->dumps[1].selected, &pairs))
         return et_fail_memory(error);
     et_paired_sums all = {0};
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
@@ -79,7 +79,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
             return et_fail_memory(error);
         *sums += unlike;
     }
-    frame_sums *own = work->state;
+    frame_sums *own = work->partial;
     return et_push(own, all) ? 0 : et_fail_memory(error);
 }
 
@@ -91,7 +91,7 @@ static void begin(void *user)
 static int fold(void *user, et_work *work, et_error *error)
 {
     (void)error;
-    frame_sums *own = work->state;
+    frame_sums *own = work->partial;
     et_extremes_add(&((et_change *)user)->documents, work->frames, own->at, own->count);
     own->count = 0;
     return 0;
@@ -118,9 +118,10 @@ static size_t mark_groups(const et_groups *groups, size_t bin, bool is_marked[ET
     return count;
 }
 
-static et_change_bin measure_span(const et_change *change, const et_scan *scan, span bins, double confidence)
+static et_change_bin measure_span(const et_change *change, const et_bridge *scan, span bins,
+                                  double confidence)
 {
-    const et_groups *groups = et_scan_groups(scan);
+    const et_groups *groups = &scan->groups;
     double rows[ET_MOST_GROUPS * WANTED] = {0}, total[WANTED] = {0};
     for (size_t bin = bins.first; bin < bins.end; bin++)
         for (size_t sum = 0; sum < WANTED; sum++) {
@@ -131,7 +132,7 @@ static et_change_bin measure_span(const et_change *change, const et_scan *scan, 
     et_groups merged = {.count = groups->count, .width = WANTED, .rows = rows, .total = total};
     return (et_change_bin){
         .from = et_bin_first(&change->bins, bins.first),
-        .to = et_bin_shown_last(&change->bins, bins.end - 1, et_scan_facts(scan, 0)->selected_largest),
+        .to = et_bin_shown_last(&change->bins, bins.end - 1, scan->last->runs[0].facts.selected_largest),
         .tokens = total[TOKENS],
         .baseline_loss = total[BASELINE] / total[TOKENS],
         .candidate_loss = total[CANDIDATE] / total[TOKENS],
@@ -175,10 +176,10 @@ static int by_context(const void *first, const void *second)
     return (a->from > b->from) - (a->from < b->from);
 }
 
-static bool measure_bins(et_change *change, const et_scan *scan, double confidence)
+static bool measure_bins(et_change *change, const et_bridge *scan, double confidence)
 {
-    const et_groups *groups = et_scan_groups(scan);
-    size_t reached = et_bin_of(&change->bins, et_scan_facts(scan, 0)->selected_largest) + 1;
+    const et_groups *groups = &scan->groups;
+    size_t reached = et_bin_of(&change->bins, scan->last->runs[0].facts.selected_largest) + 1;
     span spans[ET_MOST_BINS];
     size_t count = merge_bins(groups, reached, spans);
     change->whole = measure_span(change, scan, (span){0, reached}, confidence);
@@ -197,8 +198,8 @@ static bool measure_bins(et_change *change, const et_scan *scan, double confiden
 
 static int refuse_contexts(const et_paired *paired, double unlike, et_error *error)
 {
-    et_run_protocol a = et_protocol_of(paired->dumps[0], et_scan_facts(paired->scan, 0)),
-                    b = et_protocol_of(paired->dumps[1], et_scan_facts(paired->scan, 1));
+    et_protocol_name a = et_name_protocol(&paired->scan->last->runs[0]),
+                     b = et_name_protocol(&paired->scan->last->runs[1]);
     et_fail(error,
             "%.0f of its tokens have another context than in the baseline (%s, against %s), and that alone "
             "moves perplexity",
@@ -211,17 +212,17 @@ static int refuse_contexts(const et_paired *paired, double unlike, et_error *err
 
 int et_measure_change(et_change *change, et_paired *paired, et_error *error)
 {
-    et_pass pass = {.user = change,
-                    .required = 2,
-                    .begin = begin,
-                    .reduce = reduce,
-                    .fold = fold,
-                    .state_size = sizeof(frame_sums),
-                    .release_state = release_sums};
-    if (et_require_one_score(paired->dumps, 2, "a gate", error) || et_paired_run(paired, &pass, error))
+    et_bridge_pass pass = {.user = change,
+                           .required = 2,
+                           .begin = begin,
+                           .reduce = reduce,
+                           .fold = fold,
+                           .state_size = sizeof(frame_sums),
+                           .release_state = release_sums};
+    if (et_paired_require_one_score(paired, 2, "a gate", error) || et_paired_run(paired, &pass, error))
         return -1;
     et_extremes_finish(&change->documents);
-    double unlike = et_grand_total(et_scan_groups(paired->scan), UNLIKE);
+    double unlike = et_grand_total(&paired->scan->groups, UNLIKE);
     if (unlike)
         return refuse_contexts(paired, unlike, error);
     return measure_bins(change, paired->scan, et_option_confidence(paired->options)) ? 0

@@ -2,8 +2,8 @@
 #ifndef ET_ANALYSIS_GATE_CHANGE_H
 #define ET_ANALYSIS_GATE_CHANGE_H
 
+#include "analysis/bridge.h"
 #include "analysis/common/bins.h"
-#include "analysis/common/paired.h"
 #include "analysis/gate/extremes.h"
 
 typedef struct et_change_bin {

@@ -110,7 +110,7 @@ static void check_early_share(et_finished_check *check, const et_split *split)
     if (!is_measured(check, split, ET_EARLY))
         return;
     /* As a share of a loss, early-token avoidance would be negative and pass. */
-    if (!(split->total.low > 0)) {
+    if (!(split->terms.total.low > 0)) {
         ADD_DETAIL(check, "the candidate is not reliably better, so there is no gain to take a share of");
         return;
     }

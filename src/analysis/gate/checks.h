@@ -5,6 +5,7 @@
 #include "analysis/gate/change.h"
 #include "analysis/gate/rules.h"
 #include "analysis/split/split.h"
+#include "result/terms.h"
 
 typedef struct et_finished_check {
     const char *name;

@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_GATE_EXTREMES_H
 #define ET_ANALYSIS_GATE_EXTREMES_H
 
-#include "scan/scan.h"
+#include "scan/frame.h"
 
 enum { ET_MOST_EXTREMES = 10, ET_RANKED_LENGTH = 32 };
 

@@ -1,15 +1,16 @@
 /* Passing or failing a candidate, as a step in a pipeline. */
 #include "analysis/gate/checks.h"
-#include "analysis/split/compare.h"
 #include "api/options.h"
 #include "base/text.h"
+#include "result/split_verdict.h"
 
 #include <stdlib.h>
 
 typedef struct gate {
     double limits[ET_CHECK_KINDS];
     bool limits_change, limits_split;
-    et_split split; /* its scan serves for the change too */
+    et_paired paired;
+    const et_split *split; /* NULL unless limits_split */
     et_change change;
     et_finished_check checks[ET_CHECK_KINDS + 1];
     size_t check_count;
@@ -21,22 +22,22 @@ static int measure(gate *self, et_dump *const *dumps, size_t count, const et_opt
                    et_error *error)
 {
     int64_t horizon;
-    if (et_read_limits(options, self->limits, error) ||
-        et_bins_from_options(options, &self->change.bins, error) ||
+    if (et_read_limits(options, self->limits, error) || et_option_bins(options, &self->change.bins, error) ||
         et_option_integer(options, "horizon", 1, ET_MOST_CONTEXT, &horizon, error))
         return -1;
     for (et_check_kind kind = 0; kind < ET_CHECK_KINDS; kind++)
         *(kind < ET_MIN_LONG_RANGE ? &self->limits_change : &self->limits_split) |=
             !isnan(self->limits[kind]);
-    if (self->limits_split ? et_split_run(&self->split, dumps, count, 0, options, error)
-                           : et_paired_open(&self->split.paired, dumps, count, 2, 0, options, error))
+    if (et_paired_open(&self->paired, dumps, count, 2, 0, options, error))
         return -1;
-    return self->limits_change ? et_measure_change(&self->change, &self->split.paired, error) : 0;
+    if (self->limits_split && !(self->split = et_paired_split(&self->paired, error)))
+        return -1;
+    return self->limits_change ? et_measure_change(&self->change, &self->paired, error) : 0;
 }
 
 static double shared_tokens(const gate *self)
 {
-    return self->limits_change ? self->change.whole.tokens : self->split.tokens;
+    return self->limits_change ? self->change.whole.tokens : self->split->tokens;
 }
 
 static void judge(gate *self)
@@ -44,13 +45,13 @@ static void judge(gate *self)
     for (et_check_kind kind = 0; kind < ET_CHECK_KINDS; kind++) {
         if (isnan(self->limits[kind]))
             continue;
-        et_finished_check check = et_run_check(kind, self->limits[kind], &self->change, &self->split);
+        et_finished_check check = et_run_check(kind, self->limits[kind], &self->change, self->split);
         self->suspects_gain |=
             kind == ET_MAX_DECREASE && check.outcome != ET_PASSED && self->change.whole.rise.value < 0;
         self->checks[self->check_count++] = check;
     }
     self->checks[self->check_count++] =
-        et_check_coverage(shared_tokens(self), (double)et_scan_facts(self->split.paired.scan, 0)->selected);
+        et_check_coverage(shared_tokens(self), (double)self->paired.scan->last->runs[0].facts.selected);
     for (size_t i = 0; i < self->check_count; i++)
         self->outcome = et_worse_outcome(self->outcome, self->checks[i].outcome);
 }
@@ -61,7 +62,7 @@ static void say_outcome(et_result *result, const gate *self)
     for (size_t i = 0; i < self->check_count; i++)
         if (self->checks[i].outcome == self->outcome)
             et_append(names, sizeof names, "%s%s", *names ? ", " : "", self->checks[i].name);
-    const et_name *runs = self->split.paired.names;
+    const et_name *runs = self->paired.names;
     if (self->outcome == ET_PASSED)
         et_say(result, ET_VERDICT, "PASS: %s passes every check against %s.", runs[1].text, runs[0].text);
     else if (self->outcome == ET_FAILED)
@@ -86,7 +87,7 @@ static void add_checks(et_result *result, const gate *self)
     for (const et_finished_check *check = self->checks; check < self->checks + self->check_count; check++)
         et_add_row(table, ET_T(check->name), ET_T(et_outcome_name(check->outcome)),
                    ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit), ET_T(check->detail));
-    const et_name *runs = self->split.paired.names;
+    const et_name *runs = self->paired.names;
     et_add_row(et_add_table(result, "summary", "Summary", "", summary, ET_LENGTH(summary)),
                ET_T(et_outcome_name(self->outcome)), ET_T(runs[0].text), ET_T(runs[1].text),
                ET_N(shared_tokens(self)));
@@ -141,7 +142,7 @@ static void add_documents(et_result *result, const gate *self)
 
 static et_result *present(const gate *self)
 {
-    const et_split *split = &self->split;
+    const et_split *split = self->split;
     et_result *result = et_result_new("gate", "Gate");
     say_outcome(result, self);
     add_checks(result, self);
@@ -150,15 +151,15 @@ static et_result *present(const gate *self)
         add_documents(result, self);
     }
     if (self->limits_split) {
-        et_add_terms(result, split->total, &split->terms, split->unidentified);
-        et_say_limits(result, split);
+        et_add_terms(result, &split->terms);
+        et_say_limits(result, split, &split->terms, self->paired.names);
     }
     if (self->outcome == ET_LACKS_EVIDENCE)
         et_say(result, ET_NOTE,
                "A check is decided only when its whole interval lies on one side of the limit. More "
                "documents narrow the interval.");
-    et_paired_say(&split->paired, result);
-    et_paired_say_intervals(&split->paired, result);
+    et_paired_say(&self->paired, result);
+    et_paired_say_intervals(&self->paired, result);
     return result;
 }
 
@@ -169,7 +170,7 @@ et_result *et_gate(et_dump *const *dumps, size_t count, const et_options *option
     if (!status)
         judge(&self);
     et_result *result = et_result_finish(status ? NULL : present(&self), status, error);
-    et_split_free(&self.split);
+    et_paired_close(&self.paired);
     free(self.change.by_bin.at);
     return result;
 }

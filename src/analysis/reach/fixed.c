@@ -173,11 +173,11 @@ bool et_fixed_add(const et_reached *found, et_census *census, et_work *work, con
                   size_t first)
 {
     size_t length = frame->length;
-    const uint64_t *words = find_levels(&work->arena, &found->paired, frame);
-    double *is_fixed = et_arena_take(&work->arena, length, sizeof *is_fixed);
+    const uint64_t *words = find_levels(work->arena, &found->paired, frame);
+    double *is_fixed = et_arena_take(work->arena, length, sizeof *is_fixed);
     et_nearest nearest;
     double *sums = et_frame_sums(work, frame, first, FIRST_LEVEL + found->fixed_count * LEVEL_SUMS);
-    if (!words || !is_fixed || !sums || !et_nearest_make(&work->arena, frame, &nearest) ||
+    if (!words || !is_fixed || !sums || !et_nearest_make(work->arena, frame, 0, &nearest) ||
         !add_to_census(census, words, frame))
         return false;
     mark_fixed(words, length, found->fixed_levels, is_fixed);
@@ -186,7 +186,7 @@ bool et_fixed_add(const et_reached *found, et_census *census, et_work *work, con
     for (size_t i = 0; i < found->fixed_count && tokens > 0; i++) {
         size_t level = found->fixed[i].level;
         if (i)
-            et_nearest_clear(nearest, frame);
+            et_nearest_clear(nearest, frame, 0);
         et_add_usable(nearest, &found->paired, frame, et_level_first(level), et_level_last(level));
         sums[FIRST_LEVEL + i * LEVEL_SUMS + LOSS] += et_dot(is_fixed, nearest.losses, length);
         sums[FIRST_LEVEL + i * LEVEL_SUMS + CONTEXT] += et_dot(is_fixed, nearest.contexts, length);
@@ -198,7 +198,7 @@ bool et_fixed_add(const et_reached *found, et_census *census, et_work *work, con
 static et_estimate loss_difference(const et_reached *found, size_t first, size_t plus, size_t minus)
 {
     size_t loss = first + FIRST_LEVEL + LOSS;
-    return et_ratio_difference(et_scan_groups(found->paired.scan), loss + plus * LEVEL_SUMS,
+    return et_ratio_difference(&found->paired.scan->groups, loss + plus * LEVEL_SUMS,
                                loss + minus * LEVEL_SUMS, first + FIXED_TOKENS,
                                et_option_confidence(found->paired.options));
 }
@@ -216,7 +216,7 @@ static et_estimate worth_of_doubling(const et_reached *found, size_t first, size
 
 void et_fixed_conclude(et_reached *found, size_t first)
 {
-    const et_groups *groups = et_scan_groups(found->paired.scan);
+    const et_groups *groups = &found->paired.scan->groups;
     size_t best = 0, tokens = first + FIXED_TOKENS;
     found->fixed_tokens = found->fixed_count ? et_total(groups, tokens) : 0;
     for (size_t i = 0, sums = first + FIRST_LEVEL; i < found->fixed_count; i++, sums += LEVEL_SUMS) {

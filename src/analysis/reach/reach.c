@@ -1,7 +1,7 @@
 /* A model's reach as tables, figures and sentences. */
 #include "analysis/reach/reach.h"
 
-#include "analysis/common/each_model.h"
+#include "analysis/bridge.h"
 #include "analysis/reach/slopes.h"
 #include "api/options.h"
 #include "base/text.h"

@@ -2,9 +2,9 @@
 #ifndef ET_ANALYSIS_REACH_REACH_H
 #define ET_ANALYSIS_REACH_REACH_H
 
+#include "analysis/bridge.h"
 #include "analysis/common/levels.h"
 #include "analysis/common/nearest.h"
-#include "analysis/common/paired.h"
 #include "base/index.h"
 #include "stats/power_law.h"
 

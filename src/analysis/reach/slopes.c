@@ -1,9 +1,9 @@
 #include "analysis/reach/slopes.h"
 
-#include "analysis/common/runs.h"
 #include "api/options.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "result/runs.h"
 
 #include <stdlib.h>
 

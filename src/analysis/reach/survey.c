@@ -1,7 +1,6 @@
 /* The pass behind reach, and what it shows of any dump: the in-context score and the break point. */
 #include "analysis/reach/reach.h"
 
-#include "analysis/split/chain.h"
 #include "api/options.h"
 #include "base/kernels.h"
 #include "base/text.h"
@@ -152,7 +151,7 @@ static void add_segment(tally *sums, const et_segment *segment)
 
 static bool find_at_trained(const et_paired *paired, const et_frame *frame, et_arena *arena, tally *sums)
 {
-    if (!et_nearest_make(arena, frame, &sums->at_trained))
+    if (!et_nearest_make(arena, frame, 0, &sums->at_trained))
         return false;
     et_add_usable(sums->at_trained, paired, frame, et_least_stand_in(sums->trained), sums->trained);
     for (double *held = sums->at_trained.contexts, *end = held + frame->length; held < end; held++)
@@ -173,7 +172,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
 {
     const et_reached *found = ((const survey *)user)->found;
     const et_paired *paired = &found->paired;
-    block *own = work->state;
+    block *own = work->partial;
     int64_t largest = 1, trained = found->train_length;
     for (size_t dump = 0; dump < paired->count; dump++) {
         et_segments scores = et_usable_scores(paired, frame, dump);
@@ -188,7 +187,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
     tally sums = {.pos = frame->pos, .trained = trained, .paired = paired_cells};
     if (!et_extend(&own->cells, used + width) || !et_push(&own->cell_counts, BEYOND + beyond) ||
         (has_repeats && !et_fixed_add(found, &own->census, work, frame, FIRST_FIXED)) ||
-        (has_repeats && beyond && !find_at_trained(paired, frame, &work->arena, &sums)))
+        (has_repeats && beyond && !find_at_trained(paired, frame, work->arena, &sums)))
         return et_fail_memory(error);
     sums.cells = own->cells.at + used;
     for (size_t dump = 0; dump < paired->count; dump++) {
@@ -221,7 +220,7 @@ static bool end_document(survey *self)
 static int fold(void *user, et_work *work, et_error *error)
 {
     survey *self = user;
-    block *own = work->state;
+    block *own = work->partial;
     const double *cells = own->cells.at;
     for (size_t i = 0; i < work->frame_count; i++) {
         if (work->frames[i].doc_key != self->doc_key && !end_document(self))
@@ -238,7 +237,7 @@ static int fold(void *user, et_work *work, et_error *error)
 
 static const et_groups *groups_of(const survey *self)
 {
-    return et_scan_groups(self->found->paired.scan);
+    return &self->found->paired.scan->groups;
 }
 
 static double cell_total(const survey *self, size_t cell, size_t which)
@@ -321,7 +320,7 @@ static bool conclude(survey *self)
     if (!end_document(self))
         return false;
     for (size_t dump = 0; dump < paired->count; dump++)
-        found->largest = ET_MAX(found->largest, et_scan_facts(paired->scan, dump)->selected_largest);
+        found->largest = ET_MAX(found->largest, paired->scan->last->runs[dump].facts.selected_largest);
     found->in_context = difference(self, LATE, confidence, &weight);
     found->in_context_smoothed = difference(self, NEAR_LATE, confidence, &weight);
     et_fixed_conclude(found, FIRST_FIXED);
@@ -338,17 +337,17 @@ int et_reach_survey(et_reached *found, et_error *error)
         return et_fail_memory(error);
     self->found = found;
 
-    et_pass pass = {.user = self,
-                    .is_sample = true,
-                    .begin = reset,
-                    .reduce = reduce,
-                    .fold = fold,
-                    .state_size = sizeof(block),
-                    .release_state = release_block};
+    et_bridge_pass pass = {.user = self,
+                           .is_sample = true,
+                           .begin = reset,
+                           .reduce = reduce,
+                           .fold = fold,
+                           .state_size = sizeof(block),
+                           .release_state = release_block};
     int status = 0;
     for (int round = 0; round < MOST_PASSES && !status; round++, pass.is_sample = false) {
         status = et_paired_run(&found->paired, &pass, error);
-        bool is_whole = et_scan_is_whole(found->paired.scan);
+        bool is_whole = found->paired.scan->last->is_whole;
         if (!status && !et_fixed_choose(found, &self->census, !is_whole) && is_whole)
             break;
     }

@@ -46,12 +46,12 @@ static void find_losses(void *user, const double *sums, double *values)
 
 static int measure(checkpoint *point, contexts parts[PARTS], const et_options *options, et_error *error)
 {
-    et_scan *scan = et_scan_open(&point->run->dump, 1, 0, options, error);
-    int status = scan ? et_scan_run(scan, &(et_pass){.user = parts, .reduce = reduce}, error) : -1;
-    if (!status && !et_jackknife(et_scan_groups(scan), SUMS, COUNT, find_losses, NULL,
-                                 et_option_confidence(options), point->losses, STATISTICS))
+    et_bridge *scan = et_bridge_open(&point->run->dump, 1, 0, options, error);
+    int status = scan ? et_bridge_run(scan, &(et_bridge_pass){.user = parts, .reduce = reduce}, error) : -1;
+    if (!status && !et_jackknife(&scan->groups, SUMS, COUNT, find_losses, NULL, et_option_confidence(options),
+                                 point->losses, STATISTICS))
         status = et_fail_memory(error);
-    et_scan_close(scan);
+    et_bridge_close(scan);
     return status;
 }
 

@@ -54,7 +54,7 @@ static void do_job(void *user, size_t job, size_t thread)
 {
     (void)thread;
     making *self = user;
-    size_t threads = (size_t)ET_MAX(1, et_option_threads(self->options) - 1);
+    size_t threads = ET_MAX(1, et_option_settings(self->options).threads - 1);
     if (job == HASHING)
         self->statuses[job] = et_find_checksums(self->dumps, self->count, threads, &self->has_failed,
                                                 self->checksums, &self->errors[job]);
@@ -89,7 +89,7 @@ static int make(making *self, et_error *error)
 {
     if (!(self->checksums = calloc(self->count, sizeof *self->checksums)))
         return et_fail_memory(error);
-    et_parallel_for((size_t)ET_MIN(et_option_threads(self->options), JOBS), JOBS, do_job, self);
+    et_parallel_for(ET_MIN(et_option_settings(self->options).threads, JOBS), JOBS, do_job, self);
     for (size_t job = 0; job < JOBS; job++)
         if (self->statuses[job]) {
             *error = self->errors[job];
@@ -105,7 +105,7 @@ static int check_options(const et_options *options, et_error *error)
     et_bins bins;
     int64_t horizon;
     return et_options_allow(options, "horizon bins command", error) ||
-           et_bins_from_options(options, &bins, error) ||
+           et_option_bins(options, &bins, error) ||
            et_option_integer(options, "horizon", 1, ET_MOST_CONTEXT, &horizon, error);
 }
 

@@ -1,7 +1,8 @@
 /* Three or more runs: each one's split against the baseline. */
 #include "analysis/report/sections.h"
-#include "analysis/split/seeds.h"
+#include "analysis/split/comparison.h"
 #include "base/text.h"
+#include "result/terms.h"
 
 static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)
 {
@@ -33,15 +34,15 @@ static et_standing weakest_standing(const et_terms *terms)
     return weakest;
 }
 
-static void add_rival(et_table *table, et_figure *figure, const char *name, const et_seeds *seeds)
+static void add_rival(et_table *table, et_figure *figure, const char *name, const et_comparison *comparison)
 {
-    const et_split *split = &seeds->mean;
-    const et_estimate *nats = split->terms.nats, total = split->total;
+    const et_terms *terms = &comparison->terms;
+    const et_estimate *nats = terms->nats, total = terms->total;
     et_add_row(table, ET_T(name),
-               ET_N(seeds->counts[0] + seeds->counts[1] > 2 ? (double)seeds->counts[1] : NAN),
-               ET_N(split->tokens), ET_N(split->terms.horizon), ET_INTERVAL_CELLS(total),
+               ET_N(comparison->split_count > 1 ? (double)comparison->seed_counts[1] : NAN),
+               ET_N(comparison->splits[0]->tokens), ET_N(terms->horizon), ET_INTERVAL_CELLS(total),
                ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
-               ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(weakest_standing(&split->terms))));
+               ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(weakest_standing(terms))));
     et_add_point(figure, et_point_of(0, total, name));
 }
 
@@ -69,18 +70,19 @@ et_result *et_rivals(const et_roster *roster, et_error *error)
     et_say(result, ET_NOTE,
            "Each row is the split that compare gives for that run, with the status of its least certain "
            "term. The intervals are not corrected for the number of runs.");
-    int status = 0;
+    et_split_options options;
+    int status = et_option_split(roster->options, &options, error);
     for (const et_entrant *run = roster->at; run < roster->end && !status; run++) {
         if (!is_rival(roster, run))
             continue;
-        et_seeds seeds = {.counts = {1, 1}};
         size_t count = et_choose_seeds(roster, run);
-        status = et_has_seeds(roster->chosen, count)
-                     ? et_seeds_run(&seeds, roster->chosen, count, roster->options, error)
-                     : et_split_run(&seeds.mean, roster->chosen, count, 0, roster->options, error);
+        et_scan *scan = et_scan_open(roster->chosen, count, et_option_settings(roster->options), error);
+        const et_comparison *comparison =
+            scan ? et_add_comparison(scan, et_every_dump(scan), &options, error) : NULL;
+        status = comparison ? et_scan_run(scan, error) : -1;
         if (!status)
-            add_rival(table, figure, run->name, &seeds);
-        et_seeds_free(&seeds);
+            add_rival(table, figure, run->name, comparison);
+        et_scan_close(scan);
     }
     return et_result_finish(result, status, error);
 }

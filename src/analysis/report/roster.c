@@ -1,7 +1,7 @@
 #include "analysis/report/roster.h"
 
 #include "analysis/common/models.h"
-#include "analysis/common/paired.h"
+#include "analysis/common/same_text.h"
 #include "analysis/report/checkpoints.h"
 #include "analysis/split/seeds.h"
 
@@ -78,16 +78,29 @@ static bool has_context(const et_entrant *run)
     return run->dump->has_context;
 }
 
+static size_t first_of_model(const et_models *models, size_t dump)
+{
+    for (size_t model = 0; model < models->count; model++)
+        for (size_t i = 0; i < models->dumps[model].count; i++)
+            if (models->dumps[model].at[i] == dump)
+                return models->dumps[model].at[0];
+    return dump;
+}
+
 static int find_models(et_roster *roster, et_error *error)
 {
     size_t count = et_choose_runs(roster, has_context), next = 0;
-    size_t *model_of = calloc(count + 1, sizeof *model_of);
-    if (!model_of)
-        return et_fail_memory(error);
-    int status = count ? et_group_models(roster->chosen, count, roster->options, model_of, error) : 0;
     for (et_entrant *run = roster->at; run < roster->end; run++)
-        run->model = has_context(run) ? model_of[next++] : SIZE_MAX;
-    free(model_of);
+        run->model = has_context(run) ? 0 : SIZE_MAX;
+    if (count < 2)
+        return 0;
+    et_scan *scan = et_open_for_survey(roster->chosen, count, roster->options, error);
+    const et_models *models = scan ? et_add_models(scan, et_every_dump(scan), error) : NULL;
+    int status = models ? et_scan_run(scan, error) : -1;
+    for (et_entrant *run = roster->at; run < roster->end && !status; run++)
+        if (has_context(run))
+            run->model = first_of_model(models, next++);
+    et_scan_close(scan);
     return status;
 }
 
@@ -159,17 +172,17 @@ static bool has_earlier_seed(const et_roster *roster, const et_entrant *run)
 /* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
 static int check_text(const et_roster *roster, et_entrant *run, et_error *error)
 {
-    et_paired paired;
-    et_dump *dumps[] = {roster->baseline->dump, run->dump};
-    int status = et_paired_open(&paired, dumps, 2, 2, 0, roster->options, error);
-    if (!status) {
-        status = et_paired_run(&paired, &(et_pass){.required = 2, .is_sample = true}, error);
-        run->shares_text = !status;
-        if (status && error->status == ET_ERROR_INPUT &&
-            (paired.is_other_text || !paired.agreements[1].shared))
-            status = 0;
-    }
-    et_paired_close(&paired);
+    et_scan *scan =
+        et_open_for_survey((et_dump *[]){roster->baseline->dump, run->dump}, 2, roster->options, error);
+    const et_text_check *check = scan ? et_add_text_check(scan, 0, 1, true, error) : NULL;
+    int status = check ? et_scan_await_trial(&check->pair.base, error) : -1;
+    if (!status && !check->pair.agreement.shared)
+        status = et_scan_await(&check->pair.base, error);
+    run->shares_text = !status;
+    if (check && check->pair.base.stage == ET_REFUSED &&
+        (check->is_other_text || !check->pair.agreement.shared))
+        status = 0;
+    et_scan_close(scan);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_REPORT_ROSTER_H
 #define ET_ANALYSIS_REPORT_ROSTER_H
 
-#include "analysis/common/runs.h"
+#include "analysis/bridge.h"
 
 /* More lines than this cannot be told apart in a figure. */
 enum { ET_MOST_FEATURED = 8 };

@@ -4,33 +4,27 @@
 
 #include <math.h>
 
-static bool is_one_model(const et_lookup *lookup)
-{
-    return lookup->supplies[0] & ET_IS_ONE_MODEL;
-}
-
-bool et_look_up(et_arena *arena, const et_frame *frame, const uint8_t *supplies, size_t dump_count,
+bool et_look_up(et_arena *arena, const et_frame *frame, const et_role *roles, size_t run_count,
                 et_lookup *lookup)
 {
     et_segments baseline = frame->dumps[0].selected;
-    et_pairs *at_baseline = et_arena_take(arena, dump_count, sizeof *at_baseline);
-    *lookup = (et_lookup){
-        .frame = frame, .dump_count = dump_count, .supplies = supplies, .at_baseline = at_baseline};
+    et_pairs *at_baseline = et_arena_take(arena, run_count, sizeof *at_baseline);
+    *lookup = (et_lookup){.frame = frame, .run_count = run_count, .roles = roles, .at_baseline = at_baseline};
     if (!at_baseline || !et_pair_tokens(arena, baseline, frame->dumps[1].selected, &lookup->pairs))
         return false;
     at_baseline[0] = (et_pairs){0};
-    for (size_t dump = 1; dump < dump_count; dump++)
+    for (size_t dump = 1; dump < run_count; dump++)
         if (!et_pair_scores(arena, baseline, frame->dumps[dump].all, &at_baseline[dump]))
             return false;
-    if (is_one_model(lookup))
+    if (et_are_one_model(lookup->roles))
         return true;
 
     double *losses = et_arena_take(arena, frame->length, sizeof *losses);
     if (!losses)
         return false;
     et_fill(losses, NAN, frame->length);
-    for (size_t dump = dump_count; dump-- > 1;) /* so that the earliest dump wins */
-        for (size_t i = 0; (supplies[dump] & ET_OF_CANDIDATE) && i < at_baseline[dump].count; i++) {
+    for (size_t dump = run_count; dump-- > 1;) /* so that the earliest dump wins */
+        for (size_t i = 0; (roles[dump].supplies & ET_OF_CANDIDATE) && i < at_baseline[dump].count; i++) {
             const et_segment *found = &at_baseline[dump].at[i].b;
             memcpy(losses + (found->pos - frame->pos), et_losses(found), found->count * sizeof *losses);
         }
@@ -38,55 +32,27 @@ bool et_look_up(et_arena *arena, const et_frame *frame, const uint8_t *supplies,
     return true;
 }
 
-/* For each token of a frame, its loss at the largest context in a range. */
-typedef struct track {
-    double *losses, *shortfalls; /* from the top of the range; NaN and infinite where there is none */
-} track;
-
-/* Keeps whichever loss is nearer the top of the range. shortfall is that of the first. */
-ET_VECTORISED
-static void paint(double *restrict losses, double *restrict shortfalls, const double *restrict from,
-                  int count, double shortfall, int step)
-{
-    for (int i = 0; i < count; i++) {
-        double own = shortfall - i * step, held = shortfalls[i];
-        losses[i] = own < held ? from[i] : losses[i];
-        shortfalls[i] = own < held ? own : held;
-    }
-}
-
-static bool make_track(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t least, int64_t most,
-                       track *made)
+/* Each token's loss under one model, at its largest context from least to most. */
+static bool find_nearest(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t least,
+                         int64_t most, et_nearest *nearest)
 {
     const et_frame *frame = lookup->frame;
-    size_t length = frame->length;
-    if (!(made->losses = et_arena_take(arena, 2 * length, sizeof(double))))
+    if (!et_nearest_make(arena, frame, NAN, nearest))
         return false;
-    made->shortfalls = made->losses + length;
-    et_fill(made->losses, NAN, length);
-    et_fill(made->shortfalls, INFINITY, length);
-    for (size_t dump = 0; dump < lookup->dump_count; dump++) {
-        et_segments all = lookup->supplies[dump] & model ? frame->dumps[dump].all : (et_segments){0};
-        for (size_t i = 0; i < all.count; i++) {
-            et_segment part = et_segment_within(&all.at[i], least, most);
-            int64_t offset = part.pos - frame->pos;
-            if (part.count)
-                paint(made->losses + offset, made->shortfalls + offset, et_losses(&part), (int)part.count,
-                      (double)(most - part.context), part.step);
-        }
-    }
+    for (size_t dump = 0; dump < lookup->run_count; dump++)
+        if (lookup->roles[dump].supplies & model)
+            et_nearest_add(*nearest, frame, frame->dumps[dump].all, least, most);
     return true;
 }
 
-/* Turns a lower track into each token's fall to the nearer one, and the run over which it falls; 0 for none.
- */
+/* Turns losses and their contexts into each token's fall to the nearer loss, and the run of context over
+ * which it falls. Both are 0 where a loss is missing. */
 ET_VECTORISED
-static void find_falls(double *restrict falls, double *restrict runs, const track *near, double gap,
-                       size_t count)
+static void find_falls(double *restrict falls, double *restrict runs, const et_nearest *near, size_t count)
 {
-    const double *restrict losses = near->losses, *restrict shortfalls = near->shortfalls;
+    const double *restrict losses = near->losses, *restrict contexts = near->contexts;
     for (size_t i = 0; i < count; i++) {
-        double fall = falls[i] - losses[i], run = runs[i] + gap - shortfalls[i];
+        double fall = falls[i] - losses[i], run = contexts[i] - runs[i];
         falls[i] = isnan(fall) ? 0 : fall;
         runs[i] = isnan(fall) ? 0 : run;
     }
@@ -96,9 +62,9 @@ static void find_falls(double *restrict falls, double *restrict runs, const trac
 static bool has_spare_scores(const et_lookup *lookup, unsigned model)
 {
     size_t own = model == ET_OF_CANDIDATE;
-    for (size_t dump = 0; dump < lookup->dump_count; dump++) {
+    for (size_t dump = 0; dump < lookup->run_count; dump++) {
         const et_scores *scores = &lookup->frame->dumps[dump];
-        if (lookup->supplies[dump] & model &&
+        if (lookup->roles[dump].supplies & model &&
             et_count_scores(scores->all) > (dump == own ? et_count_scores(scores->selected) : 0))
             return true;
     }
@@ -107,47 +73,47 @@ static bool has_spare_scores(const et_lookup *lookup, unsigned model)
 
 /* Compares each token's stand-in with its loss about an eighth of the horizon lower. */
 static bool measure_slope(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t horizon,
-                          const track *near, et_slope_sums *slope)
+                          const et_nearest *near, et_slope_sums *slope)
 {
     int64_t top = et_least_stand_in(horizon) - 1;
-    track lower;
+    et_nearest lower;
     if (!has_spare_scores(lookup, model))
         return true;
-    if (!make_track(arena, lookup, model, 2 * top - horizon + 1, top, &lower))
+    if (!find_nearest(arena, lookup, model, 2 * top - horizon + 1, top, &lower))
         return false;
-    find_falls(lower.losses, lower.shortfalls, near, (double)(horizon - top), lookup->frame->length);
+    find_falls(lower.losses, lower.contexts, near, lookup->frame->length);
     for (const et_pair *pair = lookup->pairs.at; pair < lookup->pairs.at + lookup->pairs.count; pair++) {
         et_segment beyond =
             et_segment_within(model == ET_OF_BASELINE ? &pair->a : &pair->b, horizon + 1, ET_MOST_CONTEXT);
         if (!beyond.count)
             continue;
         slope->fall += et_sum(lower.losses + (beyond.pos - lookup->frame->pos), beyond.count);
-        slope->run += et_sum(lower.shortfalls + (beyond.pos - lookup->frame->pos), beyond.count);
+        slope->run += et_sum(lower.contexts + (beyond.pos - lookup->frame->pos), beyond.count);
     }
     return true;
 }
 
-/* Where the stretch that starts at pos ends: at the segment's end, or where it first passes the horizon. */
-static int64_t stretch_end(const et_segment *segment, int64_t pos, int64_t horizon)
+/* Where the link that starts at pos ends: at the segment's end, or where it first passes the horizon. */
+static int64_t link_end(const et_segment *segment, int64_t pos, int64_t horizon)
 {
     int64_t room = horizon - et_context_at(segment, pos);
     return segment->step && room >= 0 ? ET_MIN(pos + room + 1, et_segment_end(segment))
                                       : et_segment_end(segment);
 }
 
-static void take_near(et_link *link, size_t place, const track *near, int64_t offset)
+static void take_near(et_link *link, size_t place, const et_nearest *near, int64_t offset)
 {
     link->losses[place] = near->losses + offset;
-    link->shortfalls[place] = near->shortfalls + offset;
+    link->contexts[place] = near->contexts + offset;
 }
 
 static void take_same(et_link *link, size_t place, size_t as)
 {
     link->losses[place] = link->losses[as];
-    link->shortfalls[place] = link->shortfalls[as];
+    link->contexts[place] = link->contexts[as];
 }
 
-static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon, const track near[2])
+static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon, const et_nearest near[2])
 {
     enum { A, A_CAPPED, B_AT_A, B_CAPPED, B };
     const et_segment *a = &pair.a, *b = &pair.b;
@@ -159,7 +125,7 @@ static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon,
         take_near(&link, B_CAPPED, &near[1], offset);
     bool are_capped_alike = (a->context >= horizon && b->context >= horizon) ||
                             (a->context == b->context && et_last_context(a) == et_last_context(b));
-    if (is_one_model(lookup))
+    if (et_are_one_model(lookup->roles))
         take_same(&link, B_AT_A, A_CAPPED);
     else if (are_capped_alike)
         take_same(&link, B_AT_A, B_CAPPED);
@@ -170,8 +136,8 @@ static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon,
     return link;
 }
 
-static bool make_near_tracks(et_arena *arena, const et_lookup *lookup, int64_t horizon, track near[2],
-                             et_chain *chain)
+static bool find_stand_ins(et_arena *arena, const et_lookup *lookup, int64_t horizon, et_nearest near[2],
+                           et_chain *chain)
 {
     bool passes[2] = {false, false}, rests_on_horizon = false;
     for (size_t i = 0; i < lookup->pairs.count; i++) {
@@ -183,9 +149,9 @@ static bool make_near_tracks(et_arena *arena, const et_lookup *lookup, int64_t h
         unsigned model = side ? ET_OF_CANDIDATE : ET_OF_BASELINE;
         if (!passes[0] && !passes[side] && !(side && rests_on_horizon))
             continue;
-        if (side == 0 && is_one_model(lookup))
+        if (side == 0 && et_are_one_model(lookup->roles))
             near[0] = near[1];
-        else if (!make_track(arena, lookup, model, et_least_stand_in(horizon), horizon, &near[side]))
+        else if (!find_nearest(arena, lookup, model, et_least_stand_in(horizon), horizon, &near[side]))
             return false;
         if (passes[side] && !measure_slope(arena, lookup, model, horizon, &near[side], &chain->slopes[side]))
             return false;
@@ -196,13 +162,13 @@ static bool make_near_tracks(et_arena *arena, const et_lookup *lookup, int64_t h
 bool et_make_chain(et_arena *arena, const et_lookup *lookup, int64_t horizon, et_chain *chain)
 {
     et_link *links = et_arena_take(arena, 3 * lookup->pairs.count, sizeof *links);
-    track near[2] = {{0}};
+    et_nearest near[2] = {{0}};
     *chain = (et_chain){.links = links};
-    if (!links || !make_near_tracks(arena, lookup, horizon, near, chain))
+    if (!links || !find_stand_ins(arena, lookup, horizon, near, chain))
         return false;
     for (const et_pair *pair = lookup->pairs.at; pair < lookup->pairs.at + lookup->pairs.count; pair++)
         for (int64_t pos = pair->a.pos, end; pos < et_segment_end(&pair->a); pos = end) {
-            int64_t a_end = stretch_end(&pair->a, pos, horizon), b_end = stretch_end(&pair->b, pos, horizon);
+            int64_t a_end = link_end(&pair->a, pos, horizon), b_end = link_end(&pair->b, pos, horizon);
             end = ET_MIN(a_end, b_end);
             et_pair part = {et_segment_part(&pair->a, pos, end), et_segment_part(&pair->b, pos, end)};
             links[chain->count++] = make_link(lookup, part, horizon, near);

@@ -6,24 +6,20 @@
 #ifndef ET_ANALYSIS_SPLIT_CHAIN_H
 #define ET_ANALYSIS_SPLIT_CHAIN_H
 
-#include "scan/scan.h"
-
-/* In the order of the chain. */
-typedef enum et_term { ET_BASELINE_BEYOND, ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_TERMS } et_term;
-
-/* A dump may supply losses of either model, or of both when they are one. */
-enum { ET_OF_BASELINE = 1, ET_OF_CANDIDATE = 2, ET_IS_ONE_MODEL = 4 /* for the first dump only */ };
+#include "analysis/common/nearest.h"
+#include "analysis/split/roles.h"
+#include "analysis/split/terms.h"
 
 /* Tokens over which neither context crosses the horizon. */
 typedef struct et_link {
     et_pair pair;
     /* NaN where no dump has the loss. Two equal pointers mean a term that is 0 whatever the losses. */
     const double *losses[ET_TERMS + 1];
-    /* For a loss taken near the horizon, how far short of it the context falls; else NULL. */
-    const double *shortfalls[ET_TERMS + 1];
+    /* For a loss that was taken near the horizon, the contexts that stood for it; else NULL. */
+    const double *contexts[ET_TERMS + 1];
 } et_link;
 
-/* How a model's loss falls just below the horizon, which says how much a shortfall costs. */
+/* How a model's loss falls just below the horizon, which says what it costs to fall short of that. */
 typedef struct et_slope_sums {
     double fall, run;
 } et_slope_sums;
@@ -34,24 +30,18 @@ typedef struct et_chain {
     et_slope_sums slopes[2]; /* of the baseline and the candidate */
 } et_chain;
 
-/* The least context that may stand for the horizon. */
-static inline int64_t et_least_stand_in(int64_t horizon)
-{
-    return horizon * 7 / 8 + 1;
-}
-
-/* What does not depend on the horizon. The first two dumps are the baseline and the candidate. */
+/* What does not depend on the horizon. The first two runs are the baseline and the candidate. */
 typedef struct et_lookup {
     const et_frame *frame;
-    size_t dump_count;
-    const uint8_t *supplies;             /* ET_OF_ bits for each dump */
+    size_t run_count;
+    const et_role *roles;
     et_pairs pairs;                      /* of the baseline's and the candidate's selected scores */
-    const et_pairs *at_baseline;         /* for each dump, its scores that coincide with the baseline's */
+    const et_pairs *at_baseline;         /* for each run, its scores that coincide with the baseline's */
     const double *candidate_at_baseline; /* B(a), from the frame's pos; NULL for one model */
 } et_lookup;
 
 /* These allocate from the arena, and return false when memory is short. */
-bool et_look_up(et_arena *arena, const et_frame *frame, const uint8_t *supplies, size_t dump_count,
+bool et_look_up(et_arena *arena, const et_frame *frame, const et_role *roles, size_t run_count,
                 et_lookup *lookup);
 bool et_make_chain(et_arena *arena, const et_lookup *lookup, int64_t horizon, et_chain *chain);
 

@@ -1,4 +1,4 @@
-/* A split over several training seeds a side.
+/* Which dumps make each split, when there are several training seeds a side.
  *
  * The first two dumps are the baseline and the candidate. A further dump with another seed= is a run of the
  * side whose model and protocol it shares, or else an extra run for that seed.
@@ -6,28 +6,32 @@
 #ifndef ET_ANALYSIS_SPLIT_SEEDS_H
 #define ET_ANALYSIS_SPLIT_SEEDS_H
 
-#include "analysis/split/split.h"
+#include "scan/scan.h"
 
-/* One split of a baseline seed against a candidate seed. */
-typedef struct et_seed_split {
-    const et_dump *runs[2];
-    et_estimate total;
-    et_terms terms;
-} et_seed_split;
+enum { ET_MOST_SEEDS = 64 };
 
-typedef struct et_seeds {
-    et_split mean; /* the first pair's, with its estimates replaced by those over all seeds */
-    size_t counts[2];
-    ET_VECTOR(et_seed_split) splits;
-    et_dump **members; /* the first pair's dumps */
-} et_seeds;
+typedef struct et_seed_roll {
+    const et_scan *scan;
+    et_dump_list dumps;
+    bool has_seeds;                 /* beyond those of the first two dumps */
+    size_t counts[2];               /* of the baseline's seeds and the candidate's */
+    size_t mains[2][ET_MOST_SEEDS]; /* the place in dumps of each side's main run for each seed */
+    bool is_paired;                 /* both sides have the same seeds */
+} et_seed_roll;
 
-/* Whether described dumps hold more seeds than those of the first two. */
+/* Whether two or more described dumps hold more seeds than those of the first two. */
 bool et_has_seeds(et_dump *const *dumps, size_t count);
 
-/* As et_split_run. Free it even if this fails. */
-int et_seeds_run(et_seeds *seeds, et_dump *const *dumps, size_t count, const et_options *options,
-                 et_error *error);
-void et_seeds_free(et_seeds *seeds);
+int et_call_roll(et_seed_roll *roll, const et_scan *scan, et_dump_list dumps, et_error *error);
+
+/* Equal seeds are paired. Otherwise each baseline seed meets the first candidate, and then each other
+ * candidate seed the first baseline, which is enough because the two sides' effects add. */
+static inline size_t et_count_splits(const et_seed_roll *roll)
+{
+    return roll->counts[0] + (roll->is_paired ? 0 : roll->counts[1] - 1);
+}
+
+/* The dumps of one of those splits. room has space for all the roll's. */
+et_dump_list et_dumps_of_split(const et_seed_roll *roll, size_t index, size_t *room);
 
 #endif

@@ -2,6 +2,7 @@
  * the fold, which has the frames in order, makes the sums. */
 #include "analysis/tokens/gains.h"
 
+#include "analysis/common/agreement.h"
 #include "analysis/common/nearest.h"
 #include "analysis/common/ranking.h"
 #include "base/kernels.h"
@@ -112,16 +113,16 @@ static double *subset_in(double *sums, size_t subset)
 /* These are the last two losses of the split's chain. */
 static bool add_gains(const et_split *split, et_work *work, const et_frame *frame, frame_sums *sums)
 {
-    block *own = work->state;
+    block *own = work->partial;
     size_t first_piece = own->pieces.count;
     int64_t horizon = split->terms.horizon;
     et_pairs pairs;
     et_nearest near;
-    if (!et_pair_tokens(&work->arena, frame->dumps[0].selected, frame->dumps[1].selected, &pairs) ||
-        !et_nearest_make(&work->arena, frame, &near))
+    if (!et_pair_tokens(work->arena, frame->dumps[0].selected, frame->dumps[1].selected, &pairs) ||
+        !et_nearest_make(work->arena, frame, 0, &near))
         return false;
-    for (size_t dump = 0; dump < split->paired.count; dump++)
-        if (split->supplies[dump] & ET_OF_CANDIDATE)
+    for (size_t dump = 0; dump < split->base.run_count; dump++)
+        if (split->roles[dump].supplies & ET_OF_CANDIDATE)
             et_nearest_add(near, frame, frame->dumps[dump].all, et_least_stand_in(horizon), horizon);
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         et_segment far = et_segment_within(&pair->b, horizon + 1, ET_MOST_CONTEXT);
@@ -142,9 +143,9 @@ static bool add_gains(const et_split *split, et_work *work, const et_frame *fram
 static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const gathering *self = user;
-    block *own = work->state;
+    block *own = work->partial;
     size_t first = own->gains.count, length = frame->length;
-    double *scratch = et_arena_take(&work->arena, length, sizeof *scratch);
+    double *scratch = et_arena_take(work->arena, length, sizeof *scratch);
     frame_sums sums = {0};
 
     if (!scratch || !et_reserve(&own->gains, first + length) || !et_reserve(&own->bins, first + length) ||
@@ -244,7 +245,7 @@ static double *row_for(gathering *self, const et_frame *frame)
 static int fold(void *user, et_work *work, et_error *error)
 {
     gathering *self = user;
-    block *own = work->state;
+    block *own = work->partial;
     const piece *part = own->pieces.at;
     bool has_codes = self->token_dump != NO_DUMP;
     uint64_t backs[ET_FRAME_LENGTH];
@@ -292,26 +293,24 @@ int et_gains_wants(et_dump *const *dumps, unsigned *wants, et_error *error)
     return 0;
 }
 
-int et_gains_run(et_gains *gains, et_split *split, et_error *error)
+int et_gains_run(et_gains *gains, et_paired *paired, const et_split *split, et_error *error)
 {
     *gains = (et_gains){0};
-    et_paired *paired = &split->paired;
     gathering self = {.found = gains, .split = split, .token_dump = choose_token_dump(paired)};
     if (self.token_dump != NO_DUMP &&
         et_vocabulary_read(&gains->vocabulary, paired->dumps[self.token_dump], paired->options, error))
         return -1;
     for (size_t i = 0; i < paired->count; i++)
-        et_scan_set_wants(paired->scan, i,
-                          (i < 2 ? ET_FIELD_BIT(ET_FIELD_DOMAIN) : 0) |
-                              (i == self.token_dump ? ET_FIELD_BIT(ET_FIELD_TOKEN) : 0));
-    et_pass pass = {.user = &self,
-                    .required = 2,
-                    .begin = begin,
-                    .reduce = reduce,
-                    .fold = fold,
-                    .state_size = sizeof(block),
-                    .release_state = release_block};
-    int status = et_scan_run(paired->scan, &pass, error);
+        paired->scan->wants[i] = (i < 2 ? ET_FIELD_BIT(ET_FIELD_DOMAIN) : 0) |
+                                 (i == self.token_dump ? ET_FIELD_BIT(ET_FIELD_TOKEN) : 0);
+    et_bridge_pass pass = {.user = &self,
+                           .required = 2,
+                           .begin = begin,
+                           .reduce = reduce,
+                           .fold = fold,
+                           .state_size = sizeof(block),
+                           .release_state = release_block};
+    int status = et_bridge_run(paired->scan, &pass, error);
     end_document(&self);
     if (!status && !et_tally_groups(&self.tally, &self.units, &gains->groups))
         status = et_fail_memory(error);

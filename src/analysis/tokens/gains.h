@@ -43,12 +43,12 @@ typedef struct et_gains {
     et_document_gain extremes[2][ET_LISTED_DOCUMENTS];
 } et_gains;
 
-/* What et_split_run must read of these dumps, since one that it sorts in memory is not read again. */
+/* What et_paired_split must read of these dumps, since one that it sorts in memory is not read again. */
 int et_gains_wants(et_dump *const *dumps, unsigned *wants, et_error *error);
 
 /* Runs a further pass of the split's scan. That scan's own groups then have, from column 0, the subset
  * ET_ALL_SHARED and one for each domain label from 0. Free the gains even if this fails. */
-int et_gains_run(et_gains *gains, et_split *split, et_error *error);
+int et_gains_run(et_gains *gains, et_paired *paired, const et_split *split, et_error *error);
 void et_gains_free(et_gains *gains);
 
 #endif

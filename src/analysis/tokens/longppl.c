@@ -1,7 +1,7 @@
 #include "analysis/tokens/longppl.h"
 
+#include "analysis/bridge.h"
 #include "analysis/common/models.h"
-#include "analysis/common/paired.h"
 #include "api/options.h"
 #include "base/kernels.h"
 
@@ -64,17 +64,17 @@ static void add_keys(const et_pair *pair, const uint8_t *marks, double *sums)
 static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const et_longppl *self = user;
-    const uint8_t *marks = et_mark_keys(self, &work->arena, frame, EVALUATOR);
+    const uint8_t *marks = et_mark_keys(self, work->arena, frame, EVALUATOR);
     double *sums = et_frame_sums(work, frame, 0, SUMS);
     et_pairs pairs;
     if (!marks || !sums ||
-        !et_pair_tokens(&work->arena, scores_of(self, frame, 0), scores_of(self, frame, 1), &pairs))
+        !et_pair_tokens(work->arena, scores_of(self, frame, 0), scores_of(self, frame, 1), &pairs))
         return et_fail_memory(error);
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++)
         add_keys(pair, marks + (pair->a.pos - frame->pos), sums);
     for (size_t run = 0; run < self->run_count; run++)
         for (size_t side = 0; side < 2; side++) {
-            if (!et_pair_scores(&work->arena, scores_of(self, frame, run), frame->dumps[EVALUATOR + side].all,
+            if (!et_pair_scores(work->arena, scores_of(self, frame, run), frame->dumps[EVALUATOR + side].all,
                                 &pairs))
                 return et_fail_memory(error);
             et_add_distance(sums + distance_column(run, side), pairs);
@@ -109,13 +109,13 @@ static int measure(et_longppl *self, et_result *result, et_error *error)
     et_dump *dumps[MOST_DUMPS] = {self->runs[0], self->evaluator[0], self->evaluator[1],
                                   self->runs[self->run_count - 1]};
     size_t count = self->run_count + 2;
-    if (et_require_one_score(dumps, count, "LongPPL", error))
-        return -1;
     et_paired paired;
-    int status = et_paired_open(&paired, dumps, count, 1, 0, self->options, error) ||
-                 et_paired_run(&paired, &(et_pass){.user = self, .required = count, .reduce = reduce}, error);
+    int status =
+        et_paired_open(&paired, dumps, count, 1, 0, self->options, error) ||
+        et_paired_require_one_score(&paired, count, "LongPPL", error) ||
+        et_paired_run(&paired, &(et_bridge_pass){.user = self, .required = count, .reduce = reduce}, error);
     if (!status) {
-        conclude(self, et_scan_groups(paired.scan));
+        conclude(self, &paired.scan->groups);
         et_paired_say(&paired, result);
         et_paired_say_intervals(&paired, result);
     }

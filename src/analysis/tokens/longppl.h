@@ -3,7 +3,7 @@
 #ifndef ET_ANALYSIS_TOKENS_LONGPPL_H
 #define ET_ANALYSIS_TOKENS_LONGPPL_H
 
-#include "analysis/common/runs.h"
+#include "analysis/bridge.h"
 
 /* Whether the user gave the dump model=evaluator. */
 bool et_is_evaluator(const et_dump *dump);

@@ -2,7 +2,7 @@
  * for the length of its documents, and one for its losses inside the spans. */
 #include "analysis/tokens/longppl.h"
 
-#include "analysis/common/paired.h"
+#include "analysis/bridge.h"
 #include "api/options.h"
 #include "base/index.h"
 
@@ -65,9 +65,9 @@ static void begin(void *user)
 static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const spanning *self = user;
-    token_list *list = work->state;
+    token_list *list = work->partial;
     bool is_evaluator = self->phase == FINDING_SPANS;
-    const uint8_t *marks = is_evaluator ? et_mark_keys(self->whole, &work->arena, frame, 0) : NULL;
+    const uint8_t *marks = is_evaluator ? et_mark_keys(self->whole, work->arena, frame, 0) : NULL;
     if ((is_evaluator && !marks) || !et_reserve(list, list->count + frame->length))
         return et_fail_memory(error);
     token *tokens = list->at + list->count;
@@ -172,24 +172,24 @@ static int walk_frame(spanning *self, const et_frame *frame, const token *tokens
 static int fold(void *user, et_work *work, et_error *error)
 {
     spanning *self = user;
-    token_list *list = work->state;
+    token_list *list = work->partial;
     const token *tokens = list->at;
     for (size_t i = 0; i < work->frame_count; tokens += work->frames[i++].length)
         if (open_document(self, &work->frames[i], error) || walk_frame(self, &work->frames[i], tokens, error))
             return -1;
     list->count = 0;
-    return et_tally_add(&self->tally, &self->sums) ? 0 : et_fail_memory(error);
+    return et_tally_add(&self->tally, &self->units, &self->sums) ? 0 : et_fail_memory(error);
 }
 
-static et_pass pass_for(spanning *self, phase next)
+static et_bridge_pass pass_for(spanning *self, phase next)
 {
     self->phase = next;
-    return (et_pass){.user = self,
-                     .begin = begin,
-                     .reduce = reduce,
-                     .fold = fold,
-                     .state_size = sizeof(token_list),
-                     .release_state = release_tokens};
+    return (et_bridge_pass){.user = self,
+                            .begin = begin,
+                            .reduce = reduce,
+                            .fold = fold,
+                            .state_size = sizeof(token_list),
+                            .release_state = release_tokens};
 }
 
 static int add_run(spanning *self, size_t run, et_result *result, et_error *error)
@@ -198,11 +198,12 @@ static int add_run(spanning *self, size_t run, et_result *result, et_error *erro
     double confidence = et_option_confidence(whole->options);
     et_groups groups = {0};
     self->dump = whole->runs[run];
-    et_scan *scan = et_scan_open(&whole->runs[run], 1, ET_FIELD_BIT(ET_FIELD_BYTES), whole->options, error);
+    et_bridge *scan =
+        et_bridge_open(&whole->runs[run], 1, ET_FIELD_BIT(ET_FIELD_BYTES), whole->options, error);
     int status = scan ? 0 : -1;
     for (phase next = MEASURING_LENGTHS; next <= ADDING_LOSSES && !status; next++) {
-        et_pass pass = pass_for(self, next);
-        status = et_scan_run(scan, &pass, error);
+        et_bridge_pass pass = pass_for(self, next);
+        status = et_bridge_run(scan, &pass, error);
     }
     if (!status && !et_tally_groups(&self->tally, &self->units, &groups))
         status = et_fail_memory(error);
@@ -210,7 +211,7 @@ static int add_run(spanning *self, size_t run, et_result *result, et_error *erro
         (struct et_longppl_run){et_total(&groups, KEYS), et_ratio(&groups, LOSS, KEYS, confidence), false};
     et_say_intervals(result, &groups, confidence);
     et_groups_free(&groups);
-    et_scan_close(scan);
+    et_bridge_close(scan);
     return status;
 }
 
@@ -221,7 +222,7 @@ int et_longppl_by_bytes(et_longppl *self, et_result *result, et_error *error)
         return et_fail_memory(error);
     spans->whole = self;
     spans->dump = self->evaluator[0];
-    et_pass pass = pass_for(spans, FINDING_SPANS);
+    et_bridge_pass pass = pass_for(spans, FINDING_SPANS);
     et_paired paired;
     int status =
         et_paired_open(&paired, self->evaluator, 2, 2, ET_FIELD_BIT(ET_FIELD_BYTES), self->options, error) ||

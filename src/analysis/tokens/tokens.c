@@ -1,8 +1,11 @@
 /* Where the long-range gain comes from, as tables, figures and sentences. */
+#include "analysis/common/nearest.h"
+#include "analysis/split/advice.h"
 #include "analysis/tokens/gains.h"
 #include "analysis/tokens/longppl.h"
 #include "api/options.h"
 #include "base/text.h"
+#include "result/terms.h"
 
 #include <stdlib.h>
 
@@ -14,6 +17,7 @@ enum { LACKS_GAINS = 1 };
 
 typedef struct output {
     et_result *result;
+    const et_paired *paired;
     const et_split *split;
     const et_gains *gains;
     double confidence;
@@ -109,7 +113,7 @@ static void add_subsets(output *to)
                                         {"part.low", NULL, ET_NATS},
                                         {"part.high", NULL, ET_NATS},
                                         {"share", "share", ET_SHARE}};
-    const et_scan *scan = to->split->paired.scan;
+    const et_bridge *scan = to->paired->scan;
     to->subsets =
         et_add_table(to->result, "subsets", "The long-range gain by subset of the tokens beyond the horizon",
                      "subsets[]", columns, ET_LENGTH(columns));
@@ -118,9 +122,9 @@ static void add_subsets(output *to)
         add_kinds(to);
     else
         et_say(to->result, ET_NOTE, "No dump has a token column, which the subsets by kind of token need.");
-    for (size_t label = 0; label ? et_scan_domain(scan, label) : et_scan_domain(scan, 1); label++)
-        if (et_total(et_scan_groups(scan), tokens_of(1 + label)) > 0)
-            add_subset(to, "group", label ? et_scan_domain(scan, label) : "(none)", et_scan_groups(scan),
+    for (size_t label = 0; label ? et_scan_domain(scan->scan, label) : et_scan_domain(scan->scan, 1); label++)
+        if (et_total(&scan->groups, tokens_of(1 + label)) > 0)
+            add_subset(to, "group", label ? et_scan_domain(scan->scan, label) : "(none)", &scan->groups,
                        1 + label);
 }
 
@@ -228,9 +232,10 @@ static void add_summary(const output *to, const char *name)
     long long horizon = to->split->terms.horizon;
     bool is_whole = to->coverage == 1;
     et_add_row(et_add_table(to->result, "summary", "The whole", "", columns, ET_LENGTH(columns)), ET_T(name),
-               ET_N(horizon), ET_T(to->split->horizon_source), ET_N(to->split->tokens),
-               ET_N(et_total(&to->gains->groups, tokens_of(ET_PAST_HORIZON))), ET_N(to->known),
-               ET_ESTIMATE_CELLS(to->whole), ET_T(et_standing_name(is_whole ? ET_MEASURED : ET_ESTIMATED)));
+               ET_N(horizon), ET_T(et_horizon_source_name(to->split->horizon_source)),
+               ET_N(to->split->tokens), ET_N(et_total(&to->gains->groups, tokens_of(ET_PAST_HORIZON))),
+               ET_N(to->known), ET_ESTIMATE_CELLS(to->whole),
+               ET_T(et_standing_name(is_whole ? ET_MEASURED : ET_ESTIMATED)));
     if (!is_whole)
         et_say(to->result, ET_NOTE,
                "Only %.0f%% of the tokens beyond the horizon are scored at it too. They stand for the rest, "
@@ -258,7 +263,7 @@ static void present(output *to, const char *name)
     add_quantiles(to);
     add_documents(to);
     add_summary(to, name);
-    et_paired_say(&to->split->paired, to->result);
+    et_paired_say(to->paired, to->result);
     et_say_intervals(to->result, &to->gains->groups, to->confidence);
 }
 
@@ -273,14 +278,13 @@ static void explain_lack(const et_split *split, et_error *error)
                   (long long)et_measuring_stride(horizon, 0));
     } else {
         et_fail(error, "none of its contexts exceeds the horizon of %lld (%s)", horizon,
-                split->horizon_source);
+                et_horizon_source_name(split->horizon_source));
         et_remedy(error, "%s",
-                  et_scan_facts(split->paired.scan, 0)->selected_largest >
-                          et_scan_facts(split->paired.scan, 1)->selected_largest
+                  split->base.runs[0].facts.selected_largest > split->base.runs[1].facts.selected_largest
                       ? "give the run with the longer window second"
                       : "give a smaller --horizon, or train_length=");
     }
-    et_in_file(error, split->paired.dumps[1]->path);
+    et_in_file(error, split->base.runs[1].dump->path);
 }
 
 /* With a count of 1, dumps[1] is a copy of dumps[0]. Returns LACKS_GAINS, with the error set, if the dumps
@@ -288,16 +292,17 @@ static void explain_lack(const et_split *split, et_error *error)
 static int add_gains(et_result *result, et_dump *const *dumps, size_t count, const char *name,
                      const et_options *options, et_error *error)
 {
-    et_split split = {0};
+    et_paired paired = {0};
     unsigned wants = 0;
     et_gains gains = {0};
-    output to = {result, &split, &gains, .confidence = et_option_confidence(options)};
+    output to = {result, &paired, NULL, &gains, .confidence = et_option_confidence(options)};
     int status = et_gains_wants(dumps, &wants, error) ||
-                 et_split_run(&split, dumps, ET_MAX(count, 2), wants, options, error);
+                 et_paired_open(&paired, dumps, ET_MAX(count, 2), 2, wants, options, error) ||
+                 !(to.split = et_paired_split(&paired, error));
     if (!status && count == 1)
-        split.paired.names[1] = split.paired.names[0]; /* so that each finding is said once */
-    if (!status && split.terms.standings[ET_LONG_RANGE] != ET_UNTESTED)
-        status = et_gains_run(&gains, &split, error);
+        paired.names[1] = paired.names[0]; /* so that each finding is said once */
+    if (!status && to.split->terms.standings[ET_LONG_RANGE] != ET_UNTESTED)
+        status = et_gains_run(&gains, &paired, to.split, error);
     to.known = et_total(&gains.groups, tokens_of(ET_KNOWN));
     to.coverage = to.known / et_total(&gains.groups, tokens_of(ET_PAST_HORIZON));
     if (status) {
@@ -305,11 +310,11 @@ static int add_gains(et_result *result, et_dump *const *dumps, size_t count, con
     } else if (to.coverage >= LEAST_COVERAGE) {
         present(&to, name);
     } else {
-        explain_lack(&split, error);
+        explain_lack(to.split, error);
         status = LACKS_GAINS;
     }
     et_gains_free(&gains);
-    et_split_free(&split);
+    et_paired_close(&paired);
     return status;
 }
 

@@ -42,7 +42,7 @@ static void begin(void *user)
 static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     (void)user;
-    code_list *codes = work->state;
+    code_list *codes = work->partial;
     if (!et_reserve(codes, codes->count + frame->length))
         return et_fail_memory(error);
     et_frame_codes(frame, 0, codes->at + codes->count);
@@ -53,7 +53,7 @@ static int reduce(const void *user, et_work *work, const et_frame *frame, et_err
 static int fold(void *user, et_work *work, et_error *error)
 {
     et_vocabulary *self = user;
-    code_list *codes = work->state;
+    code_list *codes = work->partial;
     uint64_t *direct = self->direct, *word = NULL;
     size_t direct_end = self->direct_end;
     for (const uint32_t *code = codes->at, *end = code + codes->count; code < end; code++)
@@ -101,19 +101,19 @@ int et_vocabulary_read(et_vocabulary *vocabulary, et_dump *dump, const et_option
 {
     if (!(vocabulary->direct = calloc(ET_DIRECT_CODES, sizeof *vocabulary->direct)))
         return et_fail_memory(error);
-    et_pass pass = {.user = vocabulary,
-                    .begin = begin,
-                    .reduce = reduce,
-                    .fold = fold,
-                    .state_size = sizeof(code_list),
-                    .release_state = release_codes};
-    et_scan *scan = et_scan_open(&dump, 1, ET_FIELD_BIT(ET_FIELD_TOKEN), options, error);
-    int status = scan ? et_scan_run(scan, &pass, error) : -1;
+    et_bridge_pass pass = {.user = vocabulary,
+                           .begin = begin,
+                           .reduce = reduce,
+                           .fold = fold,
+                           .state_size = sizeof(code_list),
+                           .release_state = release_codes};
+    et_bridge *scan = et_bridge_open(&dump, 1, ET_FIELD_BIT(ET_FIELD_TOKEN), options, error);
+    int status = scan ? et_bridge_run(scan, &pass, error) : -1;
     if (!status)
-        mark_frequent(vocabulary, et_scan_facts(scan, 0)->tokens);
+        mark_frequent(vocabulary, scan->last->runs[0].facts.tokens);
     else if (!*error->file)
         et_in_file(error, dump->path);
-    et_scan_close(scan);
+    et_bridge_close(scan);
     return status;
 }
 

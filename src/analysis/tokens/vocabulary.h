@@ -2,8 +2,8 @@
 #ifndef ET_ANALYSIS_TOKENS_VOCABULARY_H
 #define ET_ANALYSIS_TOKENS_VOCABULARY_H
 
+#include "analysis/bridge.h"
 #include "base/index.h"
-#include "scan/scan.h"
 
 /* Ids below this index a table. Other codes are hashed, up to ET_MOST_TOKEN_TYPES different ones. */
 enum { ET_DIRECT_CODES = 1 << 19, ET_MOST_TOKEN_TYPES = 1 << 21 };

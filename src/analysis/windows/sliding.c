@@ -1,5 +1,6 @@
 #include "analysis/windows/sliding.h"
 
+#include "analysis/common/nearest.h"
 #include "api/options.h"
 #include "base/kernels.h"
 #include "stats/regression.h"
@@ -55,7 +56,7 @@ static bool propose(survey *self, size_t dump, int64_t window, int64_t stride)
 static bool propose_derived(survey *self, size_t dump, int64_t window, bool at_every_stride)
 {
     const et_paired *paired = &self->out->paired;
-    const et_facts *facts = et_scan_facts(paired->scan, dump);
+    const et_facts *facts = &paired->scan->last->runs[dump].facts;
     const et_dump *own = paired->dumps[dump];
     int64_t spacing = facts->spacing, longest = facts->largest;
     if (facts->scores == facts->tokens || own->keys.at_window || !spacing || window > longest ||
@@ -73,7 +74,7 @@ static bool list_protocols(survey *self)
     size_t count = out->paired.count, kept = 0;
     out->held.count = 0;
     for (size_t dump = 0; dump < count; dump++) {
-        et_run_protocol own = et_protocol_of(out->paired.dumps[dump], et_scan_facts(out->paired.scan, dump));
+        et_run_protocol own = et_protocol_of(&out->paired.scan->last->runs[dump]);
         if (!et_push(&out->held, (et_held){.dump = dump,
                                            .window = own.window,
                                            .stride = own.stride,
@@ -186,16 +187,16 @@ static bool add_curse(et_arena *arena, const selection *apart, const selection *
 static bool add_frame(const survey *self, et_work *work, const et_frame *frame)
 {
     const et_sliding *out = self->out;
-    caches *own = work->state;
+    caches *own = work->partial;
     double *sums = et_frame_sums(work, frame, 0, self->width);
-    selection *chosen = et_arena_take(&work->arena, out->held.count, sizeof *chosen);
+    selection *chosen = et_arena_take(work->arena, out->held.count, sizeof *chosen);
     if (!sums || !chosen || !et_extend(own, out->windows.count))
         return false;
     for (size_t i = 0; i < out->held.count; i++) {
         const et_held *protocol = &out->held.at[i];
         const et_scores *scores = &frame->dumps[protocol->dump];
         chosen[i].scores = scores->selected;
-        if (!protocol->is_own && !et_select_protocol(&work->arena, scores->all, protocol->window,
+        if (!protocol->is_own && !et_select_protocol(work->arena, scores->all, protocol->window,
                                                      protocol->stride, scores->shift, &chosen[i].scores))
             return false;
         sums[i * HELD_SUMS + LOSS] += chosen[i].loss = et_sum_losses(chosen[i].scores);
@@ -208,7 +209,7 @@ static bool add_frame(const survey *self, et_work *work, const et_frame *frame)
             continue;
         const selection *apart = &chosen[row->nonoverlapping - out->held.at];
         if ((row->finest &&
-             !add_curse(&work->arena, apart, &chosen[row->finest - out->held.at], sums + plan->first)) ||
+             !add_curse(work->arena, apart, &chosen[row->finest - out->held.at], sums + plan->first)) ||
             (plan->design.size &&
              !add_to_fit(plan, &own->at[i], apart->scores, frame->dumps[row->nonoverlapping->dump].shift,
                          sums + plan->first)))
@@ -235,13 +236,13 @@ static void release_caches(void *state)
 static bool refute(survey *self)
 {
     et_sliding *out = self->out;
-    if (et_scan_started_over(out->paired.scan)) {
+    if (out->paired.scan->started_over) {
         self->refuted.count = 0;
         out->lacks_tails = false;
     }
     for (size_t i = 0; i < out->held.count; i++) {
-        double tokens = et_total(et_scan_groups(out->paired.scan), i * HELD_SUMS + TOKENS);
-        double all = (double)et_scan_facts(out->paired.scan, out->held.at[i].dump)->tokens;
+        double tokens = et_total(&out->paired.scan->groups, i * HELD_SUMS + TOKENS);
+        double all = (double)out->paired.scan->last->runs[out->held.at[i].dump].facts.tokens;
         if (out->held.at[i].is_own || tokens == all)
             continue;
         out->lacks_tails |= 2 * tokens > all;
@@ -294,7 +295,7 @@ static void find_sliding(void *user, const double *sums, double *values)
 static bool estimate_sliding(const survey *self, size_t index, double confidence)
 {
     et_window *row = &self->out->windows.at[index];
-    const et_groups *groups = et_scan_groups(self->out->paired.scan);
+    const et_groups *groups = &self->out->paired.scan->groups;
     estimator *own = calloc(1, sizeof *own);
     if (!own)
         return false;
@@ -330,7 +331,7 @@ static bool estimate_sliding(const survey *self, size_t index, double confidence
 static bool conclude(const survey *self)
 {
     et_sliding *out = self->out;
-    const et_groups *groups = et_scan_groups(out->paired.scan);
+    const et_groups *groups = &out->paired.scan->groups;
     double confidence = et_option_confidence(out->paired.options);
     for (size_t i = 0; i < out->held.count; i++) {
         out->held.at[i].tokens = et_total(groups, i * HELD_SUMS + TOKENS);
@@ -355,17 +356,17 @@ static int run_until_settled(survey *self, et_error *error)
 {
     enum { SAMPLES = 2 };
     for (size_t round = 0;; round++) {
-        et_pass pass = {.user = self,
-                        .is_sample = round < SAMPLES,
-                        .reduce = reduce,
-                        .state_size = sizeof(caches),
-                        .release_state = release_caches};
+        et_bridge_pass pass = {.user = self,
+                               .is_sample = round < SAMPLES,
+                               .reduce = reduce,
+                               .state_size = sizeof(caches),
+                               .release_state = release_caches};
         if (et_paired_run(&self->out->paired, &pass, error))
             return -1;
         int is_same = revise(self);
         if (is_same < 0)
             return et_fail_memory(error);
-        if (is_same && et_scan_is_whole(self->out->paired.scan))
+        if (is_same && self->out->paired.scan->last->is_whole)
             return conclude(self) ? 0 : et_fail_memory(error);
     }
 }

@@ -2,7 +2,8 @@
 #ifndef ET_ANALYSIS_WINDOWS_SLIDING_H
 #define ET_ANALYSIS_WINDOWS_SLIDING_H
 
-#include "analysis/split/split.h"
+#include "analysis/bridge.h"
+#include "analysis/split/advice.h"
 
 /* A protocol that one dump holds for all its tokens. */
 typedef struct et_held {

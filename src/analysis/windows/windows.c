@@ -1,8 +1,9 @@
 /* Sliding-window against nonoverlapping perplexity. */
-#include "analysis/common/each_model.h"
+#include "analysis/bridge.h"
 #include "analysis/windows/sliding.h"
 #include "api/options.h"
 #include "base/text.h"
+#include "result/terms.h"
 
 enum { MOST_VERDICTS = 4 };
 

@@ -1,0 +1,32 @@
+/* The protocol that a run's selected scores show, and what analyses require of runs. */
+#ifndef ET_ANALYSIS_COMMON_PROTOCOL_H
+#define ET_ANALYSIS_COMMON_PROTOCOL_H
+
+#include "scan/run.h"
+
+typedef struct et_run_protocol {
+    int64_t window, stride; /* 0 where unknown; window is the largest context that it allows */
+    bool has_slid;          /* some document outlasts the window */
+} et_run_protocol;
+
+et_run_protocol et_protocol_of(const et_run *run);
+
+static inline bool et_is_same_protocol(et_run_protocol a, et_run_protocol b)
+{
+    return a.window == b.window && a.stride == b.stride;
+}
+
+/* For errors and results alike: "window 512, stride 64". */
+typedef struct et_protocol_name {
+    char text[96];
+} et_protocol_name;
+
+et_protocol_name et_name_protocol(const et_run *run);
+
+/* Refuses a run whose scores have no context. */
+int et_require_context(const et_run *runs, size_t count, et_error *error);
+
+/* Refuses at=all for an analysis that pairs tokens. needer completes "... needs one", as in "a split". */
+int et_require_one_score(const et_run *runs, size_t count, const char *needer, et_error *error);
+
+#endif

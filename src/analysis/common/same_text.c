@@ -1,0 +1,135 @@
+#include "analysis/common/same_text.h"
+
+#include "analysis/common/misfit.h"
+#include "analysis/common/protocol.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static void state_difference(const et_agreeing *pair, et_error *error)
+{
+    const et_agreement *seen = &pair->agreement;
+    const char *other = pair->base.runs[0].dump->path;
+    if (seen->mismatched)
+        et_fail(error, "%.0f of %.0f tokens differ from those of %s", seen->mismatched, seen->compared,
+                other);
+    else if (seen->alike)
+        et_fail(error, "part of its losses do not correlate with those of %s", other);
+    else
+        et_fail(error, "its losses do not correlate with those of %s (r = %.2f)", other,
+                et_loss_correlation(seen));
+    if (seen->mismatched || (seen->alike && seen->pos))
+        et_place(error, "document %s, position %lld", seen->doc, (long long)seen->pos);
+    et_in_file(error, pair->base.runs[1].dump->path);
+}
+
+static int refuse_misfit(et_text_check *self, int64_t move, et_error *error)
+{
+    const et_run *run = &self->pair.base.runs[1];
+    state_difference(&self->pair, error);
+    /* A drift of one token a row can look like a shift over a row or two, so presets come first. */
+    et_remedied_pair dumps;
+    if (!run->facts.was_sorted && et_find_presets(&self->pair, &dumps)) {
+        et_append(error->cause, sizeof error->cause,
+                  ": they drift out of step, as when each window's first token is not scored");
+        return et_remedy(error, "give the pair as: %s", dumps.text);
+    }
+    if (move) {
+        et_append(error->cause, sizeof error->cause,
+                  ": it is out of step by %lld token%s, as from a missing or doubled BOS", llabs(move),
+                  llabs(move) > 1 ? "s" : "");
+        return et_remedy(error, "give it as %s%s,shift=%lld", run->dump->path, run->dump->given_keys,
+                         (long long)(run->shift + move));
+    }
+    self->is_other_text = true;
+    et_append(error->cause, sizeof error->cause, ", so the runs are not on the same text");
+    return et_remedy(error,
+                     "score the same documents with the same ids; different tokenizers compare only in bits "
+                     "per byte, which needs bytes in both dumps (align=trust skips this check)");
+}
+
+static int refuse_unshared(const et_run runs[2], et_error *error)
+{
+    et_fail(error, "it shares no token with %s", runs[0].dump->path);
+    if (runs[1].dump->info.fingerprints)
+        et_remedy(error, "responses without ids pair by their tokens, and no two have the same; if one run "
+                         "is out of step by a missing or doubled BOS, add shift=1 or shift=-1 to it");
+    else
+        et_remedy(error, "tokens pair by doc and pos, so give the same documents the same ids in both");
+    return et_in_file(error, runs[1].dump->path);
+}
+
+/* Whether a move is what two tools would differ by, and the user has not chosen a shift. */
+static bool is_explained(const et_run runs[2], int64_t move)
+{
+    const et_dump *moved = runs[1].dump;
+    return llabs(move) == 1 && moved->preset != runs[0].dump->preset && !et_keys_given(&moved->keys, "shift");
+}
+
+static et_next_step finish(void *user, et_error *error)
+{
+    et_text_check *self = user;
+    const et_accumulator *base = &self->pair.base;
+    const et_run *runs = base->runs;
+    if (!self->pair.agreement.shared)
+        return base->is_whole ? refuse_unshared(runs, error) : ET_GO_ON;
+    bool is_trusted =
+        runs[0].dump->keys.align == ET_ALIGN_TRUST || runs[1].dump->keys.align == ET_ALIGN_TRUST;
+    if (is_trusted || et_judge_agreement(&self->pair) != ET_TEXTS_DIFFER)
+        return ET_GO_ON;
+    int64_t move = et_find_move(&self->pair);
+    if (self->has_shifted || !is_explained(runs, move))
+        return refuse_misfit(self, move, error);
+    self->has_shifted = true;
+    et_scan_set_shift(base->scan, runs[1].number, runs[1].shift + move);
+    return ET_START_OVER;
+}
+
+static const et_accumulator_type text_check_type = {.size = sizeof(et_text_check),
+                                                    .partial_size = sizeof(et_agreement),
+                                                    .required_runs = 2,
+                                                    .is_check = true,
+                                                    .plan = et_plan_agreement,
+                                                    .add = et_add_agreement,
+                                                    .merge = et_merge_agreement,
+                                                    .finish = finish};
+
+const et_text_check *et_add_text_check(et_scan *scan, size_t reference, size_t dump, bool by_tokens,
+                                       et_error *error)
+{
+    bool needs_tokens =
+        by_tokens && et_can_compare_tokens(et_scan_dump(scan, reference), et_scan_dump(scan, dump));
+    et_text_check *check = et_scan_find(scan, &text_check_type, ET_TWO_DUMPS(reference, dump));
+    if (check && (!needs_tokens || et_agrees_by_tokens(&check->pair)))
+        return check;
+    check = et_scan_add(scan, &text_check_type, ET_TWO_DUMPS(reference, dump), error);
+    if (check && needs_tokens)
+        et_agree_by_tokens(&check->pair);
+    return check;
+}
+
+int et_require_same_text(et_accumulator *accumulator, et_error *error)
+{
+    const et_run *runs = accumulator->runs;
+    if (et_require_context(runs, accumulator->run_count, error))
+        return -1;
+    for (size_t i = 1; i < accumulator->run_count; i++) {
+        /* Further runs go by their losses, which spares reading tokens for every position of every window. */
+        bool is_further = i > 1;
+        const et_text_check *check =
+            et_add_text_check(accumulator->scan, runs[is_further].number, runs[i].number, !is_further, error);
+        if (!check || et_scan_rely_on(accumulator, &check->pair.base, error))
+            return -1;
+    }
+    return 0;
+}
+
+bool et_is_on_other_text(const et_accumulator *accumulator)
+{
+    for (size_t i = 0; i < accumulator->checks.count; i++) {
+        const et_accumulator *check = accumulator->checks.at[i];
+        if (check->stage == ET_REFUSED)
+            return check->type == &text_check_type && ((const et_text_check *)check)->is_other_text;
+    }
+    return false;
+}

@@ -1,0 +1,29 @@
+/* The check that two runs are on one text. A scan makes it once for a pair, however many analyses rely on it.
+ *
+ * Runs of tools that differ in their first token are shifted to fit. Any others that do not fit are refused,
+ * with the keys that would align them if there are any.
+ */
+#ifndef ET_ANALYSIS_COMMON_SAME_TEXT_H
+#define ET_ANALYSIS_COMMON_SAME_TEXT_H
+
+#include "analysis/common/agreement.h"
+#include "scan/scan.h"
+
+typedef struct et_text_check {
+    et_agreeing pair;
+    bool has_shifted;   /* the second run, which it does once at most */
+    bool is_other_text; /* why it refused, when no shift or preset mends the pair */
+} et_text_check;
+
+/* Unless by_tokens, it goes by the losses alone. */
+const et_text_check *et_add_text_check(et_scan *scan, size_t reference, size_t dump, bool by_tokens,
+                                       et_error *error);
+
+/* Refuses runs without context, and has the accumulator rely on checks of its second run against its first,
+ * and of any further runs against its second. */
+int et_require_same_text(et_accumulator *accumulator, et_error *error);
+
+/* Whether one of those checks found another text. */
+bool et_is_on_other_text(const et_accumulator *accumulator);
+
+#endif

@@ -1,0 +1,153 @@
+#include "analysis/split/comparison.h"
+
+#include "analysis/common/protocol.h"
+#include "analysis/split/splitter.h"
+
+#include <stdlib.h>
+
+/* Splits that share a dump share a pass, and each then holds its sums for a thousand groups. */
+enum { MOST_SPLITS_AT_ONCE = 8 };
+
+typedef struct spread {
+    double mean, variance, freedom; /* the variance is of the mean */
+} spread;
+
+/* Of count estimates. The first pair's split serves both sides, so it is passed apart from the rest. */
+static spread spread_of(const et_estimate *first, const et_estimate *rest, size_t count)
+{
+    spread result = {.mean = first->value / (double)count, .freedom = (double)count - 1};
+    for (size_t i = 0; i + 1 < count; i++)
+        result.mean += rest[i].value / (double)count;
+    for (size_t i = 0; i < count && count > 1; i++) {
+        double deviation = (i ? rest[i - 1].value : first->value) - result.mean;
+        result.variance += deviation * deviation / (result.freedom * (double)count);
+    }
+    return result;
+}
+
+/* Of an estimate from each split. The mean of their standard errors bounds that of their mean from above.
+ * Degrees of freedom are Satterthwaite's, and any widening of the splits' intervals is kept. */
+static et_estimate combine(const et_comparison *self, const et_estimate *each)
+{
+    double count = (double)self->split_count, confidence = self->splits[0]->options.confidence;
+    double text_se = 0, below = 0, above = 0;
+    for (size_t i = 0; i < self->split_count; i++) {
+        et_estimate plain = et_with_interval(each[i], confidence);
+        text_se += each[i].se / count;
+        below += (plain.low - each[i].low) / count;
+        above += (each[i].high - plain.high) / count;
+    }
+    spread baseline = spread_of(each, each + 1, self->seed_counts[0]);
+    spread candidate =
+        spread_of(each, each + self->seed_counts[0], self->is_paired ? 1 : self->seed_counts[1]);
+    spread parts[] = {
+        baseline, candidate, {.variance = text_se * text_se, .freedom = (double)each->groups - 1}};
+    double value = baseline.mean + candidate.mean - each->value, variance = 0, doubt = 0;
+    for (size_t i = 0; i < ET_LENGTH(parts); i++) {
+        variance += parts[i].variance;
+        doubt += parts[i].variance > 0 ? parts[i].variance * parts[i].variance / parts[i].freedom : 0;
+    }
+    double margin = variance; /* 0 or NaN, unless there are degrees of freedom */
+    if (doubt > 0 && !isnan(variance))
+        margin = sqrt(variance) * et_t_quantile(confidence, variance * variance / doubt);
+    return (et_estimate){value, sqrt(variance), value - margin - below, value + margin + above, each->groups};
+}
+
+/* What is left of a split's total by the terms that every seed identifies. */
+static et_estimate remainder_of(const et_split *split, const et_terms *mean)
+{
+    et_estimate rest = split->terms.total;
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (mean->standings[term] != ET_UNIDENTIFIED) {
+            rest.value -= split->terms.nats[term].value;
+            rest.se += fmax(0, split->terms.nats[term].se); /* an upper bound */
+        }
+    return et_with_interval(rest, split->options.confidence);
+}
+
+static void average(et_comparison *self)
+{
+    et_terms *mean = &self->terms;
+    et_estimate each[2 * ET_MOST_SEEDS] = {{0}};
+    for (size_t i = 0; i < self->split_count; i++)
+        each[i] = self->splits[i]->terms.total;
+    mean->total = combine(self, each);
+    bool has_unidentified = false;
+    for (et_term term = 0; term < ET_TERMS; term++) {
+        et_standing *standing = &mean->standings[term];
+        for (size_t i = 0; i < self->split_count; i++) {
+            each[i] = self->splits[i]->terms.nats[term];
+            *standing = ET_MAX(*standing, self->splits[i]->terms.standings[term]);
+        }
+        mean->nats[term] = combine(self, each);
+        mean->shares[term] = ET_NO_ESTIMATE;
+        if (*standing <= ET_ESTIMATED && et_excludes_zero(mean->total))
+            mean->shares[term].value = mean->nats[term].value / mean->total.value;
+        has_unidentified |= *standing == ET_UNIDENTIFIED;
+    }
+    for (size_t i = 0; i < self->split_count; i++)
+        each[i] = remainder_of(self->splits[i], mean);
+    mean->unidentified = has_unidentified ? combine(self, each) : ET_NO_ESTIMATE;
+}
+
+static int check_alike(const et_split *first, const et_split *other, et_error *error)
+{
+    bool has_same_setting = first->tokens == other->tokens && first->terms.horizon == other->terms.horizon;
+    for (size_t side = 0; side < 2; side++) {
+        const et_run *model = &first->base.runs[side], *run = &other->base.runs[side];
+        if (has_same_setting && et_is_same_protocol(et_protocol_of(model), et_protocol_of(run)))
+            continue;
+        et_fail(error, "this seed's protocol, horizon or tokens differ from those of %s", model->dump->path);
+        et_remedy(error, "score every seed on the same text in the same way, and list each seed's main runs "
+                         "before its extra ones");
+        return et_in_file(error, run->dump->path);
+    }
+    return 0;
+}
+
+static et_next_step finish(void *user, et_error *error)
+{
+    et_comparison *self = user;
+    for (size_t i = 1; i < self->split_count; i++)
+        if (check_alike(self->splits[0], self->splits[i], error))
+            return ET_REFUSE;
+    self->terms = self->splits[0]->terms;
+    if (self->split_count > 1)
+        average(self);
+    return ET_GO_ON;
+}
+
+static int add_splits(et_comparison *self, const et_seed_roll *roll, const et_split_options *options,
+                      size_t *room, et_error *error)
+{
+    for (size_t i = 0; i < self->split_count; i++) {
+        const et_split *split =
+            et_add_split(self->base.scan, et_dumps_of_split(roll, i, room), options, error);
+        if (!split || et_scan_wait_for(&self->base, &split->base, error))
+            return -1;
+        self->splits[i] = split;
+        if (i >= MOST_SPLITS_AT_ONCE &&
+            et_scan_wait_for(&split->base, &self->splits[i - MOST_SPLITS_AT_ONCE]->base, error))
+            return -1;
+    }
+    return 0;
+}
+
+const et_comparison *et_add_comparison(et_scan *scan, et_dump_list dumps, const et_split_options *options,
+                                       et_error *error)
+{
+    static const et_accumulator_type type = {.size = sizeof(et_comparison), .finish = finish};
+    et_seed_roll roll;
+    if (et_call_roll(&roll, scan, dumps, error))
+        return NULL;
+    et_comparison *self = et_scan_add(scan, &type, (et_dump_list){0}, error);
+    if (!self)
+        return NULL;
+    memcpy(self->seed_counts, roll.counts, sizeof roll.counts);
+    self->is_paired = roll.is_paired;
+    self->split_count = et_count_splits(&roll);
+    size_t *room = calloc(dumps.count, sizeof *room);
+    int status = room ? add_splits(self, &roll, options, room, error) : et_fail_memory(error);
+    free(room);
+    return status ? NULL : self;
+}

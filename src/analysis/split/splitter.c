@@ -1,0 +1,182 @@
+#include "analysis/split/splitter.h"
+
+#include "analysis/common/protocol.h"
+#include "analysis/common/same_text.h"
+#include "analysis/split/figures.h"
+#include "base/assert.h"
+
+#include <stdlib.h>
+
+enum { LOWEST_DOUBLING = -3 };
+
+static int64_t largest_context(const et_split *split, size_t run)
+{
+    return split->base.runs[run].facts.selected_largest;
+}
+
+static int64_t choose_horizon(et_split *split)
+{
+    split->horizon_source = ET_HORIZON_GIVEN;
+    if (split->options.horizon)
+        return split->options.horizon;
+    int64_t horizon = largest_context(split, 0);
+    split->horizon_source = ET_HORIZON_BASELINE_CONTEXT;
+    for (size_t i = 0; i < split->base.run_count; i++) {
+        int64_t length = split->base.runs[i].dump->metadata.train_length;
+        if (length && length <= horizon) {
+            horizon = length;
+            split->horizon_source = ET_HORIZON_TRAINING_LENGTH;
+        }
+    }
+    return ET_MAX(horizon, 1);
+}
+
+/* Returns whether the roles have changed. */
+static bool update_roles(et_splitting *self, int64_t horizon)
+{
+    const et_accumulator *base = &self->split.base;
+    et_role *roles = self->split.roles;
+    for (size_t run = 1; run < base->run_count; run++)
+        for (size_t side = 0; side < 2; side++)
+            roles[run].distances[side] = et_distance(&base->groups, et_distance_column(self, run, side));
+    roles[0].distances[1] = roles[1].distances[0];
+    roles[1].distances[1] = 0;
+    return et_assign_roles(roles, base->runs, base->run_count, self->names, horizon);
+}
+
+static bool has_true_prefixes(const et_accumulator *base)
+{
+    for (size_t i = 0; i < base->run_count; i++)
+        if (base->runs[i].dump->metadata.prefixes == ET_PREFIXES_NO)
+            return false;
+    return true;
+}
+
+/* Every doubling and halving of the horizon may be measurable until the scores show otherwise. */
+static et_split_plan fresh_plan(const et_split *split, int64_t horizon)
+{
+    int64_t largest = largest_context(split, 1);
+    et_split_plan plan = {.horizon_count = 1, .horizons = {horizon}, .is_untested = largest <= horizon};
+    size_t most = has_true_prefixes(&split->base) ? ET_MOST_HORIZONS : 1;
+    for (int doubling = LOWEST_DOUBLING; plan.horizon_count < most; doubling++) {
+        int64_t other = doubling < 0 ? horizon >> -doubling : horizon << doubling;
+        if (other >= largest)
+            break;
+        if (doubling && other > 1)
+            plan.horizons[plan.horizon_count++] = other;
+    }
+    plan.horizons_tried = plan.horizon_count;
+    return plan;
+}
+
+/* The terms that lacked a loss at the plan's horizon with that index. */
+static et_term_set missing_terms(const et_splitting *self, size_t index)
+{
+    et_term_set missing = 0;
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (isnan(et_total(&self->split.base.groups, et_horizon_column(index) + term)))
+            missing |= ET_TERM_BIT(term);
+    return missing;
+}
+
+/* The plan without the horizons that could not be measured, and with a fit for the terms that could not. */
+static et_split_plan narrower_plan(const et_splitting *self)
+{
+    const et_split_plan *old = &self->plan;
+    int64_t horizon = old->horizons[0], a = largest_context(&self->split, 0),
+            b = largest_context(&self->split, 1);
+    et_split_plan plan = {.horizon_count = 1,
+                          .horizons = {horizon},
+                          .horizons_tried = old->horizons_tried,
+                          .is_untested = b <= horizon};
+    for (size_t i = 1; i < old->horizon_count; i++)
+        if (!missing_terms(self, i))
+            plan.horizons[plan.horizon_count++] = old->horizons[i];
+    if (ET_MAX(a, b) > 2 * horizon && (plan.fitted = missing_terms(self, 0))) {
+        plan.largest[0] = ET_MAX(a, horizon);
+        plan.largest[1] = ET_MAX(b, horizon);
+    }
+    return plan;
+}
+
+/* Horizons that proved unmeasurable do no harm to the sums of the others. */
+static bool serves_as(const et_split_plan *used, const et_split_plan *wanted)
+{
+    return used->fitted == wanted->fitted && used->is_untested == wanted->is_untested &&
+           used->largest[0] == wanted->largest[0] && used->largest[1] == wanted->largest[1];
+}
+
+static int plan(void *user, et_error *error)
+{
+    et_splitting *self = user;
+    if (!self->split.base.attempts) {
+        self->plan = (et_split_plan){0};
+        memset(self->split.roles, 0, self->split.base.run_count * sizeof(et_role));
+    }
+    return et_lay_out_sums(self) ? 0 : et_fail_memory(error);
+}
+
+/* A first trial finds the horizon and the roles, and a second what they can measure. */
+static et_next_step finish(void *user, et_error *error)
+{
+    et_splitting *self = user;
+    et_split *split = &self->split;
+    const et_accumulator *base = &split->base;
+    et_split_plan fresh = fresh_plan(split, choose_horizon(split));
+    bool has_new_roles = update_roles(self, fresh.horizons[0]);
+    if (base->is_whole && et_check_roles(split->roles, base->runs, base->run_count, error))
+        return ET_REFUSE;
+    if (has_new_roles || fresh.horizons[0] != self->plan.horizons[0] ||
+        fresh.horizons_tried != self->plan.horizons_tried) {
+        self->plan = fresh;
+        return ET_PLAN_AGAIN;
+    }
+    et_split_plan narrower = narrower_plan(self);
+    if (base->is_whole && serves_as(&self->plan, &narrower))
+        return et_find_split_figures(self) ? ET_GO_ON : et_fail_memory(error);
+    self->plan = narrower;
+    return base->is_whole ? ET_PLAN_AGAIN : ET_GO_ON;
+}
+
+static void release_cache(void *cache)
+{
+    et_shape_cache_free(cache);
+}
+
+static void release(void *user)
+{
+    et_splitting *self = user;
+    et_design_free(&self->design);
+    free(self->names);
+    free(self->split.roles);
+    free(self->split.bins.at);
+}
+
+static const et_accumulator_type type = {.size = sizeof(et_splitting),
+                                         .partial_size = sizeof(et_shape_cache),
+                                         .required_runs = 2,
+                                         .guesses = true,
+                                         .plan = plan,
+                                         .add = et_add_split_sums,
+                                         .finish = finish,
+                                         .release_partial = release_cache,
+                                         .release = release};
+
+const et_split *et_add_split(et_scan *scan, et_dump_list dumps, const et_split_options *options,
+                             et_error *error)
+{
+    ET_ASSERT(dumps.count >= 2);
+    et_splitting *self = et_scan_add(scan, &type, dumps, error);
+    if (!self)
+        return NULL;
+    et_split *split = &self->split;
+    split->options = *options;
+    if (!(split->roles = calloc(dumps.count, sizeof *split->roles))) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    if (et_require_same_text(&split->base, error) ||
+        et_require_one_score(split->base.runs, 2, "a split", error))
+        return NULL;
+    return (self->names = et_name_listed(scan, dumps, error)) ? split : NULL;
+}

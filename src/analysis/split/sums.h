@@ -1,0 +1,70 @@
+/* The sums behind a split, and the plan that says which of them to make. */
+#ifndef ET_ANALYSIS_SPLIT_SUMS_H
+#define ET_ANALYSIS_SPLIT_SUMS_H
+
+#include "analysis/common/models.h"
+#include "analysis/split/split.h"
+#include "stats/regression.h"
+
+typedef unsigned et_term_set;
+
+#define ET_TERM_BIT(term) (1U << (term))
+
+/* Zeroed, it is the plan of one that knows nothing yet, and makes only the distances and the bins. */
+typedef struct et_split_plan {
+    size_t horizon_count;
+    int64_t horizons[ET_MOST_HORIZONS]; /* the split's own, and then those at which it is measured too */
+    size_t horizons_tried;              /* how many there were before any was dropped */
+    et_term_set fitted;                 /* the terms that are estimated */
+    int64_t largest[2];                 /* contexts of the baseline and the candidate, when there is a fit */
+    bool is_untested;
+} et_split_plan;
+
+/* The columns start with these. Then come each horizon's, the fit's, the distances and each bin's. Where
+ * there are two of a kind, they are the baseline's and the candidate's. */
+enum {
+    ET_SHARED,
+    ET_SHARED_LOSS,
+    ET_UNSHARED_LOSS = ET_SHARED_LOSS + 2,
+    ET_FIRST_HORIZON = ET_UNSHARED_LOSS + 2
+};
+/* For each horizon. The terms come first, and are NaN if a loss is missing. */
+enum {
+    ET_BEYOND = ET_TERMS,          /* tokens whose context passes the horizon, for each side */
+    ET_SHORTFALLS = ET_BEYOND + 2, /* of context from the horizon, for the three middle losses of the chain */
+    ET_SLOPES = ET_SHORTFALLS + 3, /* fall and run, for each side */
+    ET_HORIZON_SUMS = ET_SLOPES + 4
+};
+/* For each bin. The last two are by the baseline's context, and only made for a split that is untested. */
+enum { ET_BIN_TOKENS, ET_BIN_LOSS, ET_BIN_OWN_TOKENS = ET_BIN_LOSS + 2, ET_BIN_OWN_LOSS, ET_BIN_SUMS };
+
+/* A split in the making. */
+typedef struct et_splitting {
+    et_split split;
+    et_name *names; /* of its runs, as model= may give them */
+    et_split_plan plan;
+
+    /* Set by et_lay_out_sums. */
+    et_design design;
+    size_t part_of[ET_TERMS];                    /* each fitted term's, in the design */
+    size_t first_fit, first_distance, first_bin; /* columns */
+} et_splitting;
+
+/* Follows the plan. False when memory is short. */
+bool et_lay_out_sums(et_splitting *self);
+
+/* The accumulator's add. Its partial is an et_shape_cache. */
+int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et_error *error);
+
+static inline size_t et_horizon_column(size_t index)
+{
+    return ET_FIRST_HORIZON + index * ET_HORIZON_SUMS;
+}
+
+/* Of any run but the baseline. side is 0 for its distance to the baseline, and 1 to the candidate. */
+static inline size_t et_distance_column(const et_splitting *self, size_t run, size_t side)
+{
+    return self->first_distance + (2 * (run - 1) + side) * ET_DISTANCE_SUMS;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* The terms that a gain is split into. docs/methods.md defines them. */
+#ifndef ET_ANALYSIS_SPLIT_TERMS_H
+#define ET_ANALYSIS_SPLIT_TERMS_H
+
+#include "stats/jackknife.h"
+
+/* In the order of the chain (split/chain.h). */
+typedef enum et_term { ET_BASELINE_BEYOND, ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_TERMS } et_term;
+
+/* From the firmest. */
+typedef enum et_standing { ET_MEASURED, ET_ESTIMATED, ET_UNIDENTIFIED, ET_UNTESTED } et_standing;
+
+typedef struct et_terms {
+    int64_t horizon;
+    et_estimate total;
+    et_estimate nats[ET_TERMS]; /* with no value where unidentified */
+    et_estimate shares[ET_TERMS];
+    et_standing standings[ET_TERMS];
+    et_estimate unidentified; /* the sum of any unidentified terms; else it has no value */
+} et_terms;
+
+/* With no context beyond the horizon the long-range term is 0, but nothing was learned of it. */
+static inline void et_mark_untested(et_terms *terms)
+{
+    terms->standings[ET_LONG_RANGE] = ET_UNTESTED;
+    terms->nats[ET_LONG_RANGE] = (et_estimate){0, NAN, NAN, NAN, 0};
+    terms->shares[ET_LONG_RANGE] = ET_NO_ESTIMATE;
+}
+
+typedef enum et_horizon_source {
+    ET_HORIZON_GIVEN,
+    ET_HORIZON_TRAINING_LENGTH,
+    ET_HORIZON_BASELINE_CONTEXT, /* its largest */
+    ET_HORIZON_BASELINE_WINDOW
+} et_horizon_source;
+
+#endif

@@ -1,0 +1,19 @@
+#include "api/call.h"
+
+#include <stdlib.h>
+
+et_result *et_call_command(const et_command *command, et_dump *const *dumps, size_t count,
+                           const et_options *options, et_error *error)
+{
+    if (et_options_allow(options, command->options, error))
+        return NULL;
+    et_call call = {.options = options, .confidence = et_option_confidence(options), .count = count};
+    if (!(call.names = et_name_runs(dumps, count, command->least_dumps, error)))
+        return NULL;
+    call.scan = et_scan_open(dumps, count, et_option_settings(options), error);
+    int status = call.scan ? command->run(&call, error) : -1;
+    et_scan_close(call.scan);
+    et_arena_free(&call.arena);
+    free(call.names);
+    return et_result_finish(call.result, status, error);
+}

@@ -1,0 +1,215 @@
+#include "result/compare.h"
+
+#include "analysis/common/nearest.h"
+#include "analysis/common/protocol.h"
+#include "analysis/split/advice.h"
+#include "result/split_verdict.h"
+#include "result/terms.h"
+
+static void add_summary(et_result *result, const et_split *split, const et_terms *terms, const et_name *names)
+{
+    static const et_column columns[] = {{"baseline", NULL, ET_TEXT},
+                                        {"candidate", NULL, ET_TEXT},
+                                        {"tokens", "tokens shared", ET_COUNT},
+                                        {"documents", "documents shared", ET_COUNT},
+                                        {"horizon", "horizon", ET_INDEX},
+                                        {"horizon_source", "horizon from", ET_TEXT},
+                                        {"stand_in_from", NULL, ET_INDEX},
+                                        {"one_model", "one model", ET_FLAG},
+                                        {"gap", "gap between the runs' own losses", ET_NATS},
+                                        {"gap_from_unshared", "of that, from tokens not shared", ET_NATS}};
+    const et_run *runs = split->base.runs;
+    bool has_unshared = (double)(runs[0].facts.selected + runs[1].facts.selected) > 2 * split->tokens;
+    double gap = has_unshared ? split->own_loss[0] - split->own_loss[1] : NAN;
+    int64_t horizon = terms->horizon;
+    et_add_row(et_add_table(result, "summary", "Pairing", "", columns, ET_LENGTH(columns)),
+               ET_T(et_run_name(names, &runs[0])), ET_T(et_run_name(names, &runs[1])), ET_N(split->tokens),
+               ET_N(split->documents), ET_N(horizon), ET_T(et_horizon_source_name(split->horizon_source)),
+               ET_N(split->has_stand_in ? et_least_stand_in(horizon) : horizon),
+               ET_N(et_are_one_model(split->roles)), ET_N(gap), ET_N(gap - terms->total.value));
+}
+
+static void add_runs(et_result *result, const et_split *split, const et_name *names)
+{
+    static const et_column columns[] = {
+        {"name", "run", ET_TEXT},           {"role", NULL, ET_TEXT},
+        {"model", "model", ET_TEXT},        {"protocol", "protocol", ET_TEXT},
+        {"tokens", NULL, ET_COUNT},         {"unshared", "not shared", ET_COUNT},
+        {"own_ppl", NULL, ET_PPL},          {"ppl", "perplexity", ET_PPL},
+        {"rms_to_baseline", NULL, ET_NATS}, {"rms_to_candidate", NULL, ET_NATS}};
+    static const char *const models[] = {
+        [ET_OF_BASELINE] = "baseline", [ET_OF_CANDIDATE] = "candidate", [ET_OF_BOTH] = "both"};
+    et_table *table = et_add_table(result, "runs", "Runs, with perplexity on the shared tokens", "runs[]",
+                                   columns, ET_LENGTH(columns));
+    for (size_t i = 0; i < split->base.run_count; i++) {
+        const et_run *run = &split->base.runs[i];
+        const et_facts *facts = &run->facts;
+        et_protocol_name protocol = et_name_protocol(run);
+        bool is_main = i < 2;
+        et_add_row(table, ET_T(et_run_name(names, run)), ET_T(is_main ? models[1U << i] : "extra"),
+                   ET_T(models[split->roles[i].model]), ET_T(protocol.text), ET_N(facts->selected),
+                   ET_N(is_main ? (double)facts->selected - split->tokens : NAN),
+                   ET_N(is_main ? exp(split->own_loss[i]) : NAN),
+                   ET_N(is_main ? exp(split->shared_loss[i]) : NAN), ET_N(split->roles[i].distances[0]),
+                   ET_N(split->roles[i].distances[1]));
+    }
+}
+
+static void add_bins(et_result *result, const et_split *split)
+{
+    static const et_column columns[] = {
+        {"from", "context", ET_INDEX},           {"to", "to", ET_INDEX},
+        {"tokens", "tokens", ET_COUNT},          {"baseline_nll", "baseline", ET_NATS},
+        {"candidate_nll", "candidate", ET_NATS}, ET_ESTIMATE_COLUMNS("", "nats", "gain", ET_NATS)};
+    et_table *table = et_add_table(result, "bins", "Paired gain by the candidate's context", "bins[]",
+                                   columns, ET_LENGTH(columns));
+    for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++)
+        et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(bin->baseline_loss),
+                   ET_N(bin->candidate_loss), ET_ESTIMATE_CELLS(bin->gain));
+}
+
+static void add_horizon(et_table *table, const et_terms *terms)
+{
+    for (size_t i = 0; i < ET_TERMS; i++) {
+        et_term term = et_shown_terms[i];
+        et_add_row(table, ET_N(terms->horizon), ET_T(et_term_name(term)),
+                   ET_TERM_CELLS(terms->nats[term], terms->shares[term]),
+                   ET_T(et_standing_name(terms->standings[term])));
+    }
+}
+
+static void add_horizons(et_result *result, const et_split *split, const et_terms *terms)
+{
+    static const et_column columns[] = {{"horizon", "horizon", ET_INDEX},
+                                        {"term", "term", ET_TEXT},
+                                        ET_TERM_COLUMNS,
+                                        {"status", "status", ET_TEXT}};
+    et_table *table = et_add_table(result, "horizons", "How the split moves with the horizon",
+                                   "horizons[].terms{}", columns, ET_LENGTH(columns));
+    size_t i = 0;
+    for (; i < split->other_count && split->others[i].horizon < terms->horizon; i++)
+        add_horizon(table, &split->others[i]);
+    if (split->other_count)
+        add_horizon(table, terms);
+    for (; i < split->other_count; i++)
+        add_horizon(table, &split->others[i]);
+}
+
+static void add_advice(et_result *result, et_advice advice)
+{
+    static const et_column columns[] = {
+        {"model", "model", ET_TEXT}, {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX}};
+    et_table *table =
+        et_add_table(result, "needed", "Runs that would measure every term, with all positions kept",
+                     "needed[]", columns, ET_LENGTH(columns));
+    for (size_t i = 0; i < advice.count; i++)
+        et_add_row(table, ET_T(advice.runs[i].model == ET_OF_BASELINE ? "baseline" : "candidate"),
+                   ET_N(advice.runs[i].window), ET_N(advice.runs[i].stride));
+}
+
+static void add_seeds(et_result *result, const et_comparison *comparison)
+{
+    static const et_column columns[] = {{"baseline_seed", "baseline seed", ET_TEXT},
+                                        {"candidate_seed", "candidate seed", ET_TEXT},
+                                        {"total", "total", ET_NATS},
+                                        {"model", "model", ET_NATS},
+                                        {"early", "early", ET_NATS},
+                                        {"long_range", "long_range", ET_NATS},
+                                        {"baseline_beyond", "baseline_beyond", ET_NATS}};
+    et_table *table = et_add_table(result, "seeds", "The split for each seed, in nats", "seeds[]", columns,
+                                   ET_LENGTH(columns));
+    for (size_t i = 0; i < comparison->split_count; i++) {
+        const et_split *split = comparison->splits[i];
+        const et_run *runs = split->base.runs;
+        const et_estimate *nats = split->terms.nats;
+        et_add_row(table, ET_T(runs[0].dump->metadata.seed), ET_T(runs[1].dump->metadata.seed),
+                   ET_N(split->terms.total.value), ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value),
+                   ET_N(nats[ET_LONG_RANGE].value), ET_N(nats[ET_BASELINE_BEYOND].value));
+    }
+}
+
+static void say_seeds(et_result *result, const size_t counts[2], double confidence)
+{
+    const char *covered = "the training seed";
+    if (counts[0] == 1)
+        covered = "the candidate's seed, not the baseline's";
+    else if (counts[1] == 1)
+        covered = "the baseline's seed, not the candidate's";
+    et_say(
+        result, ET_NOTE,
+        "The split is the mean over %zu baseline and %zu candidate seeds, and its %g%% intervals cover the "
+        "choice of text and %s. The tables of runs, contexts and horizons are for the first pair alone.",
+        counts[0], counts[1], 100 * confidence, covered);
+    et_say(result, ET_METHOD,
+           "The split is the mean over %zu baseline and %zu candidate training seeds. Its intervals add the "
+           "variance between seeds to that of a leave-one-out jackknife over the text, with Satterthwaite's "
+           "degrees of freedom.",
+           counts[0], counts[1]);
+}
+
+/* With seeds, a side is a model and not one run of it. */
+static const char *side_name(const et_comparison *comparison, size_t side, const et_name *names)
+{
+    const et_run *runs = comparison->splits[0]->base.runs;
+    const et_dump *own = runs[side].dump;
+    bool has_own_model =
+        *own->metadata.model && strcmp(own->metadata.model, runs[!side].dump->metadata.model) != 0;
+    if (comparison->split_count > 1 && has_own_model && !*own->keys.name)
+        return own->metadata.model;
+    return et_run_name(names, &runs[side]);
+}
+
+et_result *et_present_comparison(const et_comparison *comparison, const et_name *names)
+{
+    const et_split *split = comparison->splits[0];
+    const et_terms *terms = &comparison->terms;
+    bool has_seeds = comparison->split_count > 1;
+    et_result *result = et_result_new("compare", "Where the gain comes from");
+    et_add_terms(result, terms);
+    if (has_seeds)
+        add_seeds(result, comparison);
+    add_runs(result, split, names);
+    add_summary(result, split, terms, names);
+    add_bins(result, split);
+    add_horizons(result, split, terms);
+    add_advice(result, et_advise(split, terms));
+    et_say(result, ET_METHOD,
+           "The gain is the baseline's mean loss less the candidate's on the tokens that both scored. With "
+           "each context capped at a horizon of %lld tokens (%s), it splits exactly into the difference "
+           "between the models at the baseline's capped context, the candidate's gain from that to its own "
+           "capped context (early-token avoidance), its gain from context beyond the horizon (long-range "
+           "use), and the baseline's change beyond it.",
+           (long long)terms->horizon, et_horizon_source_name(split->horizon_source));
+    et_say_split(result, side_name(comparison, 0, names), side_name(comparison, 1, names), terms);
+    et_say_limits(result, split, terms, names);
+    et_say_runs(result, &split->base, names);
+    if (has_seeds)
+        say_seeds(result, comparison->seed_counts, split->options.confidence);
+    else
+        et_say_intervals(result, &split->base.groups, split->options.confidence);
+    return result;
+}
+
+et_result *et_present_byte_gain(const et_byte_gain *found, const et_name *names)
+{
+    static const et_column columns[] = {{"documents", "documents shared", ET_COUNT},
+                                        {"baseline", "baseline", ET_NATS},
+                                        {"candidate", "candidate", ET_NATS},
+                                        ET_ESTIMATE_COLUMNS("", "gain", "gain", ET_NATS)};
+    et_result *result = et_result_new("compare", "Bits per byte");
+    et_table *table =
+        et_add_table(result, "bits_per_byte", "Bits per byte", "bits_per_byte", columns, ET_LENGTH(columns));
+    et_add_row(table, ET_N(found->groups.documents), ET_N(found->baseline.value),
+               ET_N(found->candidate.value), ET_ESTIMATE_CELLS(found->gain));
+    et_say(result, ET_VERDICT,
+           "%s and %s cut the same documents into different tokens, so they compare only in bits per byte, "
+           "and the gain cannot be split.",
+           et_run_name(names, &found->base.runs[0]), et_run_name(names, &found->base.runs[1]));
+    const char *judgement = "not reliably better or worse";
+    if (et_excludes_zero(found->gain))
+        judgement = found->gain.value > 0 ? "better" : "worse";
+    et_say(result, ET_VERDICT, "The candidate is %s: it gains %s.", judgement,
+           et_estimate_phrase(found->gain, 4, "bits per byte").text);
+    et_say_intervals(result, &found->groups, found->confidence);
+    return result;
+}

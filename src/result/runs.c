@@ -1,0 +1,79 @@
+#include "result/runs.h"
+
+#include <string.h>
+
+static bool is_listed(et_dump_list list, size_t number)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (list.at[i] == number)
+            return true;
+    return false;
+}
+
+const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_list model)
+{
+    const et_dump *first = et_scan_dump(scan, model.at[0]);
+    const char *name = first->metadata.model;
+    bool is_usable = *name && (!*first->keys.name || *first->keys.metadata.model);
+    for (size_t other = 0; other < et_every_dump(scan).count && is_usable; other++)
+        if (!is_listed(model, other))
+            is_usable = strcmp(et_scan_dump(scan, other)->metadata.model, name) != 0 &&
+                        strcmp(names[other].text, name) != 0;
+    return is_usable ? name : names[model.at[0]].text;
+}
+
+void et_say_findings(et_result *result, const char *name, const et_run *run)
+{
+    const et_dump *dump = run->dump;
+    const et_facts *facts = &run->facts;
+    if (facts->skipped)
+        et_say(result, ET_FINDING,
+               "%s: dropped %llu scores that are NaN, infinite or sentinels (invalid=skip).", name,
+               (unsigned long long)facts->skipped);
+    if (facts->repeated)
+        et_say(result, ET_FINDING,
+               "%s: %llu scores repeat another's document, position and context, and count once.", name,
+               (unsigned long long)facts->repeated);
+    if (dump->pos_offset)
+        et_say(result, ET_FINDING, "%s: its positions count from %s, so they were moved by %+d.", name,
+               dump->pos_offset > 0 ? "0 at the first scored token" : "1 at the unscored first token",
+               dump->pos_offset);
+    if (facts->later_window_gap)
+        et_say(result, ET_FINDING,
+               "%s: later windows are about %.1f nats worse than a document's first, even at equal context. "
+               "A model that needs a BOS does that if only first windows start with one, and it passes for "
+               "the early-token curse. If so, score again with a BOS in every window.",
+               name, facts->later_window_gap);
+    if (dump->info.note)
+        et_say(result, ET_FINDING, "%s: %s", name, dump->info.note);
+    if (facts->noted && dump->info.counted_note)
+        et_say(result, ET_FINDING, "%s: %llu %s", name, (unsigned long long)facts->noted,
+               dump->info.counted_note);
+}
+
+void et_say_runs(et_result *result, const et_accumulator *accumulator, const et_name *names)
+{
+    for (size_t i = 0; i < accumulator->run_count; i++) {
+        const et_run *run = &accumulator->runs[i];
+        et_say_findings(result, et_run_name(names, run), run);
+        if (run->shift && accumulator->run_count > 1)
+            et_say(result, ET_NOTE,
+                   "The positions of %s are shifted by %+lld to pair its tokens with the others'.",
+                   et_run_name(names, run), (long long)run->shift);
+    }
+}
+
+void et_say_intervals(et_result *result, const et_groups *groups, double confidence)
+{
+    const char *over = groups->block_length                 ? "blocks of consecutive tokens"
+                       : groups->documents > ET_MOST_GROUPS ? "1,024 groups of documents"
+                                                            : "documents";
+    const char *covers = groups->block_length ? "With fewer than 5 documents they cover these texts only"
+                                              : "They cover the choice of text";
+    et_say(result, ET_NOTE, "Intervals are %g%%, from a jackknife over %s. %s, not the training seed.",
+           100 * confidence, over, covers);
+    et_say(result, ET_METHOD,
+           "Intervals are %g%% Student's t intervals from a leave-one-out jackknife over %s, with "
+           "differences paired by token. %s, not the training seed.",
+           100 * confidence, over, covers);
+}

@@ -1,0 +1,80 @@
+#include "result/terms.h"
+
+#include "base/text.h"
+
+const et_term et_shown_terms[ET_TERMS] = {ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_BASELINE_BEYOND};
+
+static const struct {
+    const char *name, *meaning;
+} words[ET_TERMS] = {[ET_MODEL] = {"model", "model at equal context"},
+                     [ET_EARLY] = {"early", "early-token avoidance"},
+                     [ET_LONG_RANGE] = {"long_range", "long-range use"},
+                     [ET_BASELINE_BEYOND] = {"baseline_beyond", "baseline beyond the horizon"}};
+
+const char *et_term_name(et_term term)
+{
+    return words[term].name;
+}
+
+const char *et_standing_name(et_standing standing)
+{
+    static const char *const names[] = {[ET_MEASURED] = "measured",
+                                        [ET_ESTIMATED] = "estimated",
+                                        [ET_UNIDENTIFIED] = "unidentified",
+                                        [ET_UNTESTED] = "untested"};
+    return names[standing];
+}
+
+const char *et_horizon_source_name(et_horizon_source source)
+{
+    static const char *const names[] = {[ET_HORIZON_GIVEN] = "--horizon",
+                                        [ET_HORIZON_TRAINING_LENGTH] = "the training length",
+                                        [ET_HORIZON_BASELINE_CONTEXT] = "the baseline's largest context",
+                                        [ET_HORIZON_BASELINE_WINDOW] = "the baseline's window"};
+    return names[source];
+}
+
+static void add_step(et_figure *figure, const char *label, et_estimate nats, bool is_estimate)
+{
+    et_point step = et_point_of(0, nats, label);
+    step.is_estimate = is_estimate;
+    et_add_point(figure, step);
+}
+
+void et_add_terms(et_result *result, const et_terms *terms)
+{
+    static const et_column columns[] = {{"term", "term", ET_TEXT},
+                                        {"meaning", "reads as", ET_TEXT},
+                                        ET_TERM_COLUMNS,
+                                        {"status", "status", ET_TEXT}};
+    et_estimate total = terms->total, unidentified = terms->unidentified;
+    char title[64];
+    et_format_into(title, sizeof title, "The gain, split at a horizon of %lld tokens",
+                   (long long)terms->horizon);
+    et_table *table = et_add_table(result, "terms", title, "terms{}", columns, ET_LENGTH(columns));
+    et_figure *figure = et_add_figure(
+        result, "split",
+        &(et_figure_style){.plot = ET_WATERFALL, .title = title, .y_label = "Gain (nats a token)"});
+    et_estimate whole = ET_NO_ESTIMATE, part = ET_NO_ESTIMATE;
+    whole.value = et_excludes_zero(total) ? 1 : NAN;
+    et_add_row(table, ET_T("total"), ET_T("the gain"), ET_TERM_CELLS(total, whole),
+               ET_T(et_standing_name(ET_MEASURED)));
+    bool is_sum_measured = true;
+    for (size_t i = 0; i < ET_TERMS; i++) {
+        et_term term = et_shown_terms[i];
+        et_estimate nats = terms->nats[term];
+        is_sum_measured &= terms->standings[term] != ET_ESTIMATED;
+        et_add_row(table, ET_T(et_term_name(term)), ET_T(words[term].meaning),
+                   ET_TERM_CELLS(nats, terms->shares[term]), ET_T(et_standing_name(terms->standings[term])));
+        if (terms->standings[term] != ET_UNTESTED && (term != ET_BASELINE_BEYOND || nats.value != 0))
+            add_step(figure, words[term].meaning, nats, terms->standings[term] == ET_ESTIMATED);
+    }
+    if (!isnan(unidentified.value)) {
+        part.value = whole.value * unidentified.value / total.value;
+        et_add_row(table, ET_T("unidentified"), ET_T("sum of unidentified terms"),
+                   ET_TERM_CELLS(unidentified, part),
+                   ET_T(et_standing_name(is_sum_measured ? ET_MEASURED : ET_ESTIMATED)));
+        add_step(figure, "not separated", unidentified, !is_sum_measured);
+    }
+    add_step(figure, "total gain", total, false);
+}

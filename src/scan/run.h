@@ -1,0 +1,47 @@
+/* A run as a scan knows it: its dump, how that is read, and what reading it has shown. */
+#ifndef ET_SCAN_RUN_H
+#define ET_SCAN_RUN_H
+
+#include "scores/dump.h"
+
+typedef struct et_facts {
+    uint64_t scores, tokens, selected; /* distinct scores; tokens that have one; selected scores */
+    uint64_t documents;
+    uint64_t unscored, masked, skipped, repeated, noted;
+
+    int64_t largest;          /* context of any score */
+    int64_t spacing;          /* the greatest common divisor of the windows' starts; 0 if all start at 0 */
+    int64_t selected_largest; /* context of a selected score */
+    int64_t later_least;      /* context of a selected score outside a first window; 0 if there is none */
+    bool was_sorted;          /* in memory, because the dump is not ordered */
+
+    double later_window_gap; /* nats, if later windows seem to lack a BOS that the model needs; else 0 */
+} et_facts;
+
+typedef struct et_run {
+    et_dump *dump;
+    size_t number;      /* of the dump among the scan's */
+    et_field_set wants; /* the details that are read beside the losses */
+    int64_t shift;      /* added to its positions, to pair its tokens with the other runs' */
+    et_facts facts;
+} et_run;
+
+/* The first of the runs with that number, or NULL. */
+static inline const et_run *et_find_run(const et_run *runs, size_t count, size_t number)
+{
+    for (size_t i = 0; i < count; i++)
+        if (runs[i].number == number)
+            return &runs[i];
+    return NULL;
+}
+
+/* Shifts are applied relative to the least, so that no position falls below 1. */
+static inline int64_t et_least_shift(const et_run *runs, size_t count)
+{
+    int64_t least = runs[0].shift;
+    for (size_t i = 1; i < count; i++)
+        least = ET_MIN(least, runs[i].shift);
+    return least;
+}
+
+#endif

@@ -1,0 +1,120 @@
+#include "scan/survey.h"
+
+#include "scan/pipeline.h"
+
+#include <stdlib.h>
+
+#define BUDGET_BYTES ((size_t)72 << 20)
+/* Files of this size in all usually fit the budget once they are decoded. */
+#define SMALL_FILE_BYTES ((uint64_t)12 << 20)
+
+typedef struct surveying {
+    et_survey *survey;
+    size_t dump_count;
+    bool wants_whole;
+    uint64_t start_tokens;
+    size_t bundle_bytes;
+} surveying;
+
+/* Arrays that are in memory already cost less to read again than to keep twice. */
+static bool are_small_files(const et_run *runs, size_t count)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (runs[i].dump->arrays.count)
+            return false;
+        size += runs[i].dump->size;
+    }
+    return size < SMALL_FILE_BYTES;
+}
+
+static uint64_t count_common_tokens(const et_bundle *bundle, size_t dump_count)
+{
+    uint64_t tokens = 0;
+    for (size_t frame = 0; frame < bundle->frames.count; frame++) {
+        size_t present = 0;
+        while (present < dump_count && et_bundle_segments(bundle, dump_count, frame, present).count)
+            present++;
+        tokens += present == dump_count ? bundle->frames.at[frame].length : 0;
+    }
+    return tokens;
+}
+
+#define BYTES_OF(vector) ((vector).count * sizeof *(vector).at)
+#define COPY_VECTOR(to, from)                                                                                \
+    (et_reserve(&(to), (from).count) &&                                                                      \
+     ((to).count = (from).count, memcpy((to).at, (from).at, BYTES_OF(from))))
+
+static bool keep_bundle(surveying *self, const et_bundle *bundle)
+{
+    et_survey *survey = self->survey;
+    if (!et_push(&survey->bundles, (et_bundle){0}))
+        return false;
+    et_bundle *copy = &survey->bundles.at[survey->bundles.count - 1];
+    self->bundle_bytes += BYTES_OF(bundle->frames) + BYTES_OF(bundle->segments) + BYTES_OF(bundle->ends);
+    return COPY_VECTOR(copy->frames, bundle->frames) && COPY_VECTOR(copy->segments, bundle->segments) &&
+           COPY_VECTOR(copy->ends, bundle->ends);
+}
+
+static et_read_status receive(void *user, size_t slot, const et_bundle *bundle, et_error *error)
+{
+    (void)slot;
+    surveying *self = user;
+    et_survey *survey = self->survey;
+    if (bundle->frames.count && !keep_bundle(self, bundle))
+        return et_fail_memory(error);
+    if (self->start_tokens < ET_START_TOKENS) {
+        self->start_tokens += count_common_tokens(bundle, self->dump_count);
+        survey->start_count = survey->bundles.count;
+    }
+    bool has_enough = self->start_tokens >= ET_START_TOKENS && !self->wants_whole;
+    bool is_full = survey->bundles.count && survey->batches.bytes + self->bundle_bytes >= BUDGET_BYTES;
+    return has_enough || is_full ? ET_READ_STOPPED : ET_READ_OK;
+}
+
+et_read_status et_survey_make(et_survey *survey, et_frame_reader *reader, et_run *runs, size_t count,
+                              const et_scan_settings *settings, et_error *error)
+{
+    surveying self = {survey, count,
+                      .wants_whole = !settings->surveys_start_only && are_small_files(runs, count)};
+    et_consumer consumer = {&self, .receive = receive};
+    et_read_status status = et_read_frames(reader, runs, &consumer, &survey->batches, error);
+    survey->is_made = status == ET_READ_OK || status == ET_READ_STOPPED;
+    survey->is_whole = status == ET_READ_OK;
+    if (!survey->is_made)
+        et_survey_free(survey);
+    return status;
+}
+
+typedef struct replay {
+    const et_bundle *bundles;
+    size_t next, count;
+    const et_consumer *consumer;
+} replay;
+
+static et_fill_status replay_next(void *user, et_pipeline *pipeline, size_t slot, et_error *error)
+{
+    (void)pipeline;
+    replay *self = user;
+    if (self->next == self->count)
+        return ET_FILL_ENDED;
+    return et_hand_over(self->consumer, slot, &self->bundles[self->next++], error);
+}
+
+et_read_status et_survey_replay(const et_survey *survey, size_t count, const et_consumer *consumer,
+                                const et_scan_settings *settings, et_error *error)
+{
+    replay self = {survey->bundles.at, 0, count, consumer};
+    et_read_status status = et_pipeline_run(NULL, 0, replay_next, &self, consumer, settings, error);
+    bool is_all = survey->is_whole && count == survey->bundles.count;
+    return status == ET_READ_OK && !is_all ? ET_READ_STOPPED : status;
+}
+
+void et_survey_free(et_survey *survey)
+{
+    for (size_t i = 0; i < survey->bundles.count; i++)
+        et_bundle_free(&survey->bundles.at[i]);
+    free(survey->bundles.at);
+    et_kept_batches_free(&survey->batches);
+    *survey = (et_survey){0};
+}
