@@ -1,6 +1,5 @@
 """Reads the file that llama-perplexity writes for --kl-divergence-base."""
 
-import json
 import math
 import os
 import re
@@ -8,51 +7,17 @@ import shutil
 import subprocess
 
 import earlytok
-import gguf
 import h5py
 import numpy as np
 import pytest
 from earlytok.score import score
 
+from tests.models.gguf_files import write_gguf
+
 WINDOW = 512
 CHUNKS = 19
 # The file spreads 16 nats over 65,535 steps.
 STEP = 16 / 65535
-
-
-def write_gguf(model, tokenizer, path):
-    config = model.config
-    writer = gguf.GGUFWriter(path, "gpt2")
-    writer.add_block_count(config.n_layer)
-    writer.add_context_length(config.n_positions)
-    writer.add_embedding_length(config.n_embd)
-    writer.add_feed_forward_length(4 * config.n_embd)
-    writer.add_head_count(config.n_head)
-    writer.add_layer_norm_eps(config.layer_norm_epsilon)
-
-    bpe = json.loads(tokenizer.backend_tokenizer.to_str())["model"]
-    tokens = sorted(bpe["vocab"], key=bpe["vocab"].get)
-    special = tokenizer.all_special_tokens
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("gpt-2")
-    writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
-    writer.add_token_merges([" ".join(pair) for pair in bpe["merges"]])
-    writer.add_bos_token_id(tokenizer.bos_token_id)
-    writer.add_eos_token_id(tokenizer.eos_token_id)
-    writer.add_add_bos_token(False)
-
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.GPT2, config.n_layer)
-    for name, weight in model.state_dict().items():
-        is_transposed = ".c_" in name and weight.ndim == 2
-        values = (weight.T if is_transposed else weight).contiguous().numpy()
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")), values)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
 
 
 @pytest.fixture(scope="module")

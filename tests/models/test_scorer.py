@@ -72,7 +72,7 @@ def naive_loss(model, inputs, target):
 def test_each_token_is_scored_once_at_its_context(
     tiny, tokenizer, texts, tmp_path, monkeypatch, family, window, stride, bos
 ):
-    monkeypatch.setattr(model_module, "CPU_SLICE_LOGITS", 11 * len(tokenizer))
+    monkeypatch.setattr("earlytok.score.head.CPU_SLICE_LOGITS", 11 * len(tokenizer))
     model = tiny(family)
     score(
         model, tokenizer, texts, tmp_path / "run.h5", window=window, stride=stride, bos=bos, batch_tokens=70
@@ -161,7 +161,7 @@ def test_bytes_are_those_of_the_source_text(tiny, tokenizer, tmp_path):
 
 
 def test_the_output_layer_sees_only_slices(tiny, tokenizer, chapters, tmp_path, monkeypatch):
-    monkeypatch.setattr(model_module, "CPU_SLICE_LOGITS", 40 * len(tokenizer))
+    monkeypatch.setattr("earlytok.score.head.CPU_SLICE_LOGITS", 40 * len(tokenizer))
     for family in ("llama", "capped"):
         model, rows = tiny(family), []
         model.lm_head.register_forward_hook(lambda _, __, out, rows=rows: rows.append(out[..., 0].numel()))

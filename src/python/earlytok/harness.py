@@ -6,6 +6,7 @@ That is the harness's own command, with one more model type: `hf` with the argum
 the windows and runs the model, and its results do not change.
 """
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,11 @@ from .score import architecture, shards
 from .score.backend import storable
 from .score.texts import token_sizes
 from .writer import Writer
+
+DOUBLED_START = (
+    "earlytok: the harness gave each document two start tokens and scored the second, which can raise the "
+    "early losses; add add_bos_token=False to --model_args"
+)
 
 
 class _Window:
@@ -98,7 +104,11 @@ class CapturingLM(HFLM):
             writer.set(window=self.max_length, stride=self.max_length, bos="document")
             config = self.model.config.get_text_config()
             writer.set(**architecture.describe(config))
-            writer.set(prefixes=None if architecture.has_prefixes(config, self.max_length) else "no")
+            if self.max_length > (architecture.rescaling_length(config) or self.max_length):
+                writer.set(prefixes="no")
+            if self._doubles_start():
+                writer.set(bos="doubled")
+                warnings.warn(DOUBLED_START, stacklevel=1)
             # A task with `repeats` asks for a document more than once.
             written = set()
             for request in requests:
@@ -106,6 +116,10 @@ class CapturingLM(HFLM):
                 if fields and name not in written:
                     writer.append(doc=name, group=request.task_name if has_groups else None, **fields)
                     written.add(name)
+
+    def _doubles_start(self) -> bool:
+        """The harness puts its prefix token before each document, even if the tokenizer has added one."""
+        return bool(self.tok_encode("a")[0] == self.prefix_token_id)
 
     def _fields(self, text: str, windows: Iterator[_Window]) -> dict[str, NDArray[Any]]:
         """Takes one document's windows."""

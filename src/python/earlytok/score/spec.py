@@ -1,6 +1,7 @@
 """A model as the user names it: NAME[,key=value]..."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -68,6 +69,13 @@ class Spec:
         if not (value.isascii() and value.isdigit() and len(value) < 10 and int(value) >= least):
             raise self.bad_value(key, f"N, a whole number from {least}")
         return int(value)
+
+    def rope(self, kinds: Sequence[str]) -> tuple[str, float]:
+        """The kind of scaling and its factor."""
+        kind, _, factor = self.keys["rope"].partition(":")
+        if kind not in kinds or not re.fullmatch(r"[1-9][0-9]{0,4}(\.[0-9]+)?", factor):
+            raise self.bad_value("rope", f"KIND:FACTOR, with {' or '.join(kinds)} and a factor from 1")
+        return kind, float(factor)
 
     def bad_value(self, key: str, form: str) -> InputError:
         cause = f"{key}= cannot be {self.keys.get(key)!r}"
