@@ -116,12 +116,13 @@ static void shuffle(char *restrict planes, const char *restrict items, size_t co
         SHUFFLE(size);
 }
 
-/* Deflates a whole chunk into writer->packed. */
+/* Deflates a whole chunk into writer->packed. ISA-L's memory starts as zeros, since its output depends on
+ * what it finds there. */
 static bool compress_chunk(et_writer *writer, const field *from)
 {
     size_t size = from->items.count, room = 2 * size + ISAL_DEF_MAX_HDR_SIZE;
     if (!et_reserve(&writer->shuffled, size) || !et_reserve(&writer->packed, room) ||
-        !et_reserve(&writer->deflate_memory, sizeof(struct isal_zstream) + ISAL_DEF_LVL1_DEFAULT))
+        !et_extend(&writer->deflate_memory, sizeof(struct isal_zstream) + ISAL_DEF_LVL1_DEFAULT))
         return false;
     shuffle(writer->shuffled.at, from->items.at, size / from->item_size, from->item_size);
     struct isal_zstream *stream = (void *)writer->deflate_memory.at;
