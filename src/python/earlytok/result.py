@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_type_hints
 
 from . import native
 from .errors import refusal
+from .metrics import metrics_of
 
 if TYPE_CHECKING:
     import pandas
@@ -99,6 +100,10 @@ class Result(Record):
     def tables(self) -> list[str]:
         """The names that to_pandas, render and save take."""
         return native.texts("result_table_name", self._handle)
+
+    def metrics(self) -> dict[str, float]:
+        """The headline figures as a flat dict for a logger. Those that cannot be had are left out."""
+        return metrics_of(self._members)
 
     def render(self, format: str = "text", part: str | None = None) -> str:
         """The result as text, markdown, csv, json, latex, html or svg. part names one table or figure."""
