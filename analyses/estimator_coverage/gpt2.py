@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from earlytok.score.job import Run, execute
-from earlytok.score.opening import wrap_model
-from earlytok.score.texts import Document, Text, tokenize
+from earlytok.score import Text, score
 from earlytok.score.windows import Protocol
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.pytorch_utils import Conv1D
@@ -22,14 +20,14 @@ LONG = Protocol(1024, 128, all_positions=True)
 SHORT = Protocol(128, 8, all_positions=True)
 
 
-def documents(tokenizer: Any, count: int = DOCUMENTS_A_DOMAIN) -> list[Document]:
+def texts(count: int) -> list[Text]:
     """The beginnings of long documents, evenly spaced by name in each domain."""
-    texts = []
+    found = []
     for group, pages in (("austen", austen_chapters()), ("python", python_docs())):
         names = [name for name in sorted(pages) if len(pages[name]) >= LEAST_CHARACTERS]
         chosen = [names[index * len(names) // count] for index in range(count)]
-        texts += [Text(f"{group}/{name}", pages[name][: 2 * LEAST_CHARACTERS], group) for name in chosen]
-    return tokenize(tokenizer, texts, tokenizer.bos_token_id, DOCUMENT_TOKENS)
+        found += [Text(f"{group}/{name}", pages[name][: 2 * LEAST_CHARACTERS], group) for name in chosen]
+    return found
 
 
 def mixed_precision_model() -> Any:
@@ -50,14 +48,22 @@ def mixed_precision_model() -> Any:
 
 def dumps(folder: Path, count: int = DOCUMENTS_A_DOMAIN) -> tuple[Path, Path]:
     """The dumps of LONG and SHORT in folder. Whatever is missing is scored first."""
-    long, short = (Run(folder / f"gpt2_w{each.window}_s{each.stride}.h5", each) for each in (LONG, SHORT))
-    if missing := [run for run in (long, short) if not run.path.exists()]:
+    long, short = (folder / f"gpt2_{protocol.label}.h5" for protocol in (LONG, SHORT))
+    if missing := {path: each for path, each in ((long, LONG), (short, SHORT)) if not path.exists()}:
         folder.mkdir(parents=True, exist_ok=True)
-        tokenizer = AutoTokenizer.from_pretrained(MODEL)
-        chosen = documents(tokenizer, count)
-        metadata = {"model": "gpt2", "tokenizer": MODEL, "bos": "document", "precision": "mixed bfloat16"}
-        with torch.autocast("cpu", torch.bfloat16):
-            model = wrap_model(mixed_precision_model(), tokenizer)
-            for run in missing:
-                execute(model, chosen, [run], metadata)
-    return long.path, short.path
+        model, tokenizer = mixed_precision_model(), AutoTokenizer.from_pretrained(MODEL)
+        metadata = {"model": "gpt2", "tokenizer": MODEL, "precision": "mixed bfloat16"}
+        for path, protocol in missing.items():
+            with torch.autocast("cpu", torch.bfloat16):
+                score(
+                    model,
+                    tokenizer,
+                    texts(count),
+                    path,
+                    window=protocol.window,
+                    stride=protocol.stride,
+                    all_positions=True,
+                    max_tokens=DOCUMENT_TOKENS,
+                    metadata=metadata,
+                )
+    return long, short

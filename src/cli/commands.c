@@ -32,6 +32,23 @@ static const option_help horizon = {
 
 static const command commands[] = {
     {
+        .name = "run",
+        .operands = "MODEL... --text DATA -o FOLDER",
+        .summary = "Score models at several windows, and write their report",
+        .description = "Plans the fewest passes, keeps the dumps, and goes on from them when given again. It "
+                       "needs the Python package. earlytok run --help lists its options.",
+        .example = "earlytok run gpt2 --text books/ --windows 256,1024 -o out",
+        .program = "earlytok-run",
+    },
+    {
+        .name = "score",
+        .operands = "MODEL DATA... --window L -o RUN.h5",
+        .summary = "Write a model's loss on each token as a dump",
+        .description = "It needs the Python package. earlytok score --help lists its options.",
+        .example = "earlytok score gpt2 books/ --window 1024 -o run.h5",
+        .program = "earlytok-score",
+    },
+    {
         .name = "ppl",
         .operands = "DUMP...",
         .least = 1,
@@ -284,6 +301,8 @@ static bool has_own_option(const command *chosen, const char *name)
 
 void visit_options(const command *chosen, option_visitor *visit, void *user)
 {
+    if (chosen->program)
+        return;
     for (const option_help *const *own = chosen->options; *own; own++)
         visit(*own, OWN_OPTION, user);
     for (size_t i = 0; i < LENGTH(common); i++)

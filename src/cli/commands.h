@@ -27,6 +27,8 @@ typedef struct command {
     et_analysis *analysis;
     /* Returns the exit status, or -1 with error set. NULL means run_analysis. */
     int (*run)(invocation *call, et_error *error);
+    /* If not NULL, this program takes the command's place, and parses its options itself. */
+    const char *program;
 } command;
 
 /* Each list is indexed from 0, and gives NULL past its last. */

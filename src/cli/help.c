@@ -113,7 +113,8 @@ void print_command_help(const command *chosen)
     page to = {&terminal_form, stdout};
     printf("earlytok %s\n", chosen->name);
     write_command(to, chosen);
-    write_common_options(to);
+    if (!chosen->program)
+        write_common_options(to);
     if (chosen->reads_dumps) {
         write_dump_syntax(to);
         to.form->paragraph(stdout, "earlytok help keys lists them.");

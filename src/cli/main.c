@@ -1,3 +1,4 @@
+#include "hand_over.h"
 #include "help.h"
 #include "invocation.h"
 #include "message.h"
@@ -46,6 +47,9 @@ static int run(int argc, char **argv, et_error *error)
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         argv[1] = "help";
+    const command *chosen = find_command(argv[1]);
+    if (chosen && chosen->program)
+        return hand_over(chosen, argv, error);
     return run_command(argc - 1, argv + 1, error);
 }
 

@@ -29,7 +29,7 @@ COMMANDS = [
 
 def test_the_overview_lists_every_command_with_an_example(earlytok):
     overview = earlytok.run("--help").stdout
-    assert re.findall(r"^ {4,}earlytok (\w+)", overview, re.MULTILINE) == COMMANDS
+    assert re.findall(r"^ {4,}earlytok (\w+)", overview, re.MULTILINE) == ["run", "score", *COMMANDS]
     assert overview == earlytok.run("-h").stdout == earlytok.run("help").stdout == earlytok.refusal()
 
 

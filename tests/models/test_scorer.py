@@ -190,8 +190,8 @@ def test_a_stopped_run_goes_on_where_it_was(tiny, tokenizer, texts, tmp_path, mo
     with pytest.raises(KeyboardInterrupt):
         run("run.h5", fail_at=6)
     before = sum(calls)
-    for journal in (tmp_path / "run.h5.partial").glob("*.losses"):
-        journal.write_bytes(journal.read_bytes() + b"cut")
+    (journal,) = (tmp_path / "run.h5.partial").glob("*/*.losses")
+    journal.write_bytes(journal.read_bytes() + b"cut")
     resumed = run("run.h5", batch_tokens=50)
     assert 0 < before < needed == before + sum(calls)
     for path, other in zip(whole, resumed, strict=True):

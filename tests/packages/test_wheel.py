@@ -20,6 +20,8 @@ def install(requirement, folder, **variables):
     gain = output_of(environment / "bin/python", "-c", script, cwd=folder, **CLEAN)
     assert float(gain) == pytest.approx(MODEL_GAIN, abs=1e-6)
     assert "--horizon" in output_of(environment / "bin/earlytok-score", "--help", **CLEAN)
+    for command, option in (("run", "--windows"), ("score", "--sample")):
+        assert option in output_of(environment / "bin/earlytok", command, "--help", **CLEAN)
     assert (environment / "bin/earlytok").read_bytes().startswith(b"\x7fELF")
     return environment
 

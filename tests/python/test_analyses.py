@@ -182,8 +182,9 @@ def test_an_exception_in_the_progress_function_comes_out(large):
 
 def test_files_and_help_need_no_heavy_import(examples):
     script = """if True:
-        import sys, earlytok, earlytok.score_command
+        import sys, earlytok, earlytok.run_command, earlytok.score_command
         earlytok.ppl("base.h5"), earlytok.score_command.parser().format_help()
+        earlytok.run_command.parser().format_help()
         print({"numpy", "pandas", "torch", "transformers"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 

@@ -1,6 +1,8 @@
-"""Gets per-token losses out of a transformers causal model. Needs the extra earlytok[score]."""
+"""Gets per-token losses out of a causal model. Needs the extra earlytok[score]."""
 
-from .job import score
-from .texts import Text, read_texts
+from .running import run
+from .single import score
+from .sources import read_texts
+from .texts import Text
 
-__all__ = ["Text", "read_texts", "score"]
+__all__ = ["Text", "read_texts", "run", "score"]

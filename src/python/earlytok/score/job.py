@@ -1,142 +1,190 @@
-"""A scoring job: the runs asked for, from documents to finished dumps."""
+"""A scoring job: from the runs that are wanted, by the fewest forward passes, to finished dumps."""
 
-import shutil
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+import fcntl
+import os
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
 
 from earlytok.errors import refusal
-from earlytok.native import StrPath
 from earlytok.writer import Writer
 
 from . import shards
-from .backend import Model
-from .journal import Journal, inputs_fingerprint
-from .opening import wrap_model
+from .backend import Model, digest
+from .corpus import Corpus
+from .journal import Journal
 from .output import row_width, write_dump
-from .start_token import bos_policy
-from .texts import Document, Text, tokenize
-from .windows import Protocol, horizon_protocol, share
+from .windows import Protocol, Windows, fewest, share
+
+BATCHES_A_SAVE = 8
 
 
 @dataclass(frozen=True)
 class Run:
-    """A dump to write. With baseline, its nonoverlapping windows are written there as well."""
+    """A dump to write."""
 
     path: Path
+    model: Model
+    corpus: Corpus
     protocol: Protocol
-    baseline: Path | None = None
+
+    @cached_property
+    def windows(self) -> Windows:
+        """The protocol's windows, without those that would predict only masked tokens."""
+        documents = self.corpus.documents
+        windows = self.protocol.windows(self.corpus.score_counts, [each.name for each in documents])
+        if all(document.is_scored is None for document in documents):
+            return windows
+        masks = (
+            (documents[doc].is_scored, slice(start + skip + 1, start + length + 1))
+            for doc, start, length, skip in windows.tolist()
+        )
+        return windows[np.array([mask is None or mask[span].any() for mask, span in masks], bool)]
 
 
-def plan_runs(output: Path, protocol: Protocol, horizon: int | None) -> list[Run]:
-    runs = [Run(output, protocol)]
-    if horizon is not None:
-        if not 1 <= horizon < protocol.window:
-            cause = f"the horizon {horizon} is not below the window {protocol.window}"
-            raise refusal(cause, "give the shorter window that this one is to be compared with")
-        extra = horizon_protocol(horizon)
-        baseline = output.with_name(f"{output.stem}_w{horizon}{output.suffix}")
-        sliding = output.with_name(f"{output.stem}_w{horizon}_s{extra.stride}{output.suffix}")
-        runs.append(Run(sliding, extra, baseline))
-    for path in dumps_of(runs):
-        shards.check_replaceable(path)
-    return runs
+@dataclass(frozen=True)
+class Task:
+    """The runs of one model on one corpus, and the forward passes that its journal still lacks."""
+
+    model: Model
+    corpus: Corpus
+    runs: Sequence[Run]
+    journal: Journal
+    missing: Windows
+
+    @property
+    def inputs(self) -> int:
+        return int(self.missing["length"].sum())
 
 
-def dumps_of(runs: Sequence[Run]) -> list[Path]:
-    """The dumps in the order that compare and report take them: baseline, candidate, more."""
-    return [run.baseline for run in runs if run.baseline] + [run.path for run in runs]
+def plan(runs: Sequence[Run], work: Path) -> list[Task]:
+    """Loads no weights and writes nothing. work is the folder of the journals."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        _check(run)
+        groups.setdefault(digest(run.model.fingerprint(), run.corpus.fingerprint)[:32], []).append(run)
+    tasks = []
+    for name, group in groups.items():
+        model, corpus = group[0].model, group[0].corpus
+        longest = _longest_with_prefixes(model, max(corpus.score_counts))
+        journal = Journal(work / name, longest)
+        wanted = np.concatenate([run.windows for run in group])
+        tasks.append(Task(model, corpus, group, journal, fewest(wanted[journal.lacks(wanted)], longest)))
+    return tasks
 
 
-def score(
-    model: Any,
-    tokenizer: Any,
-    texts: Iterable[str | Text],
-    output: StrPath,
-    *,
-    window: int,
-    stride: int | None = None,
-    horizon: int | None = None,
-    all_positions: bool = False,
-    bos: Literal["auto", "document", "window", "none"] = "auto",
-    max_tokens: int | None = None,
-    batch_tokens: int | None = None,
-    metadata: Mapping[str, object] | None = None,
-    progress: bool = True,
-) -> list[Path]:
-    """Scores a loaded transformers model on texts, one a document, as earlytok-score does.
-
-    Returns the dumps in the order that compare and report take them. With a horizon there are three.
-    With tokenizer None, model is what open_model() returns.
-    """
-    runs = plan_runs(
-        Path(output), Protocol(window, window if stride is None else stride, all_positions), horizon
-    )
-    opened = model if tokenizer is None else wrap_model(model, tokenizer, batch_tokens)
-    policy, bos_id = bos_policy(opened.tokenizer, bos)
-    items = [texts] if isinstance(texts, str) else texts
-    named = (text if isinstance(text, Text) else Text(str(index), text) for index, text in enumerate(items))
-    documents = tokenize(opened.tokenizer, named, bos_id, max_tokens)
-    facts = {"bos": policy, **(metadata or {})}
-    with closing(opened):
-        execute(opened, documents, runs, facts, progress, bos_id if policy == "window" else None)
-    return dumps_of(runs)
+def _check(run: Run) -> None:
+    if run.path.exists():
+        shards.check_replaceable(run.path)
+    limits = run.model.limits
+    limits.check_window(run.protocol.window)
+    if limits.vocabulary and max(each.ids.max() for each in run.corpus.documents) >= limits.vocabulary:
+        cause = f"the text has ids beyond the model's {limits.vocabulary}"
+        raise refusal(cause, "use the model's own tokenizer")
+    if not len(run.windows):
+        raise refusal("the text is too short for a sample", "drop --sample", file=run.path)
 
 
-def execute(
-    model: Model,
-    documents: Sequence[Document],
-    runs: Sequence[Run],
-    metadata: Mapping[str, object],
-    progress: bool = True,
-    window_bos: int | None = None,
+def _longest_with_prefixes(model: Model, most: int) -> int:
+    return bisect_left(range(1, most + 1), True, key=lambda window: not model.has_prefixes(window))
+
+
+@contextmanager
+def holding(work: Path, ranks: shards.Ranks) -> Iterator[None]:
+    """Makes the folder of the journals, and keeps other jobs out of it. It goes if it stays empty."""
+    if ranks.own > 0:
+        yield
+        return
+    work.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        descriptor = os.open(work, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            remedy = (
+                "wait for it, or name another output; ranks that call score() together need distributed=True"
+            )
+            raise refusal("another job is writing here", remedy, file=work) from None
+        except OSError:
+            pass  # Some network file systems have no locks.
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                work.rmdir()
+
+
+def perform(
+    tasks: Sequence[Task], work: Path, ranks: shards.Ranks, metadata: Mapping[str, object], progress: bool
 ) -> None:
-    """Scores what an earlier attempt left undone, and writes the dumps."""
-    _check(model, documents, runs)
-    work = runs[0].path.with_name(f"{runs[0].path.name}.partial")
-    # What the library would refuse must not wait for the end of a long run.
-    trial = Writer(work.with_suffix(".trial"))
+    """Runs what is missing, one model at a time under one progress bar, and writes the dumps."""
+    if ranks.own == 0:
+        _try_metadata(work, metadata)
+    # The ranks divide the work alike only if all have read the journals before any adds to them.
+    ranks.wait_for_all()
+    total = sum(int(ranks.part_of(task.missing)["length"].sum()) for task in tasks)
+    is_shown = progress and ranks.own == 0 and total > 0
+    with tqdm(total=total, unit=" inputs", unit_scale=True, smoothing=0.1, disable=not is_shown) as bar:
+        # A model and those that serving() makes of it have one corpus, and one set of weights.
+        for _, family in groupby(tasks, key=lambda task: task.corpus):
+            with ExitStack() as stack:
+                for task in family:
+                    stack.callback(task.model.close)
+                    _fill(task, ranks.part_of(task.missing), bar)
+                    ranks.wait_for_all()
+                    task.journal.read()
+                    for run in task.runs:
+                        _write(run, task.journal, work, ranks, metadata)
+
+
+def _try_metadata(work: Path, metadata: Mapping[str, object]) -> None:
+    """What the library would refuse must not wait for the end of a long run."""
+    trial = Writer(work / "trial")
     try:
         trial.set(**metadata)
     finally:
         trial.abandon()
-    work.mkdir(exist_ok=True)
-    inputs = inputs_fingerprint(model, documents, window_bos)
-    with shards.ranks() as ranks:
-        for run in runs:
-            windows = run.protocol.windows([len(document.ids) - 1 for document in documents])
-            width = row_width(windows)
-            facts: dict[str, object] = {"window": run.protocol.window, "stride": run.protocol.stride}
-            facts |= {**model.metadata(run.protocol.window), **metadata}
-            journals = [Journal(work, inputs, part) for part in share(windows, ranks.count)]
-            files = [work / shards.shard_name(index, len(journals)) for index in range(len(journals))]
-            if ranks.own < len(journals):
-                own = journals[ranks.own]
-                own.fill(model, documents, window_bos, run.path.name if progress and ranks.own == 0 else None)
-                write_dump(files[ranks.own], documents, [own.scores()], width, facts)
-            ranks.wait_for_all()
-            if ranks.own == 0:
-                shards.publish(files, run.path, as_folder=ranks.count > 1)
-                if run.baseline:
-                    window = run.protocol.window
-                    parts = (journal.scores() for journal in journals)
-                    chosen = (part[part.windows["start"] % window == 0] for part in parts)
-                    write_dump(files[0], documents, chosen, width, facts | {"stride": window})
-                    shards.publish(files[:1], run.baseline, as_folder=False)
-            ranks.wait_for_all()
-        if ranks.own == 0:
-            shutil.rmtree(work)
 
 
-def _check(model: Model, documents: Sequence[Document], runs: Sequence[Run]) -> None:
-    if not documents:
-        raise refusal("there is no token to score", "give text that is not empty")
-    if len({document.name for document in documents}) < len(documents):
-        raise refusal("two documents have the same name", "give each a name of its own")
-    vocabulary = model.limits.vocabulary
-    if vocabulary and max(document.ids.max() for document in documents) >= vocabulary:
-        cause = f"the tokenizer gives ids beyond the model's {vocabulary}"
-        raise refusal(cause, "use the model's own tokenizer")
-    model.limits.check_window(max(run.protocol.window for run in runs))
+def _fill(task: Task, windows: Windows, bar: tqdm) -> None:
+    def run(batch: Windows) -> NDArray[np.float32]:
+        losses = task.model.losses(task.corpus.documents, batch, task.corpus.window_bos)
+        bar.update(int(batch["length"].sum()))
+        return losses
+
+    if len(windows):
+        bar.set_description(task.model.name.rpartition("/")[2])
+        task.model.expect(int(windows["length"].sum()))
+        task.journal.fill(windows, run, BATCHES_A_SAVE * task.model.batch_tokens)
+
+
+def _write(
+    run: Run, journal: Journal, work: Path, ranks: shards.Ranks, metadata: Mapping[str, object]
+) -> None:
+    """A dump is always made from its journal, so a file that merely has its name is never trusted."""
+    protocol = run.protocol
+    facts = {
+        "window": protocol.window,
+        "stride": None if protocol.is_sample else protocol.stride,
+        **run.model.metadata(protocol.window),
+        "bos": run.corpus.bos_policy,
+        **metadata,
+    }
+    parts = share(run.windows, ranks.count)
+    files = [work / shards.shard_name(index, len(parts)) for index in range(len(parts))]
+    if ranks.own < len(parts):
+        width = row_width(run.windows)
+        write_dump(files[ranks.own], run.corpus.documents, parts[ranks.own], journal.losses, width, facts)
+    ranks.wait_for_all()
+    if ranks.own == 0:
+        shards.publish(files, run.path, as_folder=ranks.count > 1)
+    ranks.wait_for_all()

@@ -1,61 +1,92 @@
-"""Losses are appended to a journal as they come, so that a run that stops can go on where it was."""
+"""Losses are appended to a journal as they come, so that no window is ever run twice."""
 
-import hashlib
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
+from numpy.typing import NDArray
 
-from .backend import Model
-from .output import Scores
-from .texts import Document
-from .windows import Windows, kept, slices
+from .windows import WINDOW, Windows, kept, origins, slices
 
-BATCHES_A_SAVE = 8
 LOSS = np.dtype("<f4")
-
-
-def inputs_fingerprint(model: Model, documents: Sequence[Document], window_bos: int | None) -> bytes:
-    digest = hashlib.sha256(f"{model.fingerprint()} {window_bos}".encode())
-    for document in documents:
-        digest.update(document.ids.tobytes())
-    digest.update(np.array([len(document.ids) for document in documents]).tobytes())
-    return digest.digest()
+# A window that is held, and where its losses begin.
+ENTRY = np.dtype([*WINDOW.descr, ("attempt", np.int64), ("first", np.int64)])
 
 
 class Journal:
-    """The losses of some windows. It is named by all that they depend on, so no other run takes it up."""
+    """The windows that one model has run on one corpus, in a folder that is named by both.
 
-    def __init__(self, folder: Path, inputs: bytes, windows: Windows) -> None:
-        self.windows = windows
-        self.path = folder / f"{hashlib.sha256(inputs + windows.tobytes()).hexdigest()[:32]}.losses"
+    Each attempt of each process adds two files: the windows that it means to run, and their losses so far.
+    A window answers for a shorter one with the same start, unless it is beyond longest_with_prefixes.
+    """
+
+    def __init__(self, folder: Path, longest_with_prefixes: int) -> None:
+        self._folder = folder
+        self._longest_with_prefixes = longest_with_prefixes
+        self.read()
+
+    def read(self) -> None:
+        """Takes in what has been added since the last call, by any process."""
+        self._losses: list[NDArray[np.float32]] = []
+        parts = [np.zeros(0, ENTRY)]
+        for path in sorted(self._folder.glob("*.losses")):
+            count = path.stat().st_size // LOSS.itemsize
+            if count:
+                windows = np.fromfile(path.with_suffix(".windows"), WINDOW)
+                entries = np.zeros(len(windows), ENTRY)
+                entries[list(WINDOW.names or ())] = windows
+                entries["attempt"] = len(self._losses)
+                entries["first"] = kept(windows).cumsum() - kept(windows)
+                parts.append(entries[entries["first"] + kept(windows) <= count])
+                self._losses.append(np.asarray(np.memmap(path, LOSS, "r", shape=(count,))))
+        entries = np.concatenate(parts)
+        self._entries = entries[np.argsort(origins(entries), kind="stable")]
+        self._origins = origins(self._entries)
+
+    def lacks(self, windows: Windows) -> NDArray[np.bool_]:
+        return self._find(windows) < 0
+
+    def losses(self, windows: Windows) -> NDArray[np.float32]:
+        """The kept losses of windows that it holds, end to end."""
+        found = self._find(windows)
+        assert (found >= 0).all()
+        entries = self._entries[found]
+        firsts = entries["first"] + windows["skip"] - entries["skip"]
+        places = zip(entries["attempt"].tolist(), firsts.tolist(), kept(windows).tolist(), strict=True)
+        return np.concatenate(
+            [self._losses[attempt][first : first + count] for attempt, first, count in places]
+        )
 
     def fill(
-        self, model: Model, documents: Sequence[Document], window_bos: int | None, label: str | None
+        self, windows: Windows, run: Callable[[Windows], NDArray[np.float32]], inputs_a_save: int
     ) -> None:
-        """Scores the windows that are still missing, with a progress bar unless label is None."""
-        lengths = self.windows["length"]
-        ends = np.append(0, kept(self.windows).cumsum()) * LOSS.itemsize
-        with self.path.open("ab") as file:
-            done = int(np.searchsorted(ends, file.tell(), side="right")) - 1
-            file.truncate(ends[done])
-            remaining = self.windows[done:]
-            with tqdm(
-                desc=label,
-                total=int(lengths.sum()),
-                initial=int(lengths[:done].sum()),
-                unit=" tokens",
-                unit_scale=True,
-                disable=label is None,
-            ) as progress:
-                for part in slices(remaining["length"], BATCHES_A_SAVE * model.batch_tokens):
-                    file.write(model.losses(documents, remaining[part], window_bos).astype(LOSS).tobytes())
-                    file.flush()
-                    os.fsync(file.fileno())
-                    progress.update(int(remaining["length"][part].sum()))
+        """Runs the windows in order. Nothing is written before the first losses come."""
+        path = self._folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.losses"
+        for part in slices(windows["length"], inputs_a_save):
+            losses = run(windows[part])
+            if part.start == 0:
+                self._folder.mkdir(exist_ok=True)
+                _append(path.with_suffix(".windows"), windows.tobytes())
+            _append(path, losses.astype(LOSS).tobytes())
 
-    def scores(self) -> Scores:
-        losses = np.memmap(self.path, LOSS, "r", shape=(int(kept(self.windows).sum()),))
-        return Scores.end_to_end(self.windows, losses)
+    def _find(self, windows: Windows) -> NDArray[np.int64]:
+        """For each window, the oldest entry that holds it, or -1. Later runs thus never change a dump."""
+        found = np.full(len(windows), -1)
+        candidates = np.searchsorted(self._origins, origins(windows))
+        ends = np.searchsorted(self._origins, origins(windows), side="right")
+        while len(unsettled := np.flatnonzero((found < 0) & (candidates < ends))):
+            wanted, held = windows[unsettled], self._entries[candidates[unsettled]]
+            is_prefix = (wanted["length"] < held["length"]) & (held["length"] <= self._longest_with_prefixes)
+            holds = (is_prefix | (wanted["length"] == held["length"])) & (held["skip"] <= wanted["skip"])
+            found[unsettled[holds]] = candidates[unsettled[holds]]
+            candidates += 1
+        return found
+
+
+def _append(path: Path, data: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())

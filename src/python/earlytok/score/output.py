@@ -1,7 +1,6 @@
 """Lays the losses of windows out as a dump."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +17,6 @@ CELLS_A_BATCH = 1 << 18
 LEAST_FILL = 0.25
 
 
-@dataclass(frozen=True)
-class Scores:
-    """Window i's kept losses begin at losses[firsts[i]]."""
-
-    windows: Windows
-    firsts: NDArray[np.int64]
-    losses: NDArray[np.float32]
-
-    @classmethod
-    def end_to_end(cls, windows: Windows, losses: NDArray[np.float32]) -> "Scores":
-        return cls(windows, kept(windows).cumsum() - kept(windows), losses)
-
-    def __getitem__(self, chosen: slice | NDArray[np.bool_]) -> "Scores":
-        return Scores(self.windows[chosen], self.firsts[chosen], self.losses)
-
-
 def row_width(windows: Windows) -> int | None:
     """The width of the window layout, or None where a table suits the windows better."""
     width = int(windows["length"].max())
@@ -43,34 +26,44 @@ def row_width(windows: Windows) -> int | None:
 def write_dump(
     path: Path,
     documents: Sequence[Document],
-    parts: Iterable[Scores],
+    windows: Windows,
+    losses: Callable[[Windows], NDArray[np.float32]],
     width: int | None,
     metadata: Mapping[str, object],
 ) -> None:
+    has_mask = any(document.is_scored is not None for document in documents)
     with Writer(path) as writer:
         writer.set(**metadata)
-        for scores in parts:
-            cells = kept(scores.windows) if width is None else np.full(len(scores.windows), width)
-            for batch in slices(cells, CELLS_A_BATCH):
-                writer.append(**_fields(documents, scores[batch], width))
+        sizes = kept(windows) if width is None else np.full(len(windows), width)
+        for batch in (windows[part] for part in slices(sizes, CELLS_A_BATCH)):
+            owners = [documents[doc] for doc in batch["doc"]]
+            cells = {"nll": losses(batch), **_token_cells(owners, batch, has_mask)}
+            writer.append(**_laid_out(owners, batch, cells, width))
 
 
-def _fields(documents: Sequence[Document], scores: Scores, width: int | None) -> dict[str, NDArray[Any]]:
-    windows, counts = scores.windows, kept(scores.windows)
-    owners = [documents[doc] for doc in windows["doc"]]
-    spans = [slice(start + skip + 1, start + length + 1) for _, start, length, skip in windows.tolist()]
+def _token_cells(owners: Sequence[Document], windows: Windows, has_mask: bool) -> dict[str, NDArray[Any]]:
+    """What is known of each token that the windows predict, end to end."""
+    parts: dict[str, list[NDArray[Any]]] = {"token": [], "bytes": [], "loss_mask": []}
+    for owner, (_, start, length, skip) in zip(owners, windows.tolist(), strict=True):
+        span = slice(start + skip + 1, start + length + 1)
+        parts["token"].append(owner.ids[span])
+        if owner.sizes is not None:
+            parts["bytes"].append(owner.sizes[span])
+        if has_mask:
+            mask = np.ones(length - skip) if owner.is_scored is None else owner.is_scored[span]
+            parts["loss_mask"].append(mask.astype(np.uint8))
+    return {name: np.concatenate(each) for name, each in parts.items() if each}
+
+
+def _laid_out(
+    owners: Sequence[Document], windows: Windows, cells: dict[str, NDArray[Any]], width: int | None
+) -> dict[str, NDArray[Any]]:
+    counts = kept(windows)
     rows = {"doc": np.array([owner.name for owner in owners], object)}
     if owners[0].group is not None:
         rows["group"] = np.array([owner.group for owner in owners], object)
-    columns = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-    cells: dict[str, NDArray[Any]] = {
-        "nll": scores.losses[np.repeat(scores.firsts, counts) + columns],
-        "token": np.concatenate([owner.ids[span] for owner, span in zip(owners, spans, strict=True)]),
-    }
-    sizes = [owner.sizes[span] for owner, span in zip(owners, spans, strict=True) if owner.sizes is not None]
-    if sizes:
-        cells["bytes"] = np.concatenate(sizes)
     if width is None:
+        columns = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
         context = np.repeat(windows["skip"], counts) + columns + 1
         places = {"pos": np.repeat(windows["start"], counts) + context, "context": context.astype(np.int32)}
         return {name: np.repeat(values, counts) for name, values in rows.items()} | places | cells

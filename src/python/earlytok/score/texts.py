@@ -1,140 +1,121 @@
-"""Documents: reading them from text and JSONL files, and tokenising them."""
+"""Texts as users give them, and the documents of tokens that they become."""
 
-import gzip
-import json
-import os
 import re
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earlytok.errors import refusal
+from earlytok.errors import InputError, refusal
 
-JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TEXTS_A_CALL = 64
+FIELDS = ("text", "messages", "input_ids")
+# What trainers call a list that is 0 at the tokens that they leave out of the loss.
+LOSS_MASKS = ("loss_mask", "completion_mask", "assistant_masks")
+IGNORED_LABEL = -100
+
+Messages = Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
 class Text:
+    """text is a string, a conversation's messages or token ids. With ids, is_scored may mask some."""
+
     name: str
-    text: str
+    text: str | Messages | NDArray[np.int32]
     group: str | None = None
+    is_scored: NDArray[np.bool_] | None = None
 
 
 @dataclass(frozen=True)
 class Document:
-    """ids[pos] is the token at pos, so ids[0] is never predicted. sizes holds each token's UTF-8 length."""
+    """ids[pos] is the token at pos, so ids[0] is never predicted. sizes holds each token's UTF-8 length.
+
+    Where is_scored is false a token is only context.
+    """
 
     name: str
     ids: NDArray[np.int32]
     sizes: NDArray[np.int32] | None = None
     group: str | None = None
+    is_scored: NDArray[np.bool_] | None = None
 
 
-def read_texts(
-    paths: Sequence[str | os.PathLike[str]], field: str = "text", group_field: str | None = None
+def as_texts(
+    items: str | Iterable[Any], field: str | None = None, group_field: str | None = None
 ) -> Iterator[Text]:
-    """A text file is one document and a JSONL file holds one a line. A folder stands for all its files."""
-    files = [file.absolute() for path in paths for file in _files(Path(path))]
-    if len({file.resolve() for file in files}) < len(files):
-        raise refusal("a file is named twice, so its text would count twice", "name each file once")
-    if not files:
-        return
-    # Names must not depend on the working folder, since they pair the documents of two runs.
-    root = os.path.commonpath([os.path.normpath(file.parent) for file in files])
-    for file in files:
-        name = os.fsencode(os.path.relpath(file, root)).decode(errors="backslashreplace")
-        if file.name.lower().removesuffix(".gz").endswith(JSONL_SUFFIXES):
-            yield from _records(file, name, field, group_field)
+    """Each item is a Text, what a Text holds, or a record such as a row of a data set."""
+    if isinstance(items, Mapping):
+        raise refusal("the texts are a mapping", "give one split of a data set, or a list of records")
+    for index, item in enumerate([items] if isinstance(items, str) else items):
+        if isinstance(item, Text):
+            record = {"text": item.text, "loss_mask": item.is_scored}
+            yield replace(text_of(record, item.name, None, None, place=f"text {item.name}"), group=item.group)
         else:
-            yield Text(name, "".join(_lines(file)), None if group_field is None else name)
+            record = dict(item) if isinstance(item, Mapping) else {field or "text": item}
+            yield text_of(record, str(index), field, group_field, place=f"text {index}")
 
 
-def _files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        path.stat()
-        yield path
-        return
-    for child in sorted(path.iterdir(), key=_natural_order):
-        if not child.name.startswith("."):
-            yield from _files(child)
-
-
-def _natural_order(path: Path) -> list[str | int]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
-
-
-def _lines(file: Path) -> Iterator[str]:
-    """The file's lines, without a byte-order mark and with every line end as a newline."""
-    opener = gzip.open if file.suffix.lower() == ".gz" else open
-    try:
-        with opener(file, "rt", encoding="utf-8-sig") as stream:
-            for line in stream:
-                if "\0" in line:
-                    raise UnicodeError
-                yield line
-    except UnicodeError:
-        raise refusal("this is not UTF-8 text", "save it as UTF-8 text or JSONL", file=file) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise refusal("the gzip data is damaged or cut short", "copy the file again", file=file) from None
-
-
-def _records(file: Path, name: str, field: str, group_field: str | None) -> Iterator[Text]:
-    for number, line in enumerate(_lines(file), start=1):
-        if line.isspace():
-            continue
-        where = {"file": str(file), "place": f"line {number}"}
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise refusal("the line is not a JSON object", 'write one {"text": ...} a line', **where)
-        text = record.get(field)
-        if not isinstance(text, str):
-            remedy = f"name one of {list(record)} with --field"
-            raise refusal(f"there is no text in the field {field!r}", remedy, **where)
-        if re.search("[\ud800-\udfff]", text):
+def text_of(
+    record: Mapping[str, Any], name: str, field: str | None, group_field: str | None, **where: str
+) -> Text:
+    """With no field, takes the first of FIELDS that the record has. where places a refusal."""
+    if group_field is not None and record.get(group_field) is None:
+        remedy = f"name one of {list(record)} with --group-field"
+        raise refusal(f"there is no field {group_field!r}", remedy, **where)
+    group = None if group_field is None else str(record[group_field])
+    field = field or next((each for each in FIELDS if record.get(each) is not None), FIELDS[0])
+    value = record.get(field)
+    if isinstance(value, str):
+        if re.search("[\ud800-\udfff]", value):
             raise refusal("the text holds half of a surrogate pair", "mend or remove it", **where)
-        if group_field is not None and record.get(group_field) is None:
-            remedy = f"name one of {list(record)} with --group-field"
-            raise refusal(f"there is no field {group_field!r}", remedy, **where)
-        yield Text(f"{name}:{number}", text, None if group_field is None else str(record[group_field]))
+        return Text(name, value, group)
+    if isinstance(value, list) and all(isinstance(item, Mapping) and "role" in item for item in value):
+        return Text(name, value or "", group)
+    ids = _integers(value)
+    if ids is None:
+        remedy = f"name one of {list(record)} with --field: a string, messages with roles, or token ids"
+        raise refusal(f"there is no text in the field {field!r}", remedy, **where)
+    try:
+        real_ids, is_scored = _apply_masks(ids, record)
+    except InputError as error:
+        raise refusal(error.cause, error.remedy, **where) from None
+    return Text(name, real_ids, group, is_scored)
 
 
-def tokenize(
-    tokenizer: Any, texts: Iterable[Text], bos: int | None, max_tokens: int | None = None
-) -> list[Document]:
-    """Puts bos, if any, before each text and keeps max_tokens after pos 0. Drops texts that give no score."""
-    documents = []
-    has_offsets = getattr(tokenizer, "is_fast", False)
-    remaining = iter(texts)
-    while batch := list(islice(remaining, TEXTS_A_CALL)):
-        encoded = tokenizer(
-            [item.text for item in batch],
-            add_special_tokens=False,
-            return_attention_mask=False,
-            return_offsets_mapping=has_offsets,
-            verbose=False,
-        )
-        kept = slice(None if max_tokens is None else max_tokens + 1)
-        for index, item in enumerate(batch):
-            first = [] if bos is None else [bos]
-            ids = np.array((first + encoded["input_ids"][index])[kept], np.int32)
-            if len(ids) < 2:
-                continue
-            sizes = None
-            if has_offsets:
-                ends = [0] * len(first) + [end for _, end in encoded["offset_mapping"][index]]
-                sizes = token_sizes(item.text, ends)[kept].copy()
-            documents.append(Document(item.name, ids, sizes, item.group))
-    return documents
+def _integers(value: Any, kinds: str = "iu") -> NDArray[Any] | None:
+    """A list, array or tensor as a flat array, if it holds whole numbers."""
+    try:
+        array = np.asarray(value.cpu() if hasattr(value, "cpu") else value)
+    except ValueError:
+        return None
+    return array if array.ndim == 1 and array.dtype.kind in kinds else None
+
+
+def _apply_masks(
+    ids: NDArray[Any], record: Mapping[str, Any]
+) -> tuple[NDArray[np.int32], NDArray[np.bool_] | None]:
+    """The ids without padding, and which of them are scored unless all are."""
+
+    def column(name: str, default: NDArray[Any]) -> NDArray[Any]:
+        values = default if record.get(name) is None else _integers(record[name], "iub")
+        if values is None or len(values) != len(ids):
+            raise refusal(f"{name} is not a whole number for each token", "mend or remove that field")
+        return values
+
+    everywhere = np.ones(len(ids), bool)
+    is_real = column("attention_mask", everywhere) != 0
+    labels = column("labels", ids)
+    is_scored = labels != IGNORED_LABEL
+    if (labels != ids)[is_real & is_scored].any():
+        raise refusal("the labels are not the token ids", "give labels that are not shifted, or none")
+    for name in LOSS_MASKS:
+        is_scored &= column(name, everywhere) != 0
+    ids, is_scored = ids[is_real], is_scored[is_real]
+    if ((ids < 0) | (ids > np.iinfo(np.int32).max)).any():
+        raise refusal("a token id is negative or too large", "give the ids that the tokenizer made")
+    return ids.astype(np.int32), None if is_scored[1:].all() else is_scored
 
 
 def token_sizes(text: str, ends: Sequence[int]) -> NDArray[np.int32]:
