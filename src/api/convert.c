@@ -1,7 +1,7 @@
 #include "api/options.h"
 #include "base/text.h"
+#include "formats/native.h"
 #include "formats/write/target.h"
-#include "scores/remembered.h"
 
 #include <earlytok/writer.h>
 

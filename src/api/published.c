@@ -1,6 +1,26 @@
 #include "result/published.h"
 
 #include "api/options.h"
+#include "scores/dump.h"
+
+#include <unistd.h>
+
+/* It is opened as a dump is, so that it may be a pipe. */
+static int read_table(const char *path, et_perplexities *table, et_error *error)
+{
+    et_dump *file = et_dump_open(path, error);
+    if (!file)
+        return -1;
+    et_input input = {.fd = -1};
+    int status = file->shards.count == 1 ? et_dump_open_shard(file, 0, &input, error)
+                                         : et_fail(error, "it is a folder, not one table");
+    if (!status)
+        status = et_perplexities_read(&input, table, error);
+    if (input.fd >= 0)
+        close(input.fd);
+    et_dump_close(file);
+    return status ? et_in_file(error, path) : 0;
+}
 
 static int read_options(const et_options *options, et_published_options *wanted, et_error *error)
 {
@@ -28,7 +48,7 @@ et_result *et_published(et_dump *const *dumps, size_t count, const et_options *o
     const char *path = et_option_text(options, "file");
     et_perplexities table = {0};
     et_published_split split;
-    int status = et_perplexities_read(path, &table, error);
+    int status = read_table(path, &table, error);
     if (!status && et_split_published(&table, &wanted, &split, error))
         status = et_in_file(error, path);
     et_result *result = status ? NULL : et_present_published(&split);

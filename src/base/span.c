@@ -85,12 +85,18 @@ static size_t count_digits(et_span span)
     return count;
 }
 
-static char last_mark(et_span span)
+char et_span_point(et_span span)
 {
     while (span.length--)
         if (span.at[span.length] == ',' || span.at[span.length] == '.')
             return span.at[span.length];
-    return '.';
+    return 0;
+}
+
+static char last_mark(et_span span)
+{
+    char point = et_span_point(span);
+    return point ? point : '.';
 }
 
 /* Copies the number with an ASCII sign and no marks between thousands. */

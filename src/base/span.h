@@ -38,12 +38,20 @@ et_span et_span_trim(et_span span);
 /* Whether the span is one of the space-separated words, in any letter case. */
 bool et_span_is_one_of(et_span span, const char *words);
 
+static inline bool et_is_one_of(const char *text, const char *words)
+{
+    return et_span_is_one_of((et_span){text, strlen(text)}, words);
+}
+
 /* Whether a line is a comment or a Markdown fence. A spreadsheet's #N/A or #NUM! is neither. */
 bool et_span_is_comment(et_span line);
 
 /* Takes a typographic minus and grouped thousands, and gives NaN for an empty span, NA, null and None. point
  * is the file's decimal mark, which tells what 1,000 is; with 0, a lone mark is always decimal. */
 bool et_span_number(et_span span, char point, double *value);
+
+/* The last ',' or '.' in a number, or 0. */
+char et_span_point(et_span span);
 
 /* Whether the span holds a number and not a blank or a word. */
 bool et_span_is_numeral(et_span span);

@@ -1,8 +1,7 @@
-/* Bare numbers: one a line, which is a stream, or a document a line. */
+/* Bare numbers: one a line, which makes a table, or a list a line. */
 #include "base/number.h"
-#include "base/span.h"
-#include "io/source.h"
-#include "scores/choice.h"
+#include "formats/fixed.h"
+#include "formats/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,20 +10,19 @@
 enum {
     SAMPLE_BYTES = 1 << 16,
     LONGEST_NUMBER = 1 << 20,
-    PENDING_VALUES = 512,
-    LINES_AT_ONCE = 128,
+    LINES_AT_ONCE = 256,
     WIDEST_TABLE = 16, /* that is looked for among files with no header */
     ROWS_THAT_CONVINCE = 8
 };
 
 typedef struct style {
     char newline, point;
-
 } style;
 
 typedef struct numbers_reader {
     et_source *source;
-    size_t piece_bytes;
+    uint64_t first_offset;
+    et_fixed_columns columns;
     style style;
     bool has_lists;
     bool is_inside_line; /* where the last piece ended */
@@ -88,7 +86,7 @@ static et_span next_data_line(et_span *text, char newline)
 }
 
 /* Whether a comment is the header that numpy.savetxt writes, which makes the file a table. */
-static bool names_columns(et_span comment, size_t columns, style s)
+static bool names_columns(et_span comment, size_t columns, style s, const et_request *request)
 {
     bool names_values = false;
     size_t names = 0;
@@ -97,7 +95,7 @@ static bool names_columns(et_span comment, size_t columns, style s)
     for (; next_item(&comment, s, &word); names++) {
         char name[ET_NAME_SIZE] = "";
         memcpy(name, word.text.at, ET_MIN(word.text.length, sizeof name - 1));
-        names_values |= et_usual_field(name) <= ET_FIELD_LOGPROB;
+        names_values |= request->classify(request->self, name) == ET_NAME_LEADS;
     }
     return names_values && names == columns;
 }
@@ -121,7 +119,7 @@ static bool recognises_numbers(const et_head *head)
         if ((status < 0 && !may_be_cut) || follows_index_name)
             return false;
     }
-    return count && !(et_span_starts_with(above, "# ") && names_columns(above, count, s));
+    return count && !(et_span_starts_with(above, "# ") && names_columns(above, count, s, head->request));
 }
 
 static size_t leading_digits(const char *at, const char *end)
@@ -246,11 +244,10 @@ static size_t whole_numbers(const void *context, const char *text, size_t size)
     return whole;
 }
 
-static int study_start(numbers_reader *reader, et_span text, bool is_all, const et_keys *keys, et_info *info,
-                       et_error *error)
+static int study_start(numbers_reader *reader, et_span text, bool is_all, et_apart lines_are_apart,
+                       et_offer *offer, et_error *error)
 {
     style *s = &reader->style;
-
     s->newline = et_find_newline(text.at, text.length);
     size_t whole = is_all ? 0 : et_whole_lines(&s->newline, text.at, text.length);
     /* A line that fills most of the sample is a list, and must be seen. */
@@ -258,142 +255,155 @@ static int study_start(numbers_reader *reader, et_span text, bool is_all, const 
     if (find_point(sample, s, error))
         return -1;
     if (skip_numbered_header(&sample, *s)) {
-        info->rows_before = 1;
-        info->note = "The first line was taken for the column numbers that pandas writes.";
+        offer->rows_before = 1;
+        offer->note = "The first line was taken for the column numbers that pandas writes.";
     }
     survey seen = take_survey(sample, *s);
-    if (!keys->rows && refuse_table(&seen, error))
+    if (!lines_are_apart && refuse_table(&seen, error))
         return -1;
-    reader->has_lists = seen.most > 1 || keys->rows == ET_ROWS_DOCUMENTS;
+    reader->has_lists = seen.most > 1 || lines_are_apart == ET_APART_YES;
     size_t skipped = (size_t)(sample.at - text.at);
     return et_source_unread(reader->source, sample.at, text.length - skipped) ? 0 : et_fail_memory(error);
 }
 
-static int open_numbers(const et_input *input, et_info *info, void **opened, et_error *error)
+static int open_numbers(const et_request *request, et_offer *offer, void **opened, et_error *error)
 {
+    static const et_fixed_column unnamed = {"", ET_FLOAT64};
     numbers_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return et_fail_memory(error);
-    reader->piece_bytes = 8 * input->piece_size;
-    reader->source = et_source_open(input, error);
+    reader->source = et_source_open(request->input, error);
     et_bytes start = {0};
     int status = -1;
     if (reader->source && et_source_read(reader->source, &start, SAMPLE_BYTES, error) >= 0)
         status = study_start(reader, (et_span){start.at, start.count}, start.count < SAMPLE_BYTES,
-                             input->keys, info, error);
+                             request->lines_are_apart, offer, error);
     free(start.at);
-    int chosen[ET_FIELDS];
-    if (status || et_choose_fields((const char *[]){""}, 1, input->keys, chosen, info, error) < 0)
+    if (status)
         return -1;
-    info->format = reader->has_lists ? "numbers, a document a line" : "numbers, one a line";
-    info->layout = reader->has_lists ? ET_LAYOUT_LIST : ET_LAYOUT_TABLE;
-    info->row_word = "line";
-    return 0;
+    reader->first_offset = et_source_tell(reader->source);
+    offer->format = reader->has_lists ? "numbers, a document a line" : "numbers, one a line";
+    offer->structure = reader->has_lists ? ET_STRUCTURE_LISTS : ET_STRUCTURE_TABLE;
+    offer->seeks_slowly = et_source_is_compressed(reader->source);
+    offer->row_word = "line";
+    reader->columns = (et_fixed_columns){.at = &unnamed, .count = 1};
+    return et_offer_fixed(&reader->columns, request, offer, error);
 }
 
-static int cut_numbers(void *opened, et_piece *piece, et_error *error)
+/* The column of a piece's start is 1 if that lies inside a line. */
+static int cut_numbers(void *opened, size_t size, et_piece *piece, et_error *error)
 {
     numbers_reader *reader = opened;
-    et_cutter cutter = {whole_numbers, &reader->style, reader->piece_bytes, "number", LONGEST_NUMBER};
-    int status = et_source_cut(reader->source, &cutter, piece, error);
-    piece->first = reader->is_inside_line;
+    et_cutter cutter = {whole_numbers, &reader->style, "number", LONGEST_NUMBER};
+    int status = et_cut_text(reader->source, &cutter, size * ET_BYTES_A_CELL, piece, error);
+    piece->start.column = reader->is_inside_line;
     if (status > 0)
         reader->is_inside_line = piece->bytes.at[piece->bytes.count - 1] != reader->style.newline;
     return status;
 }
 
+static int seek_numbers(void *opened, const et_cursor *start, et_error *error)
+{
+    numbers_reader *reader = opened;
+    reader->is_inside_line = start && start->column;
+    return et_source_seek(reader->source, start ? start->offset : reader->first_offset, error);
+}
+
+static void release_values(void *values)
+{
+    free(((et_doubles *)values)->at);
+}
+
 typedef struct decoder {
     const numbers_reader *reader;
-    et_batch *batch;
-    size_t count;
-    double pending[PENDING_VALUES];
+    const et_sink *sink;
+    et_chunk chunk;
+    et_doubles *values; /* of one line */
 } decoder;
 
-static bool flush(decoder *d)
+static int hand_over(decoder *self, const double *values, size_t count, et_error *error)
 {
-    size_t count = d->count;
-    d->count = 0;
-    return et_batch_add_values(d->batch, d->pending, ET_FLOAT64, count);
+    self->chunk.cell_count = count;
+    self->chunk.slots[ET_LEAD] = (et_items){values, ET_FLOAT64, .extent = ET_PER_CELL};
+    return count ? self->sink->take(self->sink->self, &self->chunk, error) : 0;
 }
 
-/* Adds a value to the last run. */
-static inline bool add_value(decoder *d, double value)
+static int read_line(const decoder *self, et_span line, bool continues_line, et_error *error)
 {
-    d->batch->strips.at[d->batch->strips.count - 1].count++;
-    d->pending[d->count++] = value;
-    return d->count < PENDING_VALUES || flush(d);
-}
-
-/* A stream's run goes on for as long as no line is passed over. */
-static bool start_run(decoder *d, bool continues_line)
-{
-    et_batch *batch = d->batch;
-    bool is_list = d->reader->has_lists;
-    const et_strip *last = batch->strips.count ? &batch->strips.at[batch->strips.count - 1] : NULL;
-    if (!is_list && last && last->row + last->count == batch->row)
-        return true;
-    return flush(d) &&
-           et_batch_add_strip(batch, (et_strip){.pos = ET_POS_NEXT,
-                                                .first = (uint32_t)batch->loss.count,
-                                                .doc = ET_NO_LABEL,
-                                                .group = ET_NO_LABEL,
-                                                .step = 1,
-                                                .flags = is_list && !continues_line ? ET_BEGINS_LIST : 0,
-                                                .row_step = !is_list});
-}
-
-static int decode_line(decoder *d, et_span line, bool continues_line, et_error *error)
-{
+    const numbers_reader *reader = self->reader;
+    self->values->count = 0;
+    if (holds_no_numbers(line))
+        return 0;
     item found;
-    for (size_t count = 0;; count++) {
-        int status = next_item(&line, d->reader->style, &found);
-        if (status <= 0)
-            return status ? et_fail(error, "'%.*s' is not a number", ET_SHOW_SPAN(found.text)) : 0;
-        bool follows_number = count || continues_line;
-        if (follows_number && !d->reader->has_lists) {
+    for (int status; (status = next_item(&line, reader->style, &found));) {
+        if (status < 0)
+            return et_fail(error, "'%.*s' is not a number", ET_SHOW_SPAN(found.text));
+        bool follows_number = self->values->count || continues_line;
+        if (follows_number && !reader->has_lists) {
             et_fail(error, "the line has several numbers, but the first lines have one each");
             return et_remedy(error, "add rows=documents if each line is a document");
         }
-        bool fits = count || start_run(d, continues_line);
-        for (size_t i = follows_number; fits && d->reader->has_lists && i < found.delimiters; i++)
-            fits = add_value(d, NAN);
-        if (!fits || !add_value(d, found.value))
-            return et_fail_memory(error);
-    }
-}
-
-/* Takes some lines off text. Most lines of a stream are plain, and are converted together. */
-static int decode_lines(decoder *d, et_span *text, bool continues_line, et_error *error)
-{
-    style s = d->reader->style;
-    et_span lines[LINES_AT_ONCE];
-    double values[LINES_AT_ONCE];
-    size_t count = 0;
-    for (; count < LINES_AT_ONCE && text->length; count++)
-        lines[count] = et_take_line(text, s.newline);
-    bool is_stream = !d->reader->has_lists && !continues_line;
-    if (is_stream)
-        et_read_decimals(lines, count, s.point, values);
-    for (size_t i = 0; i < count; i++, d->batch->row++) {
-        if (is_stream && !isnan(values[i])) {
-            if (!start_run(d, false) || !add_value(d, values[i]))
+        for (size_t i = follows_number; reader->has_lists && i < found.delimiters; i++)
+            if (!et_push(self->values, NAN))
                 return et_fail_memory(error);
-        } else if (!holds_no_numbers(lines[i]) && decode_line(d, lines[i], continues_line && !i, error)) {
-            return -1;
-        }
+        if (!et_push(self->values, found.value))
+            return et_fail_memory(error);
     }
     return 0;
 }
 
-static int decode_numbers(const void *reader, et_piece *piece, et_batch *batch, et_error *error)
+/* Each of these takes some lines off the text, and counts them in the piece's rows. */
+
+static int decode_list(decoder *self, et_span *text, bool continues_line, et_piece *piece, et_error *error)
 {
-    decoder d = {.reader = reader, .batch = batch};
-    et_span text = {piece->bytes.at, piece->bytes.count};
-    for (bool continues_line = piece->first; text.length; continues_line = false)
-        if (decode_lines(&d, &text, continues_line, error))
+    if (read_line(self, et_take_line(text, self->reader->style.newline), continues_line, error))
+        return -1;
+    self->chunk.continues_list = continues_line;
+    self->chunk.row = piece->rows++;
+    return hand_over(self, self->values->at, self->values->count, error);
+}
+
+/* Most lines of a table are plain, and are converted together. */
+static int decode_rows(decoder *self, et_span *text, bool continues_line, et_piece *piece, et_error *error)
+{
+    style s = self->reader->style;
+    et_span lines[LINES_AT_ONCE];
+    double values[LINES_AT_ONCE];
+    uint32_t rows[LINES_AT_ONCE];
+    size_t count = 0, kept = 0;
+    for (; count < LINES_AT_ONCE && text->length; count++)
+        lines[count] = et_take_line(text, s.newline);
+    et_read_decimals(lines, count, s.point, values);
+    int status = 0;
+    for (size_t i = 0; i < count; i++, piece->rows++) {
+        bool is_plain = !isnan(values[i]) && !(continues_line && !i);
+        if (!is_plain && (status = read_line(self, lines[i], continues_line && !i, error)))
+            break;
+        if (is_plain || self->values->count) {
+            values[kept] = is_plain ? values[i] : self->values->at[0];
+            rows[kept++] = piece->rows;
+        }
+    }
+    self->chunk.cell_rows = rows;
+    status |= hand_over(self, values, kept, error);
+    self->chunk.cell_rows = NULL;
+    return status;
+}
+
+static int decode_numbers(const void *opened, et_piece *piece, const et_sink *sink, et_error *error)
+{
+    const numbers_reader *reader = opened;
+    decoder self = {
+        reader, sink, {.list_count = 1}, et_piece_scratch(piece, sizeof(et_doubles), release_values)};
+    if (!self.values)
+        return et_fail_memory(error);
+    et_span text = et_piece_text(piece);
+    piece->rows = 0;
+    for (bool continues_line = piece->start.column; text.length; continues_line = false)
+        if ((reader->has_lists ? decode_list : decode_rows)(&self, &text, continues_line, piece, error))
             return -1;
-    batch->row -= text.at[-1] != d.reader->style.newline;
-    return flush(&d) ? 0 : et_fail_memory(error);
+    piece->rows -= text.at[-1] != reader->style.newline;
+    return 0;
 }
 
 static void close_numbers(void *reader)
@@ -402,5 +412,5 @@ static void close_numbers(void *reader)
     free(reader);
 }
 
-const et_format et_numbers_format = {recognises_numbers, open_numbers, cut_numbers, decode_numbers,
-                                     close_numbers};
+const et_format et_numbers_format = {recognises_numbers, open_numbers, cut_numbers,
+                                     decode_numbers,     seek_numbers, close_numbers};

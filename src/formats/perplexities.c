@@ -1,14 +1,12 @@
 #include "formats/perplexities.h"
 
 #include "formats/csv/table.h"
-#include "scores/dump.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { MODEL, WINDOW, STRIDE, PPL, TRAIN_LENGTH, COLUMNS, MOST_ROWS = 1000000, PIECE_SIZE = 8192 };
+enum { MODEL, WINDOW, STRIDE, PPL, TRAIN_LENGTH, COLUMNS, MOST_ROWS = 1000000, PIECE_BYTES = 1 << 16 };
 
 static const char *const column_names[COLUMNS] = {"model", "window", "stride", "ppl", "train_length"};
 
@@ -80,7 +78,7 @@ static int read_length(const reader *self, const et_csv_row *row, size_t column,
     if (column == TRAIN_LENGTH && et_span_number(cell, '.', &number) && isnan(number))
         return 0;
     if (et_span_whole_number(cell, self->point ? self->point : '.', value) && *value >= 1 &&
-        *value <= ET_MOST_CONTEXT)
+        *value <= ET_MOST_CELLS)
         return 0;
     return refuse_cell(
         self, cell, column,
@@ -93,9 +91,8 @@ static int read_ppl(reader *self, const et_csv_row *row, double *ppl)
     *ppl = NAN;
     if (et_span_is_one_of(cell, "- -- \xe2\x80\x93 \xe2\x80\x94 oom n/a"))
         return 0;
-    for (size_t i = cell.length; !self->point && i-- > 0;)
-        if (cell.at[i] == '.' || cell.at[i] == ',')
-            self->point = cell.at[i];
+    if (!self->point)
+        self->point = et_span_point(cell);
     if (et_span_number(cell, self->point, ppl) && !(*ppl < 1) && !isinf(*ppl))
         return 0;
     return refuse_cell(self, cell, PPL, "give a perplexity of 1 or more, or leave the cell empty");
@@ -137,9 +134,9 @@ static int read_rows(reader *self)
     et_piece piece = {0};
     int status = 0;
     self->lines = self->table.lines_before;
-    while (!status && (status = et_csv_cut(&self->table, &piece, self->error)) > 0) {
+    while (!status && (status = et_csv_cut(&self->table, PIECE_BYTES, &piece, self->error)) > 0) {
         et_csv_splitter splitter = {.dialect = self->table.dialect, .handle = take_row, .context = self};
-        status = et_csv_split(&splitter, (et_span){piece.bytes.at, piece.bytes.count}, self->error);
+        status = et_csv_split(&splitter, et_piece_text(&piece), self->error);
         self->lines += splitter.line;
         if (status)
             et_place(self->error, "line %" PRIu64, self->lines + 1);
@@ -148,23 +145,16 @@ static int read_rows(reader *self)
     return status;
 }
 
-int et_perplexities_read(const char *path, et_perplexities *rows, et_error *error)
+int et_perplexities_read(const et_input *input, et_perplexities *rows, et_error *error)
 {
-    et_dump *file = et_dump_open(path, error);
-    if (!file)
-        return -1;
     reader self = {.rows = rows, .error = error};
-    et_input input = {.fd = -1};
-    int status = file->shards.count == 1 ? et_dump_open_shard(file, 0, &input, error)
-                                         : et_fail(error, "it is a folder, not one table");
-    input.piece_size = PIECE_SIZE;
-    status = status || et_csv_open(&self.table, &input, is_column, NULL, error) || find_columns(&self) ||
-             read_rows(&self);
+    int status = et_csv_open(&self.table, input, is_column, NULL, error);
+    if (!status)
+        status = find_columns(&self);
+    if (!status)
+        status = read_rows(&self);
     et_csv_close(&self.table);
-    if (input.fd >= 0)
-        close(input.fd);
-    et_dump_close(file);
-    return status ? et_in_file(error, path) : 0;
+    return status;
 }
 
 void et_perplexities_free(et_perplexities *rows)

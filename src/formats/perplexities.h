@@ -2,10 +2,7 @@
 #ifndef ET_FORMATS_PERPLEXITIES_H
 #define ET_FORMATS_PERPLEXITIES_H
 
-#include "base/error.h"
-#include "base/vector.h"
-
-#include <stdint.h>
+#include "io/source.h"
 
 typedef struct et_perplexity_row {
     char *model;
@@ -18,7 +15,7 @@ typedef struct et_perplexity_row {
 typedef ET_VECTOR(et_perplexity_row) et_perplexities;
 
 /* rows starts zeroed. Free it even if this fails. */
-int et_perplexities_read(const char *path, et_perplexities *rows, et_error *error);
+int et_perplexities_read(const et_input *input, et_perplexities *rows, et_error *error);
 void et_perplexities_free(et_perplexities *rows);
 
 #endif

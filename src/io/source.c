@@ -1,7 +1,6 @@
 #include "io/source.h"
 
 #include "base/digits.h"
-#include "base/system.h"
 #include "io/digest.h"
 
 #include <errno.h>
@@ -30,6 +29,7 @@ typedef struct codec {
 struct et_source {
     const et_input *input;
     uint64_t offset; /* of the next byte to take from the file */
+    uint64_t told;   /* the offset of the next byte of text */
     et_bytes unread;
     size_t unread_taken;
 
@@ -198,6 +198,7 @@ int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error
     if (source->codec ? read_packed(source, &out, error) : read_plain(source, &out, error))
         return -1;
     bytes->count += size - out.size;
+    source->told += size - out.size;
     memset(out.at, 0, ET_SLACK);
     return (int64_t)(size - out.size);
 }
@@ -214,49 +215,69 @@ bool et_source_unread(et_source *source, const char *bytes, size_t size)
         source->unread_taken = size;
     }
     source->unread_taken -= size;
+    source->told -= size;
     if (size)
         // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): room before unread_taken is allocated
         memcpy(unread->at + source->unread_taken, bytes, size);
     return true;
 }
 
-int et_source_cut(et_source *source, const et_cutter *cutter, et_piece *piece, et_error *error)
+uint64_t et_source_tell(const et_source *source)
 {
-    et_bytes *bytes = &piece->bytes;
-    bytes->count = 0;
-    for (size_t size = ET_MAX(cutter->size, 1);;) {
-        int64_t got = et_source_read(source, bytes, size, error);
-        if (got < 0)
-            return -1;
-        piece->progress = et_source_progress(source);
-        piece->count = (size_t)got < size;
-        if (piece->count)
-            return bytes->count > 0;
-        size_t whole = cutter->whole_units(cutter->context, bytes->at, bytes->count);
-        if (whole) {
-            bool kept = et_source_unread(source, bytes->at + whole, bytes->count - whole);
-            bytes->count = whole;
-            return kept ? 1 : et_fail_memory(error);
-        }
-        if (bytes->count > cutter->longest_unit)
-            return et_fail(error, "a %s is longer than the limit of %zu MiB", cutter->unit,
-                           cutter->longest_unit >> 20);
-        size = ET_MIN(bytes->count, cutter->longest_unit + 1 - bytes->count);
-    }
+    return source->told;
 }
 
-size_t et_whole_lines(const void *context, const char *text, size_t size)
+static int skip_to(et_source *source, uint64_t offset, et_error *error)
 {
-    const char *last = et_find_last(text, size, *(const char *)context);
-    return last ? (size_t)(last + 1 - text) : 0;
+    et_bytes skipped = {0};
+    int64_t got = 1;
+    while (got > 0 && source->told < offset) {
+        skipped.count = 0;
+        got = et_source_read(source, &skipped, ET_MIN(offset - source->told, PACKED_BLOCK), error);
+    }
+    free(skipped.at);
+    if (got == 0)
+        return et_fail(error, "the file changed while it was being read");
+    return got < 0 ? -1 : 0;
+}
+
+int et_source_seek(et_source *source, uint64_t offset, et_error *error)
+{
+    if (source->codec && offset >= source->told)
+        return skip_to(source, offset, error);
+    source->unread.count = source->unread_taken = 0;
+    source->told = source->offset = source->codec ? 0 : ET_MIN(offset, source->input->size);
+    source->packed.size = 0;
+    source->is_inside_frame = false;
+    if (source->zstd)
+        ZSTD_DCtx_reset(source->zstd, ZSTD_reset_session_only);
+    return skip_to(source, offset, error);
+}
+
+static int find_file_codec(const et_input *input, const codec **found, et_error *error)
+{
+    unsigned char magic[4] = {0};
+    if (et_read_at(input, magic, (size_t)ET_MIN(sizeof magic, input->size), 0, error))
+        return -1;
+    *found = find_codec(magic);
+    return 0;
+}
+
+int et_refuse_compressed(const et_input *input, const char *format, et_error *error)
+{
+    const codec *found;
+    if (find_file_codec(input, &found, error))
+        return -1;
+    if (!found)
+        return 0;
+    et_fail(error, "this %s file is inside gzip or zstd, and only text formats can be read so", format);
+    return et_remedy(error, "decompress it, or pipe it in: zcat FILE | earlytok COMMAND -");
 }
 
 static int start_codec(et_source *source, et_error *error)
 {
-    unsigned char magic[4] = {0};
-    if (et_read_at(source->input, magic, (size_t)ET_MIN(sizeof magic, source->input->size), 0, error))
+    if (find_file_codec(source->input, &source->codec, error))
         return -1;
-    source->codec = find_codec(magic);
     if (!source->codec)
         return 0;
     source->block = malloc(PACKED_BLOCK);

@@ -1,8 +1,22 @@
-/* A file's bytes in order, with gzip or zstd undone, for the text formats. */
+/* Reading a file: at any offset, or for the text formats in order, with gzip or zstd undone. */
 #ifndef ET_IO_SOURCE_H
 #define ET_IO_SOURCE_H
 
-#include "formats/reader.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+typedef struct et_input {
+    const char *path; /* for messages; standard input has been copied to a file that has no name */
+    int fd;           /* a regular file, to be read with pread only */
+    uint64_t size;
+    struct et_digest *digest; /* if not NULL, et_read_at offers it every byte that it reads */
+} et_input;
+
+/* Reads until size bytes are in. The file ending first is an error. */
+int et_read_at(const et_input *input, void *bytes, size_t size, uint64_t offset, et_error *error);
+
+/* Binary formats are read out of order, which a compressed stream does not allow. */
+int et_refuse_compressed(const et_input *input, const char *format, et_error *error);
 
 typedef struct et_source et_source;
 
@@ -17,22 +31,11 @@ int64_t et_source_read(et_source *source, et_bytes *bytes, size_t size, et_error
 /* Gives back the last size bytes that were read, to be read again first. False when memory is short. */
 bool et_source_unread(et_source *source, const char *bytes, size_t size);
 
-/* How a text format is cut into pieces. */
-typedef struct et_cutter {
-    /* The length of the whole units (rows, lines, numbers) that text starts with, or 0 if there is none. */
-    size_t (*whole_units)(const void *context, const char *text, size_t size);
-    const void *context;
-    size_t size; /* about how many bytes a piece holds */
-    const char *unit;
-    size_t longest_unit; /* in bytes */
-} et_cutter;
+/* Where the next byte lies in the text, once that is decompressed. */
+uint64_t et_source_tell(const et_source *source);
 
-/* Fills the piece's bytes and progress, and sets its count to 1 if the file ends there. Returns as cut does.
- */
-int et_source_cut(et_source *source, const et_cutter *cutter, et_piece *piece, et_error *error);
-
-/* A whole_units for lines. context points to the byte that ends one. */
-size_t et_whole_lines(const void *context, const char *text, size_t size);
+/* Moves to an offset from et_source_tell. To go back in a compressed file, it must start again. */
+int et_source_seek(et_source *source, uint64_t offset, et_error *error);
 
 bool et_source_is_compressed(const et_source *source);
 
@@ -41,8 +44,5 @@ double et_source_progress(const et_source *source);
 
 /* Accepts NULL. */
 void et_source_close(et_source *source);
-
-/* pread until size bytes are in. The file ending first is an error. */
-int et_read_at(const et_input *input, void *bytes, size_t size, uint64_t offset, et_error *error);
 
 #endif

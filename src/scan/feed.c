@@ -14,8 +14,7 @@ static int open_next(et_feed *feed, et_error *error)
 
 static int cut_shard(et_reading *reading, et_piece *piece, et_parcel *parcel)
 {
-    piece->bytes.count = 0;
-    int status = reading->file.format->cut(reading->file.reader, piece, &parcel->error);
+    int status = et_file_cut(&reading->file, piece, &parcel->error);
     parcel->needs_decoding = status > 0;
     return status;
 }

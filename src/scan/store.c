@@ -259,7 +259,7 @@ static const item *sort_items(item *items, size_t count)
 
 static bool extends(et_strip *run, const uint32_t *record, uint32_t group)
 {
-    if (run->row != record[DOC] || run->pos + run->count != record[POS] || run->group != group)
+    if (run->row != record[DOC] || run->pos + run->count != record[POS] || run->domain != group)
         return false;
     if (run->count == 1)
         run->step = record[CONTEXT] == run->context + 1;
@@ -279,7 +279,7 @@ static bool add_to_runs(const et_store *store, et_batch *batch, const uint32_t *
                     .first = cell,
                     .count = 1,
                     .doc = ET_NO_LABEL,
-                    .group = group,
+                    .domain = group,
                     .row = record[DOC]};
     struct name name = store->names.at[record[DOC]];
     if (batch->strips.count && last->row == run.row) {

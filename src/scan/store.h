@@ -5,7 +5,7 @@
 #ifndef ET_SCAN_STORE_H
 #define ET_SCAN_STORE_H
 
-#include "formats/reader.h"
+#include "formats/format.h"
 #include "scores/segment.h"
 
 #define ET_MOST_SORTED_SCORES 400000000

@@ -7,7 +7,7 @@ static int add_sorted(et_entries *output, et_parcel *parcel, et_error *error)
     if (!et_reserve(output, output->count + batch->strips.count))
         return et_fail_memory(error);
     for (const et_strip *run = batch->strips.at; run < batch->strips.at + batch->strips.count; run++) {
-        et_segment segment = {run->pos, batch, run->first, run->count, run->context, (uint16_t)run->group,
+        et_segment segment = {run->pos, batch, run->first, run->count, run->context, (uint16_t)run->domain,
                               run->step};
         output->at[output->count++] = (et_entry){segment, parcel, run->row, run->doc};
     }

@@ -1,61 +1,76 @@
-/* A batch: the scores that a reader decoded from one piece of a file.
+/* A batch: the scores of one piece of a file, with all the meaning that the piece alone can give them.
  *
- * Values go into cells, and runs say which tokens consecutive cells score. Cells that no run covers (padding)
- * are ignored. A reader sees only its own piece, so it states what the file states and no more. Numbering
- * documents, counting positions, applying window= and judging NaN and zeros is done later, in order
- * (scores/sequence.h).
+ * Values go into cells, and strips say what consecutive cells are. Cells that no strip covers are ignored.
+ * Numbering documents, counting positions, applying window= and judging NaN and zeros all depend on the
+ * pieces before, and are left to the sequencer (scores/sequence.h).
  */
 #ifndef ET_SCORES_BATCH_H
 #define ET_SCORES_BATCH_H
 
-#include "base/vector.h"
 #include "scores/keys.h"
 
 #define ET_NO_LABEL UINT32_MAX
 #define ET_TEXT_TOKEN 0x80000000U /* set in a token's code when that is a hash of its text, not an id */
 
-/* A run's pos when the file does not state it. */
-#define ET_POS_NEXT INT64_C(-1)      /* one more than the document's last */
-#define ET_POS_IN_WINDOW INT64_C(-2) /* the start of the row, which is counted in strides, plus context */
+/* A strip's pos where the file does not state it. */
+#define ET_POS_NEXT INT64_C(-1)
+
+/* A window's start where the file does not state it. */
+#define ET_START_BY_STRIDE UINT32_MAX     /* a stride after the document's last window */
+#define ET_START_FOLLOWS (UINT32_MAX - 1) /* where the document's last window ended */
+
+typedef enum et_strip_kind {
+    ET_STRIP_SCORES,
+    ET_STRIP_NULL,    /* NaN or empty */
+    ET_STRIP_INVALID, /* infinite, or a sentinel */
+    ET_STRIP_WRONG_SIGN,
+    /* Cells of these kinds are not looked at. */
+    ET_STRIP_MASKED,  /* they take up positions */
+    ET_STRIP_PADDING, /* the model did not see them; only windows have such strips */
+    ET_STRIP_HIDDEN   /* by a bare mask: padding or masked at the left, as left= says, and masked elsewhere */
+} et_strip_kind;
 
 enum {
-    ET_BEGINS_ROW = 1,    /* the first run of a window row, even if that row has no scores (count 0) */
-    ET_BEGINS_LIST = 2,   /* the first run of a list, which is a document unless rows=stream */
-    ET_STRIP_NULL = 4,    /* set by et_batch_finish: the cells are NaN */
-    ET_STRIP_SKIPPED = 8, /* set by et_batch_finish: the cells are invalid, and invalid=skip */
-    ET_STRIP_MASKED = 16  /* the cells take up positions but are not scores; the reader counts them */
+    ET_BEGINS_ROW = 1,    /* a window, or one document's part of a packed row, which counts as one */
+    ET_BEGINS_LIST = 2,   /* a list, which is a document unless rows=stream */
+    ET_FOLLOWS_HIDDEN = 4 /* the strip is one cell, whose input a bare mask hides */
 };
 
-enum { ET_ZERO_STRETCH = 1024 };
-
+/* A row or list with nothing in it still has a strip, of no cells, so that those after it keep their places.
+ * The strips of a window cover all its cells, which is how the sequencer counts their contexts. */
 typedef struct et_strip {
-    int64_t pos;           /* of the first cell, or ET_POS_NEXT or ET_POS_IN_WINDOW */
-    uint32_t context;      /* of the first cell; 0 if the file does not imply it */
+    int64_t pos;           /* of the first cell, or ET_POS_NEXT */
+    uint32_t context;      /* of the first cell; 0 where the file does not state it */
     uint32_t first, count; /* cells */
-    uint32_t doc, group;   /* labels, or ET_NO_LABEL */
-    uint32_t row;          /* the batch's row when the run was added */
-    uint8_t step;          /* 1 if each cell has one more context than the last, 0 if the same */
-    uint8_t flags;
-    uint8_t row_step;      /* 1 if each cell has a row of its own, as in a table */
-    bool begins_with_zero; /* set by et_batch_finish */
-    bool has_zero_stretch; /* likewise: ET_ZERO_STRETCH exact zeros in a row, before a cell that is not */
-    uint32_t zeros;        /* set by et_batch_finish: how many of the last cells are exactly 0 */
+    uint32_t doc, domain;  /* labels, or ET_NO_LABEL */
+    uint32_t start;        /* with ET_BEGINS_ROW: the position of the window's first input, or ET_START_... */
+    uint32_t row;          /* the first cell's line or row in the piece, for messages */
+    uint32_t leading_zeros, trailing_zeros; /* see scores/zeros.h */
+    uint8_t kind, flags;
+    bool step : 1;     /* each cell has one more context than the last, and not the same */
+    bool row_step : 1; /* each cell has a row of its own, as in a table */
+    bool has_inner_zeros : 1;
 } et_strip;
 
-/* The cells of a run from first up to end. */
-static inline et_strip et_strip_part(et_strip run, uint32_t first, uint32_t end)
+static inline bool et_is_unscored(const et_strip *strip)
 {
-    run.pos += run.pos >= 0 ? first : 0;
-    run.context += run.context ? first * run.step : 0;
-    run.first += first;
-    run.count = end - first;
-    run.row += first * run.row_step;
-    if (first)
-        run.flags &= (uint8_t) ~(ET_BEGINS_ROW | ET_BEGINS_LIST);
-    return run;
+    return strip->kind >= ET_STRIP_MASKED;
 }
 
-/* A document's id or a group's name. The text "7" and the number 7 have the same key. */
+/* The cells of a strip from first up to end. Its counts of zeros are not brought up to date. */
+static inline et_strip et_strip_part(et_strip strip, uint32_t first, uint32_t end)
+{
+    strip.pos += strip.pos >= 0 ? first : 0;
+    strip.context += strip.context ? first * strip.step : 0;
+    strip.first += first;
+    strip.count = end - first;
+    strip.row += first * strip.row_step;
+    if (first)
+        strip.flags = 0;
+    return strip;
+}
+
+/* A document's id or a domain's name. The text "7" and the number 7 have the same key. */
 typedef struct et_label {
     uint64_t key;
     uint32_t text; /* offset of a NUL-terminated name in the batch's text, or ET_NO_LABEL for a number */
@@ -74,13 +89,15 @@ typedef struct et_batch {
     ET_VECTOR(et_label) labels;
     et_bytes text;
 
-    /* The line or row being decoded, from 0, which places an error; at the end, how many the piece had. */
-    uint32_t row;
-    uint64_t masked; /* cells that a mask, a length or padding marks as unscored */
-    uint64_t noted;  /* scores that the file's counted note (et_info) applies to */
+    uint32_t row;    /* how many lines or rows the piece had, or after a failure, how many came before it */
+    uint64_t masked; /* the cells that no strip covers */
+    uint64_t noted;  /* what the file's counted note (et_info) applies to */
     /* Every cell that is not an ordinary loss lies in this range, which is empty in most batches. */
     size_t unusual_first, unusual_end;
 } et_batch;
+
+/* In the file's own unit. Losses are rarely this large, and every sentinel is. */
+#define ET_ORDINARY_LIMIT 100.0
 
 /* A carried field's items from a cell on, or NULL if the batch lacks the field. */
 static inline void *et_batch_column(const et_batch *batch, et_field field, size_t cell)
@@ -90,46 +107,23 @@ static inline void *et_batch_column(const et_batch *batch, et_field field, size_
     return batch->carried[field].at + cell * et_carried_size(field);
 }
 
+/* Empties the batch and keeps its memory. */
+void et_batch_reset(et_batch *batch, double scale, et_field_set fields);
+
 /* The functions that return bool return false when memory is short. */
 
-/* Appends count cells from values of any numeric type in the host's byte order, at any alignment. NaN stands
- * for null or an empty field. */
+/* Appends count cells from values of any numeric type in the host's byte order, at any alignment. */
 bool et_batch_add_values(et_batch *batch, const void *values, et_type type, size_t count);
 
-/* Appends a run over cells that are already there, filling in its row. */
-static inline bool et_batch_add_strip(et_batch *batch, et_strip run)
-{
-    run.row = batch->row;
-    return et_push(&batch->strips, run);
-}
-
-/* Appends a run for each stretch of table rows that continue one another, and advances batch->row by count.
- * The rows' values are the last count cells. A column is NULL where the file lacks it. A pos or context out
- * of range is an error, with batch->row at its row. */
-typedef struct et_table_rows {
-    size_t count;
-    const uint32_t *doc, *group; /* labels */
-    const int64_t *pos, *context;
-} et_table_rows;
-int et_batch_add_rows(et_batch *batch, const et_table_rows *rows, et_error *error);
-
-/* These append a label and give its index. Reuse the index while the id stays the same. */
+/* These append a label and give its index. */
 bool et_batch_add_label(et_batch *batch, const char *text, size_t length, uint32_t *label);
 bool et_batch_add_number_label(et_batch *batch, int64_t number, uint32_t *label);
-/* The id of a document that has none: a hash of its tokens. See et_info.fingerprints. */
-bool et_batch_add_fingerprint(et_batch *batch, uint64_t hash, uint32_t *label);
 
 bool et_batch_add_text(et_batch *batch, const char *text, size_t length, uint32_t *offset);
 
 /* The number that text spells, if it is an id; else a hash with ET_TEXT_TOKEN set. */
 uint32_t et_token_code(const char *text, size_t length);
 
-/* For the pipeline, not for readers. */
-
-/* Empties the batch and keeps its memory. */
-void et_batch_reset(et_batch *batch, double scale, et_field_set fields);
-/* Checks the values after decoding, and gives NaN and skipped cells runs of their own. */
-int et_batch_finish(et_batch *batch, const et_keys *keys, et_error *error);
 /* The bytes of memory that it holds. */
 size_t et_batch_size(const et_batch *batch);
 void et_batch_free(et_batch *batch);

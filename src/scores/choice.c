@@ -1,10 +1,18 @@
 #include "scores/choice.h"
 
-#include "base/span.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <string.h>
+
+enum { MOST_LISTED = 24 };
+
+/* Names that mean a field only where the column's type or shape bears that out. */
+#define NUMBERED_TOKENS "labels targets"
+#define OFFSETS "offsets docoffsets cuseqlens"
+/* A single number under any other name, such as `documents`, is more likely a count. */
+#define NAMES_FOR_A_FILE "doc docid group domain"
+
+/* Names */
 
 typedef struct folded {
     char text[ET_NAME_SIZE];
@@ -25,7 +33,7 @@ static folded fold_name(const char *name)
     folded result = {0};
     for (size_t length = 0; *name && length + 1 < sizeof result.text; name++)
         if (!strchr(" \t_-.()[]", *name))
-            result.text[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+            result.text[length++] = et_lower_case(*name);
     if (cut_ending(result.text, "nats"))
         result.unit = ET_UNIT_NATS;
     else if (cut_ending(result.text, "bits"))
@@ -33,13 +41,10 @@ static folded fold_name(const char *name)
     return result;
 }
 
-/* The name's place among the field's spellings, from 1; else 0. */
-static int spelling_rank(const folded *name, et_field field)
+/* The name's place among the space-separated words, from 1; else 0. */
+static int rank_among(const folded *name, const char *words)
 {
     size_t wanted = strlen(name->text);
-    const char *words = et_fields[field].spellings;
-    if (name->unit && field > ET_FIELD_LOGPROB)
-        return 0;
     for (int rank = 1; *words; rank++) {
         size_t length = strcspn(words, " ");
         if (length == wanted && strncmp(words, name->text, length) == 0)
@@ -47,6 +52,26 @@ static int spelling_rank(const folded *name, et_field field)
         words += length + (words[length] == ' ');
     }
     return 0;
+}
+
+/* Only the scores are converted from another unit, so only their names may end in one. */
+static int spelling_rank(const folded *name, et_field field)
+{
+    return name->unit && et_fields[field].role != ET_ROLE_SCORE
+               ? 0
+               : rank_among(name, et_fields[field].spellings);
+}
+
+static bool is_among(const char *name, const char *words)
+{
+    folded plain = fold_name(name);
+    return !plain.unit && rank_among(&plain, words);
+}
+
+static bool are_same_name(const char *first, const char *second)
+{
+    folded a = fold_name(first), b = fold_name(second);
+    return strcmp(a.text, b.text) == 0 && a.unit == b.unit;
 }
 
 et_field et_usual_field(const char *name)
@@ -58,159 +83,343 @@ et_field et_usual_field(const char *name)
     return field;
 }
 
-static bool same_name(const char *first, const char *second)
+bool et_is_left_out(const et_keys *keys, et_field field)
 {
-    folded a = fold_name(first), b = fold_name(second);
-    return strcmp(a.text, b.text) == 0 && a.unit == b.unit;
+    return *keys->field[field] && are_same_name(keys->field[field], "none");
 }
 
-bool et_names_value(const char *name, const et_keys *keys)
+static bool is_named_for_another_field(const char *name, const et_keys *keys)
 {
-    const char *named =
-        *keys->field[ET_FIELD_NLL] ? keys->field[ET_FIELD_NLL] : keys->field[ET_FIELD_LOGPROB];
-    return *named ? same_name(name, named) : et_usual_field(name) <= ET_FIELD_LOGPROB;
-}
-
-et_unit et_stated_unit(const char *key, const char *value)
-{
-    et_span unit = {value, strlen(value)};
-    if (!et_span_is_one_of((et_span){key, strlen(key)}, "unit units"))
-        return 0;
-    if (et_span_is_one_of(unit, "bit bits log2"))
-        return ET_UNIT_BITS;
-    return et_span_is_one_of(unit, "nat nats") ? ET_UNIT_NATS
-           : et_span_is_one_of(unit, "log10")  ? ET_UNIT_LOG10
-                                               : 0;
-}
-
-typedef struct candidates {
-    const char *const *names;
-    int count;
-    int *chosen;
-} candidates;
-
-static int list_names(const candidates *file, et_error *error)
-{
-    for (int i = 0; i < file->count && i < 24; i++)
-        et_append(error->cause, sizeof error->cause, "%s'%.40s'", i ? ", " : " among ", file->names[i]);
-    return -1;
-}
-
-static int choose_named(const candidates *file, et_field field, const char *name, et_error *error)
-{
-    for (int i = file->count; i-- > 0;)
-        if (same_name(file->names[i], name))
-            file->chosen[field] = i;
-    for (int i = file->count; i-- > 0;)
-        if (strcmp(file->names[i], name) == 0)
-            file->chosen[field] = i;
-    if (file->chosen[field] >= 0)
-        return 0;
-    et_fail(error, "%s=%s names nothing", et_field_name(field), name);
-    return list_names(file, error);
-}
-
-static bool is_taken(const candidates *file, int index)
-{
-    for (et_field field = 0; field < ET_FIELDS; field++)
-        if (file->chosen[field] == index)
+    for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++)
+        if (*keys->field[field] && !et_is_left_out(keys, field) && are_same_name(name, keys->field[field]))
             return true;
     return false;
 }
 
-static int choose_by_spelling(const candidates *file, et_field field, et_error *error)
+et_name_kind et_classify_name(const char *name, const et_keys *keys)
 {
-    int best = -1, best_rank = 0, tied = -1;
-    for (int i = 0; i < file->count; i++) {
-        folded name = fold_name(file->names[i]);
-        int rank = is_taken(file, i) ? 0 : spelling_rank(&name, field);
-        if (rank && (best < 0 || rank < best_rank)) {
+    const char *named = et_named_scores(keys);
+    et_field usual = et_usual_field(name);
+    if (*named && *name && are_same_name(name, named))
+        return ET_NAME_LEADS;
+    if (is_named_for_another_field(name, keys))
+        return ET_NAME_KNOWN;
+    if (!*named && usual <= ET_FIELD_LOGPROB)
+        return ET_NAME_LEADS;
+    return usual < ET_FIELDS || is_among(name, NUMBERED_TOKENS " " OFFSETS) ? ET_NAME_KNOWN : ET_NAME_UNKNOWN;
+}
+
+/* Finding a field's column */
+
+static const et_candidate *column_of(const et_chooser *chooser, et_field field)
+{
+    return &chooser->columns.at[chooser->chosen[field]];
+}
+
+static bool is_scalar(const et_candidate *column)
+{
+    return column->extents == ET_PER_FILE;
+}
+
+static int list_names(const et_chooser *chooser, et_error *error)
+{
+    for (size_t i = 0, listed = 0; i < chooser->columns.count && listed < MOST_LISTED; i++)
+        if (!is_scalar(&chooser->columns.at[i]))
+            et_append(error->cause, sizeof error->cause, "%s'%.40s'", listed++ ? ", " : " among ",
+                      chooser->columns.at[i].name);
+    return -1;
+}
+
+/* A name that is exactly the key's wins over one that only folds to it. */
+static int choose_named(et_chooser *chooser, et_field field, et_error *error)
+{
+    const char *wanted = chooser->keys->field[field];
+    int *chosen = &chooser->chosen[field];
+    *chosen = ET_NO_COLUMN;
+    for (int i = 0; i < (int)chooser->columns.count; i++) {
+        const char *name = chooser->columns.at[i].name;
+        if (strcmp(name, wanted) == 0) {
+            *chosen = i;
+            return 0;
+        }
+        if (*chosen == ET_NO_COLUMN && are_same_name(name, wanted))
+            *chosen = i;
+    }
+    if (*chosen != ET_NO_COLUMN)
+        return 0;
+    et_fail(error, "%s=%s names nothing", et_field_name(field), wanted);
+    return list_names(chooser, error);
+}
+
+typedef bool column_test(const et_chooser *chooser, const et_candidate *column, et_field field);
+
+static int choose_by_spelling(et_chooser *chooser, et_field field, column_test *is_eligible, et_error *error)
+{
+    const et_candidate *columns = chooser->columns.at;
+    int best = ET_NO_COLUMN, best_rank = 0, tied = ET_NO_COLUMN;
+    for (int i = 0; i < (int)chooser->columns.count; i++) {
+        folded name = fold_name(columns[i].name);
+        int rank = spelling_rank(&name, field);
+        if (!rank || !is_eligible(chooser, &columns[i], field))
+            continue;
+        if (best == ET_NO_COLUMN || rank < best_rank) {
             best = i;
             best_rank = rank;
-            tied = -1;
-        } else if (rank && rank == best_rank && name.unit == fold_name(file->names[best]).unit) {
+            tied = ET_NO_COLUMN;
+        } else if (rank == best_rank && name.unit == fold_name(columns[best].name).unit) {
             tied = i;
         }
     }
-    file->chosen[field] = best;
-    if (tied < 0)
+    chooser->chosen[field] = best;
+    if (tied == ET_NO_COLUMN)
         return 0;
-    et_fail(error, "both '%s' and '%s' could hold %s", file->names[best], file->names[tied],
+    et_fail(error, "both '%s' and '%s' could hold %s", columns[best].name, columns[tied].name,
             et_field_name(field));
     return et_remedy(error, "give them different names, and choose one with %s=NAME", et_field_name(field));
 }
+
+static bool is_free(const et_chooser *chooser, const et_candidate *column, et_field field)
+{
+    (void)field;
+    return !is_scalar(column) && !is_named_for_another_field(column->name, chooser->keys);
+}
+
+/* By its key or its spelling, before anything is known of how the columns fit. */
+static int choose_by_name(et_chooser *chooser, et_field field, et_error *error)
+{
+    if (et_is_left_out(chooser->keys, field))
+        return 0;
+    return *chooser->keys->field[field] ? choose_named(chooser, field, error)
+                                        : choose_by_spelling(chooser, field, is_free, error);
+}
+
+/* The scores */
 
 static bool is_surprisal(const char *name)
 {
     return strncmp(fold_name(name).text, "surprisal", strlen("surprisal")) == 0;
 }
 
-/* Leaves the values under the one field whose sign they have, and returns it. */
-static int settle_sign(const candidates *file, const et_keys *keys, et_error *error)
+static int choose_unnamed_scores(et_chooser *chooser, bool has_sign, et_error *error)
 {
-    int *nll = &file->chosen[ET_FIELD_NLL], *logprob = &file->chosen[ET_FIELD_LOGPROB];
-    bool says_nll = keys->field_given[ET_FIELD_NLL], says_logprob = keys->field_given[ET_FIELD_LOGPROB];
-    if (says_nll && says_logprob) {
-        et_fail(error, "both nll and logprob are given");
-        return et_remedy(error, "keep the one that the values are");
-    }
-    if (!says_nll && !says_logprob) {
-        /* Beside a log-probability, a surprisal of unknown base adds nothing. */
-        bool takes_nll = *nll >= 0 && !(*logprob >= 0 && is_surprisal(file->names[*nll]));
-        says_nll = takes_nll;
-        says_logprob = !takes_nll && *logprob >= 0;
-    }
-    int *kept = says_nll ? nll : logprob, *other = says_nll ? logprob : nll;
-    if (*kept < 0)
-        *kept = *other;
-    *other = -1;
-    if (*kept < 0 && file->count == 1 && (says_nll || says_logprob))
-        *kept = 0;
-    if (*kept >= 0)
-        return says_nll ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
-    if (file->count == 1 && !*file->names[0]) {
-        et_fail(error, "nothing says whether the values are losses or log-probabilities");
+    for (int i = 0; i < (int)chooser->columns.count; i++) {
+        const et_candidate *column = &chooser->columns.at[i];
+        bool is_alone = chooser->columns.count == 1;
+        if (has_sign && (column->is_sole || is_alone)) {
+            chooser->chosen[chooser->sign] = i;
+            return 0;
+        }
+        if (is_alone && !*column->name)
+            et_fail(error, "nothing says whether the values are losses or log-probabilities");
+        else if (column->is_sole)
+            et_fail(error, "nothing says whether '%s' holds losses or log-probabilities", column->name);
+        else
+            continue;
         return et_remedy(error, "add the key nll or logprob, as in FILE,nll");
     }
     et_fail(error, "found no per-token scores");
     et_remedy(error, "name them with nll=NAME for losses or logprob=NAME for log-probabilities");
-    return list_names(file, error);
+    return list_names(chooser, error);
 }
 
-static int settle_unit(const char *name, const et_keys *keys, double *scale, et_error *error)
+/* A key with no value gives the sign, whatever the column's name says. */
+static int choose_spelled_scores(et_chooser *chooser, bool has_sign, et_error *error)
 {
-    et_unit unit = keys->unit ? keys->unit : fold_name(name).unit;
+    if (choose_by_name(chooser, ET_FIELD_NLL, error) || choose_by_name(chooser, ET_FIELD_LOGPROB, error))
+        return -1;
+    int *chosen = chooser->chosen;
+    if (!has_sign) {
+        /* Beside a log-probability, a surprisal of unknown base adds nothing. */
+        bool has_nll = chosen[ET_FIELD_NLL] != ET_NO_COLUMN,
+             has_logprob = chosen[ET_FIELD_LOGPROB] != ET_NO_COLUMN;
+        bool takes_nll = has_nll && !(has_logprob && is_surprisal(column_of(chooser, ET_FIELD_NLL)->name));
+        chooser->sign = takes_nll ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
+    }
+    et_field other = chooser->sign == ET_FIELD_NLL ? ET_FIELD_LOGPROB : ET_FIELD_NLL;
+    if (chosen[chooser->sign] == ET_NO_COLUMN)
+        chosen[chooser->sign] = chosen[other];
+    chosen[other] = ET_NO_COLUMN;
+    return chosen[chooser->sign] == ET_NO_COLUMN ? choose_unnamed_scores(chooser, has_sign, error) : 0;
+}
+
+/* Offsets as many as the scores are more likely each token's place in the text. */
+static int find_offsets(const et_chooser *chooser)
+{
+    for (int i = 0; i < (int)chooser->columns.count; i++) {
+        const et_candidate *column = &chooser->columns.at[i];
+        if (column->flat_size && column->flat_size < column_of(chooser, chooser->sign)->flat_size &&
+            is_among(column->name, OFFSETS))
+            return i;
+    }
+    return ET_NO_COLUMN;
+}
+
+int et_choose_scores(et_chooser *chooser, et_lead *lead, et_error *error)
+{
+    const et_keys *keys = chooser->keys;
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        chooser->chosen[field] = ET_NO_COLUMN;
+    if (keys->field_given[ET_FIELD_NLL] && keys->field_given[ET_FIELD_LOGPROB]) {
+        et_fail(error, "both nll and logprob are given");
+        return et_remedy(error, "keep the one that the values are");
+    }
+    chooser->sign = keys->field_given[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
+    if (*et_named_scores(keys) ? choose_named(chooser, chooser->sign, error)
+                               : choose_spelled_scores(chooser, keys->field_given[chooser->sign], error))
+        return -1;
+
+    /* These two bear on how the scores divide into lists. They are chosen again with the rest. */
+    et_chooser trial = *chooser;
+    if (choose_by_name(&trial, ET_FIELD_LENGTH, error) || choose_by_name(&trial, ET_FIELD_START, error))
+        return -1;
+    *lead = (et_lead){.column = chooser->chosen[chooser->sign],
+                      .lengths = trial.chosen[ET_FIELD_LENGTH],
+                      .requires_lengths = keys->field_given[ET_FIELD_LENGTH],
+                      .needs_rows = trial.chosen[ET_FIELD_START] != ET_NO_COLUMN};
+    if (lead->lengths == ET_NO_COLUMN && !lead->requires_lengths)
+        lead->lengths = find_offsets(chooser);
+    return 0;
+}
+
+int et_find_scale(const et_chooser *chooser, et_unit stated, double *scale, et_error *error)
+{
+    static const double nats[] = {1, [ET_UNIT_NATS] = 1, [ET_UNIT_BITS] = M_LN2, [ET_UNIT_LOG10] = M_LN10};
+    const char *name = column_of(chooser, chooser->sign)->name;
+    et_unit unit = chooser->keys->unit ? chooser->keys->unit : stated;
+    if (!unit)
+        unit = fold_name(name).unit;
     if (!unit && is_surprisal(name)) {
         et_fail(error, "'%s' could be in nats, bits or base 10", name);
         return et_remedy(error, "add unit=nats, unit=bits or unit=log10");
     }
-    *scale = unit == ET_UNIT_BITS ? M_LN2 : unit == ET_UNIT_LOG10 ? M_LN10 : 1;
+    *scale = chooser->sign == ET_FIELD_NLL ? nats[unit] : -nats[unit];
     return 0;
 }
 
-int et_choose_fields(const char *const *names, size_t count, const et_keys *keys, int chosen[ET_FIELDS],
-                     et_info *info, et_error *error)
-{
-    candidates file = {names, (int)count, chosen};
-    bool names_value = *keys->field[ET_FIELD_NLL] || *keys->field[ET_FIELD_LOGPROB];
-    for (et_field field = 0; field < ET_FIELDS; field++)
-        chosen[field] = -1;
-    for (et_field field = 0; field < ET_FIELDS; field++)
-        if (*keys->field[field] && !same_name(keys->field[field], "none") &&
-            choose_named(&file, field, keys->field[field], error))
-            return -1;
-    for (et_field field = names_value ? ET_FIELD_DOC : 0; field < ET_FIELDS; field++)
-        if (!*keys->field[field] && choose_by_spelling(&file, field, error))
-            return -1;
+/* The other fields */
 
-    int value = settle_sign(&file, keys, error);
-    if (value < 0 || settle_unit(names[chosen[value]], keys, &info->scale, error))
+/* Where a format only guesses at types, a column that the scores depend on is read until a cell is wrong. */
+static bool has_type_for(const et_offer *offer, const et_candidate *column, et_field field)
+{
+    const et_field_row *row = &et_fields[field];
+    if (column->type != ET_STRING || row->type == ET_HOLDS_NAME || row->type == ET_HOLDS_TOKEN)
+        return true;
+    return column->is_mixed || (offer->is_untyped && row->role != ET_ROLE_DETAIL);
+}
+
+bool et_column_fits(const et_offer *offer, const et_candidate *column, et_field field)
+{
+    if (et_fields[field].is_per_list && offer->structure == ET_STRUCTURE_TABLE)
+        return false;
+    return (column->extents & et_field_extents(field)) && has_type_for(offer, column, field);
+}
+
+/* Whether the scores mean the same without a column that has a field's name and does not fit it. */
+static bool is_harmless(const et_offer *offer, const et_candidate *column, et_field field)
+{
+    if (offer->is_open_ended || et_is_dispensable(field))
+        return true;
+    if (field == ET_FIELD_START)
+        return offer->structure == ET_STRUCTURE_TABLE ||
+               (offer->structure == ET_STRUCTURE_LISTS && offer->has_sections && !offer->is_divided);
+    if (field == ET_FIELD_LENGTH)
+        return offer->structure == ET_STRUCTURE_LISTS ||
+               (offer->structure == ET_STRUCTURE_TABLE && column->extents & ET_PER_CELL);
+    return false;
+}
+
+static bool is_worth_trying(const et_chooser *chooser, const et_candidate *column, et_field field)
+{
+    /* Labels may serve as the tokens too. */
+    for (et_field other = 0; other < ET_FIELDS && field != ET_FIELD_LABELS; other++)
+        if (chooser->chosen[other] == column - chooser->columns.at)
+            return false;
+    if (is_scalar(column))
+        return is_among(column->name, NAMES_FOR_A_FILE);
+    return et_column_fits(chooser->offer, column, field) || !is_harmless(chooser->offer, column, field);
+}
+
+static int check_fit(const et_chooser *chooser, et_field field, et_error *error)
+{
+    const et_candidate *column = column_of(chooser, field), *scores = column_of(chooser, chooser->sign);
+    if (et_column_fits(chooser->offer, column, field))
+        return 0;
+    if (column->fault) {
+        *error = *column->fault;
         return -1;
-    if (value == ET_FIELD_LOGPROB)
-        info->scale = -info->scale;
-    for (et_field field = 0; field < ET_FIELDS; field++) {
-        info->has[field] = chosen[field] >= 0;
-        et_format_into(info->source[field], ET_NAME_SIZE, "%s", info->has[field] ? names[chosen[field]] : "");
     }
-    return chosen[value];
+    if (!has_type_for(chooser->offer, column, field))
+        et_fail(error, "'%s' holds text, but the field %s is a number", column->path, et_field_name(field));
+    else if (*column->shape)
+        et_fail(error, "'%s' has the shape %s, which does not fit the shape %s of '%s'", column->path,
+                column->shape, scores->shape, scores->path);
+    else
+        et_fail(error, "'%s' has too many or too few items for the field %s", column->path,
+                et_field_name(field));
+    bool is_per_row =
+        et_field_extents(field) & ET_PER_LIST && chooser->offer->structure != ET_STRUCTURE_TABLE;
+    return et_remedy(error, "save an item for each %s, or name the right column with %s=NAME, or add %s=none",
+                     is_per_row || et_fields[field].is_per_list ? "row" : "score", et_field_name(field),
+                     et_field_name(field));
+}
+
+/* Whether any step of a path is named as the labels are. */
+static bool leads_to_labels(const char *path)
+{
+    for (char step[ET_NAME_SIZE]; *path; path += strspn(path, "/.")) {
+        size_t length = strcspn(path, "/.");
+        et_format_into(step, sizeof step, "%.*s", (int)length, path);
+        if (et_usual_field(step) == ET_FIELD_LABELS)
+            return true;
+        path += length;
+    }
+    return false;
+}
+
+static void choose_stand_ins(et_chooser *chooser)
+{
+    for (int i = 0; i < (int)chooser->columns.count; i++) {
+        const et_candidate *column = &chooser->columns.at[i];
+        et_field field = column->is_key ? ET_FIELD_DOC : ET_FIELD_TOKEN;
+        bool could_serve =
+            column->is_key || (column->type != ET_STRING && is_among(column->name, NUMBERED_TOKENS));
+        if (could_serve && chooser->chosen[field] == ET_NO_COLUMN && !chooser->keys->field_given[field] &&
+            et_column_fits(chooser->offer, column, field))
+            chooser->chosen[field] = i;
+    }
+}
+
+/* Labels are a kind of loss mask, so that field's key may name them or leave them out. */
+static void settle_labels(et_chooser *chooser)
+{
+    const et_keys *keys = chooser->keys;
+    if (keys->field_given[ET_FIELD_LABELS])
+        return;
+    if (et_is_left_out(keys, ET_FIELD_LOSS_MASK)) {
+        chooser->chosen[ET_FIELD_LABELS] = ET_NO_COLUMN;
+    } else if (leads_to_labels(keys->field[ET_FIELD_LOSS_MASK])) {
+        chooser->chosen[ET_FIELD_LABELS] = chooser->chosen[ET_FIELD_LOSS_MASK];
+        chooser->chosen[ET_FIELD_LOSS_MASK] = ET_NO_COLUMN;
+    }
+}
+
+int et_choose_other_fields(et_chooser *chooser, const et_lead *lead, et_error *error)
+{
+    const et_keys *keys = chooser->keys;
+    for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++)
+        if (*keys->field[field] && choose_by_name(chooser, field, error))
+            return -1;
+    for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++)
+        if (!*keys->field[field] && choose_by_spelling(chooser, field, is_worth_trying, error))
+            return -1;
+    settle_labels(chooser);
+    choose_stand_ins(chooser);
+    if (chooser->offer->is_divided)
+        chooser->chosen[ET_FIELD_LENGTH] = lead->lengths;
+    for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++) {
+        bool is_used_up = field == ET_FIELD_LENGTH && chooser->offer->is_divided;
+        if (chooser->chosen[field] != ET_NO_COLUMN && !is_used_up && check_fit(chooser, field, error))
+            return -1;
+    }
+    return 0;
 }

@@ -75,7 +75,8 @@ static int choose_protocol(et_dump *dump, et_error *error)
     dump->flattens_rows = false;
     if (info->preset && (info->gives_context || !dump->metadata.window))
         return 0;
-    bool states_context = info->gives_context && info->layout != ET_LAYOUT_WINDOW && !info->is_response;
+    bool has_known_rows = info->layout == ET_LAYOUT_WINDOW && info->width;
+    bool states_context = info->gives_context && !has_known_rows && !info->is_response;
     if (states_context)
         return 0;
     if (dump->keys.preset)

@@ -182,12 +182,7 @@ et_dump *et_dump_copy(const et_dump *dump, et_error *error)
 int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_error *error)
 {
     const et_shard *file = &dump->shards.at[shard];
-    *input = (et_input){.path = file->path,
-                        .fd = -1,
-                        .size = file->size,
-                        .arrays = dump->arrays.at,
-                        .array_count = dump->arrays.count,
-                        .keys = &dump->keys};
+    *input = (et_input){.path = file->path, .fd = -1, .size = file->size};
     if (dump->arrays.count)
         return 0;
     input->fd =

@@ -2,7 +2,7 @@
 #ifndef ET_SCORES_DUMP_H
 #define ET_SCORES_DUMP_H
 
-#include "formats/reader.h"
+#include "scores/info.h"
 
 #include <earlytok/dump.h>
 
@@ -43,7 +43,7 @@ int et_dump_require_context(et_dump *dump, et_error *error);
 /* Another dump of the same files with the same keys. */
 et_dump *et_dump_copy(const et_dump *dump, et_error *error);
 
-/* Fills the part of an et_input that locates a shard. The caller closes input->fd. */
+/* The caller closes input->fd, which is -1 for arrays in memory. */
 int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_error *error);
 
 #endif

@@ -46,11 +46,11 @@ const et_field_row et_fields[ET_FIELDS] = {
     [ET_FIELD_START] = {
         {"start", "COL", "where the position of each window's first input is"},
         "start starts windowstart beginloc",
-        ET_HOLDS_WHOLE, ET_ROLE_PLACE, .is_carried = false},
+        ET_HOLDS_WHOLE, ET_ROLE_PLACE, .is_per_list = true},
     [ET_FIELD_LENGTH] = {
         {"length", "COL", "where each row's number of scores is"},
-        "length lengths lens seqlen seqlens",
-        ET_HOLDS_WHOLE, ET_ROLE_MASK, .is_carried = false},
+        "length lengths lens seqlen seqlens doclengths doclens seqlengths sequencelengths",
+        ET_HOLDS_WHOLE, ET_ROLE_MASK, .is_per_list = true},
     [ET_FIELD_LOSS_MASK] = {
         {"loss_mask", "COL", "where the mask of scored cells is"},
         "lossmask labelmask targetmask",
@@ -67,10 +67,40 @@ const et_field_row et_fields[ET_FIELDS] = {
         {"position_ids", "COL", "where the input positions of packed rows are"},
         "positionids",
         ET_HOLDS_WHOLE, ET_ROLE_PLACE, .is_carried = false},
+    [ET_FIELD_LABELS] = {
+        {"labels", "COL", "where the target ids are, with -100 for a token that is not scored"},
+        "labels",
+        ET_HOLDS_WHOLE, ET_ROLE_MASK, .is_carried = false},
+    [ET_FIELD_KL] = {
+        {"kl", "COL", "where each token's KL divergence from a reference model is, in nats"},
+        "kl kld kldiv kldivergence",
+        ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
+    [ET_FIELD_AGREE] = {
+        {"agree", "COL", "where it is said whether the likeliest token is the reference model's"},
+        "agree agreement sametop top1agree",
+        ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
+    [ET_FIELD_ENTROPY] = {
+        {"entropy", "COL", "where the entropy of each prediction is, in nats"},
+        "entropy entropies tokenentropy",
+        ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
     /* The token as its column spells it, where that holds text. */
     [ET_FIELD_TOKEN_TEXT] = {{NULL, NULL, NULL}, "", ET_HOLDS_TEXT, ET_ROLE_DETAIL, .is_carried = true},
 };
 // clang-format on
+
+unsigned et_field_extents(et_field field)
+{
+    if (et_fields[field].is_per_list)
+        return ET_PER_LIST;
+    unsigned per_cell = ET_PER_CELL | ET_PER_CELL_AND_ONE;
+    return et_fields[field].type == ET_HOLDS_NAME ? per_cell | ET_PER_LIST | ET_PER_FILE : per_cell;
+}
+
+/* Labels that are not one for each token are a document's class. */
+bool et_is_dispensable(et_field field)
+{
+    return et_fields[field].role == ET_ROLE_DETAIL || field == ET_FIELD_LABELS;
+}
 
 et_field_set et_carried_fields(void)
 {

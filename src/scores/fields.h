@@ -3,9 +3,9 @@
 #ifndef ET_SCORES_FIELDS_H
 #define ET_SCORES_FIELDS_H
 
-#include <earlytok/dump.h>
+#include "formats/chunk.h"
 
-#include <stdbool.h>
+#include <earlytok/dump.h>
 
 typedef enum et_field {
     ET_FIELD_NLL,
@@ -22,6 +22,10 @@ typedef enum et_field {
     ET_FIELD_ATTENTION_MASK,
     ET_FIELD_MASK,
     ET_FIELD_POSITION_IDS,
+    ET_FIELD_LABELS,
+    ET_FIELD_KL,
+    ET_FIELD_AGREE,
+    ET_FIELD_ENTROPY,
     ET_FIELD_TOKEN_TEXT,
     ET_FIELDS
 } et_field;
@@ -61,7 +65,8 @@ typedef struct et_field_row {
     const char *spellings;
     et_field_type type;
     et_field_role role;
-    bool is_carried; /* a batch has a column of it, with an item for each score */
+    bool is_carried;  /* a batch has a column of it, with an item for each score */
+    bool is_per_list; /* it has an item for each row or list, and not for each cell */
 } et_field_row;
 
 extern const et_field_row et_fields[ET_FIELDS];
@@ -76,6 +81,12 @@ static inline size_t et_carried_size(et_field field)
 {
     return et_fields[field].type == ET_HOLDS_REAL ? sizeof(double) : sizeof(uint32_t);
 }
+
+/* The et_extent bits that a field's column may have. */
+unsigned et_field_extents(et_field field);
+
+/* Whether a column that has the field's name, but not its shape or type, is simply something else. */
+bool et_is_dispensable(et_field field);
 
 et_field_set et_carried_fields(void);
 et_field_set et_fields_in_role(et_field_role role);

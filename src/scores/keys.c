@@ -237,6 +237,17 @@ int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *er
     return 0;
 }
 
+et_unit et_stated_unit(const char *name, const char *text)
+{
+    if (!et_is_one_of(name, "unit units"))
+        return 0;
+    if (et_is_one_of(text, "nat nats"))
+        return ET_UNIT_NATS;
+    if (et_is_one_of(text, "bit bits log2"))
+        return ET_UNIT_BITS;
+    return et_is_one_of(text, "log10") ? ET_UNIT_LOG10 : 0;
+}
+
 static bool is_metadata(const key *which)
 {
     return which->offset >= AT(metadata) && which->offset < AT(metadata) + sizeof(et_metadata);

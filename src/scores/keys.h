@@ -2,10 +2,9 @@
 #ifndef ET_SCORES_KEYS_H
 #define ET_SCORES_KEYS_H
 
+#include "formats/format.h"
 #include "scores/fields.h"
 #include "scores/protocol.h"
-
-enum { ET_NAME_SIZE = 256 };
 
 /* In each choice, 0 means that the key was not given. */
 typedef enum { ET_UNIT_NATS = 1, ET_UNIT_BITS, ET_UNIT_LOG10 } et_unit;
@@ -58,6 +57,15 @@ typedef struct et_keys {
 /* value may be NULL. Letter case is ignored, and '-' in a key reads as '_'. */
 int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *error);
 bool et_keys_given(const et_keys *keys, const char *name);
+
+/* The column that nll= or logprob= names, or "". */
+static inline const char *et_named_scores(const et_keys *keys)
+{
+    return keys->field[*keys->field[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB];
+}
+
+/* The unit of the scores, if this attribute of a file states it; else 0. */
+et_unit et_stated_unit(const char *name, const char *text);
 
 /* Takes an attribute of a file, as text. Those that are not run metadata are ignored. */
 int et_metadata_set(et_metadata *metadata, const char *name, const char *value, et_error *error);

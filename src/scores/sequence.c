@@ -1,459 +1,415 @@
+/* The functions here work on a copy of a strip, and take cells off its front as they find what they are.
+ * Those that return int give an et_sequence_status. */
 #include "scores/sequence.h"
 
-#include "base/text.h"
+#include "scores/documents.h"
+#include "scores/placement.h"
+#include "scores/values.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { SUSPICIOUS_ZEROS = 8 };
-
-void et_sequencer_free(et_sequencer *sequencer)
+static void take_off(const et_arrival *arrival, et_strip *strip, uint32_t count)
 {
-    free(sequencer->output.at);
-    free(sequencer->bookmarks.at);
-    free(sequencer->occurrences.at);
-    free(sequencer->held_zeros.at);
-    free(sequencer->last_window.at);
-    et_index_free(&sequencer->fingerprints);
+    *strip = et_strip_part(*strip, count, strip->count);
+    et_count_zeros(arrival->batch, strip);
 }
 
-static int at_run(const et_arrival *parcel, const et_strip *run, et_error *error)
+static int ask_for_restart(et_sequencer *sequencer, int pos_offset)
 {
-    return et_file_locate(parcel->file, parcel->first_row + run->row, error);
+    sequencer->better_pos_offset = pos_offset;
+    return ET_SEQUENCE_RESTARTS;
 }
 
-/* Passes on the held window. A last window that is short was filled backwards, unless it is also the first.
- */
-static int flush_window(et_sequencer *sequencer, bool is_last, et_error *error)
+/* What all layouts share */
+
+/* Returns whether the strip is padding at the left of its row, as its kind or left= says. Hiding only the
+ * first input says nothing of padding. */
+static bool is_left_padding(et_sequencer *sequencer, const et_strip *strip, bool holds_first_input)
 {
-    et_entries *held = &sequencer->last_window;
-    if (!held->count)
-        return 0;
-    const et_segment *last = &held->at[held->count - 1].segment;
-    int64_t window = sequencer->dump->protocol.window;
-    int64_t refill = is_last && last->pos > window ? window - et_last_context(last) : 0;
-    for (size_t i = 0; i < held->count; i++) {
-        held->at[i].segment.context += (uint32_t)refill;
-        if (!et_push(&sequencer->output, held->at[i]))
-            return et_fail_memory(error);
-    }
-    held->count = 0;
-    return 0;
+    et_left_edge *left = &sequencer->left;
+    if (left->is_passed)
+        return false;
+    bool is_hidden = strip->kind == ET_STRIP_HIDDEN || strip->flags & ET_FOLLOWS_HIDDEN;
+    if (strip->kind == ET_STRIP_PADDING || (is_hidden && sequencer->dump->keys.left == ET_LEFT_PADDING))
+        return true;
+    left->is_passed = !is_hidden;
+    left->is_ambiguous |= is_hidden && strip->count > holds_first_input;
+    return false;
 }
 
-static int emit(et_sequencer *sequencer, et_entry entry, et_error *error)
+static int refuse_bare_mask(const et_arrival *arrival, et_error *error)
 {
-    et_entries *to = &sequencer->output;
-    if (sequencer->dump->protocol.refills_last) {
-        if (entry.segment.context == 1 && flush_window(sequencer, false, error))
-            return -1;
-        to = &sequencer->last_window;
-    }
-    return et_push(to, entry) ? 0 : et_fail_memory(error);
+    const char *name = arrival->file->info.source[ET_FIELD_MASK];
+    et_fail(error, "'%s' hides the left of the row or document, which could be padding or context",
+            *name ? name : "mask");
+    return et_remedy(error,
+                     "add left=padding if the model did not see those tokens, or left=context if it did");
 }
 
-/* Cuts an entry at the protocol's windows. One whose pos was counted steps over tokens that are not scored.
- */
-static int emit_in_windows(et_sequencer *sequencer, et_entry entry, bool is_counted, bool is_scored,
-                           et_error *error)
+static void take_off_first_input(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip)
 {
-    const et_dump *dump = sequencer->dump;
-    et_segment *segment = &entry.segment;
-    for (uint32_t left = segment->count; left; left -= segment->count) {
-        if (is_counted && dump->preset)
-            segment->pos = et_protocol_next_scored(&dump->protocol, segment->pos);
-        int64_t room;
-        int step;
-        segment->context = (uint32_t)et_protocol_context(&dump->protocol, segment->pos, &room, &step);
-        if (!segment->context && is_scored) {
-            et_fail(error, "protocol=%s does not score position %lld", et_preset_names[dump->preset],
-                    (long long)segment->pos);
-            return et_remedy(error, "check window= and stride=, or count from the first score with pos=none");
+    sequencer->counts.unscored++;
+    sequencer->has_met_first_input = true;
+    take_off(arrival, strip, 1);
+}
+
+/* counted is how many positions they use up. */
+static int skip_cells(et_sequencer *sequencer, uint64_t count, uint64_t counted, et_error *error)
+{
+    sequencer->counts.skipped += count;
+    et_zeros_interrupt(&sequencer->zeros);
+    return et_pass_positions(sequencer, counted, error);
+}
+
+static int add_faulty(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
+                      et_error *error)
+{
+    bool is_counted = strip->pos == ET_POS_NEXT;
+    if (strip->kind != ET_STRIP_WRONG_SIGN && sequencer->dump->keys.invalid == ET_INVALID_SKIP)
+        return skip_cells(sequencer, strip->count, is_counted ? strip->count : 0, error);
+    int64_t pos = is_counted ? et_first_pos(sequencer, strip) : strip->pos + sequencer->dump->pos_offset;
+    return strip->kind == ET_STRIP_NULL ? et_refuse_null(pos, error)
+                                        : et_refuse_value(arrival->batch, strip, pos, error);
+}
+
+/* Takes a strip that holds scores, or ought to. */
+static int add_values(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
+{
+    int pos_offset = sequencer->dump->pos_offset;
+    if (!strip->count)
+        return ET_SEQUENCE_GOES_ON;
+    if (strip->kind != ET_STRIP_SCORES)
+        return add_faulty(sequencer, arrival, strip, error);
+    if (strip->pos != ET_POS_NEXT) {
+        if (!strip->pos && !pos_offset && !sequencer->has_met_first_input)
+            return ask_for_restart(sequencer, 1);
+        strip->pos += pos_offset;
+        if (strip->pos < 1) {
+            et_fail(error, "a document's first token has a score here, and is unscored elsewhere");
+            return et_remedy(error, "count positions the same way throughout, with 0 for the first input");
         }
-        segment->step = (uint16_t)step;
-        segment->count = (uint32_t)ET_MIN(room, left);
-        if (is_scored && emit(sequencer, entry, error))
-            return -1;
-        segment->pos += segment->count;
-        segment->cell += segment->count;
     }
-    if (is_counted)
-        sequencer->next_pos = segment->pos;
-    return 0;
+    if (et_zeros_judge_strip(&sequencer->zeros, strip, arrival->first_row, error))
+        return ET_SEQUENCE_FAILED;
+    return et_place_scores(sequencer, arrival, strip, et_trailing_padding(&sequencer->zeros, strip), error);
 }
 
-static bool counts_pos(const et_dump *dump, const et_strip *run)
+static bool is_at_position_0(const et_sequencer *sequencer, const et_strip *strip)
 {
-    return run->pos == ET_POS_NEXT || dump->flattens_rows;
+    return !strip->pos && !sequencer->dump->pos_offset;
 }
 
-static int64_t first_pos(const et_sequencer *sequencer, const et_strip *run)
+/* Lists and tables */
+
+/* Whether the first cell of a strip of NaN is a token that nothing predicts. */
+static bool starts_with_first_input(const et_sequencer *sequencer, const et_strip *strip, bool is_first)
 {
     const et_dump *dump = sequencer->dump;
-    if (counts_pos(dump, run))
-        return ET_MAX(sequencer->next_pos, 1);
-    if (run->pos == ET_POS_IN_WINDOW)
-        return sequencer->row_start + run->context - sequencer->row_shift;
-    return run->pos + dump->pos_offset - sequencer->row_shift;
+    if (strip->pos == ET_POS_NEXT)
+        return is_first;
+    int64_t pos = strip->pos + dump->pos_offset;
+    if (pos == 0 || strip->flags & ET_BEGINS_LIST || (dump->info.gives_context && !strip->context))
+        return true;
+    return dump->protocol.window && et_protocol_next_scored(&dump->protocol, pos) != pos;
 }
 
-static int rebase(et_sequencer *sequencer, int offset)
-{
-    sequencer->better_pos_offset = offset;
-    return -1;
-}
-
-/* Gives a run its positions and contexts. One that is not scored only uses up its positions. */
-static int place_run(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run, bool is_scored,
-                     et_error *error)
+/* A file that opens with an unscored token at position 1 counts from 1. */
+static bool counts_from_1(const et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip)
 {
     const et_dump *dump = sequencer->dump;
-    if (!et_reserve(&sequencer->output, sequencer->output.count + 1))
-        return et_fail_memory(error);
-    /* Built in its place: this is the one step that every segment takes on a single thread. */
-    et_entry *entry = &sequencer->output.at[sequencer->output.count];
-    entry->segment.pos = first_pos(sequencer, run);
-    entry->segment.batch = parcel->batch;
-    entry->segment.cell = run->first;
-    entry->segment.count = run->count;
-    entry->segment.context = run->context - sequencer->row_shift;
-    entry->segment.domain = 0;
-    entry->segment.step = run->context && run->step;
-    entry->owner = parcel->owner;
-    entry->doc = sequencer->doc;
-    entry->label = run->doc;
-    if (is_scored && entry->segment.pos < 1) {
-        if (run->pos == 0 && !dump->pos_offset && !sequencer->has_unscored)
-            return rebase(sequencer, 1);
-        et_fail(error, "a document's first token has a score here, and is unscored elsewhere");
-        return et_remedy(error, "count positions the same way throughout, with 0 for the first input");
-    }
-    if (et_segment_end(&entry->segment) > ET_MOST_POS)
-        return et_fail(error, "the document is longer than the limit of %lld tokens", (long long)ET_MOST_POS);
-    if (run->group != ET_NO_LABEL &&
-        et_number_domain(sequencer->catalog, parcel->batch, run->group, &entry->segment.domain, error))
-        return -1;
-    if (dump->protocol.window)
-        return emit_in_windows(sequencer, *entry, counts_pos(dump, run), is_scored, error);
-    if (counts_pos(dump, run))
-        sequencer->next_pos = et_segment_end(&entry->segment);
-    if (is_scored && dump->has_context && !entry->segment.context) {
-        et_fail(error, "a score has context 0, but a prediction needs at least one input");
-        return et_remedy(error,
-                         "count every input that the model saw, BOS included, or use context=none,window=L");
-    }
-    sequencer->output.count += is_scored;
-    return 0;
+    bool opens_dump = !arrival->shard && !arrival->first_row && !strip->first;
+    return opens_dump && strip->pos == 1 && !dump->pos_offset && !dump->preset && !dump->info.is_response;
 }
 
-/* Zeros that were held as possible padding are scores after all, or else are dropped. */
-static int settle_zeros(et_sequencer *sequencer, bool are_scores, et_error *error)
+static int take_off_leading_zeros(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip,
+                                  et_error *error)
 {
-    for (size_t i = 0; i < sequencer->held_zeros.count; i++) {
-        struct et_held_run *held = &sequencer->held_zeros.at[i];
-        if (are_scores && place_run(sequencer, &held->parcel, &held->run, true, error))
-            return -1;
-        sequencer->counts.masked += are_scores ? 0 : held->run.count;
-    }
-    sequencer->held_zeros.count = 0;
-    return 0;
+    uint32_t padding = et_leading_padding(&sequencer->zeros, strip);
+    if (!padding)
+        return 0;
+    sequencer->counts.masked += padding;
+    take_off(arrival, strip, padding);
+    bool take_positions = sequencer->dump->keys.left == ET_LEFT_CONTEXT && strip->pos == ET_POS_NEXT;
+    return take_positions ? et_pass_positions(sequencer, padding, error) : 0;
 }
 
-static bool doubts_zeros(const et_sequencer *sequencer, const et_info *info)
+static int add_to_list(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
 {
-    return !sequencer->dump->keys.zeros && !info->is_response && !info->zeros_are_real;
+    const et_dump *dump = sequencer->dump;
+    bool is_first = !sequencer->has_begun;
+    bool holds_first_input =
+        is_first && et_is_unscored(strip) && isnan(arrival->batch->loss.at[strip->first]);
+    if (is_left_padding(sequencer, strip, holds_first_input)) {
+        sequencer->counts.masked += strip->count;
+        return ET_SEQUENCE_GOES_ON;
+    }
+    sequencer->has_begun = true;
+    if (is_first)
+        et_zeros_begin_row(&sequencer->zeros, strip->leading_zeros && !dump->info.is_response);
+    if (et_is_unscored(strip)) {
+        sequencer->counts.masked += strip->count;
+        return et_pass_positions(sequencer, strip->count - holds_first_input, error);
+    }
+    /* A table's perplexity is the same either way, so it is asked only where its contexts depend on it. */
+    if (sequencer->left.is_ambiguous && (dump->info.layout == ET_LAYOUT_LIST || dump->protocol.window))
+        return refuse_bare_mask(arrival, error);
+
+    bool could_open = strip->pos <= 1 || dump->info.layout == ET_LAYOUT_LIST;
+    bool is_opening = is_first && could_open && !dump->info.is_response && !dump->info.gives_context;
+    if (is_opening)
+        et_zeros_note_opening(&sequencer->zeros, strip);
+    bool is_placeholder =
+        et_is_placeholder(&sequencer->zeros, strip, is_opening, is_at_position_0(sequencer, strip));
+    if (is_placeholder || strip->kind == ET_STRIP_NULL) {
+        if (counts_from_1(sequencer, arrival, strip))
+            return ask_for_restart(sequencer, -1);
+        if (is_placeholder || starts_with_first_input(sequencer, strip, is_first))
+            take_off_first_input(sequencer, arrival, strip);
+    }
+    if (take_off_leading_zeros(sequencer, arrival, strip, error))
+        return ET_SEQUENCE_FAILED;
+    return add_values(sequencer, arrival, strip, error);
 }
+
+/* Windows: a cell's context is its distance from the row's first real cell. Where a tool's protocol flattens
+ * the rows, that only serves to find their ends, and the scores are counted into place. */
+
+static void begin_window(et_sequencer *sequencer, const et_info *info, uint32_t start)
+{
+    const et_dump *dump = sequencer->dump;
+    et_window_row *row = &sequencer->row;
+    *row = (et_window_row){.start = start, .context = !info->rules.keeps_first_input};
+    sequencer->left = (et_left_edge){0};
+    et_zeros_begin_row(&sequencer->zeros, true);
+    if (dump->flattens_rows)
+        return;
+    if (start == ET_START_FOLLOWS) {
+        row->start = ET_MAX(sequencer->next_pos, 1) - 1;
+        row->follows = true;
+    } else if (start == ET_START_BY_STRIDE) {
+        row->start = sequencer->next_pos;
+        sequencer->next_pos += dump->metadata.stride ? dump->metadata.stride : info->width;
+    }
+}
+
+static void end_window(et_sequencer *sequencer)
+{
+    et_window_row *row = &sequencer->row;
+    sequencer->counts.masked += row->nulls;
+    if (row->follows && row->real_end)
+        sequencer->next_pos = row->start + row->real_end;
+    row->nulls = 0;
+    row->follows = false;
+}
+
+static void pass_cells(et_window_row *row, uint32_t count, bool are_real)
+{
+    row->context += count;
+    row->real_end = are_real ? row->context : row->real_end;
+}
+
+/* Takes the row's first strip of values. Zeros at its front may yet show that the row has not begun. */
+static int open_window(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
+{
+    const et_dump *dump = sequencer->dump;
+    const et_info *info = &arrival->file->info;
+    et_window_row *row = &sequencer->row;
+    uint32_t padding = et_leading_padding(&sequencer->zeros, strip);
+    if (padding) {
+        sequencer->counts.masked += padding;
+        take_off(arrival, strip, padding);
+        row->context = dump->keys.left == ET_LEFT_CONTEXT ? row->context + padding : 1;
+        if (!strip->count)
+            return 0;
+    }
+    if (sequencer->left.is_ambiguous)
+        return refuse_bare_mask(arrival, error);
+    /* With no mask to say which, left=padding means whatever comes before the first score. */
+    if (dump->keys.left == ET_LEFT_PADDING && !info->has[ET_FIELD_MASK] &&
+        !info->has[ET_FIELD_ATTENTION_MASK])
+        row->context = 1;
+    row->has_scores = true;
+    et_zeros_begin_row(&sequencer->zeros, row->context == 1);
+    if (row->context == 1)
+        et_zeros_note_opening(&sequencer->zeros, strip);
+
+    int64_t scored_in_a_window = dump->protocol.window - dump->protocol.later_least + 1;
+    if (!dump->flattens_rows || !sequencer->next_pos || strip->count <= scored_in_a_window)
+        return 0;
+    et_fail(error, "the row has %u scores, more than a window of protocol=%s scores", strip->count,
+            et_preset_names[dump->preset]);
+    return et_remedy(error, "if rows keep every position, give stride= and no protocol=; if they are "
+                            "documents, rows=documents");
+}
+
+/* More values have come, so the NaN before them were not the end of the row. */
+static int settle_nulls(et_sequencer *sequencer, const et_arrival *arrival, et_error *error)
+{
+    et_window_row *row = &sequencer->row;
+    uint64_t count = row->nulls;
+    row->nulls = 0;
+    if (sequencer->dump->keys.invalid == ET_INVALID_SKIP)
+        return skip_cells(sequencer, count, sequencer->dump->flattens_rows ? count : 0, error);
+    et_refuse_null(row->nulls_pos, error);
+    return et_file_locate(arrival->file, row->nulls_row, error);
+}
+
+static void place_in_window(const et_sequencer *sequencer, const et_info *info, et_strip *strip)
+{
+    const et_window_row *row = &sequencer->row;
+    if (sequencer->dump->flattens_rows)
+        strip->pos = ET_POS_NEXT;
+    else if (strip->pos == ET_POS_NEXT)
+        strip->pos = row->start + row->context;
+    if (!info->has[ET_FIELD_CONTEXT])
+        strip->context = (uint32_t)row->context;
+}
+
+static int add_to_window(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
+{
+    et_window_row *row = &sequencer->row;
+    if (is_left_padding(sequencer, strip, !row->context)) {
+        sequencer->counts.masked += strip->count;
+        return ET_SEQUENCE_GOES_ON;
+    }
+    if (et_is_unscored(strip) || (strip->kind == ET_STRIP_NULL && !row->has_scores)) {
+        sequencer->counts.masked += strip->count;
+        pass_cells(row, strip->count, strip->kind != ET_STRIP_PADDING);
+        return ET_SEQUENCE_GOES_ON;
+    }
+    if (!row->context) {
+        /* The first input has no score, whatever its cell holds. */
+        sequencer->counts.masked++;
+        take_off(arrival, strip, 1);
+        pass_cells(row, 1, true);
+    } else if (et_is_placeholder(&sequencer->zeros, strip, false, is_at_position_0(sequencer, strip))) {
+        take_off_first_input(sequencer, arrival, strip);
+    }
+    if (strip->count && !row->has_scores && open_window(sequencer, arrival, strip, error))
+        return ET_SEQUENCE_FAILED;
+    if (!strip->count)
+        return ET_SEQUENCE_GOES_ON;
+    place_in_window(sequencer, &arrival->file->info, strip);
+    pass_cells(row, strip->count, true);
+    if (strip->kind == ET_STRIP_NULL) {
+        if (!row->nulls) {
+            row->nulls_pos = et_first_pos(sequencer, strip);
+            row->nulls_row = arrival->first_row + strip->row;
+        }
+        row->nulls += strip->count;
+        return ET_SEQUENCE_GOES_ON;
+    }
+    if (row->nulls && settle_nulls(sequencer, arrival, error))
+        return ET_SEQUENCE_FAILED;
+    return add_values(sequencer, arrival, strip, error);
+}
+
+/* Rows, documents and shards */
 
 static int end_row(et_sequencer *sequencer, const et_file *file, et_error *error)
 {
-    /* The count goes on into the next row, since unwritten rows may each be too short to be suspicious. */
-    uint64_t zeros = sequencer->zeros;
-    if (zeros < SUSPICIOUS_ZEROS || !doubts_zeros(sequencer, &file->info))
-        return settle_zeros(sequencer, false, error);
-    et_fail(error, "the scores end in %llu exact zeros, which look like padding or unwritten data",
-            (unsigned long long)zeros);
-    et_remedy(error, "use zeros=padding to drop them, or zeros=keep if they are real");
-    return et_file_locate(file, sequencer->zeros_row, error);
-}
-
-/* Judges the zeros that a list or a table's document starts with, and takes any padding off the run. The
- * reader of a window's row does this itself, since it gives the cells their contexts. */
-static int pass_leading_zeros(et_sequencer *sequencer, const et_arrival *parcel, et_strip *run,
-                              et_error *error)
-{
-    const et_keys *keys = &sequencer->dump->keys;
-    uint32_t zeros = 0;
-    while (zeros < run->count && parcel->batch->loss.at[run->first + zeros] == 0)
-        zeros++;
-    sequencer->leading_zeros += zeros;
-    sequencer->has_only_zeros = zeros == run->count;
-    if (!sequencer->has_only_zeros && sequencer->leading_zeros >= SUSPICIOUS_ZEROS &&
-        doubts_zeros(sequencer, &parcel->file->info)) {
-        et_fail(error, "the scores start with %llu exact zeros, which look like padding or unwritten data",
-                (unsigned long long)sequencer->leading_zeros);
-        return et_remedy(error, "use zeros=padding to drop them, with left=context if the model saw those "
-                                "tokens, or zeros=keep if they are real");
-    }
-    if (keys->zeros != ET_ZEROS_PADDING || !zeros)
+    end_window(sequencer);
+    if (!sequencer->zeros.trailing)
         return 0;
-    et_strip padding = et_strip_part(*run, 0, zeros);
-    *run = et_strip_part(*run, zeros, run->count);
-    sequencer->counts.masked += zeros;
-    return keys->left == ET_LEFT_CONTEXT ? place_run(sequencer, parcel, &padding, false, error) : 0;
-}
-
-/* Whether scores resume after a stretch of zeros, as when one rank never wrote its part of an array. */
-static bool has_unwritten_part(const et_sequencer *sequencer, const et_info *info, const et_strip *run)
-{
-    et_zeros rule = sequencer->dump->keys.zeros;
-    bool is_inside = run->has_zero_stretch && !(sequencer->has_only_zeros && run->begins_with_zero);
-    bool resumes =
-        sequencer->zeros >= ET_ZERO_STRETCH && run->zeros < run->count && !sequencer->has_only_zeros && !rule;
-    return (is_inside || resumes) && rule != ET_ZEROS_KEEP && !info->is_response && !info->zeros_are_real;
-}
-
-static int add_scores(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run, et_error *error)
-{
-    if (has_unwritten_part(sequencer, &parcel->file->info, run)) {
-        et_fail(error,
-                "about here, %d or more scores in a row are exact zeros, which looks like unwritten data",
-                ET_ZERO_STRETCH);
-        return et_remedy(error, "score that part again, or use zeros=keep if they are real");
-    }
-    et_strip rest;
-    if (sequencer->has_only_zeros) {
-        rest = *run;
-        run = &rest;
-        if (pass_leading_zeros(sequencer, parcel, &rest, error))
-            return -1;
-        if (!run->count)
-            return 0;
-    }
-    uint32_t zeros = ET_MIN(run->zeros, run->count), before = run->count - zeros;
-    if (before || !sequencer->zeros) {
-        sequencer->zeros = 0;
-        sequencer->zeros_row = parcel->first_row + run->row + (uint64_t)before * run->row_step;
-    }
-    sequencer->zeros += zeros;
-    if (sequencer->dump->keys.zeros != ET_ZEROS_PADDING)
-        return place_run(sequencer, parcel, run, true, error);
-
-    et_strip head = et_strip_part(*run, 0, before);
-    if (before && (settle_zeros(sequencer, true, error) || place_run(sequencer, parcel, &head, true, error)))
-        return -1;
-    if (zeros && !et_push(&sequencer->held_zeros,
-                          (struct et_held_run){et_strip_part(*run, before, run->count), *parcel}))
-        return et_fail_memory(error);
+    et_drop_held(sequencer);
+    if (et_zeros_end_row(&sequencer->zeros, error))
+        return et_file_locate(file, sequencer->zeros.trailing_row, error);
     return 0;
 }
 
-/* Whether the run's first cell is a token that nothing predicts. */
-static bool starts_unscored(const et_sequencer *sequencer, const et_strip *run, bool is_first)
-{
-    const et_dump *dump = sequencer->dump;
-    if (dump->info.layout == ET_LAYOUT_WINDOW)
-        return false;
-    if (counts_pos(dump, run))
-        return is_first;
-    int64_t pos = first_pos(sequencer, run);
-    return pos == 0 || (run->flags & ET_BEGINS_LIST) || (dump->info.gives_context && !run->context) ||
-           (dump->protocol.window && et_protocol_next_scored(&dump->protocol, pos) != pos);
-}
-
-static int pass_over(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run, et_error *error)
-{
-    return settle_zeros(sequencer, true, error) || place_run(sequencer, parcel, run, false, error) ? -1 : 0;
-}
-
-static int add_invalid(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run,
-                       et_error *error)
-{
-    if (sequencer->dump->keys.invalid == ET_INVALID_SKIP) {
-        sequencer->counts.skipped += run->count;
-        sequencer->zeros = 0;
-        return pass_over(sequencer, parcel, run, error);
-    }
-    et_fail(error, "the score at position %lld is NaN or empty, which only a document's first may be",
-            (long long)first_pos(sequencer, run));
-    return et_remedy(error, "score again, in float32, or drop such tokens with invalid=skip");
-}
-
-static int add_cells(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run, et_error *error)
-{
-    const et_dump *dump = sequencer->dump;
-    bool is_window = dump->info.layout == ET_LAYOUT_WINDOW, is_first = !sequencer->doc_has_begun;
-    et_strip rest;
-    sequencer->doc_has_begun = true;
-    if (is_first) {
-        sequencer->has_only_zeros = !is_window && !dump->info.is_response && run->begins_with_zero;
-        sequencer->leading_zeros = 0;
-    }
-    if (run->flags & ET_STRIP_MASKED) {
-        bool holds_first_input = is_first && isnan(parcel->batch->loss.at[run->first]);
-        rest = et_strip_part(*run, holds_first_input, run->count);
-        run = &rest;
-        return pass_over(sequencer, parcel, run, error) ? at_run(parcel, run, error) : 0;
-    }
-
-    /* Some tools write 0 for the token that they cannot score. */
-    bool opens = is_window ? (run->flags & ET_BEGINS_ROW) && run->context == 1
-                           : is_first && !dump->info.is_response && !dump->info.gives_context &&
-                                 (run->pos <= 1 || !run->row_step);
-    sequencer->openings += opens;
-    sequencer->zero_openings += opens && run->begins_with_zero;
-    bool is_placeholder =
-        run->begins_with_zero && ((opens && dump->keys.zeros == ET_ZEROS_PADDING) ||
-                                  (run->pos == 0 && dump->keys.zeros != ET_ZEROS_KEEP && !dump->pos_offset));
-    if (is_placeholder || (run->flags & ET_STRIP_NULL)) {
-        bool is_very_first = is_first && !sequencer->shard && !parcel->first_row && !run->first;
-        if (is_very_first && run->pos == 1 && run->row_step && !dump->pos_offset && !dump->preset)
-            return rebase(sequencer, -1);
-        sequencer->row_shift |= is_window && is_placeholder;
-        if (is_placeholder || starts_unscored(sequencer, run, is_first)) {
-            sequencer->counts.unscored++;
-            sequencer->has_unscored = true;
-            rest = et_strip_part(*run, 1, run->count);
-            run = &rest;
-        }
-    }
-    if (!run->count)
-        return 0;
-    bool is_invalid = run->flags & (ET_STRIP_NULL | ET_STRIP_SKIPPED);
-    int status =
-        is_invalid ? add_invalid(sequencer, parcel, run, error) : add_scores(sequencer, parcel, run, error);
-    return status ? at_run(parcel, run, error) : 0;
-}
-
-static int begin_row(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run, et_error *error)
-{
-    const et_dump *dump = sequencer->dump;
-    const et_protocol *protocol = &dump->protocol;
-    sequencer->row_shift = 0;
-    if (!dump->flattens_rows) {
-        sequencer->row_start = sequencer->next_pos;
-        sequencer->next_pos += dump->metadata.stride ? dump->metadata.stride : parcel->file->info.width;
-    } else if (sequencer->doc_has_begun && run->count > protocol->window - protocol->later_least + 1) {
-        et_fail(error, "the row has %u scores, more than a window of protocol=%s scores", run->count,
-                et_preset_names[dump->preset]);
-        et_remedy(error, "if rows keep every position, give stride= and no protocol=; if they are documents, "
-                         "rows=documents");
-        return at_run(parcel, run, error);
-    }
-    return 0;
-}
-
-/* Responses to equal prompts are separate documents. */
-static int count_occurrence(et_sequencer *sequencer, uint64_t *key, et_error *error)
-{
-    uint32_t seen = et_index_add(&sequencer->fingerprints, *key);
-    if (seen == ET_NO_INDEX || !et_extend(&sequencer->occurrences, (size_t)seen + 1))
-        return et_fail_memory(error);
-    *key = et_mix(*key + sequencer->occurrences.at[seen]++);
-    return 0;
-}
-
-static int find_next_key(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run,
-                         uint64_t *key, et_error *error)
-{
-    const et_keys *keys = &sequencer->dump->keys;
-    const et_info *info = &parcel->file->info;
-    if (run->doc != ET_NO_LABEL && !info->fingerprints) {
-        *key = parcel->batch->labels.at[run->doc].key;
-        if (keys->ids == ET_IDS_PER_SHARD)
-            *key = et_mix(*key) + sequencer->shard;
-        return !sequencer->has_doc || *key != sequencer->doc_key;
-    }
-    bool begins = keys->rows == ET_ROWS_DOCUMENTS
-                      ? (run->flags & (ET_BEGINS_LIST | ET_BEGINS_ROW)) || !sequencer->is_in_shard
-                      : keys->rows != ET_ROWS_STREAM && (run->flags & ET_BEGINS_LIST);
-    if (sequencer->has_doc && !begins)
-        return 0;
-    *key = sequencer->lists++;
-    if (run->doc == ET_NO_LABEL || !sequencer->catalog->uses_fingerprints)
-        return 1;
-    *key = parcel->batch->labels.at[run->doc].key;
-    return count_occurrence(sequencer, key, error) ? -1 : 1;
-}
-
-/* A document's rows may lie apart in a shard and go on counting. In another shard they are a repeat. */
-static int begin_document(et_sequencer *sequencer, uint64_t key, bool is_counted, et_error *error)
-{
-    uint32_t doc = et_index_add(&sequencer->catalog->docs, key);
-    if (doc == ET_NO_INDEX)
-        return et_fail_memory(error);
-    struct et_bookmark mark = {0};
-    if (sequencer->documents_recur && is_counted) {
-        if (!et_extend(&sequencer->bookmarks, sequencer->catalog->docs.keys.count))
-            return et_fail_memory(error);
-        if (sequencer->has_doc)
-            sequencer->bookmarks.at[sequencer->doc] =
-                (struct et_bookmark){sequencer->next_pos, sequencer->doc_shard};
-        if (sequencer->bookmarks.at[doc].shard == sequencer->shard)
-            mark = sequencer->bookmarks.at[doc];
-    }
-    sequencer->has_doc = true;
-    sequencer->doc = doc;
-    sequencer->doc_key = key;
-    sequencer->next_pos = mark.next_pos;
-    sequencer->doc_has_begun = mark.next_pos > 0;
-    return 0;
-}
-
-static int add_run(et_sequencer *sequencer, const et_arrival *parcel, const et_strip *run, et_error *error)
+/* Ends whatever the strip does not belong to, and begins what it opens. */
+static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip, et_error *error)
 {
     uint64_t key = 0;
-    int is_new = find_next_key(sequencer, parcel, run, &key, error);
-    bool restarts = (run->flags & ET_BEGINS_LIST) && sequencer->dump->keys.rows != ET_ROWS_STREAM;
-    bool ends_row = is_new || (run->flags & (ET_BEGINS_ROW | ET_BEGINS_LIST));
-    if (is_new < 0 || (ends_row && sequencer->zeros && end_row(sequencer, parcel->file, error)) ||
-        ((is_new || restarts) && flush_window(sequencer, true, error)) ||
-        (is_new && begin_document(sequencer, key, run->pos < 0 || sequencer->dump->flattens_rows, error)))
+    int is_new = et_find_next_document(sequencer, arrival, strip, &key, error);
+    if (is_new < 0)
         return -1;
-    sequencer->is_in_shard = true;
-    sequencer->doc_shard = sequencer->shard;
-    if (restarts) {
-        sequencer->next_pos = 0;
-        sequencer->doc_has_begun = false;
+    if ((is_new || strip->flags & (ET_BEGINS_ROW | ET_BEGINS_LIST)) &&
+        end_row(sequencer, arrival->file, error))
+        return -1;
+    bool starts_over = strip->flags & ET_BEGINS_LIST && sequencer->dump->keys.rows != ET_ROWS_STREAM;
+    if (is_new || starts_over) {
+        if (sequencer->last_window.count && et_place_last_window(sequencer, error))
+            return -1;
+        if (is_new && et_enter_document(sequencer, strip, key, error))
+            return -1;
+        sequencer->next_pos = starts_over ? 0 : sequencer->next_pos;
+        sequencer->has_begun = sequencer->next_pos > 0;
+        sequencer->left = (et_left_edge){.is_passed = sequencer->has_begun};
     }
-    if ((run->flags & ET_BEGINS_ROW) && begin_row(sequencer, parcel, run, error))
-        return -1;
-    return run->count ? add_cells(sequencer, parcel, run, error) : 0;
+    et_document_start start = {sequencer->documents.current, (uint32_t)(strip - arrival->batch->strips.at)};
+    if (is_new && sequencer->lists_starts && !et_push(&sequencer->starts, start))
+        return et_fail_memory(error);
+    sequencer->documents.is_in_shard = true;
+    sequencer->documents.shard = arrival->shard;
+    if (strip->flags & ET_BEGINS_ROW)
+        begin_window(sequencer, &arrival->file->info, strip->start);
+    return 0;
 }
 
-int et_sequence_end_shard(et_sequencer *sequencer, const et_file *file, bool is_last, et_error *error)
+et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival *arrival, size_t first,
+                                      size_t end, et_error *error)
 {
-    sequencer->is_in_shard = false;
-    if (end_row(sequencer, file, error))
-        return -1;
-    sequencer->zeros = 0;
-    if (!is_last)
-        return 0;
-    if (sequencer->openings > 1 && sequencer->zero_openings == sequencer->openings &&
-        doubts_zeros(sequencer, &file->info)) {
-        et_fail(error, "every document or row starts with an exact zero, which looks like a placeholder for "
-                       "an unscored token");
-        et_remedy(error, "use zeros=padding to drop them, or zeros=keep if they are real");
-        return et_in_file(error, sequencer->dump->path);
+    const et_info *info = &arrival->file->info;
+    sequencer->shard = arrival->shard;
+    et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, info);
+    for (size_t i = first; i < end; i++) {
+        et_strip strip = arrival->batch->strips.at[i];
+        int status = move_to(sequencer, arrival, &arrival->batch->strips.at[i], error);
+        if (!status && strip.count)
+            status = info->layout == ET_LAYOUT_WINDOW ? add_to_window(sequencer, arrival, &strip, error)
+                                                      : add_to_list(sequencer, arrival, &strip, error);
+        if (status == ET_SEQUENCE_FAILED)
+            et_file_locate(arrival->file, arrival->first_row + strip.row, error);
+        if (status)
+            return status;
     }
-    return flush_window(sequencer, true, error);
+    return ET_SEQUENCE_GOES_ON;
 }
 
 et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *arrival, et_error *error)
 {
-    const et_batch *batch = arrival->batch;
-    sequencer->shard = arrival->shard;
-    sequencer->counts.masked += batch->masked;
-    sequencer->counts.noted += batch->noted;
-    for (size_t i = 0; i < batch->strips.count; i++)
-        if (add_run(sequencer, arrival, &batch->strips.at[i], error))
-            return sequencer->better_pos_offset ? ET_SEQUENCE_RESTARTS : ET_SEQUENCE_FAILED;
-    return ET_SEQUENCE_GOES_ON;
+    sequencer->counts.masked += arrival->batch->masked;
+    sequencer->counts.noted += arrival->batch->noted;
+    return et_sequence_strips(sequencer, arrival, 0, arrival->batch->strips.count, error);
+}
+
+void et_sequence_resume(et_sequencer *sequencer, uint32_t doc)
+{
+    sequencer->documents.is_resumed = true;
+    sequencer->documents.counted = sequencer->catalog->docs.keys.at[doc];
+    et_zeros_interrupt(&sequencer->zeros);
+}
+
+int et_sequence_end_document(et_sequencer *sequencer, const et_file *file, et_error *error)
+{
+    return end_row(sequencer, file, error) ? -1 : et_place_last_window(sequencer, error);
+}
+
+int et_sequence_end_shard(et_sequencer *sequencer, const et_file *file, bool is_last, et_error *error)
+{
+    sequencer->documents.is_in_shard = false;
+    if (is_last ? et_sequence_end_document(sequencer, file, error) : end_row(sequencer, file, error))
+        return -1;
+    et_zeros_interrupt(&sequencer->zeros);
+    if (is_last && et_zeros_conclude(&sequencer->zeros, error))
+        return et_in_file(error, sequencer->dump->path);
+    return 0;
 }
 
 void *et_sequencer_held_owner(const et_sequencer *sequencer)
 {
     if (sequencer->last_window.count)
         return sequencer->last_window.at[0].owner;
-    return sequencer->held_zeros.count ? sequencer->held_zeros.at[0].parcel.owner : NULL;
+    return sequencer->held.count ? sequencer->held.at[0].arrival.owner : NULL;
+}
+
+void et_sequencer_free(et_sequencer *sequencer)
+{
+    free(sequencer->output.at);
+    free(sequencer->starts.at);
+    free(sequencer->held.at);
+    free(sequencer->last_window.at);
+    et_documents_free(&sequencer->documents);
 }

@@ -7,71 +7,7 @@
 #ifndef ET_SCORES_SEQUENCE_H
 #define ET_SCORES_SEQUENCE_H
 
-#include "scores/catalog.h"
-#include "scores/file.h"
-#include "scores/segment.h"
-
-/* A batch as it reaches the sequencer. */
-typedef struct et_arrival {
-    const et_batch *batch;
-    const et_file *file;
-    size_t shard;
-    uint64_t first_row; /* the rows of the shard's earlier batches */
-    void *owner;        /* the caller's handle on the batch, which entries repeat */
-} et_arrival;
-
-/* A segment with its document. */
-typedef struct et_entry {
-    et_segment segment;
-    void *owner;
-    uint32_t doc;   /* in the catalog */
-    uint32_t label; /* in the batch */
-} et_entry;
-
-typedef ET_VECTOR(et_entry) et_entries;
-
-/* The cells that gave no score, and the scores that the file's counted note (et_info) applies to. */
-typedef struct et_cell_counts {
-    uint64_t unscored, masked, skipped, noted;
-} et_cell_counts;
-
-/* Zeroed but for the first three members. */
-typedef struct et_sequencer {
-    const et_dump *dump;
-    et_catalog *catalog;
-    bool documents_recur; /* remember where each document stopped */
-
-    et_entries output; /* for the caller to take */
-    et_cell_counts counts;
-    size_t shard;          /* that the output comes from */
-    int better_pos_offset; /* see ET_SEQUENCE_RESTARTS */
-
-    bool has_doc, is_in_shard, doc_has_begun, has_unscored;
-    uint64_t doc_key, lists;
-    uint32_t doc;
-    size_t doc_shard; /* where its last run was */
-    int64_t next_pos; /* in the window layout, where the next row starts */
-    int64_t row_start;
-    uint32_t row_shift; /* 1 if the row's first cell is a placeholder */
-    ET_VECTOR(struct et_bookmark {
-        int64_t next_pos;
-        size_t shard;
-    })
-    bookmarks;
-    et_index fingerprints;
-    ET_VECTOR(uint32_t) occurrences;
-
-    uint64_t zeros, zeros_row; /* the exact zeros that the row ends in so far */
-    uint64_t leading_zeros;
-    bool has_only_zeros;              /* the document so far */
-    uint64_t openings, zero_openings; /* documents or rows, and those that start with 0 */
-    ET_VECTOR(struct et_held_run {
-        et_strip run;
-        et_arrival parcel;
-    })
-    held_zeros;
-    et_entries last_window; /* held back while it may yet be refilled */
-} et_sequencer;
+#include "scores/sequencer.h"
 
 typedef enum et_sequence_status {
     ET_SEQUENCE_FAILED = -1,
@@ -83,6 +19,17 @@ typedef enum et_sequence_status {
 
 /* Appends the batch's entries to the output, but for any that later cells could still change. */
 et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *arrival, et_error *error);
+
+/* The same for the batch's strips from first up to end. What the batch itself counted is left out. */
+et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival *arrival, size_t first,
+                                      size_t end, et_error *error);
+
+/* Says that the next strip is one of the `starts` that an earlier sequencer listed, with the same catalog.
+ * That is how a document is known that has no id. The strips before it need not have been seen. */
+void et_sequence_resume(et_sequencer *sequencer, uint32_t doc);
+
+/* Says that the current document has no more strips for now, so that nothing of it is held back. */
+int et_sequence_end_document(et_sequencer *sequencer, const et_file *file, et_error *error);
 
 /* After a shard's last batch. is_last says that no shard follows, and nothing is then held back. */
 int et_sequence_end_shard(et_sequencer *sequencer, const et_file *file, bool is_last, et_error *error);

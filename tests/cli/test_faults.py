@@ -243,8 +243,12 @@ def test_left_padding_of_a_list_or_table(earlytok, name):
 
 def test_packed_rows_of_a_table_are_not_one_document(earlytok):
     (earlytok.folder / "run.csv").write_text("position_ids,nll\n0,1\n1,3\n0,2\n")
-    assert "add a doc column" in earlytok.refusal("curve", "run.csv,window=full")
-    assert earlytok.json("ppl", "run.csv,position_ids=none")["runs"][0]["nll"] == 2
+    assert scores(earlytok, "run.csv,window=full") == [("0", 1, 1, 1), ("0", 2, 2, 3), ("1", 1, 1, 2)]
+    assert earlytok.json("ppl", "run.csv,position_ids=none")["runs"][0]["documents"] == 1
+    (earlytok.folder / "run.csv").write_text("position_ids,nll\n1,1\n2,3\n0,9\n1,2\n")
+    assert scores(earlytok, "run.csv,window=full") == [("0", 1, 1, 1), ("0", 2, 2, 3), ("1", 1, 1, 2)]
+    (earlytok.folder / "run.csv").write_text("position_ids,nll\n2,1\n3,3\n2,2\n")
+    assert "line 4" in earlytok.refusal("ppl", "run.csv")
 
 
 def test_a_changed_byte_in_an_uncompressed_archive(earlytok):

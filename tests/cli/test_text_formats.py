@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+from array_dumps import scores
 
 TOKENS = [" the", ",", '"', "\n", ",\n", "\t", ";", " ", "NA", "é", "'s"]
 LOG = "2024-01-01 00:00:00 | INFO | fairseq_cli.eval_lm | "
@@ -184,5 +185,5 @@ def test_a_label_of_minus_100_is_not_scored(earlytok, name, hidden):
     run = earlytok.json("ppl", "a.csv")["runs"][0]
     assert (run["tokens"], run["nll"]) == (2, 3)
     assert earlytok.json("ppl", "a.csv,loss_mask=none")["runs"][0]["tokens"] == 3
-    message = earlytok.refusal("curve", "a.csv,window=4")
-    assert "line 3" in message and "pos or context" in message
+    for keys in ("", f",loss_mask={name}", f",labels={name}"):
+        assert scores(earlytok, f"a.csv,window=4{keys}") == [("0", 1, 1, 2), ("0", 3, 3, 4)]

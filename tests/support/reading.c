@@ -1,60 +1,135 @@
 #include "support/reading.h"
+
+#include "base/assert.h"
+#include "base/text.h"
 #include "io/temporary.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static unsigned columns_of(const et_info *info)
+const char *label_text(const et_batch *batch, uint32_t label, char text[ET_NAME_SIZE])
 {
-    return (info->has[ET_FIELD_TOKEN] ? ET_FIELD_BIT(ET_FIELD_TOKEN) : 0) |
-           (info->has[ET_FIELD_BYTES] ? ET_FIELD_BIT(ET_FIELD_BYTES) : 0) |
-           (info->has[ET_FIELD_DOMAIN] ? ET_FIELD_BIT(ET_FIELD_DOMAIN) : 0) |
-           (info->has_token_text ? ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) : 0);
+    const et_label *name = &batch->labels.at[label];
+    if (name->text == ET_NO_LABEL)
+        et_format_into(text, ET_NAME_SIZE, "%lld", (long long)name->key);
+    else
+        et_format_into(text, ET_NAME_SIZE, "%s", batch->text.at + name->text);
+    return text;
 }
 
-static int read_pieces(reading *job, void *reader)
+static void set_keys(et_dump *dump, const char *keys)
 {
-    et_piece piece = {0};
-    et_batch batch = {0};
-    int status = 0;
-    job->row = job->info.rows_before;
-    while (!status && (status = job->format->cut(reader, &piece, &job->error)) > 0) {
-        et_batch_reset(&batch, job->info.scale, job->wants & columns_of(&job->info));
-        status = job->format->decode(reader, &piece, &batch, &job->error);
-        if (!status)
-            status = et_batch_finish(&batch, job->keys, &job->error);
-        if (!status && job->take_batch)
-            job->take_batch(job->context, &batch);
-        job->row += batch.row + (status != 0);
+    char copy[ET_NAME_SIZE], *rest;
+    et_format_into(copy, sizeof copy, "%s", keys ? keys : "");
+    for (char *key = strtok_r(copy, ",", &rest); key; key = strtok_r(NULL, ",", &rest)) {
+        char *value = strchr(key, '=');
+        if (value)
+            *value++ = '\0';
+        ET_ASSERT(!et_dump_set(dump, key, value, &(et_error){0}));
     }
-    if (piece.scratch && piece.free_scratch)
-        piece.free_scratch(piece.scratch);
-    free(piece.scratch);
-    free(piece.bytes.at);
-    et_batch_free(&batch);
+}
+
+et_dump *open_bytes(const void *bytes, size_t size, const char *keys)
+{
+    et_dump *dump = malloc(sizeof *dump);
+    ET_ASSERT(dump);
+    *dump = (et_dump){
+        .path = strdup("dump"), .keys = ET_NO_KEYS, .spool = et_temporary_file("dump", &(et_error){0})};
+    ET_ASSERT(dump->spool >= 0 && write(dump->spool, bytes, size) == (ssize_t)size);
+    ET_ASSERT(et_push(&dump->shards, (et_shard){.path = strdup("dump"), .size = size}));
+    set_keys(dump, keys);
+    return dump;
+}
+
+static void deliver(reading *job, et_sequencer *sequencer)
+{
+    for (size_t i = 0; i < sequencer->output.count; i++) {
+        const et_entry *entry = &sequencer->output.at[i];
+        uint16_t domain = entry->segment.domain;
+        job->take_entry(job->context, entry, domain ? sequencer->catalog->labels[domain - 1] : NULL);
+    }
+    sequencer->output.count = 0;
+}
+
+typedef ET_VECTOR(et_batch *) batches;
+
+/* Returns an et_sequence_status. The sequencer may hold on to any of the batches. */
+static int read_pieces(reading *job, const et_file *file, et_sequencer *sequencer, batches *kept,
+                       et_piece *piece)
+{
+    et_error *error = &job->error;
+    uint64_t rows = 0;
+    for (int status; (status = et_file_cut(file, piece, error));) {
+        if (status < 0)
+            return ET_SEQUENCE_FAILED;
+        et_batch *batch = calloc(1, sizeof *batch);
+        ET_ASSERT(batch && et_push(kept, batch)); // NOLINT(bugprone-sizeof-expression): a vector of pointers
+        if (et_file_decode(file, piece, batch, error))
+            return et_file_locate(file, rows + batch->row, error);
+        if (job->take_batch)
+            job->take_batch(job->context, batch);
+        et_arrival arrival = {batch, file, .first_row = rows};
+        if (job->take_entry && (status = et_sequence_batch(sequencer, &arrival, error)))
+            return status;
+        deliver(job, sequencer);
+        rows += batch->row;
+    }
+    if (et_sequence_end_shard(sequencer, file, true, error))
+        return ET_SEQUENCE_FAILED;
+    deliver(job, sequencer);
+    return ET_SEQUENCE_GOES_ON;
+}
+
+static int read_once(reading *job, et_dump *dump)
+{
+    et_file file;
+    et_catalog *catalog = calloc(1, sizeof *catalog);
+    ET_ASSERT(catalog);
+    int status = et_file_open(&file, dump, 0, job->wants, job->piece_size, &job->error);
+    job->info = file.info;
+    et_sequencer sequencer = {dump, catalog, .documents_recur = true};
+    batches kept = {0};
+    et_piece piece = {0};
+    if (!status)
+        status = read_pieces(job, &file, &sequencer, &kept, &piece);
+    job->counts = sequencer.counts;
+    if (status == ET_SEQUENCE_RESTARTS)
+        dump->pos_offset = sequencer.better_pos_offset;
+
+    for (size_t i = 0; i < kept.count; i++) {
+        et_batch_free(kept.at[i]);
+        free(kept.at[i]);
+    }
+    free((void *)kept.at);
+    et_piece_free(&piece);
+    et_sequencer_free(&sequencer);
+    et_catalog_free(catalog);
+    free(catalog);
+    et_file_close(&file);
     return status;
+}
+
+static bool has_format(const et_dump *dump, const et_format *format)
+{
+    et_file file;
+    ET_ASSERT(!et_file_prepare(&file, dump, 0, 0, 1, &(et_error){0}));
+    bool is_found = et_find_format(&file.opening.request, &(et_error){0}) == format;
+    et_file_close(&file);
+    return is_found;
 }
 
 int read_bytes_as_file(reading *job, const void *bytes, size_t size)
 {
-    int fd = et_temporary_file("dump", &job->error);
-    if (fd < 0 || write(fd, bytes, size) != (ssize_t)size)
-        abort();
-    et_input input = {.path = "dump",
-                      .fd = fd,
-                      .size = size,
-                      .keys = job->keys,
-                      .wants = job->wants,
-                      .piece_size = job->piece_size};
-    void *reader = NULL;
-    job->info = (et_info){0};
+    et_dump *dump = open_bytes(bytes, size, job->keys);
+    if (!has_format(dump, job->format)) {
+        et_dump_close(dump);
+        return 1;
+    }
     job->error = (et_error){0};
-    job->row = 0;
-    int status = job->format->open(&input, &job->info, &reader, &job->error);
-    if (!status)
-        status = read_pieces(job, reader);
-    if (reader)
-        job->format->close(reader);
-    close(fd);
+    int status = et_dump_describe(dump, &job->error) ? ET_SEQUENCE_FAILED : read_once(job, dump);
+    if (status == ET_SEQUENCE_RESTARTS)
+        status = read_once(job, dump);
+    ET_ASSERT(status != ET_SEQUENCE_RESTARTS);
+    et_dump_close(dump);
     return status;
 }

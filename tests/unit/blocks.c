@@ -1,4 +1,4 @@
-#include "formats/arrays/blocks.h"
+#include "formats/arrays/dataset.h"
 
 #include <pthread.h>
 #include <setjmp.h>

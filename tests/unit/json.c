@@ -11,8 +11,6 @@
 
 #include <cmocka.h>
 
-extern const et_format et_json_format;
-
 enum { TEXT_SIZE = 4096 };
 
 static const size_t piece_sizes[] = {4096, 2, 3, 5, 16};
@@ -25,91 +23,47 @@ typedef struct example {
 
 typedef struct listing {
     const et_info *info;
-    char text[TEXT_SIZE], doc[ET_NAME_SIZE];
-    int lists;
-    int64_t next_pos; /* 0 at a document's start */
+    char text[TEXT_SIZE];
     uint64_t fingerprints[8], noted;
 } listing;
 
-static const char *label_text(const et_batch *batch, uint32_t label, char text[ET_NAME_SIZE])
+static void list_details(listing *out, const et_segment *segment, uint32_t i)
 {
-    const et_label *name = &batch->labels.at[label];
-    if (name->text == ET_NO_LABEL)
-        et_format_into(text, ET_NAME_SIZE, "%lld", (long long)name->key);
-    else
-        et_format_into(text, ET_NAME_SIZE, "%s", batch->text.at + name->text);
-    return text;
+    const uint32_t *texts = et_segment_column(segment, ET_FIELD_TOKEN_TEXT);
+    const uint32_t *codes = et_segment_column(segment, ET_FIELD_TOKEN);
+    const uint32_t *bytes = et_segment_column(segment, ET_FIELD_BYTES);
+    if (texts && texts[i] != ET_MISSING)
+        et_append(out->text, TEXT_SIZE, ",t%s", segment->batch->text.at + texts[i]);
+    else if (codes && codes[i] != ET_MISSING)
+        et_append(out->text, TEXT_SIZE, ",t%u", codes[i]);
+    if (bytes && bytes[i] != ET_MISSING)
+        et_append(out->text, TEXT_SIZE, ",b%u", bytes[i]);
 }
 
-static void enter_run(listing *out, const et_batch *batch, const et_strip *run)
-{
-    char doc[ET_NAME_SIZE];
-    out->lists += (run->flags & ET_BEGINS_LIST) != 0;
-    if (out->info->fingerprints) {
-        uint64_t key = batch->labels.at[run->doc].key;
-        assert_true((run->flags & ET_BEGINS_LIST) || key == out->fingerprints[out->lists]);
-        out->fingerprints[out->lists] = key;
-    }
-    if (run->doc == ET_NO_LABEL || out->info->fingerprints)
-        et_format_into(doc, sizeof doc, "#%d", ET_MAX(out->lists - 1, 0));
-    else
-        label_text(batch, run->doc, doc);
-    if (strcmp(doc, out->doc) != 0 || (run->flags & ET_BEGINS_LIST))
-        out->next_pos = 0;
-    memcpy(out->doc, doc, sizeof doc);
-    if (run->pos >= 0)
-        out->next_pos = run->pos;
-    else if (!out->next_pos && run->count && !isnan(batch->loss.at[run->first]))
-        out->next_pos = 1;
-}
-
-static void list_cell(listing *out, const et_batch *batch, const et_strip *run, uint32_t index)
-{
-    size_t cell = run->first + index;
-    char group[ET_NAME_SIZE];
-    et_append(out->text, TEXT_SIZE, "%s%s:%lld", *out->text ? " " : "", out->doc, (long long)out->next_pos);
-    if (run->context)
-        et_append(out->text, TEXT_SIZE, "/%u", run->context + index * run->step);
-    et_append(out->text, TEXT_SIZE, "=%g", batch->loss.at[cell] + 0.0);
-    if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) &&
-        ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[cell] != ET_NO_LABEL)
-        et_append(out->text, TEXT_SIZE, ",t%s",
-                  batch->text.at + ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[cell]);
-    else if (et_has_field(batch->fields, ET_FIELD_TOKEN) &&
-             ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[cell] != ET_MISSING)
-        et_append(out->text, TEXT_SIZE, ",t%u", ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[cell]);
-    if (et_has_field(batch->fields, ET_FIELD_BYTES) &&
-        ((uint32_t *)batch->carried[ET_FIELD_BYTES].at)[cell] != ET_MISSING)
-        et_append(out->text, TEXT_SIZE, ",b%u", ((uint32_t *)batch->carried[ET_FIELD_BYTES].at)[cell]);
-    if (run->group != ET_NO_LABEL)
-        et_append(out->text, TEXT_SIZE, ",g%s", label_text(batch, run->group, group));
-}
-
-static void list_batch(void *context, const et_batch *batch)
+static void list_entry(void *context, const et_entry *entry, const char *domain)
 {
     listing *out = context;
-    out->noted += batch->noted;
-    for (const et_strip *run = batch->strips.at; run && run < batch->strips.at + batch->strips.count; run++) {
-        enter_run(out, batch, run);
-        for (uint32_t i = 0; i < run->count; i++, out->next_pos++)
-            if (out->next_pos || !isnan(batch->loss.at[run->first + i]))
-                list_cell(out, batch, run, i);
+    const et_segment *segment = &entry->segment;
+    char doc[ET_NAME_SIZE];
+    if (out->info->fingerprints) {
+        uint64_t key = segment->batch->labels.at[entry->label].key,
+                 *known = &out->fingerprints[entry->doc + 1];
+        assert_true(!*known || key == *known);
+        *known = key;
     }
-}
-
-static et_keys parse_keys(const char *text)
-{
-    et_keys keys = ET_NO_KEYS;
-    char copy[TEXT_SIZE], *rest;
-    et_format_into(copy, sizeof copy, "%s", text);
-    for (char *key = strtok_r(copy, ",", &rest); key; key = strtok_r(NULL, ",", &rest)) {
-        char *value = strchr(key, '=');
-        if (value)
-            *value++ = '\0';
-        et_error error;
-        assert_int_equal(et_keys_set(&keys, key, value, &error), 0);
+    if (entry->label == ET_NO_LABEL || out->info->fingerprints)
+        et_format_into(doc, sizeof doc, "#%u", entry->doc);
+    else
+        label_text(segment->batch, entry->label, doc);
+    for (uint32_t i = 0; i < segment->count; i++) {
+        et_append(out->text, TEXT_SIZE, "%s%s:%lld", *out->text ? " " : "", doc, (long long)segment->pos + i);
+        if (out->info->gives_context)
+            et_append(out->text, TEXT_SIZE, "/%u", segment->context + i * segment->step);
+        et_append(out->text, TEXT_SIZE, "=%g", et_losses(segment)[i]);
+        list_details(out, segment, i);
+        if (domain)
+            et_append(out->text, TEXT_SIZE, ",g%s", domain);
     }
-    return keys;
 }
 
 static size_t gzip(char *text, size_t size)
@@ -128,21 +82,12 @@ static listing read_example(const example *given, size_t piece_size, bool is_com
     for (char *quote = json; (quote = strchr(quote, '\''));)
         *quote = '"';
     size = is_compressed ? gzip(json, size) : size;
-    et_keys keys = parse_keys(given->keys);
     listing out = {0};
-    reading job = {&et_json_format,
-                   &keys,
-                   ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_BYTES) |
-                       ET_FIELD_BIT(ET_FIELD_DOMAIN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT),
-                   piece_size,
-                   list_batch,
-                   .context = &out};
+    reading job = {&et_json_format, given->keys, ~0U, piece_size, .take_entry = list_entry, .context = &out};
     out.info = &job.info;
-    if (read_bytes_as_file(&job, json, size)) {
-        if (!*job.error.place && job.row)
-            et_format_into(job.error.place, sizeof job.error.place, "line %llu", (unsigned long long)job.row);
+    if (read_bytes_as_file(&job, json, size))
         et_format_into(out.text, TEXT_SIZE, "%s: %s; %s", job.error.place, job.error.cause, job.error.remedy);
-    }
+    out.noted = job.counts.noted;
     out.info = NULL;
     return out;
 }

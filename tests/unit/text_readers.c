@@ -10,62 +10,75 @@
 
 #include <cmocka.h>
 
-extern const et_format et_csv_format, et_numbers_format, et_fairseq_format;
-
 enum { ROOM = 2048 };
 
-static void describe_label(char *out, const et_batch *batch, uint32_t index, const char *after)
+static void describe_label(char *out, const et_batch *batch, uint32_t label, const char *after)
 {
-    if (index == ET_NO_LABEL)
-        return;
-    et_label label = batch->labels.at[index];
-    if (label.text == ET_NO_LABEL)
-        et_append(out, ROOM, "%lld%s", (long long)label.key, after);
-    else
-        et_append(out, ROOM, "%s%s", batch->text.at + label.text, after);
+    char text[ET_NAME_SIZE];
+    if (label != ET_NO_LABEL)
+        et_append(out, ROOM, "%s%s", label_text(batch, label, text), after);
 }
 
-/* Each score as [group/doc:pos@context<token>loss, without the parts that it lacks. [ begins a list. */
+/* Each cell as [domain/doc:pos@context@<token>loss, without the parts that it lacks. [ begins a list. */
+static void describe_cell(char *out, const et_batch *batch, const et_strip *strip, uint32_t i)
+{
+    const uint32_t *text = et_batch_column(batch, ET_FIELD_TOKEN_TEXT, strip->first + i);
+    const uint32_t *code = et_batch_column(batch, ET_FIELD_TOKEN, strip->first + i);
+    et_append(out, ROOM, "%s%s", *out ? " " : "", !i && strip->flags & ET_BEGINS_LIST ? "[" : "");
+    describe_label(out, batch, strip->domain, "/");
+    describe_label(out, batch, strip->doc, ":");
+    if (strip->pos >= 0)
+        et_append(out, ROOM, "%lld@", (long long)strip->pos + i);
+    if (strip->context)
+        et_append(out, ROOM, "%u@", strip->context + i * strip->step);
+    if (text)
+        et_append(out, ROOM, "<%s>", batch->text.at + *text);
+    else if (code)
+        et_append(out, ROOM, "<%u>", *code);
+    et_append(out, ROOM, "%g", fabs(batch->loss.at[strip->first + i]));
+}
+
 static void describe(void *out, const et_batch *batch)
 {
-    for (const et_strip *run = batch->strips.at; run && run < batch->strips.at + batch->strips.count; run++)
-        for (uint32_t i = 0; i < run->count; i++) {
-            et_append(out, ROOM, "%s%s", *(char *)out ? " " : "",
-                      !i && run->flags & ET_BEGINS_LIST ? "[" : "");
-            describe_label(out, batch, run->group, "/");
-            describe_label(out, batch, run->doc, ":");
-            if (run->pos >= 0)
-                et_append(out, ROOM, "%lld@", (long long)run->pos + i);
-            if (run->context)
-                et_append(out, ROOM, "%u@", run->context + i * run->step);
-            if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT))
-                et_append(out, ROOM, "<%s>",
-                          batch->text.at +
-                              ((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[run->first + i]);
-            else if (et_has_field(batch->fields, ET_FIELD_TOKEN))
-                et_append(out, ROOM, "<%u>", ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[run->first + i]);
-            et_append(out, ROOM, "%g", fabs(batch->loss.at[run->first + i]));
-        }
+    for (size_t i = 0; i < batch->strips.count; i++)
+        for (uint32_t cell = 0; cell < batch->strips.at[i].count; cell++)
+            describe_cell(out, batch, &batch->strips.at[i], cell);
+}
+
+static void ignore(void *context, const et_entry *entry, const char *domain)
+{
+    (void)context, (void)entry, (void)domain;
+}
+
+static int line_of(const et_error *error)
+{
+    return *error->place ? (int)strtol(error->place + strlen("line "), NULL, 10) : 0;
 }
 
 typedef struct example {
     const char *file;
-    const char *expected; /* the scores, or "line: " and the start of the cause; line 0 is none */
-    const char *key, *value;
+    const char *expected; /* the cells, or "line: " and the start of the cause; line 0 is none */
+    const char *keys;
 } example;
 
 static void check(const et_format *format, const example *examples, size_t count)
 {
     for (const example *e = examples; e < examples + count; e++)
         for (size_t piece_size = 1; piece_size <= 4096; piece_size += piece_size < 8 ? 1 : piece_size * 7) {
-            char found[ROOM] = "";
-            et_keys keys = ET_NO_KEYS;
-            keys.field_given[ET_FIELD_NLL] = format == &et_numbers_format;
-            reading job = {format, &keys, ~0U, piece_size, describe, found, .row = 0};
-            assert_true(!e->key || !et_keys_set(&keys, e->key, e->value, &job.error));
-            assert_true(format->recognises(&(et_head){e->file, strlen(e->file), false}));
+            char found[ROOM] = "", keys[ET_NAME_SIZE];
+            et_format_into(keys, sizeof keys, "%s,%s", format == &et_numbers_format ? "nll" : "",
+                           e->keys ? e->keys : "");
+            bool is_refused = strstr(e->expected, ": ");
+            reading job = {format,
+                           keys,
+                           ~0U,
+                           piece_size,
+                           .take_batch = describe,
+                           .take_entry = is_refused ? ignore : NULL,
+                           .context = found};
             if (read_bytes_as_file(&job, e->file, strlen(e->file)))
-                et_format_into(found, strlen(e->expected) + 1, "%d: %s", (int)job.row, job.error.cause);
+                et_format_into(found, strlen(e->expected) + 1, "%d: %s", line_of(&job.error),
+                               job.error.cause);
             if (strcmp(found, e->expected) != 0)
                 fail_msg("%s\ngave %s\nnot  %s\n%s", e->file, found, e->expected, job.error.cause);
         }
@@ -108,7 +121,7 @@ static void saved_tables_read_as_the_clean_one(void **unused)
     } while (0)
 #define READS(file, expected)                                                                                \
     {                                                                                                        \
-        file, expected, NULL, NULL                                                                           \
+        file, expected, NULL                                                                                 \
     }
 
 static void cells_keep_their_meaning(void **unused)
@@ -127,8 +140,8 @@ static void cells_keep_their_meaning(void **unused)
           READS("token_id,nll\n7.0,1\n8,2\n", "<7>1 <8>2"),
           READS("nll\n\"\"\n2,5\n\nNA\n#N/A\n", "nan 2.5 nan nan"),
           READS("doc,context,nll\n3.0,,\n3,1,2\n1.10,1,3\n007,1,4\n", "3:nan 3:1@2 1.10:1@3 007:1@4"),
-          READS("domain,doc,nll\nweb,a,1\n,b,2\n", "web/a:1 b:2"),
-          {",0\n0,2.5\n1,1.5\n", "2.5 1.5", "nll", "0"}, {"Run 7\n\n2.5\n1.5\n", "2.5 1.5", "nll", NULL});
+          READS("domain,doc,nll\nweb,a,1\n,b,2\n", "web/a:1 b:2"), {",0\n0,2.5\n1,1.5\n", "2.5 1.5", "nll=0"},
+          {"Run 7\n\n2.5\n1.5\n", "2.5 1.5", "nll"});
 }
 
 static void bad_tables_are_refused_at_their_line(void **unused)
@@ -148,10 +161,10 @@ static void bad_tables_are_refused_at_their_line(void **unused)
           READS("token,nll\n\"\n\",1\na,2\n\nb,inf\n", "6: the value inf"),
           READS("doc,nll\na,1\n,2\n", "3: '' in column 'doc'"),
 
-          READS("a,1\nb,2\ndoc,nll\nc,3\n", "0: the line above the header looks like data"),
-          {"about 2.5\n1.5\n", "0: 'about 2.5' is neither", "nll", NULL},
-          {"Run 7,\n2.5,1.5\n", "0: 'Run 7' is neither", "nll", NULL},
-          {"mask,nll\n0,1\n1,2\n", "0: column 'mask' hides tokens", "window", "4"});
+          READS("a,1\nb,2\ndoc,nll\nc,3\n", "2: the line above the header looks like data"),
+          {"about 2.5\n1.5\n", "1: 'about 2.5' is neither", "nll"},
+          {"Run 7,\n2.5,1.5\n", "1: 'Run 7' is neither", "nll"},
+          {"mask,nll\n0,1\n1,2\n", "3: 'mask' hides the left", "window=4"});
 }
 
 static void a_total_is_seen_wherever_the_last_piece_starts(void **unused)
@@ -163,10 +176,10 @@ static void a_total_is_seen_wherever_the_last_piece_starts(void **unused)
         for (int line = 0; line <= 1001; line++)
             et_append(file, sizeof file, "%s", line % 1001 ? "a,1.5\n" : endings[i][line > 0]);
         for (size_t piece_size = 700; piece_size < 800; piece_size++) {
-            reading job = {.format = &et_csv_format, .keys = &ET_NO_KEYS, .piece_size = piece_size};
+            reading job = {.format = &et_csv_format, .piece_size = piece_size};
             assert_int_equal(read_bytes_as_file(&job, file, strlen(file)), -1);
             assert_non_null(strstr(job.error.cause, "a total"));
-            assert_int_equal(job.row, 1002);
+            assert_int_equal(line_of(&job.error), 1002);
         }
     }
 }
@@ -183,7 +196,7 @@ static void bare_numbers_are_a_stream_or_lists(void **unused)
           READS("2,5;1,5\n0,5\t\t1\n", "[2.5 1.5 [0.5 nan 1"), READS("1,2\n3,4\n", "0: the commas could be"),
           READS("2.5\n\n1.5x\n", "3: '1.5x' is not a number"),
           READS("1,2.5\n2,1.5\n3,0.5\n", "0: this looks like a table with no header"),
-          {"1,2.5\n2,1.5\n3,0.5\n", "[1 2.5 [2 1.5 [3 0.5", "rows", "documents"});
+          {"1,2.5\n2,1.5\n3,0.5\n", "[1 2.5 [2 1.5 [3 0.5", "rows=documents"});
 }
 
 #define LOG "2024-01-01 00:00:00 | INFO | fairseq_cli.eval_lm | "
@@ -194,8 +207,8 @@ static void fairseq_blocks_find_their_places(void **unused)
 {
     (void)unused;
     CHECK(&et_fairseq_format, READS(BLOCKS, "3@<c>3 4@<]>4 5@<</s>>5 1@<[>1 2@<b>2"),
-          {BLOCKS, "3@1@<c>3 4@2@<]>4 5@1@<</s>>5 1@1@<[>1 2@2@<b>2", "overlap", "0"},
-          {BLOCKS, "3@3@<c>3 4@4@<]>4 5@4@<</s>>5 1@1@<[>1 2@2@<b>2", "window", "5"},
+          {BLOCKS, "3@1@<c>3 4@2@<]>4 5@1@<</s>>5 1@1@<[>1 2@2@<b>2", "overlap=0"},
+          {BLOCKS, "3@3@<c>3 4@4@<]>4 5@4@<</s>>5 1@1@<[>1 2@2@<b>2", "window=5"},
           READS(LOG "{'add_bos_token': False, 'post_process': None, 'context_window': 1}\n" BLOCKS LOG
                     "Evaluated 5 tokens in 1.0s (5.00 tokens/s)\n",
                 "3@2@<c>3 4@3@<]>4 5@2@<</s>>5 1@1@<[>1 2@2@<b>2"),
@@ -216,7 +229,7 @@ static void incomplete_fairseq_logs_are_refused(void **unused)
           READS(BLOCKS BLOCKS, "0: block 0 appears twice"),
           READS(BLOCKS LOG "3 a [-1.000000]\tb [-2.0", "4: 'b [-2.0' is not a word and its score"),
           READS(LOG "Namespace(context_window=0, remove_bpe='@@ ')\n" BLOCKS, "0: the log joins pieces"),
-          {LOG "Namespace(context_window=2)\n" BLOCKS, "0: overlap=0 contradicts", "overlap", "0"});
+          {LOG "Namespace(context_window=2)\n" BLOCKS, "0: overlap=0 contradicts", "overlap=0"});
 }
 
 int main(void)

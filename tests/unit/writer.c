@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "formats/hdf5/library.h"
-#include "formats/reader.h"
+#include "scores/dump.h"
 
 #include <earlytok/writer.h>
 
@@ -172,15 +172,9 @@ static void no_file_is_left_without_scores(void **state)
 
 static int open_as_dump(const char *path)
 {
-    int fd = open(path, O_RDONLY);
-    et_keys keys = ET_NO_KEYS;
-    et_input input = {.path = path, .fd = fd, .size = (uint64_t)lseek(fd, 0, SEEK_END), .keys = &keys};
-    const et_format *format = et_find_format(&input, &error);
-    void *reader = NULL;
-    int status = format ? format->open(&input, &(et_info){0}, &reader, &error) : -1;
-    if (reader)
-        format->close(reader);
-    close(fd);
+    et_dump *dump = et_dump_open(path, &error);
+    int status = dump ? et_dump_describe(dump, &error) : -1;
+    et_dump_close(dump);
     return status;
 }
 

@@ -1,193 +1,285 @@
+/* A piece is whole lists of one section, or a part of one long list. */
 #include "formats/arrays/arrays.h"
 
-#include "formats/arrays/view.h"
-#include "io/source.h"
+#include "base/assert.h"
+#include "formats/arrays/contents.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* A part stays open from its first cut until all its pieces are decoded. */
-typedef struct open_part {
-    et_array_set set;
-    atomic_size_t pending;
-    struct open_part *older;
-} open_part;
-
-struct et_arrays {
-    et_contents contents;
-    et_layout layout;
-    int64_t stride;
-
-    size_t part;
-    open_part *current;
-    et_cursor cursor;
-    size_t rows_hint;
-    et_extent extent; /* of the long row being cut */
+enum {
+    MOST_WHOLE_CELLS = 1 << 22,
+    MOST_RAGGED_ROWS = 256,     /* at a time, since their size is not known until they are read */
+    MOST_RECORD_BYTES = 2 << 20 /* a piece, so that threads stay close together in a compressed array */
 };
 
-int et_arrays_add(et_arrays *arrays, const char *name, size_t length, uint64_t tag, et_error *error)
+/* A section stays open from its first cut until all its pieces are decoded. */
+typedef struct open_section {
+    et_section section;
+    atomic_size_t pending;
+    struct open_section *older;
+} open_section;
+
+typedef struct reader {
+    et_contents contents;
+    open_section *current;
+    /* The offset counts cells from the section's start. The hint is how many lists to try for, less one. */
+    et_cursor next;
+} reader;
+
+/* What cut leaves for decode. */
+typedef struct scratch {
+    open_section *open;
+    et_chunk chunk;
+    bool ends_list;
+    et_integers lengths;
+    et_slice slices[ET_SLOTS];
+    et_workspace work;
+} scratch;
+
+static void release_scratch(void *memory)
 {
-    et_listed entry = {.name = strndup(name, length), .tag = tag};
-    if (entry.name && et_push(&arrays->contents.entries, entry))
-        return 0;
-    free(entry.name);
-    return et_fail_memory(error);
+    scratch *own = memory;
+    free(own->lengths.at);
+    for (size_t slot = 0; slot < ET_SLOTS; slot++)
+        et_slice_free(&own->slices[slot]);
+    et_workspace_free(&own->work);
 }
 
-int et_arrays_note(et_arrays *arrays, const char *key, const char *value, et_error *error)
-{
-    return et_contents_note(&arrays->contents, key, value, error);
-}
-
-int et_refuse_compressed(const et_input *input, const char *format, et_error *error)
-{
-    et_source *source = et_source_open(input, error);
-    if (!source)
-        return -1;
-    bool is_compressed = et_source_is_compressed(source);
-    et_source_close(source);
-    if (!is_compressed)
-        return 0;
-    et_fail(error, "this %s file is inside gzip or zstd, and only text formats can be read so", format);
-    return et_remedy(error, "decompress it, or pipe it in: zcat FILE | earlytok COMMAND -");
-}
-
-static void close_idle_parts(open_part **link, bool all)
+static void close_sections(open_section **link, bool closes_busy_ones)
 {
     while (*link) {
-        open_part *part = *link;
-        if (all || !atomic_load(&part->pending)) {
-            *link = part->older;
-            et_set_close(&part->set);
-            free(part);
+        open_section *open = *link;
+        if (closes_busy_ones || !atomic_load(&open->pending)) {
+            *link = open->older;
+            et_section_close(&open->section);
+            free(open);
         } else {
-            link = &part->older;
+            link = &open->older;
         }
     }
 }
 
-static int enter_part(et_arrays *arrays, size_t index, et_view *view, et_info *info, et_error *error)
+static int add_section(reader *file, et_error *error)
 {
-    close_idle_parts(&arrays->current, false);
-    open_part *part = calloc(1, sizeof *part);
-    if (!part)
+    close_sections(&file->current, false);
+    open_section *open = calloc(1, sizeof *open);
+    if (!open)
         return et_fail_memory(error);
-    part->older = arrays->current;
-    arrays->current = part;
-    arrays->part = index;
-    arrays->cursor = (et_cursor){0};
-    arrays->rows_hint = 1;
-
-    et_array_set *set = &part->set;
-    if (et_set_open(set, &arrays->contents, index, info, error))
-        return -1;
-    set->has_stride = arrays->stride && (uint64_t)arrays->stride < set->width;
-    if (!index)
-        arrays->layout = set->layout;
-    if (set->layout != arrays->layout) {
-        et_fail(error, "'%s' is not laid out like '%s'", set->data[ET_VALUES].name,
-                arrays->contents.parts.at[0]->name);
-        return et_remedy(error, "give every document's scores the same number of dimensions");
-    }
-    return set->layout == ET_LAYOUT_WINDOW ? et_window_survey(set, view, error) : 0;
+    open->older = file->current;
+    file->current = open;
+    return 0;
 }
 
-/* Goes through the parts for the widest window, and ends in the first. */
-static int describe_layout(et_arrays *arrays, et_view *view, et_info *info, et_error *error)
-{
-    size_t parts = arrays->contents.parts.count;
-    for (size_t i = 0; i < parts && (!i || arrays->layout == ET_LAYOUT_WINDOW); i++) {
-        if (enter_part(arrays, i, view, i ? NULL : info, error))
-            return -1;
-        const et_array_set *set = &arrays->current->set;
-        if (set->layout == ET_LAYOUT_WINDOW) {
-            info->width = ET_MAX(info->width, (int64_t)set->width);
-            info->most_context = ET_MAX(info->most_context, (int64_t)set->width - set->shift);
-        }
-    }
-    info->layout = arrays->layout;
-    info->gives_context = info->layout == ET_LAYOUT_WINDOW || info->has[ET_FIELD_CONTEXT];
-    return arrays->part ? enter_part(arrays, 0, view, NULL, error) : 0;
-}
-
-int et_arrays_open(const et_container *container, const et_input *input, et_info *info, void **reader,
+int et_arrays_open(const et_container *container, const et_request *request, et_offer *offer, void **opened,
                    et_error *error)
 {
-    et_arrays *arrays = calloc(1, sizeof *arrays);
-    if (!arrays)
+    reader *file = *opened = calloc(1, sizeof *file);
+    if (!file)
         return et_fail_memory(error);
-    *reader = arrays;
-    et_contents *contents = &arrays->contents;
-    *contents =
-        (et_contents){.container = container, .state = calloc(1, container->state_size + 1), .input = input};
-    if (!contents->state)
-        return et_fail_memory(error);
-    info->format = container->format;
-    info->row_word = "row";
-    if ((input->fd >= 0 && et_refuse_compressed(input, container->format, error)) ||
-        container->list(contents->state, input, arrays, info, error) ||
-        et_contents_choose(contents, info, error))
+    offer->format = container->format;
+    offer->row_word = "row";
+    if (add_section(file, error))
         return -1;
-    arrays->stride = input->keys->metadata.stride ? input->keys->metadata.stride : info->metadata.stride;
-
-    et_view view = {0};
-    int status = describe_layout(arrays, &view, info, error);
-    et_view_free(&view);
-    return status;
+    return et_contents_open(&file->contents, container, request, offer, &file->current->section, error);
 }
 
-static bool is_at_end(const et_arrays *arrays)
+int et_arrays_seek(void *opened, const et_cursor *start, et_error *error)
 {
-    const et_array_set *set = &arrays->current->set;
-    return arrays->cursor.row == set->rows || (!set->width && set->layout == ET_LAYOUT_WINDOW);
+    reader *file = opened;
+    uint64_t section_before = file->next.section;
+    file->next = start ? *start : (et_cursor){0};
+    ET_ASSERT(file->next.section < file->contents.naming.leads.count);
+    if (file->next.section == section_before)
+        return 0;
+    if (add_section(file, error))
+        return -1;
+    return et_contents_open_section(&file->contents, file->next.section, &file->current->section, error);
 }
 
-int et_arrays_cut(void *reader, et_piece *piece, et_error *error)
+/* Each of these takes whole lists, at least one, and may leave a better hint. */
+
+static int take_ragged_lists(const et_section *section, et_cursor *at, size_t size, scratch *own,
+                             et_error *error)
 {
-    et_arrays *arrays = reader;
-    et_view *view = et_piece_scratch(piece, sizeof *view, et_view_free);
-    if (!view)
+    et_slice *lead = &own->slices[ET_LEAD];
+    size_t lists = ET_MIN(at->hint + 1, section->lists - at->list);
+    if (et_dataset_read(&section->data[ET_LEAD], at->list, lists, lead, &own->work, error))
+        return -1;
+    own->chunk = (et_chunk){.list_count = lists, .cell_count = lead->count, .lengths = lead->lengths.at};
+    size_t fitting = ET_MIN(size * lists / (lead->count + 1), 2 * lists);
+    at->hint = ET_MAX(1, ET_MIN(fitting, MOST_RAGGED_ROWS)) - 1;
+    return 0;
+}
+
+static int take_divided_lists(const et_section *section, et_cursor *at, size_t size, scratch *own,
+                              et_error *error)
+{
+    size_t most = ET_MIN(at->hint + 1, section->lists - at->list);
+    if (et_section_lengths(section, at->list, most, &own->lengths, &own->slices[ET_LEAD], &own->work, error))
+        return -1;
+    const int64_t *lengths = own->lengths.at;
+    size_t lists = 1, cells = (size_t)lengths[0];
+    for (; lists < most && cells + (size_t)lengths[lists] <= size; lists++)
+        cells += (size_t)lengths[lists];
+    own->chunk = (et_chunk){.list_count = lists, .cell_count = cells, .lengths = lengths};
+    at->hint = ET_MIN(2 * lists, size) - 1;
+    return 0;
+}
+
+static int take_lists(const et_section *section, et_cursor *at, size_t size, scratch *own, et_error *error)
+{
+    if (section->data[ET_LEAD].is_ragged)
+        return take_ragged_lists(section, at, size, own, error);
+    if (section->is_divided)
+        return take_divided_lists(section, at, size, own, error);
+    size_t lists = ET_MIN(ET_MAX(1, size / ET_MAX(section->width, 1)), section->lists - at->list);
+    own->chunk =
+        (et_chunk){.list_count = lists, .cell_count = lists * section->width, .width = section->width};
+    return 0;
+}
+
+static int cut_section(reader *file, size_t size, scratch *own, et_error *error)
+{
+    const et_section *section = &file->current->section;
+    const et_dataset *lead = &section->data[ET_LEAD];
+    et_cursor *at = &file->next;
+    et_chunk *chunk = &own->chunk;
+    if (lead->records)
+        size = ET_MIN(size, MOST_RECORD_BYTES / lead->records->item_size * lead->repeats);
+    if (take_lists(section, at, size, own, error))
+        return -1;
+    chunk->begins_section = file->contents.naming.stand_apart && !at->list && !at->column;
+
+    bool must_be_whole = file->contents.choice.needs_whole_lists;
+    if (must_be_whole && chunk->cell_count > ET_MAX(size, MOST_WHOLE_CELLS)) {
+        et_fail(error, "a packed row has %zu cells, and the limit is %d", chunk->cell_count,
+                MOST_WHOLE_CELLS);
+        return et_remedy(error, "save the scores as a table: flat arrays with doc and context");
+    }
+    own->ends_list = true;
+    bool is_long = chunk->list_count == 1 && chunk->cell_count > 2 * size;
+    if (at->column || (is_long && !must_be_whole && !lead->is_ragged)) {
+        uint64_t left = (chunk->lengths ? (uint64_t)chunk->lengths[0] : section->width) - at->column;
+        chunk->list_count = 1;
+        chunk->cell_count = ET_MIN(size, left);
+        chunk->lengths = NULL;
+        chunk->column = at->column;
+        chunk->continues_list = at->column > 0;
+        own->ends_list = chunk->cell_count == left;
+    }
+    at->offset += chunk->cell_count;
+    at->list += own->ends_list ? chunk->list_count : 0;
+    at->column = own->ends_list ? 0 : at->column + chunk->cell_count;
+    return 0;
+}
+
+static bool has_ended(const et_section *section, const et_cursor *at)
+{
+    return at->list == section->lists || (section->structure == ET_STRUCTURE_MATRIX && !section->width);
+}
+
+int et_arrays_cut(void *opened, size_t size, et_piece *piece, et_error *error)
+{
+    reader *file = opened;
+    scratch *own = et_piece_scratch(piece, sizeof *own, release_scratch);
+    if (!own)
         return et_fail_memory(error);
-    size_t parts = arrays->contents.parts.count;
-    while (is_at_end(arrays)) {
-        if (arrays->part + 1 == parts)
+    size_t sections = file->contents.naming.leads.count;
+    while (has_ended(&file->current->section, &file->next)) {
+        if (file->next.section + 1 == sections)
             return 0;
-        if (enter_part(arrays, arrays->part + 1, view, NULL, error))
+        if (et_arrays_seek(file, &(et_cursor){.section = file->next.section + 1}, error))
             return -1;
     }
-    et_array_set *set = &arrays->current->set;
-    if (et_view_cut(view, set, &arrays->cursor, set->input->piece_size, &arrays->rows_hint, error))
+    piece->start = file->next;
+    if (cut_section(file, size, own, error))
         return -1;
-    if (set->layout == ET_LAYOUT_WINDOW && view->row_width && !view->at.column &&
-        et_window_measure(view, &arrays->extent, error))
-        return et_place(error, "row %llu", (unsigned long long)view->at.row + 1);
-    view->extent = arrays->extent;
-    atomic_fetch_add(&arrays->current->pending, 1);
+    own->open = file->current;
+    atomic_fetch_add(&own->open->pending, 1);
 
-    const et_dataset *values = &set->data[ET_VALUES];
-    uint64_t done = values->is_ragged ? arrays->cursor.row : arrays->cursor.cell;
-    double share = (double)done / (double)ET_MAX(values->rows * values->width, 1);
-    piece->progress = ((double)arrays->part + share) / (double)parts;
+    const et_dataset *lead = &own->open->section.data[ET_LEAD];
+    uint64_t done = lead->is_ragged ? file->next.list : file->next.offset;
+    double share = (double)done / (double)ET_MAX(lead->rows * lead->width, 1);
+    piece->progress = ((double)file->next.section + share) / (double)sections;
     return 1;
 }
 
-int et_arrays_decode(const void *reader, et_piece *piece, et_batch *batch, et_error *error)
+/* Whether a ragged array has one more item in each list shows only once it is read. */
+static int fit_ragged(const et_section *section, size_t slot, scratch *own, et_error *error)
 {
-    (void)reader;
-    et_view *view = piece->scratch;
-    int status = et_view_load(view, batch, error);
+    const et_slice *slice = &own->slices[slot];
+    et_chunk *chunk = &own->chunk;
+    bool has_one_more = slice->count > chunk->cell_count;
+    chunk->slots[slot] = et_slice_items(slice, has_one_more ? ET_PER_CELL_AND_ONE : ET_PER_CELL);
+    for (size_t list = 0; list < chunk->list_count; list++)
+        if (slice->lengths.at[list] != chunk->lengths[list] + has_one_more) {
+            et_fail(error, "'%s' has %lld items in a row where '%s' has %lld", section->data[slot].name,
+                    (long long)slice->lengths.at[list], section->data[ET_LEAD].name,
+                    (long long)chunk->lengths[list]);
+            return et_remedy(error, "save an item for each score");
+        }
+    return 0;
+}
+
+static int read_slot(const et_section *section, const et_cursor *at, size_t slot, scratch *own,
+                     et_error *error)
+{
+    const et_dataset *dataset = &section->data[slot];
+    et_slice *slice = &own->slices[slot];
+    et_items *items = &own->chunk.slots[slot];
+    items->extent = section->extents[slot];
+    if (dataset->is_ragged) {
+        bool was_read_by_cut = slot == ET_LEAD;
+        if (!was_read_by_cut &&
+            et_dataset_read(dataset, at->list, own->chunk.list_count, slice, &own->work, error))
+            return -1;
+        return fit_ragged(section, slot, own, error);
+    }
+    uint64_t first = et_item_index(items, at->list, at->offset) - (items->extent == ET_PER_CELL_AND_ONE);
+    if (et_dataset_read(dataset, first, et_item_count(&own->chunk, items), slice, &own->work, error))
+        return -1;
+    *items = et_slice_items(slice, items->extent);
+    return 0;
+}
+
+static int read_slots(const reader *file, const et_cursor *at, const et_sink *sink, scratch *own,
+                      et_error *error)
+{
+    const et_section *section = &own->open->section;
+    for (size_t slot = 0; slot < ET_SLOTS; slot++) {
+        if (file->contents.choice.slots[slot].column == ET_NO_COLUMN || sink->skipped_slots >> slot & 1)
+            continue;
+        if (!file->contents.arrays[slot])
+            own->chunk.slots[slot] = (et_items){.at = &section->name, ET_STRING, ET_PER_FILE};
+        else if (section->extents[slot] && read_slot(section, at, slot, own, error))
+            return -1;
+    }
+    return 0;
+}
+
+int et_arrays_decode(const void *opened, et_piece *piece, const et_sink *sink, et_error *error)
+{
+    const reader *file = opened;
+    scratch *own = et_piece_scratch(piece, sizeof *own, release_scratch);
+    ET_ASSERT(own && own->open);
+    piece->rows = 0;
+    int status = read_slots(file, &piece->start, sink, own, error);
     if (!status)
-        status =
-            (view->set->layout == ET_LAYOUT_WINDOW ? et_window_decode : et_list_decode)(view, batch, error);
-    atomic_fetch_sub(&((open_part *)view->set)->pending, 1);
+        status = sink->take(sink->self, &own->chunk, error);
+    if (!status && file->contents.structure == ET_STRUCTURE_TABLE)
+        piece->rows = (uint32_t)own->chunk.cell_count;
+    else if (!status && own->ends_list)
+        piece->rows = (uint32_t)own->chunk.list_count;
+    atomic_fetch_sub(&own->open->pending, 1);
+    own->open = NULL;
     return status;
 }
 
-void et_arrays_close(void *reader)
+void et_arrays_close(void *opened)
 {
-    et_arrays *arrays = reader;
-    close_idle_parts(&arrays->current, true);
-    et_contents_free(&arrays->contents);
-    free(arrays);
+    reader *file = opened;
+    close_sections(&file->current, true);
+    et_contents_close(&file->contents);
+    free(file);
 }

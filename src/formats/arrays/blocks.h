@@ -7,7 +7,7 @@
 #ifndef ET_FORMATS_ARRAYS_BLOCKS_H
 #define ET_FORMATS_ARRAYS_BLOCKS_H
 
-#include "formats/arrays/dataset.h"
+#include "formats/arrays/storage.h"
 
 typedef struct et_blocks et_blocks;
 

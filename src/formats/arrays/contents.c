@@ -1,258 +1,233 @@
 #include "formats/arrays/contents.h"
 
 #include "base/text.h"
-#include "formats/arrays/parts.h"
-#include "scores/choice.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-int et_contents_note(et_contents *contents, const char *key, const char *value, et_error *error)
+/* The first section's arrays as candidates. One more may follow them: the names of the sections. */
+typedef struct columns {
+    size_t count;
+    et_candidate candidates[ET_MOST_PROBED + 1];
+    const et_listed *entries[ET_MOST_PROBED + 1];
+    char names[ET_MOST_PROBED][ET_NAME_SIZE];
+} columns;
+
+static const char *shape_of(et_dimensions array, char *text, size_t size)
 {
-    et_unit unit = et_stated_unit(key, value);
-    if (!unit)
-        return et_metadata_set(&contents->metadata, key, value, error);
-    contents->unit = unit;
+    unsigned long long rows = array.rows, width = array.width;
+    if (array.is_ragged)
+        et_format_into(text, size, "[%llu, ragged]", rows);
+    else
+        et_format_into(text, size, array.rank == 2 ? "[%llu, %llu]" : "[%llu]", rows, width);
+    return text;
+}
+
+static int add_candidate(const et_contents *contents, et_listed *entry, columns *offered, et_error *error)
+{
+    const et_naming *naming = &contents->naming;
+    const et_request *request = contents->listing.request;
+    const char *name = et_column_name(naming, entry, offered->names[offered->count]);
+    if (!naming->leads.count && !et_is_asked_for(naming, entry))
+        name = entry->path;
+    bool is_lead = naming->leads.count && entry == naming->leads.at[0];
+    /* Among a great many arrays, the room is kept for those that can matter. */
+    bool can_matter = is_lead || et_is_asked_for(naming, entry) || request->classify(request->self, name);
+    if (!can_matter && offered->count >= ET_MOST_PROBED / 2)
+        return 0;
+    if (et_listing_probe(&contents->listing, entry, error))
+        return -1;
+    et_dimensions array = entry->dimensions;
+    et_candidate *candidate = &offered->candidates[offered->count];
+    *candidate = (et_candidate){.name = name,
+                                .path = entry->path,
+                                .type = entry->type,
+                                .is_sole = is_lead && naming->form == ET_SECTION_ALONE,
+                                .flat_size = array.rank == 1 && !array.is_ragged ? array.rows : 0,
+                                .extents = entry->is_scalar ? ET_PER_FILE : 0,
+                                .fault = entry->fault};
+    shape_of(array, candidate->shape, sizeof candidate->shape);
+    offered->entries[offered->count++] = entry;
     return 0;
 }
 
-/* np.savez has no attributes, so people save metadata as scalars. */
-static int take_scalar(et_contents *contents, et_dataset *dataset, et_error *error)
+static int list_candidates(const et_contents *contents, columns *offered, et_error *error)
 {
-    et_slice slice = {0};
-    et_workspace work = {0};
-    int status = et_dataset_start(dataset, error) || et_dataset_read(dataset, 0, 1, &slice, &work, error);
-    if (!status) {
-        int64_t number;
-        char digits[24];
-        et_slice_integers(&slice, 0, 1, &number);
-        et_format_into(digits, sizeof digits, "%lld", (long long)number);
-        if (slice.type == ET_STRING || number != ET_NOT_WHOLE)
-            status = et_contents_note(contents, dataset->name,
-                                      slice.type == ET_STRING ? et_slice_text(&slice, 0) : digits, error);
+    offered->count = 0;
+    for (size_t i = 0; i < contents->listing.entries.count && offered->count < ET_MOST_PROBED; i++) {
+        et_listed *entry = &contents->listing.entries.at[i];
+        if (et_is_column(&contents->naming, entry) && add_candidate(contents, entry, offered, error))
+            return -1;
     }
-    et_slice_free(&slice);
-    et_workspace_free(&work);
-    return status ? -1 : 0;
+    return 0;
 }
 
-/* An array that cannot be read matters only if it is needed, so the first such reason is just kept. */
-static int probe(et_contents *contents, et_error *unreadable, et_error *error)
+static bool has_16_bit_integers(const et_dataset *dataset)
 {
-    bool takes_bfloat16 = contents->input->keys->dtype == ET_DTYPE_BFLOAT16;
-    int status = 0;
-    for (size_t i = 0; !status && i < ET_MIN(contents->entries.count, ET_MOST_PROBED); i++) {
-        et_listed *entry = &contents->entries.at[i];
-        et_dataset dataset;
-        et_error reason;
-        if (!et_describe_entry(contents, entry, &dataset, &reason)) {
-            entry->is_scalar = dataset.rank == 0;
-            entry->flat_size = dataset.rank == 1 && !dataset.is_ragged ? dataset.rows : 0;
-            entry->is_float = et_is_float(dataset.type) || (takes_bfloat16 && dataset.item_size == 2);
-            if (entry->is_scalar && !dataset.is_ragged && !et_folder_length(entry->name))
-                status = take_scalar(contents, &dataset, error);
-        } else if (!unreadable->status) {
-            *unreadable = reason;
-        }
-        et_dataset_close(&dataset);
+    return dataset->type == ET_UINT16 || dataset->type == ET_INT16;
+}
+
+static int check_lead(et_dataset *lead, et_error *error)
+{
+    if (has_16_bit_integers(lead))
+        return et_dataset_take_as_bfloat16(lead, error);
+    if (lead->type != ET_STRING && lead->rank)
+        return 0;
+    et_fail(error, "'%s' holds %s, not a score for each token", lead->name,
+            lead->rank ? "text" : "a single value");
+    return et_remedy(error, "save the per-token scores as floats, and name them with nll= or logprob=");
+}
+
+static int describe_in_section(const et_contents *contents, size_t index, const et_listed *first,
+                               et_dataset *dataset, et_error *error)
+{
+    const et_listed *entry = et_find_in_section(&contents->naming, index, first, error);
+    return entry ? et_listing_describe(&contents->listing, entry, dataset, error) : -1;
+}
+
+static int open_lead(const et_contents *contents, size_t index, et_section *section, et_error *error)
+{
+    const et_naming *naming = &contents->naming;
+    et_dataset *lead = &section->data[ET_LEAD];
+    section->name = et_section_name(naming, index);
+    section->extents[ET_LEAD] = ET_PER_CELL;
+    if (et_listing_describe(&contents->listing, naming->leads.at[index], lead, error))
+        return -1;
+    if (check_lead(lead, error) || et_dataset_start(lead, error))
+        return -1;
+    bool is_flat = lead->width == 1 && !lead->is_ragged;
+    if (is_flat && contents->lengths &&
+        describe_in_section(contents, index, contents->lengths, &section->lengths, error))
+        return -1;
+    if (et_section_divide(section, &contents->lead, naming->stand_apart, error))
+        return -1;
+    if (!index || section->structure == contents->structure)
+        return 0;
+    et_fail(error, "'%s' is not laid out like '%s'", lead->name, naming->leads.at[0]->path);
+    return et_remedy(error, "give every document's scores the same number of dimensions");
+}
+
+static int open_slot(const et_contents *contents, size_t index, size_t slot, et_section *section,
+                     et_error *error)
+{
+    const et_slot *wanted = &contents->choice.slots[slot];
+    et_dataset *dataset = &section->data[slot];
+    if (describe_in_section(contents, index, contents->arrays[slot], dataset, error))
+        return -1;
+    unsigned extents = et_section_fit(section, et_dimensions_of(dataset)) & wanted->extents;
+    if (!extents) {
+        char shape[sizeof((et_candidate *)NULL)->shape];
+        et_fail(error, "'%s' has the shape %s, which does not fit '%s'", dataset->name,
+                shape_of(et_dimensions_of(dataset), shape, sizeof shape), section->data[ET_LEAD].name);
+        return et_remedy(error, "write the same arrays for every document");
     }
+    if (wanted->use == ET_USE_AS_REAL && has_16_bit_integers(dataset) && dataset->request->takes_bfloat16)
+        dataset->type = ET_BFLOAT16;
+    dataset->may_have_holes = true;
+    section->extents[slot] = extents & -extents;
+    return et_dataset_start(dataset, error);
+}
+
+static int open_rest(const et_contents *contents, size_t index, et_section *section, et_error *error)
+{
+    section->data[ET_LEAD].may_have_holes = contents->choice.hides_cells;
+    for (size_t slot = ET_LEAD + 1; slot < ET_SLOTS; slot++) {
+        if (!contents->arrays[slot] || !open_slot(contents, index, slot, section, error))
+            continue;
+        if (!contents->choice.slots[slot].is_optional || error->status != ET_ERROR_INPUT)
+            return -1;
+    }
+    return 0;
+}
+
+int et_contents_open_section(const et_contents *contents, size_t index, et_section *section, et_error *error)
+{
+    return open_lead(contents, index, section, error) ? -1 : open_rest(contents, index, section, error);
+}
+
+static int find_widest(const et_contents *contents, uint64_t *width, et_error *error)
+{
+    for (size_t index = 1; index < contents->naming.leads.count; index++) {
+        et_section section = {0};
+        int status = open_lead(contents, index, &section, error);
+        *width = ET_MAX(*width, section.width);
+        et_section_close(&section);
+        if (status)
+            return -1;
+    }
+    return 0;
+}
+
+static int offer_lead(et_contents *contents, const columns *offered, et_offer *offer, et_section *first,
+                      et_error *error)
+{
+    const et_request *request = contents->listing.request;
+    et_lead *lead = &contents->lead;
+    if (request->choose_lead(request->self, offer, (et_candidates){offered->candidates, offered->count}, lead,
+                             error))
+        return -1;
+    contents->lengths = lead->lengths == ET_NO_COLUMN ? NULL : offered->entries[lead->lengths];
+    if (et_naming_settle(&contents->naming, offered->entries[lead->column], error) ||
+        open_lead(contents, 0, first, error))
+        return -1;
+    contents->structure = offer->structure = first->structure;
+    offer->has_sections = contents->naming.stand_apart;
+    offer->is_divided = first->is_divided;
+    if (first->structure != ET_STRUCTURE_MATRIX && !lead->needs_rows)
+        return 0;
+    offer->width = first->width;
+    return find_widest(contents, &offer->width, error);
+}
+
+static int offer_rest(et_contents *contents, columns *offered, et_offer *offer, et_section *first,
+                      et_error *error)
+{
+    for (size_t i = 0; i < offered->count; i++)
+        if (!offered->entries[i]->fault)
+            offered->candidates[i].extents = et_section_fit(first, offered->entries[i]->dimensions);
+    if (contents->naming.stand_apart && contents->naming.have_names) {
+        offered->entries[offered->count] = NULL;
+        offered->candidates[offered->count++] = (et_candidate){.name = "",
+                                                               .path = "the arrays' paths",
+                                                               .type = ET_STRING,
+                                                               .is_key = true,
+                                                               .extents = ET_PER_FILE};
+    }
+    const et_request *request = contents->listing.request;
+    if (request->choose_rest(request->self, offer, (et_candidates){offered->candidates, offered->count},
+                             &contents->choice, error))
+        return -1;
+    for (size_t slot = 0; slot < ET_SLOTS; slot++) {
+        int column = contents->choice.slots[slot].column;
+        contents->arrays[slot] = column == ET_NO_COLUMN ? NULL : offered->entries[column];
+    }
+    if (open_rest(contents, 0, first, error))
+        return -1;
+    const et_dataset *lead = &first->data[ET_LEAD];
+    const et_storage *storage = lead->records ? lead->records->storage : lead->storage;
+    offer->seeks_slowly = storage && storage->is_sequential;
+    return 0;
+}
+
+int et_contents_open(et_contents *contents, const et_container *container, const et_request *request,
+                     et_offer *offer, et_section *first, et_error *error)
+{
+    if (et_listing_open(&contents->listing, container, request, error) ||
+        et_naming_open(&contents->naming, &contents->listing, error))
+        return -1;
+    columns *offered = malloc(sizeof *offered);
+    if (!offered)
+        return et_fail_memory(error);
+    int status = list_candidates(contents, offered, error);
+    if (!status)
+        status = offer_lead(contents, offered, offer, first, error);
+    if (!status)
+        status = offer_rest(contents, offered, offer, first, error);
+    free(offered);
     return status;
 }
 
-/* Fields such as the tokens may lie in a group above the scores, shared between models. */
-static bool is_inherited(const et_contents *contents, const et_listed *value, const et_listed *entry)
+void et_contents_close(et_contents *contents)
 {
-    size_t length = et_folder_length(entry->name);
-    if (length >= et_folder_length(value->name) || strncmp(entry->name, value->name, length) != 0)
-        return false;
-    char path[PATH_MAX];
-    et_format_into(path, sizeof path, "%.*s%s", (int)et_folder_length(value->name), value->name,
-                   et_leaf_of(entry->name));
-    return !et_find_entry(contents, path) && !et_names_value(et_leaf_of(entry->name), contents->input->keys);
-}
-
-static bool is_offered(const et_contents *contents, const et_listed *entry, bool is_named, bool has_one_part)
-{
-    if (!contents->parts.count)
-        return !entry->is_scalar;
-    const et_listed *value = contents->parts.at[0];
-    if (entry == value || (is_named && has_one_part))
-        return true;
-    bool is_label = ET_IS_ONE_OF(et_leaf_of(entry->name), "doc", "doc_id", "group", "domain");
-    if ((entry->is_scalar && !is_label) || (contents->naming == ET_PART_ALONE && !has_one_part))
-        return false;
-    return et_are_in_one_part(contents, value, entry) ||
-           (has_one_part && is_inherited(contents, value, entry));
-}
-
-static bool has_one_part(const et_contents *contents)
-{
-    for (size_t i = 1; i < contents->parts.count; i++)
-        if (contents->naming == ET_PART_ALONE ||
-            !et_are_in_one_part(contents, contents->parts.at[0], contents->parts.at[i]))
-            return false;
-    return true;
-}
-
-typedef struct offer {
-    size_t count;
-    const et_listed *entries[ET_MOST_PROBED];
-    const char *names[ET_MOST_PROBED];
-    char buffers[ET_MOST_PROBED][ET_NAME_SIZE];
-} offer;
-
-static void make_offer(const et_contents *contents, offer *offered)
-{
-    bool is_single = has_one_part(contents);
-    for (size_t i = 0; i < contents->entries.count && offered->count < ET_MOST_PROBED; i++) {
-        const et_listed *entry = &contents->entries.at[i];
-        char *buffer = offered->buffers[offered->count];
-        const char *name = et_entry_field_name(contents, entry, buffer);
-        bool is_named = name != buffer && name != et_leaf_of(entry->name);
-        if (!is_offered(contents, entry, is_named, is_single))
-            continue;
-        if (!contents->parts.count && !is_named)
-            name = entry->name;
-        else if (contents->naming == ET_PART_ALONE && !is_named)
-            name = et_leaf_of(entry->name);
-        /* Among a great many arrays, keep the room for those that can matter. */
-        bool is_value = contents->parts.count && entry == contents->parts.at[0];
-        if (offered->count >= ET_MOST_PROBED / 2 && !is_named && !is_value &&
-            et_usual_field(name) == ET_FIELDS)
-            continue;
-        offered->entries[offered->count] = entry;
-        offered->names[offered->count++] = name;
-    }
-}
-
-/* Scores that were found by their type alone take the sign that the user gives. */
-static int name_scores(const et_contents *contents, et_keys *keys, et_error *error)
-{
-    if (contents->naming != ET_PART_ALONE || !contents->parts.count)
-        return 0;
-    const char *name = et_leaf_of(contents->parts.at[0]->name);
-    et_field sign = keys->field_given[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
-    et_format_into(keys->field[sign], ET_NAME_SIZE, "%s", name);
-    if (keys->field_given[sign] || !*name)
-        return 0;
-    et_fail(error, "nothing says whether '%s' holds losses or log-probabilities", name);
-    return et_remedy(error, "add the key nll or logprob, as in FILE,nll");
-}
-
-static void fill_gap(et_contents *contents, et_field field, const et_listed *entry)
-{
-    if (!contents->fields[field] && !contents->input->keys->field_given[field])
-        contents->fields[field] = entry;
-}
-
-/* Names that mean a field only among arrays. */
-static void adopt(et_contents *contents, const et_listed *entry, const char *name)
-{
-    if (ET_IS_ONE_OF(name, "labels", "targets"))
-        fill_gap(contents, ET_FIELD_TOKEN, entry);
-    /* Transformers scores a label of -100 as 0. */
-    if (!strcmp(name, "labels"))
-        fill_gap(contents, ET_FIELD_LOSS_MASK, entry);
-    bool parts_scores = entry->flat_size && entry->flat_size < contents->fields[ET_VALUES]->flat_size;
-    if (ET_IS_ONE_OF(name, "doc_lengths", "doc_lens", "seq_lengths", "sequence_lengths") ||
-        (parts_scores && ET_IS_ONE_OF(name, "offsets", "doc_offsets", "cu_seqlens")))
-        fill_gap(contents, ET_FIELD_LENGTH, entry);
-}
-
-/* Floats that would pass for windows of scores. */
-static int refuse_lookalike(const char *path, et_error *error)
-{
-    const char *name = et_leaf_of(path);
-    if (ET_IS_ONE_OF(name, "predictions", "logits")) {
-        et_fail(error, "'%s' holds a value for every word of the vocabulary, not a score for each token",
-                path);
-        return et_remedy(error, "save the log-probability of each target token as logprob");
-    }
-    if (!ET_IS_ONE_OF(name, "block0_values", "block1_values", "values_block_0", "values_block_1"))
-        return 0;
-    et_fail(error, "this is a pandas store, which keeps its columns in blocks of its own");
-    return et_remedy(error, "save the data frame with to_csv, or pass it to earlytok.convert in Python");
-}
-
-static int choose_fields(et_contents *contents, et_info *info, et_error *error)
-{
-    et_keys keys = *contents->input->keys;
-    keys.unit = keys.unit ? keys.unit : contents->unit;
-    if (name_scores(contents, &keys, error))
-        return -1;
-    offer *offered = calloc(1, sizeof *offered);
-    if (!offered)
-        return et_fail_memory(error);
-    make_offer(contents, offered);
-    int chosen[ET_FIELDS];
-    int value = et_choose_fields(offered->names, offered->count, &keys, chosen, info, error);
-    if (value >= 0) {
-        chosen[ET_FIELD_LOGPROB] = -1;
-        chosen[ET_VALUES] = value;
-        for (int field = 0; field < ET_FIELDS; field++)
-            contents->fields[field] = chosen[field] < 0 ? NULL : offered->entries[chosen[field]];
-        for (size_t i = 0; i < offered->count; i++)
-            adopt(contents, offered->entries[i], offered->names[i]);
-    }
-    free(offered);
-    return value < 0 ? -1 : 0;
-}
-
-int et_contents_choose(et_contents *contents, et_info *info, et_error *error)
-{
-    if (!contents->entries.count) {
-        et_fail(error, "the file holds no arrays");
-        return et_remedy(error, "check that the run that wrote it finished");
-    }
-    et_sort_entries(contents);
-    et_error unreadable = {0};
-    if (probe(contents, &unreadable, error))
-        return -1;
-    info->metadata = contents->metadata;
-
-    if (et_find_parts(contents, error))
-        return -1;
-    if (contents->naming == ET_PART_ALONE && unreadable.status &&
-        (!contents->parts.count || contents->entries.count == 1)) {
-        *error = unreadable;
-        return -1;
-    }
-    if (contents->naming == ET_PART_ALONE && contents->parts.count &&
-        (refuse_lookalike(contents->parts.at[0]->name, error) || et_judge_parts(contents, error)))
-        return -1;
-    if (choose_fields(contents, info, error) || et_keep_chosen_parts(contents, error))
-        return -1;
-    return et_judge_parts(contents, error);
-}
-
-int et_contents_describe(const et_contents *contents, size_t part, et_field field, et_dataset *dataset,
-                         et_error *error)
-{
-    const et_listed *value = contents->parts.at[part], *entry = contents->fields[field];
-    if (field == ET_VALUES || !part)
-        return et_describe_entry(contents, field == ET_VALUES ? value : entry, dataset, error);
-
-    bool part_is_first = contents->naming == ET_PART_THEN_FIELD;
-    const char *folder = part_is_first ? value->name : entry->name;
-    char path[PATH_MAX];
-    et_format_into(path, sizeof path, "%.*s%s", (int)et_folder_length(folder), folder,
-                   et_leaf_of(part_is_first ? entry->name : value->name));
-    const et_listed *found = et_find_entry(contents, path);
-    if (found)
-        return et_describe_entry(contents, found, dataset, error);
-    et_fail(error, "there is '%s' but no '%s', so the file is incomplete", entry->name, path);
-    return et_remedy(error, "write the same arrays for every document");
-}
-
-void et_contents_free(et_contents *contents)
-{
-    if (contents->state && contents->container->close)
-        contents->container->close(contents->state);
-    free(contents->state);
-    for (size_t i = 0; i < contents->entries.count; i++)
-        free(contents->entries.at[i].name);
-    free(contents->entries.at);
-    free(contents->parts.at);
+    free(contents->naming.leads.at);
+    et_listing_close(&contents->listing);
 }

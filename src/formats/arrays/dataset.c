@@ -2,13 +2,11 @@
 
 #include "base/kernels.h"
 #include "formats/arrays/blocks.h"
-#include "io/source.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ITEM_BYTES = 1 << 16 };
+enum { MOST_ITEM_BYTES = 1 << 16, STEP_BYTES = 4 * MOST_ITEM_BYTES };
 
 int et_dataset_set_shape(et_dataset *dataset, int rank, const uint64_t *sizes, et_error *error)
 {
@@ -28,7 +26,7 @@ int et_dataset_set_shape(et_dataset *dataset, int rank, const uint64_t *sizes, e
     if (!dataset->item_size || dataset->item_size > MOST_ITEM_BYTES) {
         et_fail(error, "the items of '%s' take %zu bytes, and the limit is 1 to %d", dataset->name,
                 dataset->item_size, MOST_ITEM_BYTES);
-        return et_remedy(error, "save shorter text");
+        return et_remedy(error, "save shorter text, or each member of a record as an array of its own");
     }
     if (__builtin_mul_overflow(ET_MAX(dataset->rows, 1), ET_MAX(dataset->width, 1), &bytes) ||
         __builtin_mul_overflow(bytes, 2 * dataset->item_size, &bytes)) {
@@ -40,7 +38,7 @@ int et_dataset_set_shape(et_dataset *dataset, int rank, const uint64_t *sizes, e
 
 int et_dataset_take_as_bfloat16(et_dataset *dataset, et_error *error)
 {
-    if (dataset->input->keys->dtype != ET_DTYPE_BFLOAT16) {
+    if (!dataset->request->takes_bfloat16) {
         et_fail(error, "the array '%s' holds 16-bit items that are not marked as floats", dataset->name);
         return et_remedy(error, "add dtype=bfloat16 if they are bfloat16, or save them as float32");
     }
@@ -50,6 +48,8 @@ int et_dataset_take_as_bfloat16(et_dataset *dataset, et_error *error)
 
 int et_dataset_start(et_dataset *dataset, et_error *error)
 {
+    if (dataset->records)
+        dataset = dataset->records;
     if (!dataset->storage || !dataset->storage->load || !dataset->rows || !dataset->width)
         return 0;
     dataset->blocks = et_blocks_new(dataset);
@@ -58,6 +58,9 @@ int et_dataset_start(et_dataset *dataset, et_error *error)
 
 void et_dataset_close(et_dataset *dataset)
 {
+    if (dataset->records)
+        et_dataset_close(dataset->records);
+    free(dataset->records);
     et_blocks_free(dataset->blocks);
     if (dataset->free_state)
         dataset->free_state(dataset->state);
@@ -107,23 +110,53 @@ static char *put_fixed_text(char *out, const char *item, const et_dataset *datas
     return out;
 }
 
+static int copy_stored(const et_dataset *dataset, uint64_t first, size_t count, et_bytes *out,
+                       et_workspace *work, et_error *error)
+{
+    size_t size = count * dataset->item_size;
+    if (!et_reserve(out, size))
+        return et_fail_memory(error);
+    if (dataset->blocks)
+        return et_blocks_read(dataset->blocks, first, count, out->at, work, error);
+    return et_read_at(dataset->request->input, out->at, size, dataset->offset + first * dataset->item_size,
+                      error);
+}
+
+static int pick_from_records(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
+                             et_workspace *work, et_error *error)
+{
+    size_t size = dataset->item_size, record_size = dataset->records->item_size;
+    if (!et_reserve(&slice->items, count * size))
+        return et_fail_memory(error);
+    uint64_t record = first / dataset->repeats, skipped = first % dataset->repeats;
+    uint64_t end = (first + count - 1) / dataset->repeats + 1;
+    char *out = slice->items.at;
+    for (size_t step; record < end; record += step) {
+        step = ET_MIN(STEP_BYTES / record_size, end - record);
+        if (copy_stored(dataset->records, record, step, &slice->records, work, error))
+            return -1;
+        for (size_t i = 0; i < step; i++, skipped = 0) {
+            size_t taken = ET_MIN(dataset->repeats - skipped, count);
+            memcpy(out, slice->records.at + i * record_size + dataset->offset + skipped * size, taken * size);
+            out += taken * size;
+            count -= taken;
+        }
+    }
+    return 0;
+}
+
 static int copy_items(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
                       et_workspace *work, et_error *error)
 {
-    size_t size = count * dataset->item_size;
-    if (!et_reserve(&slice->items, size))
-        return et_fail_memory(error);
-    if (dataset->blocks)
-        return et_blocks_read(dataset->blocks, first, count, slice->items.at, work, error);
-    return et_read_at(dataset->input, slice->items.at, size, dataset->offset + first * dataset->item_size,
-                      error);
+    return dataset->records ? pick_from_records(dataset, first, count, slice, work, error)
+                            : copy_stored(dataset, first, count, &slice->items, work, error);
 }
 
 /* Reads a little at a time, since fixed-width text is mostly padding. */
 static int read_fixed_text(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
                            et_workspace *work, et_error *error)
 {
-    size_t most = 4 * (size_t)MOST_ITEM_BYTES / dataset->item_size;
+    size_t most = STEP_BYTES / dataset->item_size;
     for (size_t done = 0; done < count; done += most) {
         size_t step = ET_MIN(most, count - done);
         if (copy_items(dataset, first + done, step, slice, work, error))
@@ -140,13 +173,20 @@ static int read_fixed_text(const et_dataset *dataset, uint64_t first, size_t cou
     return 0;
 }
 
-static int point_at_text(et_slice *slice, et_error *error)
+/* The texts lie one after another in the slice, unless the caller's memory has pointers to them. */
+static int make_spans(et_slice *slice, const char *const *pointers, et_error *error)
 {
-    if (!et_reserve(&slice->items, slice->count * sizeof(const char *)))
+    if (!et_reserve(&slice->items, slice->count * sizeof(et_span)))
         return et_fail_memory(error);
-    const char **pointers = (const char **)(void *)slice->items.at, *text = slice->text.at;
-    for (size_t i = 0; i < slice->count; i++, text += strlen(text) + 1)
-        pointers[i] = text;
+    et_span *spans = (et_span *)(void *)slice->items.at;
+    const char *next = slice->text.at;
+    for (size_t i = 0; i < slice->count; i++) {
+        if (pointers)
+            next = pointers[i] ? pointers[i] : "";
+        spans[i] = (et_span){next, strlen(next)};
+        next += spans[i].length + 1;
+    }
+    slice->at = spans;
     return 0;
 }
 
@@ -158,73 +198,31 @@ int et_dataset_read(const et_dataset *dataset, uint64_t first, size_t count, et_
     slice->text.count = slice->lengths.count = 0;
     if (!count)
         return 0;
+    bool is_text = dataset->type == ET_STRING;
     if (dataset->memory) {
         slice->at = (const char *)dataset->memory + first * dataset->item_size;
-        return 0;
+        return is_text ? make_spans(slice, slice->at, error) : 0;
     }
-    bool is_text = dataset->type == ET_STRING;
     int status;
     if (dataset->storage && dataset->storage->read_varying)
         status = dataset->storage->read_varying(dataset, first, count, slice, error);
     else
         status = (is_text ? read_fixed_text : copy_items)(dataset, first, count, slice, work, error);
-    if (status || (is_text && point_at_text(slice, error)))
+    if (status)
         return -1;
-    if (!is_text && dataset->is_swapped)
+    if (is_text)
+        return make_spans(slice, NULL, error);
+    if (dataset->is_swapped)
         swap_bytes(slice->items.at, slice->count, dataset->item_size);
     slice->at = slice->items.at;
     return 0;
-}
-
-static void floats_to_integers(const char *bytes, et_type type, size_t count, int64_t *out)
-{
-    double values[256];
-    for (size_t done = 0; done < count; done += ET_LENGTH(values)) {
-        size_t step = ET_MIN(ET_LENGTH(values), count - done);
-        et_widen(values, bytes + done * et_type_size(type), type, step, 1, INFINITY);
-        for (size_t i = 0; i < step; i++) {
-            bool is_whole = fabs(values[i]) < 0x1p63 && values[i] == (double)(int64_t)values[i];
-            out[done + i] = is_whole ? (int64_t)values[i] : ET_NOT_WHOLE;
-        }
-    }
-}
-
-#define TO_INTEGERS(stored_type)                                                                             \
-    for (size_t i = 0; i < count; i++) {                                                                     \
-        stored_type stored;                                                                                  \
-        memcpy(&stored, bytes + i * sizeof stored, sizeof stored);                                           \
-        out[i] = (int64_t)stored;                                                                            \
-    }                                                                                                        \
-    break
-
-ET_VECTORISED
-static void to_integers(const char *restrict bytes, et_type type, size_t count, int64_t *restrict out)
-{
-    // clang-format off
-    switch (type) {
-    case ET_INT64: case ET_UINT64: TO_INTEGERS(int64_t);
-    case ET_INT32: TO_INTEGERS(int32_t);
-    case ET_INT16: TO_INTEGERS(int16_t);
-    case ET_INT8: TO_INTEGERS(int8_t);
-    case ET_UINT32: TO_INTEGERS(uint32_t);
-    case ET_UINT16: TO_INTEGERS(uint16_t);
-    case ET_UINT8: TO_INTEGERS(uint8_t);
-    case ET_STRING: for (size_t i = 0; i < count; i++) out[i] = ET_NOT_WHOLE; break;
-    default: floats_to_integers(bytes, type, count, out);
-    }
-    // clang-format on
-}
-
-void et_slice_integers(const et_slice *slice, size_t first, size_t count, int64_t *out)
-{
-    if (count)
-        to_integers(slice->at + first * et_type_size(slice->type), slice->type, count, out);
 }
 
 void et_slice_free(et_slice *slice)
 {
     free(slice->items.at);
     free(slice->text.at);
+    free(slice->records.at);
     free(slice->lengths.at);
 }
 

@@ -2,14 +2,12 @@
 #include "base/kernels.h"
 #include "formats/arrays/arrays.h"
 
-#include <string.h>
-
-static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+static int list(void *state, et_listing *listing, et_error *error)
 {
-    (void)state, (void)info;
-    for (size_t i = 0; i < input->array_count; i++) {
-        const char *name = input->arrays[i].name ? input->arrays[i].name : "";
-        if (et_arrays_add(arrays, name, strlen(name), i, error))
+    (void)state;
+    for (size_t i = 0; i < listing->request->array_count; i++) {
+        const char *name = listing->request->arrays[i].name;
+        if (et_listing_add(listing, name, strlen(name), i, error))
             return -1;
     }
     return 0;
@@ -18,9 +16,7 @@ static int list(void *state, const et_input *input, et_arrays *arrays, et_info *
 static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
 {
     (void)state;
-    const et_array *array = &dataset->input->arrays[tag];
-    if ((unsigned)array->type > ET_STRING || (array->rows && !array->data))
-        return et_fail(error, "the array '%s' has no data or an unknown type", dataset->name);
+    const et_array *array = &dataset->request->arrays[tag];
     dataset->type = array->type;
     dataset->item_size = et_type_size(array->type);
     dataset->memory = array->data;
@@ -28,17 +24,10 @@ static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *er
                                 error);
 }
 
-static bool recognises(const et_head *head)
-{
-    (void)head;
-    return false;
-}
-
-static int open_memory(const et_input *input, et_info *info, void **reader, et_error *error)
+static int open_memory(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
     static const et_container container = {"arrays in memory", 0, list, describe, NULL};
-    return et_arrays_open(&container, input, info, reader, error);
+    return et_arrays_open(&container, request, offer, reader, error);
 }
 
-const et_format et_memory_format = {recognises, open_memory, et_arrays_cut, et_arrays_decode,
-                                    et_arrays_close};
+const et_format et_memory_format = ET_ARRAYS_FORMAT(NULL, open_memory);

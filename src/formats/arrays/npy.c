@@ -3,25 +3,21 @@
 #include "base/kernels.h"
 #include "base/text.h"
 #include "formats/arrays/arrays.h"
-#include "io/source.h"
 
-#include <string.h>
+#include <limits.h>
+#include <stdlib.h>
 
 enum {
-    MAGIC_SIZE = 6,
-    MOST_RANK = 64,
     BAND_ROWS = 1040, /* not a power of two, at which the columns would evict each other from the cache */
-    STRIP = 16,
+    BAND_COLUMNS = 16,
     READ_BYTES = 256 << 10,
     SHORT_COLUMN_BYTES = 4096
 };
 
-static const char magic[MAGIC_SIZE] = "\223NUMPY";
-
 #define TRANSPOSE(size)                                                                                      \
-    for (size_t left = 0; left < shape.columns; left += STRIP)                                               \
+    for (size_t left = 0; left < shape.columns; left += BAND_COLUMNS)                                        \
         for (size_t row = 0; row < shape.rows; row++)                                                        \
-            for (size_t column = left; column < ET_MIN(left + STRIP, shape.columns); column++)               \
+            for (size_t column = left; column < ET_MIN(left + BAND_COLUMNS, shape.columns); column++)        \
     memcpy(rows + row * row_stride + column * (size), columns + column * column_stride + row * (size), size)
 
 void et_npy_transpose(char *rows, size_t row_stride, const char *columns, size_t column_stride,
@@ -49,7 +45,7 @@ static int load_fortran(const et_dataset *dataset, et_rectangle part, char *out,
         size_t reads = reads_whole ? 1 : shape.columns;
         for (size_t i = 0; i < reads; i++) {
             uint64_t item = (part.column + done + i) * dataset->rows + (reads_whole ? 0 : part.row);
-            if (et_read_at(dataset->input, work->plain.at + i * column_bytes,
+            if (et_read_at(dataset->request->input, work->plain.at + i * column_bytes,
                            shape.columns / reads * column_bytes, dataset->offset + item * size, error))
                 return -1;
         }
@@ -59,36 +55,16 @@ static int load_fortran(const et_dataset *dataset, et_rectangle part, char *out,
     return 0;
 }
 
-static int refuse_header(const et_dataset *dataset, et_error *error)
+int et_npy_read_header(et_npy_header *header, const char *head, size_t size, const et_dataset *dataset,
+                       et_error *error)
 {
+    if (et_npy_parse(header, head, size))
+        return 0;
     if (*dataset->name)
         et_fail(error, "the header of the array '%s' is damaged", dataset->name);
     else
         et_fail(error, "the .npy header is damaged");
     return et_remedy(error, "copy or write the file again");
-}
-
-/* Where the value of a key starts in the header's Python dictionary, or "". */
-static const char *find_value(const char *header, const char *key)
-{
-    const char *text = strstr(header, key);
-    if (!text)
-        return "";
-    text += strlen(key);
-    text += strspn(text, "'\" ");
-    return *text == ':' ? text + 1 + strspn(text + 1, " ") : "";
-}
-
-/* Moves past a whole number. */
-static bool take_size(const char **text, uint64_t *size)
-{
-    size_t digits = strspn(*text, "0123456789");
-    int64_t number;
-    if (!et_parse_integer(*text, digits, &number))
-        return false;
-    *size = (uint64_t)number;
-    *text += digits;
-    return true;
 }
 
 static bool find_type(char kind, size_t size, et_type *type)
@@ -100,84 +76,48 @@ static bool find_type(char kind, size_t size, et_type *type)
     for (*type = 0; *type < sizeof kinds; ++*type)
         if (kinds[*type] == (kind == 'b' ? 'u' : kind) && et_type_size(*type) == size)
             return true;
+    *type = ET_STRING;
     return kind == 'S' || kind == 'U';
 }
 
-/* descr is a quoted byte order, kind and size, such as '<f4'. */
-static int describe_items(const char *descr, et_dataset *dataset, et_error *error)
+static int describe_items(const et_npy_member *items, et_dataset *dataset, et_error *error)
 {
     const char *name = *dataset->name ? dataset->name : "the array";
-    if (*descr == '[') {
-        et_fail(error, "%s has named fields", name);
-        return et_remedy(error,
-                         "save each on its own: numpy.savez(path, **{n: a[n] for n in a.dtype.names})");
-    }
-    if (strlen(descr) < 4 || !strchr("'\"", descr[0]) || !strchr("<>|=", descr[1]))
-        return refuse_header(dataset, error);
-    char order = descr[1], kind = descr[2];
-    if (kind == 'O') {
+    if (items->kind == 'O') {
         et_fail(error, "%s holds Python objects, which are pickled and cannot be read without running code",
                 name);
         return et_remedy(error,
                          "save ragged scores as flat values plus lengths and text with astype(str), or "
                          "load the file in Python and pass it to earlytok.convert");
     }
-    uint64_t size;
-    descr += 3;
-    if (!take_size(&descr, &size) || size > UINT32_MAX)
-        return refuse_header(dataset, error);
-    dataset->item_size = kind == 'U' ? 4 * size : size;
-    dataset->text_form = kind == 'U' ? ET_TEXT_UTF32 : ET_TEXT_PADDED;
-    dataset->is_swapped = order == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<');
-    if (kind == 'V' && size == 2)
+    dataset->item_size = items->item_size;
+    dataset->text_form = items->kind == 'U' ? ET_TEXT_UTF32 : ET_TEXT_PADDED;
+    dataset->is_swapped = items->order == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<');
+    if (items->kind == 'V' && items->item_size == 2)
         return et_dataset_take_as_bfloat16(dataset, error);
-    if (find_type(kind, size, &dataset->type))
+    if (find_type(items->kind, items->item_size, &dataset->type))
         return 0;
-    et_fail(error, "%s has the type %c%llu, which is neither a plain number nor text", name, kind,
-            (unsigned long long)size);
+    et_fail(error, "%s has the type %c%zu, which is neither a plain number nor text", name, items->kind,
+            dataset->item_size);
     return et_remedy(error, "save it as float16, float32, float64 or integers");
 }
 
-static int describe_shape(const char *text, et_dataset *dataset, et_error *error)
-{
-    uint64_t sizes[MOST_RANK];
-    int rank = 0;
-    if (*text++ != '(')
-        return refuse_header(dataset, error);
-    /* Python 2 wrote an L after a long integer. */
-    for (text += strspn(text, " "); *text != ')'; text += strspn(text, "L, "))
-        if (rank == MOST_RANK || !take_size(&text, &sizes[rank++]))
-            return refuse_header(dataset, error);
-    return et_dataset_set_shape(dataset, rank, sizes, error);
-}
-
-int et_npy_describe(const char *head, size_t head_size, uint64_t total_size, et_dataset *dataset,
-                    et_error *error)
+int et_npy_describe(const et_npy_header *header, uint64_t total_size, et_dataset *dataset, et_error *error)
 {
     static const et_storage fortran = {.load = load_fortran};
-    const uint8_t *bytes = (const uint8_t *)head;
-    if (head_size < MAGIC_SIZE + 6 || memcmp(head, magic, MAGIC_SIZE) != 0 || !bytes[6] || bytes[6] > 3)
-        return refuse_header(dataset, error);
-    size_t start = bytes[6] == 1 ? 10 : 12;
-    uint64_t length = 0;
-    for (size_t i = start; i-- > 8;)
-        length = length << 8 | bytes[i];
-    char header[ET_NPY_HEAD_SIZE] = "";
-    memcpy(header, head + start, ET_MIN(length, head_size - start));
-
-    const char *order = find_value(header, "fortran_order");
-    if (describe_items(find_value(header, "descr"), dataset, error) ||
-        describe_shape(find_value(header, "shape"), dataset, error))
+    if (header->member_count)
+        dataset->item_size = header->items.item_size;
+    else if (describe_items(&header->items, dataset, error))
         return -1;
-    if (*order != 'T' && *order != 'F')
-        return refuse_header(dataset, error);
-    if (*order == 'T' && dataset->rows > 1 && dataset->width > 1) {
+    if (et_dataset_set_shape(dataset, header->items.rank, header->items.sizes, error))
+        return -1;
+    if (header->is_fortran && dataset->rows > 1 && dataset->width > 1) {
         dataset->storage = &fortran;
         dataset->tile_rows = BAND_ROWS;
         dataset->tile_width = 1;
     }
 
-    dataset->offset = start + length;
+    dataset->offset = header->size;
     uint64_t size = dataset->offset + dataset->rows * dataset->width * dataset->item_size;
     if (size == total_size)
         return 0;
@@ -189,31 +129,79 @@ int et_npy_describe(const char *head, size_t head_size, uint64_t total_size, et_
                                        : "save each array in a file of its own, and give their folder");
 }
 
+int et_npy_list_members(const et_npy_header *header, et_span path, uint64_t tag, et_listing *listing,
+                        et_error *error)
+{
+    for (size_t i = 0; i < header->member_count; i++) {
+        et_npy_member member;
+        et_npy_find_member(header, i, &member);
+        char whole[PATH_MAX];
+        et_format_into(whole, sizeof whole, "%.*s%s%s", (int)path.length, path.at, path.length ? "/" : "",
+                       member.name);
+        if (et_listing_add(listing, whole, strlen(whole), tag + (i + 1) * ET_NPY_MEMBER_TAG, error))
+            return -1;
+    }
+    return 0;
+}
+
+int et_npy_pick_member(const et_npy_header *header, uint64_t tag, et_dataset *dataset, et_error *error)
+{
+    uint64_t number = tag / ET_NPY_MEMBER_TAG;
+    if (!number && !header->member_count)
+        return 0;
+    if (!number || number > header->member_count) {
+        et_fail(error, "'%s' holds records, but the first arrays in the file do not", dataset->name);
+        return et_remedy(error, "save each member of the records as an array of its own");
+    }
+    et_dataset *records = malloc(sizeof *records);
+    if (!records)
+        return et_fail_memory(error);
+    et_npy_member member;
+    et_npy_find_member(header, number - 1, &member);
+    *records = *dataset;
+    *dataset = (et_dataset){records->request, records->name, .offset = member.offset, .records = records,
+                            .repeats = 1};
+
+    uint64_t sizes[2 * ET_NPY_MOST_RANK];
+    memcpy(sizes, header->items.sizes, (size_t)header->items.rank * sizeof *sizes);
+    for (int axis = 0; axis < member.rank; axis++) {
+        sizes[header->items.rank + axis] = member.sizes[axis];
+        dataset->repeats *= member.sizes[axis];
+    }
+    if (describe_items(&member, dataset, error))
+        return -1;
+    return et_dataset_set_shape(dataset, header->items.rank + member.rank, sizes, error);
+}
+
 static bool recognises(const et_head *head)
 {
-    return head->size >= MAGIC_SIZE && !memcmp(head->bytes, magic, MAGIC_SIZE);
+    return et_span_starts_with((et_span){head->bytes, head->size}, ET_NPY_MAGIC);
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+static int list(void *state, et_listing *listing, et_error *error)
 {
-    (void)state, (void)input, (void)info;
-    return et_arrays_add(arrays, "", 0, 0, error);
-}
-
-static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
-{
-    (void)state, (void)tag;
+    et_npy_header *header = state;
     char head[ET_NPY_HEAD_SIZE];
-    size_t size = ET_MIN(sizeof head, dataset->input->size);
-    if (et_read_at(dataset->input, head, size, 0, error))
+    size_t size = ET_MIN(sizeof head, listing->request->input->size);
+    if (et_read_at(listing->request->input, head, size, 0, error) ||
+        et_npy_read_header(header, head, size, &(et_dataset){.name = ""}, error))
         return -1;
-    return et_npy_describe(head, size, dataset->input->size, dataset, error);
+    if (header->member_count)
+        return et_npy_list_members(header, (et_span){"", 0}, 0, listing, error);
+    return et_listing_add(listing, "", 0, 0, error);
 }
 
-static int open_npy(const et_input *input, et_info *info, void **reader, et_error *error)
+static int describe(void *header, uint64_t tag, et_dataset *dataset, et_error *error)
 {
-    static const et_container container = {"NumPy .npy", 0, list, describe, NULL};
-    return et_arrays_open(&container, input, info, reader, error);
+    if (et_npy_describe(header, dataset->request->input->size, dataset, error))
+        return -1;
+    return et_npy_pick_member(header, tag, dataset, error);
 }
 
-const et_format et_npy_format = {recognises, open_npy, et_arrays_cut, et_arrays_decode, et_arrays_close};
+static int open_npy(const et_request *request, et_offer *offer, void **reader, et_error *error)
+{
+    static const et_container container = {"NumPy .npy", sizeof(et_npy_header), list, describe, NULL};
+    return et_arrays_open(&container, request, offer, reader, error);
+}
+
+const et_format et_npy_format = ET_ARRAYS_FORMAT(recognises, open_npy);

@@ -2,7 +2,6 @@
 #include "base/library_lock.h"
 #include "formats/arrays/arrays.h"
 #include "formats/arrays/npy.h"
-#include "io/source.h"
 
 #include <errno.h>
 #include <isa-l/crc.h>
@@ -18,6 +17,7 @@ typedef struct archive {
     zip_t *zip;
     zip_error_t failure;
     uint64_t position;
+    et_npy_header header; /* of the member that was opened last */
 } archive;
 
 /* A deflated member, inflated from its start. */
@@ -121,7 +121,7 @@ static int load_rows(const et_dataset *dataset, et_rectangle part, char *out, si
 {
     (void)work;
     uint64_t offset = dataset->offset + (part.row * dataset->width + part.column) * dataset->item_size;
-    return inflate_at(dataset->input, dataset->state, offset, out, part.rows * stride, error);
+    return inflate_at(dataset->request->input, dataset->state, offset, out, part.rows * stride, error);
 }
 
 /* The part is the whole array. */
@@ -134,8 +134,8 @@ static int load_columns(const et_dataset *dataset, et_rectangle part, char *out,
         return et_fail_memory(error);
     for (uint64_t done = 0; done < part.columns; done += most) {
         et_rectangle shape = {.rows = part.rows, .columns = ET_MIN(most, part.columns - done)};
-        if (inflate_at(dataset->input, dataset->state, dataset->offset + done * column_bytes, work->plain.at,
-                       shape.columns * column_bytes, error))
+        if (inflate_at(dataset->request->input, dataset->state, dataset->offset + done * column_bytes,
+                       work->plain.at, shape.columns * column_bytes, error))
             return -1;
         et_npy_transpose(out + done * size, stride, work->plain.at, column_bytes, shape, size);
     }
@@ -148,23 +148,10 @@ static void free_stream(void *state)
     free(state);
 }
 
-static int describe_deflated(const zip_stat_t *entry, uint64_t start, et_dataset *dataset, et_error *error)
+static int describe_deflated(const zip_stat_t *entry, et_dataset *dataset, et_error *error)
 {
     static const et_storage rows = {.load = load_rows, .is_sequential = true};
     static const et_storage columns = {.load = load_columns, .is_sequential = true};
-    stream *member = malloc(sizeof *member);
-    if (!member)
-        return et_fail_memory(error);
-    *member = (stream){
-        .start = start, .packed_size = entry->comp_size, .size = entry->size, .checksum = entry->crc};
-    dataset->state = member;
-    dataset->free_state = free_stream;
-
-    char head[ET_NPY_HEAD_SIZE];
-    size_t size = ET_MIN(sizeof head, entry->size);
-    if (inflate_at(dataset->input, member, 0, head, size, error) ||
-        et_npy_describe(head, size, entry->size, dataset, error))
-        return -1;
     bool is_fortran = dataset->storage != NULL;
     dataset->storage = is_fortran ? &columns : &rows;
     dataset->tile_width = is_fortran ? dataset->width : BLOCK_BYTES / dataset->item_size;
@@ -194,37 +181,78 @@ static int verify_stored(const zip_stat_t *entry, uint64_t start, const et_input
     return checksum == entry->crc ? 0 : refuse_damage("a member has the wrong checksum", error);
 }
 
-static int describe_stored(const zip_stat_t *entry, uint64_t start, et_dataset *dataset, et_error *error)
+/* libzip does not tell where a member's bytes start, but reading the first of them shows it. */
+static int find_member(archive *file, uint64_t index, zip_stat_t *entry, uint64_t *start, et_error *error)
 {
-    char head[ET_NPY_HEAD_SIZE];
-    size_t size = ET_MIN(sizeof head, entry->comp_size);
-    if (et_read_at(dataset->input, head, size, start, error) ||
-        et_npy_describe(head, size, entry->comp_size, dataset, error) ||
-        verify_stored(entry, start, dataset->input, error))
-        return -1;
-    dataset->offset += start;
+    char first;
+    zip_file_t *member = zip_fopen_index(file->zip, index, ZIP_FL_COMPRESSED);
+    if (!member)
+        return refuse_damage(zip_strerror(file->zip), error);
+    bool is_found = zip_fread(member, &first, 1) == 1 && !zip_stat_index(file->zip, index, 0, entry);
+    *start = file->position - 1;
+    zip_fclose(member);
+    if (!is_found || entry->comp_size > file->input->size - *start)
+        return refuse_damage("a member is cut short", error);
     return 0;
+}
+
+static int inflate_head(const zip_stat_t *entry, uint64_t start, char *head, size_t size, et_dataset *dataset,
+                        et_error *error)
+{
+    if (entry->comp_method != ZIP_CM_DEFLATE) {
+        et_fail(error, "'%s' is compressed with ZIP method %d", dataset->name, entry->comp_method);
+        return et_remedy(error, "save it with numpy.savez or numpy.savez_compressed");
+    }
+    stream *member = malloc(sizeof *member);
+    if (!member)
+        return et_fail_memory(error);
+    *member = (stream){
+        .start = start, .packed_size = entry->comp_size, .size = entry->size, .checksum = entry->crc};
+    dataset->state = member;
+    dataset->free_state = free_stream;
+    return inflate_at(dataset->request->input, member, 0, head, size, error);
+}
+
+/* Reads a member's header into the archive's. A deflated member's stream becomes the dataset's state. */
+static int open_member(archive *file, uint64_t index, zip_stat_t *entry, uint64_t *start, et_dataset *dataset,
+                       et_error *error)
+{
+    if (find_member(file, index, entry, start, error))
+        return -1;
+    bool is_stored = entry->comp_method == ZIP_CM_STORE;
+    char head[ET_NPY_HEAD_SIZE];
+    size_t size = ET_MIN(sizeof head, is_stored ? entry->comp_size : entry->size);
+    int status = is_stored ? et_read_at(file->input, head, size, *start, error)
+                           : inflate_head(entry, *start, head, size, dataset, error);
+    return status ? -1 : et_npy_read_header(&file->header, head, size, dataset, error);
 }
 
 static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
 {
     archive *file = state;
-    /* libzip does not tell where a member's bytes start, but reading the first of them shows it. */
     zip_stat_t entry;
-    char first;
-    zip_file_t *member = zip_fopen_index(file->zip, tag, ZIP_FL_COMPRESSED);
-    bool is_found = member && zip_fread(member, &first, 1) == 1 && !zip_stat_index(file->zip, tag, 0, &entry);
-    uint64_t start = file->position - 1;
-    if (member)
-        zip_fclose(member);
-    if (!is_found || entry.comp_size > file->input->size - start)
-        return refuse_damage(member ? "a member is cut short" : zip_strerror(file->zip), error);
-    if (entry.comp_method == ZIP_CM_STORE)
-        return describe_stored(&entry, start, dataset, error);
-    if (entry.comp_method == ZIP_CM_DEFLATE)
-        return describe_deflated(&entry, start, dataset, error);
-    et_fail(error, "'%s' is compressed with ZIP method %d", dataset->name, entry.comp_method);
-    return et_remedy(error, "save it with numpy.savez or numpy.savez_compressed");
+    uint64_t start;
+    if (open_member(file, tag % ET_NPY_MEMBER_TAG, &entry, &start, dataset, error))
+        return -1;
+    bool is_stored = entry.comp_method == ZIP_CM_STORE;
+    if (et_npy_describe(&file->header, is_stored ? entry.comp_size : entry.size, dataset, error))
+        return -1;
+    if (is_stored ? verify_stored(&entry, start, file->input, error)
+                  : describe_deflated(&entry, dataset, error))
+        return -1;
+    dataset->offset += is_stored ? start : 0;
+    return et_npy_pick_member(&file->header, tag, dataset, error);
+}
+
+/* Leaves the member's header in the archive. A fault here is met again if the member is needed. */
+static bool holds_records(archive *file, uint64_t index, const et_request *request)
+{
+    zip_stat_t entry;
+    uint64_t start;
+    et_dataset dataset = {.request = request, .name = ""};
+    bool is_open = !open_member(file, index, &entry, &start, &dataset, &(et_error){0});
+    et_dataset_close(&dataset);
+    return is_open && file->header.member_count;
 }
 
 static int open_archive(archive *file, et_error *error)
@@ -250,14 +278,13 @@ static bool ends_with(const char *text, const char *ending)
     return length >= size && !strcmp(text + length - size, ending);
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+static int list(void *state, et_listing *listing, et_error *error)
 {
-    (void)info;
     archive *file = state;
-    file->input = input;
+    file->input = listing->request->input;
     if (open_archive(file, error))
         return -1;
-    bool has_arrays = false;
+    bool has_records = false;
     zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(file->zip, 0);
     for (zip_uint64_t i = 0; i < count; i++) {
         const char *name = zip_get_name(file->zip, i, ZIP_FL_ENC_RAW);
@@ -267,11 +294,15 @@ static int list(void *state, const et_input *input, et_arrays *arrays, et_info *
         }
         if (!name || !ends_with(name, ".npy") || !strncmp(name, "__MACOSX/", strlen("__MACOSX/")))
             continue;
-        has_arrays = true;
-        if (et_arrays_add(arrays, name, strlen(name) - strlen(".npy"), i, error))
+        et_span path = {name, strlen(name) - strlen(".npy")};
+        bool is_records = (has_records || listing->entries.count < ET_MOST_PEEKED) &&
+                          holds_records(file, i, listing->request);
+        has_records |= is_records;
+        if (is_records ? et_npy_list_members(&file->header, path, i, listing, error)
+                       : et_listing_add(listing, path.at, path.length, i, error))
             return -1;
     }
-    if (has_arrays || !count)
+    if (listing->entries.count || !count)
         return 0;
     if (zip_name_locate(file->zip, "mimetype", 0) >= 0 ||
         zip_name_locate(file->zip, "[Content_Types].xml", 0) >= 0) {
@@ -294,10 +325,10 @@ static bool recognises(const et_head *head)
     return head->size >= 4 && (!memcmp(head->bytes, "PK\3\4", 4) || !memcmp(head->bytes, "PK\5\6", 4));
 }
 
-static int open_npz(const et_input *input, et_info *info, void **reader, et_error *error)
+static int open_npz(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
     static const et_container container = {"NumPy .npz", sizeof(archive), list, describe, close_archive};
-    return et_arrays_open(&container, input, info, reader, error);
+    return et_arrays_open(&container, request, offer, reader, error);
 }
 
-const et_format et_npz_format = {recognises, open_npz, et_arrays_cut, et_arrays_decode, et_arrays_close};
+const et_format et_npz_format = ET_ARRAYS_FORMAT(recognises, open_npz);

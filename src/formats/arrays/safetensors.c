@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "formats/arrays/arrays.h"
 #include "formats/json/tree.h"
-#include "io/source.h"
 
 #include <stdlib.h>
 
@@ -68,7 +67,8 @@ static void copy_text(et_json_tree *tree, const et_json_node *scalar, char text[
     et_format_into(text, ET_NAME_SIZE, "%.*s", (int)ET_MIN(string.length, ET_NAME_SIZE), string.at);
 }
 
-static int read_metadata(et_json_tree *tree, const et_json_node *object, et_arrays *arrays, et_error *error)
+static int read_metadata(et_json_tree *tree, const et_json_node *object, const et_request *request,
+                         et_error *error)
 {
     ET_JSON_EACH (item, object) {
         char key[ET_NAME_SIZE], value[ET_NAME_SIZE];
@@ -76,22 +76,22 @@ static int read_metadata(et_json_tree *tree, const et_json_node *object, et_arra
             continue;
         copy_text(tree, et_json_key(item), key);
         copy_text(tree, item, value);
-        if (et_arrays_note(arrays, key, value, error))
+        if (request->take_attribute(request->self, key, value, error))
             return -1;
     }
     return 0;
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+static int list(void *state, et_listing *listing, et_error *error)
 {
-    (void)info;
+    const et_input *input = listing->request->input;
     tensors *file = state;
     if (read_header(file, input, error))
         return -1;
     et_json_tree *tree = &file->tree;
     const et_json_node *root = et_json_first(tree->nodes.at),
                        *notes = et_json_member(tree, root, "__metadata__");
-    if (et_json_is(notes, ET_JSON_OBJECT) && read_metadata(tree, notes, arrays, error))
+    if (et_json_is(notes, ET_JSON_OBJECT) && read_metadata(tree, notes, listing->request, error))
         return -1;
     ET_JSON_EACH (item, root) {
         if (item == notes)
@@ -102,7 +102,7 @@ static int list(void *state, const et_input *input, et_arrays *arrays, et_info *
         if ((uint64_t)end > input->size - file->data_offset)
             return refuse_damage("it ends before its last tensor does", error);
         et_json_string name = et_json_text(tree, et_json_key(item));
-        if (et_arrays_add(arrays, name.at, name.length, (uint64_t)(item - tree->nodes.at), error))
+        if (et_listing_add(listing, name.at, name.length, (uint64_t)(item - tree->nodes.at), error))
             return -1;
     }
     return 0;
@@ -169,11 +169,10 @@ static void close_tensors(void *state)
     free(file->header.at);
 }
 
-static int open_tensors(const et_input *input, et_info *info, void **reader, et_error *error)
+static int open_tensors(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
     static const et_container container = {"safetensors", sizeof(tensors), list, describe, close_tensors};
-    return et_arrays_open(&container, input, info, reader, error);
+    return et_arrays_open(&container, request, offer, reader, error);
 }
 
-const et_format et_safetensors_format = {recognises, open_tensors, et_arrays_cut, et_arrays_decode,
-                                         et_arrays_close};
+const et_format et_safetensors_format = ET_ARRAYS_FORMAT(recognises, open_tensors);

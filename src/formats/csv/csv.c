@@ -1,71 +1,95 @@
-/* CSV and TSV: a row a score. */
-#include "formats/csv/scores.h"
-#include "scores/choice.h"
-#include "scores/remembered.h"
+/* CSV and TSV: a header, and then a table with a cell in each row. */
+#include "base/text.h"
+#include "formats/csv/decode.h"
+#include "formats/native.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
-/* Learns from the first rows how numbers and tokens are written. */
-static int sample_row(void *context, const et_csv_row *row)
+/* A look at the first rows. */
+typedef struct sample {
+    const et_request *request;
+    et_csv_file *file;
+    et_candidate *columns;
+    ET_VECTOR(size_t) watched; /* the columns whose types matter */
+    size_t lead, metadata_column;
+    et_error *error;
+    bool has_failed;
+} sample;
+
+static void visit_sample(sample *self, int (*visit)(void *context, const et_csv_row *row))
 {
-    et_csv_scores *reader = context;
-    if (row->count < reader->table.names.count || !et_span_is_numeral(row->cells[reader->value_column]))
-        return 0;
-    et_span value = row->cells[reader->value_column];
-    while (!reader->point && value.length--)
-        if (value.at[value.length] == ',' || value.at[value.length] == '.')
-            reader->point = value.at[value.length];
-    int token = reader->column[ET_FIELD_TOKEN];
-    double id = 0;
-    if (token >= 0 && !et_span_number(row->cells[token], '.', &id))
-        reader->has_token_text = true;
-    return reader->point && (token < 0 || reader->has_token_text);
+    const et_csv_table *table = &self->file->table;
+    et_error ignored; /* decoding will meet the same fault, and place it */
+    et_csv_split(&(et_csv_splitter){.dialect = table->dialect, .handle = visit, .context = self},
+                 table->sample, &ignored);
 }
 
-typedef struct recollection {
-    size_t column;
-    et_info *info;
-    et_error *error;
-    int status;
-} recollection;
-
-static int recall_row(void *context, const et_csv_row *row)
+static void unescape(et_span span, char text[ET_NAME_SIZE])
 {
-    recollection *found = context;
-    if (found->column < row->count)
-        found->status = et_recall_cell(found->info, et_span_trim(row->cells[found->column]), found->error);
+    size_t length = 0;
+    for (size_t i = 0; i < span.length && length + 1 < ET_NAME_SIZE; i++) {
+        const char *at = span.at + i;
+        bool is_escape = *at == '%' && i + 2 < span.length && isxdigit((unsigned char)at[1]) &&
+                         isxdigit((unsigned char)at[2]);
+        text[length++] = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
+        i += is_escape ? 2 : 0;
+    }
+    text[length] = '\0';
+}
+
+static int offer_metadata(void *context, const et_csv_row *row)
+{
+    sample *self = context;
+    if (self->metadata_column >= row->count)
+        return 1;
+    for (et_span query = et_span_trim(row->cells[self->metadata_column]);
+         query.length && !self->has_failed;) {
+        et_span item = et_take_field(&query, '&');
+        char key[ET_NAME_SIZE], text[ET_NAME_SIZE];
+        unescape(et_take_field(&item, '='), key);
+        unescape(item, text);
+        self->has_failed = self->request->take_attribute(self->request->self, key, text, self->error);
+    }
     return 1;
 }
 
-static int recall_metadata(const et_csv_table *table, et_info *info, et_error *error)
+/* Learns how numbers are written, and which columns hold text. */
+static int study_row(void *context, const et_csv_row *row)
 {
-    recollection found = {.info = info, .error = error};
-    while (found.column < table->names.count &&
-           strcmp(table->names.at[found.column], ET_METADATA_COLUMN) != 0)
-        found.column++;
-    if (found.column == table->names.count)
+    sample *self = context;
+    if (row->count < self->file->table.names.count || !et_span_is_numeral(row->cells[self->lead]))
         return 0;
-    et_error ignored;
-    et_csv_splitter splitter = {.dialect = table->dialect, .handle = recall_row, .context = &found};
-    et_csv_split(&splitter, table->sample, &ignored);
-    return found.status;
+    if (!self->file->point)
+        self->file->point = et_span_point(row->cells[self->lead]);
+    for (size_t i = 0; i < self->watched.count; i++) {
+        et_candidate *column = &self->columns[self->watched.at[i]];
+        et_span cell = row->cells[self->watched.at[i]];
+        double value;
+        if (!et_span_number(cell, '.', &value))
+            column->type = ET_STRING;
+        if (!column->is_mixed)
+            column->is_mixed =
+                et_span_is_numeral(cell) || et_span_is_one_of(et_span_trim(cell), "true false");
+    }
+    return self->file->point && !self->watched.count;
 }
 
-static bool names_scores(const char *name, const void *keys)
+static bool could_lead(const char *name, const void *context)
 {
-    return et_names_value(name, keys);
+    const et_request *request = context;
+    return request->classify(request->self, name) == ET_NAME_LEADS;
 }
 
-/* A bare nll or logprob key takes a lone column of any name. That name must not be a damaged first score, or
- * a title above several columns. */
-static int check_lone_name(const et_csv_table *table, const et_keys *keys, et_error *error)
+/* A lone column of any name may be chosen to lead. That name must not be a damaged first number, or a title
+ * above several columns. */
+static int check_lone_name(const et_csv_table *table, const et_request *request, et_error *error)
 {
     const char *name = table->names.at[0];
-    if (table->names.count > 1 || et_names_value(name, keys))
+    if (table->names.count > 1 || could_lead(name, request))
         return 0;
-    bool starts_as_name = (*name >= 'a' && *name <= 'z') || (*name >= 'A' && *name <= 'Z');
+    bool starts_as_name = et_lower_case(*name) >= 'a' && et_lower_case(*name) <= 'z';
     const char *point = strchr(name, '.');
     if (table->dialect.columns == 1 && starts_as_name && !(point && et_is_digit(point[1])))
         return 0;
@@ -74,89 +98,83 @@ static int check_lone_name(const et_csv_table *table, const et_keys *keys, et_er
     return et_remedy(error, "correct it, or put # and a space before it if it is a title");
 }
 
-/* A row that a mask hides leaves no trace, so the rows after it could not be counted into place. */
-static bool counts_rows(const et_keys *keys, const et_info *info)
+static int list_columns(sample *self)
 {
-    return keys->metadata.window && !info->has[ET_FIELD_POS] && !info->has[ET_FIELD_CONTEXT];
-}
-
-static void take_labels_as_mask(et_csv_scores *reader, const et_keys *keys, const et_info *info)
-{
-    if (keys->field_given[ET_FIELD_LOSS_MASK] || info->has[ET_FIELD_LOSS_MASK])
-        return;
-    reader->counts_rows = counts_rows(keys, info);
-    for (size_t i = 0; i < reader->table.names.count; i++)
-        if (strcasecmp(reader->table.names.at[i], "labels") == 0) {
-            reader->column[ET_FIELD_LOSS_MASK] = (int)i;
-            reader->mask_is_labels = true;
+    const et_csv_table *table = &self->file->table;
+    for (size_t i = 0; i < table->names.count; i++) {
+        const char *name = table->names.at[i];
+        self->columns[i] = (et_candidate){name, name, ET_FLOAT64, .extents = ET_PER_CELL};
+        bool is_known = self->request->classify(self->request->self, name) == ET_NAME_KNOWN;
+        if (is_known && !et_push(&self->watched, i))
+            return et_fail_memory(self->error);
+        if (strcmp(name, ET_METADATA_COLUMN) == 0) {
+            self->metadata_column = i;
+            visit_sample(self, offer_metadata);
         }
+    }
+    return self->has_failed ? -1 : 0;
 }
 
-static int check_masks(const et_keys *keys, const et_info *info, et_error *error)
+static int offer_columns(sample *self, const et_offer *offer)
 {
-    et_field mask = info->has[ET_FIELD_LOSS_MASK] ? ET_FIELD_LOSS_MASK : ET_FIELD_MASK;
-    if (!info->has[mask] || !counts_rows(keys, info))
-        return 0;
-    et_fail(error, "column '%s' hides tokens, and no column says where the others are", info->source[mask]);
-    return et_remedy(error, "add a pos or context column");
-}
-
-static int check_packing(const et_info *info, et_error *error)
-{
-    if (!info->has[ET_FIELD_POSITION_IDS] || info->has[ET_FIELD_DOC])
-        return 0;
-    et_fail(error, "column '%s' may pack several documents, and no column names them",
-            info->source[ET_FIELD_POSITION_IDS]);
-    return et_remedy(error, "add a doc column, or position_ids=none if the rows are one document");
-}
-
-static int open_csv(const et_input *input, et_info *info, void **opened, et_error *error)
-{
-    et_csv_scores *reader = *opened = calloc(1, sizeof *reader);
-    if (!reader)
-        return et_fail_memory(error);
-    et_csv_table *table = &reader->table;
-    if (et_csv_open(table, input, names_scores, input->keys, error))
+    const et_request *request = self->request;
+    et_csv_file *file = self->file;
+    et_candidates columns = {self->columns, file->table.names.count};
+    et_lead lead;
+    if (list_columns(self) || request->choose_lead(request->self, offer, columns, &lead, self->error))
         return -1;
-    reader->value_column = et_choose_fields((const char *const *)table->names.at, table->names.count,
-                                            input->keys, reader->column, info, error);
-    if (reader->value_column < 0 || check_lone_name(table, input->keys, error) ||
-        check_masks(input->keys, info, error) || check_packing(info, error) ||
-        recall_metadata(table, info, error))
+    if (check_lone_name(&file->table, request, self->error))
         return -1;
-    take_labels_as_mask(reader, input->keys, info);
-    info->has[ET_FIELD_START] = info->has[ET_FIELD_LENGTH] = info->has[ET_FIELD_POSITION_IDS] = false;
-
-    et_error ignored; /* decoding will meet the same fault, and place it */
-    et_csv_splitter splitter = {.dialect = table->dialect, .handle = sample_row, .context = reader};
-    et_csv_split(&splitter, table->sample, &ignored);
-    if (!reader->point)
-        reader->point = '.';
-
-    info->format = table->dialect.delimiter == '\t' && table->dialect.columns > 1 ? "TSV" : "CSV";
-    info->layout = ET_LAYOUT_TABLE;
-    info->gives_context = info->has[ET_FIELD_CONTEXT];
-    info->has_token_text = reader->has_token_text;
-    info->row_word = "line";
-    info->rows_before = table->lines_before;
+    self->lead = (size_t)lead.column;
+    visit_sample(self, study_row);
+    if (request->choose_rest(request->self, offer, columns, &file->choice, self->error))
+        return -1;
+    if (!file->point)
+        file->point = '.';
+    file->id_column = ET_NO_COLUMN;
+    for (size_t slot = 0; slot < ET_SLOTS; slot++)
+        if (file->choice.slots[slot].use == ET_USE_AS_ID)
+            file->id_column = file->choice.slots[slot].column;
     return 0;
 }
 
-static int cut_csv(void *reader, et_piece *piece, et_error *error)
+static int open_csv(const et_request *request, et_offer *offer, void **opened, et_error *error)
 {
-    return et_csv_cut(&((et_csv_scores *)reader)->table, piece, error);
+    et_csv_file *file = *opened = calloc(1, sizeof *file);
+    if (!file)
+        return et_fail_memory(error);
+    const et_csv_table *table = &file->table;
+    if (et_csv_open(&file->table, request->input, could_lead, request, error))
+        return -1;
+    *offer =
+        (et_offer){.format = table->dialect.delimiter == '\t' && table->dialect.columns > 1 ? "TSV" : "CSV",
+                   .structure = ET_STRUCTURE_TABLE,
+                   .is_untyped = true,
+                   .seeks_slowly = et_source_is_compressed(table->source),
+                   .row_word = "line",
+                   .rows_before = table->lines_before};
+    sample first_rows = {request, file, calloc(table->names.count, sizeof(et_candidate)), .error = error};
+    int status = first_rows.columns ? offer_columns(&first_rows, offer) : et_fail_memory(error);
+    free(first_rows.columns);
+    free(first_rows.watched.at);
+    return status;
 }
 
-static void close_csv(void *reader)
+static int cut_csv(void *opened, size_t size, et_piece *piece, et_error *error)
 {
-    et_csv_close(&((et_csv_scores *)reader)->table);
-    free(reader);
+    return et_csv_cut(&((et_csv_file *)opened)->table, size * ET_BYTES_A_CELL, piece, error);
 }
 
-static bool takes_anything(const et_head *head)
+static int seek_csv(void *opened, const et_cursor *start, et_error *error)
 {
-    (void)head;
-    return true;
+    et_csv_table *table = &((et_csv_file *)opened)->table;
+    return et_source_seek(table->source, start ? start->offset : table->rows_offset, error);
 }
 
-const et_format et_csv_format = {takes_anything, open_csv, cut_csv, et_csv_decode, close_csv};
+static void close_csv(void *opened)
+{
+    et_csv_close(&((et_csv_file *)opened)->table);
+    free(opened);
+}
+
+const et_format et_csv_format = {NULL, open_csv, cut_csv, et_csv_decode, seek_csv, close_csv};

@@ -3,7 +3,7 @@
 #include "base/kernels.h"
 #include "base/system.h"
 #include "formats/csv/index.h"
-#include "io/source.h"
+#include "formats/text.h"
 
 #include <csv.h>
 #include <stdlib.h>

@@ -204,6 +204,7 @@ static int adopt_header(et_csv_table *table, const candidate *header, et_error *
         et_csv_split(&splitter, header->text, error) ||
         !et_source_unread(table->source, header->below.at, header->below.length))
         return et_fail_memory(error);
+    table->rows_offset = et_source_tell(table->source);
     return 0;
 }
 
@@ -216,9 +217,9 @@ static size_t whole_lines_of_any_kind(const void *context, const char *text, siz
 
 static int read_start(et_csv_table *table, et_error *error)
 {
-    et_cutter cutter = {whole_lines_of_any_kind, NULL, SAMPLE_BYTES, "row", ET_CSV_LONGEST_ROW};
+    et_cutter cutter = {whole_lines_of_any_kind, NULL, "row", ET_CSV_LONGEST_ROW};
     et_piece piece = {0};
-    int status = et_source_cut(table->source, &cutter, &piece, error);
+    int status = et_cut_text(table->source, &cutter, SAMPLE_BYTES, &piece, error);
     table->start = piece.bytes;
     if (status < 0)
         return -1;
@@ -235,7 +236,7 @@ static int read_start(et_csv_table *table, et_error *error)
 int et_csv_open(et_csv_table *table, const et_input *input, et_csv_knows_name *knows, const void *context,
                 et_error *error)
 {
-    *table = (et_csv_table){.source = et_source_open(input, error), .piece_bytes = 8 * input->piece_size};
+    *table = (et_csv_table){.source = et_source_open(input, error)};
     if (!table->source || read_start(table, error))
         return -1;
     search s = {knows, context, NULL};
@@ -263,10 +264,10 @@ static size_t most_whole_rows(const void *dialect, const char *text, size_t size
     return whole ? whole : et_csv_whole_rows(dialect, text, size);
 }
 
-int et_csv_cut(et_csv_table *table, et_piece *piece, et_error *error)
+int et_csv_cut(et_csv_table *table, size_t size, et_piece *piece, et_error *error)
 {
-    et_cutter cutter = {most_whole_rows, &table->dialect, table->piece_bytes, "row", ET_CSV_LONGEST_ROW};
-    return et_source_cut(table->source, &cutter, piece, error);
+    et_cutter cutter = {most_whole_rows, &table->dialect, "row", ET_CSV_LONGEST_ROW};
+    return et_cut_text(table->source, &cutter, size, piece, error);
 }
 
 static bool repeats_header(const et_csv_table *table, const et_csv_row *row)

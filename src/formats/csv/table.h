@@ -3,7 +3,7 @@
 #define ET_FORMATS_CSV_TABLE_H
 
 #include "formats/csv/split.h"
-#include "io/source.h"
+#include "formats/text.h"
 
 typedef struct et_csv_table {
     et_csv_dialect dialect;
@@ -12,7 +12,7 @@ typedef struct et_csv_table {
     et_bytes start;          /* of the file */
     et_span sample;          /* the first rows, inside start */
     et_source *source;
-    size_t piece_bytes;
+    uint64_t rows_offset; /* in the source */
 } et_csv_table;
 
 /* Whether a row that has this name among its cells may be the header. */
@@ -23,8 +23,8 @@ typedef bool et_csv_knows_name(const char *name, const void *context);
 int et_csv_open(et_csv_table *table, const et_input *input, et_csv_knows_name *knows, const void *context,
                 et_error *error);
 
-/* As et_source_cut. The pieces hold whole rows, from the one after the header, for et_csv_split. */
-int et_csv_cut(et_csv_table *table, et_piece *piece, et_error *error);
+/* As et_cut_text. The pieces hold whole rows, from the one after the header, for et_csv_split. */
+int et_csv_cut(et_csv_table *table, size_t size, et_piece *piece, et_error *error);
 
 /* 1 if a row is data, 0 if it is a comment or the header again, and -1 if it has the wrong number of cells.
  * A row of dialect.columns cells with numbers where they belong need not be checked. */

@@ -1,19 +1,17 @@
 /* The log of fairseq-eval-lm --output-word-probs: a line for each block of one stream of tokens. */
 #include "base/system.h"
 #include "formats/fairseq/log.h"
-#include "scores/choice.h"
+#include "formats/fixed.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { PENDING_VALUES = 256 };
+static const et_fixed_column columns[] = {{"logprob", ET_FLOAT64}, {"token", ET_STRING}, {"pos", ET_INT64}};
 
 typedef struct fairseq_reader {
-    const et_input *input;
     et_source *source;
+    uint64_t first_offset;
     et_log log;
-    int64_t overlap; /* -1 if unknown */
+    et_fixed_columns columns;
 } fairseq_reader;
 
 static bool recognises_fairseq(const et_head *head)
@@ -31,125 +29,122 @@ static bool recognises_fairseq(const et_head *head)
     return false;
 }
 
-/* The context that each block carries: from overlap=, the log's configuration, or what window= leaves. */
-static int find_overlap(fairseq_reader *reader, const et_keys *keys, et_error *error)
+/* The lines do not show the context that blocks carry. These are the clues to it. */
+static int offer_attributes(const et_log *log, const et_request *request, et_error *error)
 {
-    const et_log *log = &reader->log;
-    if (keys->overlap >= 0 && log->context_window >= 0 && keys->overlap != log->context_window) {
-        et_fail(error, "overlap=%" PRId64 " contradicts the log's context_window of %" PRId64, keys->overlap,
-                log->context_window);
-        return et_remedy(error, "leave overlap= out");
-    }
-    reader->overlap = ET_MAX(keys->overlap, log->context_window);
-    int64_t window = keys->metadata.window;
-    if (reader->overlap < 0 && window) {
-        bool are_even = log->tokens > (log->block_count - 1) * log->longest;
-        int64_t stride = keys->metadata.stride ? keys->metadata.stride : log->longest;
-        if (!are_even || stride > window || (log->block_count > 1 && stride != log->longest)) {
-            et_fail(error, "window= does not settle what context these blocks carry");
-            return et_remedy(error, "give fairseq's --context-window as overlap=");
-        }
-        reader->overlap = window - stride;
-    }
-    if (reader->overlap + log->longest >= ET_MOST_CONTEXT && window != ET_WINDOW_FULL)
-        return et_fail(error, "the context is beyond the limit of %" PRId64, ET_MOST_CONTEXT);
+    const struct {
+        const char *key;
+        int64_t number;
+    } attributes[] = {{"context_window", log->context_window},
+                      {"add_bos_token", log->adds_bos},
+                      {"blocks", log->block_count},
+                      {"longest_block", log->longest},
+                      {"tokens", log->tokens}};
+    for (size_t i = 0; i < ET_LENGTH(attributes); i++)
+        if (attributes[i].number >= 0 &&
+            et_offer_number(request, attributes[i].key, attributes[i].number, error))
+            return -1;
     return 0;
 }
 
-static int open_fairseq(const et_input *input, et_info *info, void **opened, et_error *error)
+static int open_fairseq(const et_request *request, et_offer *offer, void **opened, et_error *error)
 {
     fairseq_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return et_fail_memory(error);
-    reader->input = input;
-    int chosen[ET_FIELDS];
-    if (et_log_survey(&reader->log, input, error) || find_overlap(reader, input->keys, error) ||
-        et_choose_fields((const char *[]){"logprob", "token", "pos"}, 3, input->keys, chosen, info, error) <
-            0)
+    if (et_log_survey(&reader->log, request->input, error) || offer_attributes(&reader->log, request, error))
         return -1;
-    info->format = "fairseq log";
-    info->layout = ET_LAYOUT_TABLE;
-    info->preset = ET_PRESET_FAIRSEQ;
-    info->gives_context = reader->overlap >= 0;
-    info->has_token_text = true;
-    info->row_word = "line";
-    info->context_remedy =
-        "a fairseq log does not show the context that blocks carry: give --context-window as "
-        "overlap= (overlap=0 if it was not set)";
+    reader->source = et_source_open(request->input, error);
+    if (!reader->source)
+        return -1;
+    reader->first_offset = et_source_tell(reader->source);
+    *offer = (et_offer){.format = "fairseq log",
+                        .producer = "fairseq",
+                        .structure = ET_STRUCTURE_LISTS,
+                        .seeks_slowly = et_source_is_compressed(reader->source),
+                        .row_word = "line"};
     if (reader->log.has_gaps)
-        info->note =
+        offer->note =
             "The log lacks some blocks, as after a run on several GPUs or shards. They are taken to be "
             "full. Any context that such a run carries comes from the wrong text.";
-    reader->source = et_source_open(input, error);
-    return reader->source ? 0 : -1;
+    reader->columns = (et_fixed_columns){.at = columns, .count = ET_LENGTH(columns)};
+    return et_offer_fixed(&reader->columns, request, offer, error);
 }
 
-static int cut_fairseq(void *opened, et_piece *piece, et_error *error)
+static int cut_fairseq(void *opened, size_t size, et_piece *piece, et_error *error)
+{
+    return et_log_cut(((fairseq_reader *)opened)->source, size, piece, error);
+}
+
+static int seek_fairseq(void *opened, const et_cursor *start, et_error *error)
 {
     fairseq_reader *reader = opened;
-    return et_log_cut(reader->source, reader->input, piece, error);
+    return et_source_seek(reader->source, start ? start->offset : reader->first_offset, error);
 }
 
-static bool add_entries(et_batch *batch, const double *values, const et_span *words, size_t count)
+/* The columns of one line. */
+typedef struct entries {
+    et_doubles logprobs;
+    ET_VECTOR(et_span) words;
+    et_integers positions;
+} entries;
+
+static void release_entries(void *memory)
 {
-    size_t first = batch->loss.count;
-    if (!et_batch_add_values(batch, values, ET_FLOAT64, count))
-        return false;
-    for (size_t i = 0; i < count && batch->fields; i++) {
-        if (et_has_field(batch->fields, ET_FIELD_TOKEN))
-            ((uint32_t *)batch->carried[ET_FIELD_TOKEN].at)[first + i] =
-                et_token_code(words[i].at, words[i].length);
-        if (et_has_field(batch->fields, ET_FIELD_TOKEN_TEXT) &&
-            !et_batch_add_text(batch, words[i].at, words[i].length,
-                               &((uint32_t *)batch->carried[ET_FIELD_TOKEN_TEXT].at)[first + i]))
-            return false;
+    entries *block = memory;
+    free(block->logprobs.at);
+    free(block->words.at);
+    free(block->positions.at);
+}
+
+static int refuse_change(et_error *error)
+{
+    return et_fail(error, "the log changed while it was being read");
+}
+
+/* Returns how many entries the line has, or -1. */
+static int64_t read_block(const et_log *log, et_log_line line, entries *block, et_error *error)
+{
+    const et_log_blocks *range = et_log_find(log, line.block);
+    if (!range)
+        return refuse_change(error);
+    size_t count = (size_t)range->length;
+    if (!et_reserve(&block->logprobs, count) || !et_reserve(&block->words, count) ||
+        !et_reserve(&block->positions, count))
+        return et_fail_memory(error);
+    int64_t tokens_before = range->start + (line.block - range->first) * range->length;
+    for (size_t i = 0; i < count; i++) {
+        if (!line.entries.at)
+            return refuse_change(error);
+        if (!et_log_next_entry(&line.entries, &block->words.at[i], &block->logprobs.at[i])) {
+            et_fail(error, "'%.*s' is not a word and its score", ET_SHOW_SPAN(block->words.at[i]));
+            return et_remedy(error, "the log may be cut short, or mixed with other output");
+        }
+        block->positions.at[i] = tokens_before + (int64_t)i + 1;
     }
-    return true;
+    return line.entries.at ? refuse_change(error) : range->length;
 }
 
-static int decode_entries(et_span entries, et_batch *batch, et_error *error)
+static int decode_fairseq(const void *opened, et_piece *piece, const et_sink *sink, et_error *error)
 {
-    double values[PENDING_VALUES];
-    et_span words[PENDING_VALUES];
-    while (entries.at) {
-        size_t count = 0;
-        for (; entries.at && count < PENDING_VALUES; count++)
-            if (!et_log_next_entry(&entries, &words[count], &values[count])) {
-                et_fail(error, "'%.*s' is not a word and its score", ET_SHOW_SPAN(words[count]));
-                return et_remedy(error, "the log may be cut short, or mixed with other output");
-            }
-        if (!add_entries(batch, values, words, count))
-            return et_fail_memory(error);
-    }
-    return 0;
-}
-
-static int decode_block(const fairseq_reader *reader, const et_log_line *line, et_batch *batch,
-                        et_error *error)
-{
-    size_t first = batch->loss.count;
-    if (decode_entries(line->entries, batch, error))
-        return -1;
-    const et_log_blocks *blocks = et_log_find(&reader->log, line->block);
-    if (!blocks || (size_t)blocks->length != batch->loss.count - first)
-        return et_fail(error, "the log changed while it was being read");
-    int64_t start = blocks->start + (line->block - blocks->first) * blocks->length;
-    int64_t context = reader->overlap < 0 ? 0 : ET_MIN(reader->overlap, start) + 1 + reader->log.adds_bos;
-    et_strip run = {.pos = start + 1,
-                    .context = (uint32_t)context,
-                    .first = (uint32_t)first,
-                    .count = (uint32_t)blocks->length,
-                    .doc = ET_NO_LABEL,
-                    .group = ET_NO_LABEL,
-                    .step = 1};
-    return et_batch_add_strip(batch, run) ? 0 : et_fail_memory(error);
-}
-
-static int decode_fairseq(const void *reader, et_piece *piece, et_batch *batch, et_error *error)
-{
-    for (et_span text = {piece->bytes.at, piece->bytes.count}; text.length; batch->row++) {
+    const fairseq_reader *reader = opened;
+    entries *block = et_piece_scratch(piece, sizeof *block, release_entries);
+    if (!block)
+        return et_fail_memory(error);
+    et_chunk chunk = {.list_count = 1};
+    piece->rows = 0;
+    for (et_span text = et_piece_text(piece); text.length; piece->rows++) {
         et_log_line line = et_log_read_line(et_take_line(&text, '\n'));
-        if (line.block >= 0 && decode_block(reader, &line, batch, error))
+        if (line.block < 0)
+            continue;
+        int64_t count = read_block(&reader->log, line, block, error);
+        if (count < 0)
+            return -1;
+        chunk.cell_count = (size_t)count;
+        chunk.row = piece->rows;
+        et_fill_fixed(&reader->columns,
+                      (const void *[]){block->logprobs.at, block->words.at, block->positions.at}, &chunk);
+        if (sink->take(sink->self, &chunk, error))
             return -1;
     }
     return 0;
@@ -163,5 +158,5 @@ static void close_fairseq(void *opened)
     free(reader);
 }
 
-const et_format et_fairseq_format = {recognises_fairseq, open_fairseq, cut_fairseq, decode_fairseq,
-                                     close_fairseq};
+const et_format et_fairseq_format = {recognises_fairseq, open_fairseq, cut_fairseq,
+                                     decode_fairseq,     seek_fairseq, close_fairseq};

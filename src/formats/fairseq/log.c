@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_LINE = 64 << 20, MOST_STRETCHES = 1 << 22 };
+enum { SURVEYED_AT_ONCE = 1 << 16, LONGEST_LINE = 64 << 20, MOST_RANGES = 1 << 22 };
 
 /* The text after the first occurrence of marker. Its `at` is NULL if there is none. */
 static et_span after_marker(et_span text, const char *marker)
@@ -23,7 +23,7 @@ static et_span after_marker(et_span text, const char *marker)
 static int64_t take_count(et_span *text)
 {
     int64_t count = -1;
-    for (; text->length && count <= ET_MOST_POS; text->at++, text->length--) {
+    for (; text->length && count <= ET_MOST_CELLS; text->at++, text->length--) {
         if (et_is_digit(*text->at))
             count = ET_MAX(count, 0) * 10 + (*text->at - '0');
         else if (*text->at != ',' || text->length < 2 || !et_is_digit(text->at[1]))
@@ -148,9 +148,8 @@ static int add_block(et_log *log, int64_t block, int64_t length, et_error *error
         last->count++;
         return 0;
     }
-    if (log->blocks.count == MOST_STRETCHES) {
-        et_fail(error, "more blocks are out of order or of uneven length than the limit of %d",
-                MOST_STRETCHES);
+    if (log->blocks.count == MOST_RANGES) {
+        et_fail(error, "more blocks are out of order or of uneven length than the limit of %d", MOST_RANGES);
         return et_remedy(error, "evaluate the text in parts");
     }
     return et_push(&log->blocks, (et_log_blocks){block, 1, length, 0}) ? 0 : et_fail_memory(error);
@@ -158,7 +157,7 @@ static int add_block(et_log *log, int64_t block, int64_t length, et_error *error
 
 static int survey_piece(et_log *log, const et_piece *piece, et_error *error)
 {
-    for (et_span text = {piece->bytes.at, piece->bytes.count}; text.length;) {
+    for (et_span text = et_piece_text(piece); text.length;) {
         et_log_line line = et_log_read_line(et_take_line(&text, '\n'));
         if (line.block < 0)
             read_statements(log, &line);
@@ -195,9 +194,9 @@ static int place_blocks(et_log *log, et_error *error)
         blocks->start = start + (blocks->first - next) * log->longest;
         next = blocks->first + blocks->count;
         start = blocks->start + blocks->count * blocks->length;
-        if (start > ET_MOST_POS)
+        if (start > ET_MOST_CELLS)
             return et_fail(error, "block %" PRId64 " lies beyond the limit of %" PRId64 " tokens", next - 1,
-                           ET_MOST_POS);
+                           ET_MOST_CELLS);
     }
     return 0;
 }
@@ -227,10 +226,10 @@ static int check_counts(const et_log *log, et_error *error)
     return 0;
 }
 
-int et_log_cut(et_source *source, const et_input *input, et_piece *piece, et_error *error)
+int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error)
 {
-    et_cutter cutter = {et_whole_lines, "\n", 8 * input->piece_size, "line", LONGEST_LINE};
-    return et_source_cut(source, &cutter, piece, error);
+    et_cutter cutter = {et_whole_lines, "\n", "line", LONGEST_LINE};
+    return et_cut_text(source, &cutter, size * ET_BYTES_A_CELL, piece, error);
 }
 
 int et_log_survey(et_log *log, const et_input *input, et_error *error)
@@ -239,7 +238,7 @@ int et_log_survey(et_log *log, const et_input *input, et_error *error)
     et_source *source = et_source_open(input, error);
     et_piece piece = {0};
     int status = source ? 0 : -1;
-    while (!status && (status = et_log_cut(source, input, &piece, error)) > 0)
+    while (!status && (status = et_log_cut(source, SURVEYED_AT_ONCE, &piece, error)) > 0)
         status = survey_piece(log, &piece, error);
     free(piece.bytes.at);
     et_source_close(source);

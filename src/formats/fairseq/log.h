@@ -2,8 +2,7 @@
 #ifndef ET_FORMATS_FAIRSEQ_LOG_H
 #define ET_FORMATS_FAIRSEQ_LOG_H
 
-#include "base/span.h"
-#include "io/source.h"
+#include "formats/text.h"
 
 typedef struct et_log_line {
     et_span logger, message; /* the logger is empty in old releases */
@@ -39,6 +38,6 @@ int et_log_survey(et_log *log, const et_input *input, et_error *error);
 /* NULL if the survey did not see the block. */
 const et_log_blocks *et_log_find(const et_log *log, int64_t block);
 
-int et_log_cut(et_source *source, const et_input *input, et_piece *piece, et_error *error);
+int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error);
 
 #endif

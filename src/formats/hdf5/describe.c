@@ -36,7 +36,7 @@ static int refuse_source(const et_dataset *dataset, const char *source, et_error
 /* A name in the file, which counts from the file's own folder. */
 static void resolve(const et_dataset *dataset, const char *name, char path[PATH_MAX])
 {
-    const char *own = dataset->input->path, *slash = strrchr(own, '/');
+    const char *own = dataset->request->input->path, *slash = strrchr(own, '/');
     et_format_into(path, PATH_MAX, "%.*s%s", slash && *name != '/' ? (int)(slash + 1 - own) : 0, own, name);
 }
 
@@ -293,7 +293,7 @@ static int describe_storage(et_dataset *dataset, hid_t creation, bool is_linked,
 {
     H5D_layout_t layout = H5Pget_layout(creation);
     int external_files = H5Pget_external_count(creation);
-    if (dataset->input->keys->links != ET_LINKS_FOLLOW && (layout == H5D_VIRTUAL || external_files))
+    if (!dataset->request->follows_links && (layout == H5D_VIRTUAL || external_files))
         return refuse_other_file(dataset, external_files ? "external storage" : "a virtual dataset", error);
     if (describe_items(dataset, error) || describe_shape(dataset, error))
         return -1;
@@ -363,7 +363,7 @@ int et_hdf5_describe(hid_t file, unsigned member, et_dataset *dataset, et_error 
     stored->member = member;
     dataset->state = stored;
     dataset->free_state = free_stored;
-    link_watch watch = {.may_follow = dataset->input->keys->links == ET_LINKS_FOLLOW};
+    link_watch watch = {.may_follow = dataset->request->follows_links};
     if (open_dataset(file, dataset, &watch, error))
         return -1;
     hid_t creation = H5Dget_create_plist(stored->id);

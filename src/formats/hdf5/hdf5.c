@@ -3,19 +3,13 @@
 #include "base/text.h"
 #include "formats/arrays/arrays.h"
 #include "formats/hdf5/storage.h"
-#include "scores/remembered.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    LEAST_USER_BLOCK = 512,
-    MOST_METADATA_CACHE_BYTES = 128 << 20,
-    MOST_OPENED = 32 /* to look for records */
-};
+enum { LEAST_USER_BLOCK = 512, MOST_METADATA_CACHE_BYTES = 128 << 20 };
 
 static bool recognises(const et_head *head)
 {
@@ -126,30 +120,27 @@ static bool read_attribute(hid_t owner, const char *name, char text[ET_NAME_SIZE
     return is_read;
 }
 
-typedef struct listing {
-    const et_input *input;
-    et_arrays *arrays;
-    et_info *info;
+/* A walk through the file's attributes and links. */
+typedef struct visit {
+    et_listing *listing;
     et_error *error;
     hid_t file;
-    size_t opened;
-    bool has_failed;
+    bool has_records, has_failed;
     char prefix[PATH_MAX]; /* the external link being followed, with a slash */
     char last[PATH_MAX];   /* is a group if the next name lies inside it */
     bool last_is_plain;    /* not a link that could lead out of the file */
-} listing;
+} visit;
 
-static int use_attribute(const listing *list, const char *name, const char *text, et_error *error)
+static int use_attribute(const visit *walk, const char *name, const char *text, et_error *error)
 {
-    et_info *info = list->info;
+    const et_request *request = walk->listing->request;
     int64_t version;
     if (!strcmp(name, ET_UNFINISHED_ATTRIBUTE)) {
         et_fail(error, "the file is incomplete: the program that wrote it did not finish");
         return et_remedy(error, "run it again");
     }
-    et_recall_ruling(info, name, text);
     if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0)
-        return et_arrays_note(list->arrays, name, text, error);
+        return request->take_attribute(request->self, name, text, error);
     if (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION)
         return 0;
     et_fail(error, "the file has " ET_FORMAT_ATTRIBUTE " %s, and this version reads %d", text,
@@ -160,24 +151,26 @@ static int use_attribute(const listing *list, const char *name, const char *text
 static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *info, void *user)
 {
     (void)info;
-    listing *list = user;
+    visit *walk = user;
     char text[ET_NAME_SIZE];
-    list->has_failed = read_attribute(owner, name, text) && use_attribute(list, name, text, list->error);
-    return list->has_failed ? -1 : 0;
+    walk->has_failed = read_attribute(owner, name, text) && use_attribute(walk, name, text, walk->error);
+    return walk->has_failed ? -1 : 0;
 }
 
 /* A dataset of records is listed as a group of its members, whose tags count from 1. */
-static int add_dataset(listing *list, const char *path, bool is_plain)
+static int add_dataset(visit *walk, const char *path, bool is_plain)
 {
-    hid_t dataset = is_plain && list->opened++ < MOST_OPENED ? H5Dopen2(list->file, path, H5P_DEFAULT) : -1;
+    bool may_hold_records = walk->has_records || walk->listing->entries.count < ET_MOST_PEEKED;
+    hid_t dataset = is_plain && may_hold_records ? H5Dopen2(walk->file, path, H5P_DEFAULT) : -1;
     hid_t type = dataset < 0 ? -1 : H5Dget_type(dataset);
     int members = type >= 0 && H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
-    int status = members > 0 ? 0 : et_arrays_add(list->arrays, path, strlen(path), 0, list->error);
+    walk->has_records |= members > 0;
+    int status = members > 0 ? 0 : et_listing_add(walk->listing, path, strlen(path), 0, walk->error);
     for (int i = 0; !status && i < members; i++) {
         char *member = H5Tget_member_name(type, (unsigned)i), name[PATH_MAX];
         et_format_into(name, sizeof name, "%s/%s", path, member ? member : "");
         if (member && !strchr(member, '/'))
-            status = et_arrays_add(list->arrays, name, strlen(name), (uint64_t)i + 1, list->error);
+            status = et_listing_add(walk->listing, name, strlen(name), (uint64_t)i + 1, walk->error);
         H5free_memory(member);
     }
     et_hdf5_release(type);
@@ -186,51 +179,52 @@ static int add_dataset(listing *list, const char *path, bool is_plain)
 }
 
 /* Adds the last name unless the next shows it to be a group, which saves opening every object. */
-static herr_t move_to(listing *list, const char *name)
+static herr_t move_to(visit *walk, const char *name)
 {
     char path[PATH_MAX];
-    et_format_into(path, sizeof path, "%s%s", list->prefix, name);
-    size_t length = strlen(list->last);
-    bool is_group = !strncmp(path, list->last, length) && path[length] == '/';
-    if (length && !is_group && add_dataset(list, list->last, list->last_is_plain))
-        list->has_failed = true;
-    memcpy(list->last, path, strlen(path) + 1);
-    return list->has_failed ? -1 : 0;
+    et_format_into(path, sizeof path, "%s%s", walk->prefix, name);
+    size_t length = strlen(walk->last);
+    bool is_group = !strncmp(path, walk->last, length) && path[length] == '/';
+    if (length && !is_group && add_dataset(walk, walk->last, walk->last_is_plain))
+        walk->has_failed = true;
+    memcpy(walk->last, path, strlen(path) + 1);
+    return walk->has_failed ? -1 : 0;
 }
 
 static herr_t take_link(hid_t group, const char *name, const H5L_info_t *info, void *user)
 {
-    listing *list = user;
-    if (move_to(list, name) < 0)
+    visit *walk = user;
+    if (move_to(walk, name) < 0)
         return -1;
-    list->last_is_plain = info->type == H5L_TYPE_HARD;
-    if (info->type != H5L_TYPE_EXTERNAL || list->input->keys->links != ET_LINKS_FOLLOW || *list->prefix)
+    walk->last_is_plain = info->type == H5L_TYPE_HARD;
+    if (info->type != H5L_TYPE_EXTERNAL || !walk->listing->request->follows_links || *walk->prefix)
         return 0;
     hid_t linked = H5Gopen2(group, name, H5P_DEFAULT);
-    et_format_into(list->prefix, sizeof list->prefix, "%s/", name);
-    herr_t status = linked < 0 ? 0 : H5Lvisit(linked, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, list);
-    *list->prefix = '\0';
+    et_format_into(walk->prefix, sizeof walk->prefix, "%s/", name);
+    herr_t status = linked < 0 ? 0 : H5Lvisit(linked, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, walk);
+    *walk->prefix = '\0';
     et_hdf5_release(linked);
     return status;
 }
 
-static int list_contents(hid_t file, listing *list)
+static int list_contents(hid_t file, visit *walk)
 {
-    list->file = file;
-    if (H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_attribute, list) >= 0 &&
-        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, list) >= 0 && move_to(list, "") >= 0)
+    walk->file = file;
+    if (H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_attribute, walk) >= 0 &&
+        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, walk) >= 0 && move_to(walk, "") >= 0)
         return 0;
-    return list->has_failed ? -1 : et_hdf5_fail_to_read(&(et_dataset){.name = "/"}, list->error);
+    return walk->has_failed ? -1 : et_hdf5_fail_to_read(&(et_dataset){.name = "/"}, walk->error);
 }
 
-static int list(void *state, const et_input *input, et_arrays *arrays, et_info *info, et_error *error)
+static int list(void *state, et_listing *listing, et_error *error)
 {
     hid_t *file = state;
+    const et_input *input = listing->request->input;
     if (check_lock(input, error))
         return -1;
-    listing contents = {.input = input, .arrays = arrays, .info = info, .error = error};
+    visit walk = {.listing = listing, .error = error};
     et_hdf5_enter();
-    int status = open_file(input, file, error) ? -1 : list_contents(*file, &contents);
+    int status = open_file(input, file, error) ? -1 : list_contents(*file, &walk);
     et_hdf5_leave();
     return status;
 }
@@ -250,10 +244,10 @@ static void close_file(void *state)
     et_hdf5_leave();
 }
 
-static int open_hdf5(const et_input *input, et_info *info, void **reader, et_error *error)
+static int open_hdf5(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
     static const et_container container = {"HDF5", sizeof(hid_t), list, describe, close_file};
-    return et_arrays_open(&container, input, info, reader, error);
+    return et_arrays_open(&container, request, offer, reader, error);
 }
 
-const et_format et_hdf5_format = {recognises, open_hdf5, et_arrays_cut, et_arrays_decode, et_arrays_close};
+const et_format et_hdf5_format = ET_ARRAYS_FORMAT(recognises, open_hdf5);

@@ -65,6 +65,20 @@ static int fail_damaged(const et_dataset *dataset, et_error *error)
     return et_remedy(error, "copy or write the file again");
 }
 
+/* From release 2.0 on, HDF5 asks how much room there is. */
+static herr_t read_stored_chunk(hid_t dataset, const hsize_t corner[3], uint32_t *skipped, void *bytes,
+                                size_t size)
+{
+#if H5_VERSION_GE(2, 0, 0)
+    size_t needed = size;
+    herr_t status = H5Dread_chunk2(dataset, H5P_DEFAULT, corner, skipped, bytes, &needed);
+    return needed == size ? status : -1;
+#else
+    (void)size;
+    return H5Dread_chunk(dataset, H5P_DEFAULT, corner, skipped, bytes);
+#endif
+}
+
 /* Reads into work->packed, whose count is 0 for a hole, or straight into `place` if there is one. */
 static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, char *place,
                       uint32_t *skipped, et_workspace *work, et_error *error)
@@ -80,7 +94,8 @@ static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, 
         status = fail_damaged(dataset, error);
     else if (!place && !et_reserve(&work->packed, work->packed.count))
         status = et_fail_memory(error);
-    else if (H5Dread_chunk(stored->id, H5P_DEFAULT, corner, skipped, place ? place : work->packed.at) < 0)
+    else if (read_stored_chunk(stored->id, corner, skipped, place ? place : work->packed.at,
+                               work->packed.count) < 0)
         status = et_hdf5_fail_to_read(dataset, error);
     et_hdf5_leave();
     return status;

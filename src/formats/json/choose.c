@@ -1,8 +1,8 @@
 #include "formats/json/choose.h"
 
 #include "base/text.h"
+#include "formats/json/bridge.h"
 #include "formats/json/server.h"
-#include "scores/choice.h"
 
 enum { MOST_LISTED = 12, MOST_RIVALS = 8 };
 

@@ -19,6 +19,7 @@ enum {
 
 typedef struct reader {
     const et_input *input;
+    et_field_set wants;
     et_keys keys; /* the user's, and the unit that the file states */
     et_source *source;
     et_json_plan plan;
@@ -208,11 +209,10 @@ static int plan_file(reader *file, et_bytes *text, et_json_tree *sample, et_info
         return -1;
     const et_json_node *first = et_json_element(sample->nodes.at, 0);
     const et_json_node *second = et_json_element(sample->nodes.at, 1);
-    bool has_header = !is_alone && !file->outline && et_json_is_header(sample, first, file->input->keys);
+    bool has_header = !is_alone && !file->outline && et_json_is_header(sample, first, &file->keys);
     /* Of a record that is one document among many, only the unit holds for the run. */
     et_unit unit = 0;
     et_json_read_metadata(sample, first, is_alone || has_header ? &info->metadata : &(et_metadata){0}, &unit);
-    file->keys = *file->input->keys;
     file->keys.unit = file->keys.unit ? file->keys.unit : unit;
     if (has_header) {
         file->offset = second ? second->at : text->count;
@@ -221,18 +221,21 @@ static int plan_file(reader *file, et_bytes *text, et_json_tree *sample, et_info
             return -1;
     }
     info->format = is_alone || (file->outline && et_json_outline_is_open(file->outline)) ? "JSON" : "JSONL";
-    if (et_json_make_plan(&file->plan, sample, &file->keys, file->input->wants, info, error))
+    if (et_json_make_plan(&file->plan, sample, &file->keys, file->wants, info, error))
         return -1;
     return file->outline ? 0 : give_back(file, text, 0, error);
 }
 
-static int open_json(const et_input *input, et_info *info, void **out, et_error *error)
+int et_json_open_directly(const et_input *input, const et_keys *keys, et_field_set wants, size_t piece_size,
+                          et_info *info, void **out, et_error *error)
 {
     reader *file = *out = calloc(1, sizeof *file);
     if (!file)
         return et_fail_memory(error);
     file->input = input;
-    file->piece_size = ET_MAX(input->piece_size, 1) * BYTES_PER_SCORE;
+    file->keys = *keys;
+    file->wants = wants;
+    file->piece_size = ET_MAX(piece_size, 1) * BYTES_PER_SCORE;
     file->source = et_source_open(input, error);
     if (!file->source)
         return -1;
@@ -313,8 +316,9 @@ static int cut_piece(reader *file, et_piece *piece, scratch *work, et_error *err
     return status;
 }
 
-static int cut(void *memory, et_piece *piece, et_error *error)
+static int cut(void *memory, size_t size, et_piece *piece, et_error *error)
 {
+    (void)size;
     reader *file = memory;
     scratch *work = et_piece_scratch(piece, sizeof *work, release_scratch);
     if (!work)
@@ -330,10 +334,10 @@ static int cut(void *memory, et_piece *piece, et_error *error)
     return status != 0;
 }
 
-static int decode(const void *memory, et_piece *piece, et_batch *batch, et_error *error)
+int et_json_decode_directly(const void *memory, et_piece *piece, et_batch *batch, et_error *error)
 {
     const reader *file = memory;
-    scratch *work = piece->scratch;
+    scratch *work = et_piece_scratch(piece, sizeof *work, release_scratch);
     if (work->failure.status) {
         *error = work->failure;
         batch->row = (uint32_t)work->first_row;
@@ -364,4 +368,4 @@ static void close_json(void *memory)
     free(file);
 }
 
-const et_format et_json_format = {recognises, open_json, cut, decode, close_json};
+const et_format et_json_format = {.recognises = recognises, .cut = cut, .close = close_json};

@@ -69,14 +69,16 @@ int et_json_label_list(et_json_job *job, et_strip *run)
 {
     const et_json_plan *plan = job->walk->plan;
     const et_json_node *const *at = job->list->at;
-    run->doc = run->group = ET_NO_LABEL;
+    run->doc = run->domain = ET_NO_LABEL;
     if (is_per_list(plan, ET_FIELD_DOMAIN) &&
-        make_label(job, ET_FIELD_DOMAIN, at[ET_FIELD_DOMAIN], at[ET_JSON_VALUE], &run->group))
+        make_label(job, ET_FIELD_DOMAIN, at[ET_FIELD_DOMAIN], at[ET_JSON_VALUE], &run->domain))
         return -1;
     if (plan->has_fingerprints) {
         const et_json_slice *slice = job->walk->slice;
         uint64_t digest = slice->has_digest ? slice->digest : job->digest;
-        return et_batch_add_fingerprint(job->batch, digest, &run->doc) ? 0 : et_fail_memory(job->walk->error);
+        return et_batch_add_number_label(job->batch, (int64_t)digest, &run->doc)
+                   ? 0
+                   : et_fail_memory(job->walk->error);
     }
     if (!plan->key_axis && !is_per_list(plan, ET_FIELD_DOC))
         return 0;

@@ -1,12 +1,12 @@
 #include "formats/json/late.h"
 
-#include "scores/choice.h"
+#include "formats/json/bridge.h"
 
 unsigned et_json_unseen_fields(const et_json_shapes *shapes, unsigned wants, const et_info *info)
 {
     /* Without its tokens or bytes a dump has the same scores. */
     unsigned unseen =
-        (1U << ET_FIELDS) - (1U << ET_FIELD_DOC) - (1U << ET_FIELD_TOKEN) - (1U << ET_FIELD_BYTES);
+        ET_JSON_FIELDS + 1 - (1U << ET_FIELD_DOC) - (1U << ET_FIELD_TOKEN) - (1U << ET_FIELD_BYTES);
     if (!(wants & ET_FIELD_BIT(ET_FIELD_DOMAIN)))
         unseen &= ~(1U << ET_FIELD_DOMAIN);
     if (info->is_response)

@@ -1,6 +1,6 @@
 #include "formats/json/metadata.h"
 
-#include "scores/choice.h"
+#include "formats/json/bridge.h"
 
 static bool is_section(const char *name)
 {

@@ -1,11 +1,11 @@
 #include "formats/json/plan.h"
 
 #include "base/text.h"
+#include "formats/json/bridge.h"
 #include "formats/json/choose.h"
 #include "formats/json/late.h"
 #include "formats/json/scores.h"
 #include "formats/json/server.h"
-#include "scores/choice.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -2,8 +2,8 @@
 #ifndef ET_FORMATS_JSON_PLAN_H
 #define ET_FORMATS_JSON_PLAN_H
 
+#include "formats/json/bridge.h"
 #include "formats/json/shape.h"
-#include "formats/reader.h"
 
 /* A slot is an et_field or one of these. The scores are in ET_JSON_VALUE whatever their sign. */
 enum {

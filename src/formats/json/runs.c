@@ -58,7 +58,7 @@ static int read_columns(et_json_job *job, et_json_frame *list)
         !et_reserve(&columns->doc, job->count) || !et_reserve(&columns->group, job->count))
         return et_fail_memory(job->walk->error);
     if (et_json_read_labels(job, ET_FIELD_DOC, list->run.doc, columns->doc.at) ||
-        et_json_read_labels(job, ET_FIELD_DOMAIN, list->run.group, columns->group.at) ||
+        et_json_read_labels(job, ET_FIELD_DOMAIN, list->run.domain, columns->group.at) ||
         (has_pos && read_integers(job, ET_FIELD_POS, columns->pos.at)))
         return -1;
     return has_context ? read_integers(job, ET_FIELD_CONTEXT, columns->context.at) : 0;

@@ -1,7 +1,7 @@
 #include "formats/json/shape.h"
 
 #include "base/text.h"
-#include "scores/choice.h"
+#include "formats/json/bridge.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,10 +1,10 @@
 /* Scores as CSV, a row each. */
 #include "base/number.h"
 #include "base/text.h"
+#include "formats/native.h"
 #include "formats/write/target.h"
 #include "io/atomic.h"
 #include "io/csv_field.h"
-#include "scores/remembered.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,9 @@
-#include "io/source.h"
+#include "formats/detect.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { HEAD_SIZE = 64 * 1024 };
-
-extern const et_format et_memory_format, et_hdf5_format, et_npy_format, et_npz_format, et_llama_cpp_format,
-    et_safetensors_format, et_json_format, et_fairseq_format, et_numbers_format, et_csv_format;
 
 /* In the order in which they are tried. CSV takes whatever is left. */
 static const et_format *const formats[] = {
@@ -51,45 +48,27 @@ static int refuse_unusable(const et_head *head, et_error *error)
     return et_remedy(error, "load it in Python and save the scores with numpy.savez or earlytok.Writer");
 }
 
-const et_format *et_find_format(const et_input *input, et_error *error)
+static const et_format *recognise(const et_head *head)
 {
+    size_t i = 0;
+    while (i + 1 < ET_LENGTH(formats) && !formats[i]->recognises(head))
+        i++;
+    return formats[i];
+}
+
+const et_format *et_find_format(const et_request *request, et_error *error)
+{
+    const et_input *input = request->input;
     if (input->fd < 0)
         return &et_memory_format;
-    const et_format *const *format = NULL;
+    const et_format *format = NULL;
     et_bytes bytes = {0};
     et_source *source = et_source_open(input, error);
     if (source && et_source_read(source, &bytes, HEAD_SIZE, error) >= 0) {
-        et_head head = {bytes.at ? bytes.at : "", bytes.count, et_source_is_compressed(source)};
-        if (!refuse_unusable(&head, error))
-            for (format = formats;
-                 format < formats + ET_LENGTH(formats) - 1 && !(*format)->recognises(&head);)
-                format++;
+        et_head head = {bytes.at, bytes.count, request};
+        format = refuse_unusable(&head, error) ? NULL : recognise(&head);
     }
     et_source_close(source);
     free(bytes.at);
-    return format ? *format : NULL;
-}
-
-static void free_scratch(et_piece *piece)
-{
-    if (piece->scratch && piece->free_scratch)
-        piece->free_scratch(piece->scratch);
-    free(piece->scratch);
-}
-
-void *et_piece_scratch(et_piece *piece, size_t size, void (*release)(void *scratch))
-{
-    if (piece->scratch && piece->free_scratch == release)
-        return piece->scratch;
-    free_scratch(piece);
-    piece->scratch = calloc(1, size);
-    piece->free_scratch = release;
-    return piece->scratch;
-}
-
-void et_piece_free(et_piece *piece)
-{
-    free_scratch(piece);
-    free(piece->bytes.at);
-    *piece = (et_piece){0};
+    return format;
 }

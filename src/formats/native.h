@@ -1,0 +1,16 @@
+/* The names by which earlytok's own files say more than their scores.
+ *
+ * HDF5 has a root attribute for each fact. CSV has a column, whose first cell holds them all as a URL's query
+ * does: model=tiny&train_length=64.
+ */
+#ifndef ET_FORMATS_NATIVE_H
+#define ET_FORMATS_NATIVE_H
+
+#define ET_METADATA_COLUMN "earlytok_metadata"
+
+/* The tool whose positions the scores have. */
+#define ET_PROTOCOL_ATTRIBUTE "earlytok_protocol"
+/* The file's zeros were found to be real before it was written. */
+#define ET_ZEROS_ATTRIBUTE "earlytok_zeros"
+
+#endif
