@@ -25,15 +25,6 @@ const char *et_standing_name(et_standing standing)
     return names[standing];
 }
 
-const char *et_horizon_source_name(et_horizon_source source)
-{
-    static const char *const names[] = {[ET_HORIZON_GIVEN] = "--horizon",
-                                        [ET_HORIZON_TRAINING_LENGTH] = "the training length",
-                                        [ET_HORIZON_BASELINE_CONTEXT] = "the baseline's largest context",
-                                        [ET_HORIZON_BASELINE_WINDOW] = "the baseline's window"};
-    return names[source];
-}
-
 static void add_step(et_figure *figure, const char *label, et_estimate nats, bool is_estimate)
 {
     et_point step = et_point_of(0, nats, label);

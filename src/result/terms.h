@@ -8,7 +8,6 @@
 /* As results spell them. */
 const char *et_term_name(et_term term);
 const char *et_standing_name(et_standing standing);
-const char *et_horizon_source_name(et_horizon_source source);
 
 /* The terms in the order in which results list them. */
 extern const et_term et_shown_terms[ET_TERMS];

@@ -178,6 +178,20 @@ void *et_scan_add(et_scan *scan, const et_accumulator_type *type, et_dump_list d
     return accumulator;
 }
 
+void *et_scan_add_beside(const et_accumulator *other, const et_accumulator_type *type, et_error *error)
+{
+    size_t *numbers = calloc(other->run_count + 1, sizeof *numbers);
+    if (!numbers) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < other->run_count; i++)
+        numbers[i] = other->runs[i].number;
+    void *accumulator = et_scan_add(other->scan, type, (et_dump_list){numbers, other->run_count}, error);
+    free(numbers);
+    return accumulator;
+}
+
 void *et_scan_find(const et_scan *scan, const et_accumulator_type *type, et_dump_list dumps)
 {
     for (size_t i = scan->accumulators.count; i-- > 0;) {

@@ -43,6 +43,9 @@ et_name *et_name_listed(const et_scan *scan, et_dump_list dumps, et_error *error
  * finish called, to combine the results of those that it waits for. */
 void *et_scan_add(et_scan *scan, const et_accumulator_type *type, et_dump_list dumps, et_error *error);
 
+/* The same, on the dumps of another accumulator. */
+void *et_scan_add_beside(const et_accumulator *other, const et_accumulator_type *type, et_error *error);
+
 /* The latest accumulator of that type on just those dumps, or NULL; for work that analyses share. */
 void *et_scan_find(const et_scan *scan, const et_accumulator_type *type, et_dump_list dumps);
 

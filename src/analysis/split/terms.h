@@ -34,4 +34,14 @@ typedef enum et_horizon_source {
     ET_HORIZON_BASELINE_WINDOW
 } et_horizon_source;
 
+/* For errors and results alike. */
+static inline const char *et_horizon_source_name(et_horizon_source source)
+{
+    static const char *const names[] = {[ET_HORIZON_GIVEN] = "--horizon",
+                                        [ET_HORIZON_TRAINING_LENGTH] = "the training length",
+                                        [ET_HORIZON_BASELINE_CONTEXT] = "the baseline's largest context",
+                                        [ET_HORIZON_BASELINE_WINDOW] = "the baseline's window"};
+    return names[source];
+}
+
 #endif

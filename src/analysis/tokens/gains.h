@@ -1,18 +1,16 @@
-/* Each token's gain from context beyond the horizon, summed by kind of token. docs/evidence.md defines it. */
+/* Which tokens a split's long-range term comes from. docs/evidence.md defines it.
+ *
+ * A token's gain is the candidate's loss at the horizon less its loss at its own context. It is known where
+ * the token's context passes the horizon and some run of the candidate's model scores it at the horizon too.
+ */
 #ifndef ET_ANALYSIS_TOKENS_GAINS_H
 #define ET_ANALYSIS_TOKENS_GAINS_H
 
 #include "analysis/split/split.h"
 #include "analysis/tokens/vocabulary.h"
-#include "stats/histogram.h"
 
-/* A subset of the tokens is two sums. */
-enum { ET_SUBSET_GAIN, ET_SUBSET_TOKENS, ET_SUBSET };
-
-/* Subsets. All but the first hold only tokens whose gain is known. */
-enum {
-    ET_ALL_SHARED,
-    ET_PAST_HORIZON, /* whether or not the gain is known; no gain */
+/* Of the tokens whose gain is known. Those from ET_SEEN_WITHIN on need a vocabulary. */
+typedef enum et_subset {
     ET_KNOWN,
     ET_HELPED,
     ET_SEEN_WITHIN,
@@ -22,33 +20,58 @@ enum {
     ET_RARE,
     ET_NO_CODE,
     ET_SUBSETS
-};
+} et_subset;
 
-/* Columns. The histogram follows the subsets. */
-enum { ET_FIRST_GAIN_BIN = ET_SUBSETS * ET_SUBSET, ET_GAIN_SUMS = ET_FIRST_GAIN_BIN + ET_HISTOGRAM_BINS };
+typedef struct et_subset_gain {
+    double tokens;
+    et_estimate mean;
+    et_estimate part; /* what it adds to long_range, in nats for each shared token */
+} et_subset_gain;
 
-enum { ET_LISTED_DOCUMENTS = 5 };
+typedef struct et_domain_gain {
+    char *label; /* NULL for the tokens that have none */
+    et_subset_gain gain;
+} et_domain_gain;
 
 typedef struct et_document_gain {
     char name[ET_NAME_SIZE];
     uint64_t key;
-    double gain, tokens;
+    double gain, tokens; /* totals */
 } et_document_gain;
 
+enum { ET_LISTED_DOCUMENTS = 5, ET_GAIN_QUANTILES = 9 };
+
+/* From the most extreme. */
+typedef struct et_document_ranking {
+    size_t count;
+    et_document_gain at[ET_LISTED_DOCUMENTS];
+} et_document_ranking;
+
+/* The share of the tokens that is the top, and the bottom. */
+#define ET_GAIN_TAIL 0.01
+
 typedef struct et_gains {
-    et_groups groups;
-    et_vocabulary vocabulary; /* with no types if no dump has tokens */
-    /* The documents with the largest total gain, and with the least, from the most extreme. */
-    size_t listed;
-    et_document_gain extremes[2][ET_LISTED_DOCUMENTS];
+    et_accumulator base;
+    const et_split *split;
+    et_vocabulary *vocabulary; /* NULL if no run has tokens */
+    bool is_lacking;           /* it was refused because the dumps, though sound, do not hold the gains */
+
+    double beyond;   /* tokens whose context passes the horizon */
+    double coverage; /* the share of those whose gain is known, who stand for the rest */
+    et_estimate long_range;
+    et_standing standing;
+
+    et_subset_gain subsets[ET_SUBSETS];
+    ET_VECTOR(et_domain_gain) domains;
+    et_estimate top, bottom, unhelped; /* what these tokens add */
+    struct et_gain_quantile {
+        double share;
+        et_estimate gain;
+    } quantiles[ET_GAIN_QUANTILES];
+
+    /* No document is in more than one of these. */
+    et_document_ranking best, worst;
+    et_document_gain rest;
 } et_gains;
-
-/* What et_paired_split must read of these dumps, since one that it sorts in memory is not read again. */
-int et_gains_wants(et_dump *const *dumps, unsigned *wants, et_error *error);
-
-/* Runs a further pass of the split's scan. That scan's own groups then have, from column 0, the subset
- * ET_ALL_SHARED and one for each domain label from 0. Free the gains even if this fails. */
-int et_gains_run(et_gains *gains, et_paired *paired, const et_split *split, et_error *error);
-void et_gains_free(et_gains *gains);
 
 #endif

@@ -9,21 +9,19 @@ uint64_t *et_hashed_word(et_vocabulary *vocabulary, uint32_t code)
     return has_room ? &vocabulary->hashed.at[place] : NULL;
 }
 
-void et_frame_codes(const et_frame *frame, size_t dump, uint32_t *codes)
+bool et_append_codes(et_codes *codes, const et_frame *frame, size_t run)
 {
-    et_segments scores = frame->dumps[dump].largest;
-    memset(codes, 0xff, frame->length * sizeof *codes);
-    for (const et_segment *segment = scores.at; segment < scores.at + scores.count; segment++)
-        if (et_segment_column(segment, ET_FIELD_TOKEN))
-            memcpy(codes + (segment->pos - frame->pos), et_segment_column(segment, ET_FIELD_TOKEN),
-                   segment->count * sizeof *codes);
-}
-
-typedef ET_VECTOR(uint32_t) code_list;
-
-static void release_codes(void *state)
-{
-    free(((code_list *)state)->at);
+    if (!et_reserve(codes, codes->count + frame->length))
+        return false;
+    uint32_t *own = memset(codes->at + codes->count, 0xff, frame->length * sizeof *own);
+    codes->count += frame->length;
+    et_segments scores = frame->dumps[run].largest;
+    for (const et_segment *segment = scores.at; segment < scores.at + scores.count; segment++) {
+        const uint32_t *tokens = et_segment_column(segment, ET_FIELD_TOKEN);
+        if (tokens)
+            memcpy(own + (segment->pos - frame->pos), tokens, segment->count * sizeof *own);
+    }
+    return true;
 }
 
 static void keep_bits(et_vocabulary *self, uint64_t bits)
@@ -34,42 +32,59 @@ static void keep_bits(et_vocabulary *self, uint64_t bits)
         self->hashed.at[i] &= bits;
 }
 
-static void begin(void *user)
+void et_clear_words(et_vocabulary *vocabulary)
 {
-    keep_bits(user, 0);
+    keep_bits(vocabulary, 1);
 }
 
-static int reduce(const void *user, et_work *work, const et_frame *frame, et_error *error)
-{
-    (void)user;
-    code_list *codes = work->partial;
-    if (!et_reserve(codes, codes->count + frame->length))
-        return et_fail_memory(error);
-    et_frame_codes(frame, 0, codes->at + codes->count);
-    codes->count += frame->length;
-    return 0;
-}
-
-static int fold(void *user, et_work *work, et_error *error)
+/* During the pass, a token's word is its count. */
+static int plan(void *user, et_error *error)
 {
     et_vocabulary *self = user;
-    code_list *codes = work->partial;
-    uint64_t *direct = self->direct, *word = NULL;
+    if (!self->direct && !(self->direct = calloc(ET_DIRECT_CODES, sizeof *self->direct)))
+        return et_fail_memory(error);
+    keep_bits(self, 0);
+    return 0;
+}
+
+static int add(const void *self, et_work *work, const et_frame *frame, et_error *error)
+{
+    (void)self;
+    return et_append_codes(work->partial, frame, 0) ? 0 : et_fail_memory(error);
+}
+
+static int count_other_code(et_vocabulary *self, uint32_t code, et_error *error)
+{
+    uint64_t *word = et_word_of(self, code);
+    if (word) {
+        ++*word;
+        self->direct_end = code < ET_DIRECT_CODES ? code + 1 : self->direct_end;
+        return 0;
+    }
+    if (self->hashed.count < ET_MOST_TOKEN_TYPES)
+        return et_fail_memory(error);
+    et_fail(error, "it has more than %d different tokens", ET_MOST_TOKEN_TYPES);
+    et_remedy(error, "name the right column with token=, or give token=none");
+    return et_in_file(error, self->base.runs[0].dump->path);
+}
+
+static et_next_step merge(void *user, et_work *work, et_error *error)
+{
+    et_vocabulary *self = user;
+    et_codes *codes = work->partial;
+    uint64_t *direct = self->direct;
     size_t direct_end = self->direct_end;
-    for (const uint32_t *code = codes->at, *end = code + codes->count; code < end; code++)
+    for (const uint32_t *code = codes->at, *end = code + codes->count; code < end; code++) {
         if (*code < direct_end) {
             direct[*code]++;
-        } else if (*code != ET_MISSING) {
-            if (!(word = et_word_of(self, *code)))
-                return self->hashed.count < ET_MOST_TOKEN_TYPES
-                           ? et_fail_memory(error)
-                           : (et_fail(error, "it has more than %d different tokens", ET_MOST_TOKEN_TYPES),
-                              et_remedy(error, "name the right column with token=, or give token=none"));
-            ++*word;
-            self->direct_end = direct_end = *code < ET_DIRECT_CODES ? *code + 1 : direct_end;
+            continue;
         }
+        if (*code != ET_MISSING && count_other_code(self, *code, error))
+            return ET_REFUSE;
+        direct_end = self->direct_end;
+    }
     codes->count = 0;
-    return 0;
+    return ET_GO_ON;
 }
 
 static uint64_t count_at_least(const et_vocabulary *self, uint64_t least)
@@ -83,49 +98,55 @@ static uint64_t count_at_least(const et_vocabulary *self, uint64_t least)
 }
 
 /* Finds, a bit at a time, the largest count that a tenth of the types reach. */
-static void mark_frequent(et_vocabulary *self, uint64_t tokens)
+static uint64_t find_least_frequent_count(const et_vocabulary *self)
 {
-    uint64_t least = 0;
-    self->types = count_at_least(self, 1);
+    uint64_t tokens = self->base.runs[0].facts.tokens, least = 0;
     for (uint64_t bit = UINT64_C(1) << (63 - __builtin_clzll(tokens | 1)); bit; bit >>= 1)
-        least |= 10 * count_at_least(self, least | bit) >= self->types ? bit : 0;
-    self->least_frequent_count = least = ET_MAX(least, 1);
+        if (10 * count_at_least(self, least | bit) >= self->types)
+            least |= bit;
+    return ET_MAX(least, 1);
+}
+
+static et_next_step finish(void *user, et_error *error)
+{
+    (void)error;
+    et_vocabulary *self = user;
+    self->types = count_at_least(self, 1);
+    uint64_t least = self->least_frequent_count = find_least_frequent_count(self);
     self->frequent_types = count_at_least(self, least);
     for (size_t i = 0; i < self->direct_end; i++)
         self->direct[i] = self->direct[i] >= least;
     for (size_t i = 0; i < self->hashed.count; i++)
         self->hashed.at[i] = self->hashed.at[i] >= least;
+    return ET_GO_ON;
 }
 
-int et_vocabulary_read(et_vocabulary *vocabulary, et_dump *dump, const et_options *options, et_error *error)
+static void release_codes(void *codes)
 {
-    if (!(vocabulary->direct = calloc(ET_DIRECT_CODES, sizeof *vocabulary->direct)))
-        return et_fail_memory(error);
-    et_bridge_pass pass = {.user = vocabulary,
-                           .begin = begin,
-                           .reduce = reduce,
-                           .fold = fold,
-                           .state_size = sizeof(code_list),
-                           .release_state = release_codes};
-    et_bridge *scan = et_bridge_open(&dump, 1, ET_FIELD_BIT(ET_FIELD_TOKEN), options, error);
-    int status = scan ? et_bridge_run(scan, &pass, error) : -1;
-    if (!status)
-        mark_frequent(vocabulary, scan->last->runs[0].facts.tokens);
-    else if (!*error->file)
-        et_in_file(error, dump->path);
-    et_bridge_close(scan);
-    return status;
+    free(((et_codes *)codes)->at);
 }
 
-void et_vocabulary_forget(et_vocabulary *vocabulary)
+static void release(void *user)
 {
-    keep_bits(vocabulary, 1);
+    et_vocabulary *self = user;
+    free(self->direct);
+    free(self->hashed.at);
+    et_index_free(&self->index);
 }
 
-void et_vocabulary_free(et_vocabulary *vocabulary)
+et_vocabulary *et_add_vocabulary(et_scan *scan, size_t dump, et_error *error)
 {
-    free(vocabulary->direct);
-    free(vocabulary->hashed.at);
-    et_index_free(&vocabulary->index);
-    *vocabulary = (et_vocabulary){0};
+    static const et_accumulator_type type = {.size = sizeof(et_vocabulary),
+                                             .partial_size = sizeof(et_codes),
+                                             .needs_no_groups = true,
+                                             .plan = plan,
+                                             .add = add,
+                                             .merge = merge,
+                                             .finish = finish,
+                                             .release_partial = release_codes,
+                                             .release = release};
+    et_vocabulary *self = et_scan_add(scan, &type, ET_ONE_DUMP(dump), error);
+    if (self)
+        self->base.runs[0].wants = ET_FIELD_BIT(ET_FIELD_TOKEN);
+    return self;
 }

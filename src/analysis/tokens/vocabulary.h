@@ -1,21 +1,27 @@
-/* What is known of each different token: how often it occurs, and where it last did. */
+/* A count of one run's different tokens, which marks the commonest tenth of them, and any that tie, as
+ * frequent. */
 #ifndef ET_ANALYSIS_TOKENS_VOCABULARY_H
 #define ET_ANALYSIS_TOKENS_VOCABULARY_H
 
-#include "analysis/bridge.h"
 #include "base/index.h"
+#include "scan/scan.h"
 
 /* Ids below this index a table. Other codes are hashed, up to ET_MOST_TOKEN_TYPES different ones. */
 enum { ET_DIRECT_CODES = 1 << 19, ET_MOST_TOKEN_TYPES = 1 << 21 };
 
-/* A word for each token. Its lowest bit says whether the token is frequent, and the rest are the caller's. */
+/* Each different token has a word. Once the count is done, its lowest bit says whether the token is frequent,
+ * and the other bits are free for the caller, who then needs only one look-up a token. */
 typedef struct et_vocabulary {
+    et_accumulator base;
+    uint64_t types, frequent_types, least_frequent_count;
+
     uint64_t *direct;
     size_t direct_end; /* past the largest id in it */
     et_index index;
     ET_VECTOR(uint64_t) hashed;
-    uint64_t types, frequent_types, least_frequent_count;
 } et_vocabulary;
+
+et_vocabulary *et_add_vocabulary(et_scan *scan, size_t dump, et_error *error);
 
 uint64_t *et_hashed_word(et_vocabulary *vocabulary, uint32_t code);
 
@@ -25,15 +31,12 @@ static inline uint64_t *et_word_of(et_vocabulary *vocabulary, uint32_t code)
     return code < ET_DIRECT_CODES ? &vocabulary->direct[code] : et_hashed_word(vocabulary, code);
 }
 
-/* Counts the dump's tokens in a pass of its own, and marks as frequent the commonest tenth of the different
- * ones, with any that tie. The vocabulary starts zeroed; free it even if this fails. */
-int et_vocabulary_read(et_vocabulary *vocabulary, et_dump *dump, const et_options *options, et_error *error);
+/* Clears the caller's bits of every word. */
+void et_clear_words(et_vocabulary *vocabulary);
 
-/* Clears all but the flags. */
-void et_vocabulary_forget(et_vocabulary *vocabulary);
-void et_vocabulary_free(et_vocabulary *vocabulary);
+typedef ET_VECTOR(uint32_t) et_codes;
 
-/* Writes the code of each token of the frame, or ET_MISSING. */
-void et_frame_codes(const et_frame *frame, size_t dump, uint32_t *codes);
+/* Appends the code of each token of the frame in one run, or ET_MISSING. False when memory is short. */
+bool et_append_codes(et_codes *codes, const et_frame *frame, size_t run);
 
 #endif

@@ -1,0 +1,215 @@
+#include "analysis/tokens/gatherer.h"
+
+#include "analysis/common/ranking.h"
+#include "analysis/split/advice.h"
+#include "analysis/tokens/sums.h"
+
+#include <stdlib.h>
+
+/* With a known gain for fewer of the tokens beyond the horizon than this, they cannot stand for the rest. */
+#define LEAST_COVERAGE (1.0 / 16)
+
+static int plan(void *user, et_error *error)
+{
+    (void)error;
+    et_gain_summing *self = user;
+    if (self->gains.vocabulary)
+        et_clear_words(self->gains.vocabulary);
+    self->gains.best.count = self->gains.worst.count = 0;
+    self->documents = 0;
+    return 0;
+}
+
+/* Keys break ties, so that the order of rows does not. */
+static bool gains_more(const void *item, const void *other)
+{
+    const et_document_gain *a = item, *b = other;
+    return a->gain == b->gain ? a->key > b->key : a->gain > b->gain;
+}
+
+static bool gains_less(const void *item, const void *other)
+{
+    return !gains_more(item, other);
+}
+
+static int end_document(void *user, const et_document_total *document, et_error *error)
+{
+    (void)error;
+    et_gains *self = user;
+    const double *cell = document->sums.at;
+    if (!cell[ET_CELL_COUNT])
+        return 0;
+    et_document_gain next = {
+        .key = document->id.doc_key, .gain = cell[ET_CELL_SUM], .tokens = cell[ET_CELL_COUNT]};
+    et_frame_doc_name(&document->id, next.name, sizeof next.name);
+    et_rank(self->best.at, &self->best.count, ET_LISTED_DOCUMENTS, &next, sizeof next, gains_more);
+    et_rank(self->worst.at, &self->worst.count, ET_LISTED_DOCUMENTS, &next, sizeof next, gains_less);
+    return 0;
+}
+
+/* Takes from the two ends in turn until no token is left, so that no document is listed twice. */
+static void part_documents(et_gains *self)
+{
+    const et_groups *groups = &self->base.groups;
+    size_t known = et_subset_column(ET_KNOWN), turns = self->best.count + self->worst.count;
+    self->rest = (et_document_gain){.gain = et_total(groups, known + ET_CELL_SUM),
+                                    .tokens = et_total(groups, known + ET_CELL_COUNT)};
+    self->best.count = self->worst.count = 0;
+    for (size_t turn = 0; turn < turns && self->rest.tokens > 0; turn++) {
+        et_document_ranking *side = turn % 2 ? &self->worst : &self->best;
+        const et_document_gain *next = &side->at[side->count++];
+        self->rest.gain -= next->gain;
+        self->rest.tokens -= next->tokens;
+    }
+}
+
+static et_subset_gain gain_of_cell(const et_gains *self, size_t cell)
+{
+    const et_groups *groups = &self->base.groups;
+    double confidence = self->split->options.confidence;
+    return (et_subset_gain){
+        .tokens = et_total(groups, cell + ET_CELL_COUNT),
+        .mean = et_ratio(groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, confidence),
+        .part = et_divided(et_ratio(groups, cell + ET_CELL_SUM, ET_GAIN_SHARED, confidence), self->coverage)};
+}
+
+static bool list_domains(et_gains *self)
+{
+    const et_scan *scan = self->base.scan;
+    et_domain_gain unlabelled = {.gain = gain_of_cell(self, et_gain_domain_column(0))};
+    if (unlabelled.gain.tokens == self->subsets[ET_KNOWN].tokens)
+        return true;
+    if (unlabelled.gain.tokens && !et_push(&self->domains, unlabelled))
+        return false;
+    for (size_t domain = 1; et_scan_domain(scan, domain); domain++) {
+        et_domain_gain next = {.gain = gain_of_cell(self, et_gain_domain_column(domain))};
+        if (!next.gain.tokens)
+            continue;
+        if (!(next.label = strdup(et_scan_domain(scan, domain))) || !et_push(&self->domains, next)) {
+            free(next.label);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void describe_spread(et_gains *self)
+{
+    static const double shares[ET_GAIN_QUANTILES] = {0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999};
+    const et_groups *groups = &self->base.groups;
+    double confidence = self->split->options.confidence;
+    size_t known = et_subset_column(ET_KNOWN), helped = et_subset_column(ET_HELPED);
+    et_histogram histogram = {groups, ET_FIRST_GAIN_BIN, known + ET_CELL_COUNT};
+    for (size_t i = 0; i < ET_GAIN_QUANTILES; i++)
+        self->quantiles[i] =
+            (struct et_gain_quantile){shares[i], et_quantile(histogram, shares[i], confidence)};
+    self->top = et_divided(et_tail_sum(histogram, ET_GAIN_TAIL, ET_GAIN_SHARED, confidence), self->coverage);
+    self->bottom =
+        et_divided(et_tail_sum(histogram, -ET_GAIN_TAIL, ET_GAIN_SHARED, confidence), self->coverage);
+    self->unhelped = et_divided(
+        et_ratio_difference(groups, known + ET_CELL_SUM, helped + ET_CELL_SUM, ET_GAIN_SHARED, confidence),
+        self->coverage);
+}
+
+static int refuse_as_lacking(et_gains *self, et_error *error)
+{
+    self->is_lacking = true;
+    return et_in_file(error, self->base.runs[1].dump->path);
+}
+
+static et_next_step finish(void *user, et_error *error)
+{
+    et_gains *self = user;
+    const et_terms *terms = &self->split->terms;
+    self->beyond = et_total(&self->base.groups, ET_GAIN_BEYOND);
+    self->coverage = et_total(&self->base.groups, et_subset_column(ET_KNOWN) + ET_CELL_COUNT) / self->beyond;
+    if (!(self->coverage >= LEAST_COVERAGE)) {
+        et_fail(error,
+                "too few of its tokens are also scored at the horizon of %lld to give each a long-range gain",
+                (long long)terms->horizon);
+        et_remedy(error, "score the same model at window %lld and stride %lld, and add that dump",
+                  (long long)terms->horizon, (long long)et_measuring_stride(terms->horizon, 0));
+        return refuse_as_lacking(self, error);
+    }
+    for (et_subset subset = 0; subset < ET_SUBSETS; subset++)
+        self->subsets[subset] = gain_of_cell(self, et_subset_column(subset));
+    self->standing = self->coverage == 1 ? ET_MEASURED : ET_ESTIMATED;
+    self->long_range = self->coverage == 1 ? terms->nats[ET_LONG_RANGE] : self->subsets[ET_KNOWN].part;
+    describe_spread(self);
+    part_documents(self);
+    return list_domains(self) ? ET_GO_ON : et_fail_memory(error);
+}
+
+static void release(void *user)
+{
+    et_gains *self = user;
+    for (size_t i = 0; i < self->domains.count; i++)
+        free(self->domains.at[i].label);
+    free(self->domains.at);
+}
+
+/* Stands between the split and the gains, so that no pass is made for gains that cannot exist. */
+typedef struct precondition {
+    et_accumulator base;
+    et_gains *gains;
+} precondition;
+
+static et_next_step require_long_contexts(void *user, et_error *error)
+{
+    et_gains *gains = ((precondition *)user)->gains;
+    const et_split *split = gains->split;
+    if (split->terms.standings[ET_LONG_RANGE] != ET_UNTESTED)
+        return ET_GO_ON;
+    et_fail(error, "none of its contexts exceeds the horizon of %lld (%s)", (long long)split->terms.horizon,
+            et_horizon_source_name(split->horizon_source));
+    if (split->base.runs[0].facts.selected_largest > split->base.runs[1].facts.selected_largest)
+        et_remedy(error, "give the run with the longer window second");
+    else
+        et_remedy(error, "give a smaller --horizon, or train_length=");
+    return refuse_as_lacking(gains, error);
+}
+
+static int wait_for_split(et_gains *self, et_error *error)
+{
+    static const et_accumulator_type type = {.size = sizeof(precondition), .finish = require_long_contexts};
+    precondition *between = et_scan_add(self->base.scan, &type, (et_dump_list){0}, error);
+    if (!between || et_scan_wait_for(&between->base, &self->split->base, error))
+        return -1;
+    between->gains = self;
+    return et_scan_wait_for(&self->base, &between->base, error);
+}
+
+/* Of the candidate's tokens if it has them, and else of the first run that has any. */
+static int wait_for_vocabulary(et_gain_summing *self, et_error *error)
+{
+    et_accumulator *base = &self->gains.base;
+    self->token_run = base->runs[1].dump->info.has[ET_FIELD_TOKEN] ? 1 : 0;
+    while (!base->runs[self->token_run].dump->info.has[ET_FIELD_TOKEN])
+        if (++self->token_run == base->run_count)
+            return 0;
+    base->runs[self->token_run].wants |= ET_FIELD_BIT(ET_FIELD_TOKEN);
+    if (!(self->gains.vocabulary = et_add_vocabulary(base->scan, base->runs[self->token_run].number, error)))
+        return -1;
+    return et_scan_wait_for(base, &self->gains.vocabulary->base, error);
+}
+
+const et_gains *et_add_gains(const et_split *split, et_error *error)
+{
+    static const et_accumulator_type type = {.size = sizeof(et_gain_summing),
+                                             .partial_size = sizeof(et_gain_partial),
+                                             .required_runs = 2,
+                                             .plan = plan,
+                                             .add = et_add_gain_sums,
+                                             .merge = et_merge_gain_sums,
+                                             .end_document = end_document,
+                                             .finish = finish,
+                                             .release_partial = et_release_gain_partial,
+                                             .release = release};
+    et_gain_summing *self = et_scan_add_beside(&split->base, &type, error);
+    if (!self)
+        return NULL;
+    et_gains *gains = &self->gains;
+    gains->split = split;
+    gains->base.runs[0].wants = gains->base.runs[1].wants = ET_FIELD_BIT(ET_FIELD_DOMAIN);
+    return wait_for_split(gains, error) || wait_for_vocabulary(self, error) ? NULL : gains;
+}

@@ -1,0 +1,211 @@
+#include "analysis/tokens/sums.h"
+
+#include "analysis/common/nearest.h"
+
+#include <stdlib.h>
+
+/* Places in the text are counted so that documents lie further apart than any context reaches. */
+enum { DOCUMENT_SHIFT = 33 };
+
+/* With fewer gains than this in a frame, counting each on its own costs less than a whole histogram. */
+enum { FEW_GAINS = ET_HISTOGRAM_BINS / 16 };
+
+void et_release_gain_partial(void *partial)
+{
+    et_gain_partial *own = partial;
+    free(own->spans.at);
+    free(own->gains.at);
+    free(own->codes.at);
+}
+
+/* The candidate's loss on each token at the horizon, from whichever runs supply it. */
+static bool find_horizon_losses(const et_split *split, et_arena *arena, const et_frame *frame,
+                                et_nearest *near)
+{
+    int64_t horizon = split->terms.horizon;
+    if (!et_nearest_make(arena, frame, 0, near))
+        return false;
+    for (size_t run = 0; run < split->base.run_count; run++)
+        if (split->roles[run].supplies & ET_OF_CANDIDATE)
+            et_nearest_add(*near, frame, frame->dumps[run].all, et_least_stand_in(horizon), horizon);
+    return true;
+}
+
+/* Appends the gains of those of the candidate's scores in far that have a loss at the horizon too. */
+static bool append_gains(et_work *work, const et_frame *frame, const et_segment *far, et_nearest near)
+{
+    et_gain_partial *own = work->partial;
+    uint32_t offset = (uint32_t)(far->pos - frame->pos);
+    const double *contexts = near.contexts + offset;
+    for (uint32_t first = 0, end = 0; first < far->count; first = end + 1) {
+        for (end = first; end < far->count && contexts[end] > 0;)
+            end++;
+        if (end == first)
+            continue;
+        et_known_span span = {.frame = (uint32_t)(frame - work->frames),
+                              .offset = offset + first,
+                              .count = end - first,
+                              .context = far->context + first * far->step,
+                              .step = far->step};
+        if (!et_push(&own->spans, span))
+            return false;
+        et_subtract(own->gains.at + own->gains.count, near.losses + span.offset, et_losses(far) + first,
+                    span.count);
+        own->gains.count += span.count;
+    }
+    return true;
+}
+
+/* Appends the frame's gains, adds them to their domains, and counts its tokens in sums. */
+static bool find_gains(const et_split *split, et_work *work, const et_frame *frame, double *sums)
+{
+    et_doubles *gains = &((et_gain_partial *)work->partial)->gains;
+    et_pairs pairs;
+    et_nearest near;
+    if (!et_reserve(gains, gains->count + frame->length) ||
+        !et_pair_tokens(work->arena, frame->dumps[0].selected, frame->dumps[1].selected, &pairs) ||
+        !find_horizon_losses(split, work->arena, frame, &near))
+        return false;
+    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
+        et_segment far = et_segment_within(&pair->b, split->terms.horizon + 1, ET_MOST_CONTEXT);
+        sums[ET_GAIN_SHARED] += pair->b.count;
+        sums[ET_GAIN_BEYOND] += far.count;
+        if (!far.count)
+            continue;
+        size_t first = gains->count, domain = pair->b.domain ? pair->b.domain : pair->a.domain;
+        if (!append_gains(work, frame, &far, near))
+            return false;
+        double cell[ET_CELL] = {et_sum(gains->at + first, gains->count - first),
+                                (double)(gains->count - first)};
+        if (!et_add_to_group(work, frame, et_gain_domain_column(domain), cell, ET_CELL))
+            return false;
+    }
+    return true;
+}
+
+ET_VECTORISED
+static void sum_helped(const double *restrict gains, size_t count, double *restrict scratch, double *cell)
+{
+    size_t helped = 0;
+    for (size_t i = 0; i < count; i++) {
+        scratch[i] = gains[i] > 0 ? gains[i] : 0;
+        helped += gains[i] > 0;
+    }
+    cell[ET_CELL_SUM] = et_sum(scratch, count);
+    cell[ET_CELL_COUNT] = (double)helped;
+}
+
+static bool add_to_histogram(et_work *work, const et_frame *frame, const double *gains, size_t count)
+{
+    uint16_t bins[ET_FRAME_LENGTH];
+    et_find_bins(gains, count, bins);
+    if (count < FEW_GAINS) {
+        for (size_t i = 0; i < count; i++)
+            if (!et_add_to_group(work, frame, ET_FIRST_GAIN_BIN + bins[i], &(double){1}, 1))
+                return false;
+        return true;
+    }
+    double *counts = et_frame_sums(work, frame, ET_FIRST_GAIN_BIN, ET_HISTOGRAM_BINS);
+    for (size_t i = 0; counts && i < count; i++)
+        counts[bins[i]]++;
+    return counts;
+}
+
+int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_error *error)
+{
+    const et_gain_summing *self = user;
+    et_gain_partial *own = work->partial;
+    size_t first = own->gains.count;
+    double sums[ET_FIRST_SUBSET + ET_SEEN_WITHIN * ET_CELL] = {0};
+    double *scratch = et_arena_take(work->arena, frame->length, sizeof *scratch);
+    double *document = et_document_sums(work, frame, 0, ET_CELL);
+    if (!scratch || !document || !find_gains(self->gains.split, work, frame, sums))
+        return et_fail_memory(error);
+
+    const double *gains = own->gains.at + first;
+    size_t count = own->gains.count - first;
+    double *known = sums + et_subset_column(ET_KNOWN);
+    known[ET_CELL_SUM] = et_sum(gains, count);
+    known[ET_CELL_COUNT] = (double)count;
+    et_add_into(document, known, ET_CELL);
+    sum_helped(gains, count, scratch, sums + et_subset_column(ET_HELPED));
+    if (!et_add_to_group(work, frame, 0, sums, ET_LENGTH(sums)) ||
+        !add_to_histogram(work, frame, gains, count))
+        return et_fail_memory(error);
+    if (self->gains.vocabulary && !et_append_codes(&own->codes, frame, self->token_run))
+        return et_fail_memory(error);
+    return 0;
+}
+
+/* Gives each token of the frame twice the distance back to its like, plus 1 if it is frequent; or 0 if it has
+ * no code. For that, a token's word holds twice the place where it was last seen. */
+static bool look_back(et_gain_summing *self, const et_frame *frame, const uint32_t *codes, uint64_t *backs)
+{
+    self->documents += !self->documents || frame->doc != self->open_doc;
+    self->open_doc = frame->doc;
+    uint64_t place = (self->documents << DOCUMENT_SHIFT) + (uint64_t)frame->pos;
+    et_vocabulary *vocabulary = self->gains.vocabulary;
+    for (size_t i = 0, count = frame->length; i < count; i++) {
+        backs[i] = 0;
+        if (codes[i] == ET_MISSING)
+            continue;
+        uint64_t *word = et_word_of(vocabulary, codes[i]);
+        if (!word)
+            return false;
+        uint64_t now = (place + i) << 1 | (*word & 1);
+        backs[i] = now - (*word & ~UINT64_C(1));
+        *word = now;
+    }
+    return true;
+}
+
+static void add_kinds(const uint64_t *backs, const double *gains, et_known_span span, uint64_t horizon,
+                      double *sums)
+{
+    /* By how far back a token was last seen, and then by whether it is frequent. */
+    static const et_subset sights[] = {ET_NO_CODE, ET_SEEN_WITHIN, ET_SEEN_BEYOND, ET_UNSEEN};
+    static const et_subset frequencies[] = {ET_RARE, ET_FREQUENT};
+    double cells[ET_LENGTH(sights)][ET_LENGTH(frequencies)][ET_CELL] = {{{0}}};
+    for (uint64_t i = 0, context = span.context; i < span.count; i++, context += span.step) {
+        uint64_t distance = backs[i] >> 1;
+        double *cell = cells[(distance > 0) + (distance > horizon) + (distance > context)][backs[i] & 1];
+        cell[ET_CELL_SUM] += gains[i];
+        cell[ET_CELL_COUNT] += 1;
+    }
+    for (size_t sight = 0; sight < ET_LENGTH(sights); sight++)
+        for (size_t frequency = 0; frequency < ET_LENGTH(frequencies); frequency++) {
+            et_add_into(sums + et_subset_column(sights[sight]), cells[sight][frequency], ET_CELL);
+            if (sights[sight] != ET_NO_CODE)
+                et_add_into(sums + et_subset_column(frequencies[frequency]), cells[sight][frequency],
+                            ET_CELL);
+        }
+}
+
+static bool merge_kinds(et_gain_summing *self, et_work *work)
+{
+    const et_gain_partial *own = work->partial;
+    const uint32_t *codes = own->codes.at;
+    const double *gains = own->gains.at;
+    uint64_t backs[ET_FRAME_LENGTH], horizon = (uint64_t)self->gains.split->terms.horizon;
+    for (size_t i = 0, next = 0; i < work->frame_count; codes += work->frames[i++].length) {
+        double *sums = et_frame_sums(work, &work->frames[i], 0, ET_FIRST_GAIN_BIN);
+        if (!sums || !look_back(self, &work->frames[i], codes, backs))
+            return false;
+        for (; next < own->spans.count && own->spans.at[next].frame == i; next++) {
+            et_known_span span = own->spans.at[next];
+            add_kinds(backs + span.offset, gains, span, horizon, sums);
+            gains += span.count;
+        }
+    }
+    return true;
+}
+
+et_next_step et_merge_gain_sums(void *user, et_work *work, et_error *error)
+{
+    et_gain_summing *self = user;
+    et_gain_partial *own = work->partial;
+    if (self->gains.vocabulary && !merge_kinds(self, work))
+        return et_fail_memory(error);
+    own->spans.count = own->gains.count = own->codes.count = 0;
+    return ET_GO_ON;
+}

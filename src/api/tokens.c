@@ -1,0 +1,92 @@
+#include "result/tokens.h"
+
+#include "analysis/split/splitter.h"
+#include "analysis/tokens/gatherer.h"
+#include "analysis/tokens/key_spans.h"
+#include "api/call.h"
+#include "result/longppl.h"
+
+/* The dumps, parted into the evaluator's and the rest. */
+typedef struct parted_dumps {
+    size_t *runs, run_count;
+    size_t evaluator[2], evaluator_count;
+} parted_dumps;
+
+static int part_dumps(et_call *call, parted_dumps *parted, et_error *error)
+{
+    *parted = (parted_dumps){.runs = et_arena_take(&call->arena, call->count, sizeof *parted->runs)};
+    if (!parted->runs)
+        return et_fail_memory(error);
+    for (size_t dump = 0; dump < call->count; dump++)
+        if (et_is_evaluator(et_scan_dump(call->scan, dump)))
+            parted->evaluator[parted->evaluator_count++ % 2] = dump;
+        else
+            parted->runs[parted->run_count++] = dump;
+    bool wants_longppl = parted->evaluator_count || et_option_text(call->options, "alpha") ||
+                         et_option_text(call->options, "beta");
+    if (!wants_longppl || (parted->evaluator_count == 2 && parted->run_count))
+        return 0;
+    et_fail(error, "LongPPL needs a run and two dumps of an evaluator, one long and one short");
+    return et_remedy(error, "give them as: run.h5 long.h5,model=evaluator short.h5,model=evaluator");
+}
+
+static const et_gains *add_gains(const et_call *call, const parted_dumps *parted, et_error *error)
+{
+    et_split_options options;
+    if (et_option_split(call->options, &options, error))
+        return NULL;
+    /* A lone run is its own baseline. */
+    et_dump_list own_baseline = ET_TWO_DUMPS(parted->runs[0], parted->runs[0]);
+    et_dump_list dumps =
+        parted->run_count > 1 ? (et_dump_list){parted->runs, parted->run_count} : own_baseline;
+    const et_split *split = et_add_split(call->scan, dumps, &options, error);
+    return split ? et_add_gains(split, error) : NULL;
+}
+
+static const et_longppl *add_longppl(const et_call *call, const parted_dumps *parted, et_error *error)
+{
+    size_t count = ET_MIN(parted->run_count, 2);
+    et_longppl_options options = {.rule = {.alpha = 2, .beta = -2},
+                                  .evaluator = {parted->evaluator[0], parted->evaluator[1]},
+                                  .runs = {parted->runs[0], parted->runs[count - 1]},
+                                  .run_count = count,
+                                  .confidence = call->confidence};
+    if (et_option_number(call->options, "alpha", 0, 1000, &options.rule.alpha, error) ||
+        et_option_number(call->options, "beta", -1000, 0, &options.rule.beta, error))
+        return NULL;
+    return et_add_longppl(call->scan, &options, error);
+}
+
+static int show_longppl(const et_call *call, const et_longppl *found, et_error *error)
+{
+    if (et_scan_await(&found->base, error)) {
+        if (!et_longppl_may_go_by_bytes(found))
+            return -1;
+        if (!(found = et_find_longppl_by_bytes(call->scan, &found->options, error)))
+            return -1;
+    }
+    et_show_longppl(call->result, found, call->names);
+    return 0;
+}
+
+static int run(et_call *call, et_error *error)
+{
+    parted_dumps parted;
+    if (part_dumps(call, &parted, error))
+        return -1;
+    const et_gains *gains = add_gains(call, &parted, error);
+    const et_longppl *longppl = NULL;
+    if (!gains || (parted.evaluator_count && !(longppl = add_longppl(call, &parted, error))))
+        return -1;
+    /* LongPPL is an answer even where there are no gains. */
+    if (et_scan_await(&gains->base, error) && !(gains->is_lacking && longppl))
+        return -1;
+    call->result = et_present_gains(gains, call->names);
+    return longppl ? show_longppl(call, longppl, error) : 0;
+}
+
+et_result *et_tokens(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
+{
+    static const et_command command = {.options = "horizon alpha beta", .least_dumps = 1, .run = run};
+    return et_call_command(&command, dumps, count, options, error);
+}
