@@ -55,14 +55,6 @@ void et_paired_say(const et_paired *paired, et_result *result);
 void et_paired_say_intervals(const et_paired *paired, et_result *result);
 void et_paired_close(et_paired *paired);
 
-/* Gets one model's dumps and their names. Anything but 0 is a failure, which ends the visits. */
-typedef int et_model_visitor(void *user, const char *model, et_dump *const *dumps, const et_name *names,
-                             size_t count, const et_options *options, et_error *error);
-
-/* Refuses a dump without context. */
-int et_visit_models(et_dump *const *dumps, size_t count, const et_options *options, et_model_visitor *visit,
-                    void *user, et_error *error);
-
 /* A scan for accumulators that the survey will settle. */
 et_scan *et_open_for_survey(et_dump *const *dumps, size_t count, const et_options *options, et_error *error);
 

@@ -1,5 +1,7 @@
 #include "api/call.h"
 
+#include "analysis/common/protocol.h"
+
 #include <stdlib.h>
 
 et_result *et_call_command(const et_command *command, et_dump *const *dumps, size_t count,
@@ -16,4 +18,12 @@ et_result *et_call_command(const et_command *command, et_dump *const *dumps, siz
     et_arena_free(&call.arena);
     free(call.names);
     return et_result_finish(call.result, status, error);
+}
+
+const et_models *et_call_models(et_call *call, et_error *error)
+{
+    const et_models *models = et_add_models(call->scan, et_every_dump(call->scan), error);
+    if (!models || et_require_context(models->base.runs, call->count, error))
+        return NULL;
+    return et_scan_await(&models->base, error) ? NULL : models;
 }

@@ -3,6 +3,7 @@
 #ifndef ET_API_CALL_H
 #define ET_API_CALL_H
 
+#include "analysis/common/models.h"
 #include "api/options.h"
 #include "base/arena.h"
 #include "result/result.h"
@@ -26,5 +27,8 @@ typedef struct et_command {
 
 et_result *et_call_command(const et_command *command, et_dump *const *dumps, size_t count,
                            const et_options *options, et_error *error);
+
+/* Sorts the dumps into models. Refuses a dump without context. */
+const et_models *et_call_models(et_call *call, et_error *error);
 
 #endif

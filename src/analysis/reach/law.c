@@ -1,7 +1,46 @@
-/* The power law of loss by context, with jackknife intervals and a check of its residuals. */
-#include "analysis/reach/reach.h"
+#include "analysis/reach/law.h"
 
+/* The columns. SQUARES are those of the contexts. */
+enum { ALL_SCORES, FIRST_LEVEL };
+enum { SCORES, LOSS, CONTEXT, SQUARES, LEVEL_SUMS };
+
+/* The statistics. Each level has a residual. */
 enum { A, B, P, RESIDUALS };
+
+static size_t column_of(size_t level)
+{
+    return FIRST_LEVEL + level * LEVEL_SUMS;
+}
+
+static void add_to_levels(const et_segment *segment, double *sums)
+{
+    sums[ALL_SCORES] += segment->count;
+    const double *losses = et_losses(segment);
+    int64_t context = segment->context, left = segment->count;
+    for (size_t level = et_level_of(context); left; level++) {
+        int64_t count = segment->step ? ET_MIN(left, et_level_last(level) - context + 1) : left;
+        double n = (double)count, mean = (double)context + (n - 1) / 2 * segment->step;
+        double *to = sums + column_of(level);
+        to[SCORES] += n;
+        to[LOSS] += et_sum(losses, (size_t)count);
+        to[CONTEXT] += n * mean;
+        to[SQUARES] += n * (mean * mean + (n * n - 1) / 12 * segment->step);
+        losses += count;
+        context += count;
+        left -= count;
+    }
+}
+
+bool et_law_add(const et_usable *usable, et_work *work)
+{
+    double *sums = et_frame_sums(work, usable->frame, 0, column_of(et_level_of(usable->largest) + 1));
+    if (!sums)
+        return false;
+    for (size_t run = 0; run < usable->run_count; run++)
+        for (size_t i = 0; i < usable->runs[run].count; i++)
+            add_to_levels(&usable->runs[run].at[i], sums);
+    return true;
+}
 
 typedef struct fitting {
     et_law_fitter *fitter;
@@ -13,10 +52,10 @@ typedef struct fitting {
 static void make_points(const fitting *self, const double *sums, et_law_point *points)
 {
     for (size_t i = 0; i < self->count; i++) {
-        const double *level = sums + self->levels[i] * ET_LEVEL_SUMS;
-        double count = level[ET_LEVEL_SCORES], mean = level[ET_LEVEL_CONTEXT] / count;
-        points[i] = count > 0 ? (et_law_point){count / self->tokens, level[ET_LEVEL_LOSS] / count, log(mean),
-                                               level[ET_LEVEL_SQUARES] / count / mean / mean - 1}
+        const double *level = sums + column_of(self->levels[i]);
+        double count = level[SCORES], mean = level[CONTEXT] / count;
+        points[i] = count > 0 ? (et_law_point){count / self->tokens, level[LOSS] / count, log(mean),
+                                               level[SQUARES] / count / mean / mean - 1}
                               : (et_law_point){0};
     }
 }
@@ -45,7 +84,7 @@ static void check_residuals(et_reach_law *law, const fitting *self, const et_gro
         et_estimate residual = residuals[i];
         residual.groups = 0;
         for (size_t group = 0; group < groups->count; group++)
-            residual.groups += et_group_sum(groups, group, self->levels[i] * ET_LEVEL_SUMS) > 0;
+            residual.groups += et_group_sum(groups, group, column_of(self->levels[i]) + SCORES) > 0;
         residual = et_with_interval(residual, et_bonferroni(confidence, self->count));
         double clearance = fmax(residual.low, -residual.high);
         if (residual.groups >= ET_LEAST_DOCUMENTS && clearance > worst) {
@@ -57,12 +96,12 @@ static void check_residuals(et_reach_law *law, const fitting *self, const et_gro
     law->lacks_fit = worst > ET_ONE_PERCENT;
 }
 
-bool et_reach_fit(et_reach_law *law, const et_groups *groups, int64_t last, double confidence)
+bool et_law_conclude(et_reach_law *law, const et_groups *groups, int64_t last, double confidence)
 {
     fitting self = {.exponent = NAN};
     law->a = law->b = law->p = law->residual = ET_NO_ESTIMATE;
     for (size_t level = 0; level < ET_LEVELS && et_level_last(level) <= last; level++) {
-        double count = et_total(groups, level * ET_LEVEL_SUMS + ET_LEVEL_SCORES);
+        double count = et_total(groups, column_of(level) + SCORES);
         self.tokens += count;
         if (count > 0)
             self.levels[self.count++] = level;
@@ -70,9 +109,8 @@ bool et_reach_fit(et_reach_law *law, const et_groups *groups, int64_t last, doub
     if (self.count < ET_LEAST_LAW_POINTS)
         return true;
     et_estimate estimates[RESIDUALS + ET_LEVELS];
-    size_t all_scores = (size_t)ET_LEVELS * ET_LEVEL_SUMS;
     self.fitter = et_law_fitter_new(self.count);
-    bool has_memory = self.fitter && et_jackknife(groups, all_scores, all_scores, fit, &self, confidence,
+    bool has_memory = self.fitter && et_jackknife(groups, ET_LAW_SUMS, ALL_SCORES, fit, &self, confidence,
                                                   estimates, RESIDUALS + self.count);
     et_law_fitter_free(self.fitter);
     if (!has_memory)

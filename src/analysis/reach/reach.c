@@ -1,308 +1,151 @@
-/* A model's reach as tables, figures and sentences. */
 #include "analysis/reach/reach.h"
 
-#include "analysis/bridge.h"
-#include "analysis/reach/slopes.h"
-#include "api/options.h"
-#include "base/text.h"
+#include "analysis/common/same_text.h"
 
 #include <stdlib.h>
 
-static const et_column model_columns[] = {{"name", "model", ET_TEXT},
-                                          {"train_length", "trained at", ET_INDEX},
-                                          {"largest_context", "scored up to", ET_INDEX},
-                                          {"fixed_tokens", "fixed tokens", ET_COUNT},
-                                          {"effective_context.tokens", "effective context", ET_INDEX},
-                                          {"effective_context.low", "interval", ET_LOW},
-                                          {"effective_context.high", "", ET_HIGH},
-                                          {"break.status", "break", ET_TEXT},
-                                          {"break.context", "at", ET_INDEX},
-                                          {"break.to", NULL, ET_INDEX},
-                                          {"break.tested_to", NULL, ET_INDEX}};
+/* The in-context score compares Olsson et al.'s two positions, or for less noise the eighths up to them. */
+enum { EARLY_CONTEXT = 50, LATE_CONTEXT = 500 };
+enum { EARLY, NEAR_EARLY, LATE, NEAR_LATE, SCORE_RANGES };
 
-static const et_column fixed_columns[] = {
-    {"name", "model", ET_TEXT},
-    {"from", NULL, ET_INDEX},
-    {"to", NULL, ET_INDEX},
-    {"context", "context", ET_REAL},
-    {"nll", "loss", ET_NATS},
-    {"se", NULL, ET_NATS},
-    ET_ESTIMATE_COLUMNS("excess.", "nats", "above best", ET_NATS),
-    ET_ESTIMATE_COLUMNS("doubling.", "nats", "a doubling gains", ET_NATS)};
+static const et_context_range score_ranges[SCORE_RANGES] = {
+    [EARLY] = {EARLY_CONTEXT, EARLY_CONTEXT, EARLY},
+    [NEAR_EARLY] = {EARLY_CONTEXT * 7 / 8 + 1, EARLY_CONTEXT, NEAR_EARLY},
+    [LATE] = {LATE_CONTEXT, LATE_CONTEXT, EARLY},
+    [NEAR_LATE] = {LATE_CONTEXT * 7 / 8 + 1, LATE_CONTEXT, NEAR_EARLY}};
 
-static const et_column rise_columns[] = {{"name", "model", ET_TEXT},
-                                         {"from", "context", ET_INDEX},
-                                         {"to", "to", ET_INDEX},
-                                         {"scores", NULL, ET_COUNT},
-                                         ET_ESTIMATE_COLUMNS("", "nats", "rise", ET_NATS),
-                                         {"basis", "compared on", ET_TEXT},
-                                         {"worse", "worse", ET_FLAG}};
+/* The columns are those of the law, the contrasts, the search for a break and the fixed curve, in that order.
+ * A thread's partial is a census. */
+typedef struct reach_state {
+    et_model_reach found;
+    et_census census;
+    et_contrasts contrasts;
+    et_break_search search;
+} reach_state;
 
-static const et_column score_columns[] = {
-    {"name", "model", ET_TEXT},
-    ET_ESTIMATE_COLUMNS("in_context.", "nats", "500 less 50", ET_NATS),
-    ET_ESTIMATE_COLUMNS("in_context.smoothed.", "nats", "438-500 less 44-50", ET_NATS)};
-
-static const et_column law_columns[] = {{"name", "model", ET_TEXT},
-                                        {"power_law.up_to", "up to", ET_INDEX},
-                                        ET_ESTIMATE_COLUMNS("power_law.a.", "value", "a", ET_REAL),
-                                        ET_ESTIMATE_COLUMNS("power_law.b.", "value", "b", ET_REAL),
-                                        ET_ESTIMATE_COLUMNS("power_law.p.", "value", "p", ET_REAL),
-                                        {"power_law.lacks_fit", "lacks fit", ET_FLAG},
-                                        {"power_law.residual", NULL, ET_NATS},
-                                        {"power_law.residual_context", NULL, ET_INDEX}};
-
-typedef struct output {
-    et_result *result;
-    et_table *models, *fixed, *rises, *scores, *laws;
-    et_figure *fixed_figure, *rise_figure, *law_figure;
-    size_t colour;
-    bool has_head_marks;
-} output;
-
-/* Figures are made on first use, so that none is empty. */
-static et_figure *figure_for(const output *to, et_figure **figure, const char *name, const char *title,
-                             const char *y_label)
+static void forget_sums(reach_state *self)
 {
-    et_figure_style style = {
-        .plot = ET_LINES, .title = title, .x_label = "Context (tokens)", .y_label = y_label, .log_x = true};
-    return *figure ? *figure : (*figure = et_add_figure(to->result, name, &style));
+    et_census_free(&self->census);
+    et_contrasts_forget(&self->contrasts);
 }
 
-static void add_fixed(output *to, const char *model, const et_reached *found)
+static int plan(void *user, et_error *error)
 {
-    et_figure *figure = figure_for(to, &to->fixed_figure, "fixed", "Loss against context, on fixed tokens",
-                                   "Loss above the model's best (nats)");
-    et_add_series(figure, model, to->colour, false);
-    for (const et_fixed_level *row = found->fixed; row < found->fixed + found->fixed_count; row++) {
-        et_add_row(to->fixed, ET_T(model), ET_N(et_level_first(row->level)), ET_N(et_level_last(row->level)),
-                   ET_N(row->context), ET_N(row->loss.value), ET_N(row->loss.se),
-                   ET_ESTIMATE_CELLS(row->excess), ET_ESTIMATE_CELLS(row->worth));
-        et_add_point(figure, et_point_of(row->context, row->excess, NULL));
-    }
-    for (size_t i = 0; i < found->paired.count && !to->has_head_marks; i++)
-        to->has_head_marks = et_mark_head_reach(figure, &found->paired.dumps[i]->metadata);
-    et_say(to->result, ET_METHOD,
-           "The effective context is the least at which perplexity is within 1%% of its best, on tokens that "
-           "were scored at every context shown (Khandelwal et al., 2018).");
+    (void)error;
+    reach_state *self = user;
+    forget_sums(self);
+    if (!self->found.base.attempts)
+        et_fixed_choose(&self->found.fixed, (et_level_set){{0}});
+    return 0;
 }
 
-/* The least context within 1% of the best; then the least that may be, and the least that surely is. */
-static et_estimate effective_context(const et_reached *found)
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
-    et_estimate effective = ET_NO_ESTIMATE;
-    for (size_t i = found->fixed_count; i-- > 0;) {
-        const et_fixed_level *row = &found->fixed[i];
-        effective.value = row->excess.value <= ET_ONE_PERCENT ? round(row->context) : effective.value;
-        effective.low = row->excess.low <= ET_ONE_PERCENT ? round(row->context) : effective.low;
-        effective.high = row->excess.high <= ET_ONE_PERCENT ? round(row->context) : effective.high;
-    }
-    return effective;
-}
-
-static void say_effective(et_result *result, const char *model, const et_reached *found, double effective)
-{
-    size_t count = found->fixed_count, place = 0;
-    while (place < count && round(found->fixed[place].context) < effective)
-        place++;
-    if (!count)
-        et_say(result, ET_NOTE,
-               "No token of %s is scored at two contexts, so it has no curve on fixed tokens. A run at a "
-               "stride of an eighth of its window, with all positions kept, would give one.",
-               model);
-    else if (place == 0)
-        et_say(result, ET_VERDICT,
-               "On fixed tokens %s is within 1%% of its best perplexity at %.0f tokens of context, the least "
-               "tested.",
-               model, effective);
-    else
-        et_say(result, ET_VERDICT,
-               "On fixed tokens %s comes within 1%% of its best perplexity between %.0f and %.0f tokens of "
-               "context%s.",
-               model, round(found->fixed[place - 1].context), effective,
-               place + 1 == count ? ", the most tested, so more may still help" : "");
-}
-
-/* Where the intervals leave more open than the gap between two contexts shown. */
-static void say_effective_interval(et_result *result, const char *model, et_estimate effective)
-{
-    if (isnan(effective.low) && !isnan(effective.value))
-        et_say(result, ET_VERDICT, "There is too little text to put an interval on that for %s.", model);
-    else if (effective.low < effective.high)
-        et_say(result, ET_VERDICT, "Allowing for the choice of text, %s may need from %.0f to %.0f.", model,
-               effective.low, effective.high);
-}
-
-static void add_rises(output *to, const char *model, const et_reached *found)
-{
-    static const char *const bases[] = {"same tokens", "same documents", "document starts", "few documents"};
-    et_figure *figure = figure_for(to, &to->rise_figure, "rise", "Loss beyond the training length",
-                                   "Rise over loss at the training length (nats)");
-    et_add_series(figure, model, to->colour, false);
-    for (const et_rise *rise = found->rises; rise < found->rises + found->rise_count; rise++) {
-        et_add_row(to->rises, ET_T(model), ET_N(rise->from), ET_N(rise->to), ET_N(rise->scores),
-                   ET_ESTIMATE_CELLS(rise->nats), ET_T(bases[rise->basis]), ET_N(rise->is_worse));
-        et_add_point(figure, et_point_of(sqrt((double)rise->from * (double)rise->to), rise->nats, NULL));
-    }
-    if (found->broken) {
-        char label[ET_NAME_SIZE + 32];
-        et_format_into(label, sizeof label, "%s breaks", model);
-        et_add_mark(figure, (double)found->broken->from, label, false);
-    }
-    et_say(to->result, ET_NOTE,
-           "The intervals of a model's rises hold all at once. To count as worse, one must lie above 0.01 "
-           "nats on the same tokens, 0.1 on other tokens of the same documents, 0.25 if those are the "
-           "documents' starts, or 0.5 if the documents are few.");
-    et_say(to->result, ET_METHOD,
-           "The break point is the first range of context in which loss exceeds that at the training length, "
-           "within documents and with Bonferroni's correction for the number of ranges.");
-}
-
-/* A reliable rise that is too small to count on different tokens. */
-static void say_doubt(et_result *result, const char *model, const et_reached *found)
-{
-    const et_rise *rise = found->rises, *end = found->broken ? found->rises : rise + found->rise_count;
-    while (rise < end && !(rise->nats.low > ET_ONE_PERCENT))
-        rise++;
-    if (rise < end)
-        et_say(result, ET_VERDICT,
-               "The loss of %s is %.3f nats higher near context %lld, but on other tokens, whose mix could "
-               "explain that; a run at its training length and an eighth of that stride would settle it.",
-               model, rise->nats.value, (long long)rise->from);
-}
-
-static void say_break(et_result *result, const char *model, const et_reached *found)
-{
-    const et_rise *broken = found->broken;
-    long long trained = found->train_length;
-    if (broken) {
-        et_say(result, ET_VERDICT,
-               "%s breaks at context %s, where its loss is %s above that at its training length of %lld.",
-               model, et_range_phrase(broken->from, " to ", broken->to).text,
-               et_estimate_phrase(broken->nats, 3, "nats").text, trained);
-    } else if (found->rise_count) {
-        et_say(result, ET_VERDICT, "Break point of %s: none up to %lld.", model,
-               (long long)found->rises[found->rise_count - 1].to);
-    } else {
-        et_say(result, ET_VERDICT, "The break point of %s was not tested: %s.", model,
-               !trained                    ? "give its train_length="
-               : found->largest <= trained ? "no context exceeds its training length"
-                                           : "too few tokens are scored at its training length");
-    }
-}
-
-static void add_law(output *to, const char *model, const et_reached *found)
-{
-    const et_reach_law *law = &found->law;
-    bool is_checked = !isnan(law->residual.value);
-    et_add_row(to->laws, ET_T(model), ET_N(ET_MIN(law->last, found->largest)), ET_ESTIMATE_CELLS(law->a),
-               ET_ESTIMATE_CELLS(law->b), ET_ESTIMATE_CELLS(law->p), ET_N(is_checked ? law->lacks_fit : NAN),
-               ET_N(law->residual.value),
-               ET_N(is_checked ? (double)et_level_last(law->residual_level) : NAN));
-    et_figure *figure =
-        figure_for(to, &to->law_figure, "power_law", "Loss by context and its power law", "Loss (nats)");
-    et_power_law fitted = {law->a.value, law->b.value, law->p.value};
-    for (int is_fit = 0; is_fit < 2; is_fit++) {
-        char name[ET_NAME_SIZE + 32];
-        et_format_into(name, sizeof name, is_fit ? "%s, fitted" : "%s", model);
-        et_add_series(figure, name, to->colour, is_fit);
-        for (const et_law_point *point = law->points; point < law->points + law->count; point++)
-            et_add_point(figure,
-                         (et_point){exp(point->log_c), is_fit ? et_power_law_at(fitted, point) : point->y,
-                                    NAN, NAN, .label = NULL});
-    }
-    if (law->lacks_fit)
-        et_say(to->result, ET_NOTE,
-               "A power law does not describe %s: near context %lld its loss is %.3f nats %s the fit.", model,
-               (long long)et_level_last(law->residual_level), fabs(law->residual.value),
-               law->residual.value > 0 ? "above" : "below");
-    else if (fitted.p < 1.01 * ET_LEAST_EXPONENT || fitted.p > 0.99 * ET_MOST_EXPONENT)
-        et_say(to->result, ET_NOTE, "The exponent of %s is at a bound, so its a, b and p mean little.",
-               model);
-    et_say(to->result, ET_NOTE,
-           "The in-context score and the power law compare different tokens, and only long documents reach "
-           "late contexts. Only the curve on fixed tokens is free of that.");
-}
-
-static void present(output *to, const char *model, const et_reached *found)
-{
-    et_estimate effective = effective_context(found);
-    const et_rise *broken = found->broken;
-    const char *status = broken ? "found" : found->rise_count ? "none" : "untested";
-    et_add_row(to->models, ET_T(model), ET_N(et_unless_zero(found->train_length)), ET_N(found->largest),
-               ET_N(found->fixed_tokens), ET_INTERVAL_CELLS(effective), ET_T(status),
-               ET_N(broken ? (double)broken->from : NAN), ET_N(broken ? (double)broken->to : NAN),
-               ET_N(found->rise_count ? (double)found->rises[found->rise_count - 1].to : NAN));
-    say_effective(to->result, model, found, effective.value);
-    say_effective_interval(to->result, model, effective);
-    say_break(to->result, model, found);
-    say_doubt(to->result, model, found);
-    if (found->fixed_count)
-        add_fixed(to, model, found);
-    if (found->rise_count)
-        add_rises(to, model, found);
-    if (!isnan(found->in_context_smoothed.value))
-        et_add_row(to->scores, ET_T(model), ET_ESTIMATE_CELLS(found->in_context),
-                   ET_ESTIMATE_CELLS(found->in_context_smoothed));
-    else
-        et_say(to->result, ET_NOTE, "%s has no in-context score, which needs contexts of 50 and 500.", model);
-    if (found->law.count)
-        add_law(to, model, found);
-    et_paired_say(&found->paired, to->result);
-    et_paired_say_intervals(&found->paired, to->result);
-}
-
-static output start_output(void)
-{
-    output to = {.result = et_result_new("reach", "How far context reaches")};
-    to.models =
-        et_add_table(to.result, "models", "Models", "models[]", model_columns, ET_LENGTH(model_columns));
-    to.fixed = et_add_table(to.result, "fixed", "Loss against context, on fixed tokens", "models[].fixed[]",
-                            fixed_columns, ET_LENGTH(fixed_columns));
-    to.rises = et_add_table(to.result, "rises", "Loss beyond the training length, less loss at it",
-                            "models[].rises[]", rise_columns, ET_LENGTH(rise_columns));
-    to.scores =
-        et_add_table(to.result, "in_context", "In-context score: loss at a late context less an early",
-                     "models[]", score_columns, ET_LENGTH(score_columns));
-    to.laws = et_add_table(to.result, "power_law", "Loss at context c as a + b * c^-p", "models[]",
-                           law_columns, ET_LENGTH(law_columns));
-    return to;
-}
-
-static int measure(et_reached *found, et_dump *const *dumps, size_t count, const et_options *options,
-                   et_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        int64_t length = dumps[i]->metadata.train_length;
-        if (length && (!found->train_length || length < found->train_length))
-            found->train_length = length;
-    }
-    return et_paired_open(&found->paired, dumps, count, 1, 0, options, error) ||
-           et_reach_survey(found, error);
-}
-
-static int add_model(void *user, const char *model, et_dump *const *dumps, const et_name *names, size_t count,
-                     const et_options *options, et_error *error)
-{
-    output *to = user;
-    et_reached *found = calloc(1, sizeof *found);
-    if (!found)
+    const reach_state *self = user;
+    et_usable usable;
+    if (!et_find_usable(&self->found.base, work->arena, frame, &usable))
         return et_fail_memory(error);
-    int status = measure(found, dumps, count, options, error);
-    if (!status) {
-        memcpy(found->paired.names, names, count * sizeof *names);
-        present(to, model, found);
-    }
-    to->colour++;
-    et_paired_close(&found->paired);
-    free(found);
-    return status;
+    if (!et_law_add(&usable, work) || !et_contrasts_add(&self->contrasts, &usable, work))
+        return et_fail_memory(error);
+    if (!usable.may_repeat)
+        return 0;
+    if (!et_break_search_add(&self->search, &usable, work) ||
+        !et_fixed_add(&self->found.fixed, &usable, work->partial, work, self->search.end))
+        return et_fail_memory(error);
+    return 0;
 }
 
-et_result *et_reach(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
+static et_next_step merge(void *self, et_work *work, et_error *error)
 {
-    if (et_options_allow(options, "", error))
+    return et_census_merge(&((reach_state *)self)->census, work->partial) ? ET_GO_ON : et_fail_memory(error);
+}
+
+static int end_document(void *self, const et_document_total *document, et_error *error)
+{
+    return et_contrasts_end_document(&((reach_state *)self)->contrasts, document) ? 0 : et_fail_memory(error);
+}
+
+static bool conclude(reach_state *self)
+{
+    et_model_reach *found = &self->found;
+    const et_groups *groups = &found->base.groups;
+    for (size_t run = 0; run < found->base.run_count; run++)
+        found->largest = ET_MAX(found->largest, found->base.runs[run].facts.selected_largest);
+    found->in_context = et_contrast_of(&self->contrasts, groups, LATE, found->confidence).nats;
+    found->in_context_smoothed = et_contrast_of(&self->contrasts, groups, NEAR_LATE, found->confidence).nats;
+    et_fixed_conclude(&found->fixed, groups, self->search.end, found->confidence);
+    et_find_rises(&self->search, groups, found->largest, found->confidence, &found->rises);
+    int64_t last_sound = found->rises.broken ? found->train_length : INT64_MAX;
+    return et_law_conclude(&found->law, groups, last_sound, found->confidence);
+}
+
+/* The survey suggests the fixed levels, and the pass is repeated only if the whole text chooses others. */
+static et_next_step finish(void *user, et_error *error)
+{
+    reach_state *self = user;
+    bool is_whole = self->found.base.is_whole;
+    bool has_changed = et_fixed_choose(&self->found.fixed, et_choose_levels(&self->census, is_whole));
+    if (is_whole && has_changed)
+        return ET_PLAN_AGAIN;
+    if (is_whole && !conclude(self))
+        return et_fail_memory(error);
+    forget_sums(self);
+    return ET_GO_ON;
+}
+
+static void release_partial(void *partial)
+{
+    et_census_free(partial);
+}
+
+static void release(void *user)
+{
+    reach_state *self = user;
+    forget_sums(self);
+    free(self->contrasts.ranges.at);
+}
+
+static int64_t least_train_length(const et_accumulator *model)
+{
+    int64_t least = 0;
+    for (size_t run = 0; run < model->run_count; run++) {
+        int64_t length = model->runs[run].dump->metadata.train_length;
+        if (length && (!least || length < least))
+            least = length;
+    }
+    return least;
+}
+
+static bool plan_ranges(reach_state *self)
+{
+    self->contrasts.first = ET_LAW_SUMS;
+    for (size_t i = 0; i < SCORE_RANGES; i++)
+        if (!et_push(&self->contrasts.ranges, score_ranges[i]))
+            return false;
+    return et_plan_break_search(&self->search, &self->contrasts, self->found.train_length);
+}
+
+const et_model_reach *et_add_reach(et_scan *scan, et_dump_list dumps, double confidence, et_error *error)
+{
+    static const et_accumulator_type type = {.size = sizeof(reach_state),
+                                             .partial_size = sizeof(et_census),
+                                             .guesses = true,
+                                             .plan = plan,
+                                             .add = add,
+                                             .merge = merge,
+                                             .end_document = end_document,
+                                             .finish = finish,
+                                             .release_partial = release_partial,
+                                             .release = release};
+    reach_state *self = et_scan_add(scan, &type, dumps, error);
+    if (!self || et_require_same_text(&self->found.base, error))
         return NULL;
-    output to = start_output();
-    return et_result_finish(to.result, et_visit_models(dumps, count, options, add_model, &to, error), error);
+    self->found.dumps = dumps;
+    self->found.confidence = confidence;
+    self->found.train_length = least_train_length(&self->found.base);
+    if (!plan_ranges(self)) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    return &self->found;
 }

@@ -1,9 +1,9 @@
 #include "analysis/report/sections.h"
 
-#include "analysis/reach/slopes.h"
 #include "analysis/report/checkpoints.h"
 #include "api/options.h"
 #include "base/text.h"
+#include "result/slopes.h"
 
 typedef struct report {
     et_result *result;

@@ -1,178 +1,248 @@
-/* Sliding-window against nonoverlapping perplexity. */
-#include "analysis/bridge.h"
-#include "analysis/windows/sliding.h"
-#include "api/options.h"
-#include "base/text.h"
-#include "result/terms.h"
+#include "analysis/windows/windows.h"
 
-enum { MOST_VERDICTS = 4 };
+#include "analysis/common/same_text.h"
+#include "analysis/split/advice.h"
+#include "analysis/windows/smooth.h"
 
-static const et_column window_columns[] = {{"name", "model", ET_TEXT},
-                                           {"window", "window", ET_INDEX},
-                                           {"nonoverlapping.ppl", "nonoverlapping", ET_PPL},
-                                           {"nonoverlapping.low", NULL, ET_PPL},
-                                           {"nonoverlapping.high", NULL, ET_PPL},
-                                           {"nonoverlapping.status", NULL, ET_TEXT},
-                                           {"sliding.ppl", "sliding", ET_PPL},
-                                           {"sliding.low", NULL, ET_PPL},
-                                           {"sliding.high", NULL, ET_PPL},
-                                           {"sliding.stride", "stride", ET_INDEX},
-                                           {"sliding.cost", NULL, ET_REAL},
-                                           ET_ESTIMATE_COLUMNS("curse.", "nats", "curse", ET_NATS),
-                                           {"sliding.status", "status", ET_TEXT}};
+#include <stdlib.h>
 
-static const et_column stride_columns[] = {
-    {"name", "model", ET_TEXT},  {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX},
-    {"cost", "cost", ET_REAL},   {"tokens", NULL, ET_COUNT},     {"ppl", "perplexity", ET_PPL},
-    {"low", "interval", ET_LOW}, {"high", "", ET_HIGH},          {"run", "from", ET_TEXT}};
+/* The columns are a cell for each held protocol, and then each window's: a cell for a measured curse, or the
+ * sums of a smooth fit. */
+typedef struct window_plan {
+    size_t first;     /* column */
+    et_design design; /* empty unless the sliding loss is estimated */
+} window_plan;
 
-typedef struct output {
-    et_result *result;
-    et_table *windows, *strides;
-    et_figure *figure;
-    size_t models;
-} output;
+typedef struct windows_state {
+    et_model_windows found;
+    et_held_list refuted;
+    ET_VECTOR(window_plan) plans; /* one for each window */
+    size_t width;
+} windows_state;
 
-static void add_window(const output *to, const char *model, const et_window *row)
+/* A thread's partial: one cache for each window. */
+typedef ET_VECTOR(et_shape_cache) shape_caches;
+
+static size_t place_of(const et_model_windows *found, const et_held *protocol)
 {
-    et_estimate apart = et_perplexity(row->nonoverlapping ? row->nonoverlapping->loss : ET_NO_ESTIMATE),
-                sliding = et_perplexity(row->sliding);
-    double stride = isnan(sliding.value) ? NAN : (double)row->stride;
-    et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_INTERVAL_CELLS(apart),
-               ET_T(et_standing_name(row->nonoverlapping ? ET_MEASURED : ET_UNIDENTIFIED)),
-               ET_INTERVAL_CELLS(sliding), ET_N(stride), ET_N((double)row->window / stride),
-               ET_ESTIMATE_CELLS(row->curse), ET_T(et_standing_name(row->standing)));
-    if (row->standing == ET_ESTIMATED) {
-        et_say(to->result, ET_NOTE,
-               "An estimated sliding perplexity is a smooth fit to one nonoverlapping run and stands for a "
-               "stride of an eighth of the window. It cannot see a model that is worse in just its last "
-               "positions, so measure where you can.");
-        et_say(to->result, ET_METHOD,
-               "Where only a nonoverlapping run was available, sliding perplexity is an estimate: tokens "
-               "past a document's first window take the mean, over the window's last eighth, of a quadratic "
-               "spline in log context fitted to them.");
+    return (size_t)(protocol - found->held.at);
+}
+
+/* Planning. */
+
+static bool list_windows(et_model_windows *found)
+{
+    found->windows.count = 0;
+    for (const et_held *next = found->held.at; next < found->held.at + found->held.count; next++) {
+        bool is_new = next == found->held.at || next[-1].window != next->window;
+        if (is_new && !et_push(&found->windows, (et_window){.window = next->window}))
+            return false;
+        et_window *row = &found->windows.at[found->windows.count - 1];
+        if (next->stride >= next->window)
+            row->nonoverlapping = next;
+        else if (!row->finest)
+            row->finest = next;
+        row->standing = row->finest ? ET_MEASURED : ET_ESTIMATED;
+        if (!next->has_slid)
+            row->standing = ET_UNTESTED;
+        row->stride = row->finest ? row->finest->stride : et_measuring_stride(row->window, 0);
     }
-    if (row->finest && row->stride > et_measuring_stride(row->window, 0))
-        et_say(to->result, ET_NOTE,
-               "A stride over an eighth of the window still leaves some early tokens, so it can understate "
-               "the curse.");
-    if (row->standing == ET_UNTESTED)
-        et_say(to->result, ET_NOTE,
-               "Where no document outlasts the window nothing slid, and the status is untested.");
-    if (row->standing == ET_UNIDENTIFIED)
-        et_say(to->result, ET_NOTE,
-               "Where no later window is filled to near its end, sliding perplexity cannot be estimated.");
+    return true;
 }
 
-/* No bands: they would show the spread of documents, which the two lines share, and hide the gap. */
-static void add_lines(const output *to, const char *model, const et_sliding *found)
+static void drop_plans(windows_state *self)
 {
-    for (int is_sliding = 0; is_sliding < 2; is_sliding++) {
-        char name[sizeof(et_name) + 24];
-        et_format_into(name, sizeof name, "%s, %s", model, is_sliding ? "sliding" : "nonoverlapping");
-        et_add_series(to->figure, name, to->models, is_sliding);
-        for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count;
-             row++) {
-            double loss = is_sliding            ? row->sliding.value
-                          : row->nonoverlapping ? row->nonoverlapping->loss.value
-                                                : NAN;
-            et_add_point(to->figure, (et_point){.x = (double)row->window,
-                                                .y = exp(loss),
-                                                .low = NAN,
-                                                .high = NAN,
-                                                .is_estimate = is_sliding && row->standing == ET_ESTIMATED});
-        }
+    while (self->plans.count)
+        et_design_free(&self->plans.at[--self->plans.count].design);
+}
+
+static bool plan_columns(windows_state *self)
+{
+    drop_plans(self);
+    self->width = self->found.held.count * ET_CELL;
+    if (!et_extend(&self->plans, self->found.windows.count))
+        return false;
+    for (size_t i = 0; i < self->plans.count; i++) {
+        const et_window *row = &self->found.windows.at[i];
+        window_plan *plan = &self->plans.at[i];
+        if (row->standing == ET_ESTIMATED && !et_smooth_design(&plan->design, row->window))
+            return false;
+        plan->first = self->width;
+        self->width += row->standing == ET_ESTIMATED ? et_smooth_width(&plan->design) : ET_CELL;
     }
+    return true;
 }
 
-/* Speaks of the shortest window that was really scored, where the curse is worst. */
-static void say_curse(const output *to, const char *model, const et_sliding *found)
+/* The first attempt lists nothing, and only learns the runs' facts. */
+static int plan(void *user, et_error *error)
 {
-    const et_window *row = found->windows.at, *end = row + found->windows.count;
-    while (row < end && (isnan(row->curse.value) ||
-                         !(row->nonoverlapping->is_own || (row->finest && row->finest->is_own))))
-        row++;
-    if (row == end || to->models >= MOST_VERDICTS)
-        return;
-    const char *how = row->standing == ET_ESTIMATED ? "an estimated " : "";
-    et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s%s at stride %lld, %s gap "
-           "of %s.",
-           (long long)row->window, model, et_number_phrase(exp(row->nonoverlapping->loss.value), 2).text, how,
-           et_number_phrase(exp(row->sliding.value), 2).text, (long long)row->stride,
-           *how ? "an estimated" : "a", et_estimate_phrase(row->curse, 3, "nats").text);
-}
-
-static void present(const output *to, const char *model, const et_sliding *found)
-{
-    const et_paired *paired = &found->paired;
-    for (size_t i = 0; i < found->windows.count; i++)
-        add_window(to, model, &found->windows.at[i]);
-    for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
-        et_estimate ppl = et_perplexity(held->loss);
-        et_add_row(to->strides, ET_T(model), ET_N(held->window), ET_N(held->stride),
-                   ET_N((double)held->window / (double)held->stride), ET_N(held->tokens),
-                   ET_INTERVAL_CELLS(ppl), ET_T(paired->names[held->dump].text));
+    windows_state *self = user;
+    if (!self->found.base.attempts) {
+        self->found.held.count = self->refuted.count = 0;
+        self->found.lacks_tails = false;
     }
-    add_lines(to, model, found);
-    say_curse(to, model, found);
-    char runs[1024] = "";
-    for (size_t i = 0; i < paired->count; i++)
-        et_append(runs, sizeof runs, "%s%s",
-                  !i                      ? ""
-                  : i + 1 < paired->count ? ", "
-                                          : " and ",
-                  paired->names[i].text);
-    if (paired->count > 1)
-        et_say(to->result, ET_NOTE, "%s are taken to be one model, %s; model= overrides that.", runs, model);
-    if (found->lacks_tails)
-        et_say(to->result, ET_NOTE,
-               "Some protocols are left out because %s has them for most tokens but not all; windows must go "
-               "on starting up to each document's end.",
-               model);
-    et_paired_say(paired, to->result);
-    et_paired_say_intervals(paired, to->result);
+    return list_windows(&self->found) && plan_columns(self) ? 0 : et_fail_memory(error);
 }
 
-static output start_output(void)
+/* Adding. */
+
+/* A frame's scores under one protocol. */
+typedef struct selection {
+    et_segments scores;
+    double cell[ET_CELL];
+} selection;
+
+static bool select_held(et_arena *arena, const et_frame *frame, const et_held *protocol, selection *chosen)
 {
-    static const et_figure_style style = {.plot = ET_LINES,
-                                          .title = "Perplexity by window length",
-                                          .x_label = "Window (tokens)",
-                                          .y_label = "Perplexity",
-                                          .log_x = true,
-                                          .log_y = true};
-    output to = {.result = et_result_new("windows", "Sliding against nonoverlapping windows")};
-    to.windows = et_add_table(to.result, "windows", "Perplexity by window, and the curse in nats",
-                              "models[].windows[]", window_columns, ET_LENGTH(window_columns));
-    to.strides = et_add_table(to.result, "strides", "Every measured stride", "models[].strides[]",
-                              stride_columns, ET_LENGTH(stride_columns));
-    to.figure = et_add_figure(to.result, "perplexity", &style);
-    et_say(to.result, ET_NOTE,
-           "Cost is forward passes, as a multiple of those of nonoverlapping windows of the same length.");
-    et_say(to.result, ET_METHOD,
-           "With window L and stride S, windows start at multiples of S and each token takes the earliest "
-           "that holds it. The early-token curse is the nonoverlapping loss less the loss at the finest "
-           "stride available.");
-    return to;
+    const et_scores *scores = &frame->dumps[protocol->run];
+    chosen->scores = scores->selected;
+    if (!protocol->is_own && !et_select_protocol(arena, scores->all, protocol->window, protocol->stride,
+                                                 scores->shift, &chosen->scores))
+        return false;
+    chosen->cell[ET_CELL_SUM] = et_sum_losses(chosen->scores);
+    chosen->cell[ET_CELL_COUNT] = (double)et_count_scores(chosen->scores);
+    return true;
 }
 
-static int add_model(void *user, const char *model, et_dump *const *dumps, const et_name *names, size_t count,
-                     const et_options *options, et_error *error)
+static bool add_curse(et_arena *arena, const selection *apart, const selection *sliding, double *cell)
 {
-    output *to = user;
-    et_sliding found;
-    int status = et_sliding_run(&found, dumps, count, options, error);
-    if (!status) {
-        memcpy(found.paired.names, names, count * sizeof *names);
-        present(to, model, &found);
+    et_pairs pairs;
+    if (!et_pair_tokens(arena, apart->scores, sliding->scores, &pairs))
+        return false;
+    double tokens = 0;
+    for (size_t i = 0; i < pairs.count; i++)
+        tokens += pairs.at[i].a.count;
+    cell[ET_CELL_COUNT] += tokens;
+    if (tokens == apart->cell[ET_CELL_COUNT] && tokens == sliding->cell[ET_CELL_COUNT]) {
+        cell[ET_CELL_SUM] += apart->cell[ET_CELL_SUM] - sliding->cell[ET_CELL_SUM];
+        return true;
     }
-    et_sliding_free(&found);
-    to->models++;
-    return status;
+    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++)
+        cell[ET_CELL_SUM] +=
+            et_sum(et_losses(&pair->a), pair->a.count) - et_sum(et_losses(&pair->b), pair->a.count);
+    return true;
 }
 
-static int refuse_all_scores(et_dump *dump, et_error *error)
+static bool add_window(const windows_state *self, size_t index, et_work *work, const et_frame *frame,
+                       const selection *chosen, double *sums)
+{
+    const et_window *row = &self->found.windows.at[index];
+    if (!row->nonoverlapping)
+        return true;
+    const selection *apart = &chosen[place_of(&self->found, row->nonoverlapping)];
+    if (row->standing == ET_MEASURED)
+        return add_curse(work->arena, apart, &chosen[place_of(&self->found, row->finest)], sums);
+    if (row->standing != ET_ESTIMATED)
+        return true;
+    const et_design *design = &self->plans.at[index].design;
+    et_shape_cache *cache = &((shape_caches *)work->partial)->at[index];
+    if (!et_smooth_add(design, cache, apart->scores, frame->dumps[row->nonoverlapping->run].shift, sums))
+        return false;
+    if (et_ends_sums(work, frame))
+        et_smooth_settle(design, cache, sums);
+    return true;
+}
+
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
+{
+    const windows_state *self = user;
+    const et_held_list *held = &self->found.held;
+    double *sums = et_frame_sums(work, frame, 0, self->width);
+    selection *chosen = et_arena_take(work->arena, held->count, sizeof *chosen);
+    if (!sums || !chosen || !et_extend((shape_caches *)work->partial, self->plans.count))
+        return et_fail_memory(error);
+    for (size_t i = 0; i < held->count; i++) {
+        if (!select_held(work->arena, frame, &held->at[i], &chosen[i]))
+            return et_fail_memory(error);
+        et_add_into(sums + i * ET_CELL, chosen[i].cell, ET_CELL);
+    }
+    for (size_t i = 0; i < self->plans.count; i++)
+        if (!add_window(self, i, work, frame, chosen, sums + self->plans.at[i].first))
+            return et_fail_memory(error);
+    return 0;
+}
+
+/* Finishing. */
+
+static et_estimate mean_at(const et_model_windows *found, size_t cell)
+{
+    return et_ratio(&found->base.groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, found->confidence);
+}
+
+/* Measures each protocol, and refutes those that left out some of their run's tokens. */
+static bool measure_held(windows_state *self)
+{
+    et_model_windows *found = &self->found;
+    for (size_t i = 0; i < found->held.count; i++) {
+        et_held *protocol = &found->held.at[i];
+        protocol->tokens = et_total(&found->base.groups, i * ET_CELL + ET_CELL_COUNT);
+        protocol->loss = mean_at(found, i * ET_CELL);
+        double all = (double)found->base.runs[protocol->run].facts.tokens;
+        if (protocol->is_own || protocol->tokens == all)
+            continue;
+        found->lacks_tails |= 2 * protocol->tokens > all;
+        if (!et_push(&self->refuted, *protocol))
+            return false;
+    }
+    return true;
+}
+
+static bool conclude_window(const et_model_windows *found, const window_plan *plan, et_window *row)
+{
+    row->sliding = row->curse = ET_NO_ESTIMATE;
+    if (row->standing == ET_MEASURED) {
+        row->sliding = row->finest->loss;
+        row->curse = mean_at(found, plan->first);
+    } else if (row->standing == ET_ESTIMATED) {
+        if (!et_smooth_estimate(&plan->design, &found->base.groups, plan->first, found->confidence,
+                                &row->sliding, &row->curse))
+            return false;
+        row->standing = isnan(row->sliding.value) ? ET_UNIDENTIFIED : ET_ESTIMATED;
+    }
+    return true;
+}
+
+static et_next_step finish(void *user, et_error *error)
+{
+    windows_state *self = user;
+    et_model_windows *found = &self->found;
+    et_held_list next = {0};
+    if (!measure_held(self) ||
+        !et_list_held(found->base.runs, found->base.run_count, &self->refuted, &next)) {
+        free(next.at);
+        return et_fail_memory(error);
+    }
+    if (!et_is_same_held(&found->held, &next)) {
+        free(found->held.at);
+        found->held = next;
+        return ET_PLAN_AGAIN;
+    }
+    free(next.at);
+    for (size_t i = 0; i < found->windows.count && found->base.is_whole; i++)
+        if (!conclude_window(found, &self->plans.at[i], &found->windows.at[i]))
+            return et_fail_memory(error);
+    return ET_GO_ON;
+}
+
+static void release_partial(void *partial)
+{
+    shape_caches *caches = partial;
+    for (size_t i = 0; i < caches->count; i++)
+        et_shape_cache_free(&caches->at[i]);
+    free(caches->at);
+}
+
+static void release(void *user)
+{
+    windows_state *self = user;
+    drop_plans(self);
+    free(self->plans.at);
+    free(self->refuted.at);
+    free(self->found.held.at);
+    free(self->found.windows.at);
+}
+
+static int refuse_all_scores(const et_dump *dump, et_error *error)
 {
     if (!dump->keys.at_all)
         return 0;
@@ -181,13 +251,23 @@ static int refuse_all_scores(et_dump *dump, et_error *error)
     return et_in_file(error, dump->path);
 }
 
-et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
+const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, double confidence, et_error *error)
 {
-    int status = et_options_allow(options, "", error);
-    for (size_t i = 0; i < count && !status; i++)
-        status = refuse_all_scores(dumps[i], error);
-    if (status)
+    static const et_accumulator_type type = {.size = sizeof(windows_state),
+                                             .partial_size = sizeof(shape_caches),
+                                             .guesses = true,
+                                             .plan = plan,
+                                             .add = add,
+                                             .finish = finish,
+                                             .release_partial = release_partial,
+                                             .release = release};
+    for (size_t i = 0; i < dumps.count; i++)
+        if (refuse_all_scores(et_scan_dump(scan, dumps.at[i]), error))
+            return NULL;
+    et_model_windows *found = et_scan_add(scan, &type, dumps, error);
+    if (!found || et_require_same_text(&found->base, error))
         return NULL;
-    output to = start_output();
-    return et_result_finish(to.result, et_visit_models(dumps, count, options, add_model, &to, error), error);
+    found->dumps = dumps;
+    found->confidence = confidence;
+    return found;
 }

@@ -1,0 +1,89 @@
+#include "analysis/reach/contrasts.h"
+
+#include "stats/matched.h"
+
+#include <stdlib.h>
+
+static void add_range(et_context_range range, bool is_reference, et_segments scores, int64_t shift,
+                      double *sums)
+{
+    for (size_t i = 0; i < scores.count; i++) {
+        et_segment part = et_segment_within(&scores.at[i], range.least, range.most);
+        if (!part.count)
+            continue;
+        sums[ET_CELL_SUM] += et_sum(et_losses(&part), part.count);
+        sums[ET_CELL_COUNT] += part.count;
+        if (is_reference) {
+            sums[ET_RANGE_SQUARES] += et_dot(et_losses(&part), et_losses(&part), part.count);
+            sums[ET_RANGE_LATER] += part.pos - shift > part.context ? part.count : 0;
+        }
+    }
+}
+
+bool et_contrasts_add(const et_contrasts *contrasts, const et_usable *usable, et_work *work)
+{
+    const et_context_range *ranges = contrasts->ranges.at;
+    size_t count = contrasts->ranges.count;
+    while (count && ranges[count - 1].least > usable->largest)
+        count--;
+    double *sums = et_document_sums(work, usable->frame, 0, count * ET_RANGE_SUMS);
+    if (!sums)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        for (size_t run = 0; run < usable->run_count; run++)
+            add_range(ranges[i], ranges[i].reference == i, usable->runs[run], usable->frame->dumps[run].shift,
+                      sums + i * ET_RANGE_SUMS);
+    return et_add_to_group(work, usable->frame, contrasts->first, sums, count * ET_RANGE_SUMS);
+}
+
+bool et_contrasts_end_document(et_contrasts *contrasts, const et_document_total *document)
+{
+    et_doubles *row = &contrasts->matched[et_hashed_group(document->id.doc_key)];
+    size_t count = document->end / ET_RANGE_SUMS;
+    if (!et_extend(row, count * ET_CELL))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        et_add_matched(row->at + i * ET_CELL, document->sums.at + i * ET_RANGE_SUMS,
+                       document->sums.at + contrasts->ranges.at[i].reference * ET_RANGE_SUMS);
+    return true;
+}
+
+void et_contrasts_forget(et_contrasts *contrasts)
+{
+    for (size_t i = 0; i < ET_MOST_GROUPS; i++) {
+        free(contrasts->matched[i].at);
+        contrasts->matched[i] = (et_doubles){0};
+    }
+}
+
+static size_t column_of(const et_contrasts *contrasts, size_t range)
+{
+    return contrasts->first + range * ET_RANGE_SUMS;
+}
+
+et_range_totals et_totals_of_range(const et_contrasts *contrasts, const et_groups *groups, size_t range)
+{
+    size_t first = column_of(contrasts, range);
+    double count = et_total(groups, first + ET_CELL_COUNT), sum = et_total(groups, first + ET_CELL_SUM);
+    double squares = fmax(0, et_total(groups, first + ET_RANGE_SQUARES) - sum * sum / count);
+    return (et_range_totals){count, squares / (count - 1), et_total(groups, first + ET_RANGE_LATER)};
+}
+
+et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *groups, size_t range,
+                           double confidence)
+{
+    double cells[ET_MOST_GROUPS * ET_CELL] = {0}, weight = 0;
+    for (size_t i = 0; i < ET_MOST_GROUPS; i++) {
+        const et_doubles *row = &contrasts->matched[i];
+        if (row->count > range * ET_CELL)
+            memcpy(cells + i * ET_CELL, row->at + range * ET_CELL, sizeof(double[ET_CELL]));
+        weight += cells[i * ET_CELL + ET_CELL_COUNT];
+    }
+    et_estimate by_hash = et_from_matched(cells, ET_MOST_GROUPS, ET_CELL, confidence), nats = by_hash;
+    if (groups->documents <= ET_MOST_GROUPS)
+        nats = et_matched_by_group(groups, column_of(contrasts, range),
+                                   column_of(contrasts, contrasts->ranges.at[range].reference), confidence);
+    if (nats.groups < ET_LEAST_DOCUMENTS)
+        nats = (et_estimate){by_hash.value, NAN, NAN, NAN, 0};
+    return (et_contrast){nats, weight};
+}

@@ -1,0 +1,27 @@
+/* The scores that stand for a model at their contexts. They are all that its runs have, unless the user chose
+ * a protocol or the model's prefix losses depend on the window's length. */
+#ifndef ET_ANALYSIS_REACH_USABLE_H
+#define ET_ANALYSIS_REACH_USABLE_H
+
+#include "analysis/common/nearest.h"
+#include "scan/accumulator.h"
+
+/* A perplexity 1% higher, in nats. */
+#define ET_ONE_PERCENT 0.009950330853168083
+
+/* Those of one frame. */
+typedef struct et_usable {
+    const et_frame *frame;
+    size_t run_count;
+    et_segments *runs; /* the scores of each */
+    int64_t largest;   /* context; at least 1 */
+    bool may_repeat;   /* whether a token may have more than one score */
+} et_usable;
+
+/* False when memory is short. */
+bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame *frame, et_usable *usable);
+
+/* et_nearest_add for every run. */
+void et_add_usable(et_nearest nearest, const et_usable *usable, int64_t least, int64_t most);
+
+#endif

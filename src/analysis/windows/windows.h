@@ -1,0 +1,29 @@
+/* One model's loss in nonoverlapping and in sliding windows, at each length that its dumps hold. */
+#ifndef ET_ANALYSIS_WINDOWS_WINDOWS_H
+#define ET_ANALYSIS_WINDOWS_WINDOWS_H
+
+#include "analysis/split/terms.h"
+#include "analysis/windows/held.h"
+#include "scan/scan.h"
+
+typedef struct et_window {
+    int64_t window;
+    const et_held *nonoverlapping, *finest; /* NULL where no run holds one */
+    et_standing standing;                   /* of the sliding loss */
+    int64_t stride;
+    et_estimate sliding, curse; /* the curse is on the tokens that both protocols score */
+} et_window;
+
+typedef struct et_model_windows {
+    et_accumulator base;
+    et_dump_list dumps;
+    double confidence;
+    et_held_list held;
+    ET_VECTOR(et_window) windows; /* ascending */
+    bool lacks_tails;             /* some protocol is held for most tokens but not all */
+} et_model_windows;
+
+/* The dumps are those of one model (analysis/common/models.h), and their list must outlive the result. */
+const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, double confidence, et_error *error);
+
+#endif

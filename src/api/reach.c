@@ -1,0 +1,26 @@
+#include "result/reach.h"
+
+#include "api/call.h"
+
+static int run(et_call *call, et_error *error)
+{
+    const et_models *models = et_call_models(call, error);
+    if (!models)
+        return -1;
+    const et_model_reach **found = et_arena_take(&call->arena, models->count, sizeof(et_model_reach *));
+    if (!found)
+        return et_fail_memory(error);
+    for (size_t i = 0; i < models->count; i++)
+        if (!(found[i] = et_add_reach(call->scan, models->dumps[i], call->confidence, error)))
+            return -1;
+    if (et_scan_run(call->scan, error))
+        return -1;
+    call->result = et_present_reach(found, models->count, call->names);
+    return 0;
+}
+
+et_result *et_reach(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
+{
+    static const et_command command = {.options = "", .least_dumps = 1, .run = run};
+    return et_call_command(&command, dumps, count, options, error);
+}

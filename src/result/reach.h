@@ -1,0 +1,10 @@
+/* Models' reach as tables, figures and sentences. */
+#ifndef ET_RESULT_REACH_H
+#define ET_RESULT_REACH_H
+
+#include "analysis/reach/reach.h"
+#include "result/runs.h"
+
+et_result *et_present_reach(const et_model_reach *const *models, size_t count, const et_name *names);
+
+#endif
