@@ -153,8 +153,8 @@ const et_loss_curve *et_add_curve(et_scan *scan, size_t dump, const et_curve_opt
                                              .finish = finish,
                                              .release = release};
     et_loss_curve *curve = et_scan_add(scan, &type, ET_ONE_DUMP(dump), error);
-    if (!curve || et_require_context(curve->base.runs, 1, error))
+    if (!curve)
         return NULL;
     curve->options = *options;
-    return curve;
+    return et_require_context(curve->base.runs, 1, error) ? et_scan_withdraw(&curve->base, error) : curve;
 }

@@ -102,6 +102,7 @@ typedef struct et_accumulator_type {
     void (*release)(void *self);
 } et_accumulator_type;
 
+/* In the order in which an accumulator goes through them. One that is tried needs no more of the survey. */
 typedef enum et_stage { ET_UNTRIED, ET_TRIED, ET_DONE, ET_REFUSED } et_stage;
 
 typedef struct et_accumulator {

@@ -98,12 +98,12 @@ static bool furnish(et_pass *pass, const et_party *party, size_t slot_count)
     if (!pass->dumps || !pass->members || !pass->slots)
         return false;
     pass->member_count = party->count;
-    pass->slot_count = slot_count;
     for (size_t i = 0; i < pass->dump_count; i++)
         pass->dumps[i].shift = pass->runs[i].shift - et_least_shift(pass->runs, pass->dump_count);
     for (size_t i = 0; i < party->count; i++)
         if (!admit(pass, &pass->members[i], party->at[i]))
             return false;
+    pass->slot_count = slot_count;
     for (size_t i = 0; i < slot_count; i++)
         if (!furnish_slot(pass, &pass->slots[i]))
             return false;

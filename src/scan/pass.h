@@ -6,10 +6,8 @@
 #ifndef ET_SCAN_PASS_H
 #define ET_SCAN_PASS_H
 
-#include "scan/accumulator.h"
 #include "scan/consumer.h"
-
-typedef ET_VECTOR(et_accumulator *) et_party;
+#include "scan/party.h"
 
 typedef struct et_pass et_pass;
 

@@ -222,84 +222,16 @@ int et_scan_rely_on(const et_accumulator *accumulator, const et_accumulator *che
     return et_push(&owned(accumulator)->checks, owned(check)) ? 0 : et_fail_memory(error);
 }
 
-/* Who can run. */
-
-static bool is_over(const et_accumulator *accumulator)
+void *et_scan_withdraw(const et_accumulator *accumulator, const et_error *reason)
 {
-    return accumulator->stage == ET_DONE || accumulator->stage == ET_REFUSED;
-}
-
-static void inherit_refusal(et_accumulator *accumulator, et_accumulator *const *others, size_t count)
-{
-    for (size_t i = 0; i < count && !is_over(accumulator); i++)
-        if (others[i]->stage == ET_REFUSED) {
-            accumulator->refusal = others[i]->refusal;
-            accumulator->stage = ET_REFUSED;
-        }
-}
-
-static void pass_on_refusals(const et_scan *scan)
-{
-    for (size_t i = 0; i < scan->accumulators.count; i++) {
-        et_accumulator *accumulator = scan->accumulators.at[i];
-        inherit_refusal(accumulator, accumulator->checks.at, accumulator->checks.count);
-        inherit_refusal(accumulator, accumulator->awaited.at, accumulator->awaited.count);
-    }
-}
-
-/* The accumulator itself if it waits for none that is unfinished; else the one that must run first. */
-static et_accumulator *first_in_line(et_accumulator *accumulator)
-{
-    for (size_t i = 0; i < accumulator->awaited.count; i++)
-        if (accumulator->awaited.at[i]->stage != ET_DONE)
-            return first_in_line(accumulator->awaited.at[i]);
-    return accumulator;
-}
-
-static bool can_run(et_accumulator *accumulator)
-{
-    return !is_over(accumulator) && first_in_line(accumulator) == accumulator;
+    owned(accumulator)->refusal = *reason;
+    owned(accumulator)->stage = ET_REFUSED;
+    return NULL;
 }
 
 static bool must_guess(const et_accumulator *accumulator)
 {
     return accumulator->guesses && accumulator->stage == ET_UNTRIED;
-}
-
-static bool has_needed_dump(const et_scan *scan, const et_accumulator *accumulator)
-{
-    for (size_t i = 0; i < accumulator->run_count; i++)
-        if (scan->is_needed[accumulator->runs[i].number])
-            return true;
-    return false;
-}
-
-/* Returns whether any of its dumps was not needed before. */
-static bool need_dumps_of(et_scan *scan, const et_accumulator *accumulator)
-{
-    bool is_any_new = false;
-    for (size_t i = 0; i < accumulator->run_count; i++) {
-        is_any_new |= !scan->is_needed[accumulator->runs[i].number];
-        scan->is_needed[accumulator->runs[i].number] = true;
-    }
-    return is_any_new;
-}
-
-/* Makes a party of all that can run and share a dump with this one, directly or through others. */
-static void gather_party(et_scan *scan, const et_accumulator *host)
-{
-    memset(scan->is_needed, 0, scan->count * sizeof *scan->is_needed);
-    for (bool has_grown = need_dumps_of(scan, host); has_grown;) {
-        has_grown = false;
-        scan->party.count = 0;
-        for (size_t i = 0; i < scan->accumulators.count; i++) {
-            et_accumulator *accumulator = scan->accumulators.at[i];
-            if (!has_needed_dump(scan, accumulator) || !can_run(accumulator))
-                continue;
-            scan->party.at[scan->party.count++] = accumulator;
-            has_grown |= need_dumps_of(scan, accumulator);
-        }
-    }
 }
 
 static bool is_surveyed(const et_scan *scan, const et_accumulator *accumulator)
@@ -337,27 +269,13 @@ static bool gather_guessers(et_scan *scan)
     for (size_t i = 0; i < scan->accumulators.count; i++) {
         et_accumulator *accumulator = scan->accumulators.at[i];
         bool is_untried_check = accumulator->type->is_check && accumulator->stage == ET_UNTRIED;
-        if ((must_guess(accumulator) || is_untried_check) && can_run(accumulator) &&
+        if ((must_guess(accumulator) || is_untried_check) && et_can_run(accumulator) &&
             is_surveyed(scan, accumulator)) {
             scan->party.at[scan->party.count++] = accumulator;
             has_guesser |= must_guess(accumulator);
         }
     }
     return has_guesser;
-}
-
-/* Reading. */
-
-/* Includes what those that are waiting want, since a survey or a sorted dump may be kept for them. */
-static et_field_set wants_of_dump(const et_scan *scan, size_t number)
-{
-    et_field_set wants = 0;
-    for (size_t i = 0; i < scan->accumulators.count; i++) {
-        const et_accumulator *accumulator = scan->accumulators.at[i];
-        for (size_t run = 0; run < accumulator->run_count && !is_over(accumulator); run++)
-            wants |= accumulator->runs[run].number == number ? accumulator->runs[run].wants : 0;
-    }
-    return wants;
 }
 
 /* Gets ready to read the party's dumps from their files. */
@@ -368,25 +286,13 @@ static int open_files(et_scan *scan, et_error *error)
     for (size_t number = 0; number < scan->count; number++)
         if (scan->is_needed[number]) {
             scan->read.at[scan->read.count] = scan->runs[number];
-            scan->read.at[scan->read.count++].wants = wants_of_dump(scan, number);
+            scan->read.at[scan->read.count++].wants = et_wants_of_dump(&scan->accumulators, number);
         }
     if (et_frame_reader_suits(scan->reader, scan->read.at, scan->read.count))
         return 0;
     et_scan_stop_reading(scan);
     scan->reader = et_frame_reader_open(scan->read.at, scan->read.count, &scan->settings, error);
     return scan->reader ? 0 : -1;
-}
-
-/* What was learned from frames that were incomplete or out of step is void. */
-static void start_over(const et_scan *scan)
-{
-    for (size_t i = 0; i < scan->accumulators.count; i++) {
-        et_accumulator *accumulator = scan->accumulators.at[i];
-        if (is_over(accumulator))
-            continue;
-        accumulator->stage = ET_UNTRIED;
-        accumulator->attempts = 0;
-    }
 }
 
 static et_stage next_stage(et_accumulator *accumulator, et_next_step step, bool is_whole)
@@ -410,7 +316,7 @@ static bool finish_members(const et_scan *scan, et_pass *pass, bool is_whole, bo
 {
     for (size_t i = 0; i < scan->party.count; i++) {
         et_accumulator *accumulator = scan->party.at[i];
-        if (accumulator->type->is_check != are_checks || is_over(accumulator))
+        if (accumulator->type->is_check != are_checks || et_is_over(accumulator))
             continue;
         et_next_step step = et_pass_finish(pass, i);
         if (step == ET_START_OVER)
@@ -418,7 +324,7 @@ static bool finish_members(const et_scan *scan, et_pass *pass, bool is_whole, bo
         accumulator->attempts++;
         accumulator->stage = next_stage(accumulator, step, is_whole);
     }
-    pass_on_refusals(scan);
+    et_pass_on_refusals(&scan->accumulators);
     return true;
 }
 
@@ -461,7 +367,8 @@ static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_e
         scan->counts.trials++;
         return feed_party(scan, scan->survey.start_count, error);
     }
-    gather_party(scan, accumulator);
+    memset(scan->is_needed, 0, scan->count * sizeof *scan->is_needed);
+    et_gather_party(&scan->accumulators, accumulator, &scan->party, scan->is_needed);
     if (party_lacks_survey(scan)) {
         scan->counts.surveys++;
         if (open_files(scan, error))
@@ -482,17 +389,16 @@ static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_e
 static int run_to_stage(et_accumulator *accumulator, et_stage goal, et_error *error)
 {
     et_scan *scan = accumulator->scan;
-    for (pass_on_refusals(scan); accumulator->stage < goal; pass_on_refusals(scan)) {
-        et_accumulator *next = first_in_line(accumulator);
-        if (next->stage == ET_REFUSED)
-            continue; /* its refusal has yet to be passed on */
-        et_read_status status = take_step(scan, next, error);
+    et_pass_on_refusals(&scan->accumulators);
+    while (accumulator->stage < goal) {
+        et_read_status status = take_step(scan, et_first_in_line(accumulator), error);
         if (status == ET_READ_FAILED) {
             et_scan_stop_reading(scan);
             return -1;
         }
         if (status == ET_READ_RESTARTS)
-            start_over(scan);
+            et_start_over(&scan->accumulators);
+        et_pass_on_refusals(&scan->accumulators);
     }
     if (accumulator->stage != ET_REFUSED)
         return 0;

@@ -46,6 +46,9 @@ void *et_scan_add(et_scan *scan, const et_accumulator_type *type, et_dump_list d
 /* The same, on the dumps of another accumulator. */
 void *et_scan_add_beside(const et_accumulator *other, const et_accumulator_type *type, et_error *error);
 
+/* Refuses one that could not be set up, or is no longer wanted, so that it never runs. Returns NULL. */
+void *et_scan_withdraw(const et_accumulator *accumulator, const et_error *reason);
+
 /* The latest accumulator of that type on just those dumps, or NULL; for work that analyses share. */
 void *et_scan_find(const et_scan *scan, const et_accumulator_type *type, et_dump_list dumps);
 

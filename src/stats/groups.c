@@ -15,7 +15,10 @@ enum {
 
 void et_groups_free(et_groups *groups)
 {
+    for (size_t group = 0; group < groups->count; group++)
+        free(groups->rows[group].at);
     free(groups->rows);
+    free(groups->total);
     *groups = (et_groups){.documents = groups->documents, .block_length = groups->block_length};
 }
 
@@ -95,30 +98,33 @@ static size_t document_of(const et_units *units, size_t unit)
     return unit < FIRST_BLOCK ? unit - FIRST_DOCUMENT : units->blocks[unit - FIRST_BLOCK].doc;
 }
 
+/* Adds one row to another and empties it. Rows can take most of a scan's memory, so none is copied. */
+static void merge_row(et_doubles *to, et_doubles *from)
+{
+    et_doubles longer = to->count < from->count ? *from : *to,
+               shorter = to->count < from->count ? *to : *from;
+    if (shorter.count)
+        et_add_into(longer.at, shorter.at, shorter.count);
+    free(shorter.at);
+    *to = longer;
+    *from = (et_doubles){0};
+}
+
 /* Once groups must be hashes, the early documents need no rows of their own, which halves the memory. No
  * later unit changes the parts of units that this reads. */
-static bool hash_early_documents(et_tally *tally, const et_units *units)
+static void hash_early_documents(et_tally *tally, const et_units *units)
 {
-    for (size_t unit = FIRST_DOCUMENT; unit < tally->rows.count; unit++) {
-        et_doubles *from = &tally->rows.at[unit];
-        if (!from->count)
-            continue;
-        et_doubles *to = &tally->rows.at[FIRST_HASH + units->hashes[document_of(units, unit)]];
-        if (!et_extend(to, from->count))
-            return false;
-        et_add_into(to->at, from->at, from->count);
-        free(from->at);
-        *from = (et_doubles){0};
-    }
+    et_doubles *rows = tally->rows.at;
+    for (size_t unit = FIRST_DOCUMENT; unit < tally->rows.count; unit++)
+        merge_row(&rows[FIRST_HASH + units->hashes[document_of(units, unit)]], &rows[unit]);
     tally->is_hashed = true;
-    return true;
 }
 
 double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width)
 {
     bool is_hash = unit >= FIRST_HASH && unit < FIRST_DOCUMENT;
-    if (is_hash && !tally->is_hashed && !hash_early_documents(tally, units))
-        return NULL;
+    if (is_hash && !tally->is_hashed)
+        hash_early_documents(tally, units);
     if (!et_extend(&tally->rows, (size_t)unit + 1) || !et_extend(&tally->rows.at[unit], ET_MAX(width, 1)))
         return NULL;
     return tally->rows.at[unit].at;
@@ -160,27 +166,29 @@ bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
            width = 1;
     for (size_t unit = 0; unit < tally->rows.count; unit++)
         width = ET_MAX(width, tally->rows.at[unit].count);
-    double *rows = calloc((count + 2) * width, sizeof *rows);
-    if (!rows)
+    et_doubles *rows = calloc(count, sizeof *rows);
+    double *totals = calloc(2 * width, sizeof *totals);
+    if (!rows || !totals || !et_tally_row(tally, units, ET_NO_UNIT, width)) {
+        free(rows);
+        free(totals);
         return false;
+    }
     *groups = (et_groups){.count = count,
                           .width = width,
                           .rows = rows,
-                          .total = rows + count * width,
-                          .grand = rows + (count + 1) * width,
+                          .total = totals,
+                          .grand = totals + width,
                           .documents = units->documents,
                           .block_length = has_blocks ? INT64_C(1) << units->level : 0};
-    for (size_t unit = 0; unit < tally->rows.count; unit++) {
-        et_doubles *row = &tally->rows.at[unit];
-        if (row->count)
-            et_add_into(unit == ET_NO_UNIT ? groups->grand : rows + group_of(units, unit) * width, row->at,
-                        row->count);
-        free(row->at);
-        *row = (et_doubles){0};
-    }
+    for (size_t unit = FIRST_HASH; unit < tally->rows.count; unit++)
+        if (tally->rows.at[unit].count)
+            merge_row(&rows[group_of(units, unit)], &tally->rows.at[unit]);
     for (size_t group = 0; group < count; group++)
-        et_add_into(groups->total, rows + group * width, width);
+        if (rows[group].count)
+            et_add_into(groups->total, rows[group].at, rows[group].count);
+    et_add_into(groups->grand, tally->rows.at[ET_NO_UNIT].at, width);
     et_add_into(groups->grand, groups->total, width);
+    et_tally_free(tally);
     return true;
 }
 

@@ -18,9 +18,9 @@ enum { ET_CELL_SUM, ET_CELL_COUNT, ET_CELL };
 
 typedef struct et_groups {
     size_t count, width;
-    double *rows;  /* count rows of width sums */
-    double *total; /* of the rows */
-    double *grand; /* the same, with the sums that are in no group */
+    et_doubles *rows; /* one for each group, of up to width sums */
+    double *total;    /* of the rows */
+    double *grand;    /* the same, with the sums that are in no group */
     uint64_t documents;
     int64_t block_length; /* 0 if the groups are documents */
 } et_groups;
@@ -28,7 +28,7 @@ typedef struct et_groups {
 /* Columns that nothing was added to are 0. */
 static inline double et_group_sum(const et_groups *groups, size_t group, size_t column)
 {
-    return column < groups->width ? groups->rows[group * groups->width + column] : 0;
+    return column < groups->rows[group].count ? groups->rows[group].at[column] : 0;
 }
 
 static inline double et_total(const et_groups *groups, size_t column)

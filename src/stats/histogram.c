@@ -60,15 +60,15 @@ static et_estimate score_ratio(et_histogram histogram, const double *scores, siz
                                double confidence)
 {
     const et_groups *groups = histogram.groups;
-    double rows[ET_MOST_GROUPS][2], total[2] = {0};
+    double cells[ET_MOST_GROUPS * ET_CELL];
     for (size_t group = 0; group < groups->count; group++) {
-        rows[group][0] =
-            et_dot(groups->rows + group * groups->width + histogram.first, scores, ET_HISTOGRAM_BINS);
-        rows[group][1] = et_group_sum(groups, group, denominator);
-        et_add_into(total, rows[group], 2);
+        const et_doubles *row = &groups->rows[group];
+        size_t count =
+            row->count > histogram.first ? ET_MIN(row->count - histogram.first, ET_HISTOGRAM_BINS) : 0;
+        cells[group * ET_CELL + ET_CELL_SUM] = count ? et_dot(row->at + histogram.first, scores, count) : 0;
+        cells[group * ET_CELL + ET_CELL_COUNT] = et_group_sum(groups, group, denominator);
     }
-    return et_ratio(&(et_groups){.count = groups->count, .width = 2, .rows = *rows, .total = total}, 0, 1,
-                    confidence);
+    return et_ratio_of_cells(cells, groups->count, confidence);
 }
 
 et_estimate et_quantile(et_histogram histogram, double share, double confidence)

@@ -56,6 +56,19 @@ et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominat
     return et_ratio_difference(groups, numerator, SIZE_MAX, denominator, confidence);
 }
 
+et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence)
+{
+    et_doubles rows[ET_MOST_GROUPS];
+    double total[ET_CELL] = {0};
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (et_doubles){.at = cells + i * ET_CELL, .count = ET_CELL};
+        total[ET_CELL_SUM] += rows[i].at[ET_CELL_SUM];
+        total[ET_CELL_COUNT] += rows[i].at[ET_CELL_COUNT];
+    }
+    et_groups groups = {.count = count, .width = ET_CELL, .rows = rows, .total = total};
+    return et_ratio(&groups, ET_CELL_SUM, ET_CELL_COUNT, confidence);
+}
+
 bool et_jackknife(const et_groups *groups, size_t width, size_t weight, et_statistics *statistics, void *user,
                   double confidence, et_estimate *estimates, size_t count)
 {

@@ -33,6 +33,9 @@ et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominat
 et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
                                 double confidence);
 
+/* The same as et_ratio for count groups that have a cell each. */
+et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence);
+
 /* Any count statistics of a row of sums, which has at least width columns. Groups contribute where the column
  * weight is not 0. False when memory is short. */
 typedef void et_statistics(void *user, const double *sums, double *values);

@@ -17,9 +17,6 @@ static inline void et_add_matched(double *to, const double *cell, const double *
     to[ET_CELL_COUNT] += n * m / (n + m);
 }
 
-/* From count cells of weighted differences, one for each group, stride doubles apart. */
-et_estimate et_from_matched(const double *cells, size_t count, size_t stride, double confidence);
-
 /* With the jackknife groups as strata. cell and reference are columns. */
 et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t reference, double confidence);
 

@@ -165,3 +165,16 @@ def test_one_enormous_document_streams(earlytok):
         ["compare", "a.h5,window=1024,model=a", "a.h5,window=full,model=b"],
     ):
         assert peak_megabytes(earlytok, *command) < 128, command
+
+
+@pytest.mark.skipif("EARLYTOK_SANITIZED" in os.environ, reason="sanitisers use memory of their own")
+def test_the_most_domains_in_every_group_fit_the_bound(earlytok):
+    """Each of the 1,024 groups has sums for each of the 4,096 domains."""
+    random, count = np.random.default_rng(0), 400_000
+    columns = {
+        "doc": np.arange(count) // 20,
+        "group": random.integers(0, 4096, count),
+        "bytes": np.full(count, 3),
+    }
+    save(earlytok.folder, a=columns | {"nll": 0.5 + random.exponential(2, count)})
+    assert peak_megabytes(earlytok, "ppl", "a.h5") < 192

@@ -129,7 +129,10 @@ static et_change_bin measure_span(const et_change *change, const et_bridge *scan
             for (size_t group = 0; group < groups->count; group++)
                 rows[group * WANTED + sum] += et_group_sum(groups, group, column_of(bin) + sum);
         }
-    et_groups merged = {.count = groups->count, .width = WANTED, .rows = rows, .total = total};
+    et_doubles by_group[ET_MOST_GROUPS];
+    for (size_t group = 0; group < groups->count; group++)
+        by_group[group] = (et_doubles){.at = rows + group * WANTED, .count = WANTED};
+    et_groups merged = {.count = groups->count, .width = WANTED, .rows = by_group, .total = total};
     return (et_change_bin){
         .from = et_bin_first(&change->bins, bins.first),
         .to = et_bin_shown_last(&change->bins, bins.end - 1, scan->last->runs[0].facts.selected_largest),

@@ -79,7 +79,7 @@ et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *group
             memcpy(cells + i * ET_CELL, row->at + range * ET_CELL, sizeof(double[ET_CELL]));
         weight += cells[i * ET_CELL + ET_CELL_COUNT];
     }
-    et_estimate by_hash = et_from_matched(cells, ET_MOST_GROUPS, ET_CELL, confidence), nats = by_hash;
+    et_estimate by_hash = et_ratio_of_cells(cells, ET_MOST_GROUPS, confidence), nats = by_hash;
     if (groups->documents <= ET_MOST_GROUPS)
         nats = et_matched_by_group(groups, column_of(contrasts, range),
                                    column_of(contrasts, contrasts->ranges.at[range].reference), confidence);

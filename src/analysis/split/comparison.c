@@ -149,5 +149,5 @@ const et_comparison *et_add_comparison(et_scan *scan, et_dump_list dumps, const 
     size_t *room = calloc(dumps.count, sizeof *room);
     int status = room ? add_splits(self, &roll, options, room, error) : et_fail_memory(error);
     free(room);
-    return status ? NULL : self;
+    return status ? et_scan_withdraw(&self->base, error) : self;
 }

@@ -162,6 +162,18 @@ static const et_accumulator_type type = {.size = sizeof(et_splitting),
                                          .release_partial = release_cache,
                                          .release = release};
 
+static int set_up(et_splitting *self, et_dump_list dumps, et_error *error)
+{
+    et_accumulator *base = &self->split.base;
+    if (!(self->split.roles = calloc(dumps.count, sizeof(et_role))))
+        return et_fail_memory(error);
+    if (!(self->names = et_name_listed(base->scan, dumps, error)))
+        return -1;
+    if (et_require_same_text(base, error))
+        return -1;
+    return et_require_one_score(base->runs, 2, "a split", error);
+}
+
 const et_split *et_add_split(et_scan *scan, et_dump_list dumps, const et_split_options *options,
                              et_error *error)
 {
@@ -169,14 +181,6 @@ const et_split *et_add_split(et_scan *scan, et_dump_list dumps, const et_split_o
     et_splitting *self = et_scan_add(scan, &type, dumps, error);
     if (!self)
         return NULL;
-    et_split *split = &self->split;
-    split->options = *options;
-    if (!(split->roles = calloc(dumps.count, sizeof *split->roles))) {
-        et_fail_memory(error);
-        return NULL;
-    }
-    if (et_require_same_text(&split->base, error) ||
-        et_require_one_score(split->base.runs, 2, "a split", error))
-        return NULL;
-    return (self->names = et_name_listed(scan, dumps, error)) ? split : NULL;
+    self->split.options = *options;
+    return set_up(self, dumps, error) ? et_scan_withdraw(&self->split.base, error) : &self->split;
 }
