@@ -1,16 +1,17 @@
 """The statistics of docs/methods.md, written the plain way, to check the C code against."""
 
 import numpy as np
+from scipy import stats
 
 TERMS = ("model", "early", "long_range", "baseline_beyond")
 
 
 def groups_of(doc, pos):
     documents = np.unique(doc, return_inverse=True)[1]
-    if documents.max() >= 4:
+    if documents.max() >= 1:
         return documents
     for level in range(40):
-        blocks = np.unique(documents * 2**40 + ((pos - 1) >> level), return_inverse=True)[1]
+        blocks = np.unique((pos - 1) >> level, return_inverse=True)[1]
         if blocks.max() < 32:
             return blocks
     raise AssertionError
@@ -25,6 +26,24 @@ def jackknife(statistic, groups):
 
 def mean(values, groups):
     return jackknife(lambda kept: values[kept].mean(), groups)
+
+
+def half_width(statistic, groups, confidence=0.95, are_blocks=False):
+    """The widest of the plain and Hansen's intervals, and for blocks of those from their pairs and fours."""
+    whole, widths = statistic(groups >= 0), []
+    for cut in [groups, groups // 2, groups // 4] if are_blocks else [groups]:
+        names, sizes = np.unique(cut, return_counts=True)
+        h = sizes / (sizes.sum() - sizes)
+        freedom = max(1, h.sum() ** 2 / ((h**2).sum() + (h**2).sum() ** 2 - (h**4).sum()))
+        adjusted = np.sqrt(sum((statistic(cut != name) - whole) ** 2 for name in names) / h.sum())
+        plain_t, adjusted_t = stats.t.ppf((1 + confidence) / 2, [len(names) - 1, freedom])
+        widths += [plain_t * jackknife(statistic, cut)[1], adjusted_t * adjusted]
+    return max(widths)
+
+
+def mean_interval(values, groups, confidence=0.95, are_blocks=False):
+    margin = half_width(lambda kept: values[kept].mean(), groups, confidence, are_blocks)
+    return values.mean() + np.array([0, -margin, margin])
 
 
 def ratio_se(sums, counts):

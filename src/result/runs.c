@@ -68,12 +68,12 @@ void et_say_intervals(et_result *result, const et_groups *groups, double confide
     const char *over = groups->block_length                 ? "blocks of consecutive tokens"
                        : groups->documents > ET_MOST_GROUPS ? "1,024 groups of documents"
                                                             : "documents";
-    const char *covers = groups->block_length ? "With fewer than 5 documents they cover these texts only"
+    const char *covers = groups->block_length ? "With one document they cover this text only"
                                               : "They cover the choice of text";
     et_say(result, ET_NOTE, "Intervals are %g%%, from a jackknife over %s. %s, not the training seed.",
            100 * confidence, over, covers);
     et_say(result, ET_METHOD,
-           "Intervals are %g%% Student's t intervals from a leave-one-out jackknife over %s, with "
-           "differences paired by token. %s, not the training seed.",
+           "Intervals are %g%% Student's t intervals from a leave-one-out jackknife over %s, with Hansen's "
+           "adjustment for unequal sizes and differences paired by token. %s, not the training seed.",
            100 * confidence, over, covers);
 }

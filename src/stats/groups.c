@@ -49,21 +49,22 @@ static bool is_new_document(const et_units *units, uint64_t doc_key)
 
 int64_t et_unit_end(const et_units *units, uint64_t doc_key, int64_t pos)
 {
-    if (units->documents + is_new_document(units, doc_key) >= ET_LEAST_DOCUMENTS)
+    if (units->documents + is_new_document(units, doc_key) > 1)
         return INT64_MAX;
     return ((((pos - 1) >> units->level) + 1) << units->level) + 1;
 }
 
-static bool same_block(const struct et_block_unit *a, const struct et_block_unit *b, int level)
+/* Whether a unit of the first document lies in a later block than the unit before it. */
+static bool starts_block(const et_units *units, size_t index)
 {
-    return a->doc == b->doc && a->first >> level == b->first >> level;
+    return units->block_starts[index] >> units->level != units->block_starts[index - 1] >> units->level;
 }
 
 static size_t count_blocks(const et_units *units)
 {
     size_t count = 1;
     for (size_t i = 1; i < units->block_count; i++)
-        count += !same_block(&units->blocks[i - 1], &units->blocks[i], units->level);
+        count += starts_block(units, i);
     return count;
 }
 
@@ -80,12 +81,13 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos)
         return FIRST_HASH + et_hashed_group(doc_key);
     uint32_t doc = (uint32_t)units->documents - 1;
     units->hashes[doc] = et_hashed_group(doc_key);
-    if (units->documents >= ET_LEAST_DOCUMENTS)
+    if (units->documents > 1)
         return FIRST_DOCUMENT + doc;
 
-    struct et_block_unit block = {doc, pos - 1};
-    if (!units->block_count || !same_block(&units->blocks[units->block_count - 1], &block, units->level)) {
-        units->blocks[units->block_count++] = block;
+    size_t next = units->block_count;
+    units->block_starts[next] = pos - 1;
+    if (!next || starts_block(units, next)) {
+        units->block_count++;
         while (count_blocks(units) > ET_MOST_BLOCKS)
             units->level++;
     }
@@ -93,9 +95,9 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos)
 }
 
 /* The place among the documents of a unit that is an early document or a block. */
-static size_t document_of(const et_units *units, size_t unit)
+static size_t document_of(size_t unit)
 {
-    return unit < FIRST_BLOCK ? unit - FIRST_DOCUMENT : units->blocks[unit - FIRST_BLOCK].doc;
+    return unit < FIRST_BLOCK ? unit - FIRST_DOCUMENT : 0;
 }
 
 /* Adds one row to another and empties it. Rows can take most of a scan's memory, so none is copied. */
@@ -116,7 +118,7 @@ static void hash_early_documents(et_tally *tally, const et_units *units)
 {
     et_doubles *rows = tally->rows.at;
     for (size_t unit = FIRST_DOCUMENT; unit < tally->rows.count; unit++)
-        merge_row(&rows[FIRST_HASH + units->hashes[document_of(units, unit)]], &rows[unit]);
+        merge_row(&rows[FIRST_HASH + units->hashes[document_of(unit)]], &rows[unit]);
     tally->is_hashed = true;
 }
 
@@ -149,19 +151,19 @@ static size_t group_of(const et_units *units, size_t unit)
 {
     if (unit < FIRST_DOCUMENT)
         return unit - FIRST_HASH;
-    if (units->documents < ET_LEAST_DOCUMENTS) {
+    if (units->documents == 1) {
         size_t group = 0;
         for (size_t i = 1; FIRST_BLOCK + i <= unit; i++)
-            group += !same_block(&units->blocks[i - 1], &units->blocks[i], units->level);
+            group += starts_block(units, i);
         return group;
     }
-    size_t doc = document_of(units, unit);
+    size_t doc = document_of(unit);
     return units->documents > ET_MOST_GROUPS ? units->hashes[doc] : doc;
 }
 
 bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
 {
-    bool has_blocks = units->documents < ET_LEAST_DOCUMENTS;
+    bool has_blocks = units->documents <= 1;
     size_t count = has_blocks ? count_blocks(units) : (size_t)ET_MIN(units->documents, ET_MOST_GROUPS),
            width = 1;
     for (size_t unit = 0; unit < tally->rows.count; unit++)

@@ -1,8 +1,8 @@
 /* Jackknife groups: the parts of the text that are treated as independent, and their sums.
  *
- * With 5 or more documents the groups are documents (above 1,024, a hash of the id mod 1,024). With fewer,
- * they are at most 32 blocks of a power-of-two length. Which applies is known only at the end of a pass, so
- * sums are filed under units, which are fine enough to be merged either way.
+ * The groups are documents (above 1,024, a hash of the id mod 1,024). A lone document is cut into at most 32
+ * blocks of a power-of-two length. Which applies is known only at the end of a pass, so sums are filed under
+ * units, which are fine enough to be merged either way.
  */
 #ifndef ET_STATS_GROUPS_H
 #define ET_STATS_GROUPS_H
@@ -11,7 +11,10 @@
 
 #include <stdint.h>
 
-enum { ET_LEAST_DOCUMENTS = 5, ET_MOST_GROUPS = 1024, ET_MOST_BLOCKS = 32, ET_NO_UNIT = 0 };
+/* A finding that picks among many intervals, such as the worst bin, needs this many groups behind each. */
+enum { ET_LEAST_DOCUMENTS = 5 };
+
+enum { ET_MOST_GROUPS = 1024, ET_MOST_BLOCKS = 32, ET_NO_UNIT = 0 };
 
 /* A cell: the two sums behind a mean. */
 enum { ET_CELL_SUM, ET_CELL_COUNT, ET_CELL };
@@ -75,10 +78,7 @@ typedef struct et_units {
     uint16_t hashes[ET_MOST_GROUPS]; /* of the first documents */
     int level;                       /* blocks are now 2^level long */
     size_t block_count;
-    struct et_block_unit {
-        uint32_t doc;
-        int64_t first; /* pos - 1 of a token in it */
-    } blocks[ET_MOST_BLOCKS * 40];
+    int64_t block_starts[ET_MOST_BLOCKS * 40]; /* pos - 1 of a token in each unit of the first document */
 } et_units;
 
 /* Where the unit that a document's pos would get ends. */

@@ -68,7 +68,7 @@ static et_estimate score_ratio(et_histogram histogram, const double *scores, siz
         cells[group * ET_CELL + ET_CELL_SUM] = count ? et_dot(row->at + histogram.first, scores, count) : 0;
         cells[group * ET_CELL + ET_CELL_COUNT] = et_group_sum(groups, group, denominator);
     }
-    return et_ratio_of_cells(cells, groups->count, confidence);
+    return et_ratio_by_group(groups, cells, confidence);
 }
 
 et_estimate et_quantile(et_histogram histogram, double share, double confidence)

@@ -1,4 +1,9 @@
-/* Intervals by leaving out one group at a time, with Student's t. */
+/* Intervals by leaving out one group at a time, with Student's t. docs/methods.md has the formulas.
+ *
+ * An interval is the wider of the plain jackknife's and one adjusted for groups of unequal weight. Where the
+ * groups are blocks of one document, neighbours may be correlated, so it is also the widest of those from
+ * the blocks, their pairs and their fours.
+ */
 #ifndef ET_STATS_JACKKNIFE_H
 #define ET_STATS_JACKKNIFE_H
 
@@ -23,7 +28,7 @@ static inline double et_bonferroni(double confidence, size_t count)
     return 1 - (1 - confidence) / (double)count;
 }
 
-/* Sets low and high from value, se and groups. */
+/* Sets low and high from value, se and groups, as if those were of equal weight. */
 et_estimate et_with_interval(et_estimate estimate, double confidence);
 
 /* The total of one column over the total of another. Groups contribute where the second is not 0. */
@@ -33,7 +38,8 @@ et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominat
 et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
                                 double confidence);
 
-/* The same as et_ratio for count groups that have a cell each. */
+/* The same as et_ratio from a cell for each of the groups, or for each of count documents. */
+et_estimate et_ratio_by_group(const et_groups *groups, double *cells, double confidence);
 et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence);
 
 /* Any count statistics of a row of sums, which has at least width columns. Groups contribute where the column
@@ -41,6 +47,50 @@ et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence);
 typedef void et_statistics(void *user, const double *sums, double *values);
 bool et_jackknife(const et_groups *groups, size_t width, size_t weight, et_statistics *statistics, void *user,
                   double confidence, et_estimate *estimates, size_t count);
+
+/* What et_jackknife does, in steps, for a caller that also needs shares. */
+
+typedef struct et_statistics_of_sums {
+    et_statistics *find;
+    void *user;
+    size_t count, width, weight; /* as for et_jackknife */
+} et_statistics_of_sums;
+
+/* The statistics with each contributing group left out. */
+typedef struct et_replicates {
+    double *rows;
+    size_t count, width;
+    /* These turn a sum of squared deviations into the square of half an interval. The plain one is for
+     * deviations from the replicates' mean, and the adjusted one for those from the whole's value. */
+    double plain_factor, adjusted_factor;
+} et_replicates;
+
+enum { ET_MOST_CUTS = 3 };
+
+typedef struct et_resampling {
+    double *whole;                    /* the statistics with nothing left out */
+    et_replicates cuts[ET_MOST_CUTS]; /* leaving out a group at a time, and for blocks two and four */
+    size_t cut_count;
+} et_resampling;
+
+/* False when memory is short. */
+bool et_resample(et_resampling *resampling, const et_groups *groups, et_statistics_of_sums statistics,
+                 double confidence);
+void et_resampling_free(et_resampling *resampling);
+
+et_estimate et_estimate_of(const et_resampling *resampling, size_t statistic);
+
+/* One statistic over another, with Fieller's interval. There is none if the whole's interval holds 0. */
+et_estimate et_share_of(const et_resampling *resampling, size_t part, size_t whole);
+
+/* The variances of a part and a whole and their covariance, each times the square of t. */
+typedef struct et_margins {
+    double part, cross, whole;
+} et_margins;
+
+/* Fieller's interval: the shares s for which the interval of part - s * whole holds 0. It is unbounded if the
+ * whole's own interval holds 0. */
+et_estimate et_fieller(double part, double whole, et_margins margins);
 
 /* The divisor is positive. */
 et_estimate et_divided(et_estimate estimate, double divisor);

@@ -8,5 +8,5 @@ et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t ref
         if (ET_MAX(cell, reference) + ET_CELL <= row->count)
             et_add_matched(cells + group * ET_CELL, row->at + cell, row->at + reference);
     }
-    return et_ratio_of_cells(cells, groups->count, confidence);
+    return et_ratio_by_group(groups, cells, confidence);
 }

@@ -13,8 +13,6 @@ WINDOW = 128
 TEXT = Text(np.arange(20) * 17 + 200)
 CONTEXT = TEXT.contexts(WINDOW)
 STATUSES = {"pass": 0, "fail": 1, "lacks evidence": 3}
-# Student's t with 19 degrees of freedom, two-sided, at 0.05 and at 0.05 / 8.
-T_WHOLE, T_EIGHT_BINS = 2.0930240544, 3.0737520038
 
 
 def write_pair(earlytok, extra, text=TEXT, window=WINDOW, **how):
@@ -31,9 +29,8 @@ def gate(earlytok, status, *options, dumps=("a.npz", "b.npz")):
     return result
 
 
-def interval(rise, groups, t):
-    mean, se = twins.mean(rise, groups)
-    return pytest.approx(np.expm1([mean, mean - t * se, mean + t * se]), abs=1e-9)
+def interval(rise, groups, confidence):
+    return pytest.approx(np.expm1(twins.mean_interval(rise, groups, confidence)), abs=1e-9)
 
 
 def test_the_overall_change_and_each_bin_match_numpy(earlytok):
@@ -41,13 +38,13 @@ def test_the_overall_change_and_each_bin_match_numpy(earlytok):
     write_pair(earlytok, rise)
     result = gate(earlytok, "pass", "--max-increase=2%", "--max-bin-increase=20%")
     check = result["checks"]["max-increase"]
-    assert [check["value"], check["low"], check["high"]] == interval(rise, TEXT.doc, T_WHOLE)
+    assert [check["value"], check["low"], check["high"]] == interval(rise, TEXT.doc, 0.95)
     assert [row["to"] for row in result["bins"]] == [2**i for i in range(8)]
     for row in result["bins"]:
         inside = (row["from"] <= CONTEXT) & (row["to"] >= CONTEXT)
         assert row["tokens"] == inside.sum()
         assert [row["change"], row["low"], row["high"]] == interval(
-            rise[inside], TEXT.doc[inside], T_EIGHT_BINS
+            rise[inside], TEXT.doc[inside], 1 - 0.05 / 8
         )
 
 

@@ -7,7 +7,7 @@ from pytest import approx
 from simulation import KNEE, Model, context_of, flatten, lengths, save, score, score_windows, take
 
 BASE, CAND = Model(seed=1, handicap=0.1), Model(seed=2, long_range=0.05)
-TEXTS = {"documents": lengths(9), "blocks": [2500, 700], "stream": [9000]}
+TEXTS = {"documents": lengths(9), "two": [2500, 700], "stream": [9000]}
 each_text = pytest.mark.parametrize("sizes", TEXTS.values(), ids=TEXTS)
 
 
@@ -30,9 +30,28 @@ def test_ppl(earlytok, sizes):
         assert (part["nll"], part["se"]) == approx(twins.mean(scores["nll"][own], groups(scores)[own]))
 
 
-def test_the_interval_uses_students_t(earlytok):
-    run = earlytok.json("ppl", *save(earlytok.folder, a=score(BASE, lengths(5), 64)))["runs"][0]
+def test_equal_documents_give_the_plain_interval(earlytok):
+    run = earlytok.json("ppl", *save(earlytok.folder, a=score(BASE, [500] * 5, 64)))["runs"][0]
     assert np.log(run["high"]) - run["nll"] == approx(2.776445 * run["se"])
+
+
+@each_text
+def test_the_interval_allows_for_unequal_groups(earlytok, sizes):
+    scores = score(BASE, sizes, 64)
+    run = earlytok.json("ppl", *save(earlytok.folder, a=scores))["runs"][0]
+    expected = twins.mean_interval(scores["nll"], groups(scores), are_blocks=len(sizes) == 1)
+    assert [run["nll"], run["nll_low"], run["nll_high"]] == approx(expected)
+
+
+@pytest.mark.parametrize("sizes", [lengths(9), [9000]], ids=["documents", "stream"])
+def test_a_share_ends_where_its_remainder_just_differs_from_zero(earlytok, sizes):
+    baseline, same, candidate = score(BASE, sizes, 64), score(CAND, sizes, 64), score(CAND, sizes, 256)
+    dumps = save(earlytok.folder, a=baseline, b=candidate, c=same, d=score(CAND, sizes, 64, 1))
+    term = earlytok.json("compare", *dumps)["terms"]["model"]
+    model, total = baseline["nll"] - same["nll"], baseline["nll"] - candidate["nll"]
+    for share, end in ((term["share_low"], 1), (term["share_high"], 2)):
+        remainder = twins.mean_interval(model - share * total, groups(baseline), are_blocks=len(sizes) == 1)
+        assert remainder[end] == approx(0, abs=1e-9)
 
 
 def test_one_token_has_no_interval(earlytok):

@@ -102,11 +102,11 @@ static void write_many_documents(text *self, uint64_t *random)
         add_document(self, random, doc, 1 + random_below(random, 4), 1);
 }
 
-/* The longest are about ten times the shortest. */
+/* The longest are about twenty times the shortest. */
 static void write_unequal_documents(text *self, uint64_t *random)
 {
     for (int32_t doc = 0; doc < 20; doc++)
-        add_document(self, random, doc, (size_t)(3 * pow(10, random_uniform(random))), 1);
+        add_document(self, random, doc, (size_t)(3 * pow(20, random_uniform(random))), 1);
 }
 
 static void write_one_stream(text *self, uint64_t *random)

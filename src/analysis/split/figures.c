@@ -11,7 +11,7 @@
 enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock opening coming to an end */
 
 /* The statistics, after the terms. */
-enum { SHARES = ET_TERMS, TOTAL = 2 * ET_TERMS, REMAINDER, STATISTICS };
+enum { TOTAL = ET_TERMS, REMAINDER, SHARES, STATISTICS = SHARES + ET_TERMS };
 
 /* What it takes to work out the terms at one horizon, from any row of sums. */
 typedef struct estimator {
@@ -61,10 +61,8 @@ static void find_terms(void *user, const double *sums, double *values)
     if (self->fitted)
         values[rest_term(self->fitted)] += rest;
     values[TOTAL] = values[REMAINDER] = total;
-    for (et_term term = 0; term < ET_TERMS; term++) {
-        values[SHARES + term] = values[term] / total;
+    for (et_term term = 0; term < ET_TERMS; term++)
         values[REMAINDER] -= self->unidentified & ET_TERM_BIT(term) ? 0 : values[term];
-    }
 }
 
 static et_term_set undetermined_terms(estimator *self)
@@ -106,8 +104,16 @@ static void widen(et_estimate *estimate, double bias)
 static bool jackknife(estimator *self, et_estimate estimates[STATISTICS])
 {
     const et_split *split = &self->splitting->split;
-    return et_jackknife(&split->base.groups, self->splitting->first_distance, ET_SHARED, find_terms, self,
-                        split->options.confidence, estimates, STATISTICS);
+    et_statistics_of_sums terms = {find_terms, self, SHARES, self->splitting->first_distance, ET_SHARED};
+    et_resampling resampling;
+    if (!et_resample(&resampling, &split->base.groups, terms, split->options.confidence))
+        return false;
+    for (size_t i = 0; i < SHARES; i++)
+        estimates[i] = et_estimate_of(&resampling, i);
+    for (et_term term = 0; term < ET_TERMS; term++)
+        estimates[SHARES + term] = et_share_of(&resampling, term, TOTAL);
+    et_resampling_free(&resampling);
+    return true;
 }
 
 static bool find_standings(estimator *self, et_estimate estimates[STATISTICS])
@@ -145,8 +151,7 @@ static et_terms make_terms(const estimator *self, int64_t horizon, const et_esti
         terms.standings[term] = standing_of(self, term);
         bool has_value = terms.standings[term] != ET_UNIDENTIFIED;
         terms.nats[term] = has_value ? estimates[term] : ET_NO_ESTIMATE;
-        terms.shares[term] =
-            has_value && et_excludes_zero(terms.total) ? estimates[SHARES + term] : ET_NO_ESTIMATE;
+        terms.shares[term] = has_value ? estimates[SHARES + term] : ET_NO_ESTIMATE;
         double bias = stand_in_bias(sums, term, tokens) - stand_in_bias(sums, term + 1, tokens);
         widen(&terms.nats[term], bias);
         widen(&terms.shares[term], bias / terms.total.value);
