@@ -1,4 +1,4 @@
-"""python -m analyses.python_speed calls|scorer: prints medians of runs that take turns."""
+"""python -m analyses.python_speed calls|scorer|pass: prints medians of runs that take turns."""
 
 import argparse
 import os
@@ -84,13 +84,17 @@ def scorer(folder: Path, tokens: int, repeats: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("calls", "scorer"))
+    parser.add_argument("part", choices=("calls", "scorer", "pass"))
     parser.add_argument("--size", type=int, help="scores (default 100 million) or tokens (default 3072)")
     parser.add_argument("--repeats", type=int, help="default 9 for calls, 3 for the scorer")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.part == "calls":
             calls(Path(folder), arguments.size or 100_000_000, arguments.repeats or 9)
+        elif arguments.part == "pass":
+            from .one_pass import one_pass
+
+            one_pass(arguments.size, arguments.repeats or 3)
         else:
             scorer(Path(folder), arguments.size or 3072, arguments.repeats or 3)
 

@@ -97,7 +97,7 @@ def test_llama_cpps_own_server_is_refused_because_it_has_no_echo(gpt2_file, tiny
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             assert any("listening" in line for line in server.stdout)
-            with pytest.raises(earlytok.InputError, match="echo.*use a server that scores prompts"):
+            with pytest.raises(earlytok.InputError, match=r"echo.*use a server that scores prompts"):
                 open_model(f"m,server=http://127.0.0.1:{port},tokenizer={tiny_folder}")
         finally:
             server.kill()
