@@ -4,14 +4,18 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import earlytok
+import gguf
 import h5py
 import numpy as np
 import pytest
 from earlytok.score import score
 from earlytok.score.opening import open_model
+from earlytok.score.start_token import bos_policy
+from earlytok.score.texts import token_sizes
 
 from tests.models.gguf_files import write_gguf
 from tests.models.reference import assert_close, losses_of, plain_losses, random_ids, random_model
@@ -55,6 +59,22 @@ def test_longrope_takes_the_frequencies_of_the_window_or_of_the_one_served(token
     assert (model.limits.train_length, model.has_prefixes(256), model.has_prefixes(257)) == (256, True, False)
 
 
+def test_a_sentencepiece_vocabulary_gives_the_bytes_of_the_source(tmp_path):
+    writer = gguf.GGUFWriter(tmp_path / "words.gguf", "llama")
+    words, kinds = ["▁", "a", "▁a"], gguf.TokenType
+    writer.add_tokenizer_model("llama")
+    writer.add_token_list(["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), *words])
+    writer.add_token_types([kinds.UNKNOWN, *[kinds.CONTROL] * 2, *[kinds.BYTE] * 256, *[kinds.NORMAL] * 3])
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    tokenizer, text = open_model(f"{tmp_path}/words.gguf").tokenizer, "a a é</s>a"
+    offsets = tokenizer([text], add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"][0]
+    # Each "a" gets a space before it, which the source has only once, and "é" is two tokens.
+    assert token_sizes(text, [end for _, end in offsets]).tolist() == [1, 2, 1, 2, 0, 4, 1]
+    assert bos_policy(tokenizer, "auto") == ("window", 1)
+
+
 def test_a_transformers_tokenizer_must_be_the_files(gpt2_file, tiny_folder):
     assert open_model(f"{gpt2_file},tokenizer={tiny_folder}").tokenizer.name_or_path == str(tiny_folder)
     with pytest.raises(earlytok.InputError, match="other tokens"):
@@ -69,10 +89,23 @@ def test_refusals(gpt2_file, tmp_path):
         (f"{gpt2_file},rope=yarn:2", 8, "no key 'rope'"),
         (f"{tmp_path}/none.gguf", 8, "no such file"),
         (f"{tmp_path}/text.gguf", 8, "cannot load"),
-        (f"{tmp_path}/cut.gguf", 8, "cannot load"),
+        (f"{tmp_path}/cut.gguf", 8, "cannot load.*not within the file bounds"),
     ):
         with pytest.raises(earlytok.InputError, match=message):
             losses_of(open_model(spec), random_ids(length))
+
+
+def test_a_gguf_file_needs_neither_torch_nor_transformers(gpt2_file, tmp_path):
+    program = f"""
+import sys
+sys.modules["torch"] = sys.modules["transformers"] = None
+from earlytok.score import score
+from earlytok.score.opening import open_model
+score(open_model("{gpt2_file},threads=1"), None, ["Some text."], "run.h5", window=4, progress=False)
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert earlytok.ppl(tmp_path / "run.h5").runs[0].tokens > 4
 
 
 def test_llama_cpps_own_server_is_refused_because_it_has_no_echo(gpt2_file, tiny_folder):

@@ -3,6 +3,7 @@
 import copy
 
 import earlytok
+import h5py
 import numpy as np
 import peft
 import pytest
@@ -11,6 +12,7 @@ import transformers
 from earlytok.score import architecture, score
 from earlytok.score.opening import open_model, wrap_model
 from earlytok.score.start_token import bos_policy
+from earlytok.score_command import main
 from tokenizers import processors
 
 from tests.models.reference import (
@@ -83,7 +85,6 @@ def test_the_start_token_is_the_one_that_the_tokenizer_adds(tokenizer):
 
 
 def test_the_harness_capture_notes_a_doubled_start_token(tiny, tokenizer, tmp_path):
-    import h5py
     from earlytok.harness import CapturingLM
     from lm_eval.api.instance import Instance
 
@@ -104,8 +105,6 @@ def test_the_harness_capture_notes_a_doubled_start_token(tiny, tokenizer, tmp_pa
 
 @pytest.mark.parametrize("family", ["bloom", "mpt", "falcon"])
 def test_the_recorded_slopes_are_those_in_the_models_attention(tokenizer, tmp_path, family):
-    import h5py
-
     network = alibi_model(family)
     score(network, tokenizer, "Some text.", tmp_path / "run.h5", window=8)
     with h5py.File(tmp_path / "run.h5") as dump:
@@ -116,6 +115,21 @@ def test_the_recorded_slopes_are_those_in_the_models_attention(tokenizer, tmp_pa
         weights = network(torch.tensor([[7, 7]]), output_attentions=True).attentions[0][0, :, 1]
     # Falcon rounds its slopes to bfloat16.
     assert recorded == pytest.approx((weights[:, 1] / weights[:, 0]).log().tolist(), rel=4e-3)
+
+
+@pytest.mark.parametrize("fast", ["yes", "no"])
+def test_a_checkpoint_of_mpt_gets_the_slopes_that_it_states(tokenizer, tmp_path, monkeypatch, fast):
+    network, ids = alibi_model("mpt"), random_ids(16)
+    model = open_model(
+        f"{saved(network, tokenizer, tmp_path)},config.attn_config.alibi_bias_max=16,fast={fast}"
+    )
+    found, usual = losses_of(model, ids), plain_losses(network, ids)
+    bias = network.transformer.build_mpt_alibi_tensor(6, 16, alibi_bias_max=16)
+    monkeypatch.setattr(network.transformer, "build_mpt_alibi_tensor", lambda *_, **__: bias)
+    assert_close(found, plain_losses(network, ids))
+    assert np.abs(found - usual).max() > 0.01
+    recorded = [float(slope) for slope in model.metadata(16)["slopes"].split(",")]
+    assert recorded == pytest.approx((-bias[:, 0, -2]).tolist(), rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -168,3 +182,25 @@ def test_serving_a_long_window_fixes_its_frequencies(tiny, tokenizer, tmp_path, 
     assert (model.metadata(40)["prefixes"], "prefixes" in served.metadata(40)) == ("no", False)
     assert served.name != model.name and served.fingerprint() != model.fingerprint()
     assert model.serving(16) is model
+
+
+def test_dynamic_scaling_splits_as_the_model_with_its_long_frequencies_does(
+    tiny, tokenizer, chapters, tmp_path
+):
+    folder = saved(tiny("dynamic"), tokenizer, tmp_path / "model")
+    (tmp_path / "book.txt").write_text(chapters["emma/03"][:1500])
+    # At four times its length, a factor of 4 multiplies the base by 13 to the power of width / (width - 2).
+    fixed = f"{folder},config.rope_parameters.rope_type=default,config.rope_theta={100 * 13 ** (8 / 6)}"
+    for spec, name in ((folder, "dynamic"), (fixed, "fixed")):
+        assert (
+            main([spec, f"{tmp_path}/book.txt", "--window=64", "--horizon=16", f"-o{tmp_path}/{name}.h5"])
+            == 0
+        )
+    baseline = tmp_path / "dynamic_w16.h5"
+    found, expected = (
+        earlytok.compare(baseline, tmp_path / f"{name}.h5", tmp_path / f"{name}_w16_s2.h5").terms
+        for name in ("dynamic", "fixed")
+    )
+    for name, term in expected.items():
+        assert (found[name].status, found[name].nats) == ("measured", pytest.approx(term.nats, abs=1e-5))
+    assert abs(found["model"].nats) > 1e-3

@@ -1,6 +1,9 @@
 """Scoring at a server, against a mock on loopback."""
 
 import email.utils
+import json
+import subprocess
+import sys
 import threading
 import time
 
@@ -196,3 +199,17 @@ def test_misnamed_models_and_servers(serve):
     server.shutdown()
     server.server_close()
     assert "cannot reach the server" in refusal_of(lambda: connect(server))
+
+
+def test_a_run_at_a_server_needs_no_torch(serve, texts, tmp_path):
+    server = serve()
+    (tmp_path / "text.txt").write_text(texts[0])
+    program = f"""
+import sys
+sys.modules["torch"] = None
+from earlytok.run_command import main
+sys.exit(main("{server.name} --server {server.url} --text text.txt --windows 8,32 -o out".split()))
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "compare" in json.loads((tmp_path / "out/report.json").read_text())

@@ -126,12 +126,16 @@ def slopes(config: Any) -> list[float] | None:
     """What each head takes from an attention score for each token of distance, where that is known."""
     if position_method(config) != "alibi" or not _is_built_in(config):
         return None
-    # Transformers' MPT takes the paper's slopes whatever its alibi_bias_max says.
     result = paper_slopes(config.num_attention_heads)
     if config.model_type == "falcon":
         # Falcon scales the bias together with the products of queries and keys.
         return [slope / math.sqrt(config.hidden_size // config.num_attention_heads) for slope in result]
     return result if config.model_type in ("bloom", "mpt") else None
+
+
+def mpt_steepness(config: Any) -> float | None:
+    """The alibi_bias_max that a checkpoint of MPT was trained with, and that transformers ignores."""
+    return config.attn_config.alibi_bias_max if config.model_type == "mpt" and _is_built_in(config) else None
 
 
 def spell_slopes(values: Sequence[float] | None) -> str | None:

@@ -16,7 +16,7 @@ from earlytok.errors import OutOfMemoryError, refusal
 
 from . import architecture
 from .backend import Ids, Limits, Losses, digest, files_fingerprint
-from .llama_vocabulary import Vocabulary, load_file
+from .llama_vocabulary import Vocabulary, load_file, take_errors
 from .spec import Settings, Spec
 
 KEYS = ("name", "tokenizer", "train_length", "device", "threads", "batch_tokens")
@@ -156,7 +156,8 @@ class _Context:
         self._handle = llama_cpp.llama_init_from_model(model, parameters)
         if not self._handle:
             remedy = "give a shorter window, or add device=cpu to the model"
-            raise OutOfMemoryError(f"llama.cpp has no room for {size} inputs; {remedy}", remedy=remedy)
+            cause = f"llama.cpp cannot set up {size} inputs ({take_errors()})"
+            raise OutOfMemoryError(f"{cause}; {remedy}", remedy=remedy)
         self.size = size
         self._batch_tokens = batch_tokens
         self._batch = llama_cpp.llama_batch_init(batch_tokens, 0, 1)
@@ -189,7 +190,8 @@ class _Context:
             batch.logits[index] = position >= skip
         if status := llama_cpp.llama_decode(self._handle, batch):
             raise refusal(
-                f"llama.cpp failed with status {status}", "try a shorter window or a smaller batch_tokens="
+                f"llama.cpp failed with status {status} ({take_errors()})",
+                "try a shorter window or a smaller batch_tokens=",
             )
 
 

@@ -1,9 +1,9 @@
 """A GGUF file's metadata and tokenizer, which llama.cpp reads without the weights."""
 
 import ctypes
-import logging
 import os
 import weakref
+from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -18,12 +18,29 @@ from earlytok.errors import refusal
 VALUE_BYTES = 256
 # How far ahead a token's text is looked for, after one whose text the tokenizer changed.
 LONGEST_GAP = 16
+LOG_LEVEL_ERROR = 4
+
+_errors: deque[str] = deque(maxlen=3)
+
+
+@llama_cpp.llama_log_callback
+def _log(level: int, text: bytes, _user_data: object) -> None:
+    """Keeps errors for a refusal, and drops the rest: llama.cpp warns of every window but the trained one."""
+    if level == LOG_LEVEL_ERROR:
+        _errors.append(text.decode(errors="replace").strip())
 
 
 @cache
 def _start_library() -> None:
-    logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
+    llama_cpp.llama_log_set(_log, None)
     llama_cpp.llama_backend_init()
+
+
+def take_errors() -> str:
+    """What llama.cpp has said went wrong since the last call."""
+    said = "; ".join(_errors) or "it gives no reason"
+    _errors.clear()
+    return said
 
 
 def load_file(path: Path, **settings: object) -> Any:
@@ -35,7 +52,7 @@ def load_file(path: Path, **settings: object) -> Any:
     handle = llama_cpp.llama_model_load_from_file(os.fsencode(path), parameters)
     if not handle:
         remedy = "check that it is a whole GGUF file, and that llama-cpp-python is recent enough for it"
-        raise refusal("llama.cpp cannot load this file", remedy, file=path)
+        raise refusal(f"llama.cpp cannot load this file ({take_errors()})", remedy, file=path)
     return handle
 
 

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -73,6 +73,10 @@ class Checkpoint:
             "rope": spec.keys.get("rope"),
             "attention_window": self.tuning.attention_window,
         }
+        self._steepness = architecture.mpt_steepness(self.config)
+        if self._steepness is not None:
+            slopes = architecture.paper_slopes(self.config.num_attention_heads, self._steepness)
+            self.facts["slopes"] = architecture.spell_slopes(slopes)
 
     def _find_repositories(self, spec: Spec, revision: str | None) -> None:
         """An adapter is named by lora=, or in place of the model, in which case it names its own base."""
@@ -132,6 +136,9 @@ class Checkpoint:
         if resized := sorted(name for name, *_ in loading["mismatched_keys"]):
             cause = f"the checkpoint's {resized[0]} has another size than the configuration gives it"
             raise refusal(cause, "leave out the config.KEY= that changes it", file=self._base.location)
+        if self._steepness is not None:
+            body = model.base_model
+            body.build_mpt_alibi_tensor = partial(body.build_mpt_alibi_tensor, alibi_bias_max=self._steepness)
         if self._adapter is not None:
             model = _adapted(model, self._adapter)
         return model if self._device_map else model.to(self._device)
