@@ -1,0 +1,41 @@
+/* Samples: some of a sliding run's windows, with all positions kept, standing for all of them.
+ *
+ * An analysis divides its tokens into strata, such as the doublings of their context. For each stratum it
+ * counts all the tokens, and sums its measure over the scores that the sample has. These are ordinary group
+ * sums, so a jackknife of et_stratified_total takes in the noise of sampling too.
+ */
+#ifndef ET_ANALYSIS_COMMON_SAMPLE_H
+#define ET_ANALYSIS_COMMON_SAMPLE_H
+
+#include "scan/frame.h"
+#include "stats/groups.h"
+
+/* A sample takes one in this many of the windows at an eighth of their length apart. An odd number makes
+ * their starts visit every eighth. */
+enum { ET_ONE_WINDOW_IN = 9, ET_PHASES = 8 };
+
+/* The columns of one stratum. */
+enum { ET_STRATUM_TOKENS, ET_STRATUM_SUM, ET_STRATUM_SAMPLED, ET_STRATUM_SUMS };
+
+/* The stratum of 1 is 0, of 2 is 1, of 3 and 4 is 2, and so on. */
+static inline size_t et_doubling_of(int64_t number)
+{
+    return number > 1 ? (size_t)(64 - __builtin_clzll((uint64_t)number - 1)) : 0;
+}
+
+/* The measure's total over all the tokens of count strata. One that the sample missed takes the mean of the
+ * nearest that it reached. NaN if there are tokens and it reached none. */
+double et_stratified_total(const double *strata, size_t count);
+
+/* Whether the sample reaches enough groups, and every stratum that holds 1% of all_tokens. */
+bool et_reaches_strata(const et_groups *groups, size_t first_column, size_t count, double all_tokens);
+
+/* Counts the scores at the end of a window of that length by the eighth of it in which their window starts.
+ */
+void et_add_phases(double phases[ET_PHASES], const et_scores *scores, int64_t window);
+
+/* Whether the windows start all over the eighths. Those that do not are locked to the phase of a
+ * nonoverlapping run, and so meet only tokens that it treats in one way. */
+bool et_has_every_phase(const et_groups *groups, size_t first_column, int64_t window);
+
+#endif
