@@ -15,7 +15,7 @@ static int run(et_call *call, et_error *error)
             return -1;
     if (et_scan_run(call->scan, error))
         return -1;
-    call->result = et_present_curves(curves, call->count, call->names);
+    call->result = et_present_curves(curves, call->count, call->names, NULL);
     return 0;
 }
 

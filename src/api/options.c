@@ -79,23 +79,6 @@ static bool is_allowed(const char *names, const char *name)
     return is_listed(names, name) || is_listed("threads confidence", name);
 }
 
-et_options *et_options_subset(const et_options *options, const char *names)
-{
-    et_options *subset = et_options_new();
-    if (!subset || !options)
-        return subset;
-    et_options_set_progress(subset, options->progress, options->user);
-    for (size_t i = 0; i < options->list.count; i++) {
-        const option *next = &options->list.at[i];
-        et_error error;
-        if (is_allowed(names, next->name) && et_options_set(subset, next->name, next->value, &error)) {
-            et_options_free(subset);
-            return NULL;
-        }
-    }
-    return subset;
-}
-
 int et_option_integer(const et_options *options, const char *name, int64_t least, int64_t most,
                       int64_t *value, et_error *error)
 {

@@ -9,10 +9,6 @@
 /* Refuses any option but "threads", "confidence" and those in the space-separated list. */
 int et_options_allow(const et_options *options, const char *names, et_error *error);
 
-/* A copy with the progress callback, "threads", "confidence" and the listed options, for an analysis that
- * calls another. NULL when memory is short. */
-et_options *et_options_subset(const et_options *options, const char *names);
-
 /* NULL if the option is not set. */
 const char *et_option_text(const et_options *options, const char *name);
 

@@ -15,7 +15,7 @@ static int run(et_call *call, et_error *error)
             return -1;
     if (et_scan_run(call->scan, error))
         return -1;
-    call->result = et_present_reach(found, models->count, call->names);
+    call->result = et_present_reach(found, models->count, et_every_dump(call->scan), call->names);
     return 0;
 }
 

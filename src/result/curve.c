@@ -1,5 +1,7 @@
 #include "result/curve.h"
 
+#include "result/slopes.h"
+
 #include "analysis/common/protocol.h"
 #include "base/text.h"
 
@@ -60,7 +62,8 @@ static void mark_training_lengths(et_figure *figure, const et_loss_curve *const 
     }
 }
 
-et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, const et_name *names)
+et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, const et_name *names,
+                             const et_metadata *ticked)
 {
     et_result *result = et_result_new("curve", "Loss by context");
     et_table *bins =
@@ -74,6 +77,8 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
            "A token's context is the number of input positions that the model saw. Loss within documents is "
            "the least-squares fit of loss on document and context bin, centred on the overall mean.");
     mark_training_lengths(figure, curves, count);
+    if (ticked)
+        et_mark_head_reach(figure, ticked);
     for (size_t i = 0; i < count; i++) {
         const et_loss_curve *curve = curves[i];
         const char *name = et_run_name(names, curve->base.runs);

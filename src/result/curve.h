@@ -5,6 +5,8 @@
 #include "analysis/curve.h"
 #include "result/runs.h"
 
-et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, const et_name *names);
+/* ticked is the metadata of a run whose ALiBi heads get ticks on the figure, or NULL. */
+et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, const et_name *names,
+                             const et_metadata *ticked);
 
 #endif

@@ -75,15 +75,6 @@ void et_add_mark(et_figure *figure, double x, const char *label, bool is_minor)
     et_allocated(figure->owner, et_push(&figure->marks, mark));
 }
 
-et_figure *et_find_figure(et_result *result, const char *name)
-{
-    et_figure *figure;
-    for (size_t i = 0; (figure = et_figure_at(result, i)); i++)
-        if (strcmp(figure->name, name) == 0)
-            break;
-    return figure;
-}
-
 bool et_figure_is_empty(const et_figure *figure)
 {
     for (size_t i = 0; i < figure->series.count; i++)

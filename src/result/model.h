@@ -53,6 +53,11 @@ struct et_result {
 et_table *et_table_at(const et_result *result, size_t index);
 et_figure *et_figure_at(const et_result *result, size_t index);
 
+/* For a format that is written from one table. NULL, and a null cell, if there is none. */
+const et_table *et_find_table(const et_result *result, const char *name);
+et_cell et_table_cell(const et_table *table, size_t row, const char *key);
+
+size_t et_table_row_count(const et_table *table);
 const et_cell *et_table_row(const et_table *table, size_t row);
 bool et_is_null(et_cell cell);
 bool et_figure_is_empty(const et_figure *figure);

@@ -208,9 +208,9 @@ static void add_law(output *to, const char *model, const et_model_reach *found)
            "late contexts. Only the curve on fixed tokens is free of that.");
 }
 
-static void present(output *to, const et_model_reach *found, const et_name *names)
+static void present(output *to, const et_model_reach *found, et_dump_list shown, const et_name *names)
 {
-    const char *model = et_model_name(found->base.scan, names, found->dumps);
+    const char *model = et_model_name(found->base.scan, names, found->dumps, shown);
     et_estimate effective = found->fixed.effective;
     const et_rise *broken = found->rises.broken;
     const char *status = broken ? "found" : found->rises.count ? "none" : "untested";
@@ -254,10 +254,11 @@ static output start_output(void)
     return to;
 }
 
-et_result *et_present_reach(const et_model_reach *const *models, size_t count, const et_name *names)
+et_result *et_present_reach(const et_model_reach *const *models, size_t count, et_dump_list shown,
+                            const et_name *names)
 {
     output to = start_output();
     for (; to.colour < count; to.colour++)
-        present(&to, models[to.colour], names);
+        present(&to, models[to.colour], shown, names);
     return to.result;
 }

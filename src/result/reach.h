@@ -5,6 +5,8 @@
 #include "analysis/reach/reach.h"
 #include "result/runs.h"
 
-et_result *et_present_reach(const et_model_reach *const *models, size_t count, const et_name *names);
+/* shown lists the dumps of all the models. */
+et_result *et_present_reach(const et_model_reach *const *models, size_t count, et_dump_list shown,
+                            const et_name *names);
 
 #endif

@@ -85,12 +85,6 @@ void et_add_cells(et_table *table, const et_cell *cells, size_t count);
 #define et_add_row(table, ...)                                                                               \
     et_add_cells(table, (et_cell[]){__VA_ARGS__}, sizeof((et_cell[]){__VA_ARGS__}) / sizeof(et_cell))
 
-/* Reading a result back, for an analysis that builds on another. NULL, and a null cell, if there is none. */
-const et_table *et_find_table(const et_result *result, const char *name);
-size_t et_table_row_count(const et_table *table);
-et_cell et_table_cell(const et_table *table, size_t row, const char *key);
-et_figure *et_find_figure(et_result *result, const char *name);
-
 typedef enum et_plot {
     ET_LINES,     /* a line a series, in a band from low to high */
     ET_WATERFALL, /* labelled steps of height y, each starting where the last ended; the last is the total */

@@ -10,15 +10,15 @@ static bool is_listed(et_dump_list list, size_t number)
     return false;
 }
 
-const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_list model)
+const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_list model, et_dump_list shown)
 {
     const et_dump *first = et_scan_dump(scan, model.at[0]);
     const char *name = first->metadata.model;
     bool is_usable = *name && (!*first->keys.name || *first->keys.metadata.model);
-    for (size_t other = 0; other < et_every_dump(scan).count && is_usable; other++)
-        if (!is_listed(model, other))
-            is_usable = strcmp(et_scan_dump(scan, other)->metadata.model, name) != 0 &&
-                        strcmp(names[other].text, name) != 0;
+    for (const size_t *other = shown.at; other < shown.at + shown.count && is_usable; other++)
+        if (!is_listed(model, *other))
+            is_usable = strcmp(et_scan_dump(scan, *other)->metadata.model, name) != 0 &&
+                        strcmp(names[*other].text, name) != 0;
     return is_usable ? name : names[model.at[0]].text;
 }
 

@@ -112,9 +112,9 @@ static void say_one_model(et_result *result, const char *model, et_dump_list dum
                names[dumps.at[dumps.count - 1]].text, model);
 }
 
-static void present(const output *to, const et_model_windows *found, const et_name *names)
+static void present(const output *to, const et_model_windows *found, et_dump_list shown, const et_name *names)
 {
-    const char *model = et_model_name(found->base.scan, names, found->dumps);
+    const char *model = et_model_name(found->base.scan, names, found->dumps, shown);
     for (size_t i = 0; i < found->windows.count; i++)
         add_window(to, model, &found->windows.at[i]);
     for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
@@ -158,10 +158,11 @@ static output start_output(void)
     return to;
 }
 
-et_result *et_present_windows(const et_model_windows *const *models, size_t count, const et_name *names)
+et_result *et_present_windows(const et_model_windows *const *models, size_t count, et_dump_list shown,
+                              const et_name *names)
 {
     output to = start_output();
     for (; to.models < count; to.models++)
-        present(&to, models[to.models], names);
+        present(&to, models[to.models], shown, names);
     return to.result;
 }

@@ -5,6 +5,8 @@
 #include "analysis/windows/windows.h"
 #include "result/runs.h"
 
-et_result *et_present_windows(const et_model_windows *const *models, size_t count, const et_name *names);
+/* shown lists the dumps of all the models. */
+et_result *et_present_windows(const et_model_windows *const *models, size_t count, et_dump_list shown,
+                              const et_name *names);
 
 #endif

@@ -9,7 +9,9 @@ static int open_next(et_feed *feed, et_error *error)
         return et_fail_memory(error);
     feed->reading = reading;
     reading->shard = feed->next_shard++;
-    return et_file_open(&reading->file, feed->dump, reading->shard, feed->wants, feed->piece_size, error);
+    et_digest *digest = feed->digests ? feed->digests[reading->shard] : NULL;
+    return et_file_open(&reading->file, feed->dump, reading->shard, feed->wants, feed->piece_size, digest,
+                        error);
 }
 
 static int cut_shard(et_reading *reading, et_piece *piece, et_parcel *parcel)

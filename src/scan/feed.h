@@ -39,6 +39,7 @@ typedef struct et_feed {
     size_t next_shard, end_shard;
     const et_store *store; /* read in place of the shards */
     et_field_set wants;
+    struct et_digest *const *digests; /* as in et_run */
     size_t piece_size;
     et_kept_batches *kept; /* if not NULL, each batch moves there instead of being reused */
 

@@ -52,6 +52,7 @@ et_frame_reader *et_frame_reader_open(const et_run *runs, size_t count, const et
         reader->feeds[i] = (et_feed){.dump = dump,
                                      .end_shard = dump->shards.count,
                                      .wants = runs[i].wants,
+                                     .digests = runs[i].digests,
                                      .piece_size = ET_PIECE_SIZE};
         reader->catalog.uses_fingerprints &= dump->info.fingerprints == runs[0].dump->info.fingerprints;
     }

@@ -20,9 +20,10 @@ typedef struct et_facts {
 
 typedef struct et_run {
     et_dump *dump;
-    size_t number;      /* of the dump among the scan's */
-    et_field_set wants; /* the details that are read beside the losses */
-    int64_t shift;      /* added to its positions, to pair its tokens with the other runs' */
+    size_t number;                    /* of the dump among the scan's */
+    et_field_set wants;               /* the details that are read beside the losses */
+    int64_t shift;                    /* added to its positions, to pair its tokens with the other runs' */
+    struct et_digest *const *digests; /* one for each shard, to be offered its bytes; or NULL */
     et_facts facts;
 } et_run;
 

@@ -147,6 +147,12 @@ void et_scan_set_shift(et_scan *scan, size_t number, int64_t shift)
     }
 }
 
+void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *digests)
+{
+    ET_ASSERT(!scan->reader);
+    scan->runs[number].digests = digests;
+}
+
 et_scan_counts et_scan_counts_of(const et_scan *scan)
 {
     return scan->counts;

@@ -79,6 +79,9 @@ const char *et_scan_domain(const et_scan *scan, size_t domain);
 int64_t et_scan_shift(const et_scan *scan, size_t number);
 void et_scan_set_shift(et_scan *scan, size_t number, int64_t shift);
 
+/* Has every read of the dump feed these, one for each shard (scan/checksums.h). */
+void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *digests);
+
 /* The work so far, with the reads that had to start again. */
 typedef struct et_scan_counts {
     size_t surveys, trials;

@@ -116,7 +116,7 @@ int et_dump_describe(et_dump *dump, et_error *error)
     if (dump->is_described)
         return 0;
     et_file file;
-    int status = et_file_open(&file, dump, 0, 0, ET_PIECE_SIZE, error);
+    int status = et_file_open(&file, dump, 0, 0, ET_PIECE_SIZE, NULL, error);
     dump->info = file.info;
     et_file_close(&file);
     if (status)

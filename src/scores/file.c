@@ -70,9 +70,12 @@ static const char *difference(const et_info *first, const et_info *other)
 }
 
 int et_file_open(et_file *file, const et_dump *dump, size_t shard, et_field_set wants, size_t piece_size,
-                 et_error *error)
+                 et_digest *digest, et_error *error)
 {
-    if (et_file_prepare(file, dump, shard, wants, piece_size, error) || et_file_start(file, error))
+    if (et_file_prepare(file, dump, shard, wants, piece_size, error))
+        return -1;
+    file->input.digest = digest;
+    if (et_file_start(file, error))
         return -1;
     const char *differs = shard ? difference(&dump->info, &file->info) : NULL;
     if (!differs)

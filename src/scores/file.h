@@ -2,6 +2,7 @@
 #ifndef ET_SCORES_FILE_H
 #define ET_SCORES_FILE_H
 
+#include "io/digest.h"
 #include "scores/batch.h"
 #include "scores/dump.h"
 #include "scores/request.h"
@@ -20,9 +21,10 @@ typedef struct et_file {
     void *reader;
 } et_file;
 
-/* The file must not move while it is open, and must be closed even if opening fails. */
+/* The file must not move while it is open, and must be closed even if opening fails. A digest, which may be
+ * NULL, is offered every byte that is read. */
 int et_file_open(et_file *file, const et_dump *dump, size_t shard, et_field_set wants, size_t piece_size,
-                 et_error *error);
+                 et_digest *digest, et_error *error);
 
 /* The two halves of that, for a caller that sets the format between them. */
 int et_file_prepare(et_file *file, const et_dump *dump, size_t shard, et_field_set wants, size_t piece_size,

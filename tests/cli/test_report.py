@@ -1,6 +1,8 @@
 """A report does the sensible thing with whatever dumps it is given."""
 
+import gzip
 import hashlib
+import json
 import shlex
 import subprocess
 
@@ -94,6 +96,14 @@ def test_checksums_of_a_folder_a_pipe_and_a_repeated_file(earlytok, threads):
     )
     own = hashlib.sha256(content).hexdigest()
     assert [row["sha256"] for row in report["inputs"]] == [own, listing.split()[0], own, own]
+
+
+def test_the_checksum_of_a_compressed_file_with_one_long_record(earlytok):
+    losses = np.random.default_rng(0).uniform(1, 5, 1_000_000).round(6)
+    content = gzip.compress(json.dumps({"doc": 0, "nll": losses.tolist()}).encode(), 1)
+    (earlytok.folder / "a.jsonl.gz").write_bytes(content)
+    report = earlytok.json("report", "a.jsonl.gz,window=64")
+    assert report["inputs"][0]["sha256"] == hashlib.sha256(content).hexdigest()
 
 
 def test_one_dump(earlytok):
@@ -217,6 +227,24 @@ def test_a_long_series_is_sampled_evenly_for_the_curve(earlytok):
     assert [run["step"] for run in report["checkpoints"]["runs"]] == list(range(22))
     assert names(report["curve"]) == [f"step{step}" for step in range(0, 22, 3)]
     assert "rivals" not in report
+
+
+def test_the_roster_follows_the_whole_text_and_not_only_its_start(earlytok):
+    """No document at the start is long enough to show the window, or that one run slides."""
+    text = Text([50] * 8000 + [300] * 6)
+    for name, extra, stride in [("step1", 0, 64), ("step2", text.noise(1), 64), ("slid", 0, 1)]:
+        text.write(earlytok.folder / f"{name}.npz", 64, extra, stride=stride)
+    report = earlytok.json("report", "step1.npz", "step2.npz", "slid.npz")
+    assert names(report["curve"]) == ["step1", "step2"]
+    assert "rivals" not in report
+    assert "33 to 64" in report["checkpoints"]["notes"][0]
+
+
+def test_more_rivals_than_one_pass_takes(earlytok):
+    paths = [f"model{i}.npz" for i in range(70)]
+    losses = write_models(earlytok, paths)
+    rivals = earlytok.json("report", *paths)["rivals"]["runs"]
+    assert [run["total"] for run in rivals] == pytest.approx([(losses[0] - loss).mean() for loss in losses[1:]])
 
 
 def test_two_training_runs_are_two_series(earlytok):

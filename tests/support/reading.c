@@ -85,7 +85,7 @@ static int read_once(reading *job, et_dump *dump)
     et_file file;
     et_catalog *catalog = calloc(1, sizeof *catalog);
     ET_ASSERT(catalog);
-    int status = et_file_open(&file, dump, 0, job->wants, job->piece_size, &job->error);
+    int status = et_file_open(&file, dump, 0, job->wants, job->piece_size, NULL, &job->error);
     job->info = file.info;
     et_sequencer sequencer = {dump, catalog, .documents_recur = true};
     batches kept = {0};

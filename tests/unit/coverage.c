@@ -3,6 +3,7 @@
  * Each term's effect varies between documents, or drifts along one long stream, and has heavy-tailed noise
  * for each token. Intervals that treated tokens as independent would cover far less.
  */
+#include "result/model.h"
 #include "support/random.h"
 #include "support/results.h"
 

@@ -1,6 +1,7 @@
 /* The result model and its JSON. */
 #include "base/number.h"
 #include "base/text.h"
+#include "result/model.h"
 #include "support/results.h"
 
 #include <signal.h>
@@ -133,7 +134,7 @@ static void sections_lend_their_parts_to_the_report(void **state)
     for (size_t i = 0; i < ET_LENGTH(names); i++)
         assert_string_equal(et_result_table_name(report, i), names[i]);
     assert_null(et_result_table_name(report, ET_LENGTH(names)));
-    assert_non_null(et_find_figure(report, "two_loss"));
+    assert_string_equal(et_figure_at(report, 1)->name, "two_loss");
     assert_string_equal(et_table_cell(et_find_table(report, "two_bins"), 1, "name").text, "c");
     assert_true(isnan(et_table_cell(et_find_table(report, "two_bins"), 3, "gain").number));
     assert_string_equal(et_result_finding(report, 0), "One score was repeated.");

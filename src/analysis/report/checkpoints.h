@@ -1,16 +1,30 @@
-/* Runs that are checkpoints of one training run, and their early and late loss by step. */
+/* Early and late loss by training step. */
 #ifndef ET_ANALYSIS_REPORT_CHECKPOINTS_H
 #define ET_ANALYSIS_REPORT_CHECKPOINTS_H
 
-#include "analysis/report/roster.h"
+#include "scan/scan.h"
+#include "stats/jackknife.h"
 
-/* Sets each run's step and series, and the roster's count of checkpoints. */
-int et_find_series(et_roster *roster, et_error *error);
+/* The gap is the early loss less the late one. */
+typedef enum et_checkpoint_figure {
+    ET_WHOLE_LOSS,
+    ET_EARLY_LOSS,
+    ET_LATE_LOSS,
+    ET_LOSS_GAP,
+    ET_CHECKPOINT_FIGURES
+} et_checkpoint_figure;
 
-/* The name of a checkpoint's series, such as "small/step*". */
-et_name et_series_name(const et_entrant *run);
+typedef struct et_checkpoint {
+    et_accumulator base;
+    double confidence;
+    struct et_loss_contexts {
+        int64_t least, most;
+    } contexts[ET_LOSS_GAP]; /* that each loss is the mean over */
+    et_estimate figures[ET_CHECKPOINT_FIGURES];
+} et_checkpoint;
 
-/* The section for a roster that has checkpoints. Reads the option "horizon". */
-et_result *et_checkpoints(const et_roster *roster, et_error *error);
+/* Early is the first eighth of the horizon, and late its second half. A scan makes each only once. */
+const et_checkpoint *et_add_checkpoint(et_scan *scan, size_t dump, int64_t horizon, double confidence,
+                                       et_error *error);
 
 #endif

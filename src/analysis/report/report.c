@@ -1,122 +1,303 @@
-/* Every analysis that the dumps allow, and what it takes to make the report again. */
-#include "analysis/common/bins.h"
-#include "analysis/report/checksums.h"
-#include "analysis/report/sections.h"
-#include "api/options.h"
-#include "base/parallel.h"
-#include "base/text.h"
+/* Which sections a report has depends on the runs' protocols and texts, which only reading them shows. So the
+ * roster is cast from the survey, and again after the pass. Only if the two differ is there a second round.
+ */
+#include "analysis/report/report.h"
 
-#include <stdlib.h>
+#include "analysis/common/models.h"
+#include "analysis/common/same_text.h"
+#include "analysis/tokens/gatherer.h"
+#include "base/assert.h"
 
-/* The checksums are made beside the analyses, since one file's cannot be shared among threads. */
-enum { ANALYSING, HASHING, JOBS };
+/* Each split in a pass holds its sums for a thousand groups, so more than these wait for another pass. */
+enum { MOST_SPLITS_A_PASS = 64 };
 
 typedef struct making {
-    et_dump *const *dumps;
-    size_t count;
-    const et_options *options;
-    et_name *names;
-    et_checksum *checksums;
-    et_result *result;
-    atomic_bool has_failed;
-    int statuses[JOBS];
-    et_error errors[JOBS];
+    et_full_report *report;
+    et_scan *scan;
+    const et_name *names;
+    et_arena *arena;
+    size_t count;            /* of the dumps */
+    size_t *room;            /* for a list of them */
+    const et_models *models; /* NULL if no dump has context */
 } making;
 
-/* A section sees only some of the dumps, among which a shorter name would do. So a run whose name tells it
- * from the others is lent that name as its name=. */
-static void lend_name(et_dump *dump, const char *name)
+/* One zeroed item for each dump. */
+static void *take_list(const making *self, size_t size)
 {
-    et_error unused;
-    et_name *alone = et_name_runs(&dump, 1, 1, &unused);
-    if (!alone || strcmp(alone->text, name) != 0)
-        et_format_into(dump->keys.name, sizeof dump->keys.name, "%s", name);
-    free(alone);
+    void *list = et_arena_take(self->arena, self->count, size);
+    return list ? memset(list, 0, self->count * size) : NULL;
 }
 
-static int analyse(const making *self, et_error *error)
+/* The roster. */
+
+static int find_models(making *self, et_error *error)
 {
-    et_name *given = calloc(self->count, sizeof *given);
-    if (!given)
+    size_t count = 0;
+    for (size_t dump = 0; dump < self->count; dump++)
+        if (et_scan_dump(self->scan, dump)->has_context)
+            self->room[count++] = dump;
+    if (!count)
+        return 0;
+    if (!(self->models = et_add_models(self->scan, (et_dump_list){self->room, count}, error)))
+        return -1;
+    /* This makes the one survey, which must also serve the checks on text that are added later. */
+    for (size_t i = 0; i < count; i++)
+        self->models->base.runs[i].wants = ET_FIELD_BIT(ET_FIELD_TOKEN);
+    return et_scan_await(&self->models->base, error);
+}
+
+/* The run as far as it has been read. */
+static const et_run *run_so_far(const making *self, size_t dump)
+{
+    const et_accumulator *whole = &self->report->losses[dump]->base;
+    if (whole->stage == ET_DONE || !whole->runs->dump->has_context)
+        return whole->runs;
+    return et_find_run(self->models->base.runs, self->models->base.run_count, dump);
+}
+
+static int cast_roster(const making *self, et_error *error)
+{
+    et_entrant *entrants = take_list(self, sizeof *entrants);
+    if (!entrants)
         return et_fail_memory(error);
     for (size_t i = 0; i < self->count; i++) {
-        memcpy(given[i].text, self->dumps[i]->keys.name, ET_NAME_SIZE);
-        lend_name(self->dumps[i], self->names[i].text);
+        const et_run *run = run_so_far(self, i);
+        entrants[i] = (et_entrant){.dump = run->dump,
+                                   .number = i,
+                                   .name = self->names[i].text,
+                                   .has_protocol = run->dump->has_context && !run->dump->keys.at_all,
+                                   .protocol = et_protocol_of(run),
+                                   .model = SIZE_MAX};
     }
-    int status = et_add_sections(self->result, self->dumps, self->names, self->count, self->options, error);
-    for (size_t i = self->count; i-- > 0;)
-        memcpy(self->dumps[i]->keys.name, given[i].text, ET_NAME_SIZE);
-    free(given);
-    return status;
+    for (size_t model = 0; self->models && model < self->models->count; model++)
+        for (size_t i = 0; i < self->models->dumps[model].count; i++)
+            entrants[self->models->dumps[model].at[i]].model = model;
+    self->report->roster = (et_roster){.at = entrants, .end = entrants + self->count};
+    return et_cast_roster(&self->report->roster, self->scan, error);
 }
 
-static void do_job(void *user, size_t job, size_t thread)
-{
-    (void)thread;
-    making *self = user;
-    size_t threads = ET_MAX(1, et_option_settings(self->options).threads - 1);
-    if (job == HASHING)
-        self->statuses[job] = et_find_checksums(self->dumps, self->count, threads, &self->has_failed,
-                                                self->checksums, &self->errors[job]);
-    else if ((self->statuses[job] = analyse(self, &self->errors[job])))
-        atomic_store(&self->has_failed, true);
-}
+/* Adding the sections. */
 
-static void add_provenance(const making *self)
+static int add_checkpoints(const making *self, et_error *error)
 {
-    static const et_column input_columns[] = {{"name", "run", ET_TEXT},
-                                              {"path", "path", ET_TEXT},
-                                              {"shards", NULL, ET_COUNT},
-                                              {"bytes", "bytes", ET_COUNT},
-                                              {"sha256", "SHA-256", ET_TEXT}};
-    static const et_column columns[] = {{"version", "earlytok version", ET_TEXT},
-                                        {"command", "command", ET_TEXT}};
-    et_add_row(
-        et_add_table(self->result, "provenance", "Made with", "provenance", columns, ET_LENGTH(columns)),
-        ET_T(et_version()), ET_T(et_option_text(self->options, "command")));
-    et_table *inputs =
-        et_add_table(self->result, "inputs", "Inputs", "inputs[]", input_columns, ET_LENGTH(input_columns));
+    const et_full_report *report = self->report;
+    const et_roster *roster = &report->roster;
+    int64_t horizon = report->options.horizon ? report->options.horizon : ET_MOST_CONTEXT;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->series)
+            horizon = ET_MIN(horizon, run->protocol.window);
     for (size_t i = 0; i < self->count; i++) {
-        const et_dump *dump = self->dumps[i];
-        const char *hex = self->checksums[i].hex;
-        et_add_row(inputs, ET_T(self->names[i].text), ET_T(*hex ? dump->path : NULL),
-                   ET_N(dump->shards.count), ET_N(*hex ? (double)dump->size : NAN), ET_T(*hex ? hex : NULL));
+        report->checkpoints[i] = NULL;
+        if (roster->at[i].series && !(report->checkpoints[i] = et_add_checkpoint(
+                                          self->scan, i, horizon, report->options.confidence, error)))
+            return -1;
     }
-    et_say(self->result, ET_METHOD, "All figures were computed with earlytok %s.", et_version());
+    return 0;
+}
+
+/* earlier is a comparison that it waits for, or NULL. */
+static const et_comparison *add_comparison(const making *self, const et_entrant *rival,
+                                           const et_comparison *earlier, et_error *error)
+{
+    et_full_report *report = self->report;
+    et_dump_list dumps = {self->room, et_choose_compared(&report->roster, self->scan, rival, self->room)};
+    const et_comparison *comparison = et_add_comparison(self->scan, dumps, &report->options, error);
+    for (size_t i = 0; comparison && earlier && i < comparison->split_count; i++)
+        if (et_scan_wait_for(&comparison->splits[i]->base, &earlier->base, error))
+            return NULL;
+    return report->comparisons[rival->number] = comparison;
+}
+
+/* The candidate's split serves the gains by token as well. On other tokens, bytes may still compare. */
+static int add_candidate(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    const et_entrant *baseline = report->roster.baseline, *candidate = report->roster.candidate;
+    const et_comparison *comparison = add_comparison(self, candidate, NULL, error);
+    if (!comparison)
+        return -1;
+    if (candidate->shares_text)
+        return (report->gains = et_add_gains(comparison->splits[0], error)) ? 0 : -1;
+    if (!baseline->dump->info.has[ET_FIELD_BYTES] || !candidate->dump->info.has[ET_FIELD_BYTES])
+        return 0;
+    report->byte_gain =
+        et_add_byte_gain(self->scan, baseline->number, candidate->number, report->options.confidence, error);
+    return report->byte_gain ? 0 : -1;
+}
+
+static int add_rivals(const making *self, et_error *error)
+{
+    const et_roster *roster = &self->report->roster;
+    const et_comparison *last_of_earlier_pass = NULL;
+    size_t splits = 0;
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        if (run == roster->candidate || !et_is_rival(roster, run))
+            continue;
+        const et_comparison *comparison = add_comparison(self, run, last_of_earlier_pass, error);
+        if (!comparison)
+            return -1;
+        splits += comparison->split_count;
+        if (splits >= MOST_SPLITS_A_PASS) {
+            last_of_earlier_pass = comparison;
+            splits = 0;
+        }
+    }
+    return 0;
+}
+
+/* runs is a list that starts with the model's first. */
+static int add_model(const making *self, et_dump_list runs, et_error *error)
+{
+    et_full_report *report = self->report;
+    const et_entrant *entrants = report->roster.at;
+    size_t *own = take_list(self, sizeof *own), count = 0, place = report->model_count++;
+    ET_ASSERT(place < ET_MOST_FEATURED);
+    if (!own)
+        return et_fail_memory(error);
+    for (size_t i = 0; i < runs.count; i++)
+        if (entrants[runs.at[i]].model == entrants[runs.at[0]].model)
+            own[count++] = runs.at[i];
+    double confidence = report->options.confidence;
+    if (!(report->windows[place] = et_add_windows(self->scan, (et_dump_list){own, count}, confidence, error)))
+        return -1;
+    report->reaches[place] = et_add_reach(self->scan, (et_dump_list){own, count}, confidence, error);
+    return report->reaches[place] ? 0 : -1;
+}
+
+static bool is_in_detail(const et_entrant *run)
+{
+    return run->is_featured && run->has_protocol;
+}
+
+static int add_models(const making *self, et_error *error)
+{
+    const et_entrant *entrants = self->report->roster.at;
+    size_t *runs = take_list(self, sizeof *runs);
+    if (!runs)
+        return et_fail_memory(error);
+    size_t count = et_choose_runs(&self->report->roster, is_in_detail, runs);
+    self->report->detailed = (et_dump_list){runs, count};
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (entrants[runs[first]].model != entrants[runs[i]].model)
+            first++;
+        if (first == i && add_model(self, (et_dump_list){runs + i, count - i}, error))
+            return -1;
+    }
+    return 0;
+}
+
+static bool is_on_curve(const et_entrant *run)
+{
+    return run->is_on_curve;
+}
+
+static int add_curves(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    et_curve_options options = {report->options.bins, report->options.confidence};
+    report->curve_count = et_choose_runs(&report->roster, is_on_curve, self->room);
+    for (size_t i = 0; i < report->curve_count; i++)
+        if (!(report->curves[i] = et_add_curve(self->scan, self->room[i], &options, error)))
+            return -1;
+    return 0;
+}
+
+/* All but the checkpoints', in place of any that an earlier roster had. */
+static int add_sections(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    memset((void *)report->comparisons, 0, self->count * sizeof(et_comparison *));
+    report->byte_gain = NULL;
+    report->gains = NULL;
+    report->model_count = 0;
+    if (report->roster.candidate && (add_candidate(self, error) || add_rivals(self, error)))
+        return -1;
+    return add_models(self, error) || add_curves(self, error) ? -1 : 0;
+}
+
+/* Awaiting them. */
+
+/* Where may_refuse, a refusal only says why the section does not apply. section may be NULL. */
+static int await_section(const void *section, bool may_refuse, et_error *error)
+{
+    const et_accumulator *base = section;
+    if (!base || !et_scan_await(base, error))
+        return 0;
+    return may_refuse && base->stage == ET_REFUSED && error->status == ET_ERROR_INPUT ? 0 : -1;
+}
+
+static int await_comparisons(et_full_report *report, et_error *error)
+{
+    const et_roster *roster = &report->roster;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (await_section(report->comparisons[run->number], !run->shares_text, error))
+            return -1;
+    if (!report->byte_gain)
+        return 0;
+    if (await_section(report->byte_gain, false, error))
+        return -1;
+    const et_split *refused = report->comparisons[roster->candidate->number]->splits[0];
+    if (!report->byte_gain->is_one_text || !et_is_on_other_text(&refused->base))
+        report->byte_gain = NULL;
+    return 0;
+}
+
+static int await_sections(et_full_report *report, et_error *error)
+{
+    const et_roster *roster = &report->roster;
+    bool has_other_text = false;
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        has_other_text |= run->dump->has_context && !run->shares_text;
+        if (await_section(report->checkpoints[run->number], false, error))
+            return -1;
+    }
+    for (size_t i = 0; i < report->curve_count; i++)
+        if (await_section(report->curves[i], false, error))
+            return -1;
+    if (await_comparisons(report, error))
+        return -1;
+    for (size_t i = 0; i < report->model_count; i++)
+        if (await_section(report->windows[i], has_other_text, error) ||
+            await_section(report->reaches[i], has_other_text, error))
+            return -1;
+    return await_section(report->gains, true, error);
 }
 
 static int make(making *self, et_error *error)
 {
-    if (!(self->checksums = calloc(self->count, sizeof *self->checksums)))
-        return et_fail_memory(error);
-    et_parallel_for(ET_MIN(et_option_settings(self->options).threads, JOBS), JOBS, do_job, self);
-    for (size_t job = 0; job < JOBS; job++)
-        if (self->statuses[job]) {
-            *error = self->errors[job];
+    et_full_report *report = self->report;
+    for (size_t i = 0; i < self->count; i++)
+        if (!(report->losses[i] = et_add_ppl(self->scan, i, report->options.confidence, error)))
             return -1;
-        }
-    add_provenance(self);
-    return 0;
+    if (find_models(self, error) || cast_roster(self, error))
+        return -1;
+    if (add_sections(self, error) || add_checkpoints(self, error))
+        return -1;
+
+    /* Perplexity reads every dump through, and the sections share that pass. */
+    for (size_t i = 0; i < self->count; i++)
+        if (await_section(report->losses[i], false, error))
+            return -1;
+    et_roster guess = report->roster;
+    if (cast_roster(self, error) || add_checkpoints(self, error))
+        return -1;
+    if (!et_is_same_cast(&guess, &report->roster) && add_sections(self, error))
+        return -1;
+    return await_sections(report, error);
 }
 
-/* A mistyped option stops the report even if no section would read it. */
-static int check_options(const et_options *options, et_error *error)
+int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
+                   const et_split_options *options, et_arena *arena, et_error *error)
 {
-    et_bins bins;
-    int64_t horizon;
-    return et_options_allow(options, "horizon bins command", error) ||
-           et_option_bins(options, &bins, error) ||
-           et_option_integer(options, "horizon", 1, ET_MOST_CONTEXT, &horizon, error);
-}
-
-et_result *et_report(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
-{
-    making self = {.dumps = dumps, .count = count, .options = options};
-    if (check_options(options, error) || !(self.names = et_name_runs(dumps, count, 1, error)))
-        return NULL;
-    self.result = et_result_new("report", "Loss by context and the early-token curse");
-    int status = make(&self, error);
-    free(self.names);
-    free(self.checksums);
-    return et_result_finish(self.result, status, error);
+    making self = {report, scan, names, arena, .count = et_every_dump(scan).count};
+    self.room = take_list(&self, sizeof *self.room);
+    *report = (et_full_report){.options = *options,
+                               .losses = take_list(&self, sizeof(et_run_loss *)),
+                               .checkpoints = take_list(&self, sizeof(et_checkpoint *)),
+                               .comparisons = take_list(&self, sizeof(et_comparison *)),
+                               .curves = take_list(&self, sizeof(et_loss_curve *))};
+    if (!self.room || !report->losses || !report->checkpoints || !report->comparisons || !report->curves)
+        return et_fail_memory(error);
+    return make(&self, error);
 }

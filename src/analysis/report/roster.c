@@ -2,50 +2,36 @@
 
 #include "analysis/common/models.h"
 #include "analysis/common/same_text.h"
-#include "analysis/report/checkpoints.h"
+#include "analysis/report/series.h"
 #include "analysis/split/seeds.h"
 
-#include <stdlib.h>
+#include <math.h>
 
-void et_roster_free(et_roster *roster)
+/* Choosing runs. */
+
+static bool comes_before(const et_roster *roster, const et_entrant *a, const et_entrant *b)
 {
-    free(roster->at);
-    free((void *)roster->chosen);
+    double a_step = a->series ? a->step : INFINITY, b_step = b->series ? b->step : INFINITY;
+    return et_is_series(roster) && a_step != b_step ? a_step < b_step : a < b;
 }
 
-/* The run's place among those wanted: as given, except that a long series comes first, in order of step. */
 static size_t count_before(const et_roster *roster, const et_entrant *run,
                            bool (*is_wanted)(const et_entrant *run))
 {
     size_t count = 0;
-    for (const et_entrant *other = roster->at; other < roster->end; other++) {
-        double own = run->series ? run->step : INFINITY, theirs = other->series ? other->step : INFINITY;
-        count += is_wanted(other) && (et_is_series(roster) && own != theirs ? theirs < own : other < run);
-    }
+    for (const et_entrant *other = roster->at; other < roster->end; other++)
+        count += is_wanted(other) && comes_before(roster, other, run);
     return count;
 }
 
-size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run))
+size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run), size_t *room)
 {
     size_t count = 0;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (is_wanted(run)) {
-            roster->chosen[count_before(roster, run, is_wanted)] = run->dump;
+            room[count_before(roster, run, is_wanted)] = run->number;
             count++;
         }
-    return count;
-}
-
-size_t et_choose_pair(const et_roster *roster, const et_entrant *candidate)
-{
-    const et_entrant *baseline = roster->baseline;
-    size_t count = 2;
-    roster->chosen[0] = baseline->dump;
-    roster->chosen[1] = candidate->dump;
-    for (et_entrant *run = roster->at; run < roster->end; run++)
-        if (run != baseline && run != candidate && run->shares_text && candidate->shares_text &&
-            (run->model == baseline->model || run->model == candidate->model))
-            roster->chosen[count++] = run->dump;
     return count;
 }
 
@@ -58,61 +44,55 @@ static bool is_other_seed_of(const et_entrant *run, const et_entrant *main)
 
 static bool replicates(const et_entrant *run, const et_entrant *main)
 {
-    return is_other_seed_of(run, main) && run->window == main->window && run->stride == main->stride;
+    return is_other_seed_of(run, main) && et_is_same_protocol(run->protocol, main->protocol);
 }
 
-size_t et_choose_seeds(const et_roster *roster, const et_entrant *candidate)
+size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival, size_t *room)
 {
     const et_entrant *baseline = roster->baseline;
-    size_t alone = et_choose_pair(roster, candidate), count = alone;
+    size_t count = 0;
+    room[count++] = baseline->number;
+    room[count++] = rival->number;
+    if (!rival->shares_text)
+        return count;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->shares_text && candidate->shares_text && run->model != baseline->model &&
-            run->model != candidate->model &&
-            (is_other_seed_of(run, baseline) || is_other_seed_of(run, candidate)))
-            roster->chosen[count++] = run->dump;
-    return !replicates(candidate, baseline) && et_has_seeds(roster->chosen, count) ? count : alone;
+        if (run->shares_text && run != baseline && run != rival &&
+            (run->model == baseline->model || run->model == rival->model))
+            room[count++] = run->number;
+    if (replicates(rival, baseline))
+        return count;
+
+    size_t without_seeds = count;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->shares_text && run->model != baseline->model && run->model != rival->model &&
+            (is_other_seed_of(run, baseline) || is_other_seed_of(run, rival)))
+            room[count++] = run->number;
+    return et_has_seeds(scan, (et_dump_list){room, count}) ? count : without_seeds;
 }
 
-static bool has_context(const et_entrant *run)
+static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)
 {
-    return run->dump->has_context;
+    for (const et_entrant *other = roster->at; other < roster->end; other++)
+        if (other->series == run->series && other->step > run->step)
+            return true;
+    return false;
 }
 
-static size_t first_of_model(const et_models *models, size_t dump)
+bool et_is_rival(const et_roster *roster, const et_entrant *run)
 {
-    for (size_t model = 0; model < models->count; model++)
-        for (size_t i = 0; i < models->dumps[model].count; i++)
-            if (models->dumps[model].at[i] == dump)
-                return models->dumps[model].at[0];
-    return dump;
+    if (run == roster->baseline || !run->has_protocol || !run->shares_text || run->is_extra ||
+        run->is_replicate)
+        return false;
+    return run == roster->candidate || !has_later_checkpoint(roster, run);
 }
 
-static int find_models(et_roster *roster, et_error *error)
-{
-    size_t count = et_choose_runs(roster, has_context), next = 0;
-    for (et_entrant *run = roster->at; run < roster->end; run++)
-        run->model = has_context(run) ? 0 : SIZE_MAX;
-    if (count < 2)
-        return 0;
-    et_scan *scan = et_open_for_survey(roster->chosen, count, roster->options, error);
-    const et_models *models = scan ? et_add_models(scan, et_every_dump(scan), error) : NULL;
-    int status = models ? et_scan_run(scan, error) : -1;
-    for (et_entrant *run = roster->at; run < roster->end && !status; run++)
-        if (has_context(run))
-            run->model = first_of_model(models, next++);
-    et_scan_close(scan);
-    return status;
-}
-
-static bool slides(const et_entrant *run)
-{
-    return run->stride < run->window || run->dump->keys.at_all;
-}
+/* The baseline and the candidate. */
 
 static bool adds_to(const et_entrant *run, const et_entrant *main)
 {
-    return is_other_seed_of(run, main) ||
-           (run->model == main->model && run->window == main->window && run->stride < main->stride);
+    bool is_sliding_twin = run->model == main->model && run->protocol.window == main->protocol.window &&
+                           run->protocol.stride < main->protocol.stride;
+    return is_sliding_twin || is_other_seed_of(run, main);
 }
 
 /* The first two runs, as for compare, unless the order is that of a shell's wildcard: then a run is followed
@@ -152,6 +132,13 @@ static void obey_roles(et_roster *roster)
         }
 }
 
+/* The other runs. */
+
+static bool slides(const et_entrant *run)
+{
+    return run->protocol.stride < run->protocol.window || run->dump->keys.at_all;
+}
+
 static bool has_plainer_run(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *other = roster->at; other < roster->end; other++)
@@ -169,26 +156,46 @@ static bool has_earlier_seed(const et_roster *roster, const et_entrant *run)
     return false;
 }
 
-/* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
-static int check_text(const et_roster *roster, et_entrant *run, et_error *error)
+static void mark_supporting_runs(const et_roster *roster)
 {
-    et_scan *scan =
-        et_open_for_survey((et_dump *[]){roster->baseline->dump, run->dump}, 2, roster->options, error);
-    const et_text_check *check = scan ? et_add_text_check(scan, 0, 1, true, error) : NULL;
-    int status = check ? et_scan_await_trial(&check->pair.base, error) : -1;
-    if (!status && !check->pair.agreement.shared)
-        status = et_scan_await(&check->pair.base, error);
-    run->shares_text = !status;
-    if (check && check->pair.base.stage == ET_REFUSED &&
-        (check->is_other_text || !check->pair.agreement.shared))
-        status = 0;
-    et_scan_close(scan);
-    return status;
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        if (run == roster->baseline || run == roster->candidate)
+            continue;
+        run->is_extra = run->dump->has_context && slides(run) && has_plainer_run(roster, run);
+        run->is_replicate = run->has_protocol && has_earlier_seed(roster, run);
+    }
 }
+
+/* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
+static int judge_text(const et_text_check *check, et_entrant *run, et_error *error)
+{
+    run->shares_text = !et_scan_await_trial(&check->pair.base, error);
+    bool is_other_text =
+        check->pair.base.stage == ET_REFUSED && (check->is_other_text || !check->pair.agreement.shared);
+    return run->shares_text || is_other_text ? 0 : -1;
+}
+
+/* All the checks are added before any is awaited, so that they share one trial. */
+static int check_texts(const et_roster *roster, et_scan *scan, et_error *error)
+{
+    for (int is_judging = 0; is_judging < 2; is_judging++)
+        for (et_entrant *run = roster->at; run < roster->end; run++) {
+            run->shares_text = run == roster->baseline;
+            if (run == roster->baseline || !run->dump->has_context)
+                continue;
+            const et_text_check *check =
+                et_add_text_check(scan, roster->baseline->number, run->number, true, error);
+            if (!check || (is_judging && judge_text(check, run, error)))
+                return -1;
+        }
+    return 0;
+}
+
+/* What the detailed sections show. */
 
 static void feature_model(const et_roster *roster, const et_entrant *of, size_t *featured)
 {
-    if (!of || of->is_featured || of->is_replicate || !has_context(of) || *featured == ET_MOST_FEATURED)
+    if (!of || of->is_featured || of->is_replicate || !of->dump->has_context || *featured == ET_MOST_FEATURED)
         return;
     ++*featured;
     for (et_entrant *run = roster->at; run < roster->end; run++)
@@ -221,7 +228,7 @@ static void choose_featured(const et_roster *roster)
 static bool has_longer_line(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *other = roster->at; other < roster->end; other++)
-        if (other->is_on_curve && other->model == run->model && other->window > run->window)
+        if (other->is_on_curve && other->model == run->model && other->protocol.window > run->protocol.window)
             return true;
     return false;
 }
@@ -240,42 +247,35 @@ static void choose_lines(const et_roster *roster)
             run->is_on_curve = false;
 }
 
-static int64_t protocol_number(const et_table *runs, size_t row, const char *key)
+int et_cast_roster(et_roster *roster, et_scan *scan, et_error *error)
 {
-    double number = et_table_cell(runs, row, key).number;
-    return isnan(number) ? 0 : (int64_t)number;
-}
-
-int et_roster_make(et_roster *roster, et_dump *const *dumps, const et_name *names, size_t count,
-                   const et_result *perplexities, const et_options *options, et_error *error)
-{
-    *roster = (et_roster){.at = calloc(count, sizeof(et_entrant)),
-                          .chosen = (et_dump **)calloc(count, sizeof(et_dump *)),
-                          .options = options};
-    if (!roster->at || !roster->chosen)
-        return et_fail_memory(error);
-    roster->end = roster->at + count;
-    const et_table *runs = et_find_table(perplexities, "runs");
-    for (size_t i = 0; i < count; i++)
-        roster->at[i] = (et_entrant){.dump = dumps[i],
-                                     .name = names[i].text,
-                                     .window = protocol_number(runs, i, "window"),
-                                     .stride = protocol_number(runs, i, "stride"),
-                                     .has_protocol = dumps[i]->has_context && !dumps[i]->keys.at_all};
-    if (find_models(roster, error) || et_find_series(roster, error))
+    if (et_find_series(roster, error))
         return -1;
     choose_pair(roster);
     if (roster->candidate)
         obey_roles(roster);
-    for (et_entrant *run = roster->at; run < roster->end; run++) {
-        bool is_main = run == roster->baseline || run == roster->candidate;
-        run->is_extra = !is_main && has_context(run) && slides(run) && has_plainer_run(roster, run);
-        run->is_replicate = !is_main && run->has_protocol && has_earlier_seed(roster, run);
-        run->shares_text = run == roster->baseline;
-        if (roster->baseline && run != roster->baseline && has_context(run) && check_text(roster, run, error))
-            return -1;
-    }
+    mark_supporting_runs(roster);
     choose_featured(roster);
     choose_lines(roster);
-    return 0;
+    return roster->baseline ? check_texts(roster, scan, error) : 0;
+}
+
+static bool is_same_run(const et_entrant *a, const et_entrant *b)
+{
+    return a && b ? a->number == b->number : a == b;
+}
+
+static bool has_same_part(const et_entrant *a, const et_entrant *b)
+{
+    return a->model == b->model && a->shares_text == b->shares_text && a->is_extra == b->is_extra &&
+           a->is_replicate == b->is_replicate && a->is_featured == b->is_featured &&
+           a->is_on_curve == b->is_on_curve && is_same_run(a->series, b->series);
+}
+
+bool et_is_same_cast(const et_roster *a, const et_roster *b)
+{
+    for (size_t i = 0; i < et_roster_size(a); i++)
+        if (!has_same_part(&a->at[i], &b->at[i]))
+            return false;
+    return is_same_run(a->baseline, b->baseline) && is_same_run(a->candidate, b->candidate);
 }

@@ -1,9 +1,9 @@
-/* Which runs form a series of checkpoints, by their step= or by a step number in their names. */
-#include "analysis/report/checkpoints.h"
+#include "analysis/report/series.h"
 
 #include "base/number.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
@@ -90,7 +90,7 @@ static int set_step(et_entrant *run, et_error *error)
 
 static bool are_scored_alike(const et_entrant *a, const et_entrant *b)
 {
-    return !isnan(a->step) && !isnan(b->step) && a->window == b->window && a->stride == b->stride;
+    return !isnan(a->step) && !isnan(b->step) && et_is_same_protocol(a->protocol, b->protocol);
 }
 
 static bool differ_only_in_step(numbered a, numbered b)

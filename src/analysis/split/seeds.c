@@ -38,11 +38,12 @@ static bool replicates(const et_dump *dump, const et_dump *main, size_t side)
     return is_other_seed && is_of_side(dump, main, side) && may_share_protocol(dump, main);
 }
 
-bool et_has_seeds(et_dump *const *dumps, size_t count)
+bool et_has_seeds(const et_scan *scan, et_dump_list dumps)
 {
-    for (size_t i = 2; i < count; i++)
-        if (replicates(dumps[i], dumps[0], 0) || replicates(dumps[i], dumps[1], 1))
-            return true;
+    for (size_t i = 2; i < dumps.count; i++)
+        for (size_t side = 0; side < 2; side++)
+            if (replicates(et_scan_dump(scan, dumps.at[i]), et_scan_dump(scan, dumps.at[side]), side))
+                return true;
     return false;
 }
 

@@ -19,8 +19,8 @@ typedef struct et_seed_roll {
     bool is_paired;                 /* both sides have the same seeds */
 } et_seed_roll;
 
-/* Whether two or more described dumps hold more seeds than those of the first two. */
-bool et_has_seeds(et_dump *const *dumps, size_t count);
+/* Whether two or more dumps hold more seeds than those of the first two. */
+bool et_has_seeds(const et_scan *scan, et_dump_list dumps);
 
 int et_call_roll(et_seed_roll *roll, const et_scan *scan, et_dump_list dumps, et_error *error);
 

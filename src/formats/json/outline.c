@@ -414,6 +414,7 @@ static int choose_store(et_json_outline *outline, uint64_t offset, et_error *err
             start += sizeof mark;
         outline->store_offset = start + offset;
     } else if (!outline->has_spill) {
+        outline->store.digest = NULL;
         outline->store.fd = et_temporary_file(outline->store.path, error);
         outline->has_spill = outline->store.fd >= 0;
         return outline->has_spill ? 0 : -1;

@@ -1,30 +1,7 @@
-/* Three or more runs: each one's split against the baseline. */
-#include "analysis/report/sections.h"
-#include "analysis/split/comparison.h"
+#include "result/rivals.h"
+
 #include "base/text.h"
 #include "result/terms.h"
-
-static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)
-{
-    for (const et_entrant *other = roster->at; other < roster->end; other++)
-        if (other->series == run->series && other->step > run->step)
-            return true;
-    return false;
-}
-
-static bool is_rival(const et_roster *roster, const et_entrant *run)
-{
-    return run != roster->baseline && run->has_protocol && run->shares_text && !run->is_extra &&
-           !run->is_replicate && (run == roster->candidate || !has_later_checkpoint(roster, run));
-}
-
-size_t et_count_rivals(const et_roster *roster)
-{
-    size_t count = 0;
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        count += roster->baseline && is_rival(roster, run);
-    return count;
-}
 
 static et_standing weakest_standing(const et_terms *terms)
 {
@@ -46,7 +23,7 @@ static void add_rival(et_table *table, et_figure *figure, const char *name, cons
     et_add_point(figure, et_point_of(0, total, name));
 }
 
-et_result *et_rivals(const et_roster *roster, et_error *error)
+et_result *et_present_rivals(const et_roster *roster, const et_comparison *const *comparisons)
 {
     static const et_column columns[] = {{"name", "run", ET_TEXT},
                                         {"seeds", "seeds", ET_COUNT},
@@ -70,19 +47,8 @@ et_result *et_rivals(const et_roster *roster, et_error *error)
     et_say(result, ET_NOTE,
            "Each row is the split that compare gives for that run, with the status of its least certain "
            "term. The intervals are not corrected for the number of runs.");
-    et_split_options options;
-    int status = et_option_split(roster->options, &options, error);
-    for (const et_entrant *run = roster->at; run < roster->end && !status; run++) {
-        if (!is_rival(roster, run))
-            continue;
-        size_t count = et_choose_seeds(roster, run);
-        et_scan *scan = et_scan_open(roster->chosen, count, et_option_settings(roster->options), error);
-        const et_comparison *comparison =
-            scan ? et_add_comparison(scan, et_every_dump(scan), &options, error) : NULL;
-        status = comparison ? et_scan_run(scan, error) : -1;
-        if (!status)
-            add_rival(table, figure, run->name, comparison);
-        et_scan_close(scan);
-    }
-    return et_result_finish(result, status, error);
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (et_is_rival(roster, run))
+            add_rival(table, figure, run->name, comparisons[run->number]);
+    return result;
 }

@@ -1,0 +1,41 @@
+/* What each of a report's dumps is: baseline, candidate, another model, or more scores of one of them. */
+#ifndef ET_ANALYSIS_REPORT_ENTRANT_H
+#define ET_ANALYSIS_REPORT_ENTRANT_H
+
+#include "analysis/common/protocol.h"
+
+typedef struct et_entrant {
+    const et_dump *dump;
+    size_t number; /* of the dump in the scan */
+    const char *name;
+    bool has_protocol; /* it has context and one score a token */
+    et_run_protocol protocol;
+
+    size_t model;      /* the same number for dumps of one model */
+    bool shares_text;  /* with the baseline */
+    bool is_extra;     /* a sliding run that only supplies more scores of a model that has another */
+    bool is_replicate; /* another training seed of an earlier run */
+    bool is_featured;  /* its model is among those that the detailed sections show */
+    bool is_on_curve;
+    double step;                     /* of a checkpoint in a series; else NaN */
+    const struct et_entrant *series; /* the first run given of its series, or NULL */
+} et_entrant;
+
+typedef struct et_roster {
+    et_entrant *at, *end;                   /* one for each dump of the scan */
+    const et_entrant *baseline, *candidate; /* NULL if there are too few runs */
+    size_t checkpoints;                     /* runs that are in a series */
+} et_roster;
+
+static inline size_t et_roster_size(const et_roster *roster)
+{
+    return (size_t)(roster->end - roster->at);
+}
+
+/* Two checkpoints are a baseline and a candidate. With more, the series is the report's main subject. */
+static inline bool et_is_series(const et_roster *roster)
+{
+    return roster->checkpoints > 2;
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* A report: every analysis that the dumps allow, each on the runs that it suits, in one shared pass. */
+#ifndef ET_ANALYSIS_REPORT_REPORT_H
+#define ET_ANALYSIS_REPORT_REPORT_H
+
+#include "analysis/curve.h"
+#include "analysis/ppl.h"
+#include "analysis/reach/reach.h"
+#include "analysis/report/checkpoints.h"
+#include "analysis/report/roster.h"
+#include "analysis/split/bytes.h"
+#include "analysis/split/comparison.h"
+#include "analysis/tokens/gains.h"
+#include "analysis/windows/windows.h"
+
+/* What is NULL or empty does not apply. A section whose accumulator is ET_REFUSED is left out, for that
+ * reason. The scan owns the accumulators. */
+typedef struct et_full_report {
+    et_roster roster;
+    et_split_options options;
+    const et_run_loss **losses;        /* for each dump */
+    const et_checkpoint **checkpoints; /* for each dump that is one */
+    const et_comparison *
+        *comparisons;              /* with the baseline, for the candidate and each dump that is a rival */
+    const et_byte_gain *byte_gain; /* where it stands in for the candidate's comparison */
+    const et_gains *gains;
+
+    et_dump_list detailed; /* the runs of the featured models */
+    size_t model_count;
+    const et_model_windows *windows[ET_MOST_FEATURED];
+    const et_model_reach *reaches[ET_MOST_FEATURED];
+
+    size_t curve_count;
+    const et_loss_curve **curves;
+} et_full_report;
+
+/* Runs the scan. The report's lists lie in the arena. */
+int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
+                   const et_split_options *options, et_arena *arena, et_error *error);
+
+#endif

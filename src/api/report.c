@@ -1,0 +1,29 @@
+#include "result/report.h"
+
+#include "api/call.h"
+
+static int run(et_call *call, et_error *error)
+{
+    et_split_options options;
+    if (et_option_split(call->options, &options, error))
+        return -1;
+    et_checksums *checksums = et_checksums_begin(call->scan, error);
+    if (!checksums)
+        return -1;
+    et_full_report report;
+    int status = et_make_report(&report, call->scan, call->names, &options, &call->arena, error);
+    if (!status)
+        status = et_checksums_finish(checksums, error);
+    if (!status) {
+        call->result = et_present_report(&report, call->names);
+        et_show_provenance(call->result, &report.roster, checksums, et_option_text(call->options, "command"));
+    }
+    et_checksums_free(checksums);
+    return status;
+}
+
+et_result *et_report(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
+{
+    static const et_command command = {.options = "horizon bins command", .least_dumps = 1, .run = run};
+    return et_call_command(&command, dumps, count, options, error);
+}

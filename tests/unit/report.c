@@ -1,0 +1,157 @@
+/* How little reading a report takes. tests/cli/test_report.py checks what it says. */
+#include "analysis/report/report.h"
+#include "base/text.h"
+#include "scan/checksums.h"
+#include "scan/survey.h"
+#include "support/random.h"
+#include "support/results.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* The runs outlast the survey. */
+enum { MOST_RUNS = 6, DOCUMENT = 2048, TOKENS = 4 * ET_START_TOKENS };
+
+typedef struct fixture {
+    size_t count;
+    et_dump *dumps[MOST_RUNS];
+    double losses[MOST_RUNS][TOKENS];
+    int32_t docs[TOKENS], tokens[TOKENS];
+    char path[32];
+
+    et_scan *scan;
+    et_name *names;
+    et_checksums *checksums;
+    et_arena arena;
+    et_full_report report;
+    et_error error;
+} fixture;
+
+static int set_up(void **state)
+{
+    return (*state = calloc(1, sizeof(fixture))) ? 0 : -1;
+}
+
+static int tear_down(void **state)
+{
+    fixture *self = *state;
+    et_checksums_free(self->checksums);
+    et_scan_close(self->scan);
+    for (size_t i = 0; i < self->count; i++)
+        et_dump_close(self->dumps[i]);
+    et_arena_free(&self->arena);
+    free(self->names);
+    unlink(self->path);
+    free(self);
+    return 0;
+}
+
+static et_dump *add_run(fixture *self, uint64_t model, const char *window, const char *stride)
+{
+    size_t run = self->count++;
+    uint64_t text = 1000;
+    for (size_t i = 0; i < TOKENS; i++) {
+        self->docs[i] = (int32_t)(i / DOCUMENT);
+        self->tokens[i] = (int32_t)(random_bits(&text) % 500);
+        self->losses[run][i] = 0.1 + 5 * random_uniform(&text) + random_uniform(&model);
+    }
+    et_array arrays[] = {{"nll", self->losses[run], ET_FLOAT64, TOKENS, 0},
+                         {"doc", self->docs, ET_INT32, TOKENS, 0},
+                         {"token", self->tokens, ET_INT32, TOKENS, 0}};
+    et_dump *dump = self->dumps[run] = et_dump_from_arrays(arrays, ET_LENGTH(arrays), &self->error);
+    assert_non_null(dump);
+    assert_int_equal(et_dump_set(dump, "window", window, &self->error), 0);
+    assert_int_equal(et_dump_set(dump, "stride", stride, &self->error), 0);
+    return dump;
+}
+
+static et_scan_counts make_report(fixture *self)
+{
+    et_error *error = &self->error;
+    assert_non_null(self->names = et_name_runs(self->dumps, self->count, 1, error));
+    assert_non_null(self->scan =
+                        et_scan_open(self->dumps, self->count, (et_scan_settings){.threads = 2}, error));
+    assert_non_null(self->checksums = et_checksums_begin(self->scan, error));
+    et_split_options options = {.confidence = 0.95};
+    if (et_make_report(&self->report, self->scan, self->names, &options, &self->arena, error))
+        fail_msg("%s", error->cause);
+    return et_scan_counts_of(self->scan);
+}
+
+static void every_section_shares_one_survey_and_one_pass_and_tokens_takes_another(void **state)
+{
+    fixture *self = *state;
+    add_run(self, 1, "64", "64");
+    add_run(self, 2, "512", "512");
+    add_run(self, 2, "64", "8");
+    add_run(self, 3, "64", "64");
+    et_scan_counts counts = make_report(self);
+    assert_int_equal(counts.surveys, 1);
+    assert_int_equal(counts.passes, 2);
+    assert_int_equal(counts.passes_over_files, 2);
+
+    const et_full_report *report = &self->report;
+    assert_int_equal(report->model_count, 3);
+    assert_non_null(report->comparisons[3]);
+    assert_int_equal(report->gains->base.stage, ET_DONE);
+    assert_ptr_equal(report->gains->split, report->comparisons[1]->splits[0]);
+}
+
+static void a_series_at_one_window_takes_one_pass(void **state)
+{
+    fixture *self = *state;
+    for (size_t i = 0; i < MOST_RUNS; i++) {
+        char step[8];
+        et_format_into(step, sizeof step, "%zu", i);
+        assert_int_equal(et_dump_set(add_run(self, 1 + i, "64", "64"), "step", step, &self->error), 0);
+    }
+    et_scan_counts counts = make_report(self);
+    assert_int_equal(counts.surveys, 1);
+    assert_int_equal(counts.passes, 1);
+    assert_int_equal(self->report.roster.checkpoints, MOST_RUNS);
+    assert_true(self->report.gains->is_lacking);
+}
+
+/* The file is emptied between the scan and the checksum, which can then only come from what the scan read. */
+static void assert_hashed_in_passing(fixture *self, size_t lines, size_t passes_over_files, const char *sum)
+{
+    strcpy(self->path, "/tmp/earlytok-test-XXXXXX");
+    FILE *file = fdopen(mkstemp(self->path), "w");
+    assert_non_null(file);
+    fputs("nll\n", file);
+    for (size_t i = 0; i < lines; i++)
+        fputs(i % 2 ? "2.500000000000000\n" : "3.500000000000000\n", file);
+    assert_int_equal(fclose(file), 0);
+    assert_non_null(self->dumps[self->count++] = et_dump_open(self->path, &self->error));
+    assert_int_equal(et_dump_set(self->dumps[0], "window", "64", &self->error), 0);
+
+    assert_int_equal(make_report(self).passes_over_files, passes_over_files);
+    assert_int_equal(truncate(self->path, 0), 0);
+    assert_int_equal(et_checksums_finish(self->checksums, &self->error), 0);
+    assert_string_equal(et_checksum_of(self->checksums, 0), sum);
+}
+
+static void a_small_file_is_hashed_by_the_survey(void **state)
+{
+    assert_hashed_in_passing(*state, 1000, 0,
+                             "4aff1cf6e054175142022c6145a357efe029f72eac0ea16f29eebfef78ef5eed");
+}
+
+static void a_large_file_is_hashed_by_the_pass(void **state)
+{
+    assert_hashed_in_passing(*state, 800000, 1,
+                             "52dd20b6f6c5398e0dbae77117a6746006b34ad35c673e091718a9fec03dd7f3");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(every_section_shares_one_survey_and_one_pass_and_tokens_takes_another),
+        TEST(a_series_at_one_window_takes_one_pass),
+        TEST(a_small_file_is_hashed_by_the_survey),
+        TEST(a_large_file_is_hashed_by_the_pass),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
