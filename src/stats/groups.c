@@ -122,14 +122,29 @@ static void hash_early_documents(et_tally *tally, const et_units *units)
     tally->is_hashed = true;
 }
 
+/* Rows that grew by small steps would leave the heap full of holes, so each is given room for the widest,
+ * rounded up to a power of two. */
+static size_t ample_room(size_t width)
+{
+    size_t room = 1;
+    while (room < width)
+        room *= 2;
+    return room;
+}
+
 double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width)
 {
     bool is_hash = unit >= FIRST_HASH && unit < FIRST_DOCUMENT;
     if (is_hash && !tally->is_hashed)
         hash_early_documents(tally, units);
-    if (!et_extend(&tally->rows, (size_t)unit + 1) || !et_extend(&tally->rows.at[unit], ET_MAX(width, 1)))
+    if (!et_extend(&tally->rows, (size_t)unit + 1))
         return NULL;
-    return tally->rows.at[unit].at;
+    et_doubles *row = &tally->rows.at[unit];
+    width = ET_MAX(width, 1);
+    tally->width = ET_MAX(tally->width, width);
+    if (width > row->capacity && !et_reserve(row, ample_room(tally->width)))
+        return NULL;
+    return et_extend(row, width) ? row->at : NULL;
 }
 
 bool et_tally_add(et_tally *tally, const et_units *units, et_sums *sums)
@@ -164,10 +179,8 @@ static size_t group_of(const et_units *units, size_t unit)
 bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
 {
     bool has_blocks = units->documents <= 1;
-    size_t count = has_blocks ? count_blocks(units) : (size_t)ET_MIN(units->documents, ET_MOST_GROUPS),
-           width = 1;
-    for (size_t unit = 0; unit < tally->rows.count; unit++)
-        width = ET_MAX(width, tally->rows.at[unit].count);
+    size_t count = has_blocks ? count_blocks(units) : (size_t)ET_MIN(units->documents, ET_MOST_GROUPS);
+    size_t width = ET_MAX(tally->width, 1);
     et_doubles *rows = calloc(count, sizeof *rows);
     double *totals = calloc(2 * width, sizeof *totals);
     if (!rows || !totals || !et_tally_row(tally, units, ET_NO_UNIT, width)) {

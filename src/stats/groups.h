@@ -88,6 +88,7 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos);
 /* The sums of a pass, by unit. Starts zeroed. */
 typedef struct et_tally {
     ET_VECTOR(et_doubles) rows;
+    size_t width;   /* of the widest row */
     bool is_hashed; /* the documents have outnumbered the groups */
 } et_tally;
 
