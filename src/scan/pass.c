@@ -182,9 +182,14 @@ static bool mark_out_frames(const et_pass *pass, member *own, const et_bundle *b
 {
     et_frame part = bundle->frames.at[index];
     part.original = (uint32_t)index;
+    int64_t end = part.pos + part.length;
+    part.pos = ET_MAX(part.pos, own->origin + 1); /* only other runs can have scores before that */
+    if (part.pos >= end)
+        return true;
+    part.length = (uint32_t)(end - part.pos);
     presence found = find_presence(pass, own, bundle, &part);
     bool may_be_grouped = found == REQUIRED_RUNS && !own->accumulator->type->needs_no_groups;
-    for (int64_t end = part.pos + part.length; part.pos < end; part.pos += part.length) {
+    for (; part.pos < end; part.pos += part.length) {
         int64_t own_pos = part.pos - own->origin, left = end - part.pos;
         if (may_be_grouped)
             part.length = (uint32_t)ET_MIN(left, et_unit_end(&own->units, part.doc_key, own_pos) - own_pos);

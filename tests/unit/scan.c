@@ -206,7 +206,7 @@ static void an_accumulator_sees_its_own_dumps_in_its_own_order(void **state)
 static void figures_are_the_same_alone_and_in_a_shared_pass(void **state)
 {
     fixture *self = *state;
-    add_run(self, (shape){.documents = 2, .length = 150, .first_doc = 3});
+    add_run(self, (shape){.documents = 1, .length = 300, .first_doc = 3});
     add_run(self, (shape){.documents = 9, .length = 20000});
     add_run(self, (shape){.documents = 1500, .length = 100});
     assert_int_equal(et_dump_set(self->dumps[0], "shift", "3", &self->error), 0);
@@ -225,7 +225,7 @@ static void figures_are_the_same_alone_and_in_a_shared_pass(void **state)
         shared[i] = add_meter(self, lists[i].count > 1 ? &pairing : &plain, lists[i]);
     run_all(self);
     assert_reads(self, 0, 1);
-    const size_t group_counts[] = {20, 9, ET_MOST_GROUPS, 20, 9};
+    const size_t group_counts[] = {19, 9, ET_MOST_GROUPS, 19, 9};
     for (size_t i = 0; i < ET_LENGTH(lists); i++) {
         assert_int_equal(alone[i].group_count, group_counts[i]);
         assert_int_equal(shared[i]->group_count, group_counts[i]);
