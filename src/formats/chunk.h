@@ -11,7 +11,18 @@
 #include <earlytok/base.h>
 
 /* Columns travel in numbered slots. Apart from the first, only the caller knows what a number stands for. */
-enum { ET_LEAD = 0, ET_SLOTS = 32 };
+enum { ET_LEAD = 0, ET_SLOTS = 32, ET_FACTS = 16 };
+
+/* The NaN that stands for null, where a format tells that from a NaN that the file spells out. */
+#define ET_NULL __builtin_nan("1")
+
+static inline bool et_is_null(double number)
+{
+    uint64_t bits, null_bits;
+    memcpy(&bits, &number, sizeof bits);
+    memcpy(&null_bits, &(double){ET_NULL}, sizeof null_bits);
+    return bits == null_bits;
+}
 
 /* How many items a column has beside the lead. These are bits, since a short column can fit several. */
 typedef enum et_extent {
@@ -49,6 +60,9 @@ typedef struct et_chunk {
 
     uint64_t noted; /* how many more things the offer's counted note applies to */
     et_items slots[ET_SLOTS];
+    /* Of a response: ET_FACTS texts for each list. Null is spelled out, and `at` is NULL where a key is
+     * missing. */
+    const et_span *facts;
 } et_chunk;
 
 static inline size_t et_list_length(const et_chunk *chunk, size_t list)

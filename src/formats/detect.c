@@ -29,6 +29,8 @@ static const struct {
     {MAGIC("\xd0\xcf\x11\xe0"), "an Excel workbook", "save it as CSV"},
     {MAGIC("GGUF"), "a model, not its scores",
      "make a dump with llama-perplexity --kl-divergence-base or earlytok-score"},
+    {MAGIC("data: {"), "the chunks of a streamed response", "send the requests with stream=false"},
+    {MAGIC("event: response."), "the chunks of a streamed response", "send the requests with stream=false"},
     {MAGIC("version https://git-lfs"), "a Git LFS pointer", "fetch the file with git lfs pull"},
 };
 

@@ -24,10 +24,25 @@ typedef enum et_structure {
     ET_STRUCTURE_MATRIX /* lists of one length, which a column of lengths may cut short */
 } et_structure;
 
+/* Where a known program puts things in its responses, for a format whose columns have paths. These start at
+ * the response, wherever that lies in a record. A file that matches gives a chunk for each response. */
+typedef struct et_pattern {
+    const char *marker, *also; /* must be there too, unless NULL */
+    const char *lead, *tokens, *bytes;
+    const char *own_ids; /* the lead's items are objects keyed by token id, and this says which to take */
+    /* See et_chunk.facts. After a ^, the path may also start at any object around the response. */
+    const char *facts[ET_FACTS];
+
+    /* With no lead, a file that matches is refused. The marker's text may end the cause. */
+    const char *cause, *remedy;
+    bool quotes_marker;
+} et_pattern;
+
 /* What a format says of a file. It starts zeroed, and its texts are constants. */
 typedef struct et_offer {
-    const char *format;   /* as `check` prints it: "CSV", "vLLM responses" */
-    const char *producer; /* the one tool that writes such files, as protocol= spells it; may be NULL */
+    const char *format;        /* as `check` prints it: "CSV", "vLLM responses" */
+    const char *producer;      /* the one tool that writes such files, as protocol= spells it; may be NULL */
+    const et_pattern *pattern; /* the one that the file matches, or NULL */
     et_structure structure;
     uint64_t width;     /* of the longest list; 0 if that is not known */
     bool has_sections;  /* the file has a set of arrays for each of many names, and these stand apart */
@@ -54,6 +69,8 @@ typedef struct et_candidate {
 
     /* Once the lead is chosen. */
     unsigned extents;      /* the et_extent bits that it fits; 0 if it does not fit the lead */
+    unsigned nearness;     /* of two that could hold a field, the nearer to the lead is taken */
+    bool is_remote;        /* it lies where only an id or a domain could be */
     char shape[48];        /* for a message about that, such as "[3, 512]"; may be empty */
     const et_error *fault; /* why it cannot be read at all, or NULL */
 } et_candidate;
@@ -99,15 +116,19 @@ typedef struct et_request {
     size_t array_count;
 
     const char *paths[ET_SLOTS]; /* the names or paths that the user gave for slots; "" for the others */
+    const char *keys[ET_SLOTS];  /* by which the user gives those, for messages */
     bool follows_links;          /* to other files */
     bool takes_bfloat16;         /* 16-bit items that are not marked as floats are bfloat16 */
     et_apart lines_are_apart;    /* whether each line, or each section, stands apart */
+
+    const et_pattern *(*pattern)(size_t index); /* NULL after the last */
 
     /* The calls that return int give -1 on failure. */
     void *self;
     et_name_kind (*classify)(const void *self, const char *name);
     int (*take_attribute)(void *self, const char *key, const char *text, et_error *error);
-    /* These two are called once each, in this order, with the same candidates. */
+    /* These two are called once each, in this order, with the same candidates, to which the second may add.
+     */
     int (*choose_lead)(void *self, const et_offer *offer, et_candidates columns, et_lead *lead,
                        et_error *error);
     int (*choose_rest)(void *self, const et_offer *offer, et_candidates columns, et_choice *choice,

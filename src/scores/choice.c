@@ -8,6 +8,7 @@ enum { MOST_LISTED = 24 };
 
 /* Names that mean a field only where the column's type or shape bears that out. */
 #define NUMBERED_TOKENS "labels targets"
+#define TOKEN_COUNTS "ntokens numtokens tokencount"
 #define OFFSETS "offsets docoffsets cuseqlens"
 /* A single number under any other name, such as `documents`, is more likely a count. */
 #define NAMES_FOR_A_FILE "doc docid group domain"
@@ -162,7 +163,9 @@ static int choose_by_spelling(et_chooser *chooser, et_field field, column_test *
         int rank = spelling_rank(&name, field);
         if (!rank || !is_eligible(chooser, &columns[i], field))
             continue;
-        if (best == ET_NO_COLUMN || rank < best_rank) {
+        if (best != ET_NO_COLUMN && columns[i].nearness < columns[best].nearness)
+            continue;
+        if (best == ET_NO_COLUMN || columns[i].nearness > columns[best].nearness || rank < best_rank) {
             best = i;
             best_rank = rank;
             tied = ET_NO_COLUMN;
@@ -311,13 +314,19 @@ bool et_column_fits(const et_offer *offer, const et_candidate *column, et_field 
 {
     if (et_fields[field].is_per_list && offer->structure == ET_STRUCTURE_TABLE)
         return false;
+    if (column->is_remote && et_fields[field].type != ET_HOLDS_NAME)
+        return false;
     return (column->extents & et_field_extents(field)) && has_type_for(offer, column, field);
 }
 
 /* Whether the scores mean the same without a column that has a field's name and does not fit it. */
 static bool is_harmless(const et_offer *offer, const et_candidate *column, et_field field)
 {
-    if (offer->is_open_ended || et_is_dispensable(field))
+    /* In a record, only a list of the wrong length is surely meant as the field. */
+    if (offer->is_open_ended)
+        return !*column->shape || field == ET_FIELD_LABELS || !has_type_for(offer, column, field) ||
+               et_fields[field].is_per_list;
+    if (et_is_dispensable(field))
         return true;
     if (field == ET_FIELD_START)
         return offer->structure == ET_STRUCTURE_TABLE ||
@@ -403,6 +412,27 @@ static void settle_labels(et_chooser *chooser)
     }
 }
 
+/* A record with one value and a count of tokens is about a whole document. */
+static int refuse_means(const et_chooser *chooser, et_error *error)
+{
+    const int *chosen = chooser->chosen;
+    bool names_tokens = chosen[ET_FIELD_POS] != ET_NO_COLUMN || chosen[ET_FIELD_TOKEN] != ET_NO_COLUMN ||
+                        chosen[ET_FIELD_CONTEXT] != ET_NO_COLUMN;
+    if (!chooser->offer->is_open_ended || names_tokens || *et_named_scores(chooser->keys))
+        return 0;
+    for (size_t i = 0; i < chooser->columns.count; i++) {
+        if (chooser->columns.at[i].extents != ET_PER_CELL ||
+            !is_among(chooser->columns.at[i].name, TOKEN_COUNTS))
+            continue;
+        const char *path = column_of(chooser, chooser->sign)->path;
+        et_fail(error, "'%s' stands beside a count of tokens, so it is a mean or a sum and not per-token",
+                path);
+        return et_remedy(error, "save a list of every token's score, or if these are such scores, add %s=%s",
+                         et_field_name(chooser->sign), path);
+    }
+    return 0;
+}
+
 int et_choose_other_fields(et_chooser *chooser, const et_lead *lead, et_error *error)
 {
     const et_keys *keys = chooser->keys;
@@ -421,5 +451,5 @@ int et_choose_other_fields(et_chooser *chooser, const et_lead *lead, et_error *e
         if (chooser->chosen[field] != ET_NO_COLUMN && !is_used_up && check_fit(chooser, field, error))
             return -1;
     }
-    return 0;
+    return refuse_means(chooser, error);
 }

@@ -83,7 +83,7 @@ static int choose_protocol(et_dump *dump, et_error *error)
         return use_preset(dump, error);
     if (info->layout == ET_LAYOUT_WINDOW)
         return describe_windows(dump, error);
-    if (info->is_response && !dump->metadata.window && !info->gives_context)
+    if (info->is_response && !dump->metadata.window && !info->gives_context && !info->context_remedy)
         dump->metadata.window = ET_WINDOW_FULL;
     return dump->metadata.window ? use_plain_protocol(dump, error) : 0;
 }

@@ -2,9 +2,9 @@
 
 #include "base/assert.h"
 #include "formats/detect.h"
-#include "formats/json/bridge.h"
 #include "scores/carried.h"
 #include "scores/masks.h"
+#include "scores/response_file.h"
 #include "scores/strips.h"
 #include "scores/survey.h"
 #include "scores/values.h"
@@ -34,12 +34,11 @@ static int open_reader(et_file *file, et_error *error)
     et_opening *opening = &file->opening;
     if (!file->format && !(file->format = et_find_format(&opening->request, error)))
         return -1;
-    if (file->format == &et_json_format)
-        return et_json_open_directly(&file->input, opening->keys, opening->wants, file->piece_size,
-                                     &file->info, &file->reader, error);
     if (file->format->open(&opening->request, &opening->offer, &file->reader, error) ||
         et_finish_opening(opening, error))
         return -1;
+    if (file->info.is_response)
+        return et_survey_responses(file->format, file->reader, opening->keys, &file->info, error);
     return et_survey(file->format, file->reader, opening->keys, &file->info, error);
 }
 
@@ -61,6 +60,8 @@ static const char *difference(const et_info *first, const et_info *other)
         return "fields";
     if ((first->layout == ET_LAYOUT_WINDOW) != (other->layout == ET_LAYOUT_WINDOW))
         return "layout";
+    if ((a->scored == ET_SCORED_GENERATED) != (b->scored == ET_SCORED_GENERATED))
+        return "tokens, which are generated in only one of them";
     if (*a->model && *b->model && strcmp(a->model, b->model) != 0)
         return "model";
     if ((a->window && b->window && a->window != b->window) ||
@@ -143,16 +144,23 @@ static int take_chunk(void *context, const et_chunk *chunk, et_error *error)
     return self->has_failed ? -1 : 0;
 }
 
+static int take_response(void *context, const et_chunk *chunk, et_error *error)
+{
+    filling *self = context;
+    self->has_failed =
+        et_divide_response(self->cells, chunk, self->batch, &(et_sink){take_chunk, .self = self}, error);
+    return self->has_failed ? -1 : 0;
+}
+
 static int fill_batch(const et_file *file, et_piece *piece, et_batch *batch, et_error *error)
 {
-    if (file->format == &et_json_format)
-        return et_json_decode_directly(file->reader, piece, batch, error);
     filling self = {et_piece_scratch(piece, sizeof(et_cells), et_cells_free), .batch = batch};
     if (!self.cells)
         return et_fail_memory(error);
     self.cells->info = &file->info;
     self.cells->keys = file->opening.keys;
-    int status = file->format->decode(file->reader, piece, &(et_sink){take_chunk, .self = &self}, error);
+    et_sink sink = {file->info.is_response ? take_response : take_chunk, .self = &self};
+    int status = file->format->decode(file->reader, piece, &sink, error);
     batch->row = self.has_failed ? self.cells->fault_row : piece->rows;
     return status;
 }

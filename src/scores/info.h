@@ -3,6 +3,7 @@
 #define ET_SCORES_INFO_H
 
 #include "scores/keys.h"
+#include "scores/producers.h"
 
 typedef enum et_layout { ET_LAYOUT_TABLE, ET_LAYOUT_WINDOW, ET_LAYOUT_LIST } et_layout;
 typedef enum et_fingerprints { ET_NO_FINGERPRINTS, ET_FINGERPRINT_IDS, ET_FINGERPRINT_TEXT } et_fingerprints;
@@ -47,6 +48,8 @@ typedef struct et_info {
     /* The tool whose positions the file states, with its contexts if it gives those. protocol= is then not
      * applied again. */
     et_preset preset;
+    const et_producer *producer; /* of the responses */
+    bool notes_guesses;          /* the counted note is the format's, so it cannot count responses left out */
 
     const char *row_word;       /* "line" or "row" */
     uint64_t rows_before;       /* lines before the first piece, such as a title and the header */

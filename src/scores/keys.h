@@ -17,6 +17,7 @@ typedef enum { ET_LINKS_REFUSE = 1, ET_LINKS_FOLLOW } et_links;
 typedef enum { ET_PREFIXES_YES = 1, ET_PREFIXES_NO } et_prefixes;
 typedef enum { ET_ALIGN_CHECK = 1, ET_ALIGN_TRUST } et_align;
 typedef enum { ET_DTYPE_BFLOAT16 = 1 } et_dtype;
+typedef enum { ET_SCORED_TEXT = 1, ET_SCORED_GENERATED } et_scored;
 
 /* Text is empty and numbers are 0 where unknown. */
 typedef struct et_metadata {
@@ -24,6 +25,7 @@ typedef struct et_metadata {
     char seed[ET_NAME_SIZE], step[ET_NAME_SIZE];
     int64_t train_length, heads, window, stride;
     et_prefixes prefixes;
+    et_scored scored;
 } et_metadata;
 
 typedef struct et_keys {

@@ -87,7 +87,8 @@ static void describe_fields(const et_chooser *chooser, et_info *info)
             continue;
         const et_candidate *column = &chooser->columns.at[chooser->chosen[field]];
         et_format_into(info->source[field], ET_NAME_SIZE, "%s",
-                       field == chooser->sign ? column->name : column->path);
+                       field == chooser->sign && !chooser->offer->is_open_ended ? column->name
+                                                                                : column->path);
         info->has_token_text |= field == ET_FIELD_TOKEN && column->type == ET_STRING;
         info->rules.has_inputs |= extent_of(chooser, field) == ET_PER_CELL_AND_ONE;
     }
@@ -107,7 +108,9 @@ static bool is_read(const et_opening *opening, et_field field)
 {
     if (field == ET_FIELD_LENGTH)
         return !opening->offer.is_divided;
-    if (field == ET_FIELD_TOKEN && et_has_field(opening->wants, ET_FIELD_TOKEN_TEXT))
+    /* Tokens tell a response's prompts apart. */
+    if (field == ET_FIELD_TOKEN &&
+        (opening->offer.pattern || et_has_field(opening->wants, ET_FIELD_TOKEN_TEXT)))
         return true;
     return et_fields[field].role != ET_ROLE_DETAIL || et_has_field(opening->wants, field);
 }
@@ -141,6 +144,8 @@ static void fill_slots(const et_opening *opening, et_choice *choice)
         choice->slots[field] =
             (et_slot){chooser->chosen[field], et_field_extents(field), use_of(info, field), is_optional};
     }
+    for (size_t slot = 0; opening->offer.pattern && slot < ET_SLOTS; slot++)
+        choice->slots[slot].extents &= ~ET_PER_CELL_AND_ONE;
     if (info->layout == ET_LAYOUT_WINDOW && !info->rules.is_packed)
         choice->slots[ET_FIELD_DOC].extents &= ET_PER_FILE | ET_PER_LIST;
 }
@@ -173,12 +178,13 @@ static int add_column(const void *self, const et_candidate *column, et_error *er
     et_field field = et_usual_field(column->name);
     if (field == ET_FIELDS || et_fields[field].role == ET_ROLE_SCORE)
         return ET_LEAD;
-    bool is_settled = opening->info->has[field] || keys->field_given[field] ||
+    bool is_cell_mask = et_fields[field].role == ET_ROLE_MASK && !et_fields[field].is_per_list;
+    bool is_settled = (opening->info->has[field] && !is_cell_mask) || keys->field_given[field] ||
                       (field == ET_FIELD_LABELS && et_is_left_out(keys, ET_FIELD_LOSS_MASK));
     if (is_settled || et_fields[field].is_carried || !is_read(opening, field) ||
         !et_column_fits(&opening->offer, column, field))
         return ET_LEAD;
-    if (et_fields[field].role == ET_ROLE_MASK && !et_fields[field].is_per_list)
+    if (is_cell_mask)
         return (int)field;
     et_fail(error, "this record has a %s that the file's first records lack", column->name);
     return et_remedy(error, "give every record one, or ignore it with %s=none", et_field_name(field));
@@ -190,6 +196,7 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
     *opening = (et_opening){.request = {.follows_links = keys->links == ET_LINKS_FOLLOW,
                                         .takes_bfloat16 = keys->dtype == ET_DTYPE_BFLOAT16,
                                         .lines_are_apart = apart[keys->rows],
+                                        .pattern = et_producer_pattern,
                                         .self = opening,
                                         .classify = classify,
                                         .take_attribute = take_attribute,
@@ -205,6 +212,24 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
         paths[slot] =
             slot >= ET_FIELD_DOC && slot < ET_FIELDS && !et_is_left_out(keys, slot) ? keys->field[slot] : "";
     paths[ET_LEAD] = et_named_scores(keys);
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        opening->request.keys[field] = et_field_name(field);
+    if (keys->field_given[ET_FIELD_LOGPROB])
+        opening->request.keys[ET_LEAD] = et_field_name(ET_FIELD_LOGPROB);
+}
+
+static void describe_responses(const et_opening *opening, et_info *info)
+{
+    info->producer = et_producer_of(opening->offer.pattern);
+    info->format = info->producer->format;
+    info->is_response = true;
+    info->notes_guesses = info->counted_note;
+    if (!info->counted_note)
+        info->counted_note = "requests had failed or been declined, and were left out.";
+    /* A shifted prompt has another fingerprint. */
+    bool needs_ids = !info->has[ET_FIELD_DOC] && !et_is_left_out(opening->keys, ET_FIELD_DOC);
+    if (needs_ids && info->has[ET_FIELD_TOKEN] && !opening->keys->shift)
+        info->fingerprints = info->has_token_text ? ET_FINGERPRINT_TEXT : ET_FINGERPRINT_IDS;
 }
 
 int et_finish_opening(et_opening *opening, et_error *error)
@@ -221,6 +246,8 @@ int et_finish_opening(et_opening *opening, et_error *error)
     info->rules.is_matrix = offer->structure == ET_STRUCTURE_MATRIX;
     info->rules.is_open_ended = offer->is_open_ended;
     info->gives_context = info->layout == ET_LAYOUT_WINDOW || info->has[ET_FIELD_CONTEXT];
+    if (offer->pattern)
+        describe_responses(opening, info);
     et_preset producer = preset_named(offer->producer);
     if (producer)
         info->preset = producer;

@@ -125,7 +125,7 @@ def test_metadata_gives_the_window(earlytok):
     assert [each["nll"] for each in earlytok.json("curve", name)["runs"][0]["bins"]] == [1, 3]
 
 
-# Each is several times the size that is parsed whole.
+# Each is several times the size of a piece.
 LONG = np.round(RNG.exponential(3, 350_000), 4).tolist()
 MANY = [LONG[i : i + 50_000] for i in range(0, len(LONG), 50_000)]
 LARGE = {
@@ -162,7 +162,7 @@ LARGE = {
 
 
 @pytest.mark.parametrize("layout", LARGE)
-def test_large_values_are_read_in_pieces(earlytok, layout):
+def test_large_values(earlytok, layout):
     text, docs = LARGE[layout]()
     assert_curve(earlytok, write(earlytok, "large.json", "\ufeff" + text), docs)
     assert_curve(earlytok, write(earlytok, "large.json.gz", text), docs)
@@ -182,7 +182,6 @@ def test_fault_in_a_large_value_has_its_line(earlytok, ending, cause):
 @pytest.mark.parametrize(
     ("usual", "late", "key"),
     [
-        ({"nll": [1, 1]}, {"loss_mask": [0, 1]}, "loss_mask"),
         ({"nll": [1, 1]}, {"doc_id": "a"}, "doc"),
         ({"nll": [1, 1], "doc": None}, {"doc": "a"}, "doc"),
         ({"nll": [1, 1]}, {"start": 8}, "start"),
@@ -201,6 +200,33 @@ def test_a_field_that_appears_late_is_not_ignored(earlytok, usual, late, key):
     assert earlytok.json("ppl", f"{name},{key}=none")["runs"][0]["nll"] == 1
 
 
+@pytest.mark.parametrize(
+    ("usual", "masked"),
+    [
+        ({"nll": [1, 1]}, {"nll": [9, 1], "loss_mask": [0, 1]}),
+        ({"nll": [1, 1], "Loss_Mask": None}, {"nll": [9, 1], "Loss_Mask": [False, True]}),
+        ({"nll": [1, 1]}, {"nll": [1, 9], "attention_mask": [1, 1, 0]}),
+        ({"out": {"nll": [1, 1]}}, {"out": {"nll": [0, 1], "labels": [-100, 7]}}),
+        ({"nll": 1}, {"nll": 9, "labels": -100}),
+        ({"steps": [{"nll": 1}]}, {"steps": [{"nll": 9, "loss_mask": 0}, {"nll": 1}]}),
+    ],
+)
+def test_a_mask_holds_wherever_its_record_is(earlytok, usual, masked):
+    runs = [
+        earlytok.json("ppl", write(earlytok, "run.jsonl", lines(records)))["runs"][0]
+        for records in ([masked] + [usual] * 10_000, [usual] * 10_000 + [masked])
+    ]
+    assert [run["nll"] for run in runs] == [1, 1]
+    assert runs[0]["tokens"] == runs[1]["tokens"]
+
+
+def test_a_mask_that_changes_its_name_is_refused(earlytok):
+    records = [{"nll": [1], "loss_mask": [1]}] * 10_000 + [{"nll": [9], "label_mask": [0]}]
+    assert "line 10001: both 'loss_mask' and 'label_mask'" in earlytok.refusal(
+        "ppl", write(earlytok, "run.jsonl", lines(records))
+    )
+
+
 def test_a_late_namesake_of_a_field_is_passed_over(earlytok):
     late = {"nll": [1, 1], "context": "Once upon", "start": "2024-05-01", "pos": ["DET", "NOUN"]}
     name = write(earlytok, "late.jsonl", lines([{"nll": [1, 1]}] * 10_000 + [late]))
@@ -216,10 +242,12 @@ def test_nesting_has_a_limit(earlytok):
         assert "limit of 128" in earlytok.refusal("ppl", write(earlytok, "deep.json", nested(levels)))
 
 
-def test_an_id_has_a_limit(earlytok):
-    name = write(earlytok, "id.json", json.dumps({"doc": "x" * (33 << 20), "nll": [1]}))
-    assert "limit of 32 MiB" in earlytok.refusal("ppl", name)
-    assert earlytok.json("ppl", f"{name},doc=none")["runs"][0]["tokens"] == 1
+def test_a_value_has_a_limit(earlytok):
+    with (earlytok.folder / write(earlytok, "huge.json", '{"nll": [1, ')).open("r+b") as file:
+        file.truncate(2**30 + 2)
+    message = earlytok.refusal("ppl", "huge.json")
+    assert "limit of 1024 MiB" in message
+    assert "a line of its own" in message
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-/* Every JSON layout, read whole and in pieces so small that each list is outlined and sliced. */
+/* Every JSON layout, read whole and in pieces of one record. */
 #include "base/text.h"
 #include "support/gzip.h"
 #include "support/reading.h"
@@ -157,6 +157,12 @@ static void parallel_lists(void **state)
         {"{'nll': [null, 100, 1, 9999, 2, 0], 'loss_mask': [0, 0, 1, 0, 1, 0]}", "", "#0:2=1 #0:4=2"},
         {"{'nll': [9, 1, 2, 9], 'loss_mask': [false, true, true, false]}", "", "#0:2=1 #0:3=2"},
         {"{'nll': [9, 9, 1, 2, 9], 'attention_mask': [0, 0, 1, 1, 0]}", "", "#0:1=1 #0:2=2"},
+        {"{'nll': 1, 'loss_mask': 0}\n{'nll': 1, 'loss_mask': 1}", "", "#0:2=1"},
+        {"{'nll':[1,2,3],'position_ids':[0,1,0]}", "", "#0:1=1 #0:2=2 #1:1=3"},
+        {"{'start': 0, 'nll': [null, 1]}\n{'start': 2, 'nll': [2, 3]}", "", "#0:2/2=1 #0:3/1=2 #0:4/2=3"},
+        {"{'nll': [1, 2], 'labels': [1, 0, 0, 1]}", "", "#0:1=1 #0:2=2"},
+        {"{'nll': [1, 2], 'mask': [1, 1]}\n{'nll': [3]}\n{'nll': [4, 9], 'mask': [1, 1, 0]}", "",
+         "#0:1=1 #0:2=2 #1:1=3 #2:1=4"},
         {"{'nll': [9, 1, 2], 'mask': [0, 1, 1]}", "left=context", "#0:2=1 #0:3=2"},
         {"{'doc': 'a', 'start': 0, 'nll': [1, 2, 3]}\n{'doc': 'a', 'start': 2, 'nll': [null, 4, 5, null]}",
          "", "a:1/1=1 a:2/2=2 a:3/3=3 a:4/2=4 a:5/3=5"},
@@ -215,6 +221,11 @@ static void own_paths(void **state)
         {nested, "logprob=steps.lp", "#0:1=1 #0:2=2"},
         {"{'runs': [{'x': [7, 7, 7, 7]}, {'x': [1, 2, 3, 4]}]}", "nll=runs[1].x",
          "#0:1=1 #0:2=2 #0:3=3 #0:4=4"},
+        {"{'0': {'nll': [1]}, '1': {'nll': [2]}, 'speed': [51.5], 'config': {'seed': 1}}", "nll=*.nll[]",
+         "0:1=1 1:1=2"},
+        {"{'0': {'nll': [1]}, '1': {'nll': [2]}}", "nll=1.nll", "#0:1=2"},
+        {"{'top_k': {'nll': [1]}, 'candidates': [{'nll': [2]}]}", "nll=candidates[].nll", "#0:1=2"},
+        {"{'runs': [{'a': [1], 'b': [2]}]}", "nll=runs[].*", "a:1=1 b:1=2"},
         {"{'eval.loss': [1], 'doc': 'a'}", "nll=eval.loss,doc=none", "#0:1=1"},
         {"{'train': [{'doc': 'z', 'nll': [7, 7, 7]}], 'test': [{'doc': 'a', 'nll': [1, 2]}]}",
          "nll=test[].nll", "a:1=1 a:2=2"},
@@ -222,12 +233,15 @@ static void own_paths(void **state)
     CHECK(examples);
     static const example refused[] = {
         {nested, "logprob=out.step[].lp", "names nothing among 'key', 'out.steps[].lp'"},
-        {nested, "logprob=lp,token=key", "token=key does not hold one value for each score"},
+        {nested, "logprob=lp,token=key", "'key' has too many or too few items for the field token"},
         {splits, "", "several sets of documents"},
         {"{'prompt': {'nll': [1]}, 'reply': {'nll': [2]}, 'n': 1}", "",
          "both 'prompt.nll[]' and 'reply.nll[]'"},
         {"{'prompt': {'nll': [1]}, 'reply': {'nll': [2]}, 'n': 1}", "nll=nll", "more than one"},
-        {"{'scores': [1, 2]}", "", "no per-token scores among 'scores[]'"},
+        {"{'scores': [1, 2]}", "", "whether 'scores' holds losses or log-probabilities"},
+        {"{'scores': [1, 2], 'ranks': [1, 2], 'n': 2}", "",
+         "no per-token scores among 'scores[]', 'ranks[]'"},
+        {"{'0': {'nll': [1]}, '1': {'mean': 2}}", "", "*.nll[] is missing"},
         {"{'train': {'loss': 2.1}, 'eval': {'loss': 2.3}}", "", "no per-token scores"},
         {"{'doc': 'a', 'loss': 2.1, 'n_tokens': 512}", "", "a mean or a sum"},
         {"[1, 2]", "", "losses or log-probabilities"},
@@ -257,7 +271,10 @@ static void openai(void **state)
     (void)state;
     static const example examples[] = {
         {"{'id': 'c1', 'choices': [" ABC "], " USAGE(3, 1) "}", "", "#0:1=1,tb #0:2=2,tc"},
-        {"{'choices': [" ABC "], " USAGE(4, 1) "}", "", "#0:1=1,tb #0:2=2,tc #0:3=9,tz"},
+        {"{'choices': [{'stop_reason': null, 'logprobs': {'token_logprobs': [null, -1, -2]}}], " USAGE(3,
+                                                                                                       1) "}",
+         "", "#0:1=1 #0:2=2"},
+        {"{'choices': [" ABC "], " USAGE(4, 1) "}", "", "#0:2=1,tb #0:3=2,tc"},
         {"{'choices': [" ABC "]}", "logprob=token_logprobs", "#0:1=1,tb #0:2=2,tc #0:3=9,tz"},
         {"{'id': 'a', 'reply': {'id': 'c1', 'choices': [" ABC "], " USAGE(2, 2) "}}", "", "a:1=1,tb"},
         {"{'a': {'choices': [" ABC "], " USAGE(2, 2) "}, 'b': {'choices': [" ABC "], " USAGE(2, 2) "}}", "",
@@ -268,13 +285,13 @@ static void openai(void **state)
         {"{'choices': [" ABC ", " ECHO(1, "null, -1, -2, -8", "'a', 'b', 'c', 'y'") "], " USAGE(3, 2) "}", "",
          "#0:1=1,tb #0:2=2,tc"},
         {"{'choices': [" ECHO(0, "-1, -2", "'a', 'b'") "], " USAGE(7, 2) "}", "", "#0:7=1,ta #0:8=2,tb"},
-        {"{'choices': [" CHAT(0) "], " USAGE(12, 1) "}", "", "#0:12=0,tx,b2"},
-        {"{'custom_id': 'p', 'response': {'choices': [" CHAT(0) ", " CHAT(1) "], " USAGE(3, 2) "}}", "",
-         "p:3=0,tx,b2 p#1:3=0,tx,b2"},
-        {BATCH("r") FAILED BATCH("p"), "invalid=skip", "r:5=0,tx,b2 p:5=0,tx,b2"},
+        {"{'choices': [" CHAT(0) "], " USAGE(12, 1) "}", "scored=generated", "#0:12=0,tx,b2"},
+        {"{'custom_id': 'p', 'response': {'choices': [" CHAT(0) ", " CHAT(1) "], " USAGE(3, 2) "}}",
+         "scored=generated", "p:3=0,tx,b2 p#1:3=0,tx,b2"},
+        {BATCH("r") FAILED BATCH("p"), "invalid=skip,scored=generated", "r:5=0,tx,b2 p:5=0,tx,b2"},
     };
     CHECK(examples);
-    static const example failures = {FAILED FAILED BATCH("p"), "invalid=skip", ""};
+    static const example failures = {FAILED FAILED BATCH("p"), "invalid=skip,scored=generated", ""};
     assert_int_equal(read_example(&failures, 4096, false).noted, 2);
 
     static const example shuffled = {"{'choices': [" ECHO(1, "null, -4", "'a', 'y'") ", " ECHO(
@@ -285,10 +302,10 @@ static void openai(void **state)
     static const example refused[] = {
         {"{'choices': [" ABC "]}", "", "line 1: cannot tell where the prompt ends"},
         {"{'choices': [" ABC ", " ABC "], " USAGE(5, 3) "}", "", "does not fit"},
-        {BATCH("p") FAILED, "", "line 2: the request q failed"},
+        {BATCH("p") FAILED, "", "line 2: the request q failed: slow down"},
         {BATCH("p") "{'custom_id': 'q', 'response': null, 'error': null}", "",
          "line 2: the request q failed"},
-        {FAILED, "", "the request q failed: slow down"},
+        {FAILED, "", "the first requests failed: slow down"},
         {"{'choices': [{'text': 'x', 'logprobs': null, 'finish_reason': 'stop'}]}", "", "echo=true"},
         {"{'choices': [{'delta': {}, 'logprobs': {'content': [{'logprob': -1}]}}]}", "", "stream=false"},
     };
@@ -371,7 +388,7 @@ static void faults(void **state)
         {GOOD "{'nll': [1.5,2.5,3.5,],5.5,6.5,7.5]}", "", "line 2: not valid JSON: expected a value at '],"},
         {GOOD "{'nll': [None]}", "", "json.dumps"},
         {GOOD "{'nll': [1],}", "", "trailing comma"},
-        {GOOD "{'doc': NaN, 'nll': [1]}", "", "line 2: doc needs a number or text"},
+        {GOOD "{'doc': NaN, 'nll': [1]}", "", "in column 'doc' is not a document's id"},
         {GOOD "{'nll': [1], 'x': 'C:\\data'}", "", "line 2: not valid JSON: an unknown escape"},
         {GOOD "{'nll': [1], 'x': 'caf\xe9 au lait'}", "", "line 2: the text is not UTF-8"},
         {GOOD "{'doc': 'b\n" GOOD, "", "line 2: the line ends inside a JSON string"},
@@ -384,15 +401,21 @@ static void faults(void **state)
         {"{'nll': [\n1,\n2,\n\n3,\n4,\n5,\n6,\n-Infinity\n]}", "", "line 9: the value -inf is not finite"},
         {"{'nll': 1}\n\n{'nll': 2}\n{'nll': 9999}", "", "line 4: the value 9999 is a sentinel"},
         {"{'nll': 1, 'pos': 1}\n{'nll': 2, 'pos': -4}", "", "line 2: pos is -4"},
-        {"{'nll': [1, 2], 'tokens': [1, 2, 3, 4]}", "", "tokens[] has 4 items but nll[] has 2"},
-        {"{'doc': {'0': 'a', '1': 'b'}, 'nll': {'1': 1, '0': 2}}", "", "keys of doc.* are not those"},
+        {"{'nll': [1, 2], 'tokens': [1, 2, 3, 4]}", "",
+         "'tokens[]' has the shape [4], which does not fit the shape [2]"},
+        {"{'nll': [1], 'loss_mask': [1]}\n{'nll': [1, 2], 'loss_mask': [1]}", "",
+         "line 2: loss_mask[] has 1 items for the 2 of nll[]"},
+        {"{'nll': [1, 2, 3], 'loss_mask': [1]}", "", "'loss_mask[]' has the shape [1]"},
+        {GOOD "{'doc': 'b', 'nll': [true]}", "", "line 2: nll[] needs a number but has 'true'"},
+        {GOOD "{'doc': {'n': 1}, 'nll': [1]}", "", "line 2: doc needs a number or text but has an object"},
+        {GOOD "{'doc': 'b', 'nll': [1], 'x': ['a': 1]}", "", "line 2: not valid JSON: expected ',' or ']'"},
+        {GOOD "{'doc': 'b', 'nll': [1]}]", "", "line 2: not valid JSON: expected an object or a list"},
+        {GOOD "{'doc': 'b', 'nll': [1]},\n" GOOD, "", "line 2: not valid JSON: expected an object or a list"},
+        {"{'doc': {'0': 'a', '1': 'b'}, 'nll': {'1': 1, '0': 2}}", "",
+         "doc.* does not have its keys in the order of nll.*"},
         {"{'nll': [3, 7, 7], 'length': 1}", "", "length=none"},
         {"{'nll': [1], 'nll': [2]}", "", "'nll' twice"},
-        {"{'nll': [9, 1, 2], 'mask': [0, 1, 1]}", "", "left=padding or left=context"},
-        {"{'nll': 1, 'loss_mask': 0}\n{'nll': 1, 'loss_mask': 1}", "", "add a pos"},
-        {"{'nll':[1,2,3],'position_ids':[0,1,0]}", "", "packs several documents"},
-        {"{'start': 0, 'nll': [null, 1]}\n{'start': 2, 'nll': [2, 3]}", "",
-         "line 2: the first list starts with a null"},
+        {"{'nll': [9, 1, 2], 'mask': [0, 1, 1]}", "", "add left=padding if"},
     };
     CHECK_REFUSED(refused);
 }

@@ -2,15 +2,18 @@
 #include "base/kernels.h"
 #include "base/text.h"
 #include "formats/arrays/arrays.h"
-#include "formats/json/tree.h"
+#include "formats/json/paths.h"
 
 #include <stdlib.h>
 
 enum { SIZE_BYTES = 8, MOST_HEADER_BYTES = 100000000 /* as in the format's own library */, MOST_RANK = 64 };
 
+#define METADATA "__metadata__"
+
 typedef struct tensors {
     et_bytes header;
-    et_json_tree tree;
+    et_json_columns columns;
+    const et_json_column *entries, *dtypes, *shapes, *offsets; /* an entry is a tensor or the metadata */
     uint64_t data_offset;
 } tensors;
 
@@ -53,71 +56,100 @@ static int read_header(tensors *file, const et_input *input, et_error *error)
     file->data_offset = SIZE_BYTES + size;
     if (et_read_at(input, file->header.at, size, SIZE_BYTES, error))
         return -1;
-    if (et_json_parse(&file->tree, &file->header, error))
+    return et_json_pad(&file->header) ? 0 : et_fail_memory(error);
+}
+
+static const et_json_column *select_path(et_json_columns *columns, const char *path)
+{
+    return et_json_mark_read(et_json_follow(columns->at, path, columns));
+}
+
+static int parse_header(tensors *file, et_error *error)
+{
+    if (file->columns.lacks_memory)
+        return et_fail_memory(error);
+    if (et_json_parse(&file->columns, &file->header, error))
         return error->status == ET_ERROR_INPUT ? refuse_damage("its header is not JSON", error) : -1;
-    const et_json_node *records = file->tree.nodes.at;
-    return records->count == 1 && et_json_is(et_json_first(records), ET_JSON_OBJECT)
+    return file->columns.at->rows.values.count == 1
                ? 0
                : refuse_damage("its header is not one JSON object", error);
 }
 
-static void copy_text(et_json_tree *tree, const et_json_node *scalar, char text[ET_NAME_SIZE])
+static int read_metadata(tensors *file, const et_request *request, et_error *error)
 {
-    et_json_string string = et_json_text(tree, scalar);
-    et_format_into(text, ET_NAME_SIZE, "%.*s", (int)ET_MIN(string.length, ET_NAME_SIZE), string.at);
-}
-
-static int read_metadata(et_json_tree *tree, const et_json_node *object, const et_request *request,
-                         et_error *error)
-{
-    ET_JSON_EACH (item, object) {
+    et_json_columns *columns = &file->columns;
+    if (et_json_columns_reset(columns, NULL, NULL, error))
+        return -1;
+    const et_json_column *notes = select_path(columns, METADATA ".*");
+    if (parse_header(file, error))
+        return -1;
+    for (size_t row = 0; row < notes->rows.values.count; row++) {
         char key[ET_NAME_SIZE], value[ET_NAME_SIZE];
-        if (et_json_is_container(item))
+        if (et_json_is_container(notes->rows.values.at[row]))
             continue;
-        copy_text(tree, et_json_key(item), key);
-        copy_text(tree, item, value);
+        et_json_copy_text(columns, notes->rows.keys.at[row], key, sizeof key);
+        et_json_copy_text(columns, notes->rows.values.at[row], value, sizeof value);
         if (request->take_attribute(request->self, key, value, error))
             return -1;
     }
     return 0;
 }
 
+/* The whole numbers in an entry's list, and how many; -1 if there is anything else. */
+static int read_sizes(const et_json_column *column, size_t entry, uint64_t sizes[MOST_RANK])
+{
+    et_json_range items = et_json_items_at(column, entry);
+    if (!et_json_opens(column->parent->rows.values.at[entry], column) || items.count > MOST_RANK)
+        return -1;
+    for (size_t i = 0; i < items.count; i++) {
+        int64_t size;
+        et_json_value item = column->rows.values.at[items.first + i];
+        if (et_json_kind_of(item) != ET_JSON_NUMBER || !et_span_whole_number(item, '.', &size) || size < 0)
+            return -1;
+        sizes[i] = (uint64_t)size;
+    }
+    return (int)items.count;
+}
+
 static int list(void *state, et_listing *listing, et_error *error)
 {
     const et_input *input = listing->request->input;
     tensors *file = state;
-    if (read_header(file, input, error))
+    et_json_columns *columns = &file->columns;
+    if (read_header(file, input, error) || read_metadata(file, listing->request, error) ||
+        et_json_columns_reset(columns, NULL, NULL, error))
         return -1;
-    et_json_tree *tree = &file->tree;
-    const et_json_node *root = et_json_first(tree->nodes.at),
-                       *notes = et_json_member(tree, root, "__metadata__");
-    if (et_json_is(notes, ET_JSON_OBJECT) && read_metadata(tree, notes, listing->request, error))
+    file->entries = select_path(columns, "*");
+    file->dtypes = select_path(columns, "*.dtype");
+    file->shapes = select_path(columns, "*.shape[]");
+    file->offsets = select_path(columns, "*.data_offsets[]");
+    if (parse_header(file, error))
         return -1;
-    ET_JSON_EACH (item, root) {
-        if (item == notes)
+    for (size_t entry = 0; entry < file->entries->rows.values.count; entry++) {
+        et_span name = et_json_text(columns, file->entries->rows.keys.at[entry]);
+        if (et_span_is_one_of(name, METADATA))
             continue;
-        int64_t end;
-        if (!et_json_integer(tree, et_json_element(et_json_member(tree, item, "data_offsets"), 1), &end))
+        uint64_t range[MOST_RANK];
+        if (read_sizes(file->offsets, entry, range) != 2)
             return refuse_damage("a tensor has no data_offsets", error);
-        if ((uint64_t)end > input->size - file->data_offset)
+        if (range[1] > input->size - file->data_offset)
             return refuse_damage("it ends before its last tensor does", error);
-        et_json_string name = et_json_text(tree, et_json_key(item));
-        if (et_listing_add(listing, name.at, name.length, (uint64_t)(item - tree->nodes.at), error))
+        if (et_listing_add(listing, name.at, name.length, entry, error))
             return -1;
     }
     return 0;
 }
 
-static int describe_items(et_json_tree *tree, const et_json_node *dtype, et_dataset *dataset, et_error *error)
+static int describe_items(et_json_columns *columns, et_json_value dtype, et_dataset *dataset, et_error *error)
 {
     static const char *const names[] = {
         [ET_FLOAT64] = "F64", [ET_FLOAT32] = "F32", [ET_FLOAT16] = "F16", [ET_BFLOAT16] = "BF16",
         [ET_INT64] = "I64",   [ET_INT32] = "I32",   [ET_INT16] = "I16",   [ET_INT8] = "I8",
         [ET_UINT64] = "U64",  [ET_UINT32] = "U32",  [ET_UINT16] = "U16",  [ET_UINT8] = "U8"};
-    if (!et_json_is(dtype, ET_JSON_STRING))
+    if (et_json_kind_of(dtype) != ET_JSON_STRING)
         return refuse_damage("a tensor has no dtype", error);
     char name[ET_NAME_SIZE];
-    copy_text(tree, dtype, name);
+    et_json_copy_text(columns, dtype, name, sizeof name);
     for (et_type type = 0; type < ET_LENGTH(names); type++)
         if (!strcmp(strcmp(name, "BOOL") ? name : "U8", names[type])) {
             dataset->type = type;
@@ -129,31 +161,14 @@ static int describe_items(et_json_tree *tree, const et_json_node *dtype, et_data
     return et_remedy(error, "save it as bfloat16, float16, float32, float64 or integers");
 }
 
-/* The whole numbers in a list, and how many; -1 if there is anything else. */
-static int read_sizes(const et_json_tree *tree, const et_json_node *numbers, uint64_t sizes[MOST_RANK])
-{
-    if (!et_json_is(numbers, ET_JSON_ARRAY) || numbers->count > MOST_RANK)
-        return -1;
-    int count = 0;
-    ET_JSON_EACH (item, numbers) {
-        int64_t size;
-        if (!et_json_integer(tree, item, &size) || size < 0)
-            return -1;
-        sizes[count++] = (uint64_t)size;
-    }
-    return count;
-}
-
 static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
 {
     tensors *file = state;
-    et_json_tree *tree = &file->tree;
-    const et_json_node *tensor = tree->nodes.at + tag;
     uint64_t shape[MOST_RANK] = {0}, range[MOST_RANK] = {0};
-    int rank = read_sizes(tree, et_json_member(tree, tensor, "shape"), shape);
-    if (rank < 0 || read_sizes(tree, et_json_member(tree, tensor, "data_offsets"), range) != 2)
+    int rank = read_sizes(file->shapes, tag, shape);
+    if (rank < 0 || read_sizes(file->offsets, tag, range) != 2)
         return refuse_damage("a tensor has no shape or data_offsets", error);
-    if (describe_items(tree, et_json_member(tree, tensor, "dtype"), dataset, error) ||
+    if (describe_items(&file->columns, file->dtypes->rows.values.at[tag], dataset, error) ||
         et_dataset_set_shape(dataset, rank, shape, error))
         return -1;
     if (range[0] + dataset->rows * dataset->width * dataset->item_size != range[1])
@@ -165,7 +180,7 @@ static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *er
 static void close_tensors(void *state)
 {
     tensors *file = state;
-    et_json_tree_free(&file->tree);
+    et_json_columns_free(&file->columns);
     free(file->header.at);
 }
 

@@ -1,330 +1,343 @@
 #include "formats/json/plan.h"
 
-#include "base/text.h"
-#include "formats/json/bridge.h"
-#include "formats/json/choose.h"
-#include "formats/json/late.h"
-#include "formats/json/scores.h"
-#include "formats/json/server.h"
+#include "formats/json/items.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MOST_CANDIDATES = 64 };
-
-/* The shapes that could hold each field. The first is the scores'. */
-typedef struct candidates {
-    const char *names[MOST_CANDIDATES];
-    et_json_found found[MOST_CANDIDATES];
-    size_t count;
-} candidates;
+enum { MOST_CANDIDATES = 256 };
 
 typedef struct planner {
-    et_json_shapes shapes;
-    et_json_choice choice;
-    candidates fields;
+    et_json_columns *columns;
+    et_json_rivals rivals;
+    const et_json_column *lead;
+    et_candidate *leads_candidate;
+
+    et_candidate candidates[MOST_CANDIDATES];
+    struct source {
+        et_json_column *column;
+        et_json_part part;
+        char path[ET_NAME_SIZE];
+    } sources[MOST_CANDIDATES];
+    size_t count;
 } planner;
 
-static bool is_given(const et_keys *keys, et_field field)
+/* Describing a column */
+
+/* Gives a candidate the extent that the first list with both suggests. */
+static void measure_lists(const et_json_column *column, const et_json_column *lead, et_candidate *candidate,
+                          et_candidate *leads_candidate)
 {
-    return *keys->field[field];
+    const et_json_values *mine = &et_json_axis(column, column->axes)->parent->rows.values;
+    const et_json_values *leads = &et_json_axis(lead, lead->axes)->parent->rows.values;
+    for (size_t row = 0; row < ET_MIN(mine->count, leads->count); row++) {
+        if (!et_json_is_container(mine->at[row]) || !et_json_is_container(leads->at[row]))
+            continue;
+        size_t length = mine->at[row].length, cells = leads->at[row].length;
+        candidate->extents = length == cells ? ET_PER_CELL : length == cells + 1 ? ET_PER_CELL_AND_ONE : 0;
+        if (!candidate->extents) {
+            et_format_into(candidate->shape, sizeof candidate->shape, "[%zu]", length);
+            et_format_into(leads_candidate->shape, sizeof leads_candidate->shape, "[%zu]", cells);
+        }
+        return;
+    }
 }
 
-static bool is_left_out(const et_keys *keys, et_field field)
+/* The extent is the one that the column's axes allow. */
+static et_candidate describe(const et_json_column *column, const et_json_column *lead, const char *name)
 {
-    return !strcasecmp(keys->field[field], "none");
+    bool has_text = et_json_holds(column, ET_JSON_STRING) && !et_json_is_token_id(et_json_first(column));
+    et_candidate candidate = {name, name, .type = has_text ? ET_STRING : ET_FLOAT64};
+    for (size_t row = 0; has_text && row < column->rows.values.count; row++) {
+        et_json_kind kind = et_json_kind_of(column->rows.values.at[row]);
+        candidate.is_mixed |= kind == ET_JSON_NUMBER || kind == ET_JSON_BOOLEAN;
+    }
+    if (column->axes <= lead->axes)
+        candidate.extents = column->axes == lead->axes ? ET_PER_CELL : ET_PER_LIST;
+    candidate.is_remote = column->axes + 1 < lead->axes;
+    return candidate;
 }
 
-/* The most axes that a field can have. A token's bytes may be a list. */
-static unsigned most_axes(const et_json_choice *choice, et_field field)
+static et_candidate *add_candidate(planner *self, et_json_column *column, et_json_part part, const char *name)
 {
-    unsigned axes = choice->scores.path.axes;
-    return field == ET_FIELD_START || field == ET_FIELD_LENGTH ? axes - 1 : axes + (field == ET_FIELD_BYTES);
+    struct source *source = &self->sources[self->count];
+    et_candidate *candidate = &self->candidates[self->count++];
+    *source = (struct source){column, part, "keys"};
+    *candidate = describe(column, self->lead ? self->lead : column, name);
+    candidate->path = part == ET_JSON_KEYS ? source->path : et_json_path(column, source->path);
+    if (self->lead && !self->rivals.pattern && candidate->extents == ET_PER_CELL && column->axes > 1)
+        measure_lists(column, self->lead, candidate, self->leads_candidate);
+    return candidate;
 }
 
-static unsigned least_axes(const et_json_choice *choice, et_field field)
+/* Columns by their place beside the lead */
+
+/* The member that holds a column's values, perhaps in lists. */
+static const et_json_column *member_of(const et_json_column *column)
 {
-    if (field == ET_FIELD_DOC || field == ET_FIELD_DOMAIN)
-        return 1;
-    return field == ET_FIELD_BYTES ? choice->scores.path.axes : most_axes(choice, field);
+    while (column->parent && et_json_is_axis(column))
+        column = column->parent;
+    return column;
 }
 
-/* transformers' labels, in which -100 marks a token that is not scored. */
-static bool are_targets(const et_json_choice *choice, const et_json_found *found)
+/* OpenAI lists a token's bytes, where others count them. */
+static bool lists_bytes(const et_json_column *column, const et_json_column *lead)
 {
-    const et_json_shape *list = found->shape->parent, *scores = choice->scores.shape->parent;
-    return !strcmp(found->shape->name, "labels") && found->path.axes == choice->scores.path.axes &&
-           found->shape->step.move == ET_JSON_ITEMS && list->parent == scores->parent &&
-           list->most_items - scores->most_items <= 1;
+    return column->axes == lead->axes && column->child && column->child->step == ET_JSON_ITEMS &&
+           et_find_in_any_case(column->name, "byte");
 }
 
-/* Names that hold a field only in JSON, and only in the right place. */
-static const char *other_name(const et_json_choice *choice, const et_json_found *found)
+static bool holds_scalars(const et_json_column *column)
 {
-    const char *name = found->shape->name;
-    unsigned axes = choice->scores.path.axes;
-    const et_json_shape *owner = found->shape->parent;
-    if (!strcmp(name, "custom_id"))
+    for (size_t row = 0; row < column->rows.values.count; row++)
+        if (!et_json_is_absent(column->rows.values.at[row]) &&
+            !et_json_is_container(column->rows.values.at[row]))
+            return true;
+    return false;
+}
+
+/* Some names say what they mean only by their place. */
+static const char *name_in_place(const planner *self, const et_json_column *column)
+{
+    const et_json_column *lead = self->lead, *response = self->rivals.pattern ? self->rivals.response : NULL;
+    if (strcmp(column->name, "custom_id") == 0)
         return "doc_id";
-    if (are_targets(choice, found))
-        return "target_mask";
-    bool is_id = !strcasecmp(name, "id");
-    if (found->path.axes == axes) {
-        bool is_in_token =
-            axes > 1 && owner == choice->scores.shape->parent && !et_json_is_axis(&found->shape->step);
-        if (is_in_token && is_id && !et_json_holds(found->shape, ET_JSON_STRING))
+    bool is_id = strcasecmp(column->name, "id") == 0;
+    if (column->axes == lead->axes) {
+        bool is_in_token = lead->axes > 1 && column->parent == lead->parent && !et_json_is_axis(column);
+        if (is_in_token && is_id && !et_json_holds(column, ET_JSON_STRING))
             return "token_id";
-        return is_in_token && !strcasecmp(name, "text") ? "token_text" : name;
+        return is_in_token && strcasecmp(column->name, "text") == 0 ? "token_text" : column->name;
     }
     /* A response's own id differs from run to run, and an id outside the records is the whole file's. */
-    bool is_outside_response = !choice->is_response || owner->depth < choice->response.shape->depth;
-    unsigned record_axes = choice->is_response ? choice->response.path.axes : axes - 1;
-    return is_id && is_outside_response && found->path.axes == record_axes ? "sample" : name;
+    bool is_outside_response = !response || column->parent->depth < response->depth;
+    unsigned record_axes = response ? response->axes : lead->axes - 1;
+    return is_id && is_outside_response && column->axes == record_axes ? "sample" : column->name;
 }
 
-static bool could_hold(const et_json_choice *choice, const et_json_found *found, et_field field)
+/* Offers a member of the objects around the lead, or of an object in one of them, as meta.domain is. */
+static void add_if_near(planner *self, et_json_column *column)
 {
-    const et_json_shape *shape = found->shape;
-    bool is_label = field == ET_FIELD_DOC || field == ET_FIELD_DOMAIN;
-    if (field <= ET_FIELD_LOGPROB || field == ET_FIELDS || (choice->server && !is_label) ||
-        found->path.axes < least_axes(choice, field) || found->path.axes > most_axes(choice, field) ||
-        !et_json_is_leaf(shape) || shape->kinds <= 1U << ET_JSON_NULL)
-        return false;
-
-    return is_label || field == ET_FIELD_TOKEN || !et_json_holds(shape, ET_JSON_STRING);
-}
-
-static bool leads_to_scores(const et_json_choice *choice, const et_json_shape *shape)
-{
-    return shape && et_json_ancestor(choice->scores.shape, shape->depth) == shape;
-}
-
-/* How close a member lies to the scores, or 0 if it is no part of the records around them. A label may also
- * be in an object of its own, as meta.domain is. */
-static unsigned nearness(const et_json_choice *choice, const et_json_shape *member, et_field field)
-{
-    const et_json_shape *owner = member->parent;
-    if (leads_to_scores(choice, owner))
-        return 2 * owner->depth + 1;
-    bool is_in_own_object = !et_json_is_axis(&owner->step) && leads_to_scores(choice, owner->parent) &&
-                            !member->child && et_usual_field(member->name) == field;
-    return is_in_own_object && (field == ET_FIELD_DOC || field == ET_FIELD_DOMAIN) ? 2 * owner->parent->depth
-                                                                                   : 0;
-}
-
-/* Adds the members of the records that could hold a field, the nearest to the scores for each. */
-static void add_usual_fields(planner *work)
-{
-    const et_json_choice *choice = &work->choice;
-    candidates *fields = &work->fields;
-    unsigned nearest[ET_FIELDS] = {0};
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 1; i < work->shapes.count && fields->count < MOST_CANDIDATES; i++) {
-            const et_json_shape *member = &work->shapes.at[i];
-            et_json_found *found = &fields->found[fields->count];
-            if (et_json_is_axis(&member->step) || leads_to_scores(choice, member))
-                continue;
-            et_json_locate(member, &choice->scores, found);
-            if (!et_json_resolve(found, ""))
-                continue;
-            const char *name = other_name(choice, found);
-            et_field field = et_usual_field(name);
-            if (!could_hold(choice, found, field) || is_given(work->shapes.keys, field))
-                continue;
-            unsigned near = nearness(choice, member, field);
-            nearest[field] = ET_MAX(nearest[field], near);
-            if (pass && near && near == nearest[field])
-                fields->names[fields->count++] = name;
-        }
-    }
-}
-
-static int add_named_fields(planner *work, et_error *error)
-{
-    const et_keys *keys = work->shapes.keys;
-    for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++) {
-        if (!is_given(keys, field) || is_left_out(keys, field))
-            continue;
-        const char *text = keys->field[field];
-        et_json_found *found = &work->fields.found[work->fields.count];
-        if (!et_json_search(&work->shapes, text, &work->choice.scores, UINT32_MAX, found))
-            return et_json_fail_unknown(&work->shapes, field, error);
-        if (!et_json_search(&work->shapes, text, &work->choice.scores, most_axes(&work->choice, field),
-                            found) ||
-            found->path.axes < least_axes(&work->choice, field)) {
-            bool is_per_list = most_axes(&work->choice, field) < work->choice.scores.path.axes;
-            et_fail(error, "%s=%s does not hold one value for each %s", et_field_name(field), text,
-                    is_per_list ? "list of scores" : "score");
-            return et_remedy(error, "name another field");
-        }
-        work->fields.names[work->fields.count++] = text;
-    }
-    return 0;
-}
-
-static int use_path(et_json_plan *plan, int slot, const et_json_found *found, et_error *error)
-{
-    et_json_path *path = &plan->paths[slot];
-    *path = found->path;
-    if (slot != ET_JSON_VALUE && path->axes > plan->token_axis + 1)
-        et_json_path_shorten(path, path->axis_step[plan->token_axis + 1]);
-    for (const et_json_shape *shape = found->shape; shape; shape = shape->parent)
-        if (shape->is_repeated) {
-            et_fail(error, "an object has the key '%s' twice", shape->name);
-            return et_remedy(error, "keep the one that is meant");
-        }
-    return 0;
-}
-
-static void describe_tokens(planner *work, const et_json_shape *tokens, et_info *info)
-{
-    info->has[ET_FIELD_TOKEN] = true;
-    info->has_token_text =
-        et_json_holds(tokens, ET_JSON_STRING) && (!et_json_is(tokens->first, ET_JSON_STRING) ||
-                                                  !et_json_is_token_id(work->shapes.tree, tokens->first));
-}
-
-static int choose_fields(planner *work, et_json_plan *plan, et_info *info, et_error *error)
-{
-    candidates *fields = &work->fields;
-    fields->names[0] = work->choice.name;
-    fields->found[0] = work->choice.scores;
-    fields->count = 1;
-    int chosen[ET_FIELDS];
-    if (add_named_fields(work, error))
-        return -1;
-    add_usual_fields(work);
-    if (et_choose_fields(fields->names, fields->count, plan->keys, chosen, info, error) < 0)
-        return -1;
-    for (et_field field = 0; field < ET_FIELDS; field++) {
-        if (chosen[field] < 0)
-            continue;
-        const et_json_found *found = &fields->found[chosen[field]];
-        int slot = field == ET_FIELD_LOGPROB ? ET_JSON_VALUE : (int)field;
-        if (use_path(plan, slot, found, error))
-            return -1;
-        et_json_path_text(&plan->paths[slot], info->source[field]);
-        if (field == ET_FIELD_TOKEN)
-            describe_tokens(work, found->shape, info);
-        plan->mask_is_labels |= field == ET_FIELD_LOSS_MASK && !strcmp(found->shape->name, "labels");
-    }
-    return 0;
-}
-
-static int add_server_paths(planner *work, et_json_plan *plan, et_info *info, et_error *error)
-{
-    const et_json_server *server = plan->server;
-    for (int slot = ET_FIELD_DOC; slot < ET_JSON_SLOTS; slot++) {
-        et_json_found found = work->choice.response;
-        if (!server->paths[slot] || (slot < ET_FIELDS && is_given(plan->keys, slot)) ||
-            !et_json_resolve(&found, server->paths[slot]))
-            continue;
-        if (use_path(plan, slot, &found, error))
-            return -1;
-        if (slot >= ET_FIELDS)
-            continue;
-        info->has[slot] = true;
-        et_json_path_text(&plan->paths[slot], info->source[slot]);
-        if (slot == ET_FIELD_TOKEN)
-            describe_tokens(work, found.shape, info);
-    }
-    return 0;
-}
-
-static void describe_responses(planner *work, et_json_plan *plan, et_info *info)
-{
-    const et_json_server *server = plan->server;
-    info->format = server->format;
-    info->note = server->note;
-    info->is_response = true;
-    bool may_guess = server->pick && !et_json_reads(plan, ET_FIELD_TOKEN);
-    if (may_guess && !is_left_out(plan->keys, ET_FIELD_TOKEN)) {
-        info->has[ET_FIELD_TOKEN] = true;
-        et_json_path_text(&plan->paths[ET_JSON_VALUE], info->source[ET_FIELD_TOKEN]);
-    }
-    info->counted_note = may_guess ? server->guess_note : "requests had failed, and were left out.";
-    plan->skips_failures = !may_guess && plan->keys->invalid == ET_INVALID_SKIP;
-    /* A shifted prompt has another fingerprint. */
-    plan->has_fingerprints = !plan->keys->shift && info->has[ET_FIELD_TOKEN] && !info->has[ET_FIELD_DOC] &&
-                             !is_left_out(plan->keys, ET_FIELD_DOC);
-    if (plan->has_fingerprints)
-        info->fingerprints = info->has_token_text ? ET_FINGERPRINT_TEXT : ET_FINGERPRINT_IDS;
-    et_json_tree *tree = work->shapes.tree;
-    const et_json_node *model = et_json_member(tree, work->choice.response.shape->first, "model");
-    if (et_json_is(model, ET_JSON_STRING))
-        et_json_copy_text(tree, model, info->metadata.model, sizeof info->metadata.model);
-}
-
-/* Takes the keys of an object of documents as their ids, unless each document states its own. */
-static void use_keys_as_ids(const planner *work, et_json_plan *plan, et_info *info)
-{
-    const et_json_path *path = &plan->paths[ET_JSON_VALUE];
-    unsigned axis = work->choice.is_response ? work->choice.response.path.axes - 1 : plan->token_axis - 1;
-    if (!plan->token_axis || path->steps[path->axis_step[axis]].move != ET_JSON_MEMBERS ||
-        is_given(plan->keys, ET_FIELD_DOC) || plan->paths[ET_FIELD_DOC].axes > axis)
+    bool is_sized = lists_bytes(column, self->lead);
+    const et_json_column *owner = member_of(column)->parent;
+    if (!owner || column == self->lead || !(is_sized || holds_scalars(column)))
         return;
-    plan->key_axis = axis;
-    plan->paths[ET_FIELD_DOC] = (et_json_path){0};
-    info->has[ET_FIELD_DOC] = true;
-    et_format_into(info->source[ET_FIELD_DOC], ET_NAME_SIZE, "keys");
+    bool is_beside = et_json_leads_to(owner, self->lead);
+    bool is_in_own_object =
+        !et_json_is_axis(owner) && !et_json_is_axis(column) && et_json_leads_to(owner->parent, self->lead);
+    if (!is_beside && !(is_in_own_object && et_json_classify(self->columns, column) == ET_NAME_KNOWN))
+        return;
+    const char *name = is_beside ? name_in_place(self, column) : column->name;
+    bool is_worth_a_place = self->count < MOST_CANDIDATES / 2 || name != column->name ||
+                            et_json_classify(self->columns, column) != ET_NAME_UNKNOWN;
+    if (!is_worth_a_place || self->count == MOST_CANDIDATES)
+        return;
+    et_candidate *candidate = add_candidate(self, column, is_sized ? ET_JSON_SIZES : ET_JSON_VALUES, name);
+    candidate->is_remote |= !is_beside || self->rivals.pattern;
+    candidate->nearness = (column->axes * ET_JSON_MOST_STEPS + owner->depth) * 2 + (is_beside ? 3 : 0);
 }
 
-static void drop_path(et_json_plan *plan, int slot)
+/* The keys of an object of documents are their ids, unless each document states its own. */
+static void add_keys(planner *self)
 {
-    et_json_path_shorten(&plan->paths[slot], 0);
+    unsigned axes = self->rivals.pattern ? self->rivals.response->axes : self->lead->axes - 1;
+    et_json_column *axis = axes ? et_json_axis(self->lead, axes) : NULL;
+    if (!axis || axis->step != ET_JSON_MEMBERS)
+        return;
+    et_candidate *candidate = add_candidate(self, axis, ET_JSON_KEYS, "doc");
+    candidate->type = ET_STRING;
+    candidate->nearness = axes * ET_JSON_MOST_STEPS * 2 - 1;
 }
 
-static void settle_layout(et_json_plan *plan, unsigned wants, et_info *info)
+static void add_pattern_columns(planner *self)
 {
-    if (info->has[ET_FIELD_POS]) {
-        drop_path(plan, ET_FIELD_START);
-        info->has[ET_FIELD_START] = false;
+    const et_pattern *pattern = self->rivals.pattern;
+    et_json_column *response = self->rivals.response;
+    et_json_column *tokens = pattern->tokens ? et_json_follow(response, pattern->tokens, NULL) : NULL;
+    et_json_column *bytes = pattern->bytes ? et_json_follow(response, pattern->bytes, NULL) : NULL;
+    if (pattern->own_ids) {
+        et_json_column *ids = et_json_follow(response, pattern->own_ids, NULL);
+        add_candidate(self, self->rivals.at[0], ET_JSON_KEYS, "token");
+        et_json_path(ids ? ids : self->lead, self->sources[self->count - 1].path);
     }
-    bool is_table = !plan->token_axis || et_json_is_per_token(plan, ET_FIELD_DOC);
-    info->layout = is_table ? ET_LAYOUT_TABLE : ET_LAYOUT_LIST;
-    info->gives_context = info->has[ET_FIELD_CONTEXT] || info->has[ET_FIELD_START];
-    plan->lists_are_docs = !is_table && !info->has[ET_FIELD_START];
-
-    if (!(wants & (ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT))) && !plan->server)
-        drop_path(plan, ET_FIELD_TOKEN);
-    if (!(wants & ET_FIELD_BIT(ET_FIELD_BYTES)))
-        drop_path(plan, ET_FIELD_BYTES);
-    if (!(wants & ET_FIELD_BIT(ET_FIELD_DOMAIN)))
-        drop_path(plan, ET_FIELD_DOMAIN);
-    for (int slot = 0; slot < ET_JSON_SLOTS; slot++)
-        if (et_json_reads(plan, slot))
-            plan->slots[plan->slot_count++] = slot;
+    if (tokens)
+        add_candidate(self, tokens, ET_JSON_VALUES, "token");
+    if (bytes)
+        add_candidate(self, bytes, ET_JSON_SIZES, "bytes");
 }
 
-static int make_plan(planner *work, et_json_plan *plan, unsigned wants, et_info *info, et_error *error)
+/* Before the lead is chosen, these only show that their paths lead somewhere. */
+static int add_named_columns(planner *self, et_error *error)
 {
-    if (et_json_choose_scores(&work->shapes, &work->choice, error))
-        return -1;
-    plan->server = work->choice.server;
-    plan->token_axis = work->choice.scores.path.axes - 1;
-    const et_json_node *first = work->choice.scores.shape->first;
-    double number;
-    plan->starts_with_null = first && et_json_number(work->shapes.tree, first, &number) && isnan(number);
-    if (choose_fields(work, plan, info, error) || (plan->server && add_server_paths(work, plan, info, error)))
-        return -1;
-    use_keys_as_ids(work, plan, info);
-    if (plan->server)
-        describe_responses(work, plan, info);
-    plan->unseen = et_json_unseen_fields(&work->shapes, wants, info);
-    settle_layout(plan, wants, info);
+    for (size_t slot = ET_LEAD + 1; slot < ET_SLOTS; slot++) {
+        const char *path = self->columns->request->paths[slot];
+        et_json_column *column;
+        if (!*path)
+            continue;
+        if (!(self->lead && et_json_search(self->columns, path, self->lead->axes, &column)) &&
+            !et_json_search(self->columns, path, UINT_MAX, &column)) {
+            et_fail(error, "%s=%s names nothing", self->columns->request->keys[slot], path);
+            return et_json_list_paths(self->columns, error);
+        }
+        bool is_sized = self->lead && column->parent && lists_bytes(column->parent, self->lead);
+        et_candidate *candidate = is_sized ? add_candidate(self, column->parent, ET_JSON_SIZES, path)
+                                           : add_candidate(self, column, ET_JSON_VALUES, path);
+        candidate->is_remote = false;
+    }
     return 0;
 }
 
-int et_json_make_plan(et_json_plan *plan, et_json_tree *sample, const et_keys *keys, unsigned wants,
-                      et_info *info, et_error *error)
+/* The plan */
+
+static int choose_lead(planner *self, et_offer *offer, et_error *error)
 {
-    planner *work = malloc(sizeof *work);
-    if (!work)
+    const et_request *request = self->columns->request;
+    for (size_t i = 0; i < self->rivals.count; i++) {
+        et_json_column *rival = self->rivals.at[i];
+        const char *name = self->rivals.pattern ? "logprob" : rival->name;
+        name = *request->paths[ET_LEAD] ? request->paths[ET_LEAD] : name;
+        add_candidate(self, rival, ET_JSON_VALUES, name)->is_sole = self->rivals.count == 1;
+    }
+    offer->structure = self->rivals.at[0]->axes > 1 ? ET_STRUCTURE_LISTS : ET_STRUCTURE_TABLE;
+    offer->pattern = self->rivals.pattern;
+    et_lead lead;
+    if (add_named_columns(self, error) ||
+        request->choose_lead(request->self, offer, (et_candidates){self->candidates, self->count}, &lead,
+                             error))
+        return -1;
+    self->lead = self->sources[lead.column].column;
+    self->leads_candidate = &self->candidates[lead.column];
+    self->count = self->rivals.count;
+    return 0;
+}
+
+static int index_of(const et_json_columns *columns, const et_json_column *column)
+{
+    return column ? (int)(column - columns->at) : ET_NO_COLUMN;
+}
+
+static bool is_blank(const et_json_column *column)
+{
+    ET_JSON_EACH_CHILD (child, column)
+        if (!is_blank(child))
+            return false;
+    return column->child || et_json_is_absent(et_json_first(column));
+}
+
+/* From now on only chosen columns are read, and those that a later record may yet fill. */
+static void stop_reading(const planner *self)
+{
+    ET_JSON_EACH_COLUMN (column, self->columns) {
+        const et_json_column *parent = column->parent;
+        column->is_watched = column != self->lead && et_json_leads_to(column, self->lead);
+        bool is_awaited =
+            parent && parent->is_watched && et_json_classify(self->columns, column) == ET_NAME_KNOWN;
+        column->is_read = column->is_new = (parent && parent->is_new) || (is_awaited && is_blank(column));
+    }
+}
+
+/* Columns are made for the facts, since the first responses may lack some. */
+static void plan_pattern(const planner *self, et_json_plan *plan)
+{
+    et_json_columns *columns = self->columns;
+    const et_pattern *pattern = plan->pattern = self->rivals.pattern;
+    plan->response = index_of(columns, self->rivals.response);
+    for (size_t fact = 0; fact < ET_FACTS; fact++) {
+        const char *path = pattern->facts[fact];
+        for (et_json_column *from = self->rivals.response; path && from;
+             from = *path == '^' ? from->parent : NULL) {
+            et_json_column *column = et_json_follow(from, path + (*path == '^'), columns);
+            et_json_mark_read(column);
+            if (column)
+                plan->facts[fact].columns[plan->facts[fact].count++] = index_of(columns, column);
+        }
+    }
+    if (!pattern->own_ids)
+        return;
+    et_json_column *ids = et_json_follow(self->rivals.response, pattern->own_ids, NULL);
+    plan->own_ids = index_of(columns, ids);
+    et_json_mark_read(ids);
+    et_json_column *lead = self->rivals.at[0];
+    et_json_mark_read(et_json_follow(lead, "*.logprob", columns));
+    if (!ids)
+        et_json_mark_read(et_json_follow(lead, "*.rank", columns));
+}
+
+static int make_plan(planner *self, et_json_plan *plan, et_offer *offer, et_error *error)
+{
+    const et_request *request = self->columns->request;
+    if (et_json_find_rivals(self->columns, &self->rivals, error) || choose_lead(self, offer, error) ||
+        add_named_columns(self, error))
+        return -1;
+    if (self->rivals.pattern)
+        add_pattern_columns(self);
+    add_keys(self);
+    ET_JSON_EACH_COLUMN (column, self->columns)
+        add_if_near(self, column);
+    et_choice choice;
+    if (request->choose_rest(request->self, offer, (et_candidates){self->candidates, self->count}, &choice,
+                             error))
+        return -1;
+
+    if (self->rivals.pattern)
+        et_json_offer_attribute(self->columns, et_json_member(self->rivals.response, "model"));
+    stop_reading(self);
+    for (size_t slot = 0; slot < ET_SLOTS; slot++) {
+        plan->slots[slot].chosen = choice.slots[slot];
+        if (choice.slots[slot].column == ET_NO_COLUMN)
+            continue;
+        const struct source *source = &self->sources[choice.slots[slot].column];
+        plan->slots[slot].chosen.column = index_of(self->columns, source->column);
+        plan->slots[slot].part = source->part;
+        et_json_mark_read(source->column);
+    }
+    plan->own_ids = ET_NO_COLUMN;
+    if (self->rivals.pattern)
+        plan_pattern(self, plan);
+    plan->passes_strays = !plan->pattern && strchr(request->paths[ET_LEAD], '*');
+    if (plan->passes_strays)
+        offer->counted_note = "members that * reaches have no scores, and were passed over.";
+    if (plan->pattern && plan->pattern->own_ids && plan->own_ids == ET_NO_COLUMN)
+        offer->counted_note =
+            "scores were taken to be the first of several candidates, as vLLM writes them; if "
+            "the keys were sorted since, score again with return_token_ids=true.";
+    return self->columns->lacks_memory ? et_fail_memory(error) : 0;
+}
+
+int et_json_make_plan(et_json_plan *plan, et_offer *offer, et_error *error)
+{
+    planner *self = calloc(1, sizeof *self);
+    if (!self)
         return et_fail_memory(error);
-    plan->keys = keys;
-    int status = et_json_learn_shapes(&work->shapes, sample, keys) ? make_plan(work, plan, wants, info, error)
-                                                                   : et_fail_memory(error);
-    free(work->shapes.at);
-    free(work);
+    self->columns = &plan->columns;
+    int status = make_plan(self, plan, offer, error);
+    free(self);
     return status;
+}
+
+int et_json_offer_new_columns(const et_json_plan *plan, et_json_columns *columns, et_json_slot *slots,
+                              et_error *error)
+{
+    const et_request *request = columns->request;
+    const et_json_column *lead = &columns->at[slots[ET_LEAD].chosen.column];
+    ET_JSON_EACH_COLUMN (column, columns) {
+        const et_json_column *owner = member_of(column)->parent;
+        if (!column->is_new || !column->is_read || !owner || !owner->is_watched || !holds_scalars(column))
+            continue;
+        et_candidate candidate = describe(column, lead, column->name);
+        candidate.is_remote |= plan->pattern != NULL;
+        int slot = request->add_column(request->self, &candidate, error);
+        if (slot > ET_LEAD && slots[slot].chosen.column != ET_NO_COLUMN) {
+            et_fail(error, "both '%s' and '%s' could hold one field",
+                    columns->at[slots[slot].chosen.column].name, column->name);
+            slot = et_remedy(error, "give it one name in every record");
+        }
+        if (slot < 0)
+            return et_json_blame(columns, et_json_first(column));
+        if (slot != ET_LEAD)
+            slots[slot].chosen = (et_slot){index_of(columns, column), ET_PER_CELL | ET_PER_CELL_AND_ONE,
+                                           ET_USE_AS_WHOLE, .is_optional = true};
+    }
+    return 0;
 }

@@ -1,51 +1,37 @@
-/* How to read a file: the path to each field, chosen once from the shape of its first records. */
+/* Offering a file's columns to the request, and keeping what it chose. */
 #ifndef ET_FORMATS_JSON_PLAN_H
 #define ET_FORMATS_JSON_PLAN_H
 
-#include "formats/json/bridge.h"
-#include "formats/json/shape.h"
+#include "formats/json/lead.h"
 
-/* A slot is an et_field or one of these. The scores are in ET_JSON_VALUE whatever their sign. */
-enum {
-    ET_JSON_VALUE = ET_FIELD_NLL,
-    ET_JSON_PROMPT_TOKENS = ET_FIELDS,
-    ET_JSON_COMPLETION_TOKENS,
-    ET_JSON_CHOICE_INDEX,
-    ET_JSON_FINISH_REASON,
-    ET_JSON_SLOTS
-};
+/* What a slot takes of a column. */
+typedef enum et_json_part { ET_JSON_VALUES, ET_JSON_KEYS, ET_JSON_SIZES } et_json_part;
 
-typedef struct et_json_server et_json_server;
+/* Columns are given by their indices, which hold for every thread's copy of them. */
+typedef struct et_json_slot {
+    et_slot chosen;
+    et_json_part part;
+} et_json_slot;
 
 typedef struct et_json_plan {
-    et_json_path paths[ET_JSON_SLOTS]; /* of the fields that are to be read */
-    int slots[ET_JSON_SLOTS];          /* those that have a path */
-    int slot_count;
-    unsigned token_axis;
-    unsigned unseen; /* see json/late.h */
-    const et_keys *keys;
-    const et_json_server *server; /* NULL unless the records are a server's responses */
+    et_json_columns columns; /* the model for each thread's */
+    et_json_slot slots[ET_SLOTS];
+    bool passes_strays; /* a member that * reaches, and that has no scores, is no document */
 
-    unsigned key_axis;   /* if not 0, the axis over an object whose keys are the documents' ids */
-    bool lists_are_docs; /* else the runs carry no ET_BEGINS_LIST */
-    bool has_fingerprints;
-    bool mask_is_labels;   /* the loss mask holds token ids, and -100 where it hides */
-    bool starts_with_null; /* the file's first list does */
-    bool skips_failures;   /* a failed request is counted in et_batch.noted, and does not stop the run */
+    const et_pattern *pattern; /* may be NULL */
+    int response;
+    int own_ids; /* or ET_NO_COLUMN */
+    struct {
+        int columns[ET_JSON_MOST_STEPS]; /* the innermost first */
+        int count;
+    } facts[ET_FACTS];
 } et_json_plan;
 
-static inline bool et_json_reads(const et_json_plan *plan, int slot)
-{
-    return plan->paths[slot].length;
-}
+/* Completes a plan whose columns hold the survey, and the offer. */
+int et_json_make_plan(et_json_plan *plan, et_offer *offer, et_error *error);
 
-static inline bool et_json_is_per_token(const et_json_plan *plan, int slot)
-{
-    return plan->paths[slot].axes > plan->token_axis;
-}
-
-/* Fills a zeroed plan, and info. */
-int et_json_make_plan(et_json_plan *plan, et_json_tree *sample, const et_keys *keys, unsigned wants,
-                      et_info *info, et_error *error);
+/* Offers the columns that a piece has and the survey lacked, and adds those that are wanted to slots. */
+int et_json_offer_new_columns(const et_json_plan *plan, et_json_columns *columns, et_json_slot *slots,
+                              et_error *error);
 
 #endif

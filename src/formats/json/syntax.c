@@ -1,109 +1,63 @@
 #include "formats/json/syntax.h"
 
-#include "base/kernels.h"
-#include "base/text.h"
+#include "base/span.h"
+
+#include <ctype.h>
 
 enum { EXCERPT = 24 };
 
-static const char *const rewrite = "the file is damaged or was edited; write it again";
+static const char write_again[] = "the file is damaged or was edited; write it again";
 
-bool et_json_pad(et_bytes *text)
+static const char *end_of(const et_json_columns *columns)
 {
-    if (!et_reserve(text, text->count + ET_JSON_PADDING))
-        return false;
-    memset(text->at + text->count, 0, ET_JSON_PADDING);
-    return true;
+    return columns->text.at + columns->text.length;
 }
 
-ET_VECTORISED uint64_t et_json_count_byte(const char *text, const char *end, char byte)
+static int excerpt_length(const char *at)
 {
-    uint64_t count = 0;
-    while (text < end) {
-        /* Counting in a byte keeps the vector lanes narrow. */
-        size_t size = ET_MIN((size_t)(end - text), 192);
-        uint8_t found = 0;
-        for (size_t i = 0; i < size; i++)
-            found += text[i] == byte;
-        count += found;
-        text += size;
-    }
-    return count;
+    return (int)ET_MIN(strcspn(at, "\r\n"), EXCERPT);
 }
 
-bool et_json_is_seam(const et_json_grammar *grammar, const char *token)
+static int fail_truncated(et_json_columns *columns, et_error *error)
 {
-    if (grammar->depth)
-        return false;
-    size_t length = !memcmp(token, ET_JSON_MARK, 3) ? 3 : *token == '\x1a'; /* DOS's end of file */
-    char next = token[length];
-    return length && (!next || next == '{' || next == '[' || et_json_is_space(next));
+    columns->fault = end_of(columns);
+    while (columns->fault > columns->text.at && et_json_is_space(columns->fault[-1]))
+        columns->fault--;
+    et_fail(error, "the JSON is truncated: it ends in the middle of a value");
+    return et_remedy(error, "its writer was stopped or the copy is incomplete; write the file again");
 }
 
+/* 0 if JSON has no such escape. */
 static size_t escape_length(const char *at)
 {
     if (at[1] != 'u')
         return at[1] && strchr("\"\\/bfnrt", at[1]) ? 2 : 0;
     for (int i = 2; i < 6; i++)
-        if ((unsigned)(at[i] - '0') > 9 && (unsigned)((at[i] | ' ') - 'a') > 5)
+        if (!isxdigit((unsigned char)at[i]))
             return 0;
     return 6;
 }
 
-size_t et_json_character_length(const char *at)
-{
-    if (*at == '\\')
-        return escape_length(at);
-    return (unsigned char)*at < ' ' ? 0 : et_utf8_length(at);
-}
-
-/* The first byte that no string can hold, or that is not UTF-8; else end. */
+/* The first byte that is not UTF-8 or that no string may hold; else end. */
 static const char *find_bad_character(const char *at, const char *end)
 {
-    for (bool is_inside = false; at < end;) {
-        size_t length = is_inside ? et_json_character_length(at) : et_utf8_length(at);
-        if (!length)
+    for (bool is_in_string = false; at < end;) {
+        size_t length = is_in_string && *at == '\\' ? escape_length(at) : et_utf8_length(at);
+        if (!length || (is_in_string && (unsigned char)*at < ' '))
             return at;
-        is_inside ^= *at == '"';
+        is_in_string ^= *at == '"';
         at += length;
     }
     return end;
 }
 
-static const char *find_bad_escape(const char *at, const char *end)
-{
-    while (at < end && (at = memchr(at, '\\', (size_t)(end - at)))) {
-        size_t length = escape_length(at);
-        if (!length)
-            return at;
-        at += length;
-    }
-    return NULL;
-}
-
-int et_json_check_strings(et_json_indexed indexed, const char *text, const char *end, const char **fault,
-                          et_error *error)
-{
-    if (indexed == ET_JSON_NO_MEMORY) {
-        *fault = text;
-        return et_fail_memory(error);
-    }
-    *fault = indexed == ET_JSON_INDEXED ? find_bad_escape(text, end) : find_bad_character(text, end);
-    return *fault ? et_json_fail_character(*fault, end, error) : 0;
-}
-
-static int excerpt_length(const char *at, const char *end)
-{
-    int length = 0;
-    while (length < EXCERPT && at + length < end && at[length] != '\n' && at[length] != '\r')
-        length++;
-    return length;
-}
-
-int et_json_fail_character(const char *at, const char *end, et_error *error)
+static int fail_character(et_json_columns *columns, const char *at, et_error *error)
 {
     /* A whole string would have at least its closing quote and a bracket still to come. */
-    if (end - at < 3 || (*at == '\\' && end - at < 6))
-        return et_json_fail_cut(error);
+    ptrdiff_t left = end_of(columns) - at;
+    if (left < 3 || (*at == '\\' && at[1] == 'u' && left < 6))
+        return fail_truncated(columns, error);
+    columns->fault = at;
     if (*at == '\n' || *at == '\r') {
         et_fail(error, "the line ends inside a JSON string");
         return et_remedy(error, "the line was truncated or a quote is missing; write the file again");
@@ -113,65 +67,88 @@ int et_json_fail_character(const char *at, const char *end, et_error *error)
         return et_remedy(error, "save the file as UTF-8");
     }
     if (*at == '\\')
-        et_fail(error, "not valid JSON: an unknown escape at '%.*s'", excerpt_length(at, end), at);
+        et_fail(error, "not valid JSON: an unknown escape at '%.*s'", excerpt_length(at), at);
     else
         et_fail(error, "not valid JSON: control character 0x%02x in a string", (unsigned char)*at);
-    return et_remedy(error, "%s", rewrite);
+    return et_remedy(error, "%s", write_again);
 }
 
-static int fail_expected(const char *what, const char *at, const char *end, et_error *error)
+static const char *remedy_at(const char *at)
 {
-    if (!*at) {
+    et_span word = {at, strspn(at, "NoneTruFals")};
+    if (*at == '\'' || *at == '(' ||
+        (isupper((unsigned char)*at) && et_span_is_one_of(word, "none true false")))
+        return "this is how Python prints a value; write it with json.dumps instead";
+    if (*at == '`')
+        return "remove the lines of the markdown fence";
+    if (*at == '/' || *at == '#')
+        return "remove the comment, which JSON does not allow";
+    if (*at == ']' || *at == '}')
+        return "remove any trailing comma before it, or write the file again";
+    if (*at == '[' || *at == '{')
+        return "the record before this was truncated; write the file again";
+    return write_again;
+}
+
+static int fail_expected(et_json_columns *columns, const char *expected, const char *at, et_error *error)
+{
+    const char *after_word = at + strcspn(at, " \t\r\n,:[]{}\"");
+    if (after_word < end_of(columns) && !*after_word) {
         et_fail(error, "not valid JSON: the file holds NUL bytes, as when its writer died");
         return et_remedy(error, "write it again");
     }
-    et_fail(error, "not valid JSON: expected %s at '%.*s'", what, excerpt_length(at, end), at);
-    if (*at == '\'' || *at == '(' || !memcmp(at, "None", 4) || !memcmp(at, "True", 4) ||
-        !memcmp(at, "False", 5))
-        return et_remedy(error, "this is how Python prints a value; write it with json.dumps instead");
-    if (*at == '`')
-        return et_remedy(error, "remove the lines of the markdown fence");
-    if (*at == '/' || *at == '#')
-        return et_remedy(error, "remove the comment, which JSON does not allow");
-    if (*at == ']' || *at == '}')
-        return et_remedy(error, "remove any trailing comma before it, or write the file again");
-    return et_remedy(error, "%s", rewrite);
+    et_fail(error, "not valid JSON: expected %s at '%.*s'", expected, excerpt_length(at), at);
+    return et_remedy(error, "%s", remedy_at(at));
 }
 
-int et_json_fail_token(const et_json_grammar *grammar, const char *token, const char *end, et_error *error)
+int et_json_fail_syntax(et_json_columns *columns, et_json_fault fault, et_error *error)
 {
-    bool opens = *token == '[' || *token == '{';
-    switch (grammar->expected) {
-    case ET_JSON_WANT_RECORD:
-        return fail_expected("an object or a list", token, end, error);
-    case ET_JSON_WANT_FIRST_VALUE:
-    case ET_JSON_WANT_VALUE:
+    const char *at = fault.at, *end = end_of(columns);
+    if (fault.kind == ET_JSON_BAD_CHARACTER)
+        return fail_character(columns, find_bad_character(columns->text.at, end), error);
+    bool is_cut_word = fault.kind == ET_JSON_BAD_VALUE && at + strcspn(at, " \t\r\n,:[]{}") == end;
+    if (at >= end || is_cut_word)
+        return fail_truncated(columns, error);
+    columns->fault = at;
+    switch (fault.kind) {
+    case ET_JSON_TOO_DEEP:
         et_fail(error, "the JSON is nested deeper than the limit of %d levels", ET_JSON_MOST_DEPTH);
         return et_remedy(error, "write one list of scores a line");
-    case ET_JSON_WANT_COLON:
-        fail_expected("':'", token, end, error);
-        break;
-    case ET_JSON_WANT_COMMA:
-        fail_expected(grammar->is_object[grammar->depth] ? "',' or '}'" : "',' or ']'", token, end, error);
-        break;
+    case ET_JSON_REPEATED_KEY:
+        et_fail(error, "an object has the key '%s' twice", fault.key);
+        return et_remedy(error, "keep the one that is meant");
+    case ET_JSON_BAD_RECORD:
+        return fail_expected(columns, "an object or a list", at, error);
+    case ET_JSON_BAD_LIST:
+        return fail_expected(columns, "',' or ']'", at, error);
+    case ET_JSON_BAD_OBJECT:
+        return fail_expected(columns, "':', ',', '}' or a key in double quotes", at, error);
     default:
-        fail_expected("a key in double quotes", token, end, error);
+        return fail_expected(columns, "a value", at, error);
     }
-    return opens ? et_remedy(error, "the record before this was truncated; write the file again") : -1;
 }
 
-int et_json_fail_word(const char *word, const char *end, et_error *error)
+int et_json_check_escapes(et_json_columns *columns, et_error *error)
 {
-    const char *after = word;
-    while (after < end && *after && !et_json_ends_word(*after))
-        after++;
-    if (after == end)
-        return et_json_fail_cut(error);
-    return fail_expected("a value", *after ? word : after, end, error);
+    const char *at = columns->text.at, *end = end_of(columns);
+    while (at < end && (at = memchr(at, '\\', (size_t)(end - at)))) {
+        size_t length = escape_length(at);
+        if (!length)
+            return fail_character(columns, at, error);
+        at += length;
+    }
+    return 0;
 }
 
-int et_json_fail_cut(et_error *error)
+bool et_json_blank_seams(et_bytes *text)
 {
-    et_fail(error, "the JSON is truncated: it ends in the middle of a value");
-    return et_remedy(error, "its writer was stopped or the copy is incomplete; write the file again");
+    bool has_seams = false;
+    for (char *at = text->at; at < text->at + text->count; at++) {
+        if (at > text->at && at[-1] != '\n')
+            continue;
+        size_t length = memcmp(at, ET_JSON_BYTE_ORDER_MARK, 3) == 0 ? 3 : *at == '\x1a';
+        memset(at, ' ', length);
+        has_seams |= length > 0;
+    }
+    return has_seams;
 }

@@ -15,7 +15,7 @@ typedef struct et_conversion {
     const et_dump *dump;
     const et_scan *scan;
     bool has_context, has_token, has_token_text, has_bytes, has_group;
-    et_attribute attributes[12]; /* what the file is to remember; see scores/remembered.h */
+    et_attribute attributes[16]; /* what the file is to remember; see scores/remembered.h */
     size_t attribute_count;
     bool has_metadata; /* the attributes tell something that the scores do not */
 } et_conversion;

@@ -1,0 +1,97 @@
+#include "formats/json/items.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+#define TOKEN_ID "token_id:"
+
+bool et_json_is_token_id(et_json_value value)
+{
+    return et_json_kind_of(value) == ET_JSON_STRING && et_span_starts_with(value, "\"" TOKEN_ID);
+}
+
+/* Larger ids may differ in digits that a double drops. */
+static bool is_exact_whole(double number)
+{
+    return fabs(number) < 0x1p53 && number == (double)(int64_t)number;
+}
+
+/* Whether a number says all that the value does. Among names, "7.0" is not 7. */
+static bool stands_for(double number, et_json_value value, et_use use)
+{
+    et_json_kind kind = et_json_kind_of(value);
+    if (use == ET_USE_AS_ID || use == ET_USE_AS_IT_IS)
+        return kind <= ET_JSON_NULL || (kind == ET_JSON_NUMBER && (isnan(number) || is_exact_whole(number)));
+    return kind != ET_JSON_STRING || !isnan(number);
+}
+
+static bool make_texts(et_json_columns *columns, et_json_cells cells, et_json_room *room)
+{
+    if (!et_reserve(&room->texts, cells.count))
+        return false;
+    for (size_t i = 0; i < cells.count; i++) {
+        et_json_value value = cells.values[i];
+        et_span *text = &room->texts.at[i];
+        *text = et_json_is_absent(value) ? (et_span){0} : et_json_text(columns, value);
+        if (et_json_is_token_id(value))
+            *text = (et_span){text->at + strlen(TOKEN_ID), text->length - strlen(TOKEN_ID)};
+        double number;
+        if (et_json_kind_of(value) != ET_JSON_NUMBER || !et_json_read_number(value, &number))
+            continue;
+        /* A number has one spelling, whatever values stand beside it. */
+        char *digits = is_exact_whole(number) ? et_arena_take(&columns->texts, ET_DIGITS_SIZE, 1) : NULL;
+        columns->lacks_memory |= is_exact_whole(number) && !digits;
+        if (digits || isnan(number))
+            *text = (et_span){digits, digits ? et_shortest_digits(digits, number) : 0};
+    }
+    return !columns->lacks_memory;
+}
+
+/* Returns whether the numbers stand for all the values. */
+static bool make_numbers(et_json_cells cells, et_use use, double *numbers)
+{
+    bool are_names = use == ET_USE_AS_ID || use == ET_USE_AS_IT_IS;
+    if (are_names && cells.count && et_json_kind_of(cells.values[0]) == ET_JSON_STRING)
+        return false;
+    if (cells.numbers)
+        memcpy(numbers, cells.numbers, cells.count * sizeof *numbers);
+    else
+        et_json_read_numbers(cells.values, cells.count, numbers);
+    for (size_t i = 0; i < cells.count; i++) {
+        if (!are_names && !isnan(numbers[i]))
+            continue;
+        if (!stands_for(numbers[i], cells.values[i], use))
+            return false;
+        if (et_json_kind_of(cells.values[i]) == ET_JSON_BOOLEAN)
+            numbers[i] = cells.values[i].at[0] == 't';
+    }
+    return true;
+}
+
+bool et_json_make_items(et_json_columns *columns, et_json_cells cells, et_use use, et_json_room *room,
+                        et_items *items)
+{
+    if (!et_reserve(&room->numbers, cells.count + 1))
+        return false;
+    if (make_numbers(cells, use, room->numbers.at)) {
+        *items = (et_items){room->numbers.at, ET_FLOAT64, .extent = items->extent};
+        return true;
+    }
+    bool has_memory = make_texts(columns, cells, room);
+    *items = (et_items){room->texts.at, ET_STRING, .extent = items->extent};
+    return has_memory;
+}
+
+bool et_json_make_sizes(et_json_cells cells, et_json_room *room, et_items *items)
+{
+    if (!et_reserve(&room->numbers, cells.count + 1))
+        return false;
+    for (size_t i = 0; i < cells.count; i++) {
+        room->numbers.at[i] = (double)cells.values[i].length;
+        if (et_json_kind_of(cells.values[i]) != ET_JSON_LIST)
+            et_json_read_number(cells.values[i], &room->numbers.at[i]);
+    }
+    *items = (et_items){room->numbers.at, ET_FLOAT64, .extent = items->extent};
+    return true;
+}
