@@ -19,6 +19,7 @@ const char *et_term_name(et_term term)
 const char *et_standing_name(et_standing standing)
 {
     static const char *const names[] = {[ET_MEASURED] = "measured",
+                                        [ET_SAMPLED] = "sampled",
                                         [ET_ESTIMATED] = "estimated",
                                         [ET_UNIDENTIFIED] = "unidentified",
                                         [ET_UNTESTED] = "untested"};

@@ -8,7 +8,7 @@
 /* Of an even share of the windows. Chance leaves a phase of a small sample well short of that. */
 #define LEAST_PHASE_SHARE 0.2
 
-static double nearest_mean(const double *strata, size_t count, size_t own)
+double et_stratum_mean(const double *strata, size_t count, size_t own)
 {
     for (size_t distance = 0; distance < count; distance++) {
         /* A stratum below the first wraps round, and is passed over like one past the last. */
@@ -30,7 +30,7 @@ double et_stratified_total(const double *strata, size_t count)
     for (size_t i = 0; i < count; i++) {
         double tokens = strata[i * ET_STRATUM_SUMS + ET_STRATUM_TOKENS];
         if (tokens > 0)
-            total += tokens * nearest_mean(strata, count, i);
+            total += tokens * et_stratum_mean(strata, count, i);
     }
     return total;
 }

@@ -23,8 +23,11 @@ static inline size_t et_doubling_of(int64_t number)
     return number > 1 ? (size_t)(64 - __builtin_clzll((uint64_t)number - 1)) : 0;
 }
 
-/* The measure's total over all the tokens of count strata. One that the sample missed takes the mean of the
- * nearest that it reached. NaN if there are tokens and it reached none. */
+/* The sample's mean in one of count strata. One that it missed takes the mean of the nearest that it reached.
+ * NaN if it reached none. */
+double et_stratum_mean(const double *strata, size_t count, size_t own);
+
+/* The measure's total over all the strata's tokens. */
 double et_stratified_total(const double *strata, size_t count);
 
 /* Whether the sample reaches enough groups, and every stratum that holds 1% of all_tokens. */

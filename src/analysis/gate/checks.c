@@ -89,10 +89,10 @@ static void check_bins(et_finished_check *check, const et_change *change)
 static bool is_measured(et_finished_check *check, const et_split *split, et_term term)
 {
     et_standing standing = split->terms.standings[term];
-    if (standing != ET_MEASURED)
+    if (standing > ET_SAMPLED)
         ADD_DETAIL(check, "%s is %s, and only a measured term can decide", et_term_name(term),
                    et_standing_name(standing));
-    return standing == ET_MEASURED;
+    return standing <= ET_SAMPLED;
 }
 
 static void check_long_range(et_finished_check *check, const et_split *split)

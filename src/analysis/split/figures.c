@@ -18,6 +18,7 @@ typedef struct estimator {
     const et_splitting *splitting;
     const double *whole; /* the sums of all the groups */
     size_t first;        /* the horizon's columns */
+    et_filling filling;
     et_term_set fitted, unidentified;
     et_fit fit;
 } estimator;
@@ -49,8 +50,10 @@ static void find_terms(void *user, const double *sums, double *values)
     if (self->fitted)
         et_fit_solve(&self->fit, &splitting->design, sums + splitting->first_fit,
                      self->whole + splitting->first_fit);
+    memcpy(values, sums + self->first, ET_TERMS * sizeof *values);
+    et_fill_terms(&splitting->gaps, &self->filling, sums, total * tokens, values);
     for (et_term term = 0; term < ET_TERMS; term++) {
-        values[term] = sums[self->first + term] / tokens;
+        values[term] /= tokens;
         if (self->fitted & ET_TERM_BIT(term)) {
             double weights[ET_MOST_COEFFICIENTS];
             part_weights(self, ET_TERM_BIT(term), weights);
@@ -95,6 +98,27 @@ static double stand_in_bias(const double *sums, size_t place, double tokens)
     return (sums[ET_SHORTFALLS + place - 1] + sums[ET_BEYOND + context] / 2) / tokens * slope[0] / slope[1];
 }
 
+/* A horizon's sums, with the shortfalls and slopes that gaps have spoiled taken from what filled them. */
+static void mend_stand_ins(const estimator *self, double sums[ET_HORIZON_SUMS])
+{
+    const et_gap_layout *gaps = &self->splitting->gaps;
+    memcpy(sums, self->whole + self->first, ET_HORIZON_SUMS * sizeof *sums);
+    if (self->first != et_horizon_column(0) || !gaps->horizon)
+        return;
+    for (size_t place = 1; place < ET_TERMS; place++) {
+        size_t model = place > 1, context = place == ET_TERMS - 1;
+        if (isnan(sums[ET_SHORTFALLS + place - 1]) && self->filling.legs[model] != ET_UNIDENTIFIED)
+            sums[ET_SHORTFALLS + place - 1] =
+                sums[ET_BEYOND + context] * et_mean_shortfall(gaps, self->whole, model);
+    }
+    for (size_t side = 0; side < 2; side++)
+        if (self->filling.legs[side] == ET_SAMPLED && !sums[ET_SLOPES + 2 * side + 1]) {
+            et_slope_sums slope = et_sampled_slope(gaps, self->whole, side);
+            sums[ET_SLOPES + 2 * side] = slope.fall;
+            sums[ET_SLOPES + 2 * side + 1] = slope.run;
+        }
+}
+
 static void widen(et_estimate *estimate, double bias)
 {
     estimate->low -= bias > 0 ? bias : 0;
@@ -120,7 +144,7 @@ static bool find_standings(estimator *self, et_estimate estimates[STATISTICS])
 {
     self->unidentified = self->fitted ? undetermined_terms(self) : 0;
     for (et_term term = 0; term < ET_TERMS && !self->fitted; term++)
-        if (isnan(self->whole[self->first + term]))
+        if (self->filling.terms[term] == ET_UNIDENTIFIED)
             self->unidentified |= ET_TERM_BIT(term);
     et_term_set before = self->unidentified;
     if (!jackknife(self, estimates))
@@ -137,13 +161,13 @@ static et_standing standing_of(const estimator *self, et_term term)
 {
     if (self->unidentified & ET_TERM_BIT(term))
         return ET_UNIDENTIFIED;
-    return self->fitted & ET_TERM_BIT(term) ? ET_ESTIMATED : ET_MEASURED;
+    return self->fitted & ET_TERM_BIT(term) ? ET_ESTIMATED : self->filling.terms[term];
 }
 
 static et_terms make_terms(const estimator *self, int64_t horizon, const et_estimate estimates[STATISTICS])
 {
-    const double *sums = self->whole + self->first;
-    double tokens = self->whole[ET_SHARED];
+    double sums[ET_HORIZON_SUMS], tokens = self->whole[ET_SHARED];
+    mend_stand_ins(self, sums);
     et_terms terms = {.horizon = horizon,
                       .total = estimates[TOTAL],
                       .unidentified = self->unidentified ? estimates[REMAINDER] : ET_NO_ESTIMATE};
@@ -161,24 +185,44 @@ static et_terms make_terms(const estimator *self, int64_t horizon, const et_esti
     return terms;
 }
 
+/* Turns to the plan's horizon with that index. Only the split's own has its gaps filled, or else fitted. */
+static void choose_horizon(estimator *self, size_t index)
+{
+    const et_splitting *splitting = self->splitting;
+    self->first = et_horizon_column(index);
+    self->filling = index ? et_plan_filling(&(et_gap_layout){0}, &splitting->split.base.groups,
+                                            self->whole + self->first, self->whole[ET_SHARED])
+                          : et_filling_of(splitting);
+    self->fitted = 0;
+    for (et_term term = 0; term < ET_TERMS && !index; term++)
+        if (self->filling.terms[term] == ET_UNIDENTIFIED)
+            self->fitted |= splitting->plan.fitted & ET_TERM_BIT(term);
+}
+
+static void describe_stand_ins(const estimator *self, et_split *split)
+{
+    double sums[ET_HORIZON_SUMS];
+    mend_stand_ins(self, sums);
+    for (size_t place = 1; place < ET_TERMS; place++)
+        split->has_stand_in |= stand_in_bias(sums, place, 1) != 0;
+    split->stand_in_bias = stand_in_bias(sums, ET_LONG_RANGE, split->tokens);
+}
+
 static bool conclude_terms(estimator *self, et_split *split)
 {
     const et_split_plan *plan = &self->splitting->plan;
     for (size_t i = 0; i < plan->horizon_count; i++) {
         et_estimate estimates[STATISTICS];
-        self->first = et_horizon_column(i);
-        self->fitted = i ? 0 : plan->fitted;
+        choose_horizon(self, i);
         if (!find_standings(self, estimates))
             return false;
-        if (i == 0)
+        if (i == 0) {
             split->terms = make_terms(self, plan->horizons[i], estimates);
-        else if (!self->unidentified)
+            describe_stand_ins(self, split);
+        } else if (!self->unidentified) {
             split->others[split->other_count++] = make_terms(self, plan->horizons[i], estimates);
+        }
     }
-    const double *sums = self->whole + et_horizon_column(0);
-    for (size_t place = 1; place < ET_TERMS; place++)
-        split->has_stand_in |= stand_in_bias(sums, place, 1) != 0;
-    split->stand_in_bias = stand_in_bias(sums, ET_LONG_RANGE, split->tokens);
     return true;
 }
 

@@ -12,6 +12,7 @@ typedef struct et_role {
     double distances[2]; /* to the baseline and the candidate; infinite where unknown */
     unsigned model;      /* which it is, or 0 if nothing tells */
     unsigned supplies;   /* whose losses may be taken from it: its model's, unless its prefixes are unsound */
+    bool is_sample;      /* its windows are spread as common/sample.h asks */
 } et_role;
 
 static inline bool et_are_one_model(const et_role *roles)

@@ -79,6 +79,35 @@ static et_term_set missing_terms(const et_splitting *self, size_t index)
     return missing;
 }
 
+/* Whether any run may have scores that the baseline's and the candidate's own selections leave over. */
+static bool has_spare_scores(const et_accumulator *base)
+{
+    for (size_t i = 0; i < base->run_count; i++)
+        if (base->runs[i].facts.scores > (i < 2 ? base->runs[i].facts.selected : 0))
+            return true;
+    return false;
+}
+
+static et_standing weakest(const et_standing standings[ET_TERMS])
+{
+    et_standing found = ET_MEASURED;
+    for (et_term term = 0; term < ET_TERMS; term++)
+        found = ET_MAX(found, standings[term]);
+    return found;
+}
+
+/* Returns whether that changes which runs are samples. */
+static bool find_samples(et_splitting *self)
+{
+    bool has_changed = false;
+    for (size_t run = 2; self->plan.reads_samples && run < self->split.base.run_count; run++) {
+        bool is_sample = et_is_spread(&self->gaps, &self->split.base.groups, run);
+        has_changed |= is_sample != self->split.roles[run].is_sample;
+        self->split.roles[run].is_sample = is_sample;
+    }
+    return has_changed;
+}
+
 /* The plan without the horizons that could not be measured, and with a fit for the terms that could not. */
 static et_split_plan narrower_plan(const et_splitting *self)
 {
@@ -92,18 +121,29 @@ static et_split_plan narrower_plan(const et_splitting *self)
     for (size_t i = 1; i < old->horizon_count; i++)
         if (!missing_terms(self, i))
             plan.horizons[plan.horizon_count++] = old->horizons[i];
-    if (ET_MAX(a, b) > 2 * horizon && (plan.fitted = missing_terms(self, 0))) {
+    et_standing standing = weakest(et_filling_of(self).terms);
+    plan.has_gaps = missing_terms(self, 0) && has_spare_scores(&self->split.base);
+    plan.reads_samples = plan.has_gaps && standing != ET_MEASURED && self->split.base.run_count > 2;
+    if (ET_MAX(a, b) > 2 * horizon && standing == ET_UNIDENTIFIED) {
+        plan.fitted = missing_terms(self, 0);
         plan.largest[0] = ET_MAX(a, horizon);
         plan.largest[1] = ET_MAX(b, horizon);
     }
     return plan;
 }
 
-/* Horizons that proved unmeasurable do no harm to the sums of the others. */
+static bool can_fill_gaps(const et_split_plan *used, const et_split_plan *wanted)
+{
+    return used->has_gaps >= wanted->has_gaps && used->reads_samples >= wanted->reads_samples;
+}
+
+/* Sums that prove needless do no harm to the others. */
 static bool serves_as(const et_split_plan *used, const et_split_plan *wanted)
 {
-    return used->fitted == wanted->fitted && used->is_untested == wanted->is_untested &&
-           used->largest[0] == wanted->largest[0] && used->largest[1] == wanted->largest[1];
+    bool has_fit = used->fitted == wanted->fitted && used->largest[0] == wanted->largest[0] &&
+                   used->largest[1] == wanted->largest[1];
+    return (has_fit || !wanted->fitted) && used->is_untested == wanted->is_untested &&
+           can_fill_gaps(used, wanted);
 }
 
 static int plan(void *user, et_error *error)
@@ -116,7 +156,8 @@ static int plan(void *user, et_error *error)
     return et_lay_out_sums(self) ? 0 : et_fail_memory(error);
 }
 
-/* A first trial finds the horizon and the roles, and a second what they can measure. */
+/* A first trial finds the horizon and the roles, a second what they can measure, and further ones how any
+ * gaps can be filled. */
 static et_next_step finish(void *user, et_error *error)
 {
     et_splitting *self = user;
@@ -131,11 +172,14 @@ static et_next_step finish(void *user, et_error *error)
         self->plan = fresh;
         return ET_PLAN_AGAIN;
     }
+    if (find_samples(self))
+        return ET_PLAN_AGAIN;
     et_split_plan narrower = narrower_plan(self);
+    bool is_settled = can_fill_gaps(&self->plan, &narrower);
     if (base->is_whole && serves_as(&self->plan, &narrower))
         return et_find_split_figures(self) ? ET_GO_ON : et_fail_memory(error);
     self->plan = narrower;
-    return base->is_whole ? ET_PLAN_AGAIN : ET_GO_ON;
+    return base->is_whole || !is_settled ? ET_PLAN_AGAIN : ET_GO_ON;
 }
 
 static void release_cache(void *cache)

@@ -37,10 +37,24 @@ bool et_lay_out_sums(et_splitting *self)
         if (is_fitted(self, term) && !add_part(&self->design, &self->plan, term))
             return false;
     }
-    self->first_fit = et_horizon_column(self->plan.horizon_count);
+    const et_split_plan *plan = &self->plan;
+    self->gaps = (et_gap_layout){.end = et_horizon_column(plan->horizon_count)};
+    if (plan->has_gaps)
+        self->gaps = et_lay_out_gaps(self->gaps.end, plan->horizons[0], self->split.base.run_count,
+                                     plan->reads_samples);
+    self->first_fit = self->gaps.end;
     self->first_distance = self->first_fit + et_design_width(&self->design);
     self->first_bin = et_distance_column(self, self->split.base.run_count, 0);
     return true;
+}
+
+et_filling et_filling_of(const et_splitting *self)
+{
+    const et_groups *groups = &self->split.base.groups;
+    double terms[ET_TERMS];
+    for (et_term term = 0; term < ET_TERMS; term++)
+        terms[term] = et_total(groups, et_horizon_column(0) + term);
+    return et_plan_filling(&self->gaps, groups, terms, et_total(groups, ET_SHARED));
 }
 
 /* A missing loss settles the sum at once. */
@@ -157,6 +171,8 @@ static bool add_horizons(const et_splitting *self, et_work *work, const et_looku
         if (!et_make_chain(work->arena, lookup, self->plan.horizons[i], &chain))
             return false;
         if (i == 0 && self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit))
+            return false;
+        if (i == 0 && self->plan.has_gaps && !et_add_gap_sums(&self->gaps, work->arena, lookup, &chain, sums))
             return false;
         add_terms(&chain, self->plan.horizons[i], sums + et_horizon_column(i));
         et_arena_rewind(work->arena, before);

@@ -3,6 +3,7 @@
 #define ET_ANALYSIS_SPLIT_SUMS_H
 
 #include "analysis/common/models.h"
+#include "analysis/split/filling.h"
 #include "analysis/split/split.h"
 #include "stats/regression.h"
 
@@ -18,10 +19,11 @@ typedef struct et_split_plan {
     et_term_set fitted;                 /* the terms that are estimated */
     int64_t largest[2];                 /* contexts of the baseline and the candidate, when there is a fit */
     bool is_untested;
+    bool has_gaps, reads_samples; /* some token lacks a loss at the split's own horizon; many do */
 } et_split_plan;
 
-/* The columns start with these. Then come each horizon's, the fit's, the distances and each bin's. Where
- * there are two of a kind, they are the baseline's and the candidate's. */
+/* The columns start with these. Then come each horizon's, the gaps', the fit's, the distances and each bin's.
+ * Where there are two of a kind, they are the baseline's and the candidate's. */
 enum {
     ET_SHARED,
     ET_SHARED_LOSS,
@@ -45,6 +47,7 @@ typedef struct et_splitting {
     et_split_plan plan;
 
     /* Set by et_lay_out_sums. */
+    et_gap_layout gaps;
     et_design design;
     size_t part_of[ET_TERMS];                    /* each fitted term's, in the design */
     size_t first_fit, first_distance, first_bin; /* columns */
@@ -55,6 +58,9 @@ bool et_lay_out_sums(et_splitting *self);
 
 /* The accumulator's add. Its partial is an et_shape_cache. */
 int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et_error *error);
+
+/* How the terms at the split's own horizon are known, by the last attempt. */
+et_filling et_filling_of(const et_splitting *self);
 
 static inline size_t et_horizon_column(size_t index)
 {

@@ -8,7 +8,7 @@
 typedef enum et_term { ET_BASELINE_BEYOND, ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET_TERMS } et_term;
 
 /* From the firmest. */
-typedef enum et_standing { ET_MEASURED, ET_ESTIMATED, ET_UNIDENTIFIED, ET_UNTESTED } et_standing;
+typedef enum et_standing { ET_MEASURED, ET_SAMPLED, ET_ESTIMATED, ET_UNIDENTIFIED, ET_UNTESTED } et_standing;
 
 typedef struct et_terms {
     int64_t horizon;

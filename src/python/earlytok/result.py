@@ -27,7 +27,7 @@ FORMATS_BY_SUFFIX = {
     ".xml": "junit",
 }
 
-Status = Literal["measured", "estimated", "unidentified", "untested"]
+Status = Literal["measured", "sampled", "estimated", "unidentified", "untested"]
 
 
 class Record(Mapping[str, Any]):
