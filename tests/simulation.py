@@ -66,6 +66,13 @@ def score_windows(model, sizes, window, stride=None):
     return {"doc": doc, "start": start, "nll": nll}
 
 
+def sample_windows(model, sizes, window, seed=0):
+    """One in nine of the windows at an eighth of their length apart, from a random one in each document."""
+    every = score_windows(model, sizes, window, window // 8)
+    first = np.random.default_rng(seed).integers(9, size=len(sizes))
+    return take(every, every["start"] // (window // 8) % 9 == first[every["doc"]])
+
+
 def flatten(windows):
     row, cell = np.nonzero(~np.isnan(windows["nll"]))
     pos = windows["start"][row] + cell + 1

@@ -1,5 +1,7 @@
 #include "result/tokens.h"
 
+#include "analysis/common/models.h"
+#include "analysis/common/protocol.h"
 #include "analysis/split/splitter.h"
 #include "analysis/tokens/gatherer.h"
 #include "analysis/tokens/key_spans.h"
@@ -30,17 +32,35 @@ static int part_dumps(et_call *call, parted_dumps *parted, et_error *error)
     return et_remedy(error, "give them as: run.h5 long.h5,model=evaluator short.h5,model=evaluator");
 }
 
-static const et_gains *add_gains(const et_call *call, const parted_dumps *parted, et_error *error)
+/* With no baseline, the first run is the candidate and its own baseline. */
+static const et_gains *add_gains(et_call *call, const parted_dumps *parted, bool has_baseline,
+                                 et_error *error)
 {
     et_split_options options;
     if (et_option_split(call->options, &options, error))
         return NULL;
-    /* A lone run is its own baseline. */
-    et_dump_list own_baseline = ET_TWO_DUMPS(parted->runs[0], parted->runs[0]);
-    et_dump_list dumps =
-        parted->run_count > 1 ? (et_dump_list){parted->runs, parted->run_count} : own_baseline;
-    const et_split *split = et_add_split(call->scan, dumps, &options, error);
+    size_t *dumps = et_arena_take(&call->arena, 1 + parted->run_count, sizeof *dumps), count = 0;
+    if (!dumps) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    if (!has_baseline)
+        dumps[count++] = parted->runs[0];
+    for (size_t i = 0; i < parted->run_count; i++)
+        dumps[count++] = parted->runs[i];
+    const et_split *split = et_add_split(call->scan, (et_dump_list){dumps, count}, &options, error);
     return split ? et_add_gains(split, error) : NULL;
+}
+
+/* Whether the split's second run is no candidate, but the first one's model at a shorter window. */
+static bool only_adds_to_first(const et_split *split)
+{
+    const et_run *runs = split->base.runs;
+    if (!split->base.is_whole || !et_is_near(split->roles[1].distances[0], INFINITY))
+        return false;
+    bool is_untested = split->terms.standings[ET_LONG_RANGE] == ET_UNTESTED;
+    return runs[1].facts.selected_largest < runs[0].facts.selected_largest &&
+           (is_untested || et_protocol_of(&runs[1]).is_sample);
 }
 
 static const et_longppl *add_longppl(const et_call *call, const parted_dumps *parted, et_error *error)
@@ -74,9 +94,15 @@ static int run(et_call *call, et_error *error)
     parted_dumps parted;
     if (part_dumps(call, &parted, error))
         return -1;
-    const et_gains *gains = add_gains(call, &parted, error);
+    const et_gains *gains = add_gains(call, &parted, parted.run_count > 1, error);
     const et_longppl *longppl = NULL;
     if (!gains || (parted.evaluator_count && !(longppl = add_longppl(call, &parted, error))))
+        return -1;
+    /* Only the scores tell whether there is a baseline. */
+    int status = et_scan_await(&gains->split->base, error);
+    if (only_adds_to_first(gains->split))
+        status = (gains = add_gains(call, &parted, false, error)) ? 0 : -1;
+    if (status)
         return -1;
     /* LongPPL is an answer even where there are no gains. */
     if (et_scan_await(&gains->base, error) && !(gains->is_lacking && longppl))

@@ -49,18 +49,41 @@ static void add_section(const page *self, const char *key, et_result *section)
     et_result_add_section(self->result, key, section);
 }
 
+static void say_use_of_sample(const page *self, const et_entrant *sample)
+{
+    const et_roster *roster = &self->report->roster;
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        bool is_shown = run->is_featured || self->report->comparisons[run->number] || run->is_replicate;
+        if (run->model == sample->model && run->has_protocol && is_shown) {
+            et_say(self->result, ET_NOTE,
+                   "%s is a sample of windows. It adds scores to the model of %s, and has no perplexity or "
+                   "curve of its own.",
+                   sample->name, run->name);
+            return;
+        }
+    }
+    et_say(
+        self->result, ET_FINDING,
+        "%s is a sample of windows whose scores match no run that is compared or drawn, so nothing uses it. "
+        "Give the run of its model too.",
+        sample->name);
+}
+
 static void say_who_is_missing(const page *self)
 {
     const et_roster *roster = &self->report->roster;
     size_t unfeatured = 0;
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         et_error lack;
-        if (et_require_context(self->report->losses[run->number]->base.runs, 1, &lack)) {
+        if (et_dump_require_context(run->dump, &lack)) {
             et_say(self->result, ET_FINDING, "%s has only a perplexity, since %s; %s.", run->name, lack.cause,
                    lack.remedy);
             continue;
         }
-        unfeatured += !run->is_featured;
+        if (run->protocol.is_sample)
+            say_use_of_sample(self, run);
+        else
+            unfeatured += !run->is_featured;
         if (roster->baseline && !run->shares_text)
             et_say(self->result, ET_FINDING,
                    "%s does not have the tokens of %s, so their losses and perplexities cannot be compared.",
@@ -178,7 +201,7 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
         add_section(&self, "checkpoints", et_present_checkpoints(report));
     add_windows(&self);
     add_curves(&self, alibi);
-    add_section(&self, "ppl", et_present_ppl(report->losses, et_roster_size(roster), names));
+    add_section(&self, "ppl", et_present_ppl(report->losses, report->loss_count, names));
     add_reach(&self);
     if (report->gains && !leave_out_if_refused(&self, "tokens", &report->gains->base))
         add_section(&self, "tokens", et_present_gains(report->gains, names));

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import twins
 from example_dumps import MAIN_JOB, MODEL_GAIN, write_examples
-from simulation import Text
+from simulation import Model, Text, lengths, sample_windows, save, score, take
 
 TEXT = Text([300] * 6)
 THREE = MAIN_JOB[1:]
@@ -170,6 +170,53 @@ def test_a_wildcard_compares_the_models_and_keeps_sliding_runs_off_the_curve(ear
     assert "rivals" not in report
 
 
+def write_study(folder, models, sizes):
+    """The dumps that earlytok run makes of these models at two windows, in its order."""
+    dumps = dict.fromkeys(["a_w32", "b_w128"])
+    for name, model in models.items():
+        for window in (32, 128):
+            dumps[f"{name}_w{window}"] = score(model, sizes, window)
+            dumps[f"{name}_w{window}_sample"] = sample_windows(model, sizes, window)
+    return save(folder, **dumps)
+
+
+@pytest.mark.parametrize("candidate", [Model(1, long_range=0.1), Model(handicap=0.02)], ids=["far", "near"])
+def test_several_models_at_several_windows_with_samples(earlytok, candidate):
+    dumps = write_study(
+        earlytok.folder, {"a": Model(), "b": candidate, "c": Model(2)}, lengths(40, 900, 2000)
+    )
+    report = earlytok.json("report", *dumps)
+    runs = ["a_w32", "b_w128", "a_w128", "b_w32", "c_w32", "c_w128"]
+    assert names(report["ppl"]) == names(report["curve"]) == ["a_w32", *names(report["rivals"])] == runs
+    assert (report["compare"]["baseline"], report["compare"]["candidate"]) == ("a_w32", "b_w128")
+    assert [model["name"] for model in report["windows"]["models"]] == ["a_w32", "b_w128", "c_w32"]
+    assert sum("is a sample" in note for note in report["notes"]) == 6
+    assert not report["findings"]
+
+
+def test_a_sample_is_never_a_run_of_its_own(earlytok):
+    sizes = lengths(40)
+    sample, a, b, stray = save(
+        earlytok.folder,
+        sample=sample_windows(Model(1), sizes, 32),
+        a=score(Model(), sizes, 32),
+        b=score(Model(1), sizes, 128),
+        stray=sample_windows(Model(2), sizes, 32),
+    )
+    report = earlytok.json("report", sample, a, stray, b)
+    assert names(report["compare"]) == ["a", "b", "sample"]
+    assert names(report["ppl"]) == names(report["curve"]) == ["a", "b"]
+    assert "rivals" not in report
+    assert report["findings"][0].startswith("stray is a sample")
+    assert "only a sample" in earlytok.refusal("report", sample)
+
+
+def test_a_run_whose_mask_leaves_gaps_is_no_sample(earlytok):
+    whole = score(Model(), lengths(40), 32)
+    dumps = save(earlytok.folder, masked=take(whole, (whole["pos"] - 1) // 32 % 2 == 0))
+    assert names(earlytok.json("report", *dumps)["ppl"]) == ["masked"]
+
+
 def test_runs_keep_the_names_that_tell_them_apart(earlytok):
     write_models(earlytok, ["x/a.npz", "x/b.npz", "y/a.npz"])
     report = earlytok.json("report", "x/a.npz", "x/b.npz", "y/a.npz")
@@ -244,7 +291,9 @@ def test_more_rivals_than_one_pass_takes(earlytok):
     paths = [f"model{i}.npz" for i in range(70)]
     losses = write_models(earlytok, paths)
     rivals = earlytok.json("report", *paths)["rivals"]["runs"]
-    assert [run["total"] for run in rivals] == pytest.approx([(losses[0] - loss).mean() for loss in losses[1:]])
+    assert [run["total"] for run in rivals] == pytest.approx(
+        [(losses[0] - loss).mean() for loss in losses[1:]]
+    )
 
 
 def test_two_training_runs_are_two_series(earlytok):

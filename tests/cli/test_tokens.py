@@ -132,10 +132,20 @@ def test_one_dump_that_holds_both_contexts(earlytok, tmp_path, stride, status):
     assert found["tokens_known"] == approx(found["tokens_beyond"] * 2 / stride, rel=0.01)
 
 
+@pytest.mark.parametrize("keys", ["", ",train_length=1000"])
+def test_a_candidate_and_its_sliding_run_need_no_baseline(earlytok, tmp_path, keys):
+    Case(tmp_path)
+    alone, whole = earlytok.json("tokens", f"long.h5{keys}", "short.h5"), earlytok.json("tokens", *DUMPS)
+    for key in ("candidate", "horizon", "long_range"):
+        assert alone[key] == approx(whole[key])
+    parts = [[row["part"]["nats"] for row in found["subsets"]] for found in (alone, whole)]
+    assert parts[0] == approx(parts[1])
+
+
 def test_refusals_name_what_is_missing(earlytok, tmp_path):
     Case(tmp_path)
     assert "window 16 and stride 2" in earlytok.refusal("tokens", "base.h5", "long.h5")
-    assert "longer window second" in earlytok.refusal("tokens", "long.h5", "short.h5")
+    assert "longer window second" in earlytok.refusal("tokens", "long.h5", "base.h5")
     assert "--horizon" in earlytok.refusal("tokens", "short.h5")
     assert "two dumps of an evaluator" in earlytok.refusal("tokens", *DUMPS, "long.h5,model=evaluator")
     assert "two dumps of an evaluator" in earlytok.refusal("tokens", *DUMPS, "--alpha=1")

@@ -89,6 +89,23 @@ static bool knows_all_distances(const et_accumulator *base)
     return true;
 }
 
+static double distance_between(const et_accumulator *base, size_t a, size_t b)
+{
+    return et_distance(&base->groups, column_of(ET_MIN(a, b), ET_MAX(a, b)));
+}
+
+/* Whether a third run was scored in the same way as this one, and is nearer to the other. */
+static bool has_nearer_twin(const et_accumulator *base, size_t run, size_t other)
+{
+    et_run_protocol protocol = et_protocol_of(&base->runs[run]);
+    for (size_t twin = 0; twin < base->run_count; twin++)
+        if (twin != run && twin != other &&
+            et_is_same_protocol(et_protocol_of(&base->runs[twin]), protocol) &&
+            distance_between(base, twin, other) < distance_between(base, run, other))
+            return true;
+    return false;
+}
+
 static size_t find_model(const et_accumulator *base, const size_t *model_of, size_t run)
 {
     const et_run *runs = base->runs;
@@ -109,7 +126,9 @@ static size_t find_model(const et_accumulator *base, const size_t *model_of, siz
         else if (et_is_same_protocol(et_protocol_of(&runs[i]), et_protocol_of(&runs[run])))
             return run; /* a quantised copy or another checkpoint */
     }
-    return et_is_near(least, to_other) ? nearest : run;
+    if (!et_is_near(least, to_other))
+        return run;
+    return has_nearer_twin(base, run, nearest) || has_nearer_twin(base, nearest, run) ? run : nearest;
 }
 
 static void list_models(grouping *self)

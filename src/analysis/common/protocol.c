@@ -2,6 +2,13 @@
 
 #include "base/text.h"
 
+/* A mask can leave gaps as well, but the windows of a nonoverlapping run start at multiples of their length.
+ */
+static bool is_sample(const et_facts *facts)
+{
+    return facts->leaves_gaps && facts->later_least == 1 && facts->spacing % facts->largest != 0;
+}
+
 et_run_protocol et_protocol_of(const et_run *run)
 {
     const et_dump *dump = run->dump;
@@ -19,6 +26,7 @@ et_run_protocol et_protocol_of(const et_run *run)
     } else {
         bool keeps_stated =
             !protocol.has_slid && stated > facts->selected_largest && stated != ET_WINDOW_FULL;
+        protocol.is_sample = is_sample(facts);
         protocol.window = keeps_stated ? stated : facts->selected_largest;
         protocol.stride = protocol.has_slid ? protocol.window - facts->later_least + 1 : protocol.window;
     }
@@ -51,6 +59,8 @@ et_protocol_name et_name_protocol(const et_run *run)
     et_protocol_name name;
     if (!protocol.has_slid && window <= largest)
         et_format_into(name.text, sizeof name.text, "whole prefix, up to %lld", largest);
+    else if (protocol.is_sample)
+        et_format_into(name.text, sizeof name.text, "window %lld, a sample", window);
     else if (stride >= window)
         et_format_into(name.text, sizeof name.text, "window %lld, nonoverlapping", window);
     else

@@ -7,13 +7,14 @@
 typedef struct et_run_protocol {
     int64_t window, stride; /* 0 where unknown; window is the largest context that it allows */
     bool has_slid;          /* some document outlasts the window */
+    bool is_sample;         /* it has only some of a sliding run's windows, with all positions kept */
 } et_run_protocol;
 
 et_run_protocol et_protocol_of(const et_run *run);
 
 static inline bool et_is_same_protocol(et_run_protocol a, et_run_protocol b)
 {
-    return a.window == b.window && a.stride == b.stride;
+    return a.window == b.window && a.stride == b.stride && a.is_sample == b.is_sample;
 }
 
 /* For errors and results alike: "window 512, stride 64". */

@@ -5,10 +5,10 @@
 #include "analysis/common/protocol.h"
 
 typedef struct et_entrant {
-    const et_dump *dump;
+    et_dump *dump;
     size_t number; /* of the dump in the scan */
     const char *name;
-    bool has_protocol; /* it has context and one score a token */
+    bool has_protocol; /* it has context and one score a token, and is not a sample */
     et_run_protocol protocol;
 
     size_t model;      /* the same number for dumps of one model */

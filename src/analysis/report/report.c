@@ -16,9 +16,10 @@ typedef struct making {
     et_scan *scan;
     const et_name *names;
     et_arena *arena;
-    size_t count;            /* of the dumps */
-    size_t *room;            /* for a list of them */
-    const et_models *models; /* NULL if no dump has context */
+    size_t count;               /* of the dumps */
+    size_t *room;               /* for a list of them */
+    const et_run_loss **losses; /* for each */
+    const et_models *models;    /* NULL if no dump has context */
 } making;
 
 /* One zeroed item for each dump. */
@@ -49,7 +50,7 @@ static int find_models(making *self, et_error *error)
 /* The run as far as it has been read. */
 static const et_run *run_so_far(const making *self, size_t dump)
 {
-    const et_accumulator *whole = &self->report->losses[dump]->base;
+    const et_accumulator *whole = &self->losses[dump]->base;
     if (whole->stage == ET_DONE || !whole->runs->dump->has_context)
         return whole->runs;
     return et_find_run(self->models->base.runs, self->models->base.run_count, dump);
@@ -62,11 +63,13 @@ static int cast_roster(const making *self, et_error *error)
         return et_fail_memory(error);
     for (size_t i = 0; i < self->count; i++) {
         const et_run *run = run_so_far(self, i);
+        et_run_protocol protocol = et_protocol_of(run);
         entrants[i] = (et_entrant){.dump = run->dump,
                                    .number = i,
                                    .name = self->names[i].text,
-                                   .has_protocol = run->dump->has_context && !run->dump->keys.at_all,
-                                   .protocol = et_protocol_of(run),
+                                   .has_protocol = run->dump->has_context && !run->dump->keys.at_all &&
+                                                   !protocol.is_sample,
+                                   .protocol = protocol,
                                    .model = SIZE_MAX};
     }
     for (size_t model = 0; self->models && model < self->models->count; model++)
@@ -166,7 +169,7 @@ static int add_model(const making *self, et_dump_list runs, et_error *error)
 
 static bool is_in_detail(const et_entrant *run)
 {
-    return run->is_featured && run->has_protocol;
+    return run->is_featured && (run->has_protocol || run->protocol.is_sample);
 }
 
 static int add_models(const making *self, et_error *error)
@@ -264,11 +267,25 @@ static int await_sections(et_full_report *report, et_error *error)
     return await_section(report->gains, true, error);
 }
 
+/* A sample leaves tokens out, so its perplexity compares with no other. */
+static int drop_samples(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    for (size_t i = 0; i < self->count; i++)
+        if (!report->roster.at[i].protocol.is_sample)
+            report->losses[report->loss_count++] = self->losses[i];
+    if (report->loss_count)
+        return 0;
+    et_fail(error, "it is only a sample of windows");
+    et_remedy(error, "give it after the runs that it adds to");
+    return et_in_file(error, report->roster.at->dump->path);
+}
+
 static int make(making *self, et_error *error)
 {
     et_full_report *report = self->report;
     for (size_t i = 0; i < self->count; i++)
-        if (!(report->losses[i] = et_add_ppl(self->scan, i, report->options.confidence, error)))
+        if (!(self->losses[i] = et_add_ppl(self->scan, i, report->options.confidence, error)))
             return -1;
     if (find_models(self, error) || cast_roster(self, error))
         return -1;
@@ -277,14 +294,14 @@ static int make(making *self, et_error *error)
 
     /* Perplexity reads every dump through, and the sections share that pass. */
     for (size_t i = 0; i < self->count; i++)
-        if (await_section(report->losses[i], false, error))
+        if (await_section(self->losses[i], false, error))
             return -1;
     et_roster guess = report->roster;
     if (cast_roster(self, error) || add_checkpoints(self, error))
         return -1;
     if (!et_is_same_cast(&guess, &report->roster) && add_sections(self, error))
         return -1;
-    return await_sections(report, error);
+    return drop_samples(self, error) ? -1 : await_sections(report, error);
 }
 
 int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
@@ -292,12 +309,15 @@ int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
 {
     making self = {report, scan, names, arena, .count = et_every_dump(scan).count};
     self.room = take_list(&self, sizeof *self.room);
+    self.losses = take_list(&self, sizeof(et_run_loss *));
     *report = (et_full_report){.options = *options,
                                .losses = take_list(&self, sizeof(et_run_loss *)),
                                .checkpoints = take_list(&self, sizeof(et_checkpoint *)),
                                .comparisons = take_list(&self, sizeof(et_comparison *)),
                                .curves = take_list(&self, sizeof(et_loss_curve *))};
-    if (!self.room || !report->losses || !report->checkpoints || !report->comparisons || !report->curves)
+    if (!self.room || !self.losses)
+        return et_fail_memory(error);
+    if (!report->losses || !report->checkpoints || !report->comparisons || !report->curves)
         return et_fail_memory(error);
     return make(&self, error);
 }

@@ -17,7 +17,6 @@
 typedef struct et_full_report {
     et_roster roster;
     et_split_options options;
-    const et_run_loss **losses;        /* for each dump */
     const et_checkpoint **checkpoints; /* for each dump that is one */
     const et_comparison *
         *comparisons;              /* with the baseline, for the candidate and each dump that is a rival */
@@ -29,8 +28,9 @@ typedef struct et_full_report {
     const et_model_windows *windows[ET_MOST_FEATURED];
     const et_model_reach *reaches[ET_MOST_FEATURED];
 
-    size_t curve_count;
+    size_t curve_count, loss_count;
     const et_loss_curve **curves;
+    const et_run_loss **losses;
 } et_full_report;
 
 /* Runs the scan. The report's lists lie in the arena. */

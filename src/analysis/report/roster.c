@@ -11,6 +11,8 @@
 
 static bool comes_before(const et_roster *roster, const et_entrant *a, const et_entrant *b)
 {
+    if (a->protocol.is_sample != b->protocol.is_sample)
+        return b->protocol.is_sample;
     double a_step = a->series ? a->step : INFINITY, b_step = b->series ? b->step : INFINITY;
     return et_is_series(roster) && a_step != b_step ? a_step < b_step : a < b;
 }
@@ -195,7 +197,9 @@ static int check_texts(const et_roster *roster, et_scan *scan, et_error *error)
 
 static void feature_model(const et_roster *roster, const et_entrant *of, size_t *featured)
 {
-    if (!of || of->is_featured || of->is_replicate || !of->dump->has_context || *featured == ET_MOST_FEATURED)
+    if (!of || of->is_featured || *featured == ET_MOST_FEATURED)
+        return;
+    if (of->is_replicate || of->protocol.is_sample || !of->dump->has_context)
         return;
     ++*featured;
     for (et_entrant *run = roster->at; run < roster->end; run++)
@@ -239,7 +243,7 @@ static void choose_lines(const et_roster *roster)
 {
     size_t count = 0;
     for (et_entrant *run = roster->at; run < roster->end; run++) {
-        run->is_on_curve = run->is_featured && !run->is_extra;
+        run->is_on_curve = run->is_featured && !run->is_extra && !run->protocol.is_sample;
         count += run->is_on_curve;
     }
     for (et_entrant *run = roster->at; count > ET_MOST_FEATURED && run < roster->end; run++)
@@ -267,9 +271,10 @@ static bool is_same_run(const et_entrant *a, const et_entrant *b)
 
 static bool has_same_part(const et_entrant *a, const et_entrant *b)
 {
-    return a->model == b->model && a->shares_text == b->shares_text && a->is_extra == b->is_extra &&
-           a->is_replicate == b->is_replicate && a->is_featured == b->is_featured &&
-           a->is_on_curve == b->is_on_curve && is_same_run(a->series, b->series);
+    return a->has_protocol == b->has_protocol && a->model == b->model && a->shares_text == b->shares_text &&
+           a->is_extra == b->is_extra && a->is_replicate == b->is_replicate &&
+           a->is_featured == b->is_featured && a->is_on_curve == b->is_on_curve &&
+           is_same_run(a->series, b->series);
 }
 
 bool et_is_same_cast(const et_roster *a, const et_roster *b)

@@ -20,7 +20,7 @@ bool et_is_rival(const et_roster *roster, const et_entrant *run);
 
 /* These write dumps' numbers into room, which has space for all, and return how many. */
 
-/* As given, except that a long series comes first, in order of step. */
+/* As given, except that a long series comes first, in order of step, and samples last. */
 size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run), size_t *room);
 /* The baseline, the rival, and the other runs on their text of their models and of those models' seeds. */
 size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival,

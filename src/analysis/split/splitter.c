@@ -21,6 +21,10 @@ static int64_t choose_horizon(et_split *split)
         return split->options.horizon;
     int64_t horizon = largest_context(split, 0);
     split->horizon_source = ET_HORIZON_BASELINE_CONTEXT;
+    if (split->base.runs[0].number == split->base.runs[1].number && split->base.run_count > 2) {
+        horizon = largest_context(split, 2);
+        split->horizon_source = ET_HORIZON_SHORTER_RUN;
+    }
     for (size_t i = 0; i < split->base.run_count; i++) {
         int64_t length = split->base.runs[i].dump->metadata.train_length;
         if (length && length <= horizon) {

@@ -31,7 +31,8 @@ typedef enum et_horizon_source {
     ET_HORIZON_GIVEN,
     ET_HORIZON_TRAINING_LENGTH,
     ET_HORIZON_BASELINE_CONTEXT, /* its largest */
-    ET_HORIZON_BASELINE_WINDOW
+    ET_HORIZON_BASELINE_WINDOW,
+    ET_HORIZON_SHORTER_RUN /* its largest context, where the candidate is its own baseline */
 } et_horizon_source;
 
 /* For errors and results alike. */
@@ -40,7 +41,8 @@ static inline const char *et_horizon_source_name(et_horizon_source source)
     static const char *const names[] = {[ET_HORIZON_GIVEN] = "--horizon",
                                         [ET_HORIZON_TRAINING_LENGTH] = "the training length",
                                         [ET_HORIZON_BASELINE_CONTEXT] = "the baseline's largest context",
-                                        [ET_HORIZON_BASELINE_WINDOW] = "the baseline's window"};
+                                        [ET_HORIZON_BASELINE_WINDOW] = "the baseline's window",
+                                        [ET_HORIZON_SHORTER_RUN] = "the shorter run's largest context"};
     return names[source];
 }
 
