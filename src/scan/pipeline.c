@@ -255,7 +255,7 @@ static void work(void *self, size_t index, size_t thread)
     double due = 0;
     pthread_mutex_lock(&pipeline->lock);
     for (;;) {
-        if (thread == 0 && pipeline->settings->progress && pipeline->status == ET_READ_OK)
+        if (thread == 0 && pipeline->settings->progress && pipeline->status != ET_READ_FAILED)
             report_progress(pipeline, &due);
         if (is_over(pipeline))
             break;
