@@ -17,7 +17,7 @@ static double share_of_gain(const et_gains *gains, double nats)
 static void add_subset(et_table *table, const et_gains *gains, const char *by, const char *name,
                        const et_subset_gain *subset)
 {
-    et_add_row(table, ET_T(by), ET_T(name), ET_N(subset->tokens), ET_N(token_share(gains, subset)),
+    et_add_row(table, ET_T(by), ET_T(name), ET_N(round(subset->tokens)), ET_N(token_share(gains, subset)),
                ET_ESTIMATE_CELLS(subset->mean), ET_ESTIMATE_CELLS(subset->part),
                ET_N(share_of_gain(gains, subset->part.value)));
 }
@@ -138,8 +138,9 @@ static void add_document(et_table *table, const et_gains *gains, const char *ran
                          const et_document_gain *document)
 {
     double part = document->gain / gains->coverage / gains->split->tokens;
-    et_add_row(table, ET_T(rank), ET_T(*document->name ? document->name : NULL), ET_N(document->tokens),
-               ET_N(document->gain / document->tokens), ET_N(part), ET_N(share_of_gain(gains, part)));
+    et_add_row(table, ET_T(rank), ET_T(*document->name ? document->name : NULL),
+               ET_N(round(document->tokens)), ET_N(document->gain / document->tokens), ET_N(part),
+               ET_N(share_of_gain(gains, part)));
 }
 
 static void add_documents(et_result *result, const et_gains *gains)
@@ -171,13 +172,20 @@ static void add_summary(et_result *result, const et_gains *gains, const char *na
     long long horizon = split->terms.horizon;
     et_add_row(et_add_table(result, "summary", "The whole", "", columns, ET_LENGTH(columns)), ET_T(name),
                ET_N(horizon), ET_T(et_horizon_source_name(split->horizon_source)), ET_N(split->tokens),
-               ET_N(gains->beyond), ET_N(gains->subsets[ET_KNOWN].tokens),
-               ET_ESTIMATE_CELLS(gains->long_range), ET_T(et_standing_name(gains->standing)));
+               ET_N(gains->beyond), ET_N(gains->known), ET_ESTIMATE_CELLS(gains->long_range),
+               ET_T(et_standing_name(gains->standing)));
     if (gains->standing == ET_ESTIMATED)
         et_say(result, ET_NOTE,
                "Only %.0f%% of the tokens beyond the horizon are scored at it too. They stand for the rest, "
                "so what each subset adds is an estimate.",
                100 * gains->coverage);
+    if (gains->standing == ET_SAMPLED)
+        et_say(
+            result, ET_NOTE,
+            "A sample scores %.0f%% of the tokens beyond the horizon at it too. They are weighted to stand "
+            "for all, in the counts of tokens as well, and the intervals take in the noise of sampling. The "
+            "order of the documents is partly that noise.",
+            100 * gains->known / gains->beyond);
     if (split->has_stand_in || gains->standing != ET_MEASURED)
         et_say(result, ET_NOTE,
                "Contexts from %lld to %lld stand for the horizon, which adds a little to the gains.",

@@ -192,6 +192,10 @@ def test_several_models_at_several_windows_with_samples(earlytok, candidate):
     assert [model["name"] for model in report["windows"]["models"]] == ["a_w32", "b_w128", "c_w32"]
     assert sum("is a sample" in note for note in report["notes"]) == 6
     assert not report["findings"]
+    assert {term["status"] for term in report["compare"]["terms"].values()} == {"measured", "sampled"}
+    assert {run["status"] for run in report["rivals"]["runs"]} <= {"measured", "sampled", "untested"}
+    assert report["tokens"]["long_range"]["status"] == "sampled"
+    assert report["tokens"]["long_range"]["nats"] == report["compare"]["terms"]["long_range"]["nats"]
 
 
 def test_a_sample_is_never_a_run_of_its_own(earlytok):

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from array_dumps import save_hdf5
 from pytest import approx
 from simulated_tokens import Corpus, write_table
 from twins import ratio_se
@@ -140,6 +141,45 @@ def test_a_candidate_and_its_sliding_run_need_no_baseline(earlytok, tmp_path, ke
         assert alone[key] == approx(whole[key])
     parts = [[row["part"]["nats"] for row in found["subsets"]] for found in (alone, whole)]
     assert parts[0] == approx(parts[1])
+
+
+def write_sample(case, path, seed):
+    """One window in nine, from a random one in each document."""
+    tokens, stride = case.text.tokens, HORIZON // 8
+    first = np.random.default_rng(seed).integers(9, size=tokens.doc.max() + 1)[tokens.doc] * stride
+    context = (tokens.pos - 1 - first) % (9 * stride) + 1
+    index = np.flatnonzero((tokens.pos > first) & (context <= HORIZON))
+    loss = case.text.loss(index, context[index])
+    save_hdf5(
+        path, {"doc": tokens.doc[index], "pos": tokens.pos[index], "context": context[index], "nll": loss}
+    )
+
+
+def test_a_sample_gives_the_splits_term_and_covers_the_complete_run(earlytok, tmp_path):
+    case = Case(tmp_path)
+    case.text.write(tmp_path / "short.h5", HORIZON, HORIZON // 8)
+    whole, covered = subsets_of(earlytok.json("tokens", *DUMPS)), []
+    for seed in range(10):
+        write_sample(case, tmp_path / "sample.h5", seed)
+        found = earlytok.json("tokens", "base.h5", "long.h5", "sample.h5")
+        parts = subsets_of(found)
+        assert found["long_range"]["status"] == "sampled"
+        assert found["tokens_known"] == approx(found["tokens_beyond"] / 9, rel=0.02)
+        assert parts["all", "all"]["tokens"] == found["tokens_beyond"]
+        for rows in [
+            found["documents"],
+            [row["part"] for (by, _), row in parts.items() if by == "last_seen"],
+        ]:
+            assert sum(row["nats"] for row in rows) == approx(found["long_range"]["nats"])
+        covered += [
+            parts[key][figure]["low"] <= row[figure]["nats"] <= parts[key][figure]["high"]
+            for key, row in whole.items()
+            for figure in ("mean", "part")
+        ]
+    assert np.mean(covered) >= 0.9
+    split = earlytok.json("compare", "base.h5", "long.h5", "sample.h5")["terms"]["long_range"]
+    assert all(found["long_range"][key] == split[key] for key in ("nats", "low", "high"))
+    assert earlytok.json("tokens", "long.h5", "sample.h5")["long_range"] == approx(found["long_range"])
 
 
 def test_refusals_name_what_is_missing(earlytok, tmp_path):

@@ -219,6 +219,7 @@ static bool conclude_terms(estimator *self, et_split *split)
         if (i == 0) {
             split->terms = make_terms(self, plan->horizons[i], estimates);
             describe_stand_ins(self, split);
+            et_find_far_weights(&self->splitting->gaps, &self->filling, self->whole, split->far_weights);
         } else if (!self->unidentified) {
             split->others[split->other_count++] = make_terms(self, plan->horizons[i], estimates);
         }

@@ -1,5 +1,7 @@
 #include "analysis/split/filling.h"
 
+#include "analysis/split/split.h"
+
 #include <math.h>
 
 /* A leg that this share of its tokens have is still measured. */
@@ -106,6 +108,25 @@ void et_fill_terms(const et_gap_layout *layout, const et_filling *filling, const
         terms[ET_MODEL] = middle - terms[ET_EARLY];
     else if (isnan(terms[ET_EARLY]))
         terms[ET_EARLY] = middle - terms[ET_MODEL];
+}
+
+/* A stratified total is linear in the strata's sums, so a stratum's weight is the total for a sum of 1 there.
+ */
+void et_find_far_weights(const et_gap_layout *layout, const et_filling *filling, const double *sums,
+                         double *weights)
+{
+    et_standing standing = filling->legs[ET_LEG_CANDIDATE];
+    strata far = strata_of(layout, standing == ET_SAMPLED ? layout->sampled : layout->own, ET_LEG_CANDIDATE);
+    for (size_t doubling = 0; doubling < ET_DOUBLINGS_BEYOND; doubling++) {
+        weights[doubling] = 1;
+        if (standing == ET_UNIDENTIFIED)
+            continue;
+        double unit[ET_DOUBLINGS_BEYOND][ET_STRATUM_SUMS];
+        memcpy(unit, sums + far.first_column, sizeof unit);
+        for (size_t i = 0; i < ET_DOUBLINGS_BEYOND; i++)
+            unit[i][ET_STRATUM_SUM] = i == doubling;
+        weights[doubling] = et_stratified_total(*unit, ET_DOUBLINGS_BEYOND);
+    }
 }
 
 double et_mean_shortfall(const et_gap_layout *layout, const double *sums, size_t side)

@@ -17,6 +17,10 @@ et_filling et_plan_filling(const et_gap_layout *layout, const et_groups *groups,
 void et_fill_terms(const et_gap_layout *layout, const et_filling *filling, const double *sums, double total,
                    double terms[ET_TERMS]);
 
+/* Writes the far_weights of split/split.h, which are 1 unless long_range has gaps that were filled. */
+void et_find_far_weights(const et_gap_layout *layout, const et_filling *filling, const double *sums,
+                         double *weights);
+
 /* By how much a side's stand-ins fall short of the horizon, on average. */
 double et_mean_shortfall(const et_gap_layout *layout, const double *sums, size_t side);
 

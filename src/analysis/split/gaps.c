@@ -1,10 +1,11 @@
 #include "analysis/split/gaps.h"
 
+#include "analysis/split/split.h"
 #include "base/assert.h"
 
 #include <math.h>
 
-enum { LAST_EIGHTHS = 4, DOUBLINGS_BEYOND = 12 };
+enum { LAST_EIGHTHS = 4 };
 
 static void add_stratum(et_gap_layout *layout, int64_t last_context)
 {
@@ -27,7 +28,7 @@ et_gap_layout et_lay_out_gaps(size_t first_column, int64_t horizon, size_t run_c
     for (int64_t eighths = LAST_EIGHTHS; eighths <= 8; eighths++)
         add_stratum(&layout, horizon * eighths / 8);
     layout.near_strata = layout.strata;
-    for (int doubling = 1; doubling < DOUBLINGS_BEYOND; doubling++)
+    for (int doubling = 1; doubling < ET_DOUBLINGS_BEYOND; doubling++)
         add_stratum(&layout, horizon << doubling);
     add_stratum(&layout, INT64_MAX);
 

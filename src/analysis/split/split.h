@@ -7,7 +7,7 @@
 #include "analysis/split/terms.h"
 #include "scan/scan.h"
 
-enum { ET_MOST_HORIZONS = 8 };
+enum { ET_MOST_HORIZONS = 8, ET_DOUBLINGS_BEYOND = 12 };
 
 typedef struct et_split_options {
     int64_t horizon; /* 0 to choose it from the runs */
@@ -34,6 +34,9 @@ typedef struct et_split {
     et_terms terms;
     bool has_stand_in;    /* contexts a little short of the horizon stood for it */
     double stand_in_bias; /* what that is predicted to add to long_range; NaN if nothing shows it */
+    /* How many tokens long_range takes each one with a loss at the horizon to stand for, by the doubling of
+     * the horizon that the candidate's context is in. The last doubling has no end. */
+    double far_weights[ET_DOUBLINGS_BEYOND];
 
     size_t other_count;
     et_terms others[ET_MOST_HORIZONS]; /* measured at other horizons, ascending */

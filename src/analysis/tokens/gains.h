@@ -22,6 +22,7 @@ typedef enum et_subset {
     ET_SUBSETS
 } et_subset;
 
+/* From a sample, these and the documents' counts of tokens are estimates for all that pass the horizon. */
 typedef struct et_subset_gain {
     double tokens;
     et_estimate mean;
@@ -56,8 +57,8 @@ typedef struct et_gains {
     et_vocabulary *vocabulary; /* NULL if no run has tokens */
     bool is_lacking;           /* it was refused because the dumps, though sound, do not hold the gains */
 
-    double beyond;   /* tokens whose context passes the horizon */
-    double coverage; /* the share of those whose gain is known, who stand for the rest */
+    double beyond, known; /* tokens whose context passes the horizon, and those of them with a known gain */
+    double coverage;      /* the share of the first that the second stand for, by the split's weights */
     et_estimate long_range;
     et_standing standing;
 

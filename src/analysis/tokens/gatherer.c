@@ -8,6 +8,7 @@
 
 /* With a known gain for fewer of the tokens beyond the horizon than this, they cannot stand for the rest. */
 #define LEAST_COVERAGE (1.0 / 16)
+#define ROUNDING 1e-9
 
 static int plan(void *user, et_error *error)
 {
@@ -55,11 +56,13 @@ static void part_documents(et_gains *self)
     self->rest = (et_document_gain){.gain = et_total(groups, known + ET_CELL_SUM),
                                     .tokens = et_total(groups, known + ET_CELL_COUNT)};
     self->best.count = self->worst.count = 0;
-    for (size_t turn = 0; turn < turns && self->rest.tokens > 0; turn++) {
+    for (size_t turn = 0; turn < turns && self->rest.tokens; turn++) {
         et_document_ranking *side = turn % 2 ? &self->worst : &self->best;
         const et_document_gain *next = &side->at[side->count++];
         self->rest.gain -= next->gain;
         self->rest.tokens -= next->tokens;
+        if (self->rest.tokens < ROUNDING * self->beyond)
+            self->rest.tokens = 0;
     }
 }
 
@@ -77,7 +80,7 @@ static bool list_domains(et_gains *self)
 {
     const et_scan *scan = self->base.scan;
     et_domain_gain unlabelled = {.gain = gain_of_cell(self, et_gain_domain_column(0))};
-    if (unlabelled.gain.tokens == self->subsets[ET_KNOWN].tokens)
+    if (unlabelled.gain.tokens > self->subsets[ET_KNOWN].tokens - 0.5)
         return true;
     if (unlabelled.gain.tokens && !et_push(&self->domains, unlabelled))
         return false;
@@ -123,7 +126,9 @@ static et_next_step finish(void *user, et_error *error)
     const et_terms *terms = &self->split->terms;
     self->beyond = et_total(&self->base.groups, ET_GAIN_BEYOND);
     self->coverage = et_total(&self->base.groups, et_subset_column(ET_KNOWN) + ET_CELL_COUNT) / self->beyond;
-    if (!(self->coverage >= LEAST_COVERAGE)) {
+    self->known = et_total(&self->base.groups, ET_GAIN_KNOWN);
+    self->standing = ET_MIN(terms->standings[ET_LONG_RANGE], ET_ESTIMATED);
+    if (self->standing == ET_ESTIMATED && !(self->coverage >= LEAST_COVERAGE)) {
         et_fail(error,
                 "too few of its tokens are also scored at the horizon of %lld to give each a long-range gain",
                 (long long)terms->horizon);
@@ -133,8 +138,11 @@ static et_next_step finish(void *user, et_error *error)
     }
     for (et_subset subset = 0; subset < ET_SUBSETS; subset++)
         self->subsets[subset] = gain_of_cell(self, et_subset_column(subset));
-    self->standing = self->coverage == 1 ? ET_MEASURED : ET_ESTIMATED;
-    self->long_range = self->coverage == 1 ? terms->nats[ET_LONG_RANGE] : self->subsets[ET_KNOWN].part;
+    /* The split's interval allows for the stand-ins. Its value is another only if it was fitted, or if a
+     * sample scores some tokens at the horizon more than once. */
+    self->long_range = self->subsets[ET_KNOWN].part;
+    if (fabs(self->long_range.value - terms->nats[ET_LONG_RANGE].value) < ROUNDING)
+        self->long_range = terms->nats[ET_LONG_RANGE];
     describe_spread(self);
     part_documents(self);
     return list_domains(self) ? ET_GO_ON : et_fail_memory(error);

@@ -18,21 +18,25 @@ void et_release_gain_partial(void *partial)
     free(own->codes.at);
 }
 
-/* The candidate's loss on each token at the horizon, from whichever runs supply it. */
+/* The candidate's loss on each token at the horizon, from the runs that the split took it from. */
 static bool find_horizon_losses(const et_split *split, et_arena *arena, const et_frame *frame,
                                 et_nearest *near)
 {
     int64_t horizon = split->terms.horizon;
     if (!et_nearest_make(arena, frame, 0, near))
         return false;
-    for (size_t run = 0; run < split->base.run_count; run++)
-        if (split->roles[run].supplies & ET_OF_CANDIDATE)
+    bool takes_samples_only = split->terms.standings[ET_LONG_RANGE] == ET_SAMPLED;
+    for (size_t run = 0; run < split->base.run_count; run++) {
+        const et_role *role = &split->roles[run];
+        if (role->supplies & ET_OF_CANDIDATE && (role->is_sample || !takes_samples_only))
             et_nearest_add(*near, frame, frame->dumps[run].all, et_least_stand_in(horizon), horizon);
+    }
     return true;
 }
 
 /* Appends the gains of those of the candidate's scores in far that have a loss at the horizon too. */
-static bool append_gains(et_work *work, const et_frame *frame, const et_segment *far, et_nearest near)
+static bool append_gains(et_work *work, const et_frame *frame, const et_segment *far, et_nearest near,
+                         double weight)
 {
     et_gain_partial *own = work->partial;
     uint32_t offset = (uint32_t)(far->pos - frame->pos);
@@ -46,7 +50,8 @@ static bool append_gains(et_work *work, const et_frame *frame, const et_segment 
                               .offset = offset + first,
                               .count = end - first,
                               .context = far->context + first * far->step,
-                              .step = far->step};
+                              .step = far->step,
+                              .weight = weight};
         if (!et_push(&own->spans, span))
             return false;
         et_subtract(own->gains.at + own->gains.count, near.losses + span.offset, et_losses(far) + first,
@@ -56,7 +61,29 @@ static bool append_gains(et_work *work, const et_frame *frame, const et_segment 
     return true;
 }
 
-/* Appends the frame's gains, adds them to their domains, and counts its tokens in sums. */
+/* Appends a pair's gains, one doubling of the horizon at a time, and adds them to their domain. */
+static bool add_pair(const et_split *split, et_work *work, const et_frame *frame, const et_pair *pair,
+                     et_nearest near)
+{
+    const et_doubles *gains = &((et_gain_partial *)work->partial)->gains;
+    double cell[ET_CELL] = {0};
+    int64_t least = split->terms.horizon + 1;
+    for (size_t doubling = 0; least <= et_last_context(&pair->b); doubling++) {
+        int64_t most = doubling + 1 < ET_DOUBLINGS_BEYOND ? 2 * (least - 1) : ET_MOST_CONTEXT;
+        et_segment far = et_segment_within(&pair->b, least, most);
+        size_t first = gains->count;
+        double weight = split->far_weights[doubling];
+        if (far.count && !append_gains(work, frame, &far, near, weight))
+            return false;
+        cell[ET_CELL_SUM] += weight * et_sum(gains->at + first, gains->count - first);
+        cell[ET_CELL_COUNT] += weight * (double)(gains->count - first);
+        least = most + 1;
+    }
+    size_t domain = pair->b.domain ? pair->b.domain : pair->a.domain;
+    return !cell[ET_CELL_COUNT] || et_add_to_group(work, frame, et_gain_domain_column(domain), cell, ET_CELL);
+}
+
+/* Appends the frame's gains, and counts its tokens in sums. */
 static bool find_gains(const et_split *split, et_work *work, const et_frame *frame, double *sums)
 {
     et_doubles *gains = &((et_gain_partial *)work->partial)->gains;
@@ -67,47 +94,55 @@ static bool find_gains(const et_split *split, et_work *work, const et_frame *fra
         !find_horizon_losses(split, work->arena, frame, &near))
         return false;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
-        et_segment far = et_segment_within(&pair->b, split->terms.horizon + 1, ET_MOST_CONTEXT);
         sums[ET_GAIN_SHARED] += pair->b.count;
-        sums[ET_GAIN_BEYOND] += far.count;
-        if (!far.count)
-            continue;
-        size_t first = gains->count, domain = pair->b.domain ? pair->b.domain : pair->a.domain;
-        if (!append_gains(work, frame, &far, near))
-            return false;
-        double cell[ET_CELL] = {et_sum(gains->at + first, gains->count - first),
-                                (double)(gains->count - first)};
-        if (!et_add_to_group(work, frame, et_gain_domain_column(domain), cell, ET_CELL))
+        sums[ET_GAIN_BEYOND] += et_segment_within(&pair->b, split->terms.horizon + 1, ET_MOST_CONTEXT).count;
+        if (!add_pair(split, work, frame, pair, near))
             return false;
     }
     return true;
 }
 
-ET_VECTORISED
-static void sum_helped(const double *restrict gains, size_t count, double *restrict scratch, double *cell)
+static void add_to_cell(double *cell, const double *gains, size_t count, size_t tokens, double weight)
 {
-    size_t helped = 0;
-    for (size_t i = 0; i < count; i++) {
-        scratch[i] = gains[i] > 0 ? gains[i] : 0;
-        helped += gains[i] > 0;
-    }
-    cell[ET_CELL_SUM] = et_sum(scratch, count);
-    cell[ET_CELL_COUNT] = (double)helped;
+    cell[ET_CELL_SUM] += weight * et_sum(gains, count);
+    cell[ET_CELL_COUNT] += weight * (double)tokens;
 }
 
-static bool add_to_histogram(et_work *work, const et_frame *frame, const double *gains, size_t count)
+/* Writes the gains with 0 for each that is not positive, and returns how many are. */
+ET_VECTORISED
+static size_t keep_helped(const double *restrict gains, size_t count, double *restrict helped)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        helped[i] = gains[i] > 0 ? gains[i] : 0;
+        found += gains[i] > 0;
+    }
+    return found;
+}
+
+static void add_to_subsets(const double *gains, et_known_span span, double *sums)
+{
+    double helped[ET_FRAME_LENGTH];
+    size_t helped_count = keep_helped(gains, span.count, helped);
+    sums[ET_GAIN_KNOWN] += span.count;
+    add_to_cell(sums + et_subset_column(ET_KNOWN), gains, span.count, span.count, span.weight);
+    add_to_cell(sums + et_subset_column(ET_HELPED), helped, span.count, helped_count, span.weight);
+}
+
+static bool add_to_histogram(et_work *work, const et_frame *frame, const double *gains, et_known_span span,
+                             bool are_few)
 {
     uint16_t bins[ET_FRAME_LENGTH];
-    et_find_bins(gains, count, bins);
-    if (count < FEW_GAINS) {
-        for (size_t i = 0; i < count; i++)
-            if (!et_add_to_group(work, frame, ET_FIRST_GAIN_BIN + bins[i], &(double){1}, 1))
+    et_find_bins(gains, span.count, bins);
+    if (are_few) {
+        for (size_t i = 0; i < span.count; i++)
+            if (!et_add_to_group(work, frame, ET_FIRST_GAIN_BIN + bins[i], &span.weight, 1))
                 return false;
         return true;
     }
     double *counts = et_frame_sums(work, frame, ET_FIRST_GAIN_BIN, ET_HISTOGRAM_BINS);
-    for (size_t i = 0; counts && i < count; i++)
-        counts[bins[i]]++;
+    for (size_t i = 0; counts && i < span.count; i++)
+        counts[bins[i]] += span.weight;
     return counts;
 }
 
@@ -115,23 +150,22 @@ int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_
 {
     const et_gain_summing *self = user;
     et_gain_partial *own = work->partial;
-    size_t first = own->gains.count;
+    size_t next_span = own->spans.count, next_gain = own->gains.count;
     double sums[ET_FIRST_SUBSET + ET_SEEN_WITHIN * ET_CELL] = {0};
-    double *scratch = et_arena_take(work->arena, frame->length, sizeof *scratch);
+    if (!find_gains(self->gains.split, work, frame, sums))
+        return et_fail_memory(error);
+    bool are_few = own->gains.count - next_gain < FEW_GAINS;
+    for (; next_span < own->spans.count; next_span++) {
+        et_known_span span = own->spans.at[next_span];
+        add_to_subsets(own->gains.at + next_gain, span, sums);
+        if (!add_to_histogram(work, frame, own->gains.at + next_gain, span, are_few))
+            return et_fail_memory(error);
+        next_gain += span.count;
+    }
     double *document = et_document_sums(work, frame, 0, ET_CELL);
-    if (!scratch || !document || !find_gains(self->gains.split, work, frame, sums))
+    if (!document || !et_add_to_group(work, frame, 0, sums, ET_LENGTH(sums)))
         return et_fail_memory(error);
-
-    const double *gains = own->gains.at + first;
-    size_t count = own->gains.count - first;
-    double *known = sums + et_subset_column(ET_KNOWN);
-    known[ET_CELL_SUM] = et_sum(gains, count);
-    known[ET_CELL_COUNT] = (double)count;
-    et_add_into(document, known, ET_CELL);
-    sum_helped(gains, count, scratch, sums + et_subset_column(ET_HELPED));
-    if (!et_add_to_group(work, frame, 0, sums, ET_LENGTH(sums)) ||
-        !add_to_histogram(work, frame, gains, count))
-        return et_fail_memory(error);
+    et_add_into(document, sums + et_subset_column(ET_KNOWN), ET_CELL);
     if (self->gains.vocabulary && !et_append_codes(&own->codes, frame, self->token_run))
         return et_fail_memory(error);
     return 0;
@@ -169,8 +203,8 @@ static void add_kinds(const uint64_t *backs, const double *gains, et_known_span 
     for (uint64_t i = 0, context = span.context; i < span.count; i++, context += span.step) {
         uint64_t distance = backs[i] >> 1;
         double *cell = cells[(distance > 0) + (distance > horizon) + (distance > context)][backs[i] & 1];
-        cell[ET_CELL_SUM] += gains[i];
-        cell[ET_CELL_COUNT] += 1;
+        cell[ET_CELL_SUM] += span.weight * gains[i];
+        cell[ET_CELL_COUNT] += span.weight;
     }
     for (size_t sight = 0; sight < ET_LENGTH(sights); sight++)
         for (size_t frequency = 0; frequency < ET_LENGTH(frequencies); frequency++) {

@@ -5,11 +5,12 @@
 #include "analysis/tokens/gains.h"
 #include "stats/histogram.h"
 
-/* The columns of a group. Each subset and each domain has a cell: its total gain and its tokens. A document's
- * sums are the one cell of its known gains. */
+/* The columns of a group. Each subset and each domain has a cell: its total gain and its tokens, both
+ * weighted. A document's sums are the one cell of its known gains. */
 enum {
     ET_GAIN_SHARED,
     ET_GAIN_BEYOND,
+    ET_GAIN_KNOWN, /* the only count of known gains that is not weighted */
     ET_FIRST_SUBSET,
     ET_FIRST_GAIN_BIN = ET_FIRST_SUBSET + ET_SUBSETS * ET_CELL,
     ET_FIRST_GAIN_DOMAIN = ET_FIRST_GAIN_BIN + ET_HISTOGRAM_BINS
@@ -38,6 +39,7 @@ typedef struct et_known_span {
     uint32_t frame; /* its place among the work's */
     uint32_t offset, count;
     uint32_t context, step;
+    double weight; /* how many tokens each stands for */
 } et_known_span;
 
 /* What add leaves for merge. Where a token was last seen depends on all the text before it, so the sums by
