@@ -37,6 +37,13 @@ const et_checked_run *et_add_run_check(et_scan *scan, size_t dump, et_error *err
     return self;
 }
 
+int et_read_together(et_scan *scan, et_error *error)
+{
+    static const et_accumulator_type type = {.size = sizeof(et_accumulator), .needs_no_groups = true};
+    et_dump_list dumps = et_every_dump(scan);
+    return dumps.count > ET_MOST_DUMPS_READ || et_scan_add(scan, &type, dumps, error) ? 0 : -1;
+}
+
 static void weigh_evidence(const et_agreeing *found, et_checked_pair *pair)
 {
     const et_agreement *agreement = &found->agreement;

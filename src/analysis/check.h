@@ -14,6 +14,10 @@ typedef struct et_checked_run {
 
 const et_checked_run *et_add_run_check(et_scan *scan, size_t dump, et_error *error);
 
+/* Has the scan read all its dumps in one pass, as a comparison would, so that each run's facts say how it is
+ * then got into order. More dumps than a comparison takes are left apart. */
+int et_read_together(et_scan *scan, et_error *error);
+
 typedef enum et_evidence {
     ET_REFUSED_PAIR,
     ET_POSITIONS_ONLY,

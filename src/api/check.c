@@ -24,7 +24,7 @@ static int run(et_call *call, et_error *error)
     for (size_t dump = 0; dump < call->count; dump++)
         if (!(runs[dump] = et_add_run_check(call->scan, dump, error)))
             return -1;
-    if (et_scan_run(call->scan, error))
+    if (et_read_together(call->scan, error) || et_scan_run(call->scan, error))
         return -1;
     et_scan_stop_reading(call->scan);
     size_t pair_count = 0;

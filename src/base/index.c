@@ -52,6 +52,14 @@ uint32_t et_index_add(et_index *index, uint64_t key)
     return *slot ? *slot - 1 : ET_NO_INDEX;
 }
 
+void et_index_truncate(et_index *index, size_t count)
+{
+    index->keys.count = count;
+    free(index->slots);
+    index->slots = NULL;
+    index->mask = count ? index->mask : 0;
+}
+
 void et_index_free(et_index *index)
 {
     free(index->keys.at);

@@ -50,6 +50,8 @@ typedef struct et_offer {
     bool is_untyped;    /* the columns' types are only what their first rows suggest */
     bool is_open_ended; /* records hold whatever their writer liked, and later ones may hold more */
     bool seeks_slowly;  /* seek reads from the start again, as it must in a compressed file */
+    size_t cache_size;  /* about the bytes that the reader keeps between pieces, as one of many */
+    size_t block_size;  /* the bytes that are decompressed together, and so again after a seek */
 
     const char *row_word;     /* "line" or "row" */
     uint64_t rows_before;     /* the lines before the first piece, such as a title and the header */
@@ -118,6 +120,7 @@ typedef struct et_request {
     const char *paths[ET_SLOTS]; /* the names or paths that the user gave for slots; "" for the others */
     const char *keys[ET_SLOTS];  /* by which the user gives those, for messages */
     bool follows_links;          /* to other files */
+    bool is_one_of_many;         /* so that few threads will read it at once, and it should keep little */
     bool takes_bfloat16;         /* 16-bit items that are not marked as floats are bfloat16 */
     et_apart lines_are_apart;    /* whether each line, or each section, stands apart */
 

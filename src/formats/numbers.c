@@ -285,6 +285,7 @@ static int open_numbers(const et_request *request, et_offer *offer, void **opene
     offer->format = reader->has_lists ? "numbers, a document a line" : "numbers, one a line";
     offer->structure = reader->has_lists ? ET_STRUCTURE_LISTS : ET_STRUCTURE_TABLE;
     offer->seeks_slowly = et_source_is_compressed(reader->source);
+    offer->cache_size = et_source_memory(reader->source);
     offer->row_word = "line";
     reader->columns = (et_fixed_columns){.at = &unnamed, .count = 1};
     return et_offer_fixed(&reader->columns, request, offer, error);

@@ -319,6 +319,13 @@ bool et_source_is_compressed(const et_source *source)
     return source->codec;
 }
 
+size_t et_source_memory(const et_source *source)
+{
+    if (!source->codec)
+        return 0;
+    return PACKED_BLOCK + (source->zstd ? ZSTD_sizeof_DStream(source->zstd) : sizeof *source->gzip);
+}
+
 double et_source_progress(const et_source *source)
 {
     uint64_t size = source->input->size;

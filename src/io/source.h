@@ -39,6 +39,9 @@ int et_source_seek(et_source *source, uint64_t offset, et_error *error);
 
 bool et_source_is_compressed(const et_source *source);
 
+/* The bytes that decompression takes, which for zstd is what the file's writer chose. */
+size_t et_source_memory(const et_source *source);
+
 /* The share of the file that has been read. */
 double et_source_progress(const et_source *source);
 

@@ -120,6 +120,19 @@ static void add_protocol(const output *to, const char *name, const et_run *run)
                lack.remedy);
 }
 
+static void say_access(const output *to, const char *name, et_access access)
+{
+    static const char *const reasons[] = {
+        [ET_SOUGHT] = "has its documents in another order than the dumps that it is read with",
+        [ET_SPILLED_FOR_DOCUMENTS] = "has its documents in another order than the dumps that it is read with",
+        [ET_SPILLED_FOR_ROWS] = "is not in order of document and position",
+        [ET_SPILLED_FOR_OVERLAP] = "has windows that overlap too deeply to be held in memory",
+        [ET_SPILLED_FOR_ROOM] = "is one of more dumps than can be kept open together"};
+    et_say(to->result, ET_NOTE, "%s %s, so it does not stream: it is %s.", name, reasons[access],
+           access == ET_SOUGHT ? "read twice, the second time by seeking"
+                               : "sorted through a temporary file in TMPDIR");
+}
+
 static void add_dump(const output *to, const char *name, const et_checked_run *checked)
 {
     static const char *const layouts[] = {
@@ -130,7 +143,7 @@ static void add_dump(const output *to, const char *name, const et_checked_run *c
     const et_metadata *metadata = &dump->metadata;
     et_add_row(to->dumps, ET_T(name), ET_T(dump->path), ET_T(dump->info.format),
                ET_T(layouts[dump->info.layout]), ET_T(unit_of(dump)), ET_N(dump->shards.count),
-               ET_N(et_unless_zero((int64_t)dump->size)), ET_N(!facts->was_sorted),
+               ET_N(et_unless_zero((int64_t)dump->size)), ET_N(facts->access == ET_STREAMED),
                ET_T(unless_empty(metadata->model)), ET_T(unless_empty(metadata->position_method)),
                ET_N(et_unless_zero(metadata->train_length)));
     add_protocol(to, name, run);
@@ -139,10 +152,8 @@ static void add_dump(const output *to, const char *name, const et_checked_run *c
     et_add_row(to->counts, ET_T(name), ET_N(facts->documents), ET_N(facts->tokens), ET_N(facts->scores),
                ET_N(facts->unscored), ET_N(facts->masked), ET_N(facts->repeated), ET_N(facts->skipped));
     add_fields(to, name, dump);
-    if (facts->was_sorted)
-        et_say(to->result, ET_NOTE,
-               "%s is not in order of document and position, so it is sorted in memory and does not stream.",
-               name);
+    if (facts->access != ET_STREAMED)
+        say_access(to, name, facts->access);
     et_say_findings(to->result, name, run);
 }
 

@@ -1,155 +1,194 @@
 #include "scan/align.h"
 
-#include <stdlib.h>
+#include "scan/records.h"
 
-enum { BUNDLE_SCORES = 1 << 17, BUNDLE_SEGMENTS = 1 << 13, MOST_MOVES = 64 };
+enum { BUNDLE_SCORES = 1 << 17, BUNDLE_SEGMENTS = 1 << 13, MOST_MOVES = 64, FEW_DUMPS = 3 };
 
-static const et_order_key THE_END = {UINT32_MAX, INT64_MAX};
+static const et_token_place THE_END = {UINT32_MAX, INT64_MAX};
 
-void et_aligner_free(et_aligner *aligner)
+static et_entries *entries_of(const et_queue *queue)
 {
-    free(aligner->live.at);
+    return &queue->reader->sequencer.output;
 }
 
-static et_order_key frontier_of(const et_lane *lane)
+static et_token_place frontier_of(const et_queue *queue)
 {
-    return lane->stream.has_ended ? THE_END : (et_order_key){lane->floor.rank, lane->floor.pos + lane->shift};
+    if (queue->reader->has_ended)
+        return THE_END;
+    return (et_token_place){queue->frontier.doc, queue->frontier.pos + queue->shift};
 }
 
-static et_order_key head_of(const et_lane *lane)
+static et_token_place place_of(const et_queue *queue, size_t index)
 {
-    const et_entries *queue = &lane->stream.sequencer.output;
-    return lane->head < queue->count
-               ? (et_order_key){queue->at[lane->head].doc, queue->at[lane->head].segment.pos}
-               : THE_END;
+    const et_entries *entries = entries_of(queue);
+    if (index >= entries->count)
+        return THE_END;
+    return (et_token_place){entries->at[index].doc, entries->at[index].segment.pos};
 }
 
-/* Moves the entry at index back to its place by pos. False if that is far. */
-static bool insert_in_order(et_entry *queue, size_t index)
+/* Reading more. */
+
+static bool are_of_one_window(const et_segment *a, const et_segment *b)
 {
-    for (size_t moves = 0; index && queue[index - 1].doc == queue[index].doc &&
-                           queue[index - 1].segment.pos > queue[index].segment.pos;
-         index--) {
-        if (++moves > MOST_MOVES)
+    return a->pos - a->context == b->pos - b->context;
+}
+
+/* Moves the entry at index back to its place by pos. If that is far, a sort is faster, and this gives up. */
+static bool insert_in_order(et_queue *queue, size_t index)
+{
+    et_entry *entries = entries_of(queue)->at;
+    for (size_t moves = 0; index > queue->head; index--) {
+        const et_segment *own = &entries[index].segment, *previous = &entries[index - 1].segment;
+        if (entries[index - 1].doc != entries[index].doc || previous->pos <= own->pos)
+            break;
+        if (++moves > MOST_MOVES) {
+            queue->is_out_of_order = are_of_one_window(own, previous);
+            queue->overlaps_deeply = !queue->is_out_of_order;
             return false;
-        et_entry later = queue[index - 1];
-        queue[index - 1] = queue[index];
-        queue[index] = later;
+        }
+        et_entry later = entries[index - 1];
+        entries[index - 1] = entries[index];
+        entries[index] = later;
     }
     return true;
 }
 
-static et_fill_status advance_lane(et_aligner *aligner, et_lane *lane, et_pipeline *pipeline, et_error *error)
+static et_fill_status advance(et_queue *queue, et_pipeline *pipeline, et_error *error)
 {
-    et_entries *queue = &lane->stream.sequencer.output;
-    if (lane->head > queue->count / 2) {
-        queue->count -= lane->head;
-        memmove(queue->at, queue->at + lane->head, queue->count * sizeof *queue->at);
-        lane->head = 0;
+    et_entries *entries = entries_of(queue);
+    if (queue->head > entries->count / 2) {
+        entries->count -= queue->head;
+        memmove(entries->at, entries->at + queue->head, entries->count * sizeof *entries->at);
+        queue->head = 0;
     }
-    size_t first_new = queue->count;
-    et_fill_status status = et_stream_next(&lane->stream, pipeline, error);
-    for (size_t i = first_new; status == ET_FILL_DONE && i < queue->count; i++) {
-        et_entry *entry = &queue->at[i];
-        if (aligner->rank_of && entry->doc >= aligner->ranked) {
-            et_fail(error, "the file changed while it was being read");
-            return et_in_file(error, lane->stream.feed->dump->path);
-        }
-        entry->doc = aligner->rank_of ? aligner->rank_of[entry->doc] : entry->doc;
-        bool is_ordered = et_keeps_order(&lane->floor, entry->doc, &entry->segment, lane->stream.feed);
-        entry->segment.pos += lane->shift;
-        if (!is_ordered || !insert_in_order(queue->at + lane->head, i - lane->head)) {
-            aligner->disordered = lane;
+    size_t first_new = entries->count;
+    et_fill_status status = et_pipeline_advance(pipeline, queue->reader, error);
+    for (size_t i = first_new; status == ET_FILL_DONE && i < entries->count; i++) {
+        queue->is_out_of_order = !et_move_frontier(&queue->frontier, queue->reader, &entries->at[i]);
+        entries->at[i].segment.pos += queue->shift;
+        if (queue->is_out_of_order || !insert_in_order(queue, i))
             return ET_FILL_RESTARTS;
-        }
     }
     return status;
 }
 
-/* Moves the lane's scores of this frame, which stops before end, to the bundle. */
-static bool take_from_lane(et_lane *lane, et_frame *frame, int64_t end, et_bundle *bundle,
-                           et_pipeline *pipeline)
+/* Overlapping windows wait in a queue until the last of them has been read. If the queues hold too much, this
+ * blames each that has more than its share. A spill is as short of overlap as a dump can be made, and so is
+ * blamed only for what it holds alone. */
+static bool blame_backlogs(const et_aligner *aligner)
 {
-    et_entries *queue = &lane->stream.sequencer.output;
-    size_t stop = lane->head;
-    while (stop < queue->count && queue->at[stop].doc == frame->doc && queue->at[stop].segment.pos < end)
+    size_t total = 0;
+    for (size_t i = 0; i < aligner->count; i++)
+        total += et_backlog(aligner->queues[i].reader);
+    bool is_any_blamed = false;
+    for (size_t i = 0; total > aligner->most_backlog && i < aligner->count; i++) {
+        et_queue *queue = &aligner->queues[i];
+        size_t share = aligner->most_backlog / (queue->reader->spill ? 1 : aligner->count);
+        queue->overlaps_deeply = et_backlog(queue->reader) > share;
+        is_any_blamed |= queue->overlaps_deeply;
+    }
+    return is_any_blamed;
+}
+
+/* Making frames. */
+
+static et_frame start_frame(const et_aligner *aligner, const et_queue *queue)
+{
+    const et_entry *entry = &entries_of(queue)->at[queue->head];
+    const et_batch *batch = entry->segment.batch;
+    et_frame frame = {.doc = entry->doc, .pos = entry->segment.pos};
+    frame.doc_key = aligner->catalog->docs.keys.at[frame.doc];
+    if (queue->reader->dump->info.fingerprints) {
+        frame.doc_number = frame.doc;
+    } else if (entry->label == ET_NO_LABEL) {
+        frame.doc_number = (int64_t)frame.doc_key;
+    } else {
+        const et_label *label = &batch->labels.at[entry->label];
+        frame.doc_number = (int64_t)label->key;
+        frame.doc_text = label->text == ET_NO_LABEL ? NULL : batch->text.at + label->text;
+    }
+    return frame;
+}
+
+/* A frame ends at a multiple of ET_FRAME_LENGTH, at the frontier, or where it would have too many segments.
+ * Those that start with it cannot be helped, and are not counted. */
+static int64_t find_frame_end(const et_aligner *aligner, const et_frame *frame, et_token_place frontier)
+{
+    et_token_place start = {frame->doc, frame->pos};
+    et_token_place end = {frame->doc, ((frame->pos - 1) / ET_FRAME_LENGTH + 1) * ET_FRAME_LENGTH + 1};
+    if (et_comes_before(frontier, end))
+        end = frontier;
+    size_t most = ET_MAX(2 * BUNDLE_SEGMENTS / aligner->count, ET_RECORD_LENGTH);
+    for (const et_queue *queue = aligner->queues; queue < aligner->queues + aligner->count; queue++) {
+        size_t first = queue->head;
+        if (!et_comes_before(place_of(queue, first + most), end))
+            continue;
+        while (!et_comes_before(start, place_of(queue, first)))
+            first++;
+        if (et_comes_before(place_of(queue, first + most), end))
+            end = place_of(queue, first + most);
+    }
+    return end.pos;
+}
+
+/* Moves the queue's scores of this frame, which stops before end, to the bundle. */
+static bool take_segments(et_queue *queue, et_frame *frame, int64_t end, et_bundle *bundle,
+                          et_buffer_list *released)
+{
+    et_entries *entries = entries_of(queue);
+    size_t stop = queue->head;
+    while (stop < entries->count && entries->at[stop].doc == frame->doc &&
+           entries->at[stop].segment.pos < end)
         stop++;
-    size_t count = stop - lane->head, kept = stop;
+    size_t count = stop - queue->head, kept = stop;
     if (!et_reserve(&bundle->segments, bundle->segments.count + count))
         return false;
     /* Backwards, so that what outlasts the frame gathers at the new head of the queue. */
     for (size_t i = count; i-- > 0;) {
-        et_entry *entry = &queue->at[lane->head + i];
+        et_entry *entry = &entries->at[queue->head + i];
         et_segment *taken = &bundle->segments.at[bundle->segments.count + i];
         *taken = entry->segment;
         if (et_segment_end(taken) > end) {
             entry->segment = et_segment_part(taken, end, et_segment_end(taken));
             taken->count = (uint32_t)(end - taken->pos);
-            queue->at[--kept] = *entry;
+            entries->at[--kept] = *entry;
         } else {
-            et_release_parcel(pipeline, entry->owner);
+            et_release_buffer(entry->owner, released);
         }
         frame->length = ET_MAX(frame->length, (uint32_t)(et_segment_end(taken) - frame->pos));
     }
     bundle->segments.count += count;
-    lane->head = kept;
-    return true;
+    queue->head = kept;
+    return et_push(&bundle->ends, (uint32_t)bundle->segments.count);
 }
 
-static et_frame start_frame(const et_aligner *aligner, const et_lane *lane)
+/* The queue whose head comes first, if that is before the frontier. */
+static const et_queue *find_earliest(const et_aligner *aligner, et_token_place frontier)
 {
-    const et_entry *entry = &lane->stream.sequencer.output.at[lane->head];
-    const et_batch *batch = entry->segment.batch;
-    et_frame frame = {.doc = entry->doc, .pos = entry->segment.pos};
-    frame.doc_number = aligner->doc_of ? aligner->doc_of[frame.doc] : frame.doc;
-    frame.doc_key = aligner->catalog->docs.keys.at[frame.doc_number];
-    if (lane->stream.feed->dump->info.fingerprints)
-        return frame;
-    if (entry->label == ET_NO_LABEL) {
-        frame.doc_number = (int64_t)frame.doc_key;
-        return frame;
-    }
-    const et_label *label = &batch->labels.at[entry->label];
-    frame.doc_number = (int64_t)label->key;
-    frame.doc_text = label->text == ET_NO_LABEL ? NULL : batch->text.at + label->text;
-    return frame;
+    const et_queue *earliest = NULL;
+    for (const et_queue *queue = aligner->queues; queue < aligner->queues + aligner->count; queue++)
+        if (et_comes_before(place_of(queue, queue->head), frontier)) {
+            frontier = place_of(queue, queue->head);
+            earliest = queue;
+        }
+    return earliest;
 }
 
-static bool add_frame(et_aligner *aligner, const et_lane *earliest, et_order_key frontier, et_bundle *bundle,
-                      et_pipeline *pipeline)
+/* Fills the bundle with frames from before the frontier. False when memory is short. */
+static bool add_frames(const et_aligner *aligner, et_token_place frontier, et_bundle *bundle,
+                       et_buffer_list *released)
 {
-    et_frame frame = start_frame(aligner, earliest);
-    int64_t end = ((frame.pos - 1) / ET_FRAME_LENGTH + 1) * ET_FRAME_LENGTH + 1;
-    if (frontier.rank == frame.doc)
-        end = ET_MIN(end, frontier.pos);
-
-    for (size_t dump = 0, live = 0; dump < aligner->dump_count; dump++) {
-        for (; live < aligner->live.count && aligner->live.at[live]->dump == dump; live++)
-            if (!take_from_lane(aligner->live.at[live], &frame, end, bundle, pipeline))
-                return false;
-        if (!et_push(&bundle->ends, (uint32_t)bundle->segments.count))
-            return false;
-    }
-    return et_push(&bundle->frames, frame);
-}
-
-/* Fills the bundle with frames from before the frontier. */
-static bool add_frames(et_aligner *aligner, et_order_key frontier, et_bundle *bundle, et_pipeline *pipeline)
-{
-    aligner->live.count = 0;
-    for (et_lane *lane = aligner->lanes; lane < aligner->lanes + aligner->lane_count; lane++)
-        if (et_comes_before(head_of(lane), frontier) && !et_push(&aligner->live, lane))
-            return false;
     for (size_t scores = 0; scores < BUNDLE_SCORES && bundle->segments.count < BUNDLE_SEGMENTS;) {
-        const et_lane *earliest = NULL;
-        et_order_key first = frontier;
-        for (size_t i = 0; i < aligner->live.count; i++)
-            if (et_comes_before(head_of(aligner->live.at[i]), first))
-                first = head_of(earliest = aligner->live.at[i]);
+        const et_queue *earliest = find_earliest(aligner, frontier);
         if (!earliest)
             break;
+        et_frame frame = start_frame(aligner, earliest);
+        int64_t end = find_frame_end(aligner, &frame, frontier);
         size_t before = bundle->segments.count;
-        if (!add_frame(aligner, earliest, frontier, bundle, pipeline))
+        for (size_t i = 0; i < aligner->count; i++)
+            if (!take_segments(&aligner->queues[i], &frame, end, bundle, released))
+                return false;
+        if (!et_push(&bundle->frames, frame))
             return false;
         for (size_t i = before; i < bundle->segments.count; i++)
             scores += bundle->segments.at[i].count;
@@ -157,22 +196,39 @@ static bool add_frames(et_aligner *aligner, et_order_key frontier, et_bundle *bu
     return true;
 }
 
+static et_queue *find_slowest(const et_aligner *aligner)
+{
+    et_queue *slowest = aligner->queues;
+    et_token_place frontier = frontier_of(slowest);
+    for (et_queue *queue = slowest + 1; queue < aligner->queues + aligner->count; queue++)
+        if (et_comes_before(frontier_of(queue), frontier))
+            frontier = frontier_of(slowest = queue);
+    return slowest;
+}
+
 et_fill_status et_fill_bundle(et_aligner *aligner, et_pipeline *pipeline, et_bundle *bundle, et_error *error)
 {
+    et_buffer_list *released = et_pipeline_released(pipeline);
     bundle->frames.count = bundle->segments.count = bundle->ends.count = 0;
     for (;;) {
-        et_lane *slowest = aligner->lanes;
-        for (et_lane *lane = slowest; lane < aligner->lanes + aligner->lane_count; lane++)
-            if (et_comes_before(frontier_of(lane), frontier_of(slowest)))
-                slowest = lane;
-        if (!add_frames(aligner, frontier_of(slowest), bundle, pipeline))
-            return et_fail_memory(error);
-        if (bundle->frames.count || et_pipeline_has_retired(pipeline))
-            return ET_FILL_DONE;
-        if (slowest->stream.has_ended)
+        et_queue *slowest = find_slowest(aligner);
+        if (!aligner->advances_left || slowest->reader->has_ended) {
+            if (!add_frames(aligner, frontier_of(slowest), bundle, released))
+                return et_fail_memory(error);
+            if (bundle->frames.count)
+                return ET_FILL_DONE;
+            if (blame_backlogs(aligner))
+                return ET_FILL_RESTARTS;
+            /* Among many dumps, one advance moves the frontier by only a few tokens. */
+            aligner->advances_left = aligner->count > FEW_DUMPS ? aligner->count : 1;
+        }
+        if (released->count)
+            return ET_FILL_DONE; /* with an empty bundle, whose turn to be merged frees them */
+        if (slowest->reader->has_ended)
             return ET_FILL_ENDED;
-        et_fill_status status = advance_lane(aligner, slowest, pipeline, error);
+        et_fill_status status = advance(slowest, pipeline, error);
         if (status != ET_FILL_DONE)
             return status;
+        aligner->advances_left--;
     }
 }

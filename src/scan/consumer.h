@@ -29,6 +29,7 @@ typedef struct et_consumer {
     et_read_status (*process)(void *self, size_t slot, et_error *error);
     /* In order, but beside the receiving of later bundles. Optional. */
     et_read_status (*merge)(void *self, size_t slot, et_error *error);
+    size_t slot_count; /* 0 for et_slot_count */
 } et_consumer;
 
 #endif

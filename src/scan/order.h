@@ -1,36 +1,60 @@
-/* What it means for a feed's segments to be in order. */
+/* Gets some dumps into one order, in bounded memory.
+ *
+ * The order is that of the catalog, which numbers documents as they are first met. Every dump is at first
+ * hoped to be in it, and streams. When a read shows otherwise, each dump is inspected in turn. The first
+ * whose documents are whole sets the order, another such dump is read by seeking where that pays
+ * (scan/passages.h), and any other is sorted through a temporary file (scan/spill.h).
+ *
+ * Every choice rests on the files alone, and never on timing or the number of threads.
+ */
 #ifndef ET_SCAN_ORDER_H
 #define ET_SCAN_ORDER_H
 
-#include "scan/feed.h"
-#include "scores/segment.h"
+#include "scan/dump_reader.h"
+#include "scan/run.h"
 
-/* A token's place in the order of a pass. */
-typedef struct et_order_key {
-    uint32_t rank; /* of its document */
-    int64_t pos;
-} et_order_key;
+/* How one dump is read. The caller sets the first three members, and zeroes the rest. */
+typedef struct et_ordered_dump {
+    et_dump *dump;
+    et_field_set wants;
+    struct et_digest *const *digests; /* as in et_run */
 
-static inline bool et_comes_before(et_order_key a, et_order_key b)
+    et_access access;
+    et_passages passages;  /* if it is sought */
+    et_spill *spill;       /* if it is spilled; NULL until that has been done */
+    et_cell_counts counts; /* for either, from the read that saw the whole of it */
+} et_ordered_dump;
+
+/* The caller sets the first three members and the catalog's uses_fingerprints, and zeroes the rest. */
+typedef struct et_order {
+    et_ordered_dump *dumps;
+    size_t count;
+    const et_scan_settings *settings;
+    et_catalog catalog;
+    bool needs_inspection, is_inspected;
+} et_order;
+
+/* How much the readers of one read may hold between them; see et_backlog. */
+static inline size_t et_most_backlog(const et_scan_settings *settings)
 {
-    return a.rank < b.rank || (a.rank == b.rank && a.pos < b.pos);
+    return et_memory_share(settings, 4);
 }
 
-/* Whether a segment may come next. floor is the key before which nothing more may come, and moves up. It
- * stays at the start of the segment's window, since a mask or a batch's end can cut a window into segments
- * and the next window then starts before the last of them. */
-static inline bool et_keeps_order(et_order_key *floor, uint32_t rank, const et_segment *segment,
-                                  const et_feed *feed)
-{
-    enum { MOST_HELD_BACK = 1 << 20 };
-    et_order_key earliest = {rank, segment->pos};
-    if (et_comes_before(earliest, *floor))
-        return false;
-    if (segment->context && !feed->store && !feed->dump->protocol.window)
-        earliest.pos -= ET_MIN(segment->context - 1, MOST_HELD_BACK);
-    if (et_comes_before(*floor, earliest))
-        *floor = earliest;
-    return true;
-}
+/* Does whatever inspecting and spilling is due. ET_READ_RESTARTS means that a dump's pos_offset has changed.
+ */
+et_read_status et_order_prepare(et_order *order, et_error *error);
+
+/* After that, sets up a reader that gives one of the dumps in order, unless that is still only hoped. */
+int et_order_reader(et_order *order, size_t dump, et_dump_reader *reader, et_error *error);
+
+/* These take what a read has shown, for the next et_order_prepare to mend. */
+void et_order_note_disorder(et_order *order, size_t dump);
+/* Fails if the dump has been spilled already. */
+int et_order_note_overlap(et_order *order, size_t dump, et_error *error);
+/* A dump's positions have moved, so whatever was made from the old ones is void. */
+void et_order_note_new_positions(et_order *order);
+
+/* Frees all but the array of dumps. */
+void et_order_free(et_order *order);
 
 #endif

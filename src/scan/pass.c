@@ -360,7 +360,7 @@ static et_read_status merge(void *self, size_t index, et_error *error)
 
 et_consumer et_pass_consumer(et_pass *pass)
 {
-    return (et_consumer){pass, receive, process, merge};
+    return (et_consumer){pass, receive, process, .merge = merge};
 }
 
 int et_pass_end(et_pass *pass, bool is_whole, et_error *error)
@@ -377,7 +377,7 @@ int et_pass_end(et_pass *pass, bool is_whole, et_error *error)
         facts->masked = read->masked;
         facts->skipped = read->skipped;
         facts->noted = read->noted;
-        facts->was_sorted = read->was_sorted;
+        facts->access = read->access;
         if (is_whole && own->is_used && et_tidying_check(&own->seen, pass->runs[dump].dump, error))
             return -1;
     }

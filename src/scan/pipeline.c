@@ -6,27 +6,28 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define READ_AHEAD_BYTES ((size_t)48 << 20)
 #define PROGRESS_SECONDS 0.1
 
-enum { FEEDS_STARTED_AT_ONCE = 16 };
+/* Each buffer that is cut ahead may keep a shard open, so many readers share this many between them. */
+enum { MOST_AHEAD = 64 };
 
 typedef struct slot {
     bool is_processed;
     et_read_status status;
-    et_parcel *retired;
+    et_buffer_list released;
     et_error error;
 } slot;
 
 struct et_pipeline {
-    et_feed *feeds;
-    size_t feed_count;
+    et_dump_reader *readers;
+    size_t reader_count;
     et_filler *fill;
     void *filler;
     const et_consumer *consumer;
     const et_scan_settings *settings;
-    size_t threads;
-    et_parcel *retired; /* belongs to whichever thread is filling */
+    size_t most_ahead;       /* buffers of one reader */
+    size_t budget;           /* for the memory of the buffers in use; see choose_reader */
+    et_buffer_list released; /* belongs to whichever thread is filling */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t change;
@@ -34,10 +35,10 @@ struct et_pipeline {
     size_t slot_count, filled, merged;
     bool is_filling, is_merging, has_ended;
     et_read_status status;
-    et_feed *wanted; /* the feed that filling waits for */
-    ET_VECTOR(et_parcel *) parcels;
-    et_parcel *spare;
-    size_t bytes_in_use;
+    et_dump_reader *wanted; /* the one that filling waits for */
+    ET_VECTOR(et_buffer *) buffers;
+    et_buffer *spare; /* a stack, since the buffer that was used last is likeliest to be in the cache */
+    size_t memory_in_use;
     double progress;
     et_error *error;
 };
@@ -51,29 +52,43 @@ static void end_with(et_pipeline *pipeline, et_read_status status, const et_erro
         *pipeline->error = *error;
 }
 
-et_parcel *et_pipeline_take(et_pipeline *pipeline, et_feed *feed)
+static bool has_ready_buffer(const et_dump_reader *reader)
+{
+    return reader->ahead.count && reader->ahead.first->is_ready;
+}
+
+const et_buffer *et_pipeline_peek(et_pipeline *pipeline, et_dump_reader *reader)
 {
     pthread_mutex_lock(&pipeline->lock);
-    et_parcel *parcel = feed->first && feed->first->is_ready ? feed->first : NULL;
-    if (parcel) {
-        feed->first = parcel->next;
-        feed->queued--;
-    }
-    feed->is_started = true;
-    pipeline->wanted = parcel ? NULL : feed;
+    const et_buffer *buffer = has_ready_buffer(reader) ? reader->ahead.first : NULL;
+    pipeline->wanted = buffer ? NULL : reader;
     pthread_mutex_unlock(&pipeline->lock);
-    return parcel;
+    return buffer;
 }
 
-void et_pipeline_retire(et_pipeline *pipeline, et_parcel *parcel)
+et_fill_status et_pipeline_advance(et_pipeline *pipeline, et_dump_reader *reader, et_error *error)
 {
-    parcel->next = pipeline->retired;
-    pipeline->retired = parcel;
+    if (!et_pipeline_peek(pipeline, reader))
+        return ET_FILL_WAITS;
+    pthread_mutex_lock(&pipeline->lock);
+    et_buffer *buffer = et_pop_buffer(&reader->ahead);
+    pthread_mutex_unlock(&pipeline->lock);
+    return (et_fill_status)et_receive_buffer(reader, buffer, &pipeline->released, error);
 }
 
-bool et_pipeline_has_retired(const et_pipeline *pipeline)
+et_buffer_list *et_pipeline_released(et_pipeline *pipeline)
 {
-    return pipeline->retired;
+    return &pipeline->released;
+}
+
+static void recycle(et_pipeline *pipeline, et_buffer_list *buffers)
+{
+    while (buffers->count) {
+        et_buffer *buffer = et_pop_buffer(buffers);
+        pipeline->memory_in_use -= buffer->memory;
+        buffer->next = pipeline->spare;
+        pipeline->spare = buffer;
+    }
 }
 
 /* Each try_ function is called with the lock held, releases it while it works, and says whether it did. */
@@ -92,50 +107,58 @@ static bool try_merge(et_pipeline *pipeline)
         pipeline->is_merging = false;
     }
     end_with(pipeline, next->status, &next->error);
-    while (next->retired) {
-        et_parcel *parcel = next->retired;
-        next->retired = parcel->next;
-        pipeline->bytes_in_use -= parcel->bytes;
-        parcel->next = pipeline->spare;
-        pipeline->spare = parcel;
-    }
+    recycle(pipeline, &next->released);
     next->is_processed = false;
     pipeline->merged++;
     return true;
 }
 
-static double bytes_received(const et_pipeline *pipeline)
+/* The share of the dumps that has been received. */
+static double measure_progress(const et_pipeline *pipeline)
 {
-    double bytes = 0;
-    for (size_t i = 0; i < pipeline->feed_count; i++)
-        bytes += pipeline->feeds[i].bytes_received;
-    return bytes;
+    double done = 0, total = 1;
+    for (size_t i = 0; i < pipeline->reader_count; i++) {
+        const et_dump_reader *reader = &pipeline->readers[i];
+        done += reader->progress * (double)reader->dump->size;
+        total += (double)reader->dump->size;
+    }
+    return ET_MIN(1, done / total);
+}
+
+static bool can_fill(const et_pipeline *pipeline)
+{
+    size_t in_flight = pipeline->filled - pipeline->merged;
+    if (pipeline->is_filling || pipeline->has_ended || in_flight == pipeline->slot_count)
+        return false;
+    /* Bundles in flight hold buffers, which merging them will free. */
+    if (in_flight > 1 && pipeline->memory_in_use >= 2 * pipeline->budget)
+        return false;
+    return !pipeline->wanted || has_ready_buffer(pipeline->wanted);
 }
 
 static bool try_fill(et_pipeline *pipeline)
 {
-    const et_feed *wanted = pipeline->wanted;
-    if (pipeline->is_filling || pipeline->has_ended ||
-        pipeline->filled - pipeline->merged == pipeline->slot_count ||
-        (wanted && !(wanted->first && wanted->first->is_ready)))
+    if (!can_fill(pipeline))
         return false;
     size_t index = pipeline->filled % pipeline->slot_count;
     slot *next = &pipeline->slots[index];
     pipeline->is_filling = true;
     pthread_mutex_unlock(&pipeline->lock);
     et_fill_status status = pipeline->fill(pipeline->filler, pipeline, index, &next->error);
-    double progress = bytes_received(pipeline);
+    double progress = pipeline->settings->progress ? measure_progress(pipeline) : 0;
     pthread_mutex_lock(&pipeline->lock);
     pipeline->is_filling = false;
     pipeline->progress = progress;
     pipeline->has_ended = status != ET_FILL_DONE && status != ET_FILL_WAITS;
+    if (status == ET_FILL_WAITS)
+        recycle(pipeline, &pipeline->released);
     if (status == ET_FILL_WAITS || status == ET_FILL_ENDED)
         return true;
 
     /* A failure waits its turn as a bundle, so that the first fault in the input is the one reported. */
     next->status = (et_read_status)status;
-    next->retired = pipeline->retired;
-    pipeline->retired = NULL;
+    next->released = pipeline->released;
+    pipeline->released = (et_buffer_list){0};
     pipeline->filled++;
     if (next->status == ET_READ_OK && pipeline->consumer->process) {
         pthread_cond_signal(&pipeline->change);
@@ -147,76 +170,76 @@ static bool try_fill(et_pipeline *pipeline)
     return true;
 }
 
-static bool can_cut(const et_feed *feed)
+static bool can_cut(const et_dump_reader *reader)
 {
-    return feed->is_started && !feed->is_being_cut && !feed->is_exhausted;
+    return reader && !reader->is_being_cut && !reader->is_all_cut;
 }
 
-static et_feed *choose_feed(const et_pipeline *pipeline)
+/* The reader that has the fewest buffers ahead, if it may have more. */
+static et_dump_reader *find_neediest(const et_pipeline *pipeline)
 {
-    et_feed *best = pipeline->wanted;
-    if (best && !best->queued && can_cut(best))
-        return best;
-    best = best && can_cut(best) ? best : NULL;
-    for (size_t i = 0; i < pipeline->feed_count; i++) {
-        et_feed *feed = &pipeline->feeds[i];
-        if (can_cut(feed) && (!best || feed->queued < best->queued))
-            best = feed;
+    et_dump_reader *best = can_cut(pipeline->wanted) ? pipeline->wanted : NULL;
+    for (size_t i = 0; i < pipeline->reader_count; i++) {
+        et_dump_reader *reader = &pipeline->readers[i];
+        if (can_cut(reader) && (!best || reader->ahead.count < best->ahead.count))
+            best = reader;
     }
-    if (!best || best->queued > pipeline->threads)
-        return NULL;
-    /* Past the budget, decode only as much of the feed that is holding things up as keeps the threads busy.
-     */
-    if (pipeline->bytes_in_use < READ_AHEAD_BYTES)
-        return best;
-    best = pipeline->wanted;
-    return best && can_cut(best) && best->queued < 2 && pipeline->bytes_in_use < 2 * READ_AHEAD_BYTES ? best
-                                                                                                      : NULL;
+    return best && best->ahead.count < pipeline->most_ahead ? best : NULL;
 }
 
-static et_parcel *new_parcel(et_pipeline *pipeline)
+/* Within the budget, any reader may decode ahead. Up to twice that, only the one that filling waits for may,
+ * by one buffer. The buffer that is waited for is always decoded. */
+static et_dump_reader *choose_reader(const et_pipeline *pipeline)
 {
-    et_parcel *parcel = pipeline->spare;
-    if (parcel) {
-        pipeline->spare = parcel->next;
-    } else if (!(parcel = calloc(1, sizeof *parcel)) || !et_push(&pipeline->parcels, parcel)) {
-        free(parcel);
+    et_dump_reader *wanted = can_cut(pipeline->wanted) ? pipeline->wanted : NULL;
+    if (wanted && !wanted->ahead.count)
+        return wanted;
+    if (pipeline->memory_in_use < pipeline->budget)
+        return find_neediest(pipeline);
+    return wanted && wanted->ahead.count < 2 && pipeline->memory_in_use < 2 * pipeline->budget ? wanted
+                                                                                               : NULL;
+}
+
+static et_buffer *take_buffer(et_pipeline *pipeline)
+{
+    et_buffer *buffer = pipeline->spare;
+    if (buffer) {
+        pipeline->spare = buffer->next;
+    } else if (!(buffer = calloc(1, sizeof *buffer)) || !et_push(&pipeline->buffers, buffer)) {
+        free(buffer);
         return NULL;
     }
-    parcel->next = NULL;
-    parcel->is_ready = false;
-    return parcel;
+    buffer->is_ready = false;
+    return buffer;
 }
 
 static bool try_decode(et_pipeline *pipeline, et_piece *piece)
 {
-    et_feed *feed = pipeline->has_ended ? NULL : choose_feed(pipeline);
-    if (!feed)
+    et_dump_reader *reader = pipeline->has_ended ? NULL : choose_reader(pipeline);
+    if (!reader)
         return false;
-    et_parcel *parcel = new_parcel(pipeline);
-    if (!parcel) {
+    et_buffer *buffer = take_buffer(pipeline);
+    if (!buffer) {
         et_error error;
         end_with(pipeline, et_fail_memory(&error), &error);
         return true;
     }
-    *(feed->first ? &feed->last->next : &feed->first) = parcel;
-    feed->last = parcel;
-    feed->queued++;
-    feed->is_being_cut = true;
+    et_append_buffer(&reader->ahead, buffer);
+    reader->is_being_cut = true;
     pthread_mutex_unlock(&pipeline->lock);
-    et_feed_cut(feed, piece, parcel);
+    et_cut_piece(reader, piece, buffer);
     pthread_mutex_lock(&pipeline->lock);
-    feed->is_being_cut = false;
-    feed->is_exhausted = parcel->is_last;
-    if (parcel->needs_decoding) {
+    reader->is_being_cut = false;
+    reader->is_all_cut = buffer->is_last;
+    if (buffer->has_piece) {
         pthread_cond_signal(&pipeline->change);
         pthread_mutex_unlock(&pipeline->lock);
-        et_feed_decode(feed, piece, parcel);
+        et_decode_piece(reader, piece, buffer);
         pthread_mutex_lock(&pipeline->lock);
     }
-    parcel->bytes = et_batch_size(&parcel->own);
-    pipeline->bytes_in_use += parcel->bytes;
-    parcel->is_ready = true;
+    buffer->memory = et_buffer_memory(buffer);
+    pipeline->memory_in_use += buffer->memory;
+    buffer->is_ready = true;
     return true;
 }
 
@@ -224,14 +247,11 @@ static void report_progress(et_pipeline *pipeline, double *due)
 {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9, total = 1;
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
     if (now < *due)
         return;
     *due = now + PROGRESS_SECONDS;
-    for (size_t i = 0; i < pipeline->feed_count; i++)
-        if (!i || pipeline->feeds[i].dump != pipeline->feeds[i - 1].dump)
-            total += (double)pipeline->feeds[i].dump->size;
-    double fraction = ET_MIN(1, pipeline->progress / total);
+    double fraction = pipeline->progress;
     pthread_mutex_unlock(&pipeline->lock);
     bool is_cancelled = pipeline->settings->progress(pipeline->settings->progress_user, fraction);
     pthread_mutex_lock(&pipeline->lock);
@@ -269,33 +289,32 @@ static void work(void *self, size_t index, size_t thread)
     et_piece_free(&piece);
 }
 
-et_read_status et_pipeline_run(et_feed *feeds, size_t count, et_filler *fill, void *filler,
+et_read_status et_pipeline_run(et_dump_reader *readers, size_t count, et_filler *fill, void *filler,
                                const et_consumer *consumer, const et_scan_settings *settings, et_error *error)
 {
-    et_pipeline pipeline = {.feeds = feeds,
-                            .feed_count = count,
+    et_pipeline pipeline = {.readers = readers,
+                            .reader_count = count,
                             .fill = fill,
                             .filler = filler,
                             .consumer = consumer,
                             .settings = settings,
-                            .threads = settings->threads,
+                            .most_ahead = ET_MIN(settings->threads, MOST_AHEAD / (count + 1)) + 1,
+                            .budget = et_memory_share(settings, 8),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .change = PTHREAD_COND_INITIALIZER,
-                            .slot_count = et_slot_count(settings),
+                            .slot_count =
+                                consumer->slot_count ? consumer->slot_count : et_slot_count(settings),
                             .error = error};
-    if (!(pipeline.slots = calloc(pipeline.slot_count, sizeof(slot))))
-        return et_fail_memory(error);
-    for (size_t i = 0; i < count; i++)
-        feeds[i].is_started = count <= FEEDS_STARTED_AT_ONCE;
-    et_parallel_for(pipeline.threads, pipeline.threads, work, &pipeline);
+    if ((pipeline.slots = calloc(pipeline.slot_count, sizeof(slot))))
+        et_parallel_for(settings->threads, settings->threads, work, &pipeline);
+    else
+        pipeline.status = et_fail_memory(error);
 
     for (size_t i = 0; i < count; i++)
-        et_feed_close(&feeds[i]);
-    for (size_t i = 0; i < pipeline.parcels.count; i++) {
-        et_batch_free(&pipeline.parcels.at[i]->own);
-        free(pipeline.parcels.at[i]);
-    }
-    free(pipeline.parcels.at);
+        et_dump_reader_close(&readers[i]);
+    for (size_t i = 0; i < pipeline.buffers.count; i++)
+        et_buffer_free(pipeline.buffers.at[i]);
+    free(pipeline.buffers.at);
     free(pipeline.slots);
     pthread_cond_destroy(&pipeline.change);
     pthread_mutex_destroy(&pipeline.lock);

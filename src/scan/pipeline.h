@@ -7,8 +7,7 @@
 #ifndef ET_SCAN_PIPELINE_H
 #define ET_SCAN_PIPELINE_H
 
-#include "scan/consumer.h"
-#include "scan/feed.h"
+#include "scan/dump_reader.h"
 
 typedef struct et_pipeline et_pipeline;
 
@@ -18,7 +17,8 @@ typedef enum et_fill_status {
     ET_FILL_DONE = ET_READ_OK,
     ET_FILL_STOPPED = ET_READ_STOPPED,
     ET_FILL_RESTARTS = ET_READ_RESTARTS,
-    ET_FILL_WAITS, /* et_pipeline_take has given NULL */
+    /* No bundle is ready yet. Nothing may point into the buffers that have been released since the last. */
+    ET_FILL_WAITS,
     ET_FILL_ENDED
 } et_fill_status;
 
@@ -31,16 +31,20 @@ static inline et_fill_status et_hand_over(const et_consumer *consumer, size_t sl
     return (et_fill_status)consumer->receive(consumer->self, slot, bundle, error);
 }
 
-/* Runs to the end, or to the first bundle at which a stage does not go on. Closes the feeds. */
-et_read_status et_pipeline_run(et_feed *feeds, size_t count, et_filler *fill, void *filler,
+/* Runs to the end, or to the first bundle at which a stage does not go on. Closes the readers. */
+et_read_status et_pipeline_run(et_dump_reader *readers, size_t count, et_filler *fill, void *filler,
                                const et_consumer *consumer, const et_scan_settings *settings,
                                et_error *error);
 
-/* For fill: the feed's next parcel, or NULL if it is not ready. */
-et_parcel *et_pipeline_take(et_pipeline *pipeline, et_feed *feed);
+/* The rest are for fill. */
 
-/* For fill: the parcel may be reused once the bundle being filled, or else the next, has been merged. */
-void et_pipeline_retire(et_pipeline *pipeline, et_parcel *parcel);
-bool et_pipeline_has_retired(const et_pipeline *pipeline);
+/* The buffer that the reader will receive next, or NULL if that is not decoded yet. Fill must then wait. */
+const et_buffer *et_pipeline_peek(et_pipeline *pipeline, et_dump_reader *reader);
+
+/* Has the reader receive that buffer, or says to wait. */
+et_fill_status et_pipeline_advance(et_pipeline *pipeline, et_dump_reader *reader, et_error *error);
+
+/* Where to release buffers to. They are used again once the bundle being filled has been merged. */
+et_buffer_list *et_pipeline_released(et_pipeline *pipeline);
 
 #endif

@@ -4,6 +4,17 @@
 
 #include "scores/dump.h"
 
+/* How a dump's scores are got into order (scan/order.h). All but the first two go through a temporary file.
+ */
+typedef enum et_access {
+    ET_STREAMED,
+    ET_SOUGHT,                /* its documents are in another order than the other dumps', and are sought */
+    ET_SPILLED_FOR_DOCUMENTS, /* likewise, but seeking would be slow */
+    ET_SPILLED_FOR_ROWS,      /* a document's scores are apart or out of order */
+    ET_SPILLED_FOR_OVERLAP,   /* its windows overlap too deeply to be held in memory */
+    ET_SPILLED_FOR_ROOM       /* too many dumps are open */
+} et_access;
+
 typedef struct et_facts {
     uint64_t scores, tokens, selected; /* distinct scores; tokens that have one; selected scores */
     uint64_t documents;
@@ -14,7 +25,7 @@ typedef struct et_facts {
     bool leaves_gaps;         /* there are tokens between any two windows of a document, and it has two */
     int64_t selected_largest; /* context of a selected score */
     int64_t later_least;      /* context of a selected score outside a first window; 0 if there is none */
-    bool was_sorted;          /* in memory, because the dump is not ordered */
+    et_access access;
 
     double later_window_gap; /* nats, if later windows seem to lack a BOS that the model needs; else 0 */
 } et_facts;

@@ -19,7 +19,7 @@ et_scan *et_scan_open(et_dump *const *dumps, size_t count, et_scan_settings sett
 /* Frees every accumulator, and so every result. Accepts NULL. */
 void et_scan_close(et_scan *scan);
 
-/* Frees the survey and any sorted dump, before other scans are made. The results stay. */
+/* Frees the survey and any spill, before other scans are made. The results stay. */
 void et_scan_stop_reading(et_scan *scan);
 
 et_dump *et_scan_dump(const et_scan *scan, size_t number);

@@ -11,6 +11,15 @@ typedef struct et_scan_settings {
     int (*progress)(void *user, double fraction);
     void *progress_user;
     bool surveys_start_only; /* even of small dumps, as no whole pass is likely to follow */
+    size_t memory;           /* the bytes that a read keeps within, or 0 for ET_USUAL_MEMORY */
 } et_scan_settings;
+
+enum { ET_USUAL_MEMORY = 256 << 20, ET_MOST_DUMPS_READ = 256 };
+
+/* Each use of memory is given a fixed share of the whole. */
+static inline size_t et_memory_share(const et_scan_settings *settings, size_t divisor)
+{
+    return (settings->memory ? settings->memory : ET_USUAL_MEMORY) / divisor;
+}
 
 #endif

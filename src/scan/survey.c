@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-#define BUDGET_BYTES ((size_t)72 << 20)
 /* Files of this size in all usually fit the budget once they are decoded. */
 #define SMALL_FILE_BYTES ((uint64_t)12 << 20)
 
 typedef struct surveying {
     et_survey *survey;
     size_t dump_count;
+    size_t budget;
     bool wants_whole;
     uint64_t start_tokens;
     size_t bundle_bytes;
@@ -68,14 +68,14 @@ static et_read_status receive(void *user, size_t slot, const et_bundle *bundle, 
         survey->start_count = survey->bundles.count;
     }
     bool has_enough = self->start_tokens >= ET_START_TOKENS && !self->wants_whole;
-    bool is_full = survey->bundles.count && survey->batches.bytes + self->bundle_bytes >= BUDGET_BYTES;
+    bool is_full = survey->bundles.count && survey->batches.bytes + self->bundle_bytes >= self->budget;
     return has_enough || is_full ? ET_READ_STOPPED : ET_READ_OK;
 }
 
 et_read_status et_survey_make(et_survey *survey, et_frame_reader *reader, et_run *runs, size_t count,
                               const et_scan_settings *settings, et_error *error)
 {
-    surveying self = {survey, count,
+    surveying self = {survey, count, .budget = 9 * et_memory_share(settings, 32),
                       .wants_whole = !settings->surveys_start_only && are_small_files(runs, count)};
     et_consumer consumer = {&self, .receive = receive};
     et_read_status status = et_read_frames(reader, runs, &consumer, &survey->batches, error);

@@ -242,6 +242,8 @@ int et_finish_opening(et_opening *opening, et_error *error)
     info->note = offer->note;
     info->counted_note = offer->counted_note;
     info->seeks_slowly = offer->seeks_slowly;
+    info->cache_size = offer->cache_size;
+    info->block_size = offer->block_size;
     info->rules.rows_are_cells = offer->structure == ET_STRUCTURE_TABLE;
     info->rules.is_matrix = offer->structure == ET_STRUCTURE_MATRIX;
     info->rules.is_open_ended = offer->is_open_ended;

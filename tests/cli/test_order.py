@@ -1,6 +1,9 @@
-"""Results do not depend on threads, locale, the order of rows or sharding; and ordered input streams."""
+"""Results do not depend on threads, locale, the order of rows or sharding; and memory is bounded in any order."""
 
+import json
 import os
+import resource
+import signal
 import subprocess
 import sys
 
@@ -127,7 +130,7 @@ def test_text_ids_and_documents_that_one_run_lacks(earlytok):
     assert result["terms"]["total"]["nats"] == approx((runs[0]["nll"] - runs[1]["nll"])[shared].mean())
 
 
-def test_more_interleaved_shards_than_can_be_open(earlytok):
+def test_windows_dealt_out_over_many_shards(earlytok):
     windows = score_windows(CAND, [40_000], 64)
     save_shards(earlytok.folder / "a", windows, rows_of(windows) % 300)
     assert earlytok.json("ppl", "a")["runs"][0]["nll"] == approx(np.nanmean(windows["nll"]))
@@ -139,18 +142,104 @@ def test_interleaved_documents_go_on_counting(earlytok):
     assert [row["nll"] for row in bins] == [5, 1.5, 8]
 
 
-def peak_megabytes(earlytok, *arguments):
+def save_documents(path, order, losses):
+    """Each document is a row of losses, in which zeros and NaN may pad."""
+    if path.suffix == ".jsonl":
+        path.write_text(
+            "".join(json.dumps({"doc": f"d{doc}", "nll": losses[doc].tolist()}) + "\n" for doc in order)
+        )
+    elif path.suffix == ".csv":
+        save_csv(path, {"doc": np.repeat(order, losses.shape[1]), "nll": losses[order].ravel()})
+    elif path.suffix == ".npz":
+        np.savez(path, doc=order, nll=losses[order])
+    else:
+        with h5py.File(path, "w") as file:
+            file["doc"] = order
+            file.create_dataset(
+                "nll", data=losses[order], compression="gzip" if "gzip" in path.name else None
+            )
+
+
+def how_it_is_read(earlytok, *dumps):
+    lines = " ".join(earlytok.run("check", *dumps).stdout.split())
+    streams = [run["streams"] for run in earlytok.json("check", *dumps)["runs"]]
+    return streams, "by seeking" in lines, "temporary file" in lines
+
+
+@pytest.mark.parametrize(
+    ("ending", "keys"),
+    [
+        (".h5", ""),
+        (".gzip.h5", ""),
+        (".npz", ""),
+        (".csv", ",window=100"),
+        (".csv", ",window=100,stride=30"),
+    ],
+)
+def test_a_swapped_pair_is_sought_and_changes_nothing(earlytok, ending, keys):
+    random = np.random.default_rng(0)
+    losses = random.exponential(2, (120, 1500)).round(3) + 0.1
+    for row in losses:
+        row[random.integers(800, 1500) :] = 0
+    order = np.arange(len(losses))
+    save_documents(earlytok.folder / f"a{ending}", order, losses)
+    save_documents(earlytok.folder / f"b{ending}", order, losses * 0.9)
+    order[[30, 100]] = order[[100, 30]]
+    save_documents(earlytok.folder / f"c{ending}", order, losses * 0.9)
+    a, b, c = (f"{name}{ending}{keys},zeros=padding" for name in "abc")
+    assert numbers(earlytok.json("compare", a, c)) == approx(
+        numbers(earlytok.json("compare", a, b)), abs=1e-9
+    )
+    assert how_it_is_read(earlytok, a, b) == ([True, True], False, False)
+    assert how_it_is_read(earlytok, c) == ([True], False, False)
+    assert how_it_is_read(earlytok, a, c) == ([True, False], True, False)
+    counts = [
+        [earlytok.json("check", a, dump)["runs"][1][key] for key in ("scored", "masked")] for dump in (b, c)
+    ]
+    assert counts[0] == counts[1]
+
+
+def test_check_says_when_a_pair_needs_a_temporary_file(earlytok):
+    losses = np.random.default_rng(0).exponential(2, (500, 20)) + 0.1
+    save_documents(earlytok.folder / "a.csv", np.arange(500), losses)
+    save_documents(earlytok.folder / "b.csv", np.arange(500)[::-1], losses)
+    assert how_it_is_read(earlytok, "a.csv", "b.csv") == ([True, False], False, True)
+
+
+def test_no_room_to_spill_is_an_error_that_leaves_nothing_behind(earlytok):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    save_csv(earlytok.folder / "a.csv", {"pos": np.arange(999, 0, -1), "nll": np.full(999, 2.0)})
+    scratch = earlytok.folder / "scratch"
+    env = os.environ | {"TMPDIR": str(scratch)}
+    assert f"in place of {scratch}" in earlytok.refusal("ppl", "a.csv", env=env)
+    scratch.mkdir()
+    message = earlytok.refusal("ppl", "a.csv", env=env, preexec_fn=limit_files)
+    assert "a.csv: cannot sort" in message and "set TMPDIR" in message
+    assert earlytok.json("ppl", "a.csv", env=env)["runs"][0]["nll"] == 2
+    assert not list(scratch.iterdir())
+
+
+measures_memory = pytest.mark.skipif(
+    "EARLYTOK_SANITIZED" in os.environ, reason="sanitisers use memory of their own"
+)
+
+
+def peak_megabytes(earlytok, *arguments, threads=2):
     """From a small parent, since a child's peak starts at its parent's."""
     script = (
         "import resource, subprocess, sys;"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024));"
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    command = [sys.executable, "-S", "-c", script, earlytok.binary, *arguments, "--threads", "2"]
+    command = [sys.executable, "-S", "-c", script, earlytok.binary, *arguments, "--threads", str(threads)]
     return int(subprocess.check_output(command, cwd=earlytok.folder)) / 1024
 
 
-@pytest.mark.skipif("EARLYTOK_SANITIZED" in os.environ, reason="sanitisers use memory of their own")
+@measures_memory
 def test_one_enormous_document_streams(earlytok):
     """48 million scores would take 384 MB as doubles."""
     block = np.random.default_rng(0).exponential(2, 1 << 20).astype("f2") + np.float16(0.5)
@@ -178,3 +267,33 @@ def test_the_most_domains_in_every_group_fit_the_bound(earlytok):
     }
     save(earlytok.folder, a=columns | {"nll": 0.5 + random.exponential(2, count)})
     assert peak_megabytes(earlytok, "ppl", "a.h5") < 192
+
+
+def many_losses(rows, width):
+    block = np.random.default_rng(0).exponential(2, width).astype("f2") + np.float16(0.5)
+    return np.broadcast_to(block, (rows, width))
+
+
+@measures_memory
+def test_documents_in_another_order_stay_within_the_bound(earlytok):
+    """Sorted in memory, 20 million scores would take 400 MB."""
+    losses = many_losses(20_000, 1000)
+    save_documents(earlytok.folder / "a.h5", np.arange(len(losses)), losses)
+    save_documents(earlytok.folder / "b.h5", np.arange(len(losses))[::-1], losses)
+    assert peak_megabytes(earlytok, "compare", "a.h5", "b.h5", threads=16) < 256
+
+
+@measures_memory
+def test_deep_overlap_stays_within_the_bound(earlytok):
+    """The 48 million scores that overlap would take 384 MB."""
+    np.save(earlytok.folder / "a.npy", many_losses(48, 1 << 20))
+    assert peak_megabytes(earlytok, "curve", "a.npy,nll,stride=16384", threads=16) < 256
+
+
+@measures_memory
+def test_250_compressed_dumps_are_read_together_within_the_bound(earlytok):
+    save_documents(earlytok.folder / "0.gzip.h5", np.arange(100), many_losses(100, 2048).astype("f4"))
+    names = [f"{index}.gzip.h5" for index in range(250)]
+    for name in names[1:]:
+        os.link(earlytok.folder / names[0], earlytok.folder / name)
+    assert peak_megabytes(earlytok, "check", *names, threads=16) < 256

@@ -67,7 +67,9 @@ static void *read_pieces(void *user)
 static void run(trial *test, const uint64_t shape[4], bool is_sequential, int thread_count)
 {
     et_storage storage = {.load = load_indices, .is_sequential = is_sequential};
-    test->dataset = (et_dataset){.type = ET_UINT32,
+    static const et_request request = {0};
+    test->dataset = (et_dataset){.request = &request,
+                                 .type = ET_UINT32,
                                  .item_size = sizeof(uint32_t),
                                  .rows = shape[0],
                                  .width = shape[1],

@@ -250,7 +250,8 @@ static void accumulators_with_no_dump_in_common_are_read_apart(void **state)
     assert_int_equal(second->plans, 0);
     run_all(self);
     assert_reads(self, 0, 2);
-    assert_false(first->base.runs[0].facts.was_sorted || second->base.runs[0].facts.was_sorted);
+    assert_int_equal(first->base.runs[0].facts.access, ET_STREAMED);
+    assert_int_equal(second->base.runs[0].facts.access, ET_STREAMED);
 }
 
 static void documents_end_once_and_in_order(void **state)
@@ -421,7 +422,7 @@ static void disorder_past_the_survey_starts_everything_over(void **state)
     const meter *seen = add_meter(self, &guessing, ET_ONE_DUMP(0));
     run_all(self);
     assert_reads(self, 2, 2);
-    assert_true(seen->base.runs[0].facts.was_sorted);
+    assert_int_equal(seen->base.runs[0].facts.access, ET_SPILLED_FOR_ROWS);
     assert_int_equal(seen->guess, 64);
     assert_int_equal(seen->documents, LONG / 32 - 1);
     assert_close(seen->means[0].value, mean_of(self, 0));

@@ -29,7 +29,7 @@ static int refuse_misfit(et_text_check *self, int64_t move, et_error *error)
     state_difference(&self->pair, error);
     /* A drift of one token a row can look like a shift over a row or two, so presets come first. */
     et_remedied_pair dumps;
-    if (!run->facts.was_sorted && et_find_presets(&self->pair, &dumps)) {
+    if (run->facts.access != ET_SPILLED_FOR_ROWS && et_find_presets(&self->pair, &dumps)) {
         et_append(error->cause, sizeof error->cause,
                   ": they drift out of step, as when each window's first token is not scored");
         return et_remedy(error, "give the pair as: %s", dumps.text);

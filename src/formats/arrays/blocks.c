@@ -60,12 +60,16 @@ static void choose_shape(et_blocks *blocks)
         blocks->columns = dataset->width;
     }
     blocks->task_columns = tile_width * divide_up(LEAST_TASK_BYTES, blocks->rows * tile_width * size);
-    uint64_t budget = CACHE_BYTES;
-    if (dataset->storage->is_sequential) {
+    if (dataset->storage->is_sequential)
         blocks->task_columns = blocks->columns;
+}
+
+static size_t count_slots(const et_blocks *blocks, bool is_one_of_many)
+{
+    size_t budget = is_one_of_many ? 0 : CACHE_BYTES;
+    if (blocks->dataset->storage->is_sequential)
         budget = SEQUENTIAL_CACHE_BYTES;
-    }
-    blocks->slot_count = ET_MAX(2, ET_MIN(budget / (blocks->rows * blocks->columns * size), MOST_SLOTS));
+    return ET_MAX(2, ET_MIN(budget / et_block_size(blocks), MOST_SLOTS));
 }
 
 et_blocks *et_blocks_new(const et_dataset *dataset)
@@ -75,9 +79,22 @@ et_blocks *et_blocks_new(const et_dataset *dataset)
         return NULL;
     blocks->dataset = dataset;
     choose_shape(blocks);
+    blocks->slot_count = count_slots(blocks, dataset->request->is_one_of_many);
     pthread_mutex_init(&blocks->lock, NULL);
     pthread_cond_init(&blocks->changed, NULL);
     return blocks;
+}
+
+size_t et_block_size(const et_blocks *blocks)
+{
+    return blocks->rows * blocks->columns * blocks->dataset->item_size;
+}
+
+size_t et_blocks_size(const et_blocks *blocks)
+{
+    const et_dataset *dataset = blocks->dataset;
+    return ET_MIN(count_slots(blocks, true) * et_block_size(blocks),
+                  dataset->rows * dataset->width * dataset->item_size);
 }
 
 void et_blocks_free(et_blocks *blocks)
@@ -129,7 +146,7 @@ static void run_task(et_blocks *blocks, block *slot, et_workspace *work)
 {
     const et_dataset *dataset = blocks->dataset;
     if (!slot->items)
-        slot->items = malloc(blocks->rows * blocks->columns * dataset->item_size);
+        slot->items = malloc(et_block_size(blocks));
     char *items = slot->items;
     uint64_t skipped = slot->started++ * blocks->task_columns;
     size_t stride = slot->place.columns * dataset->item_size;

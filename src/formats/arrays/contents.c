@@ -202,9 +202,8 @@ static int offer_rest(et_contents *contents, columns *offered, et_offer *offer, 
     }
     if (open_rest(contents, 0, first, error))
         return -1;
-    const et_dataset *lead = &first->data[ET_LEAD];
-    const et_storage *storage = lead->records ? lead->records->storage : lead->storage;
-    offer->seeks_slowly = storage && storage->is_sequential;
+    for (size_t slot = 0; slot < ET_SLOTS; slot++)
+        et_dataset_add_costs(&first->data[slot], offer);
     return 0;
 }
 

@@ -56,6 +56,21 @@ int et_dataset_start(et_dataset *dataset, et_error *error)
     return dataset->blocks ? 0 : et_fail_memory(error);
 }
 
+void et_dataset_add_costs(const et_dataset *dataset, et_offer *offer)
+{
+    if (dataset->records)
+        dataset = dataset->records;
+    if (!dataset->storage)
+        return;
+    offer->seeks_slowly |= dataset->storage->is_sequential;
+    uint64_t tiles = dataset->rows * dataset->width / ET_MAX(dataset->tile_rows * dataset->tile_width, 1) + 1;
+    offer->cache_size += ET_MIN(tiles * dataset->storage->bytes_a_tile, dataset->storage->most_bytes);
+    if (!dataset->blocks)
+        return;
+    offer->cache_size += et_blocks_size(dataset->blocks);
+    offer->block_size += et_block_size(dataset->blocks);
+}
+
 void et_dataset_close(et_dataset *dataset)
 {
     if (dataset->records)

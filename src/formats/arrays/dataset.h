@@ -13,6 +13,9 @@ int et_dataset_take_as_bfloat16(et_dataset *dataset, et_error *error);
 /* Call once before reading. */
 int et_dataset_start(et_dataset *dataset, et_error *error);
 
+/* Adds what it costs to keep open and to seek in, once it is started. Accepts a zeroed dataset. */
+void et_dataset_add_costs(const et_dataset *dataset, et_offer *offer);
+
 /* first and count are rows if the dataset is ragged, else items. */
 int et_dataset_read(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
                     et_workspace *work, et_error *error);

@@ -38,6 +38,8 @@ typedef struct et_storage {
     int (*read_varying)(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
                         et_error *error);
     bool is_sequential; /* loads come one at a time, and going back is slow */
+    /* About what a library behind it keeps: so much for each tile that has been read, up to a most. */
+    size_t bytes_a_tile, most_bytes;
 } et_storage;
 
 typedef enum et_text_form { ET_TEXT_POINTERS, ET_TEXT_PADDED, ET_TEXT_UTF32 } et_text_form;

@@ -151,6 +151,7 @@ static int open_csv(const et_request *request, et_offer *offer, void **opened, e
                    .structure = ET_STRUCTURE_TABLE,
                    .is_untyped = true,
                    .seeks_slowly = et_source_is_compressed(table->source),
+                   .cache_size = et_source_memory(table->source),
                    .row_word = "line",
                    .rows_before = table->lines_before};
     sample first_rows = {request, file, calloc(table->names.count, sizeof(et_candidate)), .error = error};

@@ -62,6 +62,7 @@ static int open_fairseq(const et_request *request, et_offer *offer, void **opene
                         .producer = "fairseq",
                         .structure = ET_STRUCTURE_LISTS,
                         .seeks_slowly = et_source_is_compressed(reader->source),
+                        .cache_size = et_source_memory(reader->source),
                         .row_word = "line"};
     if (reader->log.has_gaps)
         offer->note =

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { SLAB_ITEMS = 1 << 16, CHUNK_CACHE_BYTES = 16 << 20 };
+enum { SLAB_ITEMS = 1 << 16 };
 
 static void free_stored(void *state)
 {
@@ -338,7 +338,7 @@ static int open_dataset(hid_t file, const et_dataset *dataset, link_watch *watch
         return et_fail_memory(error);
     }
     H5Pset_efile_prefix(access, "${ORIGIN}");
-    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, CHUNK_CACHE_BYTES, 1);
+    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, ET_CHUNK_CACHE_BYTES, 1);
     int status = 0;
     char path[PATH_MAX];
     et_format_into(path, sizeof path, "%s", dataset->name);

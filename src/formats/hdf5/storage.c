@@ -8,6 +8,8 @@
 #include <string.h>
 
 enum { CHECKSUM_BYTES = 4 };
+/* What HDF5 keeps in memory for a chunk's entry in its index, and for an item of varying size. */
+enum { INDEX_ENTRY_BYTES = 300, VARYING_ITEM_BYTES = 64 };
 
 int et_hdf5_fail_to_read(const et_dataset *dataset, et_error *error)
 {
@@ -363,6 +365,9 @@ static int read_varying(const et_dataset *dataset, uint64_t first, size_t count,
     return status;
 }
 
-const et_storage et_hdf5_chunks = {.load = load_chunks};
-const et_storage et_hdf5_slabs = {.load = load_slab};
-const et_storage et_hdf5_varying = {.read_varying = read_varying};
+const et_storage et_hdf5_chunks = {
+    .load = load_chunks, .bytes_a_tile = INDEX_ENTRY_BYTES, .most_bytes = 16 << 20};
+const et_storage et_hdf5_slabs = {
+    .load = load_slab, .bytes_a_tile = 1 << 20, .most_bytes = ET_CHUNK_CACHE_BYTES};
+const et_storage et_hdf5_varying = {
+    .read_varying = read_varying, .bytes_a_tile = VARYING_ITEM_BYTES, .most_bytes = 2 << 20};

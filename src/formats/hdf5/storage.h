@@ -7,6 +7,8 @@
 
 /* The filters that earlytok undoes itself, outside the library's lock, in the order that h5py applies them.
  */
+enum { ET_CHUNK_CACHE_BYTES = 16 << 20 };
+
 typedef enum et_stage { ET_STAGE_SHUFFLE, ET_STAGE_COMPRESS, ET_STAGE_CHECKSUM, ET_STAGES } et_stage;
 
 typedef struct et_hdf5_dataset {

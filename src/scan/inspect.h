@@ -1,0 +1,13 @@
+/* Inspecting a dump: reading it through to learn how it can be got into the catalog's order. */
+#ifndef ET_SCAN_INSPECT_H
+#define ET_SCAN_INSPECT_H
+
+#include "scan/dump_reader.h"
+#include "scan/run.h"
+
+/* Uses up a fresh reader of the dump's files, which adds new documents to the catalog. It stops early once
+ * the dump must be spilled. passages starts empty, and stays so unless the dump is to be sought. */
+et_read_status et_inspect(et_dump_reader *reader, size_t most_passages, const et_scan_settings *settings,
+                          et_access *access, et_passages *passages, et_error *error);
+
+#endif

@@ -1,0 +1,98 @@
+#include "scan/sort.h"
+
+#include "scan/pipeline.h"
+
+#include <stdlib.h>
+
+/* Packing and writing each take one thread at a time, so more slots or threads would only take memory. */
+enum { SLOTS = 3, MOST_THREADS = 5 };
+
+typedef struct sorting {
+    et_dump_reader *reader;
+    size_t read_memory, pile_size;
+    et_spill *spill; /* opened with the first scores, which show what fields the dump has */
+    struct {
+        et_bytes records;
+        et_record_order order;
+    } slots[SLOTS];
+} sorting;
+
+static int open_spill(sorting *self, et_field_set fields, et_error *error)
+{
+    self->spill =
+        et_spill_open(self->reader->dump->path, et_layout_records(fields), self->read_memory, error);
+    return self->spill ? 0 : -1;
+}
+
+static int pack_entries(sorting *self, et_bytes *records, et_buffer_list *released, et_error *error)
+{
+    et_sequencer *sequencer = &self->reader->sequencer;
+    et_entries *entries = &sequencer->output;
+    if (!entries->count)
+        return 0;
+    if (!self->spill && open_spill(self, entries->at[0].segment.batch->fields, error))
+        return -1;
+    const et_record_layout *layout = et_spill_layout(self->spill);
+    for (size_t i = 0; i < entries->count; i++) {
+        if (!et_pack_records(layout, sequencer->catalog, &entries->at[i], records))
+            return et_fail_memory(error);
+        et_release_buffer(entries->at[i].owner, released);
+    }
+    entries->count = 0;
+    return 0;
+}
+
+static et_fill_status fill(void *user, et_pipeline *pipeline, size_t slot, et_error *error)
+{
+    sorting *self = user;
+    et_bytes *records = &self->slots[slot].records;
+    if (self->reader->has_ended)
+        return ET_FILL_ENDED;
+    et_fill_status status = et_pipeline_advance(pipeline, self->reader, error);
+    if (status != ET_FILL_DONE)
+        return status;
+    if (pack_entries(self, records, et_pipeline_released(pipeline), error))
+        return ET_FILL_FAILED;
+    if (records->count >= self->pile_size)
+        return ET_FILL_DONE;
+    return self->reader->has_ended && records->count ? ET_FILL_DONE : ET_FILL_WAITS;
+}
+
+static et_read_status sort_slot(void *user, size_t slot, et_error *error)
+{
+    sorting *self = user;
+    if (!et_sort_records(et_spill_layout(self->spill), &self->slots[slot].records, &self->slots[slot].order))
+        return et_fail_memory(error);
+    return ET_READ_OK;
+}
+
+static et_read_status write_slot(void *user, size_t slot, et_error *error)
+{
+    sorting *self = user;
+    int status = et_spill_add(self->spill, &self->slots[slot].records, &self->slots[slot].order, error);
+    self->slots[slot].records.count = 0;
+    return status;
+}
+
+et_read_status et_sort_dump(et_dump_reader *reader, size_t read_memory, const et_scan_settings *settings,
+                            et_spill **spill, et_error *error)
+{
+    sorting self = {reader, read_memory, .pile_size = et_memory_share(settings, 32)};
+    et_consumer consumer = {&self, .process = sort_slot, .merge = write_slot, .slot_count = SLOTS};
+    reader->sequencer.documents_recur = true;
+    et_scan_settings own = *settings;
+    own.threads = ET_MIN(own.threads, MOST_THREADS);
+    et_read_status status = et_pipeline_run(reader, 1, fill, &self, &consumer, &own, error);
+    for (size_t i = 0; i < SLOTS; i++) {
+        free(self.slots[i].records.at);
+        et_record_order_free(&self.slots[i].order);
+    }
+    if (status == ET_READ_OK && !self.spill)
+        status = open_spill(&self, 0, error);
+    if (status != ET_READ_OK) {
+        et_spill_close(self.spill);
+        self.spill = NULL;
+    }
+    *spill = self.spill;
+    return status;
+}
