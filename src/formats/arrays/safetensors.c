@@ -2,6 +2,7 @@
 #include "base/kernels.h"
 #include "base/text.h"
 #include "formats/arrays/arrays.h"
+#include "formats/json/parse.h"
 #include "formats/json/paths.h"
 
 #include <stdlib.h>

@@ -2,9 +2,7 @@
 
 #include "formats/format.h"
 #include "formats/json/parser.h"
-#include "formats/json/syntax.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_CHILDREN = 128, SPARE_COLUMNS = 256 };
@@ -183,69 +181,6 @@ et_json_column *et_json_mark_read(et_json_column *column)
     return column;
 }
 
-static const char *find_bad_word(const et_json_rows *rows)
-{
-    for (size_t row = 0; row < rows->values.count; row++) {
-        if (!isnan(rows->numbers.at[row]))
-            continue;
-        et_json_value value = rows->values.at[row];
-        et_json_kind kind = et_json_kind_of(value);
-        if (kind != ET_JSON_MISSING && kind < ET_JSON_STRING && !et_json_is_word(value))
-            return value.at;
-    }
-    return NULL;
-}
-
-/* Gives each column all its rows, and checks its words by reading them. */
-static int finish_columns(et_json_columns *columns, et_error *error)
-{
-    ET_JSON_EACH_COLUMN (column, columns) {
-        et_json_rows *rows = &column->rows;
-        if (!column->is_read)
-            continue;
-        if (!et_json_is_axis(column) && !et_json_fill(&rows->values, column->parent->rows.values.count))
-            return et_fail_memory(error);
-        if (rows->has_words && !et_json_numbers(column))
-            return et_fail_memory(error);
-        const char *word = rows->has_words && rows->has_nan ? find_bad_word(rows) : NULL;
-        if (word)
-            return et_json_fail_syntax(columns, (et_json_fault){ET_JSON_BAD_VALUE, .at = word}, error);
-    }
-    return 0;
-}
-
-static int parse_once(et_json_columns *columns, et_error *error)
-{
-    ET_JSON_EACH_COLUMN (column, columns)
-        empty_rows(&column->rows);
-    et_json_fault fault = et_json_fill_columns(columns);
-    if (columns->lacks_memory)
-        return et_fail_memory(error);
-    if (fault.kind != ET_JSON_NO_FAULT)
-        return et_json_fail_syntax(columns, fault, error);
-    return et_json_check_escapes(columns, error) ? -1 : finish_columns(columns, error);
-}
-
-bool et_json_pad(et_bytes *text)
-{
-    if (!et_reserve(text, text->count + ET_JSON_PADDING))
-        return false;
-    memset(text->at + text->count, 0, ET_JSON_PADDING);
-    memcpy(text->at + text->count, ET_JSON_ENDING, sizeof ET_JSON_ENDING);
-    return true;
-}
-
-int et_json_parse(et_json_columns *columns, et_bytes *text, et_error *error)
-{
-    columns->text = (et_span){text->at, text->count};
-    columns->fault = text->at;
-    columns->lacks_memory = false;
-    et_arena_empty(&columns->texts);
-    if (parse_once(columns, error) == 0)
-        return 0;
-    return et_json_blank_seams(text) ? parse_once(columns, error) : -1;
-}
-
 const double *et_json_numbers(et_json_column *column)
 {
     et_json_rows *rows = &column->rows;
@@ -264,7 +199,7 @@ et_span et_json_text(et_json_columns *columns, et_json_value value)
     et_span raw = et_span_unquote(value);
     if (!memchr(raw.at, '\\', raw.length))
         return raw;
-    char *text = et_arena_take(&columns->texts, raw.length + ET_JSON_UNESCAPE_PADDING, 1);
+    char *text = et_arena_take(&columns->texts, raw.length + ET_JSON_OVERRUN, 1);
     columns->lacks_memory |= !text;
     /* Python writes half a surrogate pair for a token that is part of a character. It stays as written. */
     const char *end = text ? et_json_unescape(columns->parser, raw.at, text) : NULL;

@@ -73,12 +73,6 @@ void et_json_columns_remove(et_json_columns *columns, bool (*is_unwanted)(const 
 void et_json_columns_shrink(et_json_columns *columns);
 void et_json_columns_free(et_json_columns *columns);
 
-/* Readies a text for parsing. False when memory is short. */
-bool et_json_pad(et_bytes *text);
-
-/* Fills the columns from the whole records in a padded text. Every value is checked. */
-int et_json_parse(et_json_columns *columns, et_bytes *text, et_error *error);
-
 /* A column's child, or NULL. */
 et_json_column *et_json_child(const et_json_column *parent, et_json_step step, et_span key);
 

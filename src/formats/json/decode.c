@@ -4,6 +4,7 @@
 
 #include "formats/json/chunks.h"
 #include "formats/json/own_tokens.h"
+#include "formats/json/parse.h"
 
 #define NO_ROW SIZE_MAX
 

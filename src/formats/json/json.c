@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "formats/json/chunks.h"
 #include "formats/json/decode.h"
+#include "formats/json/parse.h"
 #include "formats/json/syntax.h"
 #include "formats/text.h"
 

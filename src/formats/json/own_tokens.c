@@ -1,7 +1,5 @@
 #include "formats/json/own_tokens.h"
 
-#include "formats/json/parser.h"
-
 #include <math.h>
 
 #define NO_ROW SIZE_MAX

@@ -1,5 +1,7 @@
 #include "formats/json/survey.h"
 
+#include "formats/json/parse.h"
+
 #include <limits.h>
 
 #define SECTIONS "metadata meta config"

@@ -2,7 +2,7 @@
 #ifndef ET_FORMATS_JSON_SYNTAX_H
 #define ET_FORMATS_JSON_SYNTAX_H
 
-#include "formats/json/parser.h"
+#include "formats/json/walk.h"
 
 #define ET_JSON_BYTE_ORDER_MARK "\xef\xbb\xbf"
 

@@ -52,6 +52,16 @@ static inline bool et_json_is_space(char letter)
     return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
 }
 
+/* Adds missing values until there are count. False when memory is short. */
+static inline bool et_json_fill(et_json_values *values, size_t count)
+{
+    if (!et_reserve(values, count + 1))
+        return false;
+    while (values->count < count)
+        values->at[values->count++] = et_json_missing;
+    return true;
+}
+
 /* Whether a token without quotes is a number, true, false or null. */
 bool et_json_is_word(et_json_value token);
 
