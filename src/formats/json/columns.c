@@ -73,6 +73,13 @@ void et_json_columns_remove(et_json_columns *columns, bool (*is_unwanted)(const 
             append(columns, columns->at + places[columns->at[i].parent - columns->at], columns->at[i]);
 }
 
+void et_json_columns_empty(et_json_columns *columns)
+{
+    ET_JSON_EACH_COLUMN (column, columns)
+        empty_rows(&column->rows);
+    et_arena_empty(&columns->texts);
+}
+
 void et_json_columns_shrink(et_json_columns *columns)
 {
     /* Places fill from the first on, and one that was ever used has a name. */

@@ -69,6 +69,9 @@ int et_json_columns_reset(et_json_columns *columns, const et_json_columns *model
 /* Removes the columns for which is_unwanted holds, and all below them. The others move, and are emptied. */
 void et_json_columns_remove(et_json_columns *columns, bool (*is_unwanted)(const et_json_column *column));
 
+/* Drops the rows and their texts, and keeps their memory. */
+void et_json_columns_empty(et_json_columns *columns);
+
 /* Frees the rows, and leaves what a model needs. */
 void et_json_columns_shrink(et_json_columns *columns);
 void et_json_columns_free(et_json_columns *columns);

@@ -41,8 +41,7 @@ static int finish_columns(et_json_columns *columns, et_error *error)
 
 static int parse_once(et_json_columns *columns, et_error *error)
 {
-    ET_JSON_EACH_COLUMN (column, columns)
-        empty_rows(&column->rows);
+    et_json_columns_empty(columns);
     et_json_fault fault = et_json_fill_columns(columns);
     if (columns->lacks_memory)
         return et_fail_memory(error);
@@ -65,7 +64,6 @@ int et_json_parse(et_json_columns *columns, et_bytes *text, et_error *error)
     columns->text = (et_span){text->at, text->count};
     columns->fault = text->at;
     columns->lacks_memory = false;
-    et_arena_empty(&columns->texts);
     if (parse_once(columns, error) == 0)
         return 0;
     return et_json_blank_seams(text) ? parse_once(columns, error) : -1;
