@@ -59,6 +59,8 @@ void et_render_junit(et_output *out, const et_selection *selection)
     et_print(out, ">\n  <testsuite name=\"earlytok %s\"", selection->result->command);
     put_counts(out, checks);
     et_put(out, " skipped=\"0\">\n");
+    et_print(out, "    <properties><property name=\"scored\" value=\"%s\"/></properties>\n",
+             et_result_scored(selection->result));
     for (size_t row = 0; row < et_table_row_count(checks); row++)
         put_case(out, checks, row);
 

@@ -195,6 +195,7 @@ bool et_tree_build(et_tree *tree, const et_result *result, const et_table *only)
     set_value(tree, tree->root, "schema_version", ET_N(SCHEMA_VERSION), ET_INDEX);
     set_value(tree, tree->root, "earlytok", ET_T(et_version()), ET_TEXT);
     set_value(tree, tree->root, "command", ET_T(result->command), ET_TEXT);
+    set_value(tree, tree->root, "scored", ET_T(et_result_scored(result)), ET_TEXT);
     if (only)
         add_table(tree, tree->root, only);
     else

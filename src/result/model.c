@@ -73,8 +73,34 @@ static bool is_whole(const et_result *result)
     return true;
 }
 
+void et_result_mark_generated(et_result *result)
+{
+    if (result)
+        result->is_generated = true;
+}
+
+static void label_title(et_result *result, const char **title)
+{
+    *title = et_keep(result, et_new_text("%s%s(scored: generated)", *title, **title ? " " : ""));
+}
+
+/* A table or a figure may be shown without the verdict. */
+static void label_generated(et_result *result)
+{
+    et_say(result, ET_VERDICT, "This is scored on generated tokens, so it is no perplexity on a given text.");
+    label_title(result, &result->title);
+    et_table *table;
+    for (size_t i = 0; (table = et_table_at(result, i)); i++)
+        label_title(result, &table->title);
+    et_figure *figure;
+    for (size_t i = 0; (figure = et_figure_at(result, i)); i++)
+        label_title(result, &figure->style.title);
+}
+
 et_result *et_result_finish(et_result *result, int status, et_error *error)
 {
+    if (status == 0 && result && result->is_generated)
+        label_generated(result);
     if (status == 0 && is_whole(result))
         return result;
     if (status == 0)
@@ -157,6 +183,7 @@ void et_result_add_section(et_result *result, const char *key, et_result *sectio
     }
     ET_ASSERT(!section->parent);
     section->parent = result;
+    result->is_generated |= section->is_generated;
     section->key = et_keep_visible(section, key);
     et_table *table;
     for (size_t i = 0; (table = et_table_at(section, i)); i++)

@@ -41,6 +41,7 @@ struct et_result {
     const char *key; /* a section's name in its parent */
     const et_result *parent;
     et_outcome outcome;
+    bool is_generated; /* some run scored a model's own output */
     et_sentences said[ET_METHOD + 1];
     ET_VECTOR(et_table *) tables;
     ET_VECTOR(et_figure *) figures;
@@ -48,6 +49,11 @@ struct et_result {
     ET_VECTOR(char *) texts; /* owns every string above */
     bool is_short_of_memory;
 };
+
+static inline const char *et_result_scored(const et_result *result)
+{
+    return result->is_generated ? "generated" : "text";
+}
 
 /* Tables and figures in the order that people meet them, sections first. NULL past the last. */
 et_table *et_table_at(const et_result *result, size_t index);

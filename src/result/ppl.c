@@ -22,7 +22,8 @@ static const et_column run_columns[] = {{"name", "run", ET_TEXT},
                                         FIGURE_COLUMNS,
                                         {"documents", NULL, ET_COUNT},
                                         {"skipped", NULL, ET_COUNT},
-                                        {"repeated", NULL, ET_COUNT}};
+                                        {"repeated", NULL, ET_COUNT},
+                                        {"scored", NULL, ET_TEXT}};
 
 static const et_column domain_columns[] = {
     {"name", "run", ET_TEXT}, {"group", "group", ET_TEXT}, FIGURE_COLUMNS};
@@ -34,7 +35,8 @@ static void add_run(et_table *table, const char *name, const et_run_loss *loss)
     et_protocol_name protocol_name = et_name_protocol(run);
     et_add_row(table, ET_T(name), ET_T(protocol_name.text), ET_N(et_unless_zero(protocol.window)),
                ET_N(et_unless_zero(protocol.stride)), FIGURE_CELLS(loss->whole), ET_N(run->facts.documents),
-               ET_N(run->facts.skipped), ET_N(run->facts.repeated));
+               ET_N(run->facts.skipped), ET_N(run->facts.repeated),
+               ET_T(et_is_generated(run->dump) ? "generated" : "text"));
 }
 
 et_result *et_present_ppl(const et_run_loss *const *runs, size_t count, const et_name *names)

@@ -22,6 +22,10 @@ et_result *et_result_finish(et_result *result, int status, et_error *error);
 
 void et_result_set_outcome(et_result *result, et_outcome outcome);
 
+/* Says that a run scored a model's own output. et_result_finish then puts that in the verdict and all titles.
+ */
+void et_result_mark_generated(et_result *result);
+
 /* Makes section a part of result, which then owns it. Its JSON goes under key, and its tables and figures are
  * named "key_name". Its findings and methods join the result's own. */
 void et_result_add_section(et_result *result, const char *key, et_result *section);

@@ -44,6 +44,11 @@ void et_say_findings(et_result *result, const char *name, const et_run *run)
                "A model that needs a BOS does that if only first windows start with one, and it passes for "
                "the early-token curse. If so, score again with a BOS in every window.",
                name, facts->later_window_gap);
+    if (et_is_generated(dump)) {
+        et_result_mark_generated(result);
+        et_say(result, ET_FINDING,
+               "%s: its scores are of tokens that the model generated, not of a given text.", name);
+    }
     if (dump->info.note)
         et_say(result, ET_FINDING, "%s: %s", name, dump->info.note);
     if (facts->noted && dump->info.counted_note)

@@ -46,4 +46,10 @@ et_dump *et_dump_copy(const et_dump *dump, et_error *error);
 /* The caller closes input->fd, which is -1 for arrays in memory. */
 int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_error *error);
 
+/* Whether a dump that has been described scores a model's own output. */
+static inline bool et_is_generated(const et_dump *dump)
+{
+    return dump->metadata.scored == ET_SCORED_GENERATED;
+}
+
 #endif

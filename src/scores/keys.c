@@ -262,6 +262,9 @@ int et_metadata_set(et_metadata *metadata, const char *name, const char *value, 
     const key *which = find_key(name);
     if (!which || !is_metadata(which) || !*value || find_choice("none|null|nan", value))
         return 0;
+    /* Other programs use this name for a count or a flag. */
+    if (which->offset == AT(metadata.scored) && !find_choice(which->help.argument, value))
+        return 0;
     if (which->kind == CHOICE && find_choice("true|1|false|0", value))
         value = find_choice("true|1", value) ? "yes" : "no";
     et_keys keys = {.metadata = *metadata};

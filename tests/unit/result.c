@@ -39,7 +39,7 @@ static void tables_that_share_a_path_merge(void **state)
     (void)state;
     assert_string_equal(
         compact_json(sample_curve("a")),
-        "{\"schema_version\": 1,\"earlytok\": \"" ET_VERSION "\",\"command\": \"curve\","
+        "{\"schema_version\": 1,\"earlytok\": \"" ET_VERSION "\",\"command\": \"curve\",\"scored\": \"text\","
         "\"verdict\": \"Loss falls by 1.0 nats.\",\"runs\": ["
         "{\"name\": \"a\",\"tokens\": 189276,\"sliding\": {\"ppl\": 17.2334,\"low\": 16.5,\"high\": 18},"
         "\"bits\": null,\"is_tested\": true,"

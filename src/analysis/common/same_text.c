@@ -66,11 +66,37 @@ static bool is_explained(const et_run runs[2], int64_t move)
     return llabs(move) == 1 && moved->preset != runs[0].dump->preset && !et_keys_given(&moved->keys, "shift");
 }
 
+/* A model's loss on its own output says nothing of its loss on another model's. */
+static bool lacks_generated_tokens(const et_text_check *self)
+{
+    const et_agreement *seen = &self->pair.agreement;
+    const et_accumulator *base = &self->pair.base;
+    bool has_generated = false, has_unpaired = false;
+    for (const et_run *run = base->runs; run < base->runs + 2; run++) {
+        has_generated |= et_is_generated(run->dump);
+        has_unpaired |= et_is_generated(run->dump) && seen->shared < (double)run->facts.tokens;
+    }
+    bool must_be_paired = base->is_whole && !self->may_be_sample;
+    return has_generated &&
+           (seen->mismatched || seen->compared < seen->shared || (has_unpaired && must_be_paired));
+}
+
+static int refuse_generated(const et_run runs[2], et_error *error)
+{
+    size_t own = et_is_generated(runs[1].dump);
+    et_fail(error, "it scores generated tokens, and nothing shows that %s has the same ones",
+            runs[!own].dump->path);
+    et_remedy(error, "score one given text with both models; ppl and curve show generated runs side by side");
+    return et_in_file(error, runs[own].dump->path);
+}
+
 static et_next_step finish(void *user, et_error *error)
 {
     et_text_check *self = user;
     const et_accumulator *base = &self->pair.base;
     const et_run *runs = base->runs;
+    if (lacks_generated_tokens(self))
+        return refuse_generated(runs, error);
     if (!self->pair.agreement.shared)
         return base->is_whole ? refuse_unshared(runs, error) : ET_GO_ON;
     bool is_trusted =
@@ -97,12 +123,16 @@ static const et_accumulator_type text_check_type = {.size = sizeof(et_text_check
 const et_text_check *et_add_text_check(et_scan *scan, size_t reference, size_t dump, bool by_tokens,
                                        et_error *error)
 {
-    bool needs_tokens =
-        by_tokens && et_can_compare_tokens(et_scan_dump(scan, reference), et_scan_dump(scan, dump));
+    const et_dump *first = et_scan_dump(scan, reference), *second = et_scan_dump(scan, dump);
+    bool has_generated = et_is_generated(first) || et_is_generated(second);
+    bool needs_tokens = (by_tokens || has_generated) && et_can_compare_tokens(first, second);
     et_text_check *check = et_scan_find(scan, &text_check_type, ET_TWO_DUMPS(reference, dump));
-    if (check && (!needs_tokens || et_agrees_by_tokens(&check->pair)))
+    bool is_enough = check && (!needs_tokens || et_agrees_by_tokens(&check->pair));
+    if (is_enough && !(has_generated && by_tokens && check->may_be_sample))
         return check;
     check = et_scan_add(scan, &text_check_type, ET_TWO_DUMPS(reference, dump), error);
+    if (check)
+        check->may_be_sample = !by_tokens;
     if (check && needs_tokens)
         et_agree_by_tokens(&check->pair);
     return check;

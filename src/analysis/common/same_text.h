@@ -11,6 +11,7 @@
 
 typedef struct et_text_check {
     et_agreeing pair;
+    bool may_be_sample; /* it was asked for only as that of a further run */
     bool has_shifted;   /* the second run, which it does once at most */
     bool is_other_text; /* why it refused, when no shift or preset mends the pair */
 } et_text_check;

@@ -19,8 +19,8 @@ enum { ET_JSON_OVERRUN = 64 };
 /* NULL when memory is short. */
 struct et_json_parser *et_json_parser_new(void);
 
-/* Decodes the string that starts after a quote, and returns the end of what it wrote, or NULL. The parser must
- * have read some text. */
+/* Decodes the string that starts after a quote, and returns the end of what it wrote, or NULL. The parser
+ * must have read some text. */
 char *et_json_unescape(const struct et_json_parser *parser, const char *string, char *out);
 
 /* Accepts NULL. */
