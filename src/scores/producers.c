@@ -23,7 +23,7 @@ _Static_assert((int)ET_FACT_COUNT == (int)ET_FACTS, "a pattern has room for ever
 
 static const et_producer producers[] = {
     {.pattern = {"choices[].delta", STREAMED}},
-    {.pattern = {"sequence_number", .also = "type", STREAMED}},
+    {.pattern = {"sequence_number", .also = "delta", STREAMED}},
 
     /* A prompt's own list comes before an echo, since it says exactly where the prompt ends. */
     {{.lead = "choices[].prompt_logprobs[]", .own_ids = "choices[].prompt_token_ids[]", .facts = {OPENAI_CHOICES}},

@@ -270,7 +270,7 @@ def test_a_declined_chat_is_left_out_and_counted(earlytok, other):
         gemini() | {"candidates": [{"logprobsResult": gemini()["candidates"][0]["logprobsResult"]}]},
         {"choices": [{"finish_reason": None, "logprobs": lists(ANSWER)}]},
         {"choices": [{"delta": {}, "logprobs": {"content": steps(ANSWER)}}]},
-        {"type": "response.output_text.delta", "sequence_number": 4, "logprobs": steps(ANSWER)},
+        {"type": "response.output_text.delta", "sequence_number": 4, "delta": "w", "logprobs": steps(ANSWER)},
     ],
 )
 def test_streamed_chunks_are_refused_by_name(earlytok, chunk):

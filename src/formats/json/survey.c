@@ -91,14 +91,14 @@ static void name_split_columns(et_json_columns *columns)
 
 /* Patterns */
 
-static bool has_path(et_json_column *from, const char *path)
+static bool has_value(et_json_column *from, const char *path)
 {
-    return !path || et_json_follow(from, path, NULL);
+    return !path || !et_json_is_absent(et_json_first(et_json_follow(from, path, NULL)));
 }
 
 static bool matches(const et_pattern *pattern, et_json_column *response, const et_json_column *wanted)
 {
-    if (!has_path(response, pattern->marker) || !has_path(response, pattern->also))
+    if (!has_value(response, pattern->marker) || !has_value(response, pattern->also))
         return false;
     if (!pattern->lead)
         return !wanted;

@@ -49,7 +49,7 @@ static inline bool et_json_is_container(et_json_value value)
 
 static inline bool et_json_is_space(char letter)
 {
-    return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
+    return letter <= ' ' && (letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t');
 }
 
 /* Adds missing values until there are count. False when memory is short. */

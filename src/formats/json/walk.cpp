@@ -133,9 +133,11 @@ struct walker {
     {
         const std::string_view raw = value.raw_json_token();
         et_json_value token = {raw.data(), raw.size()};
-        while (token.length > 1 && static_cast<unsigned char>(token.at[token.length - 1]) <= ' ' &&
-               et_json_is_space(token.at[token.length - 1]))
+        while (token.length > 1 && et_json_is_space(token.at[token.length - 1]))
             token.length--;
+        // Only a key that is chosen must not be repeated.
+        if (column && columns->is_survey && column->rows.values.count > row)
+            column = nullptr;
         if (column && !put(column, row, token))
             return false;
         switch (token.at[0]) {
