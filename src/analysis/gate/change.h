@@ -1,10 +1,17 @@
-/* How the candidate's loss differs from the baseline's at equal context: overall, by bin and by document. */
+/* How a candidate's loss differs from the baseline's at equal context: overall, by bin and by document. */
 #ifndef ET_ANALYSIS_GATE_CHANGE_H
 #define ET_ANALYSIS_GATE_CHANGE_H
 
-#include "analysis/bridge.h"
 #include "analysis/common/bins.h"
-#include "analysis/gate/extremes.h"
+#include "scan/scan.h"
+#include "stats/jackknife.h"
+
+enum { ET_MOST_EXTREMES = 10, ET_RANKED_LENGTH = 32 };
+
+typedef struct et_change_options {
+    et_bins bins;
+    double confidence;
+} et_change_options;
 
 typedef struct et_change_bin {
     int64_t from, to;
@@ -12,16 +19,30 @@ typedef struct et_change_bin {
     et_estimate rise; /* in nats; it has no value if the bin is empty */
 } et_change_bin;
 
-/* Starts zeroed, but for bins. */
+typedef struct et_changed_document {
+    uint64_t key;
+    double tokens, baseline_sum, candidate_sum;
+    char name[ET_NAME_SIZE];
+} et_changed_document;
+
+/* The most extreme first. One shorter than ET_RANKED_LENGTH is ranked as if unchanged tokens made it that
+ * long. */
+typedef struct et_extremes {
+    et_changed_document at[ET_MOST_EXTREMES];
+    size_t count;
+} et_extremes;
+
 typedef struct et_change {
-    et_bins bins;
+    et_accumulator base;
+    et_change_options options;
     et_change_bin whole;
     /* Ascending, and merged until each has enough groups. Their intervals hold all together. */
-    ET_VECTOR(et_change_bin) by_bin;
-    et_extremes documents;
+    ET_VECTOR(et_change_bin) bins;
+    et_extremes rises, falls;
 } et_change;
 
-/* Refuses runs that give any token different contexts. The caller frees by_bin.at. */
-int et_measure_change(et_change *change, et_paired *paired, et_error *error);
+/* Refuses runs that give any token different contexts. */
+const et_change *et_add_change(et_scan *scan, size_t baseline, size_t candidate,
+                               const et_change_options *options, et_error *error);
 
 #endif

@@ -1,25 +1,58 @@
-/* A gate's checks: each one's outcome, and a sentence that says why. */
+/* The checks of one candidate. A check is decided only when its whole interval is on one side of its limit.
+ */
 #ifndef ET_ANALYSIS_GATE_CHECKS_H
 #define ET_ANALYSIS_GATE_CHECKS_H
 
 #include "analysis/gate/change.h"
-#include "analysis/gate/rules.h"
 #include "analysis/split/split.h"
-#include "result/terms.h"
 
-typedef struct et_finished_check {
-    const char *name;
+#include <earlytok/result.h>
+
+typedef enum et_check_kind {
+    /* These limit the change in perplexity. */
+    ET_MAX_INCREASE,
+    ET_MAX_BIN_INCREASE,
+    ET_MAX_DECREASE,
+    /* These limit the split. */
+    ET_MIN_LONG_RANGE,
+    ET_MAX_EARLY_SHARE,
+    /* This is always made. */
+    ET_COVERAGE
+} et_check_kind;
+
+/* How many kinds take a limit from the user. */
+enum { ET_LIMITS = ET_COVERAGE };
+
+typedef struct et_gate_check {
+    et_check_kind kind;
     et_outcome outcome;
     et_estimate estimate; /* in the limit's unit: a fraction, or nats */
-    double limit;
-    char detail[512];
-} et_finished_check;
+    double limit;         /* negative for a decrease */
+} et_gate_check;
 
-/* change and split need only be filled for the kinds that use them. */
-et_finished_check et_run_check(et_check_kind kind, double limit, const et_change *change,
-                               const et_split *split);
+typedef struct et_judgement {
+    /* What it rests on. Each is NULL if no check needs it. */
+    const et_change *change;
+    const et_split *split;
 
-/* Whether the candidate scored nearly all of the baseline's tokens. */
-et_finished_check et_check_coverage(double shared, double baseline);
+    const et_accumulator *pair; /* one of those; its first runs are the baseline and the candidate */
+    double tokens;              /* that they share */
+    et_gate_check checks[ET_LIMITS + 1];
+    size_t check_count;
+    const et_change_bin *worst_bin; /* of those with tokens that decide the check of bins, or NULL */
+    bool suspects_gain;             /* perplexity fell, and perhaps by more than it may */
+    et_outcome outcome;
+} et_judgement;
+
+/* Fills in a judgement from what it rests on. A limit is NaN if its check was not asked for. */
+void et_judge(et_judgement *judgement, const double limits[ET_LIMITS]);
+
+et_outcome et_judge_bin(const et_change_bin *bin, double limit);
+
+/* Failure outranks a lack of evidence. */
+static inline et_outcome et_worse_outcome(et_outcome a, et_outcome b)
+{
+    return a == ET_FAILED || b == ET_PASSED ? a : b;
+}
 
 #endif

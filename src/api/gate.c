@@ -1,15 +1,9 @@
-#include "analysis/gate/rules.h"
+#include "result/gate.h"
 
-#include "api/options.h"
-#include "base/error.h"
+#include "api/call.h"
+#include "result/gate_checks.h"
 
 #define LARGEST_LIMIT 1e6
-
-const char *et_check_name(et_check_kind kind)
-{
-    return (const char *[]){"max-increase", "max-bin-increase", "max-decrease", "min-long-range",
-                            "max-early-share"}[kind];
-}
 
 /* Read as a fraction, a 2 that was meant as 2% would let nearly anything pass. */
 static bool has_clear_unit(et_check_kind kind, const char *text, double limit)
@@ -40,14 +34,10 @@ static int read_limit(const et_options *options, et_check_kind kind, double *lim
                                                : "a percentage of 0 or more, such as 2%");
 }
 
-int et_read_limits(const et_options *options, double limits[ET_CHECK_KINDS], et_error *error)
+static int read_limits(const et_options *options, double limits[ET_LIMITS], et_error *error)
 {
-    if (et_options_allow(
-            options, "max-increase max-bin-increase max-decrease min-long-range max-early-share horizon bins",
-            error))
-        return -1;
     bool has_check = false;
-    for (et_check_kind kind = 0; kind < ET_CHECK_KINDS; kind++) {
+    for (size_t kind = 0; kind < ET_LIMITS; kind++) {
         if (read_limit(options, kind, &limits[kind], error))
             return -1;
         has_check |= !isnan(limits[kind]);
@@ -60,22 +50,24 @@ int et_read_limits(const et_options *options, double limits[ET_CHECK_KINDS], et_
         "give --max-increase, --max-bin-increase, --max-decrease, --min-long-range or --max-early-share");
 }
 
-et_outcome et_judge_at_most(et_estimate estimate, double limit)
+static int run(et_call *call, et_error *error)
 {
-    return estimate.high <= limit ? ET_PASSED : estimate.low > limit ? ET_FAILED : ET_LACKS_EVIDENCE;
+    et_gate_options options;
+    if (read_limits(call->options, options.limits, error) ||
+        et_option_split(call->options, &options.split, error))
+        return -1;
+    et_judgement judgement;
+    if (et_run_gate(call->scan, &options, &judgement, error))
+        return -1;
+    call->result = et_present_gate(&judgement, &options, call->names);
+    return 0;
 }
 
-et_outcome et_judge_at_least(et_estimate estimate, double limit)
+et_result *et_gate(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    return estimate.low >= limit ? ET_PASSED : estimate.high < limit ? ET_FAILED : ET_LACKS_EVIDENCE;
-}
-
-et_outcome et_worse_outcome(et_outcome a, et_outcome b)
-{
-    return a == ET_FAILED || b == ET_PASSED ? a : b;
-}
-
-const char *et_outcome_name(et_outcome outcome)
-{
-    return outcome == ET_PASSED ? "pass" : outcome == ET_FAILED ? "fail" : "lacks evidence";
+    static const et_command command = {
+        .options = "max-increase max-bin-increase max-decrease min-long-range max-early-share horizon bins",
+        .least_dumps = 2,
+        .run = run};
+    return et_call_command(&command, dumps, count, options, error);
 }

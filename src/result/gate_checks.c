@@ -1,0 +1,135 @@
+#include "result/gate_checks.h"
+
+#include "base/text.h"
+#include "result/terms.h"
+
+#define SAY(words, ...) et_append((words)->text, sizeof(words)->text, __VA_ARGS__)
+
+enum { MOST_NAMED_BINS = 6 };
+
+const char *et_check_name(et_check_kind kind)
+{
+    static const char *const names[] = {
+        [ET_MAX_INCREASE] = "max-increase",       [ET_MAX_BIN_INCREASE] = "max-bin-increase",
+        [ET_MAX_DECREASE] = "max-decrease",       [ET_MIN_LONG_RANGE] = "min-long-range",
+        [ET_MAX_EARLY_SHARE] = "max-early-share", [ET_COVERAGE] = "coverage"};
+    return names[kind];
+}
+
+const char *et_outcome_name(et_outcome outcome)
+{
+    if (outcome == ET_LACKS_EVIDENCE)
+        return "lacks evidence";
+    return outcome == ET_PASSED ? "pass" : "fail";
+}
+
+static void say_percentage(et_explanation *words, const char *before, double change)
+{
+    bool has_plus = !signbit(change) && !isinf(100 * change);
+    SAY(words, "%s%s%s%%", before, has_plus ? "+" : "", et_number_phrase(100 * change, 2).text);
+}
+
+static void say_change(et_explanation *words, const char *before, et_estimate change)
+{
+    say_percentage(words, before, change.value);
+    if (isnan(change.low)) {
+        SAY(words, ", on too little text for an interval");
+        return;
+    }
+    say_percentage(words, " (", change.low);
+    say_percentage(words, " to ", change.high);
+    SAY(words, ")");
+}
+
+static void explain_overall(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
+{
+    if (!judgement->tokens) {
+        SAY(words, "the runs share no token");
+        return;
+    }
+    say_change(words, "perplexity changes by ", check->estimate);
+    SAY(words, "; the limit is %+g%%", 100 * check->limit);
+    if (check->kind == ET_MAX_DECREASE && check->outcome == ET_FAILED)
+        SAY(words, ". Look for a leak of future tokens");
+}
+
+static void name_deciding_bins(et_explanation *words, const et_gate_check *check, const et_change *change)
+{
+    const char *before = check->outcome == ET_FAILED ? "over the limit at context " : "undecided at context ";
+    size_t count = 0;
+    for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
+        if (et_judge_bin(bin, check->limit) != check->outcome || ++count > MOST_NAMED_BINS)
+            continue;
+        SAY(words, "%s%s%s", before, et_range_phrase(bin->from, "-", bin->to).text,
+            bin->tokens ? "" : " (empty)");
+        before = ", ";
+    }
+    if (count > MOST_NAMED_BINS)
+        SAY(words, " and %zu more", count - MOST_NAMED_BINS);
+    if (count)
+        SAY(words, "; ");
+}
+
+static void explain_bins(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
+{
+    const et_change_bin *worst = judgement->worst_bin;
+    if (check->outcome != ET_PASSED)
+        name_deciding_bins(words, check, judgement->change);
+    if (worst) {
+        SAY(words, "the worst bin is %s", et_range_phrase(worst->from, "-", worst->to).text);
+        say_change(words, ", with ", check->estimate);
+        SAY(words, "; ");
+    }
+    SAY(words, "the limit is %+g%%", 100 * check->limit);
+}
+
+static void explain_term(et_explanation *words, const et_gate_check *check, const et_terms *terms,
+                         et_term term)
+{
+    et_estimate found = check->estimate;
+    if (terms->standings[term] > ET_SAMPLED)
+        SAY(words, "%s is %s, and only a measured or sampled term can decide", et_term_name(term),
+            et_standing_name(terms->standings[term]));
+    else if (term == ET_LONG_RANGE)
+        SAY(words, "context beyond %lld gains %s; the limit is %g", (long long)terms->horizon,
+            et_estimate_phrase(found, 4, "nats").text, check->limit);
+    else if (isnan(found.value))
+        SAY(words, "the candidate is not reliably better, so there is no gain to take a share of");
+    else
+        SAY(words, "early-token avoidance is %.1f%% of the gain (%.1f%% to %.1f%%); the limit is %g%%",
+            100 * found.value, 100 * found.low, 100 * found.high, 100 * check->limit);
+}
+
+static void explain_coverage(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
+{
+    double baseline = (double)judgement->pair->runs[0].facts.selected;
+    if (check->estimate.value > 0)
+        SAY(words, "the candidate lacks %.0f of the baseline's %.0f tokens (%.3g%%); the limit is %g%%",
+            baseline - judgement->tokens, baseline, 100 * check->estimate.value, 100 * check->limit);
+    else
+        SAY(words, "the candidate has all %.0f of the baseline's tokens", baseline);
+}
+
+et_explanation et_explain_check(const et_gate_check *check, const et_judgement *judgement)
+{
+    et_explanation words = {""};
+    switch (check->kind) {
+    case ET_MAX_INCREASE:
+    case ET_MAX_DECREASE:
+        explain_overall(&words, check, judgement);
+        break;
+    case ET_MAX_BIN_INCREASE:
+        explain_bins(&words, check, judgement);
+        break;
+    case ET_MIN_LONG_RANGE:
+        explain_term(&words, check, &judgement->split->terms, ET_LONG_RANGE);
+        break;
+    case ET_MAX_EARLY_SHARE:
+        explain_term(&words, check, &judgement->split->terms, ET_EARLY);
+        break;
+    case ET_COVERAGE:
+        explain_coverage(&words, check, judgement);
+        break;
+    }
+    return words;
+}
