@@ -83,6 +83,37 @@ def measured_terms(models, baseline, candidate, horizon, stand_in=None):
     return {"total": chain[0] - chain[4]} | {name: chain[i] - chain[i + 1] for i, name in enumerate(names)}
 
 
+def sampled_terms(baseline, candidate, sample, horizon):
+    """A statistic that gives model, early and long_range, for a baseline within a horizon that is a power of
+    two. The two runs have the same rows, and the sample is flat."""
+    a, b = baseline["context"], candidate["context"]
+    edges = [2**power for power in range(horizon.bit_length() - 2)]
+    edges += [horizon * eighths // 8 for eighths in range(4, 9)] + [
+        horizon << power for power in range(1, 12)
+    ]
+    of_a, of_b, of_c = (np.searchsorted(edges, contexts) for contexts in (a, b, sample["context"]))
+    token = np.searchsorted(baseline["doc"] * 2**32 + baseline["pos"], sample["doc"] * 2**32 + sample["pos"])
+    gain, is_near_horizon = sample["nll"] - candidate["nll"][token], sample["context"] > horizon * 7 // 8
+
+    def statistic(kept):
+        differs = kept & (a != b)
+        far = np.zeros(len(edges))
+        for stratum in np.unique(of_b[differs]):
+            far[stratum] = gain[kept[token] & is_near_horizon & (of_b[token] == stratum)].mean()
+        rest = gain - far[of_b[token]]
+        context = far[of_b[differs]].sum() + sum(
+            (differs & (of_a == stratum)).sum() * rest[differs[token] & (of_c == stratum)].mean()
+            for stratum in np.unique(of_a[differs])
+        )
+        total, long_range = (
+            (baseline["nll"] - candidate["nll"])[kept].sum(),
+            far[of_b[kept & (b > horizon)]].sum(),
+        )
+        return np.array([total - context, context - long_range, long_range]) / kept.sum()
+
+    return statistic
+
+
 def estimated_terms(baseline, candidate, horizon, is_one_model=False):
     """A statistic that gives the terms, in the order of TERMS."""
     a, b, gain = baseline["context"], candidate["context"], baseline["nll"] - candidate["nll"]

@@ -11,6 +11,8 @@ import numpy as np
 
 # (horizon, window)
 PAIRS = ((64, 256), (64, 512), (64, 1024), (128, 512), (128, 1024))
+# Scores that are this much worse throughout are another model's, and the estimator's model term takes it up.
+ANOTHER_MODEL = 0.01
 TERMS = ("long_range", "early")
 
 
@@ -41,7 +43,7 @@ class AllPositions:
             self.nll, self.token, self.start = file["nll"][:], file["token"][:], file["start"][:]
             self.doc, self.group = file["doc"].asstr()[:], file["group"].asstr()[:]
 
-    def run(self, texts: str, model: str, window: int, stride: int, phase: int = 0) -> earlytok.Dump:
+    def run(self, texts: str, worse_by: float, window: int, stride: int, phase: int = 0) -> earlytok.Dump:
         """Windows at phase, phase + stride..., after a first one that ends at phase."""
         rows = ((self.start % stride == phase) | (self.start == 0)) & (
             (self.group == texts) | (texts == "all")
@@ -49,16 +51,16 @@ class AllPositions:
         start, nll = self.start[rows], self.nll[rows, :window]
         nll[start == 0, phase or window :] = np.nan
         return earlytok.Dump(
-            nll=nll, token=self.token[rows, :window], doc=self.doc[rows], start=start, model=model
+            nll=nll + worse_by, token=self.token[rows, :window], doc=self.doc[rows], start=start
         )
 
 
 def trials(long: AllPositions, short: AllPositions) -> Iterator[Trial]:
     for texts, models, (horizon, window) in product(["all", *sorted(set(long.group))], (1, 2), PAIRS):
-        baseline = short.run(texts, "candidate" if models == 1 else "baseline", horizon, horizon)
-        sliding = short.run(texts, "candidate", horizon, short.stride)
+        baseline = short.run(texts, 0 if models == 1 else ANOTHER_MODEL, horizon, horizon)
+        sliding = short.run(texts, 0, horizon, short.stride)
         for phase in range(0, window, long.stride):
-            candidate = long.run(texts, "candidate", window, window, phase)
+            candidate = long.run(texts, 0, window, window, phase)
             estimated = earlytok.compare(baseline, candidate, horizon=horizon).terms
             measured = earlytok.compare(baseline, candidate, sliding, horizon=horizon).terms
             for term in TERMS:

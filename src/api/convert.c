@@ -46,6 +46,7 @@ static void list_attributes(et_conversion *job)
         {"position_method", known.position_method, 0},
         {"scored", known.scored == ET_SCORED_GENERATED ? "generated" : "", 0},
         {"tokenizer", known.tokenizer, 0},
+        {"precision", known.precision, 0},
         {"seed", known.seed, 0},
         {"step", known.step, 0},
         {"train_length", "", known.train_length},

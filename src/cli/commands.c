@@ -210,15 +210,20 @@ static const command commands[] = {
     },
     {
         .name = "plan",
-        .operands = "",
-        .summary = "The runs that give a measured split, and what each costs",
-        .description = "Reads no dumps. Use it before you score a model.",
+        .operands = "[PILOT...]",
+        .most = SIZE_MAX,
+        .reads_dumps = true,
+        .summary = "The runs that give a split, what each costs, and how much text they need",
+        .description = "Use it before you score a model. With a pilot, which is the dumps of a few documents "
+                       "as compare takes them, it also estimates how much text a wanted width needs.",
         .example = "earlytok plan --window 4096 --horizon 512 --tokens 1000000",
         .options =
             {
                 OPTION("window", "L", "The candidate's window."),
                 OPTION("horizon", "K", "The baseline's window, usually the training length."),
                 OPTION("tokens", "N", "The length of the text."),
+                OPTION("width", "NATS",
+                       "The wanted width of an interval, from low to high; by default 0.01."),
             },
         .analysis = et_plan,
     },

@@ -2,7 +2,7 @@
 
 #include "analysis/common/nearest.h"
 #include "analysis/common/protocol.h"
-#include "analysis/split/advice.h"
+#include "result/split_limits.h"
 #include "result/split_verdict.h"
 #include "result/terms.h"
 
@@ -36,7 +36,8 @@ static void add_runs(et_result *result, const et_split *split, const et_name *na
         {"model", "model", ET_TEXT},        {"protocol", "protocol", ET_TEXT},
         {"tokens", NULL, ET_COUNT},         {"unshared", "not shared", ET_COUNT},
         {"own_ppl", NULL, ET_PPL},          {"ppl", "perplexity", ET_PPL},
-        {"rms_to_baseline", NULL, ET_NATS}, {"rms_to_candidate", NULL, ET_NATS}};
+        {"rms_to_baseline", NULL, ET_NATS}, {"rms_to_candidate", NULL, ET_NATS},
+        {"offset", NULL, ET_NATS}};
     static const char *const models[] = {
         [ET_OF_BASELINE] = "baseline", [ET_OF_CANDIDATE] = "candidate", [ET_OF_BOTH] = "both"};
     et_table *table = et_add_table(result, "runs", "Runs, with perplexity on the shared tokens", "runs[]",
@@ -51,7 +52,7 @@ static void add_runs(et_result *result, const et_split *split, const et_name *na
                    ET_N(is_main ? (double)facts->selected - split->tokens : NAN),
                    ET_N(is_main ? exp(split->own_loss[i]) : NAN),
                    ET_N(is_main ? exp(split->shared_loss[i]) : NAN), ET_N(split->roles[i].distances[0]),
-                   ET_N(split->roles[i].distances[1]));
+                   ET_N(split->roles[i].distances[1]), ET_N(is_main ? NAN : split->roles[i].offset.value));
     }
 }
 
@@ -95,16 +96,46 @@ static void add_horizons(et_result *result, const et_split *split, const et_term
         add_horizon(table, &split->others[i]);
 }
 
-static void add_advice(et_result *result, et_advice advice)
+static void add_own_gain(et_result *result, const et_split *split)
+{
+    static const et_column columns[] = {ET_ESTIMATE_COLUMNS("", "nats", "nats", ET_NATS),
+                                        {"early_share", "of that, early-token avoidance", ET_SHARE},
+                                        {"early_share_low", "interval", ET_LOW},
+                                        {"early_share_high", "", ET_HIGH}};
+    if (!isnan(split->own_gain.nats.value))
+        et_add_row(et_add_table(result, "own_gain", "The candidate's gain from its own contexts", "own_gain",
+                                columns, ET_LENGTH(columns)),
+                   ET_TERM_CELLS(split->own_gain.nats, split->own_gain.share));
+}
+
+static void add_other_order(et_result *result, const et_other_order *other)
 {
     static const et_column columns[] = {
-        {"model", "model", ET_TEXT}, {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX}};
-    et_table *table =
-        et_add_table(result, "needed", "Runs that would measure every term, with all positions kept",
-                     "needed[]", columns, ET_LENGTH(columns));
-    for (size_t i = 0; i < advice.count; i++)
-        et_add_row(table, ET_T(advice.runs[i].model == ET_OF_BASELINE ? "baseline" : "candidate"),
-                   ET_N(advice.runs[i].window), ET_N(advice.runs[i].stride));
+        {"term", "term", ET_TEXT}, ET_TERM_COLUMNS, {"status", "status", ET_TEXT}};
+    if (!et_is_observed(other->standing))
+        return;
+    et_table *table = et_add_table(result, "other_order", "The split with the context changed first",
+                                   "other_order{}", columns, ET_LENGTH(columns));
+    et_cell status = ET_T(et_standing_name(other->standing));
+    et_add_row(table, ET_T("model"), ET_TERM_CELLS(other->model.nats, other->model.share), status);
+    et_add_row(table, ET_T("early"), ET_TERM_CELLS(other->early.nats, other->early.share), status);
+    et_add_row(table, ET_T("interaction"), ET_TERM_CELLS(other->interaction.nats, other->interaction.share),
+               status);
+}
+
+static void add_far_gains(et_result *result, const et_split *split)
+{
+    static const et_column columns[] = {{"windows", "windows", ET_TEXT},
+                                        {"tokens", "tokens", ET_COUNT},
+                                        ET_ESTIMATE_COLUMNS("", "nats", "nats", ET_NATS)};
+    et_table *table = et_add_table(result, "long_range_by_window",
+                                   "Long-range use by a token whose context passes the horizon",
+                                   "long_range_by_window{}", columns, ET_LENGTH(columns));
+    for (size_t i = 0; i < 2; i++) {
+        const et_far_gain *gain = &split->far_gains[i];
+        if (gain->tokens)
+            et_add_row(table, ET_T(i ? "later" : "first"), ET_N(gain->tokens), ET_ESTIMATE_CELLS(gain->nats));
+    }
 }
 
 static void add_seeds(et_result *result, const et_comparison *comparison)
@@ -138,7 +169,7 @@ static void say_seeds(et_result *result, const size_t counts[2], double confiden
     et_say(
         result, ET_NOTE,
         "The split is the mean over %zu baseline and %zu candidate seeds, and its %g%% intervals cover the "
-        "choice of text and %s. The tables of runs, contexts and horizons are for the first pair alone.",
+        "choice of text and %s. The later tables are for the first pair alone.",
         counts[0], counts[1], 100 * confidence, covered);
     et_say(result, ET_METHOD,
            "The split is the mean over %zu baseline and %zu candidate training seeds. Its intervals add the "
@@ -168,11 +199,14 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
     et_add_terms(result, terms);
     if (has_seeds)
         add_seeds(result, comparison);
+    add_other_order(result, &split->other_order);
+    add_own_gain(result, split);
+    add_far_gains(result, split);
     add_runs(result, split, names);
     add_summary(result, split, terms, names);
     add_bins(result, split);
     add_horizons(result, split, terms);
-    add_advice(result, et_advise(split, terms));
+    et_add_advice(result, split, terms);
     et_say(result, ET_METHOD,
            "The gain is the baseline's mean loss less the candidate's on the tokens that both scored. With "
            "each context capped at a horizon of %lld tokens (%s), it splits exactly into the difference "
@@ -180,7 +214,14 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
            "capped context (early-token avoidance), its gain from context beyond the horizon (long-range "
            "use), and the baseline's change beyond it.",
            (long long)terms->horizon, et_horizon_source_name(split->horizon_source));
-    et_say_split(result, side_name(comparison, 0, names), side_name(comparison, 1, names), terms);
+    et_say_split(result, side_name(comparison, 0, names), side_name(comparison, 1, names), terms,
+                 has_seeds ? NULL : split);
+    if (!et_are_one_model(split->roles))
+        et_say(result, ET_NOTE,
+               "The model is changed first, at the baseline's contexts, and then the context.%s",
+               et_is_observed(split->other_order.standing)
+                   ? ""
+                   : " A sample of the baseline would give the other order too.");
     et_say_limits(result, split, terms, names);
     et_say_runs(result, &split->base, names);
     if (has_seeds)

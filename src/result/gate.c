@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "result/gate_checks.h"
-#include "result/split_verdict.h"
+#include "result/split_limits.h"
 #include "result/terms.h"
 
 static void say_outcome(et_result *result, const et_judgement *self, const et_name *runs)

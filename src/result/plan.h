@@ -7,4 +7,12 @@
 
 et_result *et_present_plan(const et_study_plan *plan);
 
+typedef struct et_named_need {
+    const char *name;
+    et_need need;
+} et_named_need;
+
+/* Adds to a plan what its pilot shows. */
+void et_add_needs(et_result *result, const et_named_need *needs, size_t count, double width);
+
 #endif

@@ -64,7 +64,7 @@ et_result *et_present_published(const et_published_split *split)
 {
     et_result *result = et_result_new("published", "Where a published gain comes from");
     et_add_terms(result, &split->terms);
-    et_say_split(result, split->models[0], split->models[1], &split->terms);
+    et_say_split(result, split->models[0], split->models[1], &split->terms, NULL);
     if (split->terms.standings[ET_LONG_RANGE] == ET_UNTESTED)
         et_say(result, ET_VERDICT, "Long-range use was not tested: the window does not exceed the horizon.");
     et_say(result, ET_VERDICT, "Ranges are from the rounding of the figures alone, not from sampling.");

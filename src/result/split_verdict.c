@@ -1,12 +1,17 @@
 #include "result/split_verdict.h"
 
-#include "analysis/common/nearest.h"
-#include "analysis/split/advice.h"
 #include "base/text.h"
-#include "result/runs.h"
 #include "result/terms.h"
 
 enum { SENTENCE_SIZE = 1024 };
+
+/* The width of a share's interval that goes without saying. */
+#define NARROW_SHARE 0.1
+/* Upper limits of long-range use that are worth quoting, as a share of the gain and in nats. */
+#define TIGHT_SHARE 0.25
+#define TIGHT_NATS 0.01
+/* By how much the other order must move a share to belong in the verdict. */
+#define NOTABLE_SHIFT 0.1
 
 /* As in 0.154 and 0.0061. A reliable gain must not read as 0.0000, so a tiny one gets two digits. */
 static int decimals(double value)
@@ -35,13 +40,18 @@ static void append_cause(char *text, et_term term, const et_terms *terms)
         et_append(text, SENTENCE_SIZE, " beyond %lld tokens", (long long)terms->horizon);
 }
 
+static bool is_notable(et_estimate nats)
+{
+    return fabs(nats.value) > 1e-6;
+}
+
 /* The terms that have a value other than 0, largest first. */
 static size_t notable_terms(const et_terms *terms, et_term list[ET_TERMS])
 {
     size_t count = 0;
     for (et_term term = 0; term < ET_TERMS; term++) {
         double size = fabs(terms->nats[term].value);
-        if (!(size > 1e-6))
+        if (!is_notable(terms->nats[term]))
             continue;
         size_t place = count++;
         for (; place && fabs(terms->nats[list[place - 1]].value) < size; place--)
@@ -51,40 +61,89 @@ static size_t notable_terms(const et_terms *terms, et_term list[ET_TERMS])
     return count;
 }
 
-static void say_shares(et_result *result, const et_terms *terms)
+static const char *qualifier(et_standing standing)
 {
-    et_estimate total = terms->total;
-    et_term list[ET_TERMS];
-    size_t count = notable_terms(terms, list);
-    char text[SENTENCE_SIZE] = "";
-    for (size_t i = 0; i < count; i++) {
-        bool is_estimate = terms->standings[list[i]] == ET_ESTIMATED;
-        double share = 100 * terms->shares[list[i]].value;
-        et_append(text, sizeof text, ", %s%.*f%% %s", is_estimate ? "an estimated " : "", fabs(share) < 1,
-                  share, i ? "" : "is ");
-        append_cause(text, list[i], terms);
-    }
-    if (count)
-        et_say(result, ET_VERDICT, "Of the %.*f nats %s%s.", decimals(total.value), fabs(total.value),
-               total.value > 0 ? "gained" : "lost", text);
+    return standing == ET_ESTIMATED ? "an estimated " : "";
 }
 
-/* Names each term whose interval does, or does not, hold 0. */
-static void say_terms_apart(et_result *result, const et_terms *terms, bool clear_of_zero)
+/* A share under 1% keeps a decimal, so that it does not read as none. */
+static int percent_decimals(double share)
 {
+    return fabs(share) < 0.01;
+}
+
+/* "72%", with its interval unless it is measured and narrow. */
+static et_phrase share_phrase(et_estimate share, et_standing standing)
+{
+    et_phrase phrase;
+    et_format_into(phrase.text, sizeof phrase.text, "%s%.*f%%", qualifier(standing),
+                   percent_decimals(share.value), 100 * share.value);
+    if (isfinite(share.high - share.low) &&
+        (standing != ET_MEASURED || share.high - share.low > NARROW_SHARE))
+        et_append(phrase.text, sizeof phrase.text, " (%.0f to %.0f%%)", 100 * share.low, 100 * share.high);
+    return phrase;
+}
+
+/* A term whose interval holds 0 is left to say_long_range, if it is that one. */
+static bool is_told_apart(const et_terms *terms, et_term term)
+{
+    return term == ET_LONG_RANGE && !et_excludes_zero(terms->nats[term]);
+}
+
+/* Percentages of a gain mean little when its parts pull both ways. */
+static bool have_one_sign(const et_terms *terms)
+{
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (is_notable(terms->nats[term]) && terms->nats[term].value * terms->total.value < 0)
+            return false;
+    return !(terms->unidentified.value * terms->total.value < 0);
+}
+
+static void say_parts(et_result *result, const et_terms *terms)
+{
+    et_estimate total = terms->total;
+    bool has_shares = et_excludes_zero(total) && have_one_sign(terms);
     et_term list[ET_TERMS];
+    char text[SENTENCE_SIZE] = "";
     for (size_t i = 0, count = notable_terms(terms, list); i < count; i++) {
-        if (et_excludes_zero(terms->nats[list[i]]) != clear_of_zero)
+        et_term term = list[i];
+        if (is_told_apart(terms, term))
             continue;
-        char cause[SENTENCE_SIZE] = "";
-        append_cause(cause, list[i], terms);
-        et_phrase size = size_of(terms->nats[list[i]]);
-        const char *how = terms->standings[list[i]] == ET_ESTIMATED ? "an estimated " : "";
-        if (clear_of_zero)
-            et_say(result, ET_VERDICT, "There is evidence for %s: %s%s.", cause, how, size.text);
-        else
-            et_say(result, ET_VERDICT, "The evidence for %s is inconclusive: %s%s.", cause, how, size.text);
+        if (has_shares) {
+            et_append(text, sizeof text, ", %s %s",
+                      share_phrase(terms->shares[term], terms->standings[term]).text, *text ? "" : "is ");
+        } else {
+            et_append(text, sizeof text, "%s%s%s from ", *text ? "; " : "", qualifier(terms->standings[term]),
+                      size_of(terms->nats[term]).text);
+        }
+        append_cause(text, term, terms);
     }
+    if (*text && has_shares)
+        et_say(result, ET_VERDICT, "Of the %.*f nats %s%s.", decimals(total.value), fabs(total.value),
+               total.value > 0 ? "gained" : "lost", text);
+    else if (*text)
+        et_say(result, ET_VERDICT, "Counted in the candidate's favour, that is %s.", text);
+}
+
+/* An interval that holds 0 still answers the question, if it is tight. */
+static void say_long_range(et_result *result, const et_terms *terms)
+{
+    et_estimate nats = terms->nats[ET_LONG_RANGE], total = terms->total;
+    et_standing standing = terms->standings[ET_LONG_RANGE];
+    long long horizon = terms->horizon;
+    if (standing > ET_ESTIMATED || !is_told_apart(terms, ET_LONG_RANGE))
+        return;
+    double most = nats.high / total.value;
+    if (total.low > 0 && most < TIGHT_SHARE)
+        et_say(result, ET_VERDICT, "Use of context beyond %lld tokens is at most %.*f%% of the gain: %s%s.",
+               horizon, percent_decimals(most), 100 * most, qualifier(standing), size_of(nats).text);
+    else if (nats.high < TIGHT_NATS)
+        et_say(result, ET_VERDICT, "Use of context beyond %lld tokens gives at most %.*f nats: %s%s.",
+               horizon, decimals(nats.high), nats.high, qualifier(standing), size_of(nats).text);
+    else
+        et_say(result, ET_VERDICT,
+               "This text is too little to tell whether context beyond %lld tokens helps: it gives %s%s.",
+               horizon, qualifier(standing), size_of(nats).text);
 }
 
 static void say_unidentified(et_result *result, const et_terms *terms)
@@ -101,9 +160,8 @@ static void say_unidentified(et_result *result, const et_terms *terms)
                names, size_of(terms->unidentified).text);
 }
 
-void et_say_split(et_result *result, const char *baseline, const char *candidate, const et_terms *terms)
+static void say_total(et_result *result, const char *baseline, const char *candidate, et_estimate total)
 {
-    et_estimate total = terms->total;
     bool is_clear = et_excludes_zero(total), is_loss = is_clear && total.value < 0;
     et_phrase size = size_of(
         is_loss ? (et_estimate){-total.value, total.se, -total.high, -total.low, total.groups} : total);
@@ -116,66 +174,63 @@ void et_say_split(et_result *result, const char *baseline, const char *candidate
     else
         et_say(result, ET_VERDICT, "%s is not reliably better or worse than %s: the gain is %s.", candidate,
                baseline, size.text);
-    if (terms->standings[ET_LONG_RANGE] != ET_UNTESTED) {
-        if (is_clear)
-            say_shares(result, terms);
-        say_terms_apart(result, terms, !is_clear);
+}
+
+static bool orders_disagree(const et_split *split)
+{
+    const et_other_order *other = &split->other_order;
+    const et_estimate *nats = split->terms.nats;
+    if (!et_is_observed(other->standing))
+        return false;
+    double rest = fmax(fabs(nats[ET_LONG_RANGE].value), fabs(nats[ET_BASELINE_BEYOND].value));
+    bool model_leads = fabs(nats[ET_MODEL].value) > fmax(fabs(nats[ET_EARLY].value), rest);
+    bool early_leads = fabs(nats[ET_EARLY].value) > fmax(fabs(nats[ET_MODEL].value), rest);
+    double model = fabs(other->model.nats.value), early = fabs(other->early.nats.value);
+    return model_leads != (model > fmax(early, rest)) || early_leads != (early > fmax(model, rest)) ||
+           fabs(other->interaction.share.value) >= NOTABLE_SHIFT;
+}
+
+static void say_own_gain(et_result *result, const et_split *split, const char *candidate)
+{
+    const et_terms *terms = &split->terms;
+    et_portion own = split->own_gain;
+    if (isnan(own.nats.value))
+        return;
+    char part[SENTENCE_SIZE];
+    et_standing standing = ET_MAX(terms->standings[ET_EARLY], terms->standings[ET_LONG_RANGE]);
+    bool has_share = own.share.value >= 0 && own.share.value <= 1;
+    et_format_into(part, sizeof part, "%s",
+                   has_share ? share_phrase(own.share, standing).text : size_of(terms->nats[ET_EARLY]).text);
+    et_say(
+        result, ET_VERDICT,
+        "From its own window in place of the baseline's, %s gains %s, of which %s is early-token avoidance.",
+        candidate, size_of(own.nats).text, part);
+}
+
+static void say_other_order(et_result *result, const et_other_order *other)
+{
+    et_phrase early = size_of(other->early.nats), model = size_of(other->model.nats);
+    double shares[] = {other->early.share.value, other->model.share.value};
+    if (shares[0] >= 0 && shares[1] >= 0 && shares[0] + shares[1] <= 1) {
+        early = share_phrase(other->early.share, other->standing);
+        model = share_phrase(other->model.share, other->standing);
     }
-    say_unidentified(result, terms);
-}
-
-static void say_untested(et_result *result, const et_split *split, const et_name *names)
-{
     et_say(result, ET_VERDICT,
-           "The split was not tested: no context of the candidate's exceeds the horizon of %lld. Score it at "
-           "a longer window or, if either model was trained at a shorter length, give train_length= or "
-           "--horizon, since a baseline that breaks would pass for a better candidate.",
-           (long long)split->terms.horizon);
-    for (size_t side = 0; side < 2; side++)
-        if (split->turns[side])
-            et_say(result, ET_VERDICT, "The loss of %s turns upward at context %lld.",
-                   et_run_name(names, &split->base.runs[side]), (long long)split->turns[side]);
+           "That changes the model first, and the order matters: with the context changed first, under the "
+           "baseline's model, early-token avoidance is %s and the model %s.",
+           early.text, model.text);
 }
 
-static void say_stand_in(et_result *result, const et_split *split)
+void et_say_split(et_result *result, const char *baseline, const char *candidate, const et_terms *terms,
+                  const et_split *split)
 {
-    long long horizon = split->terms.horizon, least = et_least_stand_in(horizon);
-    char cost[SENTENCE_SIZE] = "";
-    if (isnan(split->stand_in_bias))
-        et_append(cost, sizeof cost,
-                  " That moves a little from early to long_range, which a run with all positions kept would "
-                  "let the intervals allow for.");
-    else if (split->stand_in_bias != 0)
-        et_append(cost, sizeof cost,
-                  " That moves an estimated %.4f nats to long_range, and the intervals are widened by it.",
-                  split->stand_in_bias);
-    et_say(result, ET_NOTE, "Contexts from %lld to %lld stand for the horizon.%s", least, horizon, cost);
-    et_say(result, ET_METHOD,
-           "A token's loss at the horizon was taken at its largest available context from %lld to %lld.",
-           least, horizon);
-}
-
-void et_say_limits(et_result *result, const et_split *split, const et_terms *terms, const et_name *names)
-{
-    if (terms->standings[ET_LONG_RANGE] == ET_UNTESTED)
-        say_untested(result, split, names);
-    if (split->has_stand_in)
-        say_stand_in(result, split);
-    for (et_term term = 0; term < ET_TERMS; term++)
-        if (terms->standings[term] == ET_ESTIMATED) {
-            et_say(result, ET_NOTE,
-                   "Estimated terms come from a spline fit, and their intervals assume that loss is smooth "
-                   "just below the horizon.");
-            et_say(result, ET_METHOD,
-                   "Terms marked as estimated come from a least-squares fit of the per-token gain on "
-                   "B-splines in log context, which assumes that loss is smooth just below the horizon.");
-        }
-    et_advice advice = et_advise(split, terms);
-    for (size_t i = 0; i < advice.count; i++)
-        et_say(result, ET_VERDICT,
-               "%s add a run of the %s at window %lld and stride %lld, keeping all positions and starting "
-               "windows up to each document's end.",
-               i ? "Also" : "To measure every term,",
-               advice.runs[i].model == ET_OF_BASELINE ? "baseline" : "candidate",
-               (long long)advice.runs[i].window, (long long)advice.runs[i].stride);
+    bool tells_orders = split && orders_disagree(split);
+    say_total(result, baseline, candidate, terms->total);
+    if (tells_orders)
+        say_own_gain(result, split, candidate);
+    say_parts(result, terms);
+    if (tells_orders)
+        say_other_order(result, &split->other_order);
+    say_long_range(result, terms);
+    say_unidentified(result, terms);
 }

@@ -5,11 +5,9 @@
 #include "analysis/split/split.h"
 #include "result/result.h"
 
-/* The verdict's sentences on the total and on the terms. */
-void et_say_split(et_result *result, const char *baseline, const char *candidate, const et_terms *terms);
-
-/* Why the split was not tested, what it assumes, and the runs that would measure the rest. terms are the
- * split's own, or their mean over seeds. */
-void et_say_limits(et_result *result, const et_split *split, const et_terms *terms, const et_name *names);
+/* The verdict's sentences on the total and on the terms. split adds the other order, and is NULL where the
+ * terms are not those of one split. */
+void et_say_split(et_result *result, const char *baseline, const char *candidate, const et_terms *terms,
+                  const et_split *split);
 
 #endif

@@ -51,11 +51,12 @@ void et_add_terms(et_result *result, const et_terms *terms)
     whole.value = et_excludes_zero(total) ? 1 : NAN;
     et_add_row(table, ET_T("total"), ET_T("the gain"), ET_TERM_CELLS(total, whole),
                ET_T(et_standing_name(ET_MEASURED)));
-    bool is_sum_measured = true;
+    et_standing of_sum = ET_MEASURED;
     for (size_t i = 0; i < ET_TERMS; i++) {
         et_term term = et_shown_terms[i];
         et_estimate nats = terms->nats[term];
-        is_sum_measured &= terms->standings[term] != ET_ESTIMATED;
+        if (terms->standings[term] <= ET_ESTIMATED)
+            of_sum = ET_MAX(of_sum, terms->standings[term]);
         et_add_row(table, ET_T(et_term_name(term)), ET_T(words[term].meaning),
                    ET_TERM_CELLS(nats, terms->shares[term]), ET_T(et_standing_name(terms->standings[term])));
         if (terms->standings[term] != ET_UNTESTED && (term != ET_BASELINE_BEYOND || nats.value != 0))
@@ -64,9 +65,8 @@ void et_add_terms(et_result *result, const et_terms *terms)
     if (!isnan(unidentified.value)) {
         part.value = whole.value * unidentified.value / total.value;
         et_add_row(table, ET_T("unidentified"), ET_T("sum of unidentified terms"),
-                   ET_TERM_CELLS(unidentified, part),
-                   ET_T(et_standing_name(is_sum_measured ? ET_MEASURED : ET_ESTIMATED)));
-        add_step(figure, "not separated", unidentified, !is_sum_measured);
+                   ET_TERM_CELLS(unidentified, part), ET_T(et_standing_name(of_sum)));
+        add_step(figure, "not separated", unidentified, of_sum == ET_ESTIMATED);
     }
     add_step(figure, "total gain", total, false);
 }

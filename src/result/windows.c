@@ -108,7 +108,7 @@ static void say_one_model(et_result *result, const char *model, et_dump_list dum
     for (size_t i = 0; i + 1 < dumps.count; i++)
         et_append(runs, sizeof runs, "%s%s", i ? ", " : "", names[dumps.at[i]].text);
     if (dumps.count > 1)
-        et_say(result, ET_NOTE, "%s and %s are taken to be one model, %s; model= overrides that.", runs,
+        et_say(result, ET_NOTE, "%s and %s are taken to be one model, %s.", runs,
                names[dumps.at[dumps.count - 1]].text, model);
 }
 

@@ -77,6 +77,10 @@ static const key table[] = {
     {{"train_length", "N", "the length that the model was trained at"}, NUMBER, AT(metadata.train_length), 1},
     {{"heads", "N", "the model's number of attention heads"}, NUMBER, AT(metadata.heads), 1},
     {{"tokenizer", "TEXT", "the tokenizer's name"}, TEXT, AT(metadata.tokenizer), 0},
+    {{"precision", "TEXT", "the type that the model ran in, such as bfloat16"},
+     TEXT,
+     AT(metadata.precision),
+     0},
     {{"seed", "TEXT", "the model's training seed"}, TEXT, AT(metadata.seed), 0},
     {{"step", "N", "the checkpoint's training step"}, TEXT, AT(metadata.step), 0},
 };

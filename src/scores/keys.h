@@ -22,7 +22,7 @@ typedef enum { ET_SCORED_TEXT = 1, ET_SCORED_GENERATED } et_scored;
 /* Text is empty and numbers are 0 where unknown. */
 typedef struct et_metadata {
     char model[ET_NAME_SIZE], position_method[ET_NAME_SIZE], tokenizer[ET_NAME_SIZE];
-    char seed[ET_NAME_SIZE], step[ET_NAME_SIZE];
+    char seed[ET_NAME_SIZE], step[ET_NAME_SIZE], precision[ET_NAME_SIZE];
     int64_t train_length, heads, window, stride;
     et_prefixes prefixes;
     et_scored scored;

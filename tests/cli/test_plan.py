@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from simulation import Text, curse
+from simulation import KNEE, Model, Text, curse, sample_windows, save, score
 
 
 def windows_of(length, window, stride):
@@ -57,8 +57,33 @@ def test_without_a_length_the_costs_are_ratios(earlytok):
         ("--window=64", "needs --horizon"),
         ("--window=64 --horizon=64", "--window 64 does not exceed"),
         ("--window=512 --horizon=64 --tokens=50", "--tokens 50 does not exceed"),
+        ("--window=512 --horizon=64 --width=0.01", "--width needs a pilot"),
         ("--window=512 --horizon=0", "--horizon cannot be"),
     ],
 )
 def test_a_plan_that_can_measure_nothing_is_refused(earlytok, options, words):
     assert words in earlytok.refusal("plan", *options.split())
+
+
+def test_the_sample_comes_first_with_its_cost(earlytok):
+    plan = earlytok.json("plan", "--window=4096", "--horizon=512")
+    assert (plan["sample"]["stride"], plan["sample"]["cost"]) == (576, pytest.approx(8 / 9))
+    assert plan["verdict"].index("--sample") < plan["verdict"].index("stride 64")
+
+
+def test_the_text_that_a_pilot_asks_for_gives_about_the_wanted_width(earlytok):
+    def dumps_of(documents):
+        sizes, candidate = [600] * documents, Model(seed=2, long_range=0.05)
+        sample = sample_windows(candidate, sizes, KNEE)
+        return save(earlytok.folder, a=score(Model(1), sizes, KNEE), b=score(candidate, sizes, 256), c=sample)
+
+    plan = earlytok.json("plan", *dumps_of(30), "--window=256", "--horizon", KNEE, "--width=0.006")
+    need = plan["needs"]["model"]
+    assert "an estimated" in plan["verdict"]
+    assert need["sample_windows"] == pytest.approx(need["tokens"] / 36, abs=1)
+    term = earlytok.json("compare", *dumps_of(need["documents"]))["terms"]["model"]
+    assert term["high"] - term["low"] == pytest.approx(0.006, rel=0.25)
+    alone = earlytok.json("plan", "a.h5", "--window=256", "--horizon", KNEE, "--width=0.05")["needs"]["loss"]
+    assert alone["documents"] == pytest.approx(
+        need["documents"] * (alone["pilot_width"] / 0.05) ** 2, rel=0.1
+    )

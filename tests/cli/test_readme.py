@@ -13,6 +13,18 @@ PAGES = [
 ]
 
 
+def test_the_two_orders_are_the_second_pairs(earlytok):
+    names = ("sinusoidal_w64", "alibi_w512", "alibi_w64", "alibi_w64_s1", "sinusoidal_w64_s1")
+    result = earlytok.json("compare", *(ROOT / "data" / "two_orders" / f"{name}.h5" for name in names))
+    first, other = (result[order]["early"]["share"] for order in ("terms", "other_order"))
+    own = result["own_gain"]["early_share"]
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    assert f"{first:.0%} of the gain in that order and {other:.0%} in the other" in readme
+    assert f"{own:.0%} of it is early-token avoidance" in readme
+    places = [result["verdict"].index(f"{share:.0%}") for share in (own, first, other)]
+    assert places == sorted(places)
+
+
 def test_the_headline_figures_are_the_demos(earlytok):
     readme = (ROOT / "README.md").read_text()
     table = earlytok.run("compare", *DEMO, "--table", "terms", "--format", "markdown").stdout

@@ -35,6 +35,7 @@ RUNS = [
     "tokens cand.h5 cand_sliding.h5 cand.h5,model=evaluator cand_sliding.h5,model=evaluator",
     "check base.h5 cand.h5 labelled.csv losses.npy,nll",
     "plan --window 4096 --horizon 512 --tokens 1000000",
+    "plan base.h5 cand.h5 cand_sliding.h5 --window 512 --horizon 64",
     "slopes --heads 12",
     "slopes --heads 8 --window 3072 --horizon 512",
     "published paper.csv --baseline sinusoidal-512 --candidate alibi-512 --window 3072",
@@ -92,8 +93,8 @@ def test_real_output_is_valid_and_fully_described(earlytok, line):
 
 def test_every_command_with_json_is_covered(earlytok):
     commands = set(re.findall(r"^ {4,}earlytok (\w+)", earlytok.run("--help").stdout, re.MULTILINE))
-    assert set(SCHEMA["properties"]["command"]["enum"]) == commands - {"convert", "help"}
-    assert {line.split()[0] for line in RUNS} == commands - {"convert", "help"}
+    assert set(SCHEMA["properties"]["command"]["enum"]) == commands - {"convert", "help", "run", "score"}
+    assert {line.split()[0] for line in RUNS} == commands - {"convert", "help", "run", "score"}
 
 
 def test_the_schema_refuses_damaged_output(earlytok):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from pytest import approx
-from simulation import KNEE, Model, lengths, save, score, score_windows
-from twins import TERMS
+from simulation import KNEE, Model, lengths, save, score, score_windows, take
+from twins import TERMS, mean_interval
 
 BASE, CAND, SIZES = Model(seed=1, handicap=0.1), Model(seed=2, long_range=0.05), lengths(12, 400, 1200)
 
@@ -51,9 +51,7 @@ def test_a_planted_effect_is_recovered_and_none_is_invented(earlytok, planted, s
     term = result["terms"]["long_range"]
     assert term["status"] == status
     assert term["low"] < planted * (dumps["b"]["context"] > KNEE).mean() < term["high"]
-    assert (
-        (term["low"] < 0 < term["high"]) == (planted == 0) == ("tokens is inconclusive" in result["verdict"])
-    )
+    assert (term["low"] < 0 < term["high"]) == (planted == 0) == ("at most" in result["verdict"])
     assert ("an estimated" in result["verdict"]) == (status == "estimated")
 
 
@@ -64,7 +62,9 @@ def test_a_coarse_stride_does_not_stand_for_the_horizon(earlytok):
         b=score(CAND, SIZES, 256),
         c=score_windows(CAND, SIZES, KNEE, 8),
     )
-    assert standings(earlytok.json("compare", *dumps)) == ["measured", "estimated", "estimated", "measured"]
+    result = earlytok.json("compare", *dumps)
+    assert standings(result) == ["measured", "estimated", "estimated", "measured"]
+    assert "windows do not start all over" in result["verdict"]
 
 
 def test_a_stand_in_widens_the_intervals_toward_the_exact_value(earlytok):
@@ -125,6 +125,75 @@ def test_a_first_sample_that_misleads_is_corrected(earlytok):
     assert standings(result)[:3] == ["estimated"] * 3
 
 
+class TestSentences:
+    def verdict(self, earlytok, baseline, candidate):
+        dumps = save(
+            earlytok.folder,
+            a=score(baseline, SIZES, KNEE),
+            b=score(candidate, SIZES, 256),
+            c=score_windows(candidate, SIZES, KNEE, 1),
+        )
+        result = earlytok.json("compare", *dumps)
+        return result["verdict"], result["terms"]
+
+    def test_a_tight_interval_round_zero_is_an_answer(self, earlytok):
+        verdict, terms = self.verdict(earlytok, BASE, Model(seed=2))
+        most = 100 * terms["long_range"]["high"] / terms["total"]["nats"]
+        assert f"beyond 32 tokens is at most {most:.{int(most < 1)}f}% of the gain" in verdict
+
+    def test_terms_that_pull_both_ways_are_given_in_nats(self, earlytok):
+        verdict, terms = self.verdict(earlytok, BASE, Model(seed=2, long_range=-0.1))
+        assert terms["total"]["low"] > 0 > terms["long_range"]["high"]
+        assert "%" not in verdict
+        assert f"{terms['long_range']['nats']:.3f} nats" in verdict
+
+    def test_an_estimated_share_shows_its_interval(self, earlytok):
+        dumps = save(earlytok.folder, a=score(BASE, SIZES, KNEE), b=score(CAND, SIZES, 256))
+        result = earlytok.json("compare", *dumps)
+        shares = [
+            f"{100 * result['terms']['early'][key]:.0f}" for key in ("share", "share_low", "share_high")
+        ]
+        assert "an estimated {}% ({} to {}%)".format(*shares) in result["verdict"]
+
+    @pytest.mark.parametrize("short", ["a", "b"])
+    def test_unpaired_tokens_are_told(self, earlytok, short):
+        runs = {"a": score(BASE, SIZES, KNEE), "b": score(CAND, SIZES, 256)}
+        kept = runs[short]["doc"] > 0
+        runs[short] = take(runs[short], kept)
+        verdict = earlytok.json("compare", *save(earlytok.folder, **runs))["verdict"]
+        assert f"leaves out {100 * (1 - kept.mean()):.0f}% of the tokens of {'ab'[short == 'a']}" in verdict
+
+
+def test_the_other_order_changes_the_context_first(earlytok):
+    baseline, candidate = score(BASE, SIZES, KNEE), score(CAND, SIZES, 200)
+    extras = {name: score_windows(model, SIZES, KNEE, 1) for name, model in (("c", CAND), ("d", BASE))}
+    dumps = save(earlytok.folder, a=baseline, b=candidate, **extras)
+    assert "other_order" not in earlytok.json("compare", *dumps[:3])
+    result = earlytok.json("compare", *dumps)
+    place = (baseline["doc"], baseline["pos"], np.minimum(candidate["context"], KNEE))
+    middle, other = BASE.loss(*place), result["other_order"]
+    for name, values in (("early", baseline["nll"] - middle), ("model", middle - CAND.loss(*place))):
+        assert [other[name][key] for key in ("nats", "low", "high")] == approx(
+            mean_interval(values, baseline["doc"])
+        )
+    assert other["interaction"]["nats"] == approx(result["terms"]["early"]["nats"] - other["early"]["nats"])
+    assert "order matters" not in result["verdict"]
+    assert result["own_gain"]["nats"] == approx((score(CAND, SIZES, KNEE)["nll"] - candidate["nll"]).mean())
+
+
+def test_long_range_is_given_for_first_and_later_windows(earlytok):
+    candidate = score(CAND, SIZES, 256)
+    is_later = candidate["pos"] > 256
+    is_far = candidate["context"] > KNEE
+    candidate["nll"] += 0.2 * (is_far & is_later)
+    dumps = save(earlytok.folder, a=score(BASE, SIZES, KNEE), b=candidate, c=score(CAND, SIZES, KNEE, 1))
+    found = earlytok.json("compare", *dumps)["long_range_by_window"]
+    gain = CAND.loss(candidate["doc"], candidate["pos"], KNEE) - candidate["nll"]
+    for name, rows in (("first", is_far & ~is_later), ("later", is_far & is_later)):
+        assert (found[name]["tokens"], found[name]["nats"]) == (rows.sum(), approx(gain[rows].mean()))
+    assert found["first"]["low"] > 0 > found["later"]["high"]
+
+
 class TestWhichModel:
     @pytest.fixture
     def dumps(self, earlytok):
@@ -146,18 +215,51 @@ class TestWhichModel:
     def test_rounding_noise_joins_the_nearer_model(self, earlytok, dumps):
         assert earlytok.json("compare", "a.h5", "b.h5", "rounded.h5")["runs"][2]["model"] == "candidate"
 
-    def test_a_third_model_is_refused_unless_named(self, earlytok, dumps):
-        assert "model=" in earlytok.refusal("compare", "a.h5", "b.h5", "third.h5")
-        assert (
-            standings(earlytok.json("compare", "a.h5", "b.h5,model=x", "third.h5,model=x"))
-            == ["measured"] * 4
-        )
+    def test_a_third_model_is_refused_whatever_its_name(self, earlytok, dumps):
+        far = score_windows(Model(9, handicap=0.4), SIZES, KNEE, 4)
+        save(earlytok.folder, far=far)
+        for name in ("", ",model=candidate"):
+            message = earlytok.refusal(
+                "compare", "a.h5", "b.h5,precision=int4", f"far.h5,precision=float32{name}"
+            )
+            assert "its precision is float32 and the candidate's int4" in message
+            assert "model=" not in message
 
-    def test_a_quantised_copy_is_another_model(self, earlytok, dumps):
-        assert not earlytok.json("compare", "quantised.h5", "b.h5")["one_model"]
-        assert earlytok.json("compare", "quantised.h5", "b.h5", "--model", "x")["one_model"]
-        assert len(earlytok.json("windows", "original.h5", "quantised.h5")["models"]) == 2
+    def test_a_name_chooses_among_the_models_that_the_scores_allow(self, earlytok, dumps):
+        command = ["compare", "quantised.h5", "b.h5"]
+        extra = score_windows(CAND, SIZES, KNEE, 4)
+        extra["nll"] += np.random.default_rng(2).normal(0, 0.1, extra["nll"].shape)
+        save(earlytok.folder, between=extra)
+        assert "add model=baseline or model=candidate" in earlytok.refusal(*command, "between.h5")
+        assert standings(earlytok.json(*command, "between.h5,model=candidate")) == ["measured"] * 4
+
+    def test_a_quantised_copy_is_another_model_whatever_its_name(self, earlytok, dumps):
+        for options in ([], ["--model", "x"]):
+            assert not earlytok.json("compare", "quantised.h5", "b.h5", *options)["one_model"]
+            assert len(earlytok.json("windows", "original.h5", "quantised.h5", *options)["models"]) == 2
         assert len(earlytok.json("windows", "original.h5", "rounded.h5")["models"]) == 1
+
+    def test_one_model_is_one_whatever_its_names(self, earlytok, dumps):
+        assert earlytok.json("compare", "original.h5,model=x", "b.h5,model=y")["one_model"]
+
+    def test_an_offset_widens_the_terms_that_use_it(self, earlytok, dumps):
+        extra = score_windows(CAND, SIZES, KNEE, 4)
+        save(earlytok.folder, raised=extra | {"nll": extra["nll"] + 0.04})
+        true, result = (earlytok.json("compare", "a.h5", "b.h5", name) for name in ("extra.h5", "raised.h5"))
+        assert result["runs"][2]["offset"] == approx(0.04)
+        for name in ("model", "long_range"):
+            term = result["terms"][name]
+            assert abs(term["nats"] - true["terms"][name]["nats"]) > 0.03
+            assert term["low"] < true["terms"][name]["nats"] < term["high"]
+        assert result["terms"]["total"] == true["terms"]["total"]
+
+    def test_a_run_that_rounding_gave_to_the_baseline_is_advised_back(self, earlytok, dumps):
+        """As in bfloat16, where a model's scores differ a little from one window to another."""
+        long = score(CAND, SIZES, 256)
+        long["nll"] += np.random.default_rng(3).normal(0, 0.02, len(long["nll"]))
+        command = ["compare", "original.h5", *save(earlytok.folder, long=long)]
+        assert "give it model=candidate" in earlytok.json(*command, "extra.h5")["verdict"]
+        assert standings(earlytok.json(*command, "extra.h5,model=candidate")) == ["measured"] * 4
 
     def test_prefixes_of_longer_windows_can_be_ruled_out(self, earlytok, dumps):
         assert "prefixes=no" in earlytok.refusal("ppl", "extra.h5,at=16,prefixes=no")
@@ -210,6 +312,16 @@ class TestSeeds:
         assert (
             4 < (term["high"] - term["nats"]) / term["se"] < 4.303
         )  # t for a little over 2 degrees of freedom
+
+    def test_a_share_has_an_interval_across_seeds(self, earlytok, runs):
+        each = [
+            earlytok.json("compare", *runs(f"a{i}", f"b{i}", f"c{i}"))["terms"]["early"] for i in range(3)
+        ]
+        term = earlytok.json("compare", *runs("a0", "b0", "c0", "a1", "b1", "c1", "a2", "b2", "c2"))["terms"][
+            "early"
+        ]
+        assert 0 < term["share_low"] < min(one["share"] for one in each)
+        assert max(one["share"] for one in each) < term["share_high"] < 1
 
     def test_sides_may_have_different_seeds(self, earlytok, runs):
         losses = [run["nll"] for run in earlytok.json("ppl", *runs("a0", "a1", "a2", "b0", "b1"))["runs"]]

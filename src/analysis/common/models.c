@@ -8,13 +8,16 @@
 #include <strings.h>
 
 #define SAME_RMS 0.001
-#define NEAR_RMS 0.1
+/* SmolLM2 in bfloat16 is 0.14 from itself in float32. */
+#define NEAR_RMS 0.25
 enum { LEAST_COINCIDING = 32, LEAST_IDENTICAL = 8 };
 
 void et_add_distance(double sums[ET_DISTANCE_SUMS], et_pairs coinciding)
 {
     for (const et_pair *pair = coinciding.at; pair < coinciding.at + coinciding.count; pair++) {
         sums[ET_DISTANCE_COUNT] += pair->a.count;
+        sums[ET_DISTANCE_OFFSETS] +=
+            et_sum(et_losses(&pair->b), pair->a.count) - et_sum(et_losses(&pair->a), pair->a.count);
         sums[ET_DISTANCE_SQUARES] +=
             et_squared_distance(et_losses(&pair->a), et_losses(&pair->b), pair->a.count);
     }
@@ -28,8 +31,8 @@ double et_distance(const et_groups *groups, size_t first)
     return count >= (distance < SAME_RMS ? LEAST_IDENTICAL : LEAST_COINCIDING) ? distance : INFINITY;
 }
 
-/* One name with two seeds is left to the scores. */
-static bool user_decides(const et_dump *a, const et_dump *b)
+/* One name with two seeds says nothing. */
+static bool are_named(const et_dump *a, const et_dump *b)
 {
     if (*a->metadata.seed && *b->metadata.seed && strcmp(a->metadata.seed, b->metadata.seed) != 0)
         return false;
@@ -38,7 +41,14 @@ static bool user_decides(const et_dump *a, const et_dump *b)
 
 bool et_is_one_model(const et_dump *a, const et_dump *b, double distance)
 {
-    return user_decides(a, b) ? strcmp(a->metadata.model, b->metadata.model) == 0 : distance < SAME_RMS;
+    if (isinf(distance))
+        return are_named(a, b) && strcmp(a->metadata.model, b->metadata.model) == 0;
+    return distance < SAME_RMS;
+}
+
+bool et_may_be_one_model(double distance)
+{
+    return distance < NEAR_RMS || isinf(distance);
 }
 
 bool et_is_near(double distance, double to_other)
@@ -106,6 +116,11 @@ static bool has_nearer_twin(const et_accumulator *base, size_t run, size_t other
     return false;
 }
 
+static bool is_named_apart(const et_dump *a, const et_dump *b)
+{
+    return are_named(a, b) && strcmp(a->metadata.model, b->metadata.model) != 0;
+}
+
 static size_t find_model(const et_accumulator *base, const size_t *model_of, size_t run)
 {
     const et_run *runs = base->runs;
@@ -115,16 +130,17 @@ static size_t find_model(const et_accumulator *base, const size_t *model_of, siz
         double distance = et_distance(&base->groups, column_of(i, run));
         if (et_is_one_model(runs[i].dump, runs[run].dump, distance))
             return model_of[i];
-        if (distance < least && !user_decides(runs[i].dump, runs[run].dump)) {
+        if (distance < least && !is_named_apart(runs[i].dump, runs[run].dump)) {
             least = distance;
             nearest = model_of[i];
         }
     }
     for (size_t i = 0; i < run; i++) {
-        if (model_of[i] != nearest)
-            to_other = fmin(to_other, et_distance(&base->groups, column_of(i, run)));
-        else if (et_is_same_protocol(et_protocol_of(&runs[i]), et_protocol_of(&runs[run])))
+        if (model_of[i] == nearest &&
+            et_is_same_protocol(et_protocol_of(&runs[i]), et_protocol_of(&runs[run])))
             return run; /* a quantised copy or another checkpoint */
+        if (model_of[i] != nearest && !is_named_apart(runs[i].dump, runs[run].dump))
+            to_other = fmin(to_other, et_distance(&base->groups, column_of(i, run)));
     }
     if (!et_is_near(least, to_other))
         return run;

@@ -5,15 +5,18 @@
 #include "scan/scan.h"
 
 /* The sums behind a distance: the RMS difference of losses where token and context coincide. */
-enum { ET_DISTANCE_COUNT, ET_DISTANCE_SQUARES, ET_DISTANCE_SUMS };
+enum { ET_DISTANCE_COUNT, ET_DISTANCE_SQUARES, ET_DISTANCE_OFFSETS, ET_DISTANCE_SUMS };
 
 void et_add_distance(double sums[ET_DISTANCE_SUMS], et_pairs coinciding);
 
 /* From the grand totals at first. Infinite with too few scores to tell. */
 double et_distance(const et_groups *groups, size_t first);
 
-/* Whether two dumps are one model: by model= where that settles it, else by their distance. */
+/* Whether two dumps are one model: by their distance, or by model= where none of their scores coincide. */
 bool et_is_one_model(const et_dump *a, const et_dump *b, double distance);
+
+/* Whether a distance leaves it open that two dumps are one model, so that model= may say that they are. */
+bool et_may_be_one_model(double distance);
 
 /* Whether a distance is within bfloat16 noise, and well under that to another model. */
 bool et_is_near(double distance, double to_other);

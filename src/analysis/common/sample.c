@@ -2,8 +2,6 @@
 
 #include "analysis/common/nearest.h"
 
-#include <math.h>
-
 #define LARGE_STRATUM 0.01
 /* Of an even share of the windows. Chance leaves a phase of a small sample well short of that. */
 #define LEAST_PHASE_SHARE 0.2

@@ -10,12 +10,21 @@
 #include "scan/frame.h"
 #include "stats/groups.h"
 
+#include <math.h>
+
 /* A sample takes one in this many of the windows at an eighth of their length apart. An odd number makes
  * their starts visit every eighth. */
 enum { ET_ONE_WINDOW_IN = 9, ET_PHASES = 8 };
 
 /* The columns of one stratum. */
 enum { ET_STRATUM_TOKENS, ET_STRATUM_SUM, ET_STRATUM_SAMPLED, ET_STRATUM_SUMS };
+
+/* Adds a value of the sample to its stratum. NaN stands for none. */
+static inline void et_observe(double stratum[ET_STRATUM_SUMS], double value)
+{
+    stratum[ET_STRATUM_SUM] += isnan(value) ? 0 : value;
+    stratum[ET_STRATUM_SAMPLED] += !isnan(value);
+}
 
 /* The stratum of 1 is 0, of 2 is 1, of 3 and 4 is 2, and so on. */
 static inline size_t et_doubling_of(int64_t number)

@@ -1,5 +1,7 @@
 #include "analysis/split/advice.h"
 
+#include "analysis/common/sample.h"
+
 int64_t et_measuring_stride(int64_t horizon, int64_t spacing)
 {
     int64_t most = ET_MAX(1, horizon / 8), best = spacing ? 1 : most;
@@ -9,9 +11,14 @@ int64_t et_measuring_stride(int64_t horizon, int64_t spacing)
     return best;
 }
 
+double et_sample_cost(int64_t window)
+{
+    return (double)window / (double)(et_measuring_stride(window, 0) * ET_ONE_WINDOW_IN);
+}
+
 static bool is_missing(const et_terms *terms, et_term term)
 {
-    return terms->standings[term] == ET_ESTIMATED || terms->standings[term] == ET_UNIDENTIFIED;
+    return !et_is_observed(terms->standings[term]) && terms->standings[term] != ET_UNTESTED;
 }
 
 /* The candidate is needed at each of the baseline's contexts that is short of the horizon. */
@@ -34,7 +41,7 @@ et_advice et_advise(const et_split *split, const et_terms *terms)
     bool is_one = et_are_one_model(split->roles), lacks_baseline = is_missing(terms, ET_BASELINE_BEYOND);
     bool lacks_candidate = is_missing(terms, ET_EARLY) || is_missing(terms, ET_LONG_RANGE) ||
                            (is_missing(terms, ET_MODEL) && !lacks_baseline);
-    et_advice advice = {0};
+    et_advice advice = {.may_sample = split->documents == 1 || split->documents >= ET_LEAST_DOCUMENTS};
     if (is_one && (lacks_baseline || is_missing(terms, ET_LONG_RANGE)))
         advice.runs[advice.count++] = (et_advised_run){ET_OF_CANDIDATE, horizon, loose};
     else if (lacks_candidate)

@@ -32,6 +32,28 @@ bool et_look_up(et_arena *arena, const et_frame *frame, const et_role *roles, si
     return true;
 }
 
+bool et_mirror(et_arena *arena, const et_lookup *lookup, et_lookup *mirrored)
+{
+    static const unsigned exchanged[] = {
+        [ET_OF_BASELINE] = ET_OF_CANDIDATE, [ET_OF_CANDIDATE] = ET_OF_BASELINE, [ET_OF_BOTH] = ET_OF_BOTH};
+    size_t count = lookup->run_count;
+    et_frame *frame = et_arena_take(arena, 1, sizeof *frame);
+    et_scores *dumps = et_arena_take(arena, count, sizeof *dumps);
+    et_role *roles = et_arena_take(arena, count, sizeof *roles);
+    if (!frame || !dumps || !roles)
+        return false;
+    for (size_t run = 0; run < count; run++) {
+        size_t source = run < 2 ? 1 - run : run;
+        dumps[run] = lookup->frame->dumps[source];
+        roles[run] = lookup->roles[source];
+        roles[run].model = exchanged[roles[run].model];
+        roles[run].supplies = exchanged[roles[run].supplies];
+    }
+    *frame = *lookup->frame;
+    frame->dumps = dumps;
+    return et_look_up(arena, frame, roles, count, mirrored);
+}
+
 /* Each token's loss under one model, at its largest context from least to most. */
 static bool find_nearest(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t least,
                          int64_t most, et_nearest *nearest)

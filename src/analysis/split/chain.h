@@ -43,6 +43,9 @@ typedef struct et_lookup {
 /* These allocate from the arena, and return false when memory is short. */
 bool et_look_up(et_arena *arena, const et_frame *frame, const et_role *roles, size_t run_count,
                 et_lookup *lookup);
+/* The lookup with the baseline and the candidate exchanged. Its chain is B(b), B(b'), A(b'), A(a'), A(a): the
+ * split in the other order, backwards. */
+bool et_mirror(et_arena *arena, const et_lookup *lookup, et_lookup *mirrored);
 bool et_make_chain(et_arena *arena, const et_lookup *lookup, int64_t horizon, et_chain *chain);
 
 #endif

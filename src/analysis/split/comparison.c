@@ -57,12 +57,50 @@ static et_estimate combine(const et_comparison *self, const et_estimate *each)
 static et_estimate remainder_of(const et_split *split, const et_terms *mean)
 {
     et_estimate rest = split->terms.total;
-    for (et_term term = 0; term < ET_TERMS; term++)
-        if (mean->standings[term] != ET_UNIDENTIFIED) {
-            rest.value -= split->terms.nats[term].value;
-            rest.se += fmax(0, split->terms.nats[term].se); /* an upper bound */
-        }
-    return et_with_interval(rest, split->options.confidence);
+    for (et_term term = 0; term < ET_TERMS; term++) {
+        et_estimate nats = split->terms.nats[term];
+        if (mean->standings[term] == ET_UNIDENTIFIED || mean->standings[term] == ET_UNTESTED)
+            continue;
+        /* Errors that all lean one way bound those of the difference. */
+        rest = (et_estimate){rest.value - nats.value, rest.se + nats.se, rest.low - nats.high,
+                             rest.high - nats.low, rest.groups};
+    }
+    return rest;
+}
+
+/* A split's term less share times its total. Where the split has a share of its own, that shows how the two
+ * vary together. */
+static et_estimate excess_of(const et_terms *terms, et_term term, double share)
+{
+    et_estimate nats = terms->nats[term], total = terms->total, own = terms->shares[term];
+    double value = nats.value - share * total.value, size = fabs(total.value);
+    double step = fabs(share - (isnan(own.se) ? 0 : own.value));
+    et_estimate rest = isnan(own.se) ? nats : et_divided(own, 1 / size);
+    double margin = fmax(rest.value - rest.low, rest.high - rest.value) + step * (total.high - total.value);
+    return (et_estimate){value, rest.se + step * total.se, value - margin, value + margin, total.groups};
+}
+
+static double squared_margin(et_estimate estimate)
+{
+    double margin = fmax(estimate.value - estimate.low, estimate.high - estimate.value);
+    return margin * margin;
+}
+
+/* Fieller's interval, from those of the term, the total, and the term less its share of the total. */
+static et_estimate mean_share(const et_comparison *self, et_term term, et_estimate *each)
+{
+    et_estimate nats = self->terms.nats[term], total = self->terms.total;
+    double share = nats.value / total.value;
+    for (size_t i = 0; i < self->split_count; i++)
+        each[i] = excess_of(&self->splits[i]->terms, term, share);
+    double part = squared_margin(nats), whole = squared_margin(total),
+           excess = squared_margin(combine(self, each));
+    /* The three have their own degrees of freedom, so the covariance that they imply is kept possible. */
+    double most = sqrt(part * whole),
+           cross = share ? (part + share * share * whole - excess) / (2 * share) : 0;
+    cross = fmax(-most, fmin(most, cross));
+    return et_fieller(nats.value, total.value,
+                      (et_margins){excess + 2 * share * cross - share * share * whole, cross, whole});
 }
 
 static void average(et_comparison *self)
@@ -82,7 +120,7 @@ static void average(et_comparison *self)
         mean->nats[term] = combine(self, each);
         mean->shares[term] = ET_NO_ESTIMATE;
         if (*standing <= ET_ESTIMATED && et_excludes_zero(mean->total))
-            mean->shares[term].value = mean->nats[term].value / mean->total.value;
+            mean->shares[term] = mean_share(self, term, each);
         has_unidentified |= *standing == ET_UNIDENTIFIED;
     }
     for (size_t i = 0; i < self->split_count; i++)

@@ -1,6 +1,7 @@
 #include "analysis/split/figures.h"
 
 #include "analysis/common/protocol.h"
+#include "analysis/split/doubts.h"
 
 #include <stdlib.h>
 
@@ -11,16 +12,18 @@
 enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock opening coming to an end */
 
 /* The statistics, after the terms. */
-enum { TOTAL = ET_TERMS, REMAINDER, SHARES, STATISTICS = SHARES + ET_TERMS };
+enum { TOTAL = ET_TERMS, REMAINDER, OWN_GAIN, OTHER_MODEL, OTHER_EARLY, INTERACTION, STATISTICS };
 
 /* What it takes to work out the terms at one horizon, from any row of sums. */
 typedef struct estimator {
     const et_splitting *splitting;
-    const double *whole; /* the sums of all the groups */
-    size_t first;        /* the horizon's columns */
-    et_filling filling;
+    const double *whole;                      /* the sums of all the groups */
+    const et_chain_columns *chain, *mirrored; /* the second is NULL if there is no other order */
+    et_filling filling, mirrored_filling;
     et_term_set fitted, unidentified;
+    et_chain_columns other_chain; /* of a horizon that is not the split's own */
     et_fit fit;
+    et_resampling resampling;
 } estimator;
 
 /* The fitted term that is whatever the others leave: early if it can be. */
@@ -41,6 +44,26 @@ static void part_weights(const estimator *self, et_term_set terms, double *weigh
     }
 }
 
+/* The mean of each term of a chain, with NaN for one that has gaps which cannot be filled. */
+static void find_means(const et_chain_columns *chain, const et_filling *filling, const double *sums,
+                       double total, double *means)
+{
+    memcpy(means, sums + chain->first, ET_TERMS * sizeof *means);
+    et_fill_terms(&chain->gaps, filling, sums, total * sums[ET_SHARED], means);
+    for (et_term term = 0; term < ET_TERMS; term++)
+        means[term] /= sums[ET_SHARED];
+}
+
+static void find_other_order(const estimator *self, const double *sums, double *values)
+{
+    double mirrored[ET_TERMS] = {[ET_MODEL] = NAN};
+    if (self->mirrored)
+        find_means(self->mirrored, &self->mirrored_filling, sums, -values[TOTAL], mirrored);
+    values[OTHER_MODEL] = -mirrored[ET_MODEL];
+    values[INTERACTION] = values[OTHER_MODEL] - values[ET_MODEL];
+    values[OTHER_EARLY] = values[ET_EARLY] - values[INTERACTION];
+}
+
 static void find_terms(void *user, const double *sums, double *values)
 {
     estimator *self = user;
@@ -50,10 +73,8 @@ static void find_terms(void *user, const double *sums, double *values)
     if (self->fitted)
         et_fit_solve(&self->fit, &splitting->design, sums + splitting->first_fit,
                      self->whole + splitting->first_fit);
-    memcpy(values, sums + self->first, ET_TERMS * sizeof *values);
-    et_fill_terms(&splitting->gaps, &self->filling, sums, total * tokens, values);
+    find_means(self->chain, &self->filling, sums, total, values);
     for (et_term term = 0; term < ET_TERMS; term++) {
-        values[term] /= tokens;
         if (self->fitted & ET_TERM_BIT(term)) {
             double weights[ET_MOST_COEFFICIENTS];
             part_weights(self, ET_TERM_BIT(term), weights);
@@ -66,6 +87,8 @@ static void find_terms(void *user, const double *sums, double *values)
     values[TOTAL] = values[REMAINDER] = total;
     for (et_term term = 0; term < ET_TERMS; term++)
         values[REMAINDER] -= self->unidentified & ET_TERM_BIT(term) ? 0 : values[term];
+    values[OWN_GAIN] = values[ET_EARLY] + values[ET_LONG_RANGE];
+    find_other_order(self, sums, values);
 }
 
 static et_term_set undetermined_terms(estimator *self)
@@ -84,77 +107,29 @@ static et_term_set undetermined_terms(estimator *self)
     return undetermined;
 }
 
-/* What stand-ins are predicted to add to the loss at a place in the chain: their shortfall from the horizon
- * times the slope just below it. A shortfall counts half a token more, which makes that of a stride of K/8
- * half of the slope's run. */
-static double stand_in_bias(const double *sums, size_t place, double tokens)
-{
-    if (place == 0 || place == ET_TERMS || !(sums[ET_SHORTFALLS + place - 1] > 0))
-        return 0;
-    /* The second loss is the baseline's model, and the fourth is at the candidate's context. */
-    size_t model = place > 1, context = place == ET_TERMS - 1;
-    const double *own = sums + ET_SLOPES + 2 * model, *other = sums + ET_SLOPES + 2 * !model;
-    const double *slope = own[1] ? own : other;
-    return (sums[ET_SHORTFALLS + place - 1] + sums[ET_BEYOND + context] / 2) / tokens * slope[0] / slope[1];
-}
-
-/* A horizon's sums, with the shortfalls and slopes that gaps have spoiled taken from what filled them. */
-static void mend_stand_ins(const estimator *self, double sums[ET_HORIZON_SUMS])
-{
-    const et_gap_layout *gaps = &self->splitting->gaps;
-    memcpy(sums, self->whole + self->first, ET_HORIZON_SUMS * sizeof *sums);
-    if (self->first != et_horizon_column(0) || !gaps->horizon)
-        return;
-    for (size_t place = 1; place < ET_TERMS; place++) {
-        size_t model = place > 1, context = place == ET_TERMS - 1;
-        if (isnan(sums[ET_SHORTFALLS + place - 1]) && self->filling.legs[model] != ET_UNIDENTIFIED)
-            sums[ET_SHORTFALLS + place - 1] =
-                sums[ET_BEYOND + context] * et_mean_shortfall(gaps, self->whole, model);
-    }
-    for (size_t side = 0; side < 2; side++)
-        if (self->filling.legs[side] == ET_SAMPLED && !sums[ET_SLOPES + 2 * side + 1]) {
-            et_slope_sums slope = et_sampled_slope(gaps, self->whole, side);
-            sums[ET_SLOPES + 2 * side] = slope.fall;
-            sums[ET_SLOPES + 2 * side + 1] = slope.run;
-        }
-}
-
-static void widen(et_estimate *estimate, double bias)
-{
-    estimate->low -= bias > 0 ? bias : 0;
-    estimate->high -= bias < 0 ? bias : 0;
-}
-
-static bool jackknife(estimator *self, et_estimate estimates[STATISTICS])
+static bool resample(estimator *self)
 {
     const et_split *split = &self->splitting->split;
-    et_statistics_of_sums terms = {find_terms, self, SHARES, self->splitting->first_distance, ET_SHARED};
-    et_resampling resampling;
-    if (!et_resample(&resampling, &split->base.groups, terms, split->options.confidence))
-        return false;
-    for (size_t i = 0; i < SHARES; i++)
-        estimates[i] = et_estimate_of(&resampling, i);
-    for (et_term term = 0; term < ET_TERMS; term++)
-        estimates[SHARES + term] = et_share_of(&resampling, term, TOTAL);
-    et_resampling_free(&resampling);
-    return true;
+    et_statistics_of_sums terms = {find_terms, self, STATISTICS, self->splitting->first_distance, ET_SHARED};
+    et_resampling_free(&self->resampling);
+    return et_resample(&self->resampling, &split->base.groups, terms, split->options.confidence);
 }
 
-static bool find_standings(estimator *self, et_estimate estimates[STATISTICS])
+static bool find_standings(estimator *self)
 {
     self->unidentified = self->fitted ? undetermined_terms(self) : 0;
     for (et_term term = 0; term < ET_TERMS && !self->fitted; term++)
         if (self->filling.terms[term] == ET_UNIDENTIFIED)
             self->unidentified |= ET_TERM_BIT(term);
     et_term_set before = self->unidentified;
-    if (!jackknife(self, estimates))
+    if (!resample(self))
         return false;
     for (et_term term = 0; term < ET_TERMS; term++) {
-        double width = estimates[term].high - estimates[term].low;
-        if (!(width <= fmax(2 * fabs(estimates[TOTAL].value), USEFUL_WIDTH_NATS)))
+        et_estimate nats = et_estimate_of(&self->resampling, term);
+        if (!(nats.high - nats.low <= fmax(2 * fabs(self->resampling.whole[TOTAL]), USEFUL_WIDTH_NATS)))
             self->unidentified |= self->fitted & ET_TERM_BIT(term);
     }
-    return self->unidentified == before || jackknife(self, estimates);
+    return self->unidentified == before || resample(self);
 }
 
 static et_standing standing_of(const estimator *self, et_term term)
@@ -164,65 +139,114 @@ static et_standing standing_of(const estimator *self, et_term term)
     return self->fitted & ET_TERM_BIT(term) ? ET_ESTIMATED : self->filling.terms[term];
 }
 
-static et_terms make_terms(const estimator *self, int64_t horizon, const et_estimate estimates[STATISTICS])
+/* A statistic and its share of another, with both intervals widened for a doubt. */
+static et_portion portion_of(const estimator *self, size_t statistic, size_t whole, et_doubt doubt)
 {
-    double sums[ET_HORIZON_SUMS], tokens = self->whole[ET_SHARED];
-    mend_stand_ins(self, sums);
+    et_portion portion = {et_estimate_of(&self->resampling, statistic),
+                          et_share_of(&self->resampling, statistic, whole)};
+    et_widen_for(&portion.nats, doubt, 1);
+    et_widen_for(&portion.share, doubt, self->resampling.whole[whole]);
+    return portion;
+}
+
+static et_terms make_terms(const estimator *self, int64_t horizon, const et_doubts *doubts)
+{
     et_terms terms = {.horizon = horizon,
-                      .total = estimates[TOTAL],
-                      .unidentified = self->unidentified ? estimates[REMAINDER] : ET_NO_ESTIMATE};
+                      .total = et_estimate_of(&self->resampling, TOTAL),
+                      .unidentified =
+                          self->unidentified ? et_estimate_of(&self->resampling, REMAINDER) : ET_NO_ESTIMATE};
     for (et_term term = 0; term < ET_TERMS; term++) {
         terms.standings[term] = standing_of(self, term);
-        bool has_value = terms.standings[term] != ET_UNIDENTIFIED;
-        terms.nats[term] = has_value ? estimates[term] : ET_NO_ESTIMATE;
-        terms.shares[term] = has_value ? estimates[SHARES + term] : ET_NO_ESTIMATE;
-        double bias = stand_in_bias(sums, term, tokens) - stand_in_bias(sums, term + 1, tokens);
-        widen(&terms.nats[term], bias);
-        widen(&terms.shares[term], bias / terms.total.value);
+        et_portion portion = {ET_NO_ESTIMATE, ET_NO_ESTIMATE};
+        if (terms.standings[term] != ET_UNIDENTIFIED)
+            portion = portion_of(self, term, TOTAL, doubts->terms[term]);
+        terms.nats[term] = portion.nats;
+        terms.shares[term] = portion.share;
     }
-    if (!sums[ET_BEYOND + 1])
+    if (!self->whole[self->chain->first + ET_BEYOND + 1])
         et_mark_untested(&terms);
     return terms;
 }
 
-/* Turns to the plan's horizon with that index. Only the split's own has its gaps filled, or else fitted. */
-static void choose_horizon(estimator *self, size_t index)
+static void conclude_other_order(const estimator *self, const et_doubts *doubts, et_split *split)
+{
+    et_other_order *other = &split->other_order;
+    other->standing = ET_MAX(split->terms.standings[ET_MODEL], split->terms.standings[ET_EARLY]);
+    other->standing =
+        self->mirrored ? ET_MAX(other->standing, self->mirrored_filling.terms[ET_MODEL]) : ET_UNIDENTIFIED;
+    if (!et_is_observed(other->standing)) {
+        other->standing = ET_UNIDENTIFIED;
+        return;
+    }
+    et_doubts mirrored = et_doubts_of(self->splitting, self->mirrored, &self->mirrored_filling);
+    et_doubt model = et_turned(mirrored.terms[ET_MODEL]), early = et_turned(mirrored.terms[ET_EARLY]);
+    other->model = portion_of(self, OTHER_MODEL, TOTAL, model);
+    other->early = portion_of(self, OTHER_EARLY, TOTAL, early);
+    other->interaction =
+        portion_of(self, INTERACTION, TOTAL, et_both_doubts(doubts->terms[ET_EARLY], et_turned(early)));
+}
+
+/* What is told only of the split's own horizon. */
+static void conclude_details(const estimator *self, const et_doubts *doubts, et_split *split)
+{
+    const et_standing *standings = split->terms.standings;
+    split->has_stand_in = doubts->has_stand_in;
+    split->stand_in_bias = doubts->terms[ET_LONG_RANGE].bias;
+    split->own_gain = (et_portion){ET_NO_ESTIMATE, ET_NO_ESTIMATE};
+    if (et_is_observed(standings[ET_EARLY]) && et_is_observed(standings[ET_LONG_RANGE])) {
+        et_doubt both = et_both_doubts(doubts->terms[ET_EARLY], doubts->terms[ET_LONG_RANGE]);
+        split->own_gain.nats = portion_of(self, OWN_GAIN, TOTAL, both).nats;
+        split->own_gain.share = portion_of(self, ET_EARLY, OWN_GAIN, doubts->terms[ET_EARLY]).share;
+    }
+    conclude_other_order(self, doubts, split);
+
+    double beyond = self->whole[self->chain->first + ET_BEYOND + 1];
+    for (size_t i = 0; i < 2 && et_is_observed(standings[ET_LONG_RANGE]); i++) {
+        size_t stratum = self->chain->first + ET_FAR_GAINS + i * ET_STRATUM_SUMS;
+        et_far_gain *gain = &split->far_gains[i];
+        gain->tokens = self->whole[stratum + ET_STRATUM_TOKENS];
+        gain->nats = et_ratio(&split->base.groups, stratum + ET_STRATUM_SUM, stratum + ET_STRATUM_SAMPLED,
+                              split->options.confidence);
+        et_widen_for(&gain->nats, doubts->terms[ET_LONG_RANGE], beyond / split->tokens);
+    }
+}
+
+static bool conclude_own_horizon(estimator *self, et_split *split)
 {
     const et_splitting *splitting = self->splitting;
-    self->first = et_horizon_column(index);
-    self->filling = index ? et_plan_filling(&(et_gap_layout){0}, &splitting->split.base.groups,
-                                            self->whole + self->first, self->whole[ET_SHARED])
-                          : et_filling_of(splitting);
-    self->fitted = 0;
-    for (et_term term = 0; term < ET_TERMS && !index; term++)
+    self->chain = &splitting->own;
+    self->filling = et_filling_of(splitting, self->chain);
+    if (splitting->plan.has_other_order) {
+        self->mirrored = &splitting->mirrored;
+        self->mirrored_filling = et_filling_of(splitting, self->mirrored);
+    }
+    for (et_term term = 0; term < ET_TERMS; term++)
         if (self->filling.terms[term] == ET_UNIDENTIFIED)
             self->fitted |= splitting->plan.fitted & ET_TERM_BIT(term);
+    if (!find_standings(self))
+        return false;
+    et_doubts doubts = et_doubts_of(splitting, self->chain, &self->filling);
+    split->terms = make_terms(self, splitting->plan.horizons[0], &doubts);
+    conclude_details(self, &doubts, split);
+    et_find_far_weights(&self->chain->gaps, &self->filling, self->whole, split->far_weights);
+    return true;
 }
 
-static void describe_stand_ins(const estimator *self, et_split *split)
-{
-    double sums[ET_HORIZON_SUMS];
-    mend_stand_ins(self, sums);
-    for (size_t place = 1; place < ET_TERMS; place++)
-        split->has_stand_in |= stand_in_bias(sums, place, 1) != 0;
-    split->stand_in_bias = stand_in_bias(sums, ET_LONG_RANGE, split->tokens);
-}
-
-static bool conclude_terms(estimator *self, et_split *split)
+/* These are kept only where every token has every loss. */
+static bool conclude_other_horizons(estimator *self, et_split *split)
 {
     const et_split_plan *plan = &self->splitting->plan;
-    for (size_t i = 0; i < plan->horizon_count; i++) {
-        et_estimate estimates[STATISTICS];
-        choose_horizon(self, i);
-        if (!find_standings(self, estimates))
+    self->mirrored = NULL;
+    self->fitted = 0;
+    self->chain = &self->other_chain;
+    for (size_t i = 1; i < plan->horizon_count; i++) {
+        self->other_chain.first = et_horizon_column(i);
+        self->filling = et_filling_of(self->splitting, self->chain);
+        if (!find_standings(self))
             return false;
-        if (i == 0) {
-            split->terms = make_terms(self, plan->horizons[i], estimates);
-            describe_stand_ins(self, split);
-            et_find_far_weights(&self->splitting->gaps, &self->filling, self->whole, split->far_weights);
-        } else if (!self->unidentified) {
-            split->others[split->other_count++] = make_terms(self, plan->horizons[i], estimates);
-        }
+        et_doubts doubts = et_doubts_of(self->splitting, self->chain, &self->filling);
+        if (!self->unidentified)
+            split->others[split->other_count++] = make_terms(self, plan->horizons[i], &doubts);
     }
     return true;
 }
@@ -297,12 +321,14 @@ bool et_find_split_figures(et_splitting *self)
         split->turns[0] = find_turn(self, 0, ET_BIN_OWN_LOSS, ET_BIN_OWN_TOKENS);
         split->turns[1] = find_turn(self, 1, ET_BIN_LOSS + 1, ET_BIN_TOKENS);
     }
-    estimator *terms = malloc(sizeof *terms); /* too large for a thread's stack */
+    et_find_offsets(self);
+    estimator *terms = calloc(1, sizeof *terms); /* too large for a thread's stack */
     if (!terms)
         return false;
     terms->splitting = self;
     terms->whole = groups->total;
-    bool has_memory = conclude_terms(terms, split) && conclude_bins(self);
+    bool has_memory = conclude_own_horizon(terms, split) && conclude_other_horizons(terms, split);
+    et_resampling_free(&terms->resampling);
     free(terms);
-    return has_memory;
+    return has_memory && conclude_bins(self);
 }

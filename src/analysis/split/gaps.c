@@ -58,12 +58,6 @@ typedef struct token {
     bool is_shared, has_context_leg;
 } token;
 
-static void observe(double *stratum, double value)
-{
-    stratum[ET_STRATUM_SUM] += isnan(value) ? 0 : value;
-    stratum[ET_STRATUM_SAMPLED] += !isnan(value);
-}
-
 static double *stratum_at(double *sums, size_t first_column, size_t stratum)
 {
     return sums + first_column + stratum * ET_STRATUM_SUMS;
@@ -85,7 +79,7 @@ static void add_side(const et_gap_layout *layout, const et_link *link, size_t si
         if (stratum < layout->near_strata)
             continue;
         stratum_at(sums, layout->own[side], stratum)[ET_STRATUM_TOKENS]++;
-        observe(stratum_at(sums, layout->own[side], stratum), link->losses[capped][i] - losses[i]);
+        et_observe(stratum_at(sums, layout->own[side], stratum), link->losses[capped][i] - losses[i]);
         if (link->contexts[capped][i]) {
             stand_ins[ET_GAP_SHORTFALLS] += (double)layout->horizon - link->contexts[capped][i];
             stand_ins[ET_GAP_STAND_INS]++;
@@ -108,7 +102,7 @@ static void add_link(const et_gap_layout *layout, const et_link *link, token *to
         size_t stratum = ET_MIN(tokens[i].strata[0], layout->near_strata - 1);
         double *own = stratum_at(sums, layout->own[ET_LEG_CONTEXT], stratum);
         own[ET_STRATUM_TOKENS]++;
-        observe(own, link->losses[ET_EARLY][i] - link->losses[ET_TERMS][i]);
+        et_observe(own, link->losses[ET_EARLY][i] - link->losses[ET_TERMS][i]);
         stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], stratum)[ET_STRATUM_TOKENS]++;
         sums[layout->differing + tokens[i].strata[1]]++;
     }
@@ -129,9 +123,9 @@ static void add_sampled(const et_gap_layout *layout, const et_segment *scores, s
         size_t own_stratum = tokens[i].strata[side];
         double gain = losses[i] - tokens[i].losses[side];
         if (stratum == last)
-            observe(stratum_at(sums, layout->sampled[side], own_stratum), gain);
+            et_observe(stratum_at(sums, layout->sampled[side], own_stratum), gain);
         if (side && tokens[i].has_context_leg) {
-            observe(stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], stratum), gain);
+            et_observe(stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], stratum), gain);
             sums[layout->cells + stratum * layout->strata + own_stratum]++;
         }
         if (own_stratum > last && (stratum == last || stratum == fifth)) {

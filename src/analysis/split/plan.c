@@ -1,6 +1,10 @@
 #include "analysis/split/plan.h"
 
+#include "analysis/common/sample.h"
 #include "analysis/split/advice.h"
+
+/* The most by which a sample widened the whole run's intervals, in the trials of docs/methods.md. */
+#define SAMPLE_WIDENING 1.7
 
 static et_planned_run plan_run(int64_t window, int64_t stride, int64_t tokens)
 {
@@ -24,5 +28,25 @@ et_study_plan et_plan_study(et_plan_options options)
                           .extra = plan_run(horizon, stride, options.tokens),
                           .cheaper_horizon = 8 * stride < horizon / 2 ? horizon / 8 * 8 : 0};
     plan.cost = plan.baseline.cost + plan.candidate.cost + plan.extra.cost;
+    plan.sample = plan_run(horizon, et_measuring_stride(horizon, 0) * ET_ONE_WINDOW_IN, options.tokens);
+    plan.sampled_cost = plan.baseline.cost + plan.candidate.cost + plan.sample.cost;
     return plan;
+}
+
+et_need et_find_need(et_pilot pilot, et_estimate estimate, bool is_exact, double width)
+{
+    et_need need = {estimate, NAN, NAN, NAN};
+    if (isnan(estimate.low))
+        return need;
+    /* An interval leans to one side by the bias of stand-ins, which more text does not reduce. */
+    double room = width - fabs(estimate.high + estimate.low - 2 * estimate.value);
+    double groups = (double)estimate.groups,
+           spread = estimate.se * sqrt(groups) * (is_exact ? SAMPLE_WIDENING : 1);
+    double needed = room > 0 ? ET_LEAST_DOCUMENTS : INFINITY;
+    while (room > 0 && 2 * et_t_quantile(pilot.confidence, needed - 1) * spread > room * sqrt(needed))
+        needed = ceil(needed * 1.02);
+    need.tokens = ceil(pilot.tokens * needed / groups);
+    need.documents = pilot.documents > 1 ? ceil(pilot.documents * needed / groups) : 1;
+    need.sample_windows = ceil(need.tokens * et_sample_cost(pilot.horizon) / (double)pilot.horizon);
+    return need;
 }

@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_SPLIT_PLAN_H
 #define ET_ANALYSIS_SPLIT_PLAN_H
 
-#include <stdint.h>
+#include "analysis/split/terms.h"
 
 typedef struct et_plan_options {
     int64_t window, horizon; /* the window is the longer */
@@ -17,11 +17,29 @@ typedef struct et_planned_run {
 
 typedef struct et_study_plan {
     et_planned_run baseline, candidate;
-    et_planned_run extra; /* of the candidate, with all positions kept */
-    double cost;
+    et_planned_run extra;  /* of the candidate, with all positions kept */
+    et_planned_run sample; /* which may take the place of that */
+    double cost, sampled_cost;
     int64_t cheaper_horizon; /* nearby, if this one's divisors force a much finer stride; else 0 */
 } et_study_plan;
 
 et_study_plan et_plan_study(et_plan_options options);
+
+/* How much text would narrow one of a pilot's intervals to a wanted width. */
+typedef struct et_need {
+    et_estimate pilot;
+    double tokens, documents;
+    double sample_windows;
+} et_need;
+
+typedef struct et_pilot {
+    double tokens, documents;
+    int64_t horizon;
+    double confidence;
+} et_pilot;
+
+/* width is from low to high. is_exact says that the pilot has every score that a sample would only stand for.
+ * The counts are NaN if the estimate has no interval, and infinite if no amount of text would do. */
+et_need et_find_need(et_pilot pilot, et_estimate estimate, bool is_exact, double width);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "scan/run.h"
 #include "scores/names.h"
+#include "stats/jackknife.h"
 
 /* Sets of models. When the baseline and the candidate are one model, each run is of both. */
 enum { ET_OF_BASELINE = 1, ET_OF_CANDIDATE = 2, ET_OF_BOTH = ET_OF_BASELINE | ET_OF_CANDIDATE };
@@ -12,6 +13,7 @@ typedef struct et_role {
     double distances[2]; /* to the baseline and the candidate; infinite where unknown */
     unsigned model;      /* which it is, or 0 if nothing tells */
     unsigned supplies;   /* whose losses may be taken from it: its model's, unless its prefixes are unsound */
+    et_estimate offset;  /* of a further run: its mean loss less that of its model, where they coincide */
     bool is_sample;      /* its windows are spread as common/sample.h asks */
 } et_role;
 

@@ -21,6 +21,24 @@ typedef struct et_gain_bin {
     et_estimate gain;
 } et_gain_bin;
 
+/* A part of the gain, and its share of some whole. */
+typedef struct et_portion {
+    et_estimate nats, share;
+} et_portion;
+
+/* The split with context changed first, under the baseline's model. */
+typedef struct et_other_order {
+    et_standing standing; /* ET_UNIDENTIFIED unless the runs have the baseline at the candidate's contexts */
+    et_portion model, early;
+    et_portion interaction; /* early in the usual order less early in this one */
+} et_other_order;
+
+/* long_range for the tokens of some windows whose context passes the horizon. */
+typedef struct et_far_gain {
+    double tokens;
+    et_estimate nats;
+} et_far_gain;
+
 /* Arrays of two are for the baseline and the candidate. */
 typedef struct et_split {
     et_accumulator base;
@@ -32,8 +50,13 @@ typedef struct et_split {
     double shared_loss[2];    /* the mean */
     double own_loss[2];       /* the same over all of each one's tokens */
     et_terms terms;
-    bool has_stand_in;    /* contexts a little short of the horizon stood for it */
-    double stand_in_bias; /* what that is predicted to add to long_range; NaN if nothing shows it */
+    /* What the candidate gains from its own contexts, early + long_range, which does not depend on an order.
+     * The share is early's of that. It has no value unless both are observed. */
+    et_portion own_gain;
+    et_other_order other_order;
+    et_far_gain far_gains[2]; /* in first and in later windows */
+    bool has_stand_in;        /* contexts a little short of the horizon stood for it */
+    double stand_in_bias;     /* what that is predicted to add to long_range; NaN if nothing shows it */
     /* How many tokens long_range takes each one with a loss at the horizon to stand for, by the doubling of
      * the horizon that the candidate's context is in. The last doubling has no end. */
     double far_weights[ET_DOUBLINGS_BEYOND];

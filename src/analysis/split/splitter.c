@@ -56,6 +56,16 @@ static bool has_true_prefixes(const et_accumulator *base)
     return true;
 }
 
+/* Whether some run may have the baseline's losses at the candidate's contexts. */
+static bool may_have_other_order(const et_split *split)
+{
+    const et_facts *baseline = &split->base.runs[0].facts;
+    bool has_more = baseline->scores > baseline->selected;
+    for (size_t run = 2; run < split->base.run_count; run++)
+        has_more |= split->roles[run].supplies == ET_OF_BASELINE;
+    return has_more && !et_are_one_model(split->roles);
+}
+
 /* Every doubling and halving of the horizon may be measurable until the scores show otherwise. */
 static et_split_plan fresh_plan(const et_split *split, int64_t horizon)
 {
@@ -70,6 +80,7 @@ static et_split_plan fresh_plan(const et_split *split, int64_t horizon)
             plan.horizons[plan.horizon_count++] = other;
     }
     plan.horizons_tried = plan.horizon_count;
+    plan.has_other_order = may_have_other_order(split);
     return plan;
 }
 
@@ -105,7 +116,7 @@ static bool find_samples(et_splitting *self)
 {
     bool has_changed = false;
     for (size_t run = 2; self->plan.reads_samples && run < self->split.base.run_count; run++) {
-        bool is_sample = et_is_spread(&self->gaps, &self->split.base.groups, run);
+        bool is_sample = et_is_spread(&self->own.gaps, &self->split.base.groups, run);
         has_changed |= is_sample != self->split.roles[run].is_sample;
         self->split.roles[run].is_sample = is_sample;
     }
@@ -125,9 +136,15 @@ static et_split_plan narrower_plan(const et_splitting *self)
     for (size_t i = 1; i < old->horizon_count; i++)
         if (!missing_terms(self, i))
             plan.horizons[plan.horizon_count++] = old->horizons[i];
-    et_standing standing = weakest(et_filling_of(self).terms);
-    plan.has_gaps = missing_terms(self, 0) && has_spare_scores(&self->split.base);
-    plan.reads_samples = plan.has_gaps && standing != ET_MEASURED && self->split.base.run_count > 2;
+    et_standing standing = weakest(et_filling_of(self, &self->own).terms), other = ET_MEASURED;
+    bool has_gaps = missing_terms(self, 0);
+    if ((plan.has_other_order = old->has_other_order)) {
+        other = et_filling_of(self, &self->mirrored).terms[ET_MODEL];
+        has_gaps |= missing_terms(self, old->horizon_count) & ET_TERM_BIT(ET_MODEL);
+    }
+    plan.has_gaps = has_gaps && has_spare_scores(&self->split.base);
+    plan.reads_samples =
+        plan.has_gaps && ET_MAX(standing, other) != ET_MEASURED && self->split.base.run_count > 2;
     if (ET_MAX(a, b) > 2 * horizon && standing == ET_UNIDENTIFIED) {
         plan.fitted = missing_terms(self, 0);
         plan.largest[0] = ET_MAX(a, horizon);
@@ -167,8 +184,9 @@ static et_next_step finish(void *user, et_error *error)
     et_splitting *self = user;
     et_split *split = &self->split;
     const et_accumulator *base = &split->base;
-    et_split_plan fresh = fresh_plan(split, choose_horizon(split));
-    bool has_new_roles = update_roles(self, fresh.horizons[0]);
+    int64_t horizon = choose_horizon(split);
+    bool has_new_roles = update_roles(self, horizon);
+    et_split_plan fresh = fresh_plan(split, horizon);
     if (base->is_whole && et_check_roles(split->roles, base->runs, base->run_count, error))
         return ET_REFUSE;
     if (has_new_roles || fresh.horizons[0] != self->plan.horizons[0] ||

@@ -29,6 +29,19 @@ static bool add_part(et_design *design, const et_split_plan *plan, et_term term)
     }
 }
 
+/* Its gaps take the columns at first_fit, which moves past them. */
+static et_chain_columns lay_out_chain(et_splitting *self, size_t index)
+{
+    const et_split_plan *plan = &self->plan;
+    et_chain_columns chain = {.first = et_horizon_column(index)};
+    if (plan->has_gaps) {
+        chain.gaps = et_lay_out_gaps(self->first_fit, plan->horizons[0], self->split.base.run_count,
+                                     plan->reads_samples);
+        self->first_fit = chain.gaps.end;
+    }
+    return chain;
+}
+
 bool et_lay_out_sums(et_splitting *self)
 {
     et_design_free(&self->design);
@@ -37,24 +50,22 @@ bool et_lay_out_sums(et_splitting *self)
         if (is_fitted(self, term) && !add_part(&self->design, &self->plan, term))
             return false;
     }
-    const et_split_plan *plan = &self->plan;
-    self->gaps = (et_gap_layout){.end = et_horizon_column(plan->horizon_count)};
-    if (plan->has_gaps)
-        self->gaps = et_lay_out_gaps(self->gaps.end, plan->horizons[0], self->split.base.run_count,
-                                     plan->reads_samples);
-    self->first_fit = self->gaps.end;
+    self->first_fit = et_horizon_column(self->plan.horizon_count + self->plan.has_other_order);
+    self->own = lay_out_chain(self, 0);
+    if (self->plan.has_other_order)
+        self->mirrored = lay_out_chain(self, self->plan.horizon_count);
     self->first_distance = self->first_fit + et_design_width(&self->design);
     self->first_bin = et_distance_column(self, self->split.base.run_count, 0);
     return true;
 }
 
-et_filling et_filling_of(const et_splitting *self)
+et_filling et_filling_of(const et_splitting *self, const et_chain_columns *chain)
 {
     const et_groups *groups = &self->split.base.groups;
     double terms[ET_TERMS];
     for (et_term term = 0; term < ET_TERMS; term++)
-        terms[term] = et_total(groups, et_horizon_column(0) + term);
-    return et_plan_filling(&self->gaps, groups, terms, et_total(groups, ET_SHARED));
+        terms[term] = et_total(groups, chain->first + term);
+    return et_plan_filling(&chain->gaps, groups, terms, et_total(groups, ET_SHARED));
 }
 
 /* A missing loss settles the sum at once. */
@@ -87,6 +98,28 @@ static void add_terms(const et_chain *chain, int64_t horizon, double *sums)
     for (size_t side = 0; side < 2; side++) {
         sums[ET_SLOPES + 2 * side] += chain->slopes[side].fall;
         sums[ET_SLOPES + 2 * side + 1] += chain->slopes[side].run;
+    }
+}
+
+/* Adds long_range apart for tokens in and after their document's first window. */
+static void add_far_gains(const et_chain *chain, const et_frame *frame, int64_t horizon, bool fills_gaps,
+                          double *sums)
+{
+    for (const et_link *link = chain->links; link < chain->links + chain->count; link++) {
+        const et_segment *b = &link->pair.b;
+        if (b->context <= horizon)
+            continue;
+        bool is_later = b->pos - frame->dumps[1].shift > b->context;
+        double *stratum = sums + ET_FAR_GAINS + is_later * ET_STRATUM_SUMS;
+        const double *near = link->losses[ET_LONG_RANGE], *far = link->losses[ET_TERMS];
+        double gain = sum_of(near, b->count) - et_sum(far, b->count);
+        stratum[ET_STRATUM_TOKENS] += b->count;
+        if (!isnan(gain)) {
+            stratum[ET_STRATUM_SUM] += gain;
+            stratum[ET_STRATUM_SAMPLED] += b->count;
+        }
+        for (size_t i = 0; isnan(gain) && fills_gaps && i < b->count; i++)
+            et_observe(stratum, near[i] - far[i]);
     }
 }
 
@@ -163,21 +196,39 @@ static void add_shared(const et_splitting *self, const et_lookup *lookup, double
     }
 }
 
-static bool add_horizons(const et_splitting *self, et_work *work, const et_lookup *lookup, double *sums)
+static bool add_chain(const et_splitting *self, et_work *work, const et_lookup *lookup, int64_t horizon,
+                      const et_chain_columns *columns, double *sums)
 {
     et_arena before = *work->arena;
-    for (size_t i = 0; i < self->plan.horizon_count; i++) {
-        et_chain chain;
-        if (!et_make_chain(work->arena, lookup, self->plan.horizons[i], &chain))
+    et_chain chain;
+    if (!et_make_chain(work->arena, lookup, horizon, &chain))
+        return false;
+    add_terms(&chain, horizon, sums + columns->first);
+    bool fills_gaps = columns->gaps.horizon;
+    if (fills_gaps && !et_add_gap_sums(&columns->gaps, work->arena, lookup, &chain, sums))
+        return false;
+    if (columns == &self->own) {
+        add_far_gains(&chain, lookup->frame, horizon, fills_gaps, sums + columns->first);
+        if (self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit))
             return false;
-        if (i == 0 && self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit))
-            return false;
-        if (i == 0 && self->plan.has_gaps && !et_add_gap_sums(&self->gaps, work->arena, lookup, &chain, sums))
-            return false;
-        add_terms(&chain, self->plan.horizons[i], sums + et_horizon_column(i));
-        et_arena_rewind(work->arena, before);
     }
+    et_arena_rewind(work->arena, before);
     return true;
+}
+
+static bool add_chains(const et_splitting *self, et_work *work, const et_lookup *lookup, double *sums)
+{
+    const et_split_plan *plan = &self->plan;
+    for (size_t i = 0; i < plan->horizon_count; i++) {
+        et_chain_columns other = {.first = et_horizon_column(i)};
+        if (!add_chain(self, work, lookup, plan->horizons[i], i ? &other : &self->own, sums))
+            return false;
+    }
+    if (!plan->has_other_order)
+        return true;
+    et_lookup mirrored;
+    return et_mirror(work->arena, lookup, &mirrored) &&
+           add_chain(self, work, &mirrored, plan->horizons[0], &self->mirrored, sums);
 }
 
 int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et_error *error)
@@ -195,7 +246,7 @@ int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et
     if (!sums || !et_look_up(work->arena, frame, split->roles, split->base.run_count, &lookup))
         return et_fail_memory(error);
     add_shared(self, &lookup, sums);
-    if (!add_distances(self, work, &lookup, sums) || !add_horizons(self, work, &lookup, sums))
+    if (!add_distances(self, work, &lookup, sums) || !add_chains(self, work, &lookup, sums))
         return et_fail_memory(error);
     if (et_ends_sums(work, frame))
         et_design_settle(&self->design, work->partial, sums + self->first_fit);

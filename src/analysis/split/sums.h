@@ -19,11 +19,12 @@ typedef struct et_split_plan {
     et_term_set fitted;                 /* the terms that are estimated */
     int64_t largest[2];                 /* contexts of the baseline and the candidate, when there is a fit */
     bool is_untested;
+    bool has_other_order;         /* so that the mirrored chain is summed too */
     bool has_gaps, reads_samples; /* some token lacks a loss at the split's own horizon; many do */
 } et_split_plan;
 
-/* The columns start with these. Then come each horizon's, the gaps', the fit's, the distances and each bin's.
- * Where there are two of a kind, they are the baseline's and the candidate's. */
+/* The columns start with these. Then come each horizon's, the mirrored chain's, the gaps', the fit's, the
+ * distances and each bin's. Where there are two of a kind, they are the baseline's and the candidate's. */
 enum {
     ET_SHARED,
     ET_SHARED_LOSS,
@@ -35,10 +36,17 @@ enum {
     ET_BEYOND = ET_TERMS,          /* tokens whose context passes the horizon, for each side */
     ET_SHORTFALLS = ET_BEYOND + 2, /* of context from the horizon, for the three middle losses of the chain */
     ET_SLOPES = ET_SHORTFALLS + 3, /* fall and run, for each side */
-    ET_HORIZON_SUMS = ET_SLOPES + 4
+    ET_FAR_GAINS = ET_SLOPES + 4, /* long_range as a stratum (common/sample.h), for first and later windows */
+    ET_HORIZON_SUMS = ET_FAR_GAINS + 2 * ET_STRATUM_SUMS
 };
 /* For each bin. The last two are by the baseline's context, and only made for a split that is untested. */
 enum { ET_BIN_TOKENS, ET_BIN_LOSS, ET_BIN_OWN_TOKENS = ET_BIN_LOSS + 2, ET_BIN_OWN_LOSS, ET_BIN_SUMS };
+
+/* Where the sums of one chain are. */
+typedef struct et_chain_columns {
+    size_t first; /* of its ET_HORIZON_SUMS */
+    et_gap_layout gaps;
+} et_chain_columns;
 
 /* A split in the making. */
 typedef struct et_splitting {
@@ -47,7 +55,7 @@ typedef struct et_splitting {
     et_split_plan plan;
 
     /* Set by et_lay_out_sums. */
-    et_gap_layout gaps;
+    et_chain_columns own, mirrored; /* at the split's own horizon */
     et_design design;
     size_t part_of[ET_TERMS];                    /* each fitted term's, in the design */
     size_t first_fit, first_distance, first_bin; /* columns */
@@ -59,8 +67,8 @@ bool et_lay_out_sums(et_splitting *self);
 /* The accumulator's add. Its partial is an et_shape_cache. */
 int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et_error *error);
 
-/* How the terms at the split's own horizon are known, by the last attempt. */
-et_filling et_filling_of(const et_splitting *self);
+/* How a chain's terms are known, by the last attempt. */
+et_filling et_filling_of(const et_splitting *self, const et_chain_columns *chain);
 
 static inline size_t et_horizon_column(size_t index)
 {

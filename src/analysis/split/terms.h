@@ -10,6 +10,12 @@ typedef enum et_term { ET_BASELINE_BEYOND, ET_MODEL, ET_EARLY, ET_LONG_RANGE, ET
 /* From the firmest. */
 typedef enum et_standing { ET_MEASURED, ET_SAMPLED, ET_ESTIMATED, ET_UNIDENTIFIED, ET_UNTESTED } et_standing;
 
+/* Whether a term rests on the losses that it is defined by, and not on a fit. */
+static inline bool et_is_observed(et_standing standing)
+{
+    return standing <= ET_SAMPLED;
+}
+
 typedef struct et_terms {
     int64_t horizon;
     et_estimate total;

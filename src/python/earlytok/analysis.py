@@ -69,9 +69,9 @@ def report(*dumps: Any, output: native.StrPath | None = None, **options: Any) ->
     return result
 
 
-def plan(**options: Any) -> Result:
-    """The runs that give a measured split."""
-    return _analyse("plan", Result, (), options)
+def plan(*pilot: Any, **options: Any) -> Result:
+    """The runs that give a split and, from the dumps of a pilot, how much text they need."""
+    return _analyse("plan", Result, pilot, options)
 
 
 def slopes(**options: Any) -> Result:
