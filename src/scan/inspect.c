@@ -61,7 +61,7 @@ static bool note_starts(inspection *self, const et_buffer *buffer)
     et_sequencer *sequencer = &self->reader->sequencer;
     const et_file *file = &buffer->shard->file;
     /* A response without an id is known by how many like it came before, so none can be skipped. */
-    self->can_seek &= file->format->seek && !file->info.seeks_slowly && !file->info.fingerprints;
+    self->can_seek &= !file->info.seeks_slowly && !file->info.fingerprints;
     et_location start = {buffer->shard->number, buffer->start, buffer->first_row,
                          .piece = self->piece_count++};
     for (size_t i = 0; i < sequencer->starts.count; i++) {

@@ -136,9 +136,7 @@ bool et_pack_records(const et_record_layout *layout, const et_catalog *catalog, 
 
 /* Sorting */
 
-typedef struct et_record_index record_index;
-
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { HALF = 32, MOST_DIGIT_BITS = 9 };
 
 void et_record_order_free(et_record_order *order)
 {
@@ -146,47 +144,72 @@ void et_record_order_free(et_record_order *order)
     free(order->spare.at);
 }
 
-/* One round of a radix sort. */
-static void sort_by_digit(et_record_order *order, size_t word, int shift)
+static int bit_length(uint64_t number)
 {
-    const record_index *from = order->sorted.at;
-    size_t count = order->sorted.count;
-    uint32_t next[DIGITS + 1] = {0};
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* One round of a radix sort. */
+static void sort_by_digit(et_record_order *order, int shift, int bits)
+{
+    const uint64_t *from = order->sorted.at;
+    uint64_t *to = order->spare.at, mask = (1U << bits) - 1;
+    size_t count = order->spare.count = order->sorted.count;
+    uint32_t next[(1 << MOST_DIGIT_BITS) + 1];
+    memset(next, 0, (mask + 2) * sizeof *next);
     for (size_t i = 0; i < count; i++)
-        next[(from[i].key[word] >> shift) % DIGITS + 1]++;
-    for (size_t digit = 1; digit < DIGITS; digit++)
+        next[(from[i] >> shift & mask) + 1]++;
+    for (size_t digit = 1; digit <= mask; digit++)
         next[digit] += next[digit - 1];
     for (size_t i = 0; i < count; i++)
-        order->spare.at[next[(from[i].key[word] >> shift) % DIGITS]++] = from[i];
-    order->spare.count = count;
+        to[next[from[i] >> shift & mask]++] = from[i];
     *order = (et_record_order){.sorted = order->spare, .spare = order->sorted};
+}
+
+/* Sorts by the low pos_bits of the position, under the low doc_bits of the document. They fit half an item.
+ */
+static void sort_by_bits(const et_bytes *records, et_record_order *order, int doc_bits, int pos_bits)
+{
+    uint64_t pos_mask = (UINT64_C(1) << pos_bits) - 1;
+    for (size_t i = 0; i < order->sorted.count; i++) {
+        uint64_t key = et_record_key(et_sorted_record(records, order, i));
+        uint64_t short_key = key >> HALF << pos_bits | (key & pos_mask);
+        order->sorted.at[i] = short_key << HALF | (uint32_t)order->sorted.at[i];
+    }
+    int end = doc_bits + pos_bits, rounds = (end + MOST_DIGIT_BITS - 1) / MOST_DIGIT_BITS;
+    for (int done = 0; rounds; rounds--) {
+        int bits = (end - done) / rounds;
+        sort_by_digit(order, HALF + done, bits);
+        done += bits;
+    }
 }
 
 bool et_sort_records(const et_record_layout *layout, const et_bytes *records, et_record_order *order)
 {
-    uint64_t previous = 0, differing = 0;
+    size_t most = records->count / (sizeof(et_record_head) + layout->score_size), count = 0;
+    if (!et_reserve(&order->sorted, most) || !et_reserve(&order->spare, most))
+        return false;
+    uint64_t previous = most ? et_record_key(records->at) : 0, differing = 0;
     bool is_sorted = true;
-    order->sorted.count = 0;
-    for (size_t offset = 0; offset < records->count;) {
-        uint64_t key = et_record_key(records->at + offset);
-        if (!et_push(&order->sorted, (record_index){{(uint32_t)key, key >> 32}, (uint32_t)offset}))
-            return false;
+    for (const char *record = records->at, *end = most ? record + records->count : record; record < end;) {
+        uint64_t key = et_record_key(record);
         is_sorted &= key >= previous;
-        differing |= offset ? key ^ previous : 0;
+        differing |= key ^ previous;
         previous = key;
-        offset += et_record_size(layout, records->at + offset, SIZE_MAX);
+        order->sorted.at[count++] = (uint64_t)(record - records->at);
+        record += et_record_size(layout, record, SIZE_MAX);
     }
+    order->sorted.count = count;
     if (is_sorted)
         return true;
-    if (!et_reserve(&order->spare, order->sorted.count))
-        return false;
     /* Only the bits in which keys differ need sorting, and they are usually few. */
-    for (size_t word = 0; word < 2; word++)
-        for (uint32_t bits = (uint32_t)(differing >> 32 * word); bits;) {
-            int shift = __builtin_ctz(bits);
-            sort_by_digit(order, word, shift);
-            bits &= ~((uint32_t)(DIGITS - 1) << shift);
-        }
+    int doc_bits = bit_length(differing >> HALF), pos_bits = bit_length((uint32_t)differing);
+    if (doc_bits + pos_bits <= HALF) {
+        sort_by_bits(records, order, doc_bits, pos_bits);
+    } else {
+        sort_by_bits(records, order, 0, pos_bits);
+        sort_by_bits(records, order, doc_bits, 0);
+    }
     return true;
 }
 
@@ -274,7 +297,7 @@ bool et_unpack_records(const et_record_layout *layout, const et_bytes *records, 
         if (!et_reserve(&batch->carried[field], most_scores * et_carried_size(field)))
             return false;
     for (size_t i = 0; i < order->sorted.count; i++)
-        if (!unpack_record(layout, records->at + order->sorted.at[i].offset, batch, entries))
+        if (!unpack_record(layout, et_sorted_record(records, order, i), batch, entries))
             return false;
     return true;
 }

@@ -48,6 +48,10 @@ static inline size_t et_record_size(const et_record_layout *layout, const char *
     if (available < sizeof head + sizeof text_size)
         return 0;
     memcpy(&head, record, sizeof head);
+    /* This is what the sum below would give. As a branch, it lets the processor run ahead through shuffled
+     * rows, instead of waiting for each record's size to find the next. */
+    if (__builtin_expect(head.count == 1 && !head.has_text, true))
+        return sizeof head + layout->score_size <= available ? sizeof head + layout->score_size : 0;
     size_t size = sizeof head + head.count * layout->score_size;
     if (head.has_text) {
         memcpy(&text_size, record + sizeof head, sizeof text_size);
@@ -58,12 +62,19 @@ static inline size_t et_record_size(const et_record_layout *layout, const char *
 
 /* An order of some records. Starts zeroed, and can be used again. */
 typedef struct et_record_order {
-    ET_VECTOR(struct et_record_index {
-        uint32_t key[2]; /* position and document */
-        uint32_t offset;
-    })
-    sorted, spare;
+    /* Each item has a record's offset in its low half. The sort keeps part of a key in the other. */
+    ET_VECTOR(uint64_t) sorted, spare;
 } et_record_order;
+
+/* For a walk in that order. It has the processor fetch a later record meanwhile, as they lie all over. */
+static inline const char *et_sorted_record(const et_bytes *records, const et_record_order *order,
+                                           size_t index)
+{
+    enum { AHEAD = 32 };
+    if (index + AHEAD < order->sorted.count)
+        __builtin_prefetch(records->at + (uint32_t)order->sorted.at[index + AHEAD]);
+    return records->at + (uint32_t)order->sorted.at[index];
+}
 
 void et_record_order_free(et_record_order *order);
 

@@ -77,7 +77,7 @@ static et_read_status write_slot(void *user, size_t slot, et_error *error)
 et_read_status et_sort_dump(et_dump_reader *reader, size_t read_memory, const et_scan_settings *settings,
                             et_spill **spill, et_error *error)
 {
-    sorting self = {reader, read_memory, .pile_size = et_memory_share(settings, 32)};
+    sorting self = {reader, read_memory, .pile_size = et_memory_share(settings, 64)};
     et_consumer consumer = {&self, .process = sort_slot, .merge = write_slot, .slot_count = SLOTS};
     reader->sequencer.documents_recur = true;
     et_scan_settings own = *settings;

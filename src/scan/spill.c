@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LEAST_READ = 4 << 10, WRITE_SIZE = 256 << 10, PREFETCH_DISTANCE = 16 };
+enum { LEAST_READ = 4 << 10, WRITE_SIZE = 256 << 10 };
 
 #define NO_KEY UINT64_MAX
 
@@ -83,19 +83,27 @@ static int write_out(et_spill *spill, et_bytes *bytes, et_error *error)
     return 0;
 }
 
+/* Shuffled rows mostly make records of the least size, and a copy of a known size needs no call. */
+static inline void copy_record(char *to, const char *record, size_t size)
+{
+    enum { LEAST_SIZE = sizeof(et_record_head) + sizeof(double) };
+    if (size == LEAST_SIZE)
+        memcpy(to, record, LEAST_SIZE);
+    else
+        memcpy(to, record, size);
+}
+
 static int write_in_order(et_spill *spill, const et_bytes *records, const et_record_order *order,
                           et_bytes *gathered, et_error *error)
 {
     for (size_t i = 0; i < order->sorted.count; i++) {
-        if (i + PREFETCH_DISTANCE < order->sorted.count)
-            __builtin_prefetch(records->at + order->sorted.at[i + PREFETCH_DISTANCE].offset);
-        const char *record = records->at + order->sorted.at[i].offset;
-        size_t size = et_record_size(&spill->layout, record, SIZE_MAX);
-        if (!et_reserve(gathered, ET_MAX(gathered->count + size, WRITE_SIZE)))
+        const char *record = et_sorted_record(records, order, i);
+        size_t size = et_record_size(&spill->layout, record, SIZE_MAX), start = gathered->count;
+        if (!et_reserve(gathered, ET_MAX(start + size, WRITE_SIZE)))
             return et_fail_memory(error);
-        memcpy(gathered->at + gathered->count, record, size);
         gathered->count += size;
-        if (gathered->count + size > WRITE_SIZE && write_out(spill, gathered, error))
+        copy_record(gathered->at + start, record, size);
+        if (start + 2 * size > WRITE_SIZE && write_out(spill, gathered, error))
             return -1;
     }
     return write_out(spill, gathered, error);
@@ -106,7 +114,7 @@ int et_spill_add(et_spill *spill, const et_bytes *records, const et_record_order
     if (!order->sorted.count)
         return 0;
     /* Records that follow on from the last pile make it longer, so ordered input is one pile. */
-    uint64_t first_key = et_record_key(records->at + order->sorted.at[0].offset);
+    uint64_t first_key = et_record_key(et_sorted_record(records, order, 0));
     bool follows_on = spill->piles.count && spill->piles.at[spill->piles.count - 1].last_key <= first_key;
     if (!follows_on && !et_push(&spill->piles, (pile){.start = spill->file.size, .first_key = first_key}))
         return et_fail_memory(error);
@@ -115,7 +123,7 @@ int et_spill_add(et_spill *spill, const et_bytes *records, const et_record_order
     free(gathered.at);
     pile *last = &spill->piles.at[spill->piles.count - 1];
     last->end = spill->file.size;
-    last->last_key = et_record_key(records->at + order->sorted.at[order->sorted.count - 1].offset);
+    last->last_key = et_record_key(et_sorted_record(records, order, order->sorted.count - 1));
     return status;
 }
 
@@ -151,10 +159,12 @@ static int load_more(et_spill *spill, pile *own, size_t size, et_error *error)
         return -1;
     loaded->count += size;
     own->next += size;
-    while ((size = et_record_size(&spill->layout, loaded->at + own->whole, loaded->count - own->whole))) {
-        own->horizon = et_record_key(loaded->at + own->whole);
-        own->whole += size;
-    }
+    size_t whole = own->whole, last = whole;
+    for (; (size = et_record_size(&spill->layout, loaded->at + whole, loaded->count - whole)); whole += size)
+        last = whole;
+    if (last < whole)
+        own->horizon = et_record_key(loaded->at + last);
+    own->whole = whole;
     if (own->next == own->end)
         own->horizon = NO_KEY;
     return 0;

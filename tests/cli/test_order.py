@@ -174,6 +174,7 @@ def how_it_is_read(earlytok, *dumps):
         (".npz", ""),
         (".csv", ",window=100"),
         (".csv", ",window=100,stride=30"),
+        (".jsonl", ",window=100"),
     ],
 )
 def test_a_swapped_pair_is_sought_and_changes_nothing(earlytok, ending, keys):

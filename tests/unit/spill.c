@@ -243,6 +243,25 @@ static void neighbours_are_joined_again(void **state)
     assert_int_equal(self->entries.count, DOCS);
 }
 
+static void keys_may_differ_in_every_bit(void **state)
+{
+    fixture *self = *state;
+    et_record_layout layout = et_layout_records(0);
+    uint64_t random = 1;
+    assert_true(et_batch_add_values(&self->batch, &(double){1}, ET_FLOAT64, 1));
+    for (size_t i = 0; i < LENGTH; i++) {
+        et_entry entry = {{1 + random_below(&random, ET_MOST_POS), &self->batch, .count = 1},
+                          .doc = random_below(&random, 50) * 80000001U,
+                          .label = ET_NO_LABEL};
+        assert_true(et_pack_records(&layout, &self->catalog, &entry, &self->records));
+    }
+    assert_true(et_sort_records(&layout, &self->records, &self->order));
+    assert_int_equal(self->order.sorted.count, LENGTH);
+    for (size_t i = 1; i < LENGTH; i++)
+        assert_true(et_record_key(et_sorted_record(&self->records, &self->order, i - 1)) <
+                    et_record_key(et_sorted_record(&self->records, &self->order, i)));
+}
+
 static void a_field_that_a_shard_lacks_is_missing(void **state)
 {
     fixture *self = *state;
@@ -286,9 +305,12 @@ static void a_failed_write_names_the_dump_and_the_folder(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        TEST(every_field_comes_back_in_order), TEST(many_piles_are_merged_to_fit_the_memory),
-        TEST(neighbours_are_joined_again),     TEST(a_field_that_a_shard_lacks_is_missing),
-        TEST(an_empty_spill_gives_nothing),    TEST(a_failed_write_names_the_dump_and_the_folder)};
+    const struct CMUnitTest tests[] = {TEST(every_field_comes_back_in_order),
+                                       TEST(many_piles_are_merged_to_fit_the_memory),
+                                       TEST(neighbours_are_joined_again),
+                                       TEST(keys_may_differ_in_every_bit),
+                                       TEST(a_field_that_a_shard_lacks_is_missing),
+                                       TEST(an_empty_spill_gives_nothing),
+                                       TEST(a_failed_write_names_the_dump_and_the_folder)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -144,8 +144,10 @@ static int open_json(const et_request *request, et_offer *offer, void **opened, 
     file->source = et_source_open(request->input, error);
     if (!file->source)
         return -1;
-    *offer = (et_offer){
-        .is_open_ended = true, .seeks_slowly = et_source_is_compressed(file->source), .row_word = "line"};
+    *offer = (et_offer){.is_open_ended = true,
+                        .seeks_slowly = et_source_is_compressed(file->source),
+                        .cache_size = et_source_memory(file->source),
+                        .row_word = "line"};
     et_piece sample = {0};
     int status = plan_file(file, request, &sample, offer, error);
     et_piece_free(&sample);
