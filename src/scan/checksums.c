@@ -148,19 +148,19 @@ int et_checksums_finish(et_checksums *self, et_error *error)
     return 0;
 }
 
-const char *et_checksum_of(const et_checksums *checksums, size_t dump)
+const char *et_checksum_of(const et_checksums *self, size_t dump)
 {
-    return *checksums->dumps[dump].hex ? checksums->dumps[dump].hex : NULL;
+    return *self->dumps[dump].hex ? self->dumps[dump].hex : NULL;
 }
 
-void et_checksums_free(et_checksums *checksums)
+void et_checksums_free(et_checksums *self)
 {
-    if (!checksums)
+    if (!self)
         return;
-    for (size_t i = 0; checksums->digests && i < checksums->files.count; i++)
-        et_digest_free(checksums->digests[i]);
-    free((void *)checksums->digests);
-    free(checksums->files.at);
-    free(checksums->dumps);
-    free(checksums);
+    for (size_t i = 0; self->digests && i < self->files.count; i++)
+        et_digest_free(self->digests[i]);
+    free((void *)self->digests);
+    free(self->files.at);
+    free(self->dumps);
+    free(self);
 }

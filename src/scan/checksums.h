@@ -10,13 +10,13 @@ typedef struct et_checksums et_checksums;
 et_checksums *et_checksums_begin(et_scan *scan, et_error *error);
 
 /* Reads whatever the scan has skipped. */
-int et_checksums_finish(et_checksums *checksums, et_error *error);
+int et_checksums_finish(et_checksums *self, et_error *error);
 
 /* A file's checksum is that of sha256sum. A folder's is the checksum of what sha256sum prints in it for its
  * shards in natural order. Arrays in memory give NULL. */
-const char *et_checksum_of(const et_checksums *checksums, size_t dump);
+const char *et_checksum_of(const et_checksums *self, size_t dump);
 
 /* The scan must not read again. Accepts NULL. */
-void et_checksums_free(et_checksums *checksums);
+void et_checksums_free(et_checksums *self);
 
 #endif

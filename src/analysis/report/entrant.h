@@ -3,6 +3,7 @@
 #define ET_ANALYSIS_REPORT_ENTRANT_H
 
 #include "analysis/common/protocol.h"
+#include "analysis/common/same_text.h"
 
 typedef struct et_entrant {
     et_dump *dump;
@@ -10,6 +11,7 @@ typedef struct et_entrant {
     const char *name;
     bool has_protocol; /* it has context and one score a token, and is not a sample */
     et_run_protocol protocol;
+    const et_text_check *text_check; /* against the baseline; NULL if there is nothing to check */
 
     size_t model;      /* the same number for dumps of one model */
     bool shares_text;  /* with the baseline */

@@ -47,11 +47,11 @@ static int find_models(making *self, et_error *error)
     return et_scan_await(&self->models->base, error);
 }
 
-/* The run as far as it has been read. */
+/* The run with the facts of the whole pass once there has been one, and until then with the survey's. */
 static const et_run *run_so_far(const making *self, size_t dump)
 {
     const et_accumulator *whole = &self->losses[dump]->base;
-    if (whole->stage == ET_DONE || !whole->runs->dump->has_context)
+    if (whole->stage == ET_DONE || !self->models || !whole->runs->dump->has_context)
         return whole->runs;
     return et_find_run(self->models->base.runs, self->models->base.run_count, dump);
 }

@@ -1,7 +1,6 @@
 #include "analysis/report/roster.h"
 
 #include "analysis/common/models.h"
-#include "analysis/common/same_text.h"
 #include "analysis/report/series.h"
 #include "analysis/split/seeds.h"
 
@@ -169,8 +168,9 @@ static void mark_supporting_runs(const et_roster *roster)
 }
 
 /* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
-static int judge_text(const et_text_check *check, et_entrant *run, et_error *error)
+static int judge_text(et_entrant *run, et_error *error)
 {
+    const et_text_check *check = run->text_check;
     run->shares_text = !et_scan_await_trial(&check->pair.base, error);
     bool is_other_text =
         check->pair.base.stage == ET_REFUSED && (check->is_other_text || !check->pair.agreement.shared);
@@ -180,16 +180,16 @@ static int judge_text(const et_text_check *check, et_entrant *run, et_error *err
 /* All the checks are added before any is awaited, so that they share one trial. */
 static int check_texts(const et_roster *roster, et_scan *scan, et_error *error)
 {
-    for (int is_judging = 0; is_judging < 2; is_judging++)
-        for (et_entrant *run = roster->at; run < roster->end; run++) {
-            run->shares_text = run == roster->baseline;
-            if (run == roster->baseline || !run->dump->has_context)
-                continue;
-            const et_text_check *check =
-                et_add_text_check(scan, roster->baseline->number, run->number, true, error);
-            if (!check || (is_judging && judge_text(check, run, error)))
-                return -1;
-        }
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        run->shares_text = run == roster->baseline;
+        if (run == roster->baseline || !run->dump->has_context)
+            continue;
+        if (!(run->text_check = et_add_text_check(scan, roster->baseline->number, run->number, true, error)))
+            return -1;
+    }
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->text_check && judge_text(run, error))
+            return -1;
     return 0;
 }
 

@@ -51,8 +51,8 @@ typedef struct et_gain_partial {
 } et_gain_partial;
 
 /* The parts of the accumulator's type. */
-int et_add_gain_sums(const void *self, et_work *work, const et_frame *frame, et_error *error);
-et_next_step et_merge_gain_sums(void *self, et_work *work, et_error *error);
+int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_error *error);
+et_next_step et_merge_gain_sums(void *user, et_work *work, et_error *error);
 void et_release_gain_partial(void *partial);
 
 #endif
