@@ -132,6 +132,15 @@ static size_t ample_room(size_t width)
     return room;
 }
 
+/* To just that room, since et_reserve would give a row of two sums four times as much. */
+static bool widen_row(et_doubles *row, size_t room)
+{
+    double *wider = realloc(row->at, room * sizeof *wider);
+    if (wider)
+        *row = (et_doubles){.at = wider, .count = row->count, .capacity = room};
+    return wider;
+}
+
 double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width)
 {
     bool is_hash = unit >= FIRST_HASH && unit < FIRST_DOCUMENT;
@@ -142,7 +151,7 @@ double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size
     et_doubles *row = &tally->rows.at[unit];
     width = ET_MAX(width, 1);
     tally->width = ET_MAX(tally->width, width);
-    if (width > row->capacity && !et_reserve(row, ample_room(tally->width)))
+    if (width > row->capacity && !widen_row(row, ample_room(tally->width)))
         return NULL;
     return et_extend(row, width) ? row->at : NULL;
 }

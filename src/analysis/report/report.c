@@ -8,8 +8,10 @@
 #include "analysis/tokens/gatherer.h"
 #include "base/assert.h"
 
-/* Each split in a pass holds its sums for a thousand groups, so more than these wait for another pass. */
-enum { MOST_SPLITS_A_PASS = 64 };
+/* Each split in a pass holds its sums for a thousand groups, so rivals beyond a budget wait for another pass.
+ * The unit is a split with no context beyond its horizon, which takes up to 1.5 MB. Any other may need a fit
+ * or a sample's strata. The first pass reads every dump, which takes memory too. */
+enum { BUDGET_A_PASS = 64, LONG_SPLIT_COST = 5, DUMPS_A_UNIT = 4 };
 
 typedef struct making {
     et_full_report *report;
@@ -98,15 +100,15 @@ static int add_checkpoints(const making *self, et_error *error)
     return 0;
 }
 
-/* earlier is a comparison that it waits for, or NULL. */
+/* earlier is what it waits for, or NULL. */
 static const et_comparison *add_comparison(const making *self, const et_entrant *rival,
-                                           const et_comparison *earlier, et_error *error)
+                                           const et_accumulator *earlier, et_error *error)
 {
     et_full_report *report = self->report;
     et_dump_list dumps = {self->room, et_choose_compared(&report->roster, self->scan, rival, self->room)};
     const et_comparison *comparison = et_add_comparison(self->scan, dumps, &report->options, error);
     for (size_t i = 0; comparison && earlier && i < comparison->split_count; i++)
-        if (et_scan_wait_for(&comparison->splits[i]->base, &earlier->base, error))
+        if (et_scan_wait_for(&comparison->splits[i]->base, earlier, error))
             return NULL;
     return report->comparisons[rival->number] = comparison;
 }
@@ -128,22 +130,38 @@ static int add_candidate(const making *self, et_error *error)
     return report->byte_gain ? 0 : -1;
 }
 
+static size_t cost_of_split(const et_full_report *report, const et_entrant *rival)
+{
+    const et_entrant *baseline = report->roster.baseline;
+    int64_t window = ET_MAX(baseline->protocol.window, rival->protocol.window);
+    int64_t horizons[] = {report->options.horizon, baseline->protocol.window,
+                          baseline->dump->metadata.train_length, rival->dump->metadata.train_length};
+    for (size_t i = 0; i < ET_LENGTH(horizons); i++)
+        if (horizons[i] && horizons[i] < window)
+            return LONG_SPLIT_COST;
+    return 1;
+}
+
 static int add_rivals(const making *self, et_error *error)
 {
-    const et_roster *roster = &self->report->roster;
-    const et_comparison *last_of_earlier_pass = NULL;
-    size_t splits = 0;
+    const et_full_report *report = self->report;
+    const et_roster *roster = &report->roster;
+    const et_comparison *first = report->comparisons[roster->candidate->number];
+    const et_accumulator *in_this_pass = &self->losses[roster->baseline->number]->base,
+                         *in_earlier_pass = NULL;
+    size_t spent = self->count / DUMPS_A_UNIT + first->split_count * cost_of_split(report, roster->candidate);
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         if (run == roster->candidate || !et_is_rival(roster, run))
             continue;
-        const et_comparison *comparison = add_comparison(self, run, last_of_earlier_pass, error);
+        if (spent >= BUDGET_A_PASS) {
+            in_earlier_pass = in_this_pass;
+            spent = 0;
+        }
+        const et_comparison *comparison = add_comparison(self, run, in_earlier_pass, error);
         if (!comparison)
             return -1;
-        splits += comparison->split_count;
-        if (splits >= MOST_SPLITS_A_PASS) {
-            last_of_earlier_pass = comparison;
-            splits = 0;
-        }
+        in_this_pass = &comparison->base;
+        spent += comparison->split_count * cost_of_split(report, run);
     }
     return 0;
 }
