@@ -103,9 +103,9 @@ typedef struct et_slot {
 } et_slot;
 
 typedef struct et_choice {
-    et_slot slots[ET_SLOTS];
-    bool hides_cells;       /* some cells do not count, so parts of the lead may never have been written */
-    bool needs_whole_lists; /* no list may come in parts */
+    et_slot slots[ET_SLOTS]; /* one column may fill several */
+    bool hides_cells;        /* some cells do not count, so parts of the lead may never have been written */
+    bool needs_whole_lists;  /* no list may come in parts */
 } et_choice;
 
 typedef enum et_name_kind { ET_NAME_UNKNOWN, ET_NAME_KNOWN, ET_NAME_LEADS } et_name_kind;

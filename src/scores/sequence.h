@@ -9,14 +9,6 @@
 
 #include "scores/sequencer.h"
 
-typedef enum et_sequence_status {
-    ET_SEQUENCE_FAILED = -1,
-    ET_SEQUENCE_GOES_ON,
-    /* The file's positions count from another base. Nothing is wrong and the error is not filled: set the
-     * dump's pos_offset to better_pos_offset, and read it again with a fresh sequencer. */
-    ET_SEQUENCE_RESTARTS
-} et_sequence_status;
-
 /* Appends the batch's entries to the output, but for any that later cells could still change. */
 et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *arrival, et_error *error);
 

@@ -31,6 +31,14 @@ typedef struct et_cell_counts {
     uint64_t unscored, masked, skipped, noted;
 } et_cell_counts;
 
+typedef enum et_sequence_status {
+    ET_SEQUENCE_FAILED = -1,
+    ET_SEQUENCE_GOES_ON,
+    /* The file's positions count from another base. Nothing is wrong and the error is not filled: set the
+     * dump's pos_offset to better_pos_offset, and read it again with a fresh sequencer. */
+    ET_SEQUENCE_RESTARTS
+} et_sequence_status;
+
 /* Where a document begins, or takes up again after another. */
 typedef struct et_document_start {
     uint32_t doc;   /* in the catalog */
@@ -64,7 +72,7 @@ typedef struct et_window_row {
     int64_t start;    /* the position of its first input */
     int64_t context;  /* of its next cell */
     int64_t real_end; /* the context after its last cell that is not padding */
-    bool follows;     /* the document's next window starts where this one ends */
+    bool is_followed; /* the document's next window may start where this one ends */
     bool has_scores;
     /* NaN that came after scores: padding if the row ends there, and otherwise a fault. */
     uint64_t nulls, nulls_row;

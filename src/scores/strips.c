@@ -350,6 +350,9 @@ static int add_packed_row(builder *self, size_t first, size_t end)
         for (size_t later = cell + 1; cells->position_ids.count && later < stop; later++)
             if (ids[later] <= ids[later - 1])
                 stop = later;
+        /* A first input with nothing after it is how a row is padded. */
+        if (!is_placed && cells->info->rules.keeps_first_input && stop == cell + 1)
+            continue;
         self->batch->masked -= stop - cell;
         if (add_cells(self, cell, stop))
             return -1;

@@ -324,3 +324,22 @@ def test_a_shard_may_hold_one_document_s_group(earlytok):
 
 def test_unnamed_matrices_are_a_document_each(read):
     assert read(",nll", arr_0=[[1.0, 2]], arr_1=[[3.0]]) == window("0", 0, [1, 2]) + window("1", 0, [3])
+
+
+def test_a_packed_row_padded_with_first_inputs_has_no_more_documents(read):
+    found = read(nll=[[NAN, 1, NAN, NAN], [NAN, 2, 3, 4]], position_ids=[[0, 1, 0, 0], [0, 1, 2, 3]])
+    assert found == window("0", 0, [1]) + window("1", 0, [2, 3, 4])
+
+
+def test_a_bare_mask_is_padding_only_at_the_left(read, refusal):
+    arrays = {"nll": [9.0, 1, 9, 2], "mask": [0, 1, 0, 1]}
+    assert read(",left=padding", **arrays) == [("0", 1, None, 1), ("0", 3, None, 2)]
+    assert read(",attention_mask=mask", **arrays) == listed("0", [1, 2])
+    assert "left=" in refusal(",window=4", **arrays)
+
+
+def test_labels_and_a_loss_mask_both_apply(read):
+    arrays = {"nll": [1.0, 2, 3], "loss_mask": [0, 1, 1], "Labels": [5, -100, 7]}
+    assert read(**arrays) == [("0", 3, None, 3)]
+    assert len(read(",labels=none", **arrays)) == 2
+    assert len(read(",loss_mask=none", **arrays)) == 3

@@ -4,7 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from array_dumps import columns, losses, save_llama_cpp, save_safetensors, scores, table
+from array_dumps import columns, losses, save_hdf5, save_llama_cpp, save_safetensors, scores, table
 
 
 @pytest.mark.parametrize("dtype", ["<f2", ">f2", "<f4", ">f4", "<f8", ">f8", "u1", ">i4"])
@@ -125,3 +125,50 @@ def test_a_cut_file_is_refused(earlytok, name):
     path = earlytok.folder / name
     path.write_bytes(path.read_bytes()[:-4])
     assert "incomplete" in earlytok.refusal("ppl", f"{name},nll")
+
+
+AWKWARD_RECORDS = np.dtype(
+    [
+        ("shape", "u1"),
+        (("The document", "doc"), ">U3"),
+        ("when", "M8[ns]"),
+        ("extra", [("weight", "f8"), ("it's", "?")]),
+        ("nll", ">f4"),
+        ("token", "S4"),
+    ],
+    align=True,
+)
+
+
+@pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])
+def test_structured_arrays(earlytok, save):
+    records = np.zeros(150_000, AWKWARD_RECORDS)
+    records["doc"] = np.repeat(["é", "b", "c"], 50_000)
+    records["nll"] = losses(len(records))
+    records["token"] = np.arange(len(records)) % 1000
+    with open(earlytok.folder / "run", "wb") as file:
+        save(file, records)
+    found = columns(earlytok, "run")
+    assert np.array_equal(found["nll"], records["nll"])
+    assert np.array_equal(found["token"].astype("S4"), records["token"])
+    assert earlytok.json("ppl", "run")["runs"][0]["documents"] == 3
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_matrix_of_records_is_windows(earlytok, order):
+    records = np.zeros((2, 3), [("nll", "f4"), ("loss_mask", "?")], order=order)
+    records["nll"], records["loss_mask"] = [[1, 2, 3], [4, 5, 6]], [[1, 1, 0], [0, 1, 1]]
+    np.save(earlytok.folder / "run.npy", records)
+    assert scores(earlytok, "run.npy") == [("0", 1, 1, 1), ("0", 2, 2, 2), ("0", 5, 2, 5), ("0", 6, 3, 6)]
+
+
+def test_records_with_python_objects_are_refused(earlytok):
+    np.save(earlytok.folder / "run.npy", np.zeros(2, [("nll", "f4"), ("note", "O")]))
+    assert "pickled" in earlytok.refusal("ppl", "run.npy")
+
+
+@pytest.mark.parametrize("save", [save_hdf5, lambda path, arrays: np.savez(path, **arrays)])
+def test_records_for_each_of_many_documents(earlytok, save):
+    arrays = {f"doc{i}": np.array([(i + 1, 3)], [("nll", "f4"), ("token", "i4")]) for i in range(40)}
+    save(earlytok.folder / "run.npz", arrays)
+    assert scores(earlytok, "run.npz") == sorted((f"doc{i}", 1, None, i + 1) for i in range(40))

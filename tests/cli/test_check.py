@@ -103,3 +103,19 @@ def test_it_says_which_dumps_pair(earlytok):
     ]
     assert "not on the same text" in result["findings"][0]
     assert "shift=-1" in result["findings"][1]
+
+
+def test_measures_are_fields_unless_they_only_share_a_name(earlytok):
+    def fields(dump):
+        return {row["field"] for row in earlytok.json("check", dump)["runs"][0]["fields"]} - {
+            "nll",
+            "doc",
+            "pos",
+        }
+
+    (earlytok.folder / "a.csv").write_text("nll,KL,agree,entropy\n1,0.5,True,high\n2,0.25,False,low\n")
+    assert fields("a.csv") == {"kl", "agree"}
+    assert "holds text" in earlytok.refusal("ppl", "a.csv,entropy=entropy")
+    np.savez(earlytok.folder / "a.npz", nll=[1.0, 2, 3], kl=0.4, agree=[True, False], entropy=[1.0, 1, 1])
+    assert fields("a.npz") == {"entropy"}
+    assert "shape [2]" in earlytok.refusal("ppl", "a.npz,agree=agree")
