@@ -144,7 +144,7 @@ static int visit_items(decoder *self, unsigned level, et_json_range items)
     et_json_chunks *chunks = self->chunks;
     et_json_share shares[ET_SLOTS];
     for (size_t lane = 0; lane < chunks->lane_count; lane++) {
-        shares[lane] = (et_json_share){ET_ABSENT};
+        shares[lane] = (et_json_share){.extent = ET_ABSENT};
         if (chunks->lanes[lane].column->axes > level && align(self, lane, level, items, &shares[lane]))
             return -1;
     }
