@@ -1,4 +1,4 @@
-"""Servers' responses: what each scores, how its usage is reconciled, and the remedies that are printed."""
+"""Servers' responses: what each scores, how its usage is reconciled, and the printed remedies."""
 
 import json
 import math

@@ -58,6 +58,6 @@ uint32_t et_json_line_at(et_json_chunks *chunks, const char *at);
 
 uint32_t et_json_count_lines(const char *text, const char *end);
 
-void et_json_chunks_free(void *chunks);
+void et_json_chunks_free(void *memory);
 
 #endif

@@ -55,10 +55,12 @@ typedef struct et_json_columns {
     et_arena names, texts;
 } et_json_columns;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
 #define ET_JSON_EACH_COLUMN(column, columns)                                                                 \
     for (et_json_column *column = (columns)->at; column < (columns)->at + (columns)->count; column++)
 #define ET_JSON_EACH_CHILD(column, of)                                                                       \
     for (et_json_column *column = (of)->child; column; column = column->sibling)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Makes a set of empty columns like the model's, or with NULL one for the records alone. A set starts zeroed,
  * and keeps its memory from one use to the next. The model must outlast this use. With a request and no
@@ -110,7 +112,7 @@ static inline bool et_json_is_axis(const et_json_column *column)
 /* The column itself if it is no deeper. */
 static inline et_json_column *et_json_ancestor(const et_json_column *column, unsigned depth)
 {
-    while (column->depth > depth)
+    while (column->parent && column->depth > depth)
         column = column->parent;
     return (et_json_column *)column;
 }

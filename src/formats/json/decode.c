@@ -2,6 +2,7 @@
  * step with the lead's: one with as many has an item for each cell, and one with fewer for each list. */
 #include "formats/json/decode.h"
 
+#include "base/assert.h"
 #include "formats/json/chunks.h"
 #include "formats/json/own_tokens.h"
 #include "formats/json/parse.h"
@@ -113,6 +114,21 @@ static int add_facts(decoder *self, unsigned level)
     return 0;
 }
 
+/* Finds the one row of a lane that has an item for each list. A response that failed may lack anything. */
+static int find_item(decoder *self, size_t lane, unsigned level, bool may_lack, et_json_share *share)
+{
+    const et_json_lane *own = &self->chunks->lanes[lane];
+    size_t row = own->column->axes <= level ? self->ways[lane].rows[own->column->axes] : NO_ROW;
+    *share = (et_json_share){.extent = ET_PER_LIST};
+    if (row == NO_ROW)
+        return 0;
+    share->rows = (et_json_range){row, 1};
+    et_json_value value = own->column->rows.values.at[row];
+    if (et_json_kind_of(value) != ET_JSON_MISSING || own->plan.chosen.is_optional || may_lack)
+        return 0;
+    return et_json_refuse_value(self->chunks, own, value, "", place_at(self, level), self->error);
+}
+
 /* A response may have no scores at any level, and then has one empty list. */
 static int add_list(decoder *self, unsigned level, et_json_range cells, const char *at)
 {
@@ -120,17 +136,12 @@ static int add_list(decoder *self, unsigned level, et_json_range cells, const ch
     unsigned lead_axes = chunks->lanes[0].column->axes;
     et_json_share shares[ET_SLOTS];
     for (size_t lane = 0; lane < chunks->lane_count; lane++) {
-        const et_json_lane *own = &chunks->lanes[lane];
-        unsigned axes = own->column->axes;
-        size_t row = axes <= level ? self->ways[lane].rows[axes] : NO_ROW;
-        shares[lane] = (et_json_share){axes == lead_axes ? ET_PER_CELL : ET_PER_LIST,
-                                       {row == NO_ROW ? 0 : row, row != NO_ROW}};
-        if (axes == lead_axes && level + 1 == lead_axes && align(self, lane, level, cells, &shares[lane]))
+        bool is_per_cell = chunks->lanes[lane].column->axes == lead_axes;
+        shares[lane] = (et_json_share){.extent = ET_PER_CELL};
+        if (is_per_cell && level + 1 == lead_axes && align(self, lane, level, cells, &shares[lane]))
             return -1;
-        bool is_missing =
-            row != NO_ROW && et_json_kind_of(own->column->rows.values.at[row]) == ET_JSON_MISSING;
-        if (is_missing && !own->plan.chosen.is_optional && !(self->plan->pattern && !cells.count))
-            return et_json_refuse_value(chunks, own, et_json_missing, "", at, self->error);
+        if (!is_per_cell && find_item(self, lane, level, self->plan->pattern && !cells.count, &shares[lane]))
+            return -1;
     }
     if (et_json_add_list(chunks, at, shares, self->error))
         return -1;
@@ -142,12 +153,10 @@ static int visit(decoder *self, unsigned level);
 static int visit_items(decoder *self, unsigned level, et_json_range items)
 {
     et_json_chunks *chunks = self->chunks;
-    et_json_share shares[ET_SLOTS];
-    for (size_t lane = 0; lane < chunks->lane_count; lane++) {
-        shares[lane] = (et_json_share){.extent = ET_ABSENT};
+    et_json_share shares[ET_SLOTS] = {0};
+    for (size_t lane = 0; lane < chunks->lane_count; lane++)
         if (chunks->lanes[lane].column->axes > level && align(self, lane, level, items, &shares[lane]))
             return -1;
-    }
     bool are_responses = self->plan->pattern && level + 1 == chunks->columns.at[self->plan->response].axes;
     for (size_t i = 0; i < items.count; i++) {
         for (size_t lane = 0; lane < chunks->lane_count; lane++)
@@ -164,6 +173,7 @@ static int visit(decoder *self, unsigned level)
     const et_json_plan *plan = self->plan;
     const way *lead = self->ways;
     bool is_last_axis = level + 1 == self->chunks->lanes[0].column->axes;
+    ET_ASSERT(lead->axes[level] && lead->axes[level + 1]);
     et_json_value container = container_at(lead, level);
     et_json_range items = et_json_items_at(lead->axes[level + 1], lead->rows[level]);
     bool is_in_response = plan->pattern && level >= self->chunks->columns.at[plan->response].axes;

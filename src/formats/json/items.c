@@ -26,25 +26,35 @@ static bool stands_for(double number, et_json_value value, et_use use)
     return kind != ET_JSON_STRING || !isnan(number);
 }
 
+/* A whole number has one spelling, so that 7.0 is the same id whatever values stand beside it. */
+static et_span spell_number(et_json_columns *columns, et_json_value value)
+{
+    double number;
+    et_json_read_number(value, &number);
+    if (!is_exact_whole(number))
+        return isnan(number) ? (et_span){0} : value;
+    char *digits = et_arena_take(&columns->texts, ET_DIGITS_SIZE, 1);
+    columns->lacks_memory |= !digits;
+    return digits ? (et_span){digits, et_shortest_digits(digits, number)} : value;
+}
+
+static et_span spell(et_json_columns *columns, et_json_value value)
+{
+    if (et_json_is_absent(value))
+        return (et_span){0};
+    if (et_json_kind_of(value) == ET_JSON_NUMBER)
+        return spell_number(columns, value);
+    et_span text = et_json_text(columns, value);
+    size_t prefix = et_json_is_token_id(value) ? strlen(TOKEN_ID) : 0;
+    return (et_span){text.at + prefix, text.length - prefix};
+}
+
 static bool make_texts(et_json_columns *columns, et_json_cells cells, et_json_room *room)
 {
     if (!et_reserve(&room->texts, cells.count))
         return false;
-    for (size_t i = 0; i < cells.count; i++) {
-        et_json_value value = cells.values[i];
-        et_span *text = &room->texts.at[i];
-        *text = et_json_is_absent(value) ? (et_span){0} : et_json_text(columns, value);
-        if (et_json_is_token_id(value))
-            *text = (et_span){text->at + strlen(TOKEN_ID), text->length - strlen(TOKEN_ID)};
-        double number;
-        if (et_json_kind_of(value) != ET_JSON_NUMBER || !et_json_read_number(value, &number))
-            continue;
-        /* A number has one spelling, whatever values stand beside it. */
-        char *digits = is_exact_whole(number) ? et_arena_take(&columns->texts, ET_DIGITS_SIZE, 1) : NULL;
-        columns->lacks_memory |= is_exact_whole(number) && !digits;
-        if (digits || isnan(number))
-            *text = (et_span){digits, digits ? et_shortest_digits(digits, number) : 0};
-    }
+    for (size_t i = 0; i < cells.count; i++)
+        room->texts.at[i] = spell(columns, cells.values[i]);
     return !columns->lacks_memory;
 }
 

@@ -116,6 +116,13 @@ static const char *name_in_place(const planner *self, const et_json_column *colu
     return is_id && is_outside_response && column->axes == record_axes ? "sample" : column->name;
 }
 
+/* More axes are nearer, and then a deeper object. At the same axes, keys are the farthest, and next an object
+ * that only stands beside the way to the lead. */
+static unsigned nearness_of(unsigned axes, unsigned depth, bool is_on_the_way)
+{
+    return (axes * (ET_JSON_MOST_STEPS + 1) + depth + is_on_the_way) * 2 + is_on_the_way;
+}
+
 /* Offers a member of the objects around the lead, or of an object in one of them, as meta.domain is. */
 static void add_if_near(planner *self, et_json_column *column)
 {
@@ -135,7 +142,7 @@ static void add_if_near(planner *self, et_json_column *column)
         return;
     et_candidate *candidate = add_candidate(self, column, is_sized ? ET_JSON_SIZES : ET_JSON_VALUES, name);
     candidate->is_remote |= !is_beside || self->rivals.pattern;
-    candidate->nearness = (column->axes * ET_JSON_MOST_STEPS + owner->depth) * 2 + (is_beside ? 3 : 0);
+    candidate->nearness = nearness_of(column->axes, owner->depth, is_beside);
 }
 
 /* The keys of an object of documents are their ids, unless each document states its own. */
@@ -147,7 +154,7 @@ static void add_keys(planner *self)
         return;
     et_candidate *candidate = add_candidate(self, axis, ET_JSON_KEYS, "doc");
     candidate->type = ET_STRING;
-    candidate->nearness = axes * ET_JSON_MOST_STEPS * 2 - 1;
+    candidate->nearness = nearness_of(axes, 0, false);
 }
 
 static void add_pattern_columns(planner *self)

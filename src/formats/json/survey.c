@@ -69,23 +69,27 @@ static et_json_column *find_split_rows(et_json_column *object, const et_json_col
     return *names && et_json_kind_of(et_json_first(rows)) == ET_JSON_LIST ? rows : NULL;
 }
 
-static void name_split_columns(et_json_columns *columns)
+/* A list has the name of what holds it, as everywhere. */
+static void give_name(et_json_column *column, const char *name)
 {
-    ET_JSON_EACH_COLUMN (column, columns) {
-        const et_json_column *names;
-        if (column->step != ET_JSON_TO_KEY && column->parent)
-            column->name = column->parent->name;
-        const et_json_column *object =
-            column->depth >= 3 ? et_json_ancestor(column, column->depth - 3) : NULL;
-        if (column->step != ET_JSON_TO_INDEX || !object ||
-            find_split_rows((et_json_column *)object, &names) != column->parent)
+    column->name = name;
+    ET_JSON_EACH_CHILD (child, column)
+        if (child->step != ET_JSON_TO_KEY)
+            give_name(child, name);
+}
+
+static void name_split_columns(et_json_columns *columns, const et_json_column *rows,
+                               const et_json_column *names)
+{
+    ET_JSON_EACH_CHILD (column, rows) {
+        if (column->step != ET_JSON_TO_INDEX || column->key.length >= names->rows.values.count)
             continue;
         char *name = et_arena_take(&columns->names, ET_NAME_SIZE, 1);
         columns->lacks_memory |= !name;
-        if (name && column->key.length < names->rows.values.count) {
-            et_json_copy_text(columns, names->rows.values.at[column->key.length], name, ET_NAME_SIZE);
-            column->name = name;
-        }
+        if (!name)
+            return;
+        et_json_copy_text(columns, names->rows.values.at[column->key.length], name, ET_NAME_SIZE);
+        give_name(column, name);
     }
 }
 
@@ -148,10 +152,12 @@ static void mark_by_content(et_json_columns *columns)
     ET_JSON_EACH_COLUMN (column, columns) {
         const et_json_column *names;
         et_json_column *rows = find_split_rows(column, &names);
-        if (rows)
+        if (rows) {
             rows->is_tuple = true;
-        else if (column->child && seems_keyed(columns, column))
+            name_split_columns(columns, rows, names);
+        } else if (column->child && seems_keyed(columns, column)) {
             column->is_keyed = true;
+        }
     }
 }
 
@@ -176,7 +182,6 @@ int et_json_survey(et_json_columns *columns, et_bytes *text, const et_request *r
     for (;;) {
         if (et_json_parse(columns, text, error))
             return -1;
-        name_split_columns(columns);
         mark_by_content(columns);
         if (remove_outdated(columns))
             continue;

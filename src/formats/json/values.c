@@ -22,10 +22,27 @@ static bool spells_number(et_span text, double *number)
     return et_parse_number(text.at, end, '.', number) == end;
 }
 
+/* The readers of digits take 03 and 2., which in JSON can only be what is left of a damaged number. */
+static bool has_loose_ends(et_json_value token)
+{
+    const char *digits = token.at + (token.at[0] == '-');
+    return ((digits[0] == '0') & et_is_digit(digits[1])) | (token.at[token.length - 1] == '.');
+}
+
+/* Python's NaN and Infinity count too. */
+static bool is_number(et_json_value token, double *number)
+{
+    if (!spells_number(token, number))
+        return false;
+    const char *point = memchr(token.at, '.', token.length);
+    bool starts_well = et_is_digit(token.at[token.at[0] == '-']) || !isfinite(*number);
+    return starts_well && !has_loose_ends(token) && (!point || et_is_digit(point[1]));
+}
+
 bool et_json_is_word(et_json_value token)
 {
     double number;
-    return spells_number(token, &number) || is_word(token, "null") || is_word(token, "true") ||
+    return is_number(token, &number) || is_word(token, "null") || is_word(token, "true") ||
            is_word(token, "false");
 }
 
@@ -35,7 +52,9 @@ bool et_json_read_number(et_json_value value, double *number)
     if (is_word(value, "null") || is_word(value, "\"\""))
         return true;
     et_json_kind kind = et_json_kind_of(value);
-    if ((kind == ET_JSON_NUMBER || kind == ET_JSON_STRING) && spells_number(et_span_unquote(value), number))
+    if (kind == ET_JSON_NUMBER && is_number(value, number))
+        return true;
+    if (kind == ET_JSON_STRING && spells_number(et_span_unquote(value), number))
         return true;
     *number = NAN;
     return false;
@@ -46,11 +65,15 @@ static bool read_plain_numbers(const et_json_value *values, size_t count, double
 {
     int64_t wholes[READ_AT_ONCE];
     bool are_whole = et_read_wholes(values, 1, wholes) && et_read_wholes(values, count, wholes);
-    if (!are_whole)
-        return et_read_decimals(values, count, '.', numbers);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; are_whole && i < count; i++)
         numbers[i] = (double)wholes[i];
-    return true;
+    bool are_all_read = are_whole || et_read_decimals(values, count, '.', numbers);
+    for (size_t i = 0; i < count; i++)
+        if ((are_all_read || !isnan(numbers[i])) && has_loose_ends(values[i])) {
+            numbers[i] = NAN;
+            are_all_read = false;
+        }
+    return are_all_read;
 }
 
 bool et_json_read_numbers(const et_json_value *values, size_t count, double *numbers)
