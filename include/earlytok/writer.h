@@ -10,8 +10,8 @@ typedef struct et_writer et_writer;
  * leaves behind is refused by the readers. */
 ET_API et_writer *et_writer_open(const char *path, et_error *error);
 
-/* Records run metadata: "model", "position_method", "train_length", "heads", "tokenizer", "window",
- * "stride", "prefixes", "seed", "step", or any other name, which is kept as text. */
+/* Records run metadata: "model", "position_method", "train_length", "heads", "slopes", "tokenizer",
+ * "window", "stride", "prefixes", "seed", "step", or any other name, which is kept as text. */
 ET_API int et_writer_set(et_writer *writer, const char *key, const char *value, et_error *error);
 
 /* Appends rows in the table or the window layout. All arrays have the same number of rows, and every call

@@ -6,6 +6,8 @@
 
 et_head_slopes et_slopes_of(const et_metadata *metadata)
 {
+    if (metadata->slopes.count)
+        return (et_head_slopes){metadata->slopes.count, metadata->slopes.at};
     if (!et_find_in_any_case(metadata->position_method, "alibi") || metadata->heads > ET_MOST_HEADS)
         return (et_head_slopes){0};
     return (et_head_slopes){.heads = (size_t)metadata->heads};

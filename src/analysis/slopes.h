@@ -12,7 +12,8 @@ typedef struct et_head_slopes {
     const double *listed; /* one for each head, or NULL for those of the ALiBi paper */
 } et_head_slopes;
 
-/* It has no heads unless the metadata says ALiBi and gives their number. */
+/* Those that the metadata lists, or the paper's if it says ALiBi and gives the heads. Else it has no heads.
+ */
 et_head_slopes et_slopes_of(const et_metadata *metadata);
 
 /* Heads count from 0. */

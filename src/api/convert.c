@@ -38,6 +38,8 @@ static void list_attributes(et_conversion *job)
     } else if (dump->protocol.window && known.window != ET_WINDOW_FULL) {
         known.stride = dump->protocol.stride;
     }
+    char slopes[ET_ATTRIBUTE_SIZE];
+    et_spell_slopes(&known.slopes, slopes, sizeof slopes);
     const struct {
         const char *name, *text;
         int64_t number;
@@ -51,6 +53,7 @@ static void list_attributes(et_conversion *job)
         {"step", known.step, 0},
         {"train_length", "", known.train_length},
         {"heads", "", known.heads},
+        {"slopes", slopes, 0},
         {"window", known.window == ET_WINDOW_FULL ? "full" : "", known.window},
         {"stride", "", known.stride},
         {"prefixes", known.prefixes == ET_PREFIXES_NO ? "no" : "", 0},

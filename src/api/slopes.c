@@ -1,26 +1,9 @@
 #include "result/slopes.h"
 
 #include "api/options.h"
-#include "base/number.h"
+#include "scores/slopes.h"
 
 #include <stdlib.h>
-
-/* Takes a list as Python or a shell prints it. */
-static int parse_slopes(const char *list, et_doubles *slopes, et_error *error)
-{
-    static const char gaps[] = ",; \t\r\n[]()";
-    for (const char *at = list + strspn(list, gaps), *end; *at; at = end + strspn(end, gaps)) {
-        double slope = 0;
-        end = at + strcspn(at, gaps);
-        if (et_parse_number(at, end, '.', &slope) != end || !(slope >= 0) || isinf(slope)) {
-            et_fail(error, "'%.*s' in --slopes is not a slope", (int)ET_MIN(end - at, 40), at);
-            return et_remedy(error, "give numbers of 0 or more, such as 0.5,0.25,0.125");
-        }
-        if (!et_push(slopes, slope))
-            return et_fail_memory(error);
-    }
-    return 0;
-}
 
 /* listed is room for those of --slopes. */
 static int choose_slopes(const et_options *options, et_doubles *listed, et_head_slopes *slopes,
@@ -30,7 +13,7 @@ static int choose_slopes(const et_options *options, et_doubles *listed, et_head_
     int64_t heads = 0;
     if (et_option_integer(options, "heads", 1, ET_MOST_HEADS, &heads, error))
         return -1;
-    if (list && parse_slopes(list, listed, error))
+    if (list && et_parse_slopes(list, listed, error))
         return -1;
     *slopes = (et_head_slopes){list ? listed->count : (size_t)heads, listed->at};
     if (!slopes->heads) {

@@ -10,8 +10,8 @@
 #include "formats/chunk.h"
 #include "io/source.h"
 
-/* The room for a name, a path or an attribute's text. */
-enum { ET_NAME_SIZE = 256 };
+/* The room for a name or a path, and for an attribute's text, which may be a list. */
+enum { ET_NAME_SIZE = 256, ET_ATTRIBUTE_SIZE = 8192 };
 
 /* The most cells that a format counts up to in one text. */
 #define ET_MOST_CELLS INT64_C(4000000000)

@@ -39,6 +39,13 @@ void et_add_series(et_figure *figure, const char *name, size_t colour, bool dash
     et_allocated(figure->owner, et_push(&figure->series, series));
 }
 
+void et_add_loose_series(et_figure *figure, const char *name, size_t colour)
+{
+    et_add_series(figure, name, colour, false);
+    if (figure && figure->series.count)
+        figure->series.at[figure->series.count - 1].is_loose = true;
+}
+
 static bool can_be_drawn(et_point point, et_plot plot)
 {
     if (plot == ET_WATERFALL)

@@ -18,7 +18,7 @@ struct et_table {
 typedef struct et_series {
     const char *name;
     size_t colour;
-    bool dashed;
+    bool dashed, is_loose;
     ET_VECTOR(et_point) points;
 } et_series;
 

@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 #include "result/slopes.h"
+#include "result/terms.h"
+
+/* A verdict of no break mentions any rise over this, in nats, that the interval leaves open. */
+#define LARGE_RISE 0.5
 
 static const et_column model_columns[] = {{"name", "model", ET_TEXT},
                                           {"train_length", "trained at", ET_INDEX},
@@ -10,9 +14,10 @@ static const et_column model_columns[] = {{"name", "model", ET_TEXT},
                                           {"effective_context.tokens", "effective context", ET_INDEX},
                                           {"effective_context.low", "interval", ET_LOW},
                                           {"effective_context.high", "", ET_HIGH},
+                                          {"effective_context.status", NULL, ET_TEXT},
                                           {"break.status", "break", ET_TEXT},
-                                          {"break.context", "at", ET_INDEX},
-                                          {"break.to", NULL, ET_INDEX},
+                                          {"break.context", "at or before", ET_INDEX},
+                                          {"break.to", "to", ET_INDEX},
                                           {"break.tested_to", NULL, ET_INDEX}};
 
 static const et_column fixed_columns[] = {
@@ -28,6 +33,7 @@ static const et_column fixed_columns[] = {
 static const et_column rise_columns[] = {{"name", "model", ET_TEXT},
                                          {"from", "context", ET_INDEX},
                                          {"to", "to", ET_INDEX},
+                                         {"reference", "against", ET_INDEX},
                                          {"scores", NULL, ET_COUNT},
                                          ET_ESTIMATE_COLUMNS("", "nats", "rise", ET_NATS),
                                          {"basis", "compared on", ET_TEXT},
@@ -71,9 +77,9 @@ static void add_fixed(output *to, const char *model, const et_model_reach *found
     et_add_series(figure, model, to->colour, false);
     for (const et_fixed_level *row = found->fixed.levels; row < found->fixed.levels + found->fixed.count;
          row++) {
-        et_add_row(to->fixed, ET_T(model), ET_N(et_level_first(row->level)), ET_N(et_level_last(row->level)),
-                   ET_N(row->context), ET_N(row->loss.value), ET_N(row->loss.se),
-                   ET_ESTIMATE_CELLS(row->excess), ET_ESTIMATE_CELLS(row->worth));
+        et_add_row(to->fixed, ET_T(model), ET_N(row->from), ET_N(row->to), ET_N(row->context),
+                   ET_N(row->loss.value), ET_N(row->loss.se), ET_ESTIMATE_CELLS(row->excess),
+                   ET_ESTIMATE_CELLS(row->worth));
         et_add_point(figure, et_point_of(row->context, row->excess, NULL));
     }
     for (size_t i = 0; i < found->base.run_count && !to->has_head_marks; i++)
@@ -81,6 +87,11 @@ static void add_fixed(output *to, const char *model, const et_model_reach *found
     et_say(to->result, ET_METHOD,
            "The effective context is the least at which perplexity is within 1%% of its best, on tokens that "
            "were scored at every context shown (Khandelwal et al., 2018).");
+    if (found->fixed.is_sampled)
+        et_say(to->result, ET_NOTE,
+               "The curve of %s is sampled. Its fixed tokens are those of the last row, and each other row "
+               "rests on those of them that a sample scored at that context.",
+               model);
 }
 
 static void say_effective(et_result *result, const char *model, const et_model_reach *found, double effective)
@@ -90,8 +101,11 @@ static void say_effective(et_result *result, const char *model, const et_model_r
         place++;
     if (!count)
         et_say(result, ET_NOTE,
-               "No token of %s is scored at two contexts, so it has no curve on fixed tokens. A run at a "
-               "stride of an eighth of its window, with all positions kept, would give one.",
+               "No token of %s is scored at two contexts, so it has no curve on fixed tokens. A sample would "
+               "give one for "
+               "0.89 of a pass: add --sample to its earlytok-score command. A run at a stride of an eighth "
+               "of its "
+               "window, with all positions kept, costs 8.",
                model);
     else if (place == 0)
         et_say(result, ET_VERDICT,
@@ -118,61 +132,95 @@ static void say_effective_interval(et_result *result, const char *model, et_esti
 
 static void add_rises(output *to, const char *model, const et_model_reach *found)
 {
-    static const char *const bases[] = {"same tokens", "same documents", "document starts", "few documents"};
-    et_figure *figure = figure_for(to, &to->rise_figure, "rise", "Loss beyond the training length",
-                                   "Rise over loss at the training length (nats)");
+    static const char *const bases[] = {"same tokens", "shorter run", "same documents", "document starts",
+                                        "few documents"};
+    et_figure *figure = figure_for(to, &to->rise_figure, "rise", "Where loss rises with context",
+                                   "Rise over the shorter context (nats)");
     et_add_series(figure, model, to->colour, false);
     for (const et_rise *rise = found->rises.at; rise < found->rises.at + found->rises.count; rise++) {
-        et_add_row(to->rises, ET_T(model), ET_N(rise->from), ET_N(rise->to), ET_N(rise->scores),
-                   ET_ESTIMATE_CELLS(rise->nats), ET_T(bases[rise->basis]), ET_N(rise->is_worse));
+        et_add_row(to->rises, ET_T(model), ET_N(rise->from), ET_N(rise->to), ET_N(rise->reference),
+                   ET_N(rise->scores), ET_ESTIMATE_CELLS(rise->nats), ET_T(bases[rise->basis]),
+                   ET_N(rise->is_worse));
         et_add_point(figure, et_point_of(sqrt((double)rise->from * (double)rise->to), rise->nats, NULL));
     }
     if (found->rises.broken) {
         char label[ET_NAME_SIZE + 32];
-        et_format_into(label, sizeof label, "%s breaks", model);
+        et_format_into(label, sizeof label, "%s has broken", model);
         et_add_mark(figure, (double)found->rises.broken->from, label, false);
     }
     et_say(to->result, ET_NOTE,
            "The intervals of a model's rises hold all at once. To count as worse, one must lie above 0.01 "
            "nats on the same tokens, 0.1 on other tokens of the same documents, 0.25 if those are the "
-           "documents' starts, or 0.5 if the documents are few.");
-    et_say(to->result, ET_METHOD,
-           "The break point is the first range of context in which loss exceeds that at the training length, "
-           "within documents and with Bonferroni's correction for the number of ranges.");
+           "documents' starts, or 0.5 if the documents are few. A range is left out if its interval holds 0 "
+           "and is over 1 nat wide, or if it is inside the training length and does not rise.");
+    et_say(
+        to->result, ET_METHOD,
+        "A model breaks at or before the first range of context in which loss exceeds that at the training "
+        "length, or inside it that at the power of two below. Losses are compared on the same tokens where "
+        "a shorter run has them and otherwise within documents, with Bonferroni's correction for the "
+        "number of ranges.");
 }
 
 /* A reliable rise that is too small to count on different tokens. */
-static void say_doubt(et_result *result, const char *model, const et_model_reach *found)
+static void say_doubt(et_result *result, const char *model, const et_rises *rises)
 {
-    const et_rise *rise = found->rises.at,
-                  *end = found->rises.broken ? found->rises.at : rise + found->rises.count;
+    const et_rise *rise = rises->at, *end = rises->broken ? rise : rise + rises->count;
     while (rise < end && !(rise->nats.low > ET_ONE_PERCENT))
         rise++;
     if (rise < end)
         et_say(result, ET_VERDICT,
                "The loss of %s is %.3f nats higher near context %lld, but on other tokens, whose mix could "
-               "explain that; a run at its training length and an eighth of that stride would settle it.",
-               model, rise->nats.value, (long long)rise->from);
+               "explain that; a run at window %lld would settle it, and a sample (--sample) costs 0.89 of a "
+               "pass.",
+               model, rise->nats.value, (long long)rise->from, (long long)rise->reference);
+}
+
+static void say_broken(et_result *result, const char *model, const et_model_reach *found)
+{
+    const et_rise *broken = found->rises.broken;
+    bool is_beyond = broken->reference == found->train_length;
+    const char *reference = is_beyond ? "at its training length of" : "at context";
+    if (broken->basis == ET_SHORTER_RUN)
+        reference = "of the same tokens in a shorter run, at contexts up to";
+    et_say(result, ET_VERDICT, "%s breaks at or before context %s, where its loss is %s above that %s %lld.",
+           model, et_range_phrase(broken->from, " to ", broken->to).text,
+           et_estimate_phrase(broken->nats, 3, "nats").text, reference, (long long)broken->reference);
+    if (!is_beyond && found->train_length)
+        et_say(result, ET_VERDICT, "That is inside the training length of %s, %lld.", model,
+               (long long)found->train_length);
+    if (!is_beyond && broken->basis >= ET_DOCUMENT_STARTS)
+        et_say(result, ET_VERDICT,
+               "Text that gets harder there would look the same; a run of %s at window %lld would settle it, "
+               "and a sample (--sample) costs 0.89 of a pass.",
+               model, (long long)broken->reference);
+}
+
+static const char *why_untested(const et_model_reach *found)
+{
+    if (!found->train_length)
+        return "give its train_length=";
+    if (found->largest <= found->train_length)
+        return "no context exceeds it";
+    return "too few tokens are scored near it and beyond";
 }
 
 static void say_break(et_result *result, const char *model, const et_model_reach *found)
 {
-    const et_rise *broken = found->rises.broken;
-    long long trained = found->train_length;
-    if (broken) {
+    const et_rise *last = &found->rises.last_tested;
+    if (found->rises.broken)
+        say_broken(result, model, found);
+    else if (last->to && last->nats.high > LARGE_RISE)
         et_say(result, ET_VERDICT,
-               "%s breaks at context %s, where its loss is %s above that at its training length of %lld.",
-               model, et_range_phrase(broken->from, " to ", broken->to).text,
-               et_estimate_phrase(broken->nats, 3, "nats").text, trained);
-    } else if (found->rises.count) {
-        et_say(result, ET_VERDICT, "Break point of %s: none up to %lld.", model,
-               (long long)found->rises.at[found->rises.count - 1].to);
-    } else {
-        et_say(result, ET_VERDICT, "The break point of %s was not tested: %s.", model,
-               !trained                    ? "give its train_length="
-               : found->largest <= trained ? "no context exceeds its training length"
-                                           : "too few tokens are scored at its training length");
-    }
+               "Break point of %s: none up to %lld, though the text is too little to rule out a rise of %.1f "
+               "nats there.",
+               model, (long long)last->to, last->nats.high);
+    else if (last->to)
+        et_say(result, ET_VERDICT, "Break point of %s: none up to %lld.", model, (long long)last->to);
+    else
+        et_say(result, ET_VERDICT,
+               "No break of %s was found, but none beyond its training length was tested: %s.", model,
+               why_untested(found));
+    say_doubt(result, model, &found->rises);
 }
 
 static void add_law(output *to, const char *model, const et_model_reach *found)
@@ -208,20 +256,27 @@ static void add_law(output *to, const char *model, const et_model_reach *found)
            "late contexts. Only the curve on fixed tokens is free of that.");
 }
 
+static et_standing standing_of(const et_fixed_curve *curve)
+{
+    if (!curve->count)
+        return ET_UNIDENTIFIED;
+    return curve->is_sampled ? ET_SAMPLED : ET_MEASURED;
+}
+
 static void present(output *to, const et_model_reach *found, et_dump_list shown, const et_name *names)
 {
     const char *model = et_model_name(found->base.scan, names, found->dumps, shown);
-    et_estimate effective = found->fixed.effective;
+    et_estimate effective = found->effective_context;
     const et_rise *broken = found->rises.broken;
-    const char *status = broken ? "found" : found->rises.count ? "none" : "untested";
+    const char *status = found->rises.last_tested.to ? "none" : "untested";
     et_add_row(to->models, ET_T(model), ET_N(et_unless_zero(found->train_length)), ET_N(found->largest),
-               ET_N(found->fixed.tokens), ET_INTERVAL_CELLS(effective), ET_T(status),
+               ET_N(found->fixed.tokens), ET_INTERVAL_CELLS(effective),
+               ET_T(et_standing_name(standing_of(&found->fixed))), ET_T(broken ? "found" : status),
                ET_N(broken ? (double)broken->from : NAN), ET_N(broken ? (double)broken->to : NAN),
-               ET_N(found->rises.count ? (double)found->rises.at[found->rises.count - 1].to : NAN));
+               ET_N(et_unless_zero(found->rises.last_tested.to)));
     say_effective(to->result, model, found, effective.value);
     say_effective_interval(to->result, model, effective);
     say_break(to->result, model, found);
-    say_doubt(to->result, model, found);
     if (found->fixed.count)
         add_fixed(to, model, found);
     if (found->rises.count)
@@ -244,7 +299,7 @@ static output start_output(void)
         et_add_table(to.result, "models", "Models", "models[]", model_columns, ET_LENGTH(model_columns));
     to.fixed = et_add_table(to.result, "fixed", "Loss against context, on fixed tokens", "models[].fixed[]",
                             fixed_columns, ET_LENGTH(fixed_columns));
-    to.rises = et_add_table(to.result, "rises", "Loss beyond the training length, less loss at it",
+    to.rises = et_add_table(to.result, "rises", "Loss at a longer context, less loss at a shorter",
                             "models[].rises[]", rise_columns, ET_LENGTH(rise_columns));
     to.scores =
         et_add_table(to.result, "in_context", "In-context score: loss at a late context less an early",

@@ -107,11 +107,14 @@ typedef struct et_point {
     double low, high;  /* of y; NaN for no interval */
     const char *label; /* names a step or bar; on a line, describes x for the value shown on hover */
     bool is_estimate;  /* drawn hollow, and explained in the legend */
+    bool follows_gap;  /* no line joins it to the point before */
 } et_point;
 
 et_figure *et_add_figure(et_result *result, const char *name, const et_figure_style *style);
 /* Starts a line. Series with the same colour number share a colour. */
 void et_add_series(et_figure *figure, const char *name, size_t colour, bool dashed);
+/* Starts a series of markers that no line joins. */
+void et_add_loose_series(et_figure *figure, const char *name, size_t colour);
 /* Adds to the last series, or to the steps or bars. A point whose y is NaN is left out, except that a step
  * keeps its row, with no bar. */
 void et_add_point(et_figure *figure, et_point point);

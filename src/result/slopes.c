@@ -62,9 +62,9 @@ et_result *et_present_run_slopes(const et_metadata *metadata, const char *name, 
     et_head_slopes slopes = et_slopes_of(metadata);
     et_result *result = et_present_slopes(slopes, options);
     et_say(result, ET_NOTE,
-           "The slopes are the ALiBi paper's for the %zu heads of %s. The loss curve has a tick where each "
+           "The slopes are %s for the %zu heads of %s. The loss curve has a tick where each "
            "head's attention halves.",
-           slopes.heads, name);
+           slopes.listed ? "those recorded" : "the ALiBi paper's", slopes.heads, name);
     return result;
 }
 
@@ -72,7 +72,8 @@ bool et_mark_head_reach(et_figure *figure, const et_metadata *metadata)
 {
     et_head_slopes slopes = et_slopes_of(metadata);
     for (size_t head = 0; head < slopes.heads; head++)
-        et_add_mark(figure, et_halving_distance(et_slope_at(slopes, head)),
-                    "where an ALiBi head's attention halves", true);
+        if (et_slope_at(slopes, head) > 0)
+            et_add_mark(figure, et_halving_distance(et_slope_at(slopes, head)),
+                        "where an ALiBi head's attention halves", true);
     return slopes.heads;
 }

@@ -1,6 +1,5 @@
 #include "result/windows.h"
 
-#include "analysis/split/advice.h"
 #include "base/text.h"
 #include "result/terms.h"
 
@@ -16,6 +15,7 @@ static const et_column window_columns[] = {{"name", "model", ET_TEXT},
                                            {"sliding.low", NULL, ET_PPL},
                                            {"sliding.high", NULL, ET_PPL},
                                            {"sliding.stride", "stride", ET_INDEX},
+                                           {"sliding.coarse", "coarse", ET_FLAG},
                                            {"sliding.cost", NULL, ET_REAL},
                                            ET_ESTIMATE_COLUMNS("curse.", "nats", "curse", ET_NATS),
                                            {"sliding.status", "status", ET_TEXT}};
@@ -34,72 +34,168 @@ typedef struct output {
 
 static void add_window(const output *to, const char *model, const et_window *row)
 {
-    et_estimate apart = et_perplexity(row->nonoverlapping ? row->nonoverlapping->loss : ET_NO_ESTIMATE),
-                sliding = et_perplexity(row->sliding);
-    double stride = isnan(sliding.value) ? NAN : (double)row->stride;
+    et_estimate apart = et_perplexity(row->apart), sliding = et_perplexity(row->sliding);
+    double unless_unknown = isnan(sliding.value) ? NAN : 1;
     et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_INTERVAL_CELLS(apart),
-               ET_T(et_standing_name(row->nonoverlapping ? ET_MEASURED : ET_UNIDENTIFIED)),
-               ET_INTERVAL_CELLS(sliding), ET_N(stride), ET_N((double)row->window / stride),
-               ET_ESTIMATE_CELLS(row->curse), ET_T(et_standing_name(row->standing)));
+               ET_T(et_standing_name(row->apart_standing)), ET_INTERVAL_CELLS(sliding),
+               ET_N(unless_unknown * (double)row->stride), ET_N(unless_unknown * row->is_coarse),
+               ET_N(unless_unknown * row->cost), ET_ESTIMATE_CELLS(row->curse),
+               ET_T(et_standing_name(row->standing)));
+}
+
+static void say_standing(et_result *result, const et_window *row)
+{
     if (row->standing == ET_ESTIMATED) {
-        et_say(to->result, ET_NOTE,
+        et_say(result, ET_NOTE,
                "An estimated sliding perplexity is a smooth fit to one nonoverlapping run and stands for a "
                "stride of an eighth of the window. It cannot see a model that is worse in just its last "
-               "positions, so measure where you can.");
-        et_say(to->result, ET_METHOD,
+               "positions.");
+        et_say(result, ET_METHOD,
                "Where only a nonoverlapping run was available, sliding perplexity is an estimate: tokens "
                "past a document's first window take the mean, over the window's last eighth, of a quadratic "
                "spline in log context fitted to them.");
     }
-    if (row->finest && row->stride > et_measuring_stride(row->window, 0))
-        et_say(to->result, ET_NOTE,
-               "A stride over an eighth of the window still leaves some early tokens, so it can understate "
-               "the curse.");
+    if (row->is_coarse)
+        et_say(result, ET_NOTE,
+               "A coarse stride, over an eighth of the window, still leaves some early tokens and so can "
+               "understate the curse. The figure keeps those points off the sliding line.");
     if (row->standing == ET_UNTESTED)
-        et_say(to->result, ET_NOTE,
+        et_say(result, ET_NOTE,
                "Where no document outlasts the window nothing slid, and the status is untested.");
-    if (row->standing == ET_UNIDENTIFIED)
-        et_say(to->result, ET_NOTE,
+    if (row->standing == ET_UNIDENTIFIED && row->nonoverlapping)
+        et_say(result, ET_NOTE,
                "Where no later window is filled to near its end, sliding perplexity cannot be estimated.");
 }
 
-/* No bands: they would show the spread of documents, which the two lines share, and hide the gap. */
+static bool wants_a_sample(const et_window *row)
+{
+    return !row->sample && (row->standing == ET_ESTIMATED || row->is_coarse);
+}
+
+static void say_advice(et_result *result)
+{
+    et_say(result, ET_NOTE,
+           "To replace an estimated or coarse row of window L, add a sample, which costs 0.89 of a pass: "
+           "earlytok-score MODEL TEXT --window L --sample -o sample.h5. The whole run, at a stride of L/8, "
+           "costs 8 passes.");
+}
+
+static void say_sampled(et_result *result, const et_model_windows *found, const et_window *row,
+                        const et_name *names)
+{
+    const et_held *whole = row->source == row->sample ? row->whole : row->nonoverlapping;
+    const et_run *part = &found->base.runs[row->source->run], *all = &found->base.runs[whole->run];
+    et_say(result, ET_NOTE,
+           "A sampled perplexity rests on some of the sliding windows, paired by token with a whole run. Its "
+           "interval takes in the noise of sampling.");
+    et_say(
+        result, ET_METHOD,
+        "Where only some sliding windows were scored, their tokens' mean change in loss from a whole run is "
+        "added to that run's loss. For a sample of windows it is stratified by doublings of context.");
+    if (row->apart_standing == ET_SAMPLED)
+        et_say(result, ET_NOTE,
+               "At window %lld the nonoverlapping perplexity is sampled too, from %s and %s.",
+               (long long)row->window, et_run_name(names, part), et_run_name(names, all));
+    if (part->facts.documents < all->facts.documents)
+        et_say(result, ET_NOTE, "%s has %llu of the %llu documents.", et_run_name(names, part),
+               (unsigned long long)part->facts.documents, (unsigned long long)all->facts.documents);
+}
+
+static void say_unused_sample(et_result *result, const et_window *row, const char *name)
+{
+    long long window = row->window;
+    if (row->whole)
+        et_say(
+            result, ET_FINDING,
+            "%s is too small or uneven a sample to use: it must reach 5 documents and every common context, "
+            "with windows that start all over the eighths of %lld. Score the whole run: --window %lld "
+            "--stride %lld.",
+            name, window, window, (long long)row->sample->stride);
+    else if (!row->finest || row->is_coarse)
+        et_say(result, ET_FINDING,
+               "%s is a sample, which gives a perplexity only beside a whole run of its model. Add one at "
+               "window %lld.",
+               name, window);
+}
+
+static void say_row(et_result *result, const et_model_windows *found, const et_window *row,
+                    const et_name *names)
+{
+    say_standing(result, row);
+    if (wants_a_sample(row))
+        say_advice(result);
+    if (row->standing == ET_SAMPLED)
+        say_sampled(result, found, row, names);
+    if (row->sample && row->source != row->sample)
+        say_unused_sample(result, row, et_run_name(names, &found->base.runs[row->sample->run]));
+}
+
+/* It has no band, which would show the spread of documents that the lines share, and hide their gap. */
+static et_point point_of(const et_window *row, et_estimate loss)
+{
+    return (et_point){.x = (double)row->window, .y = exp(loss.value), .low = NAN, .high = NAN};
+}
+
 static void add_lines(const output *to, const char *model, const et_model_windows *found)
 {
-    for (int is_sliding = 0; is_sliding < 2; is_sliding++) {
-        char name[sizeof(et_name) + 24];
-        et_format_into(name, sizeof name, "%s, %s", model, is_sliding ? "sliding" : "nonoverlapping");
-        et_add_series(to->figure, name, to->models, is_sliding);
-        for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count;
-             row++) {
-            double loss = is_sliding            ? row->sliding.value
-                          : row->nonoverlapping ? row->nonoverlapping->loss.value
-                                                : NAN;
-            et_add_point(to->figure, (et_point){.x = (double)row->window,
-                                                .y = exp(loss),
-                                                .low = NAN,
-                                                .high = NAN,
-                                                .is_estimate = is_sliding && row->standing == ET_ESTIMATED});
-        }
+    const et_window *first = found->windows.at, *end = first + found->windows.count;
+    char name[sizeof(et_name) + 32];
+    et_format_into(name, sizeof name, "%s, nonoverlapping", model);
+    et_add_series(to->figure, name, to->models, false);
+    for (const et_window *row = first; row < end; row++)
+        et_add_point(to->figure, point_of(row, row->apart));
+    et_format_into(name, sizeof name, "%s, sliding", model);
+    et_add_series(to->figure, name, to->models, true);
+    for (const et_window *row = first; row < end; row++) {
+        et_point point = point_of(row, row->sliding);
+        point.is_estimate = row->standing == ET_ESTIMATED;
+        point.follows_gap = row > first && row[-1].is_coarse;
+        if (!row->is_coarse)
+            et_add_point(to->figure, point);
     }
+}
+
+static void add_coarse_points(const output *to, const char *model, const et_model_windows *found)
+{
+    char name[sizeof(et_name) + 32];
+    et_format_into(name, sizeof name, "%s, coarse stride", model);
+    et_add_loose_series(to->figure, name, to->models);
+    for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count; row++)
+        if (row->is_coarse)
+            et_add_point(to->figure, point_of(row, row->sliding));
+}
+
+/* What goes before a figure of each standing that has one. */
+static const char *const articles[] = {
+    [ET_MEASURED] = "a", [ET_SAMPLED] = "a sampled", [ET_ESTIMATED] = "an estimated"};
+
+static et_phrase perplexity_phrase(et_estimate loss, et_standing standing)
+{
+    et_phrase number = et_number_phrase(exp(loss.value), 2), phrase = number;
+    if (standing != ET_MEASURED)
+        et_format_into(phrase.text, sizeof phrase.text, "%s %s", articles[standing], number.text);
+    return phrase;
+}
+
+static bool was_scored(const et_window *row)
+{
+    return (row->nonoverlapping && row->nonoverlapping->is_own) || (row->source && row->source->is_own);
 }
 
 /* Speaks of the shortest window that was really scored, where the curse is worst. */
 static void say_curse(const output *to, const char *model, const et_model_windows *found)
 {
     const et_window *row = found->windows.at, *end = row + found->windows.count;
-    while (row < end && (isnan(row->curse.value) ||
-                         !(row->nonoverlapping->is_own || (row->finest && row->finest->is_own))))
+    while (row < end && (isnan(row->curse.value) || !was_scored(row)))
         row++;
     if (row == end || to->models >= MOST_VERDICTS)
         return;
-    const char *how = row->standing == ET_ESTIMATED ? "an estimated " : "";
     et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s%s at stride %lld, %s gap "
+           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s at %sstride %lld, %s gap "
            "of %s.",
-           (long long)row->window, model, et_number_phrase(exp(row->nonoverlapping->loss.value), 2).text, how,
-           et_number_phrase(exp(row->sliding.value), 2).text, (long long)row->stride,
-           *how ? "an estimated" : "a", et_estimate_phrase(row->curse, 3, "nats").text);
+           (long long)row->window, model, perplexity_phrase(row->apart, row->apart_standing).text,
+           perplexity_phrase(row->sliding, row->standing).text, row->is_coarse ? "the coarse " : "",
+           (long long)row->stride, articles[row->standing], et_estimate_phrase(row->curse, 3, "nats").text);
 }
 
 static void say_one_model(et_result *result, const char *model, et_dump_list dumps, const et_name *names)
@@ -115,9 +211,13 @@ static void say_one_model(et_result *result, const char *model, et_dump_list dum
 static void present(const output *to, const et_model_windows *found, et_dump_list shown, const et_name *names)
 {
     const char *model = et_model_name(found->base.scan, names, found->dumps, shown);
-    for (size_t i = 0; i < found->windows.count; i++)
+    for (size_t i = 0; i < found->windows.count; i++) {
         add_window(to, model, &found->windows.at[i]);
+        say_row(to->result, found, &found->windows.at[i], names);
+    }
     for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
+        if (held->is_sample)
+            continue;
         et_estimate ppl = et_perplexity(held->loss);
         et_add_row(to->strides, ET_T(model), ET_N(held->window), ET_N(held->stride),
                    ET_N((double)held->window / (double)held->stride), ET_N(held->tokens),
@@ -164,5 +264,10 @@ et_result *et_present_windows(const et_model_windows *const *models, size_t coun
     output to = start_output();
     for (; to.models < count; to.models++)
         present(&to, models[to.models], shown, names);
+    /* These come last, so that each model's two lines stay side by side in the legend. */
+    for (to.models = 0; to.models < count; to.models++) {
+        const et_model_windows *found = models[to.models];
+        add_coarse_points(&to, et_model_name(found->base.scan, names, found->dumps, shown), found);
+    }
     return to.result;
 }

@@ -296,6 +296,7 @@ static void watch_for_gaps(observed *to, et_segments scores)
             to->has_gap |= start > to->window_end;
             to->has_adjacent_windows |= start <= to->window_end;
         }
+        to->has_gap |= !to->window_end && start > to->shift + 1; /* before the document's first window */
         to->has_adjacent_windows |= !next->step && next->count > 1;
         to->window_start = start;
         to->window_end = et_segment_end(next);

@@ -22,7 +22,7 @@ typedef struct et_facts {
 
     int64_t largest;          /* context of any score */
     int64_t spacing;          /* the greatest common divisor of the windows' starts; 0 if all start at 0 */
-    bool leaves_gaps;         /* there are tokens between any two windows of a document, and it has two */
+    bool leaves_gaps;         /* there are tokens before some window, and between any two of a document */
     int64_t selected_largest; /* context of a selected score */
     int64_t later_least;      /* context of a selected score outside a first window; 0 if there is none */
     et_access access;

@@ -63,7 +63,10 @@ static int describe_windows(et_dump *dump, et_error *error)
                          "is a document that was scored in such windows",
                          (long long)given);
     }
-    dump->metadata.window = own;
+    /* Rows that give their starts may be narrower than the window, if every document is. */
+    if (!dump->info.has[ET_FIELD_START] || dump->metadata.window < own ||
+        dump->metadata.window == ET_WINDOW_FULL)
+        dump->metadata.window = own;
     return 0;
 }
 

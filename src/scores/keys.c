@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { TEXT, NUMBER, WINDOW, CHOICE, SELECTION } key_kind;
+typedef enum { TEXT, NUMBER, WINDOW, CHOICE, SELECTION, SLOPES } key_kind;
 
 typedef struct key {
     et_key_help help; /* a choice's argument lists its words, in the order of their values from 1 */
@@ -76,6 +76,10 @@ static const key table[] = {
      0},
     {{"train_length", "N", "the length that the model was trained at"}, NUMBER, AT(metadata.train_length), 1},
     {{"heads", "N", "the model's number of attention heads"}, NUMBER, AT(metadata.heads), 1},
+    {{"slopes", "A;B;...", "the ALiBi slope of each head, where they are not the paper's"},
+     SLOPES,
+     AT(metadata.slopes),
+     0},
     {{"tokenizer", "TEXT", "the tokenizer's name"}, TEXT, AT(metadata.tokenizer), 0},
     {{"precision", "TEXT", "the type that the model ran in, such as bfloat16"},
      TEXT,
@@ -186,6 +190,8 @@ static bool parse_value(et_keys *keys, const key *which, const char *value)
         return parse_in_range(value, strlen(value), which->least, member);
     case SELECTION:
         return parse_selection(keys, value);
+    case SLOPES:
+        return et_record_slopes(value, member);
     case CHOICE: {
         int choice = find_choice(which->help.argument, value);
         memcpy(member, &choice, sizeof choice);
@@ -235,6 +241,9 @@ int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *er
         refuse_value(&which->help, value, error);
         if (which->kind == SELECTION)
             et_append(error->remedy, sizeof error->remedy, ", with a stride S of at most L");
+        else if (which->kind == SLOPES)
+            et_append(error->remedy, sizeof error->remedy, ", up to %d numbers of 0 or more",
+                      ET_MOST_RECORDED_SLOPES);
         else if (which->kind == NUMBER || which->kind == WINDOW)
             et_append(error->remedy, sizeof error->remedy, ", a whole number from %lld to %lld",
                       (long long)which->least, (long long)ET_MOST_CONTEXT);
@@ -269,6 +278,10 @@ int et_metadata_set(et_metadata *metadata, const char *name, const char *value, 
     /* Other programs use this name for a count or a flag. */
     if (which->offset == AT(metadata.scored) && !find_choice(which->help.argument, value))
         return 0;
+    if (which->kind == SLOPES) {
+        (void)et_record_slopes(value, &metadata->slopes); /* Other tools use the name for other things. */
+        return 0;
+    }
     if (which->kind == CHOICE && find_choice("true|1|false|0", value))
         value = find_choice("true|1", value) ? "yes" : "no";
     et_keys keys = {.metadata = *metadata};
@@ -278,16 +291,28 @@ int et_metadata_set(et_metadata *metadata, const char *name, const char *value, 
     return 0;
 }
 
+static size_t size_of_value(key_kind kind)
+{
+    switch (kind) {
+    case TEXT:
+        return ET_NAME_SIZE;
+    case CHOICE:
+        return sizeof(int);
+    case SLOPES:
+        return sizeof(et_recorded_slopes);
+    default:
+        return sizeof(int64_t);
+    }
+}
+
 void et_metadata_complete(et_metadata *metadata, const et_metadata *fallback)
 {
-    static const int64_t nothing = 0;
+    static const et_recorded_slopes nothing = {0}; /* the largest of the values */
     for (const key *which = table; which < table + ET_LENGTH(table); which++) {
         if (!is_metadata(which))
             continue;
         size_t offset = which->offset - AT(metadata);
-        size_t size = which->kind == TEXT     ? ET_NAME_SIZE
-                      : which->kind == CHOICE ? sizeof(int)
-                                              : sizeof(int64_t);
+        size_t size = size_of_value(which->kind);
         if (memcmp((char *)metadata + offset, &nothing, which->kind == TEXT ? 1 : size) == 0)
             memcpy((char *)metadata + offset, (const char *)fallback + offset, size);
     }

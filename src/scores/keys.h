@@ -5,6 +5,7 @@
 #include "formats/format.h"
 #include "scores/fields.h"
 #include "scores/protocol.h"
+#include "scores/slopes.h"
 
 /* In each choice, 0 means that the key was not given. */
 typedef enum { ET_UNIT_NATS = 1, ET_UNIT_BITS, ET_UNIT_LOG10 } et_unit;
@@ -26,6 +27,7 @@ typedef struct et_metadata {
     int64_t train_length, heads, window, stride;
     et_prefixes prefixes;
     et_scored scored;
+    et_recorded_slopes slopes;
 } et_metadata;
 
 typedef struct et_keys {

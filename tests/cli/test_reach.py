@@ -60,7 +60,7 @@ def test_fixed_tokens_are_free_of_token_mix(earlytok, tmp_path):
     text = Corpus([100, 200, 400] * 3, lambda c, t: 0.25 * np.log2(24 / np.minimum(c, 24)) + 3 * (t.pos < 60))
     text.write(tmp_path / "all.h5", 96, 1)
     model = reach(earlytok, "all.h5")
-    assert model["effective_context"] == {"tokens": 24, "low": 24, "high": 24}
+    assert model["effective_context"] == {"tokens": 24, "low": 24, "high": 24, "status": "measured"}
     worth = {row["to"]: row["doubling"]["nats"] for row in model["fixed"]}
     assert worth[1] is None
     assert [worth[c] for c in (2, 8, 24, 48, 96)] == approx([0.25, 0.25, 0.25, 0, 0], abs=1e-5)
@@ -185,16 +185,65 @@ def test_noise_in_many_ranges_is_no_break(earlytok, tmp_path):
 @pytest.mark.parametrize(("by", "status"), [(0, "none"), (5, "found")])
 def test_one_long_document_is_judged(earlytok, tmp_path, by, status):
     Corpus([6000], breaking(1025, by)).write(tmp_path / "a.h5", 6000, train_length=1024)
-    model = reach(earlytok, "a.h5")
-    assert (model["break"]["status"], model["rises"][0]["basis"]) == (status, "few documents")
-    assert not by or 1025 <= model["break"]["context"] < 1200
+    found = earlytok.json("reach", "a.h5")
+    (model,) = found["models"]
+    assert model["break"]["status"] == status
+    if by:
+        assert model["rises"][0]["basis"] == "few documents"
+        assert 1025 <= model["break"]["context"] < 1200
+    else:
+        assert "too little to rule out a rise of" in found["verdict"]
 
 
-def test_a_break_needs_a_training_length(earlytok, tmp_path):
-    Corpus([900] * 6, breaking(33, 4)).write(tmp_path / "a.h5", 128)
+def test_no_break_beyond_is_claimed_without_a_training_length(earlytok, tmp_path):
+    Corpus([900] * 6, breaking(33, 0)).write(tmp_path / "a.h5", 128)
     assert "give its train_length=" in earlytok.json("reach", "a.h5")["verdict"]
     assert reach(earlytok, "a.h5,train_length=128")["break"]["status"] == "untested"
-    assert reach(earlytok, "a.h5,train_length=32")["break"]["status"] == "found"
+    assert reach(earlytok, "a.h5,train_length=32")["break"]["status"] == "none"
+
+
+@pytest.mark.parametrize("keys", ["", ",train_length=256", ",train_length=4096"])
+def test_a_break_inside_the_training_length_is_found(earlytok, tmp_path, keys):
+    scores = Corpus([5000] * 10, breaking(97, 1)).write(tmp_path / "a.h5", 256)
+    model = reach(earlytok, "a.h5" + keys)
+    assert model["break"] == {"status": "found", "context": 97, "to": 112, "tested_to": None}
+    assert [(rise["from"], rise["reference"]) for rise in model["rises"]] == [(97, 64), (113, 64)]
+    first = model["rises"][0]
+    assert (first["nats"], first["se"]) == approx(matched(scores, range(97, 113), range(49, 65)))
+    assert model["power_law"]["up_to"] == 64
+
+
+@pytest.mark.parametrize("documents", [1, 3, 8])
+@pytest.mark.parametrize("train_length", [64, 1024])
+def test_a_shorter_nonoverlapping_run_gives_the_same_tokens(earlytok, tmp_path, documents, train_length):
+    text = Corpus([24000 // documents] * documents, breaking(97, 0.05), noise=0.02)
+    long = text.write(tmp_path / "long.h5", 128, train_length=train_length)
+    short = text.write(tmp_path / "short.h5", 64)
+    assert reach(earlytok, "long.h5")["break"]["context"] is None
+    found = earlytok.json("reach", "long.h5", "short.h5")
+    assert "breaks at or before context 97 to " in found["verdict"]
+    rise = next(rise for rise in found["models"][0]["rises"] if rise["worse"])
+    twin = (long.loss - short.loss)[(long.context >= 97) & (long.context <= rise["to"])]
+    assert (rise["basis"], rise["reference"], rise["scores"]) == ("shorter run", 64, len(twin))
+    assert rise["nats"] == approx(twin.mean())
+
+
+@pytest.mark.parametrize(("opening", "status"), [(0, "untested"), (2, "found")])
+def test_an_opening_known_by_heart_is_no_break(earlytok, tmp_path, opening, status):
+    text = Corpus([200] * 50, lambda c, t: opening - 0.9 + 3 * (t.pos > 64), spread=0.1)
+    text.write(tmp_path / "a.h5", 200, train_length=1024)
+    found = earlytok.json("reach", "a.h5")
+    assert found["models"][0]["break"]["status"] == status
+    assert "at window 64 would settle it" in found["verdict"]
+
+
+def test_ranges_whose_interval_says_nothing_are_left_out(earlytok, tmp_path):
+    Corpus([512] * 30, breaking(33, 0)).write(tmp_path / "a.h5", 256, train_length=TRAINED)
+    rises = reach(earlytok, "a.h5")["rises"]
+    assert rises[0]["from"] > TRAINED + 8
+    assert all(rise["high"] - rise["low"] <= 1 for rise in rises)
+    Corpus([256] * 6, breaking(33, 0), spread=20).write(tmp_path / "b.h5", 256, train_length=TRAINED)
+    assert reach(earlytok, "b.h5")["break"]["status"] == "untested"
 
 
 def test_each_model_is_reported_apart(earlytok, tmp_path):

@@ -59,8 +59,8 @@ static const char *svg_of(et_plot plot, const double *values, size_t count, size
         if (i % series_length == 0)
             et_add_series(figure, "run", i / series_length, false);
         double y = values[i];
-        et_add_point(figure,
-                     (et_point){(double)(1 + i % series_length), y, y - 0.25, y + 0.25, "step", i == 1});
+        et_add_point(figure, (et_point){(double)(1 + i % series_length), y, y - 0.25, y + 0.25, "step",
+                                        .is_estimate = i == 1});
     }
     return rendered(result, "svg", NULL);
 }

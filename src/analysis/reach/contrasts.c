@@ -20,12 +20,18 @@ static void add_range(et_context_range range, bool is_reference, et_segments sco
     }
 }
 
+size_t et_ranges_reached(const et_contrasts *contrasts, const et_usable *usable)
+{
+    size_t count = contrasts->ranges.count;
+    while (count && contrasts->ranges.at[count - 1].least > usable->largest)
+        count--;
+    return count;
+}
+
 bool et_contrasts_add(const et_contrasts *contrasts, const et_usable *usable, et_work *work)
 {
     const et_context_range *ranges = contrasts->ranges.at;
-    size_t count = contrasts->ranges.count;
-    while (count && ranges[count - 1].least > usable->largest)
-        count--;
+    size_t count = et_ranges_reached(contrasts, usable);
     double *sums = et_document_sums(work, usable->frame, 0, count * ET_RANGE_SUMS);
     if (!sums)
         return false;
@@ -66,7 +72,8 @@ et_range_totals et_totals_of_range(const et_contrasts *contrasts, const et_group
     size_t first = column_of(contrasts, range);
     double count = et_total(groups, first + ET_CELL_COUNT), sum = et_total(groups, first + ET_CELL_SUM);
     double squares = fmax(0, et_total(groups, first + ET_RANGE_SQUARES) - sum * sum / count);
-    return (et_range_totals){count, squares / (count - 1), et_total(groups, first + ET_RANGE_LATER)};
+    return (et_range_totals){count, sum / count, squares / (count - 1),
+                             et_total(groups, first + ET_RANGE_LATER)};
 }
 
 et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *groups, size_t range,

@@ -28,6 +28,9 @@ static inline size_t et_contrasts_end(const et_contrasts *contrasts)
     return contrasts->first + contrasts->ranges.count * ET_RANGE_SUMS;
 }
 
+/* How many ranges come up to the last that the scores reach. */
+size_t et_ranges_reached(const et_contrasts *contrasts, const et_usable *usable);
+
 /* These two return false when memory is short. */
 bool et_contrasts_add(const et_contrasts *contrasts, const et_usable *usable, et_work *work);
 bool et_contrasts_end_document(et_contrasts *contrasts, const et_document_total *document);
@@ -37,7 +40,7 @@ void et_contrasts_forget(et_contrasts *contrasts);
 
 /* What a pass found in one range. */
 typedef struct et_range_totals {
-    double scores;
+    double scores, mean;
     /* These are kept for references only. */
     double variance;     /* of one score's loss */
     double later_scores; /* those outside their document's first window */

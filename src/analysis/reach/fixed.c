@@ -11,7 +11,8 @@ bool et_fixed_choose(et_fixed_curve *curve, et_level_set levels)
     curve->count = 0;
     for (size_t level = 0; level < ET_LEVELS; level++)
         if (et_holds_levels(levels, et_with_level((et_level_set){{0}}, level)))
-            curve->levels[curve->count++].level = level;
+            curve->levels[curve->count++] =
+                (et_fixed_level){.from = et_level_first(level), .to = et_level_last(level)};
     return !is_same;
 }
 
@@ -64,10 +65,9 @@ bool et_fixed_add(const et_fixed_curve *curve, const et_usable *usable, et_censu
     double tokens = et_sum(is_fixed, length);
     sums[FIXED_TOKENS] += tokens;
     for (size_t i = 0; i < curve->count && tokens > 0; i++) {
-        size_t level = curve->levels[i].level;
         if (i)
             et_nearest_clear(nearest, frame, 0);
-        et_add_usable(nearest, usable, et_level_first(level), et_level_last(level));
+        et_add_usable(nearest, usable, curve->levels[i].from, curve->levels[i].to);
         sums[FIRST_LEVEL + i * LEVEL_SUMS + LOSS] += et_dot(is_fixed, nearest.losses, length);
         sums[FIRST_LEVEL + i * LEVEL_SUMS + CONTEXT] += et_dot(is_fixed, nearest.contexts, length);
     }
@@ -96,13 +96,13 @@ static et_estimate loss_difference(totals sums, size_t plus, size_t minus)
 static et_estimate worth_of_doubling(const et_fixed_level *levels, totals sums, size_t upper)
 {
     for (size_t lower = upper; lower-- > 0;)
-        if (2 * et_level_last(levels[lower].level) <= et_level_last(levels[upper].level))
+        if (2 * levels[lower].to <= levels[upper].to)
             return et_divided(loss_difference(sums, lower, upper),
                               log2(levels[upper].context / levels[lower].context));
     return ET_NO_ESTIMATE;
 }
 
-static et_estimate effective_context(const et_fixed_curve *curve)
+et_estimate et_effective_context(const et_fixed_curve *curve)
 {
     et_estimate effective = ET_NO_ESTIMATE;
     for (size_t i = curve->count; i-- > 0;) {
@@ -131,5 +131,4 @@ void et_fixed_conclude(et_fixed_curve *curve, const et_groups *groups, size_t fi
     }
     for (size_t i = 0; i < curve->count; i++)
         curve->levels[i].excess = loss_difference(sums, i, best);
-    curve->effective = effective_context(curve);
 }

@@ -7,8 +7,8 @@
 #include "stats/jackknife.h"
 
 typedef struct et_fixed_level {
-    size_t level;
-    double context; /* the mean */
+    int64_t from, to; /* contexts */
+    double context;   /* the mean */
     et_estimate loss;
     et_estimate excess; /* over the best level */
     et_estimate worth;  /* of a doubling, from the last level at about half the context or less */
@@ -19,8 +19,7 @@ typedef struct et_fixed_curve {
     size_t count; /* 0 if no token has two contexts */
     et_fixed_level levels[ET_LEVELS];
     double tokens;
-    /* The least context within 1% of the best. low is the least that may be, and high that surely is. */
-    et_estimate effective;
+    bool is_sampled; /* see analysis/reach/sampled.h */
 } et_fixed_curve;
 
 /* Returns whether the levels differ from those that it had. */
@@ -31,5 +30,8 @@ bool et_fixed_add(const et_fixed_curve *curve, const et_usable *usable, et_censu
                   size_t first);
 
 void et_fixed_conclude(et_fixed_curve *curve, const et_groups *groups, size_t first, double confidence);
+
+/* The least context within 1% of the best. low is the least that may be, and high that surely is. */
+et_estimate et_effective_context(const et_fixed_curve *curve);
 
 #endif

@@ -1,6 +1,7 @@
 #include "analysis/reach/reach.h"
 
 #include "analysis/common/same_text.h"
+#include "analysis/reach/sampled.h"
 
 #include <stdlib.h>
 
@@ -14,14 +15,20 @@ static const et_context_range score_ranges[SCORE_RANGES] = {
     [LATE] = {LATE_CONTEXT, LATE_CONTEXT, EARLY},
     [NEAR_LATE] = {LATE_CONTEXT * 7 / 8 + 1, LATE_CONTEXT, NEAR_EARLY}};
 
-/* The columns are those of the law, the contrasts, the search for a break and the fixed curve, in that order.
- * A thread's partial is a census. */
+/* The columns are those of the law, the contrasts, the search for a break, the sampled curve and the fixed
+ * curve, in that order. A thread's partial is a census. */
 typedef struct reach_state {
     et_model_reach found;
     et_census census;
     et_contrasts contrasts;
     et_break_search search;
+    et_sampled_curve_plan sampled;
 } reach_state;
+
+static size_t first_fixed(const reach_state *self)
+{
+    return self->search.end + (self->sampled.largest ? ET_SAMPLED_CURVE_SUMS : 0);
+}
 
 static void forget_sums(reach_state *self)
 {
@@ -34,8 +41,10 @@ static int plan(void *user, et_error *error)
     (void)error;
     reach_state *self = user;
     forget_sums(self);
-    if (!self->found.base.attempts)
+    if (!self->found.base.attempts) {
         et_fixed_choose(&self->found.fixed, (et_level_set){{0}});
+        self->sampled = (et_sampled_curve_plan){0};
+    }
     return 0;
 }
 
@@ -49,10 +58,13 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
         return et_fail_memory(error);
     if (!usable.may_repeat)
         return 0;
-    if (!et_break_search_add(&self->search, &usable, work) ||
-        !et_fixed_add(&self->found.fixed, &usable, work->partial, work, self->search.end))
+    if (!et_break_search_add(&self->search, &usable, work))
         return et_fail_memory(error);
-    return 0;
+    if (!et_sampled_curve_add(&self->sampled, &usable, work, self->search.end))
+        return et_fail_memory(error);
+    return et_fixed_add(&self->found.fixed, &usable, work->partial, work, first_fixed(self))
+               ? 0
+               : et_fail_memory(error);
 }
 
 static et_next_step merge(void *self, et_work *work, et_error *error)
@@ -73,18 +85,25 @@ static bool conclude(reach_state *self)
         found->largest = ET_MAX(found->largest, found->base.runs[run].facts.selected_largest);
     found->in_context = et_contrast_of(&self->contrasts, groups, LATE, found->confidence).nats;
     found->in_context_smoothed = et_contrast_of(&self->contrasts, groups, NEAR_LATE, found->confidence).nats;
-    et_fixed_conclude(&found->fixed, groups, self->search.end, found->confidence);
+    et_fixed_conclude(&found->fixed, groups, first_fixed(self), found->confidence);
     et_find_rises(&self->search, groups, found->largest, found->confidence, &found->rises);
-    int64_t last_sound = found->rises.broken ? found->train_length : INT64_MAX;
+    /* A model that has broken makes a poor reference for the samples. */
+    bool may_use_samples = self->sampled.largest && !found->rises.broken;
+    if (may_use_samples && !et_sampled_curve_conclude(&self->sampled, groups, self->search.end,
+                                                      found->confidence, &found->fixed))
+        return false;
+    found->effective_context = et_effective_context(&found->fixed);
+    int64_t last_sound = found->rises.broken ? found->rises.broken->reference : INT64_MAX;
     return et_law_conclude(&found->law, groups, last_sound, found->confidence);
 }
 
-/* The survey suggests the fixed levels, and the pass is repeated only if the whole text chooses others. */
+/* The survey suggests the plans, and the pass is repeated only if the whole text asks for others. */
 static et_next_step finish(void *user, et_error *error)
 {
     reach_state *self = user;
     bool is_whole = self->found.base.is_whole;
     bool has_changed = et_fixed_choose(&self->found.fixed, et_choose_levels(&self->census, is_whole));
+    has_changed |= et_plan_sampled_curve(&self->sampled, &self->found.base);
     if (is_whole && has_changed)
         return ET_PLAN_AGAIN;
     if (is_whole && !conclude(self))

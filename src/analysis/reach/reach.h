@@ -14,6 +14,7 @@ typedef struct et_model_reach {
     int64_t train_length; /* the least that a dump states; 0 if unknown */
     int64_t largest;      /* context */
     et_fixed_curve fixed;
+    et_estimate effective_context;
     et_rises rises;
     et_estimate in_context, in_context_smoothed;
     et_reach_law law;

@@ -1,126 +1,272 @@
 #include "analysis/reach/rises.h"
 
-/* The least rise that counts, by basis. Different tokens differ by where they lie in a document. */
-static const double least_rise[] = {[ET_SAME_TOKENS] = ET_ONE_PERCENT,
-                                    [ET_SAME_DOCUMENTS] = 0.1,
-                                    [ET_DOCUMENT_STARTS] = 0.25,
-                                    [ET_FEW_DOCUMENTS] = 0.5};
+#include "base/assert.h"
+
+/* Below this context, loss falls too steeply for a break to show. */
+enum { LEAST_REFERENCE = 16 };
+
+/* A range has these sums of differences for each of the two bases that pair tokens. */
+enum { PAIRED_SQUARES = ET_CELL, PAIRED_SUMS, PAIRED_BASES = 2 };
+
+/* Tokens that are scored at the reference too stand for a range if they are this much of it. */
+#define LEAST_PAIRED_SHARE (1.0 / 16)
 
 /* With too few groups for a jackknife, the error of independent tokens is multiplied by this, the most that
  * clustering adds in Miller's examples (arXiv 2411.00640). */
 #define CLUSTERING 3.0
-/* Tokens that are scored at the training length too stand for a range if they are this much of it. */
-#define LEAST_PAIRED_SHARE (1.0 / 16)
 
-/* The ranges are the levels of context less the training length, so that they are finest where a model is
- * likeliest to break. */
-static bool add_ranges(et_contrasts *contrasts, int64_t trained)
+/* The least rise that counts, by basis. Different tokens differ by where they lie in a document. */
+static const double least_rise[] = {[ET_SAME_TOKENS] = ET_ONE_PERCENT,
+                                    [ET_SHORTER_RUN] = ET_ONE_PERCENT,
+                                    [ET_SAME_DOCUMENTS] = 0.1,
+                                    [ET_DOCUMENT_STARTS] = 0.25,
+                                    [ET_FEW_DOCUMENTS] = 0.5};
+
+/* Openings with less loss than this may be a header or a prompt that the model knows by heart. */
+#define KNOWN_OPENING_LOSS 1.0
+
+/* An interval that holds 0 and is wider than this, in nats, says too little to be listed. */
+#define WIDEST_TELLING 1.0
+/* One that reaches above this, a sevenfold perplexity, does not even rule out a collapse. */
+#define COLLAPSE 2.0
+
+/* Planning. */
+
+static bool add_reference(et_contrasts *contrasts, int64_t context)
 {
-    size_t reference = contrasts->ranges.count;
-    if (!et_push(&contrasts->ranges, (et_context_range){trained * 3 / 4 + 1, trained, reference}))
-        return false;
-    for (size_t level = 0; level < ET_LEVELS; level++) {
-        et_context_range range = {trained + et_level_first(level), trained + et_level_last(level), reference};
-        if (!et_push(&contrasts->ranges, range))
+    et_context_range range = {context * 3 / 4 + 1, context, contrasts->ranges.count};
+    return et_push(&contrasts->ranges, range);
+}
+
+/* The range is compared with the latest reference. */
+static bool add_range(et_contrasts *contrasts, int64_t least, int64_t most)
+{
+    et_context_range range = {least, most, contrasts->ranges.at[contrasts->ranges.count - 1].reference};
+    return et_push(&contrasts->ranges, range);
+}
+
+static bool add_ranges_inside(et_contrasts *contrasts, int64_t last)
+{
+    for (size_t level = et_level_of(LEAST_REFERENCE + 1); et_level_last(level - 1) < last; level++) {
+        if (et_ends_octave(level - 1) && !add_reference(contrasts, et_level_last(level - 1)))
+            return false;
+        if (!add_range(contrasts, et_level_first(level), ET_MIN(et_level_last(level), last)))
             return false;
     }
     return true;
 }
 
-static size_t paired_cell(const et_break_search *search, size_t range)
+/* These are the levels of context less the training length, so they are finest where a break is likeliest. */
+static bool add_ranges_beyond(et_contrasts *contrasts, int64_t trained)
 {
-    return (range - search->first_range) * ET_CELL;
+    if (!add_reference(contrasts, trained))
+        return false;
+    for (size_t level = 0; level < ET_LEVELS; level++)
+        if (!add_range(contrasts, trained + et_level_first(level), trained + et_level_last(level)))
+            return false;
+    return true;
+}
+
+/* From the search's first column. */
+static size_t paired_column(const et_break_search *search, size_t range, et_footing basis)
+{
+    return ((range - search->first_range) * PAIRED_BASES + basis) * PAIRED_SUMS;
 }
 
 bool et_plan_break_search(et_break_search *search, et_contrasts *contrasts, int64_t train_length)
 {
-    *search = (et_break_search){.contrasts = contrasts, .first_range = contrasts->ranges.count};
-    if (train_length && !add_ranges(contrasts, train_length))
+    *search = (et_break_search){train_length, contrasts, .first_range = contrasts->ranges.count};
+    if (!add_ranges_inside(contrasts, train_length ? train_length : ET_MOST_CONTEXT))
+        return false;
+    if (train_length && !add_ranges_beyond(contrasts, train_length))
         return false;
     search->end_range = contrasts->ranges.count;
     search->first = et_contrasts_end(contrasts);
-    search->end = search->first + paired_cell(search, search->end_range);
+    search->end = search->first + paired_column(search, search->end_range, 0);
     return true;
 }
 
-/* The contexts of reference are 1 for the tokens that it has, and 0 for the rest. */
-static void add_paired(const et_usable *usable, et_context_range range, et_nearest reference, double *cell)
+/* Adding differences on the same tokens. */
+
+/* A frame's work. */
+typedef struct pairing {
+    const et_break_search *search;
+    size_t end_range;   /* no score reaches those from here on */
+    et_nearest nearest; /* to the reference in hand */
+    double *differences, *is_paired;
+    double *sums;
+} pairing;
+
+ET_VECTORISED
+static void add_differences(const pairing *self, const et_segment *part, size_t offset, double *sums)
 {
-    for (size_t run = 0; run < usable->run_count; run++)
-        for (size_t i = 0; i < usable->runs[run].count; i++) {
-            et_segment part = et_segment_within(&usable->runs[run].at[i], range.least, range.most);
-            if (!part.count)
-                continue;
-            int64_t offset = part.pos - usable->frame->pos;
-            const double *is_held = reference.contexts + offset;
-            cell[ET_CELL_SUM] +=
-                et_dot(is_held, et_losses(&part), part.count) - et_sum(reference.losses + offset, part.count);
-            cell[ET_CELL_COUNT] += et_sum(is_held, part.count);
+    const double *losses = et_losses(part);
+    const double *earlier = self->nearest.losses + offset, *contexts = self->nearest.contexts + offset;
+    double *restrict differences = self->differences, *restrict is_paired = self->is_paired;
+    for (size_t i = 0, count = part->count; i < count; i++) {
+        is_paired[i] = contexts[i] > 0 ? 1 : 0;
+        differences[i] = is_paired[i] * (losses[i] - earlier[i]);
+    }
+    sums[ET_CELL_SUM] += et_sum(differences, part->count);
+    sums[ET_CELL_COUNT] += et_sum(is_paired, part->count);
+    sums[PAIRED_SQUARES] += et_dot(differences, differences, part->count);
+}
+
+static void pair_range(const pairing *self, const et_usable *scores, et_context_range range, double *sums)
+{
+    for (size_t run = 0; run < scores->run_count; run++)
+        for (size_t i = 0; i < scores->runs[run].count; i++) {
+            et_segment part = et_segment_within(&scores->runs[run].at[i], range.least, range.most);
+            if (part.count)
+                add_differences(self, &part, (size_t)(part.pos - scores->frame->pos), sums);
         }
+}
+
+/* Pairs the scores in each of a reference's ranges with those of the same tokens near the reference. */
+static void pair_with(const pairing *self, const et_usable *scores, size_t reference, et_footing basis)
+{
+    const et_context_range *ranges = self->search->contrasts->ranges.at;
+    int64_t most = ranges[reference].most;
+    et_nearest_clear(self->nearest, scores->frame, 0);
+    et_add_usable(self->nearest, scores, basis == ET_SAME_TOKENS ? et_least_stand_in(most) : most / 4 + 1,
+                  most);
+    for (size_t i = reference + 1; i < self->end_range && ranges[i].reference == reference; i++)
+        pair_range(self, scores, ranges[i], self->sums + paired_column(self->search, i, basis));
 }
 
 bool et_break_search_add(const et_break_search *search, const et_usable *usable, et_work *work)
 {
     const et_context_range *ranges = search->contrasts->ranges.at;
-    size_t end = search->first_range;
-    while (end < search->end_range && ranges[end].least <= usable->largest)
-        end++;
-    if (end <= search->first_range + 1)
-        return true;
-    et_nearest reference;
-    double *sums = et_frame_sums(work, usable->frame, search->first, paired_cell(search, end));
-    if (!sums || !et_nearest_make(work->arena, usable->frame, 0, &reference))
+    const et_frame *frame = usable->frame;
+    pairing self = {.search = search,
+                    .end_range = ET_MAX(search->first_range, et_ranges_reached(search->contrasts, usable)),
+                    .differences = et_arena_take(work->arena, frame->length, sizeof(double)),
+                    .is_paired = et_arena_take(work->arena, frame->length, sizeof(double))};
+    self.sums = et_frame_sums(work, frame, search->first, paired_column(search, self.end_range, 0));
+    if (!self.sums || !self.differences || !self.is_paired)
         return false;
-    int64_t trained = ranges[search->first_range].most;
-    et_add_usable(reference, usable, et_least_stand_in(trained), trained);
-    for (size_t i = 0; i < usable->frame->length; i++)
-        reference.contexts[i] = reference.contexts[i] > 0 ? 1 : 0;
-    for (size_t range = search->first_range + 1; range < end; range++)
-        add_paired(usable, ranges[range], reference, sums + paired_cell(search, range));
+    et_usable once;
+    if (!et_nearest_make(work->arena, frame, 0, &self.nearest) || !et_once_a_run(usable, work->arena, &once))
+        return false;
+    for (size_t i = search->first_range; i < self.end_range; i++) {
+        if (ranges[i].reference != i || ranges[i].most >= usable->largest)
+            continue;
+        if (ranges[i].most == search->train_length)
+            pair_with(&self, usable, i, ET_SAME_TOKENS);
+        if (usable->run_count > 1)
+            pair_with(&self, &once, i, ET_SHORTER_RUN);
+    }
     return true;
 }
 
-static void measure_rise(const et_break_search *search, const et_groups *groups, size_t range,
-                         double confidence, et_rise *rise)
+/* Concluding. */
+
+/* The sums of a pass. */
+typedef struct totals {
+    const et_break_search *search;
+    const et_groups *groups;
+    double confidence; /* of each interval */
+} totals;
+
+/* An interval from the count of scores, for a mean that rests on too few groups. */
+static et_estimate as_clustered(double mean, double squared_error, double scores, double confidence)
 {
-    size_t paired = search->first + paired_cell(search, range);
-    double shared = et_total(groups, paired + ET_CELL_COUNT);
-    rise->basis = ET_SAME_TOKENS;
-    rise->nats = et_ratio(groups, paired + ET_CELL_SUM, paired + ET_CELL_COUNT, confidence);
-    if (rise->nats.groups >= ET_LEAST_DOCUMENTS && shared >= LEAST_PAIRED_SHARE * rise->scores) {
-        rise->scores = shared;
-        return;
+    et_estimate estimate = {.value = mean, .se = CLUSTERING * sqrt(squared_error), .groups = (size_t)scores};
+    return et_with_interval(estimate, confidence);
+}
+
+/* Measures the rise on the same tokens, and returns true, if enough have a pair in that many groups. */
+static bool measure_paired(totals sums, size_t range, size_t least_groups, et_rise *rise)
+{
+    for (et_footing basis = ET_SAME_TOKENS; basis <= ET_SHORTER_RUN; basis++) {
+        size_t first = sums.search->first + paired_column(sums.search, range, basis);
+        double count = et_total(sums.groups, first + ET_CELL_COUNT);
+        et_estimate nats = et_ratio(sums.groups, first + ET_CELL_SUM, first + ET_CELL_COUNT, sums.confidence);
+        if (count < LEAST_PAIRED_SHARE * rise->scores || nats.groups < least_groups)
+            continue;
+        if (nats.groups < ET_LEAST_DOCUMENTS) {
+            double spread = et_total(sums.groups, first + PAIRED_SQUARES) / count - nats.value * nats.value;
+            nats = as_clustered(nats.value, fmax(0, spread) / (count - 1), count, sums.confidence);
+        }
+        rise->basis = basis;
+        rise->scores = count;
+        rise->nats = nats;
+        return true;
     }
-    et_range_totals reference = et_totals_of_range(search->contrasts, groups, search->first_range);
-    et_contrast contrast = et_contrast_of(search->contrasts, groups, range, confidence);
-    rise->basis = 2 * reference.later_scores >= reference.scores ? ET_SAME_DOCUMENTS : ET_DOCUMENT_STARTS;
-    rise->nats = contrast.nats;
-    if (rise->nats.groups)
+    return false;
+}
+
+static bool is_at_starts(et_range_totals reference)
+{
+    return 2 * reference.later_scores < reference.scores;
+}
+
+/* A jackknife comes before an assumed error, and then the same tokens before others. */
+static void measure_rise(totals sums, size_t range, et_range_totals reference, et_rise *rise)
+{
+    if (measure_paired(sums, range, ET_LEAST_DOCUMENTS, rise))
         return;
-    rise->basis = ET_FEW_DOCUMENTS;
-    rise->nats.se = CLUSTERING * sqrt(reference.variance / contrast.weight);
-    rise->nats.groups = (size_t)reference.scores;
-    rise->nats = et_with_interval(rise->nats, confidence);
+    et_contrast contrast = et_contrast_of(sums.search->contrasts, sums.groups, range, sums.confidence);
+    if (contrast.nats.groups) {
+        rise->basis = is_at_starts(reference) ? ET_DOCUMENT_STARTS : ET_SAME_DOCUMENTS;
+        rise->nats = contrast.nats;
+    } else if (!measure_paired(sums, range, 1, rise)) {
+        rise->basis = ET_FEW_DOCUMENTS;
+        rise->nats = as_clustered(contrast.nats.value, reference.variance / contrast.weight, reference.scores,
+                                  sums.confidence);
+    }
+}
+
+/* Inside the training length, easy openings are a likelier cause of a rise than a broken model. */
+static double margin_of(const et_rise *rise, et_range_totals reference, bool is_inside)
+{
+    if (!is_inside || rise->basis <= ET_SHORTER_RUN || !is_at_starts(reference))
+        return least_rise[rise->basis];
+    return reference.mean < KNOWN_OPENING_LOSS ? INFINITY : least_rise[ET_FEW_DOCUMENTS];
+}
+
+static bool says_something(const et_rise *rise, bool is_inside)
+{
+    if (is_inside)
+        return rise->nats.low > ET_ONE_PERCENT;
+    return et_excludes_zero(rise->nats) || rise->nats.high - rise->nats.low <= WIDEST_TELLING;
+}
+
+static void judge_range(totals sums, size_t place, int64_t largest, et_rises *rises)
+{
+    const et_contrasts *contrasts = sums.search->contrasts;
+    et_context_range range = contrasts->ranges.at[place];
+    et_range_totals reference = et_totals_of_range(contrasts, sums.groups, range.reference);
+    et_rise rise = {.from = range.least,
+                    .to = ET_MIN(range.most, largest),
+                    .reference = contrasts->ranges.at[range.reference].most,
+                    .scores = et_totals_of_range(contrasts, sums.groups, place).scores};
+    bool is_inside = rise.reference != sums.search->train_length;
+    measure_rise(sums, place, reference, &rise);
+    if (!is_inside && (rise.nats.high < COLLAPSE || rise.nats.low > 0))
+        rises->last_tested = rise;
+    if (!says_something(&rise, is_inside))
+        return;
+    rise.is_worse = rise.nats.low > margin_of(&rise, reference, is_inside);
+    if (rise.is_worse && !rises->broken)
+        rises->broken = &rises->at[rises->count];
+    ET_ASSERT(rises->count < ET_LENGTH(rises->at));
+    rises->at[rises->count++] = rise;
+}
+
+static bool is_tested(const et_contrasts *contrasts, const et_groups *groups, size_t range)
+{
+    return contrasts->ranges.at[range].reference != range &&
+           et_totals_of_range(contrasts, groups, range).scores > 0;
 }
 
 void et_find_rises(const et_break_search *search, const et_groups *groups, int64_t largest, double confidence,
                    et_rises *rises)
 {
-    const et_contrasts *contrasts = search->contrasts;
     size_t tests = 0;
-    for (size_t range = search->first_range + 1; range < search->end_range; range++)
-        tests += et_totals_of_range(contrasts, groups, range).scores > 0;
-    for (size_t range = search->first_range + 1; range < search->end_range; range++) {
-        et_rise *rise = &rises->at[rises->count];
-        *rise = (et_rise){.from = contrasts->ranges.at[range].least,
-                          .to = ET_MIN(contrasts->ranges.at[range].most, largest),
-                          .scores = et_totals_of_range(contrasts, groups, range).scores};
-        if (rise->scores == 0)
-            continue;
-        measure_rise(search, groups, range, et_bonferroni(confidence, tests), rise);
-        rise->is_worse = rise->nats.low > least_rise[rise->basis];
-        if (rise->is_worse && !rises->broken)
-            rises->broken = rise;
-        rises->count += !isnan(rise->nats.low);
-    }
+    for (size_t range = search->first_range; range < search->end_range; range++)
+        tests += is_tested(search->contrasts, groups, range);
+    for (size_t range = search->first_range; range < search->end_range; range++)
+        if (is_tested(search->contrasts, groups, range))
+            judge_range((totals){search, groups, et_bonferroni(confidence, tests)}, range, largest, rises);
 }

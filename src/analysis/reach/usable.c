@@ -2,7 +2,7 @@
 
 bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame *frame, et_usable *usable)
 {
-    *usable = (et_usable){.frame = frame, .run_count = model->run_count, .largest = 1};
+    *usable = (et_usable){.model = model, .frame = frame, .run_count = model->run_count, .largest = 1};
     if (!(usable->runs = et_arena_take(arena, model->run_count, sizeof *usable->runs)))
         return false;
     for (size_t run = 0; run < model->run_count; run++) {
@@ -15,6 +15,18 @@ bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame
     }
     usable->may_repeat =
         model->run_count > 1 || et_count_scores(usable->runs[0]) > et_count_scores(frame->dumps[0].largest);
+    return true;
+}
+
+bool et_once_a_run(const et_usable *usable, et_arena *arena, et_usable *once)
+{
+    *once = *usable;
+    if (!(once->runs = et_arena_take(arena, usable->run_count, sizeof *once->runs)))
+        return false;
+    for (size_t run = 0; run < usable->run_count; run++) {
+        const et_scores *scores = &usable->frame->dumps[run];
+        once->runs[run] = usable->model->runs[run].dump->keys.at_all ? scores->largest : scores->selected;
+    }
     return true;
 }
 

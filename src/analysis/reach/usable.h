@@ -11,6 +11,7 @@
 
 /* Those of one frame. */
 typedef struct et_usable {
+    const et_accumulator *model;
     const et_frame *frame;
     size_t run_count;
     et_segments *runs; /* the scores of each */
@@ -18,8 +19,11 @@ typedef struct et_usable {
     bool may_repeat;   /* whether a token may have more than one score */
 } et_usable;
 
-/* False when memory is short. */
+/* These two return false when memory is short. */
 bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame *frame, et_usable *usable);
+
+/* Keeps one score of a token from each run: the one that the run means. */
+bool et_once_a_run(const et_usable *usable, et_arena *arena, et_usable *once);
 
 /* et_nearest_add for every run. */
 void et_add_usable(et_nearest nearest, const et_usable *usable, int64_t least, int64_t most);

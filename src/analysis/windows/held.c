@@ -1,10 +1,11 @@
 #include "analysis/windows/held.h"
 
 #include "analysis/common/protocol.h"
+#include "analysis/split/advice.h"
 
 #include <stdlib.h>
 
-/* Of runs that hold one protocol, a run's own comes first. */
+/* Of runs that hold one protocol, a run's own comes first and a sample last. */
 static int by_protocol(const void *first, const void *second)
 {
     const et_held *a = first, *b = second;
@@ -12,6 +13,8 @@ static int by_protocol(const void *first, const void *second)
         return a->window < b->window ? -1 : 1;
     if (a->stride != b->stride)
         return a->stride < b->stride ? -1 : 1;
+    if (a->is_sample != b->is_sample)
+        return a->is_sample ? 1 : -1;
     if (a->is_own != b->is_own)
         return a->is_own ? -1 : 1;
     return (a->run > b->run) - (a->run < b->run);
@@ -37,6 +40,8 @@ static bool may_hold(const et_run *run, int64_t window)
 {
     const et_facts *facts = &run->facts;
     if (facts->scores == facts->tokens || !facts->spacing || run->dump->keys.at_window)
+        return false;
+    if (et_protocol_of(run).is_sample)
         return false;
     return run->dump->metadata.prefixes == ET_PREFIXES_NO ? window == facts->largest
                                                           : window <= facts->largest;
@@ -71,7 +76,8 @@ static void keep_one_of_each(et_held_list *list)
     qsort(list->at, list->count, sizeof *list->at, by_protocol);
     et_held *kept = list->at;
     for (const et_held *next = kept + 1; next < list->at + list->count; next++)
-        if (next->window != kept->window || next->stride != kept->stride)
+        if (next->window != kept->window || next->stride != kept->stride ||
+            next->is_sample != kept->is_sample)
             *++kept = *next;
     list->count = (size_t)(kept - list->at) + 1;
 }
@@ -80,7 +86,9 @@ bool et_list_held(const et_run *runs, size_t count, const et_held_list *refuted,
 {
     for (size_t run = 0; run < count; run++) {
         et_run_protocol own = et_protocol_of(&runs[run]);
-        et_held protocol = {run, own.window, own.stride, .is_own = true, .has_slid = own.has_slid};
+        int64_t stride = own.is_sample ? et_measuring_stride(own.window, 0) : own.stride;
+        et_held protocol = {
+            run, own.window, stride, .is_own = true, .has_slid = own.has_slid, .is_sample = own.is_sample};
         if (!et_push(list, protocol))
             return false;
     }

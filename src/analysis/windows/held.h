@@ -6,20 +6,21 @@
 #include "scan/run.h"
 #include "stats/jackknife.h"
 
-/* A protocol that one run holds for all its tokens. */
+/* A protocol that one run holds for all its tokens, or that it is a sample of. */
 typedef struct et_held {
     size_t run; /* its place among the model's */
     int64_t window, stride;
     bool is_own;   /* the run's selected scores, as they are */
     bool has_slid; /* some document outlasts the window */
+    bool is_sample;
     double tokens;
     et_estimate loss;
 } et_held;
 
 typedef ET_VECTOR(et_held) et_held_list;
 
-/* Fills an empty list, by window and then by stride, with one run for each protocol. False when memory is
- * short. */
+/* Fills an empty list, by window and then by stride, with one run for each protocol and one sample for each
+ * window. False when memory is short. */
 bool et_list_held(const et_run *runs, size_t count, const et_held_list *refuted, et_held_list *list);
 
 bool et_is_same_held(const et_held_list *a, const et_held_list *b);

@@ -2,15 +2,20 @@
 
 #include "analysis/common/same_text.h"
 #include "analysis/split/advice.h"
+#include "analysis/windows/sampled.h"
 #include "analysis/windows/smooth.h"
 
 #include <stdlib.h>
 
-/* The columns are a cell for each held protocol, and then each window's: a cell for a measured curse, or the
- * sums of a smooth fit. */
+/* A sliding run with less of the nonoverlapping run's tokens than this is only a sample of the text. */
+#define LEAST_MEASURED_SHARE 0.99
+
+/* The columns are a cell for each held protocol, and then each window's: a cell for a measured curse or the
+ * sums of a smooth fit, and those of any sample, which may turn out not to qualify. */
 typedef struct window_plan {
     size_t first;     /* column */
     et_design design; /* empty unless the sliding loss is estimated */
+    et_sampled_plan sampled;
 } window_plan;
 
 typedef struct windows_state {
@@ -30,6 +35,35 @@ static size_t place_of(const et_model_windows *found, const et_held *protocol)
 
 /* Planning. */
 
+/* The nonoverlapping run, or else the shortest run whose first windows hold this window's. */
+static const et_held *choose_whole(const et_model_windows *found, const et_window *row)
+{
+    if (row->nonoverlapping)
+        return row->nonoverlapping;
+    for (const et_held *next = found->held.at; next < found->held.at + found->held.count; next++) {
+        bool has_prefixes = found->base.runs[next->run].dump->metadata.prefixes != ET_PREFIXES_NO;
+        if (next->window > row->window && !next->is_sample && has_prefixes)
+            return next;
+    }
+    return NULL;
+}
+
+/* Sets how the row will stand if no sample serves it. */
+static void choose_method(const et_model_windows *found, et_window *row)
+{
+    int64_t fine_stride = et_measuring_stride(row->window, 0);
+    const et_held *longest_stride = row->nonoverlapping ? row->nonoverlapping : row->finest;
+    row->stride = row->finest ? row->finest->stride : fine_stride;
+    if (!longest_stride)
+        row->standing = ET_UNIDENTIFIED;
+    else if (!longest_stride->has_slid)
+        row->standing = ET_UNTESTED;
+    else
+        row->standing = row->finest ? ET_MEASURED : ET_ESTIMATED;
+    if (row->sample && (!row->finest || row->stride > fine_stride))
+        row->whole = choose_whole(found, row);
+}
+
 static bool list_windows(et_model_windows *found)
 {
     found->windows.count = 0;
@@ -38,15 +72,15 @@ static bool list_windows(et_model_windows *found)
         if (is_new && !et_push(&found->windows, (et_window){.window = next->window}))
             return false;
         et_window *row = &found->windows.at[found->windows.count - 1];
-        if (next->stride >= next->window)
+        if (next->is_sample)
+            row->sample = next;
+        else if (next->stride >= next->window)
             row->nonoverlapping = next;
         else if (!row->finest)
             row->finest = next;
-        row->standing = row->finest ? ET_MEASURED : ET_ESTIMATED;
-        if (!next->has_slid)
-            row->standing = ET_UNTESTED;
-        row->stride = row->finest ? row->finest->stride : et_measuring_stride(row->window, 0);
     }
+    for (size_t i = 0; i < found->windows.count; i++)
+        choose_method(found, &found->windows.at[i]);
     return true;
 }
 
@@ -69,6 +103,10 @@ static bool plan_columns(windows_state *self)
             return false;
         plan->first = self->width;
         self->width += row->standing == ET_ESTIMATED ? et_smooth_width(&plan->design) : ET_CELL;
+        if (row->whole) {
+            plan->sampled = (et_sampled_plan){row->window, row->whole->window, self->width};
+            self->width += et_sampled_width(&plan->sampled);
+        }
     }
     return true;
 }
@@ -127,14 +165,20 @@ static bool add_window(const windows_state *self, size_t index, et_work *work, c
                        const selection *chosen, double *sums)
 {
     const et_window *row = &self->found.windows.at[index];
+    const window_plan *plan = &self->plans.at[index];
+    if (row->whole &&
+        !et_sampled_add(&plan->sampled, work->arena, frame, chosen[place_of(&self->found, row->whole)].scores,
+                        frame->dumps[row->whole->run].shift, &frame->dumps[row->sample->run], sums))
+        return false;
     if (!row->nonoverlapping)
         return true;
+    sums += plan->first;
     const selection *apart = &chosen[place_of(&self->found, row->nonoverlapping)];
     if (row->standing == ET_MEASURED)
         return add_curse(work->arena, apart, &chosen[place_of(&self->found, row->finest)], sums);
     if (row->standing != ET_ESTIMATED)
         return true;
-    const et_design *design = &self->plans.at[index].design;
+    const et_design *design = &plan->design;
     et_shape_cache *cache = &((shape_caches *)work->partial)->at[index];
     if (!et_smooth_add(design, cache, apart->scores, frame->dumps[row->nonoverlapping->run].shift, sums))
         return false;
@@ -157,7 +201,7 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
         et_add_into(sums + i * ET_CELL, chosen[i].cell, ET_CELL);
     }
     for (size_t i = 0; i < self->plans.count; i++)
-        if (!add_window(self, i, work, frame, chosen, sums + self->plans.at[i].first))
+        if (!add_window(self, i, work, frame, chosen, sums))
             return et_fail_memory(error);
     return 0;
 }
@@ -187,18 +231,71 @@ static bool measure_held(windows_state *self)
     return true;
 }
 
+typedef struct curse_columns {
+    size_t apart, curse; /* a cell each */
+} curse_columns;
+
+static void find_sliding(void *user, const double *sums, double *values)
+{
+    const curse_columns *columns = user;
+    const double *apart = sums + columns->apart, *curse = sums + columns->curse;
+    *values = apart[ET_CELL_SUM] / apart[ET_CELL_COUNT] - curse[ET_CELL_SUM] / curse[ET_CELL_COUNT];
+}
+
+/* A sliding run on part of the text has another mix of tokens, so only its paired gain is carried over. */
+static bool conclude_measured(const et_model_windows *found, const window_plan *plan, et_window *row)
+{
+    row->source = row->finest;
+    row->is_coarse = row->stride > et_measuring_stride(row->window, 0);
+    row->sliding = row->finest->loss;
+    row->curse = mean_at(found, plan->first);
+    if (isnan(row->curse.value) || row->finest->tokens >= LEAST_MEASURED_SHARE * row->nonoverlapping->tokens)
+        return true;
+    row->standing = ET_SAMPLED;
+    row->cost *= row->finest->tokens / row->nonoverlapping->tokens;
+    curse_columns columns = {place_of(found, row->nonoverlapping) * ET_CELL, plan->first};
+    return et_jackknife(&found->base.groups, plan->first + ET_CELL, columns.apart + ET_CELL_COUNT,
+                        find_sliding, &columns, found->confidence, &row->sliding, 1);
+}
+
+static bool conclude_estimated(const et_model_windows *found, const window_plan *plan, et_window *row)
+{
+    if (!et_smooth_estimate(&plan->design, &found->base.groups, plan->first, found->confidence, &row->sliding,
+                            &row->curse))
+        return false;
+    row->standing = isnan(row->sliding.value) ? ET_UNIDENTIFIED : ET_ESTIMATED;
+    return true;
+}
+
+static void take_sample(const et_model_windows *found, const et_sampled_window *sampled, et_window *row)
+{
+    row->standing = ET_SAMPLED;
+    row->sliding = sampled->sliding;
+    row->curse = sampled->curse;
+    row->source = row->sample;
+    row->stride = row->sample->stride;
+    row->cost = (double)found->base.runs[row->sample->run].facts.scores / row->whole->tokens;
+    if (!row->nonoverlapping) {
+        row->apart_standing = ET_SAMPLED;
+        row->apart = sampled->nonoverlapping;
+    }
+}
+
 static bool conclude_window(const et_model_windows *found, const window_plan *plan, et_window *row)
 {
+    row->apart_standing = row->nonoverlapping ? ET_MEASURED : ET_UNIDENTIFIED;
+    row->apart = row->nonoverlapping ? row->nonoverlapping->loss : ET_NO_ESTIMATE;
     row->sliding = row->curse = ET_NO_ESTIMATE;
-    if (row->standing == ET_MEASURED) {
-        row->sliding = row->finest->loss;
-        row->curse = mean_at(found, plan->first);
-    } else if (row->standing == ET_ESTIMATED) {
-        if (!et_smooth_estimate(&plan->design, &found->base.groups, plan->first, found->confidence,
-                                &row->sliding, &row->curse))
-            return false;
-        row->standing = isnan(row->sliding.value) ? ET_UNIDENTIFIED : ET_ESTIMATED;
-    }
+    row->cost = (double)row->window / (double)row->stride;
+    et_sampled_window sampled = {0};
+    if (row->whole && !et_sampled_estimate(&plan->sampled, &found->base.groups, found->confidence, &sampled))
+        return false;
+    if (sampled.qualifies)
+        take_sample(found, &sampled, row);
+    else if (row->standing == ET_MEASURED)
+        return conclude_measured(found, plan, row);
+    else if (row->standing == ET_ESTIMATED)
+        return conclude_estimated(found, plan, row);
     return true;
 }
 

@@ -8,10 +8,17 @@
 
 typedef struct et_window {
     int64_t window;
-    const et_held *nonoverlapping, *finest; /* NULL where no run holds one */
-    et_standing standing;                   /* of the sliding loss */
+    const et_held *nonoverlapping, *finest, *sample; /* NULL where no run has one */
+    const et_held *whole; /* the run that a sample is compared with; NULL if there is none, or no need */
+
+    et_standing apart_standing, standing; /* of the nonoverlapping loss and of the sliding */
+    et_estimate apart, sliding, curse;    /* the curse is on the tokens that both protocols score */
+
+    /* Of the sliding loss. */
+    const et_held *source; /* finest or sample; NULL if it comes from neither */
     int64_t stride;
-    et_estimate sliding, curse; /* the curse is on the tokens that both protocols score */
+    bool is_coarse; /* the stride is over an eighth of the window, which understates the curse */
+    double cost;    /* in nonoverlapping passes */
 } et_window;
 
 typedef struct et_model_windows {

@@ -33,7 +33,7 @@ int et_listing_describe(const et_listing *listing, const et_listed *entry, et_da
 
 static int offer_scalar(const et_request *request, const char *key, et_items value, et_error *error)
 {
-    char text[ET_NAME_SIZE];
+    char text[ET_ATTRIBUTE_SIZE];
     if (value.type == ET_STRING) {
         et_span span = et_item_text(&value, 0);
         et_format_into(text, sizeof text, "%.*s", (int)ET_MIN(span.length, sizeof text), span.at);

@@ -85,7 +85,7 @@ static int read_metadata(tensors *file, const et_request *request, et_error *err
     if (parse_header(file, error))
         return -1;
     for (size_t row = 0; row < notes->rows.values.count; row++) {
-        char key[ET_NAME_SIZE], value[ET_NAME_SIZE];
+        char key[ET_NAME_SIZE], value[ET_ATTRIBUTE_SIZE];
         if (et_json_is_container(notes->rows.values.at[row]))
             continue;
         et_json_copy_text(columns, notes->rows.keys.at[row], key, sizeof key);

@@ -26,10 +26,10 @@ static void visit_sample(sample *self, int (*visit)(void *context, const et_csv_
                  table->sample, &ignored);
 }
 
-static void unescape(et_span span, char text[ET_NAME_SIZE])
+static void unescape(et_span span, char text[ET_ATTRIBUTE_SIZE])
 {
     size_t length = 0;
-    for (size_t i = 0; i < span.length && length + 1 < ET_NAME_SIZE; i++) {
+    for (size_t i = 0; i < span.length && length + 1 < ET_ATTRIBUTE_SIZE; i++) {
         const char *at = span.at + i;
         bool is_escape = *at == '%' && i + 2 < span.length && isxdigit((unsigned char)at[1]) &&
                          isxdigit((unsigned char)at[2]);
@@ -47,7 +47,7 @@ static int offer_metadata(void *context, const et_csv_row *row)
     for (et_span query = et_span_trim(row->cells[self->metadata_column]);
          query.length && !self->has_failed;) {
         et_span item = et_take_field(&query, '&');
-        char key[ET_NAME_SIZE], text[ET_NAME_SIZE];
+        char key[ET_ATTRIBUTE_SIZE], text[ET_ATTRIBUTE_SIZE];
         unescape(et_take_field(&item, '='), key);
         unescape(item, text);
         self->has_failed = self->request->take_attribute(self->request->self, key, text, self->error);

@@ -75,14 +75,14 @@ static int open_file(const et_input *input, hid_t *file, et_error *error)
     return *file < 0 ? -1 : 0;
 }
 
-static bool read_text(hid_t attribute, hid_t type, char text[ET_NAME_SIZE])
+static bool read_text(hid_t attribute, hid_t type, char text[ET_ATTRIBUTE_SIZE])
 {
     bool is_varying = H5Tis_variable_str(type) > 0;
     char *value = is_varying ? NULL : calloc(1, H5Tget_size(type) + 1);
     bool is_read =
         (is_varying || value) && H5Aread(attribute, type, is_varying ? (void *)&value : value) >= 0;
     if (is_read)
-        et_format_into(text, ET_NAME_SIZE, "%s", value ? value : "");
+        et_format_into(text, ET_ATTRIBUTE_SIZE, "%s", value ? value : "");
     if (is_varying)
         H5free_memory(value);
     else
@@ -90,23 +90,23 @@ static bool read_text(hid_t attribute, hid_t type, char text[ET_NAME_SIZE])
     return is_read;
 }
 
-static bool read_number(hid_t attribute, H5T_class_t kind, char text[ET_NAME_SIZE])
+static bool read_number(hid_t attribute, H5T_class_t kind, char text[ET_ATTRIBUTE_SIZE])
 {
     long long whole;
     double real;
     if (kind == H5T_FLOAT && H5Aread(attribute, H5T_NATIVE_DOUBLE, &real) >= 0)
-        et_format_into(text, ET_NAME_SIZE, "%.15g", real);
+        et_format_into(text, ET_ATTRIBUTE_SIZE, "%.15g", real);
     else if (kind == H5T_INTEGER && H5Aread(attribute, H5T_NATIVE_LLONG, &whole) >= 0)
-        et_format_into(text, ET_NAME_SIZE, "%lld", whole);
+        et_format_into(text, ET_ATTRIBUTE_SIZE, "%lld", whole);
     else if (kind == H5T_ENUM && H5Aread(attribute, H5T_NATIVE_LLONG, &whole) >= 0)
-        et_format_into(text, ET_NAME_SIZE, "%s", whole ? "yes" : "no"); /* h5py's bool */
+        et_format_into(text, ET_ATTRIBUTE_SIZE, "%s", whole ? "yes" : "no"); /* h5py's bool */
     else
         return false;
     return true;
 }
 
 /* False unless the attribute is one number or one text. */
-static bool read_attribute(hid_t owner, const char *name, char text[ET_NAME_SIZE])
+static bool read_attribute(hid_t owner, const char *name, char text[ET_ATTRIBUTE_SIZE])
 {
     hid_t attribute = H5Aopen(owner, name, H5P_DEFAULT);
     hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
@@ -152,7 +152,7 @@ static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *in
 {
     (void)info;
     visit *walk = user;
-    char text[ET_NAME_SIZE];
+    char text[ET_ATTRIBUTE_SIZE];
     walk->has_failed = read_attribute(owner, name, text) && use_attribute(walk, name, text, walk->error);
     return walk->has_failed ? -1 : 0;
 }

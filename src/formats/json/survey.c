@@ -228,7 +228,7 @@ void et_json_offer_attribute(et_json_columns *columns, const et_json_column *mem
     et_json_value value = et_json_first(member);
     if (et_json_is_absent(value) || et_json_is_container(value))
         return;
-    char text[ET_NAME_SIZE];
+    char text[ET_ATTRIBUTE_SIZE];
     et_json_copy_text(columns, value, text, sizeof text);
     /* Nothing reserves these names in JSON, so a value that does not fit means something else. */
     et_error ignored;

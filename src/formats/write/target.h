@@ -6,7 +6,7 @@
 
 typedef struct et_attribute {
     const char *name;
-    char text[ET_NAME_SIZE];
+    char text[ET_ATTRIBUTE_SIZE];
 } et_attribute;
 
 /* What is being converted. */

@@ -9,7 +9,17 @@ from . import native
 from .errors import refusal
 
 PYTHON_FORMATS = (".parquet", ".pq", ".pt", ".pth")
-METADATA = ("model", "position_method", "train_length", "heads", "tokenizer", "window", "stride", "prefixes")
+METADATA = (
+    "model",
+    "position_method",
+    "train_length",
+    "heads",
+    "slopes",
+    "tokenizer",
+    "window",
+    "stride",
+    "prefixes",
+)
 RUN_LABELS = ("name", "seed", "step")
 
 

@@ -27,6 +27,9 @@ static void draw_symbol(et_output *out, const et_legend_entry *entry, double lef
         et_end_line(out, et_colour(entry->colour), entry->symbol == ET_DASHED_LINE, false);
         et_draw_marker(out, centre, y, entry->colour, et_colour(entry->colour), false);
         break;
+    case ET_MARKER:
+        et_draw_marker(out, centre, y, entry->colour, et_colour(entry->colour), false);
+        break;
     case ET_HOLLOW_MARKER:
         et_draw_marker(out, centre, y, 0, "currentColor", true);
         break;

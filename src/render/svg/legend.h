@@ -7,6 +7,7 @@
 typedef enum et_symbol {
     ET_SOLID_LINE,
     ET_DASHED_LINE,
+    ET_MARKER,
     ET_HOLLOW_MARKER,
     ET_HOLLOW_BOX,
     ET_SHORT_TICK,
@@ -16,7 +17,7 @@ typedef enum et_symbol {
 typedef struct et_legend_entry {
     const char *text;
     et_symbol symbol;
-    size_t colour; /* for lines, ticks and arrows */
+    size_t colour; /* for lines, markers, ticks and arrows */
 } et_legend_entry;
 
 /* Draws the entries between left and right, from top down, and returns where they end. */

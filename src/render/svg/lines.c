@@ -241,7 +241,7 @@ static void draw_bands(const line_plot *plot, const et_series *series)
 
 static void draw_line(const line_plot *plot, const et_series *series)
 {
-    if (!series->points.count)
+    if (!series->points.count || series->is_loose)
         return;
     et_put(plot->out, "<path d=\"");
     for (size_t first = 0, length; first < series->points.count; first += length) {
@@ -254,7 +254,8 @@ static void draw_line(const line_plot *plot, const et_series *series)
         }
         for (size_t i = 0; i < length; i++)
             if (i == 0 || i == lowest || i == highest || i == length - 1)
-                put_vertex(plot, first + i == 0, x_of(plot, points + i), points[i].y);
+                put_vertex(plot, first + i == 0 || points[i].follows_gap, x_of(plot, points + i),
+                           points[i].y);
     }
     /* A lone point gets a stub, as in the legend, to tell it from its twin. */
     et_put(plot->out, series->points.count == 1 ? "m-14.5 0h29" : "");
@@ -339,8 +340,9 @@ static void list_series(line_plot *plot)
     size_t highest_colour = 0;
     for (size_t i = 0; i < plot->figure->series.count; i++) {
         const et_series *series = &plot->figure->series.at[i];
+        et_symbol line = series->dashed ? ET_DASHED_LINE : ET_SOLID_LINE;
         if (series->points.count)
-            add_entry(plot, series->name, series->dashed ? ET_DASHED_LINE : ET_SOLID_LINE, series->colour);
+            add_entry(plot, series->name, series->is_loose ? ET_MARKER : line, series->colour);
         for (size_t j = 0; j < series->points.count; j++) {
             has_estimate |= series->points.at[j].is_estimate;
             highest_colour = series->points.at[j].y > highest ? series->colour : highest_colour;
