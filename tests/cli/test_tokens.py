@@ -182,6 +182,11 @@ def test_a_sample_gives_the_splits_term_and_covers_the_complete_run(earlytok, tm
     assert earlytok.json("tokens", "long.h5", "sample.h5")["long_range"] == approx(found["long_range"])
 
 
+def test_a_start_that_misleads_about_the_horizon_changes_nothing(earlytok, tmp_path):
+    case = Case(tmp_path, lengths=[10] * 20000 + LENGTHS)
+    check_subset(subsets_of(earlytok.json("tokens", *DUMPS))["all", "all"], case, case.tokens.back > 0)
+
+
 def test_refusals_name_what_is_missing(earlytok, tmp_path):
     Case(tmp_path)
     assert "window 16 and stride 2" in earlytok.refusal("tokens", "base.h5", "long.h5")

@@ -78,7 +78,7 @@ static et_scan_counts make_report(fixture *self)
     return et_scan_counts_of(self->scan);
 }
 
-static void every_section_shares_one_survey_and_one_pass_and_tokens_takes_another(void **state)
+static void every_section_shares_one_survey_and_one_pass_and_the_vocabulary_takes_another(void **state)
 {
     fixture *self = *state;
     add_run(self, 1, "64", "64");
@@ -87,8 +87,11 @@ static void every_section_shares_one_survey_and_one_pass_and_tokens_takes_anothe
     add_run(self, 3, "64", "64");
     et_scan_counts counts = make_report(self);
     assert_int_equal(counts.surveys, 1);
-    assert_int_equal(counts.passes, 2);
-    assert_int_equal(counts.passes_over_files, 2);
+    assert_int_equal(counts.passes, 1);
+    assert_int_equal(counts.passes_over_files, 1);
+    et_scan_counts vocabulary = et_scan_counts_of(self->report.gains->vocabulary->base.scan);
+    assert_int_equal(vocabulary.surveys, 0);
+    assert_int_equal(vocabulary.passes, 1);
 
     const et_full_report *report = &self->report;
     assert_int_equal(report->model_count, 3);
@@ -110,6 +113,7 @@ static void a_series_at_one_window_takes_one_pass(void **state)
     assert_int_equal(counts.passes, 1);
     assert_int_equal(self->report.roster.checkpoints, MOST_RUNS);
     assert_true(self->report.gains->is_lacking);
+    assert_null(self->report.gains->vocabulary);
 }
 
 /* The file is emptied between the scan and the checksum, which can then only come from what the scan read. */
@@ -148,7 +152,7 @@ static void a_large_file_is_hashed_by_the_pass(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(every_section_shares_one_survey_and_one_pass_and_tokens_takes_another),
+        TEST(every_section_shares_one_survey_and_one_pass_and_the_vocabulary_takes_another),
         TEST(a_series_at_one_window_takes_one_pass),
         TEST(a_small_file_is_hashed_by_the_survey),
         TEST(a_large_file_is_hashed_by_the_pass),

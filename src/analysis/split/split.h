@@ -49,7 +49,7 @@ typedef struct et_split {
     double tokens, documents; /* shared */
     double shared_loss[2];    /* the mean */
     double own_loss[2];       /* the same over all of each one's tokens */
-    et_terms terms;
+    et_terms terms; /* whose horizon, like the roles, is that of the last attempt even before it is done */
     /* What the candidate gains from its own contexts, early + long_range, which does not depend on an order.
      * The share is early's of that. It has no value unless both are observed. */
     et_portion own_gain;

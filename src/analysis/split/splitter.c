@@ -184,7 +184,7 @@ static et_next_step finish(void *user, et_error *error)
     et_splitting *self = user;
     et_split *split = &self->split;
     const et_accumulator *base = &split->base;
-    int64_t horizon = choose_horizon(split);
+    int64_t horizon = split->terms.horizon = choose_horizon(split);
     bool has_new_roles = update_roles(self, horizon);
     et_split_plan fresh = fresh_plan(split, horizon);
     if (base->is_whole && et_check_roles(split->roles, base->runs, base->run_count, error))

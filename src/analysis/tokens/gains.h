@@ -54,7 +54,7 @@ typedef struct et_document_ranking {
 typedef struct et_gains {
     et_accumulator base;
     const et_split *split;
-    et_vocabulary *vocabulary; /* NULL if no run has tokens */
+    et_vocabulary *vocabulary; /* NULL if no run has tokens; it has a scan of its own */
     bool is_lacking;           /* it was refused because the dumps, though sound, do not hold the gains */
 
     double beyond, known; /* tokens whose context passes the horizon, and those of them with a known gain */

@@ -10,15 +10,58 @@
 #define LEAST_COVERAGE (1.0 / 16)
 #define ROUNDING 1e-9
 
+/* Until the split is done this is a guess: that its last attempt was right, and that it will fill no gaps. */
+static et_gain_plan plan_from(const et_split *split)
+{
+    bool is_done = split->base.stage == ET_DONE;
+    bool takes_samples_only = is_done && split->terms.standings[ET_LONG_RANGE] == ET_SAMPLED;
+    et_gain_plan plan = {0};
+    if (split->base.runs[1].facts.selected_largest > split->terms.horizon)
+        plan.horizon = split->terms.horizon;
+    for (size_t i = 0; i < ET_DOUBLINGS_BEYOND; i++)
+        plan.weights[i] = is_done && split->far_weights[i] ? split->far_weights[i] : 1;
+    for (size_t run = 0; run < split->base.run_count; run++) {
+        const et_role *role = &split->roles[run];
+        plan.supplies[run] = role->supplies & ET_OF_CANDIDATE && (role->is_sample || !takes_samples_only);
+    }
+    return plan;
+}
+
+static bool is_same_plan(const et_gain_plan *a, const et_gain_plan *b)
+{
+    for (size_t i = 0; i < ET_DOUBLINGS_BEYOND; i++)
+        if (fabs(a->weights[i] - b->weights[i]) > ROUNDING)
+            return false;
+    return a->horizon == b->horizon && memcmp(a->supplies, b->supplies, sizeof a->supplies) == 0;
+}
+
+/* In a scan of its own, which reads one dump and leaves the survey of the others in memory. */
+static int count_vocabulary(et_gain_summing *self, et_error *error)
+{
+    const et_accumulator *base = &self->gains.base;
+    et_scan_close(self->counting);
+    self->counting =
+        et_scan_open(&base->runs[self->token_run].dump, 1, *et_scan_settings_of(base->scan), error);
+    et_vocabulary *vocabulary = self->counting ? et_add_vocabulary(self->counting, 0, error) : NULL;
+    if (!vocabulary || et_scan_run(self->counting, error))
+        return -1;
+    et_scan_stop_reading(self->counting);
+    self->gains.vocabulary = vocabulary;
+    return 0;
+}
+
 static int plan(void *user, et_error *error)
 {
-    (void)error;
     et_gain_summing *self = user;
-    if (self->gains.vocabulary)
-        et_clear_words(self->gains.vocabulary);
+    self->plan = plan_from(self->gains.split);
     self->gains.best.count = self->gains.worst.count = 0;
     self->documents = 0;
-    return 0;
+    if (self->gains.vocabulary) {
+        et_clear_words(self->gains.vocabulary);
+        return 0;
+    }
+    bool has_tokens = self->token_run < self->gains.base.run_count;
+    return self->plan.horizon && has_tokens ? count_vocabulary(self, error) : 0;
 }
 
 /* Keys break ties, so that the order of rows does not. */
@@ -120,9 +163,20 @@ static int refuse_as_lacking(et_gains *self, et_error *error)
     return et_in_file(error, self->base.runs[1].dump->path);
 }
 
-static et_next_step finish(void *user, et_error *error)
+static int refuse_untested(et_gains *self, et_error *error)
 {
-    et_gains *self = user;
+    const et_split *split = self->split;
+    et_fail(error, "none of its contexts exceeds the horizon of %lld (%s)", (long long)split->terms.horizon,
+            et_horizon_source_name(split->horizon_source));
+    if (split->base.runs[0].facts.selected_largest > split->base.runs[1].facts.selected_largest)
+        et_remedy(error, "give the run with the longer window second");
+    else
+        et_remedy(error, "give a smaller --horizon, or train_length=");
+    return refuse_as_lacking(self, error);
+}
+
+static int conclude(et_gains *self, et_error *error)
+{
     const et_terms *terms = &self->split->terms;
     self->beyond = et_total(&self->base.groups, ET_GAIN_BEYOND);
     self->coverage = et_total(&self->base.groups, et_subset_column(ET_KNOWN) + ET_CELL_COUNT) / self->beyond;
@@ -145,7 +199,22 @@ static et_next_step finish(void *user, et_error *error)
         self->long_range = terms->nats[ET_LONG_RANGE];
     describe_spread(self);
     part_documents(self);
-    return list_domains(self) ? ET_GO_ON : et_fail_memory(error);
+    return list_domains(self) ? 0 : et_fail_memory(error);
+}
+
+/* The split finishes first. If it must go again, the gains wait until they need no guess. */
+static et_next_step finish(void *user, et_error *error)
+{
+    et_gain_summing *self = user;
+    const et_split *split = self->gains.split;
+    if (split->base.stage != ET_DONE)
+        return et_scan_wait_for(&self->gains.base, &split->base, error) ? ET_REFUSE : ET_PLAN_AGAIN;
+    if (split->terms.standings[ET_LONG_RANGE] == ET_UNTESTED)
+        return refuse_untested(&self->gains, error);
+    et_gain_plan wanted = plan_from(split);
+    if (!is_same_plan(&self->plan, &wanted))
+        return ET_PLAN_AGAIN;
+    return conclude(&self->gains, error) ? ET_REFUSE : ET_GO_ON;
 }
 
 static void release(void *user)
@@ -154,51 +223,16 @@ static void release(void *user)
     for (size_t i = 0; i < self->domains.count; i++)
         free(self->domains.at[i].label);
     free(self->domains.at);
+    et_scan_close(((et_gain_summing *)user)->counting);
 }
 
-/* Stands between the split and the gains, so that no pass is made for gains that cannot exist. */
-typedef struct precondition {
-    et_accumulator base;
-    et_gains *gains;
-} precondition;
-
-static et_next_step require_long_contexts(void *user, et_error *error)
+/* The candidate if it has tokens, else the first run that has, else the number of runs. */
+static size_t choose_token_run(const et_accumulator *base)
 {
-    et_gains *gains = ((precondition *)user)->gains;
-    const et_split *split = gains->split;
-    if (split->terms.standings[ET_LONG_RANGE] != ET_UNTESTED)
-        return ET_GO_ON;
-    et_fail(error, "none of its contexts exceeds the horizon of %lld (%s)", (long long)split->terms.horizon,
-            et_horizon_source_name(split->horizon_source));
-    if (split->base.runs[0].facts.selected_largest > split->base.runs[1].facts.selected_largest)
-        et_remedy(error, "give the run with the longer window second");
-    else
-        et_remedy(error, "give a smaller --horizon, or train_length=");
-    return refuse_as_lacking(gains, error);
-}
-
-static int wait_for_split(et_gains *self, et_error *error)
-{
-    static const et_accumulator_type type = {.size = sizeof(precondition), .finish = require_long_contexts};
-    precondition *between = et_scan_add(self->base.scan, &type, (et_dump_list){0}, error);
-    if (!between || et_scan_wait_for(&between->base, &self->split->base, error))
-        return -1;
-    between->gains = self;
-    return et_scan_wait_for(&self->base, &between->base, error);
-}
-
-/* Of the candidate's tokens if it has them, and else of the first run that has any. */
-static int wait_for_vocabulary(et_gain_summing *self, et_error *error)
-{
-    et_accumulator *base = &self->gains.base;
-    self->token_run = base->runs[1].dump->info.has[ET_FIELD_TOKEN] ? 1 : 0;
-    while (!base->runs[self->token_run].dump->info.has[ET_FIELD_TOKEN])
-        if (++self->token_run == base->run_count)
-            return 0;
-    base->runs[self->token_run].wants |= ET_FIELD_BIT(ET_FIELD_TOKEN);
-    if (!(self->gains.vocabulary = et_add_vocabulary(base->scan, base->runs[self->token_run].number, error)))
-        return -1;
-    return et_scan_wait_for(base, &self->gains.vocabulary->base, error);
+    size_t run = base->runs[1].dump->info.has[ET_FIELD_TOKEN] ? 1 : 0;
+    while (run < base->run_count && !base->runs[run].dump->info.has[ET_FIELD_TOKEN])
+        run++;
+    return run;
 }
 
 const et_gains *et_add_gains(const et_split *split, et_error *error)
@@ -219,5 +253,8 @@ const et_gains *et_add_gains(const et_split *split, et_error *error)
     et_gains *gains = &self->gains;
     gains->split = split;
     gains->base.runs[0].wants = gains->base.runs[1].wants = ET_FIELD_BIT(ET_FIELD_DOMAIN);
-    return wait_for_split(gains, error) || wait_for_vocabulary(self, error) ? NULL : gains;
+    self->token_run = choose_token_run(&gains->base);
+    if (self->token_run < gains->base.run_count)
+        gains->base.runs[self->token_run].wants |= ET_FIELD_BIT(ET_FIELD_TOKEN);
+    return gains;
 }

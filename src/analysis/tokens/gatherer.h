@@ -4,7 +4,8 @@
 
 #include "analysis/tokens/gains.h"
 
-/* The vocabulary is counted in the split's pass. The gains need both, and so take one more. */
+/* They share the split's pass, after one over a single dump for the vocabulary. If the split fills gaps, its
+ * weights come too late for that, and the gains take another. */
 const et_gains *et_add_gains(const et_split *split, et_error *error);
 
 #endif

@@ -18,19 +18,16 @@ void et_release_gain_partial(void *partial)
     free(own->codes.at);
 }
 
-/* The candidate's loss on each token at the horizon, from the runs that the split took it from. */
-static bool find_horizon_losses(const et_split *split, et_arena *arena, const et_frame *frame,
+/* The candidate's loss on each token at the horizon. */
+static bool find_horizon_losses(const et_gain_summing *self, et_arena *arena, const et_frame *frame,
                                 et_nearest *near)
 {
-    int64_t horizon = split->terms.horizon;
+    int64_t horizon = self->plan.horizon;
     if (!et_nearest_make(arena, frame, 0, near))
         return false;
-    bool takes_samples_only = split->terms.standings[ET_LONG_RANGE] == ET_SAMPLED;
-    for (size_t run = 0; run < split->base.run_count; run++) {
-        const et_role *role = &split->roles[run];
-        if (role->supplies & ET_OF_CANDIDATE && (role->is_sample || !takes_samples_only))
+    for (size_t run = 0; run < self->gains.base.run_count; run++)
+        if (self->plan.supplies[run])
             et_nearest_add(*near, frame, frame->dumps[run].all, et_least_stand_in(horizon), horizon);
-    }
     return true;
 }
 
@@ -62,17 +59,17 @@ static bool append_gains(et_work *work, const et_frame *frame, const et_segment 
 }
 
 /* Appends a pair's gains, one doubling of the horizon at a time, and adds them to their domain. */
-static bool add_pair(const et_split *split, et_work *work, const et_frame *frame, const et_pair *pair,
+static bool add_pair(const et_gain_plan *plan, et_work *work, const et_frame *frame, const et_pair *pair,
                      et_nearest near)
 {
     const et_doubles *gains = &((et_gain_partial *)work->partial)->gains;
     double cell[ET_CELL] = {0};
-    int64_t least = split->terms.horizon + 1;
+    int64_t least = plan->horizon + 1;
     for (size_t doubling = 0; least <= et_last_context(&pair->b); doubling++) {
         int64_t most = doubling + 1 < ET_DOUBLINGS_BEYOND ? 2 * (least - 1) : ET_MOST_CONTEXT;
         et_segment far = et_segment_within(&pair->b, least, most);
         size_t first = gains->count;
-        double weight = split->far_weights[doubling];
+        double weight = plan->weights[doubling];
         if (far.count && !append_gains(work, frame, &far, near, weight))
             return false;
         cell[ET_CELL_SUM] += weight * et_sum(gains->at + first, gains->count - first);
@@ -84,19 +81,19 @@ static bool add_pair(const et_split *split, et_work *work, const et_frame *frame
 }
 
 /* Appends the frame's gains, and counts its tokens in sums. */
-static bool find_gains(const et_split *split, et_work *work, const et_frame *frame, double *sums)
+static bool find_gains(const et_gain_summing *self, et_work *work, const et_frame *frame, double *sums)
 {
     et_doubles *gains = &((et_gain_partial *)work->partial)->gains;
     et_pairs pairs;
     et_nearest near;
     if (!et_reserve(gains, gains->count + frame->length) ||
         !et_pair_tokens(work->arena, frame->dumps[0].selected, frame->dumps[1].selected, &pairs) ||
-        !find_horizon_losses(split, work->arena, frame, &near))
+        !find_horizon_losses(self, work->arena, frame, &near))
         return false;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         sums[ET_GAIN_SHARED] += pair->b.count;
-        sums[ET_GAIN_BEYOND] += et_segment_within(&pair->b, split->terms.horizon + 1, ET_MOST_CONTEXT).count;
-        if (!add_pair(split, work, frame, pair, near))
+        sums[ET_GAIN_BEYOND] += et_segment_within(&pair->b, self->plan.horizon + 1, ET_MOST_CONTEXT).count;
+        if (!add_pair(&self->plan, work, frame, pair, near))
             return false;
     }
     return true;
@@ -150,9 +147,11 @@ int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_
 {
     const et_gain_summing *self = user;
     et_gain_partial *own = work->partial;
+    if (!self->plan.horizon)
+        return 0;
     size_t next_span = own->spans.count, next_gain = own->gains.count;
     double sums[ET_FIRST_SUBSET + ET_SEEN_WITHIN * ET_CELL] = {0};
-    if (!find_gains(self->gains.split, work, frame, sums))
+    if (!find_gains(self, work, frame, sums))
         return et_fail_memory(error);
     bool are_few = own->gains.count - next_gain < FEW_GAINS;
     for (; next_span < own->spans.count; next_span++) {
@@ -220,7 +219,7 @@ static bool merge_kinds(et_gain_summing *self, et_work *work)
     const et_gain_partial *own = work->partial;
     const uint32_t *codes = own->codes.at;
     const double *gains = own->gains.at;
-    uint64_t backs[ET_FRAME_LENGTH], horizon = (uint64_t)self->gains.split->terms.horizon;
+    uint64_t backs[ET_FRAME_LENGTH], horizon = (uint64_t)self->plan.horizon;
     for (size_t i = 0, next = 0; i < work->frame_count; codes += work->frames[i++].length) {
         double *sums = et_frame_sums(work, &work->frames[i], 0, ET_FIRST_GAIN_BIN);
         if (!sums || !look_back(self, &work->frames[i], codes, backs))
@@ -238,7 +237,7 @@ et_next_step et_merge_gain_sums(void *user, et_work *work, et_error *error)
 {
     et_gain_summing *self = user;
     et_gain_partial *own = work->partial;
-    if (self->gains.vocabulary && !merge_kinds(self, work))
+    if (own->codes.count && !merge_kinds(self, work))
         return et_fail_memory(error);
     own->spans.count = own->gains.count = own->codes.count = 0;
     return ET_GO_ON;

@@ -26,9 +26,19 @@ static inline size_t et_gain_domain_column(size_t domain)
     return ET_FIRST_GAIN_DOMAIN + domain * ET_CELL;
 }
 
+/* What the sums take from the split. */
+typedef struct et_gain_plan {
+    int64_t horizon; /* 0 if no context passes it */
+    double weights[ET_DOUBLINGS_BEYOND];
+    /* For each run, whether losses at the horizon come from it. The candidate may be its own baseline too. */
+    bool supplies[ET_MOST_DUMPS_READ + 1];
+} et_gain_plan;
+
 /* The gains in the making. */
 typedef struct et_gain_summing {
     et_gains gains;
+    et_gain_plan plan;
+    et_scan *counting;  /* the scan of the vocabulary */
     size_t token_run;   /* the one that the vocabulary is of */
     uint64_t documents; /* merged so far */
     uint32_t open_doc;
