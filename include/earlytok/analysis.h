@@ -35,7 +35,7 @@ ET_API et_analysis et_curve;
 ET_API et_analysis et_windows;
 /* Splits the gain of dumps[1] over dumps[0]. Further dumps supply losses at other contexts. */
 ET_API et_analysis et_compare;
-/* Checks dumps[1] against dumps[0]; see et_result_outcome. */
+/* Checks each later dump against dumps[0], but for a split's extra runs; see et_result_outcome. */
 ET_API et_analysis et_gate;
 /* How far back each model's context still lowers its loss, and where it breaks. */
 ET_API et_analysis et_reach;

@@ -56,10 +56,10 @@ static int run(et_call *call, et_error *error)
     if (read_limits(call->options, options.limits, error) ||
         et_option_split(call->options, &options.split, error))
         return -1;
-    et_judgement judgement;
-    if (et_run_gate(call->scan, &options, &judgement, error))
+    et_judgements judgements;
+    if (et_run_gate(call->scan, &options, &call->arena, &judgements, error))
         return -1;
-    call->result = et_present_gate(&judgement, &options, call->names);
+    call->result = et_present_gate(&judgements, call->confidence, call->names);
     return 0;
 }
 

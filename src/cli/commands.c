@@ -122,15 +122,16 @@ static const command commands[] = {
     },
     {
         .name = "gate",
-        .operands = "BASELINE CANDIDATE [MORE...]",
+        .operands = "BASELINE CANDIDATE... [EXTRA...]",
         .least = 2,
         .most = ANY,
         .reads_dumps = true,
-        .summary = "Pass or fail a candidate, as a step in a pipeline",
+        .summary = "Pass or fail candidates, as a step in a pipeline",
         .description =
             "A check passes when its whole interval is inside the limit and fails when it is wholly "
             "outside. Otherwise it lacks evidence. The exit status is 0 if all pass, 1 if any "
-            "fails, and otherwise 3. Give at least one check.",
+            "fails, and otherwise 3. Give at least one check. Every candidate is judged. The checks of the "
+            "split also take extra runs and samples, which are known by their scores and protocol.",
         .example = "earlytok gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5%",
         .options =
             {
@@ -140,7 +141,7 @@ static const command commands[] = {
                 OPTION(
                     "max-decrease", "PERCENT",
                     "The most that perplexity may fall. A suspicious gain is often a leak of future tokens."),
-                OPTION("min-long-range", "NATS", "The least measured gain from context beyond the horizon."),
+                OPTION("min-long-range", "NATS", "The least gain from context beyond the horizon."),
                 OPTION("max-early-share", "PERCENT",
                        "The largest share of the gain that may be early-token avoidance."),
                 &horizon,

@@ -34,6 +34,10 @@ static void put_counts(et_output *out, const et_table *checks)
 static void put_case(et_output *out, const et_table *checks, size_t row)
 {
     et_put(out, "    <testcase classname=\"earlytok\" name=\"");
+    if (et_table_cell(checks, row, "candidate").text) {
+        put_cell(out, checks, row, "candidate");
+        et_put(out, ": ");
+    }
     put_cell(out, checks, row, "check");
     const char *element = "system-out";
     if (!has_status(checks, row, "pass"))

@@ -1,49 +1,41 @@
 #include "result/gate.h"
 
+#include "analysis/common/protocol.h"
+#include "base/assert.h"
 #include "base/text.h"
 #include "result/gate_checks.h"
 #include "result/split_limits.h"
 #include "result/terms.h"
 
-static void say_outcome(et_result *result, const et_judgement *self, const et_name *runs)
-{
-    char names[160] = "";
-    for (size_t i = 0; i < self->check_count; i++)
-        if (self->checks[i].outcome == self->outcome)
-            et_append(names, sizeof names, "%s%s", *names ? ", " : "", et_check_name(self->checks[i].kind));
-    if (self->outcome == ET_PASSED)
-        et_say(result, ET_VERDICT, "PASS: %s passes every check against %s.", runs[1].text, runs[0].text);
-    else if (self->outcome == ET_FAILED)
-        et_say(result, ET_VERDICT, "FAIL: %s fails against %s on %s.", runs[1].text, runs[0].text, names);
-    else
-        et_say(result, ET_VERDICT, "LACKS EVIDENCE: these dumps neither pass nor fail %s against %s on %s.",
-               runs[1].text, runs[0].text, names);
-    et_result_set_outcome(result, self->outcome);
-}
+/* A table whose first column names the candidate, and is left out when there is only one. */
+typedef struct candidate_table {
+    et_table *table;
+    size_t skipped;
+} candidate_table;
 
-static void add_checks(et_result *result, const et_judgement *self, const et_name *runs)
-{
-    static const et_column columns[] = {{"check", "check", ET_TEXT},  {"status", "status", ET_TEXT},
-                                        {"value", NULL, ET_REAL},     {"low", NULL, ET_REAL},
-                                        {"high", NULL, ET_REAL},      {"limit", NULL, ET_REAL},
-                                        {"detail", "detail", ET_TEXT}};
-    static const et_column summary[] = {{"status", NULL, ET_TEXT},
-                                        {"baseline", NULL, ET_TEXT},
-                                        {"candidate", NULL, ET_TEXT},
-                                        {"tokens", NULL, ET_COUNT}};
-    et_table *table = et_add_table(result, "checks", "Checks", "checks[]", columns, ET_LENGTH(columns));
-    for (const et_gate_check *check = self->checks; check < self->checks + self->check_count; check++)
-        et_add_row(table, ET_T(et_check_name(check->kind)), ET_T(et_outcome_name(check->outcome)),
-                   ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit),
-                   ET_T(et_explain_check(check, self).text));
-    et_add_row(et_add_table(result, "summary", "Summary", "", summary, ET_LENGTH(summary)),
-               ET_T(et_outcome_name(self->outcome)), ET_T(runs[0].text), ET_T(runs[1].text),
-               ET_N(self->tokens));
-}
+#define CANDIDATE_COLUMN                                                                                     \
+    {                                                                                                        \
+        "candidate", "candidate", ET_TEXT                                                                    \
+    }
+#define ADD_ROW(own, ...)                                                                                    \
+    et_add_cells((own).table, (et_cell[]){__VA_ARGS__} + (own).skipped,                                      \
+                 sizeof((et_cell[]){__VA_ARGS__}) / sizeof(et_cell) - (own).skipped)
 
-static void add_bins(et_result *result, const et_change *change, double limit)
-{
-    static const et_column columns[] = {{"from", "context", ET_INDEX},
+typedef struct page {
+    et_result *result;
+    const et_judgements *judgements;
+    const et_name *names;
+    bool has_several; /* candidates */
+    candidate_table checks, bins, quarters, documents;
+} page;
+
+static const et_column check_columns[] = {
+    CANDIDATE_COLUMN,         {"check", "check", ET_TEXT},  {"status", "status", ET_TEXT},
+    {"value", NULL, ET_REAL}, {"low", NULL, ET_REAL},       {"high", NULL, ET_REAL},
+    {"limit", NULL, ET_REAL}, {"detail", "detail", ET_TEXT}};
+
+static const et_column bin_columns[] = {CANDIDATE_COLUMN,
+                                        {"from", "context", ET_INDEX},
                                         {"to", "to", ET_INDEX},
                                         {"tokens", "tokens", ET_COUNT},
                                         {"baseline_ppl", "baseline", ET_PPL},
@@ -52,61 +44,218 @@ static void add_bins(et_result *result, const et_change *change, double limit)
                                         {"low", "interval", ET_LOW},
                                         {"high", "", ET_HIGH},
                                         {"status", "status", ET_TEXT}};
-    et_table *table =
-        et_add_table(result, "bins", "Perplexity by context", "bins[]", columns, ET_LENGTH(columns));
+
+static const et_column document_columns[] = {CANDIDATE_COLUMN,
+                                             {"doc", "document", ET_TEXT},
+                                             {"tokens", "tokens", ET_COUNT},
+                                             {"baseline_ppl", "baseline", ET_PPL},
+                                             {"candidate_ppl", "candidate", ET_PPL},
+                                             {"change", "change", ET_SHARE}};
+
+static const et_column dump_columns[] = {
+    {"name", "dump", ET_TEXT},         {"role", "taken for", ET_TEXT},        {"of", "of", ET_TEXT},
+    {"protocol", "protocol", ET_TEXT}, {"tokens", "tokens shared", ET_COUNT}, {"status", "status", ET_TEXT}};
+
+static const et_column summary_columns[] = {{"status", NULL, ET_TEXT},
+                                            {"baseline", NULL, ET_TEXT},
+                                            {"candidate", NULL, ET_TEXT},
+                                            {"tokens", NULL, ET_COUNT}};
+
+static const char *candidate_of(const page *self, const et_judgement *judgement)
+{
+    return et_run_name(self->names, &judgement->pair->runs[1]);
+}
+
+static candidate_table add_table(const page *self, const char *name, const char *title,
+                                 const et_column *columns, size_t count)
+{
+    char path[32];
+    et_format_into(path, sizeof path, "%s[]", name);
+    size_t skipped = !self->has_several;
+    return (candidate_table){
+        et_add_table(self->result, name, title, path, columns + skipped, count - skipped), skipped};
+}
+
+static void say_tally(const page *self)
+{
+    const et_judgements *all = self->judgements;
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++)
+        count += all->at[i].outcome == all->outcome;
+    const char *baseline = self->names[0].text;
+    if (all->outcome == ET_PASSED)
+        et_say(self->result, ET_VERDICT, "PASS: all %zu candidates pass every check against %s.", count,
+               baseline);
+    else if (all->outcome == ET_FAILED)
+        et_say(self->result, ET_VERDICT, "FAIL: %zu of %zu candidates failed against %s.", count, all->count,
+               baseline);
+    else
+        et_say(self->result, ET_VERDICT,
+               "LACKS EVIDENCE: %zu of %zu candidates neither passed nor failed against %s.", count,
+               all->count, baseline);
+}
+
+static void say_outcome(const page *self, const et_judgement *judgement)
+{
+    char checks[160] = "";
+    for (size_t i = 0; i < judgement->check_count; i++)
+        if (judgement->checks[i].outcome == judgement->outcome)
+            et_append(checks, sizeof checks, "%s%s", *checks ? ", " : "",
+                      et_check_name(judgement->checks[i].kind));
+    const char *baseline = self->names[0].text, *candidate = candidate_of(self, judgement);
+    if (self->has_several && judgement->outcome == ET_PASSED)
+        return;
+    if (self->has_several)
+        et_say(self->result, ET_VERDICT, "%s %s on %s.", candidate,
+               judgement->outcome == ET_FAILED ? "fails" : "lacks evidence", checks);
+    else if (judgement->outcome == ET_PASSED)
+        et_say(self->result, ET_VERDICT, "PASS: %s passes every check against %s.", candidate, baseline);
+    else if (judgement->outcome == ET_FAILED)
+        et_say(self->result, ET_VERDICT, "FAIL: %s fails against %s on %s.", candidate, baseline, checks);
+    else
+        et_say(self->result, ET_VERDICT,
+               "LACKS EVIDENCE: these dumps neither pass nor fail %s against %s on %s.", candidate, baseline,
+               checks);
+}
+
+static void add_checks(const page *self, const et_judgement *judgement)
+{
+    for (const et_gate_check *check = judgement->checks; check < judgement->checks + judgement->check_count;
+         check++) {
+        et_explanation detail = et_explain_check(check, judgement);
+        ADD_ROW(self->checks, ET_T(candidate_of(self, judgement)), ET_T(et_check_name(check->kind)),
+                ET_T(et_outcome_name(check->outcome)), ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit),
+                ET_T(detail.text));
+        if (check->kind != ET_COVERAGE && check->outcome == ET_LACKS_EVIDENCE)
+            et_say(self->result, ET_NOTE,
+                   "A check is decided only when its whole interval lies on one side of the limit. More "
+                   "documents narrow the interval.");
+    }
+}
+
+static void add_bins(const page *self, const et_judgement *judgement)
+{
+    const et_change *change = judgement->change;
+    bool is_judged = !isnan(change->options.bin_limit);
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
-        et_estimate rise = et_relative_change(bin->rise);
-        et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(exp(bin->baseline_loss)),
-                   ET_N(exp(bin->candidate_loss)), ET_INTERVAL_CELLS(rise),
-                   ET_T(isnan(limit) ? NULL : et_outcome_name(et_judge_bin(bin, limit))));
+        if (bin->is_quarter && bin->outcome == ET_PASSED)
+            continue;
+        candidate_table table = bin->is_quarter ? self->quarters : self->bins;
+        ADD_ROW(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens),
+                ET_N(exp(bin->baseline_loss)), ET_N(exp(bin->candidate_loss)), ET_INTERVAL_CELLS(bin->change),
+                ET_T(is_judged ? et_outcome_name(bin->outcome) : NULL));
     }
-    et_say(result, ET_NOTE,
-           "The bins' intervals are widened so that they all hold together (Bonferroni). A bin that fewer "
-           "than %d groups reach is merged with its neighbour.",
-           ET_LEAST_DOCUMENTS);
+    et_say(self->result, ET_NOTE,
+           "The bins' intervals are widened so that they all hold together (Bonferroni). A bin that is too "
+           "thin to decide is merged with its neighbour.");
 }
 
-static void add_documents(et_result *result, const et_judgement *self)
+static void add_documents(const page *self, const et_judgement *judgement)
 {
-    static const et_column columns[] = {{"doc", "document", ET_TEXT},
-                                        {"tokens", "tokens", ET_COUNT},
-                                        {"baseline_ppl", "baseline", ET_PPL},
-                                        {"candidate_ppl", "candidate", ET_PPL},
-                                        {"change", "change", ET_SHARE}};
-    const et_extremes *ranking = self->suspects_gain ? &self->change->falls : &self->change->rises;
-    et_table *table = et_add_table(result, "documents",
-                                   self->suspects_gain ? "Documents where perplexity falls most"
-                                                       : "Documents where perplexity rises most",
-                                   "documents[]", columns, ET_LENGTH(columns));
-    for (const et_changed_document *document = ranking->at; document < ranking->at + ranking->count;
-         document++) {
-        et_add_row(table, ET_T(document->name), ET_N(document->tokens),
-                   ET_N(exp(document->baseline_sum / document->tokens)),
-                   ET_N(exp(document->candidate_sum / document->tokens)),
-                   ET_N(expm1((document->candidate_sum - document->baseline_sum) / document->tokens)));
+    const et_extremes *extremes =
+        judgement->suspects_gain ? &judgement->change->falls : &judgement->change->rises;
+    for (const et_changed_document *next = extremes->at; next < extremes->at + extremes->count; next++)
+        ADD_ROW(self->documents, ET_T(candidate_of(self, judgement)), ET_T(next->name), ET_N(next->tokens),
+                ET_N(exp(next->baseline_sum / next->tokens)), ET_N(exp(next->candidate_sum / next->tokens)),
+                ET_N(expm1((next->candidate_sum - next->baseline_sum) / next->tokens)));
+}
+
+static const char *title_of_documents(const page *self)
+{
+    if (self->has_several)
+        return "Documents where perplexity changes most";
+    return self->judgements->at->suspects_gain ? "Documents where perplexity falls most"
+                                               : "Documents where perplexity rises most";
+}
+
+static void add_tables(page *self)
+{
+    const et_judgement *first = self->judgements->at;
+    self->checks = add_table(self, "checks", "Checks", check_columns, ET_LENGTH(check_columns));
+    et_add_row(
+        et_add_table(self->result, "summary", "Summary", "", summary_columns, ET_LENGTH(summary_columns)),
+        ET_T(et_outcome_name(self->judgements->outcome)), ET_T(self->names[0].text),
+        ET_T(self->has_several ? NULL : candidate_of(self, first)),
+        ET_N(self->has_several ? NAN : first->tokens));
+    if (!first->change)
+        return;
+    self->bins = add_table(self, "bins", "Perplexity by context", bin_columns, ET_LENGTH(bin_columns));
+    self->quarters = add_table(self, "quarters", "Quarter doublings that do not pass", bin_columns,
+                               ET_LENGTH(bin_columns));
+    self->documents =
+        add_table(self, "documents", title_of_documents(self), document_columns, ET_LENGTH(document_columns));
+}
+
+static void add_candidate(const page *self, const et_judgement *judgement)
+{
+    say_outcome(self, judgement);
+    add_checks(self, judgement);
+    et_say_unpaired(self->result, judgement->pair, judgement->tokens, self->names);
+    if (judgement->pattern)
+        et_say(self->result, ET_VERDICT,
+               "The scores that %s lacks follow a pattern, so they may hide a fault.",
+               et_run_name(self->names, &judgement->pattern->base.runs[1]));
+    et_say_runs(self->result, judgement->pair, self->names);
+    /* Among several candidates, the rows of those that pass would bury the rest. */
+    if (self->has_several && judgement->outcome == ET_PASSED)
+        return;
+    if (judgement->change) {
+        add_bins(self, judgement);
+        add_documents(self, judgement);
+    }
+    if (judgement->split)
+        et_say_limits(self->result, judgement->split, &judgement->split->terms, self->names);
+}
+
+/* Adds the dump's row if the judgement used it. */
+static bool add_dump(const page *self, et_table *table, const et_judgement *judgement, size_t dump)
+{
+    const et_run *runs = judgement->pair->runs, *run = et_find_run(runs, judgement->pair->run_count, dump);
+    if (!run)
+        return false;
+    const char *role = "baseline", *owner = NULL;
+    bool is_candidate = run == &runs[1];
+    if (is_candidate)
+        role = "candidate";
+    if (run > &runs[1]) {
+        role = et_protocol_of(run).is_sample ? "sample" : "extra run";
+        bool is_candidates = judgement->split->roles[run - runs].model & ET_OF_CANDIDATE;
+        owner = et_run_name(self->names, &runs[is_candidates]);
+    }
+    et_add_row(table, ET_T(et_run_name(self->names, run)), ET_T(role), ET_T(owner),
+               ET_T(et_name_protocol(run).text), ET_N(is_candidate ? judgement->tokens : NAN),
+               ET_T(is_candidate ? et_outcome_name(judgement->outcome) : NULL));
+    return true;
+}
+
+static void add_dumps(const page *self)
+{
+    et_table *table =
+        et_add_table(self->result, "dumps", "Dumps", "dumps[]", dump_columns, ET_LENGTH(dump_columns));
+    const et_judgements *all = self->judgements;
+    for (size_t dump = 0; dump < et_every_dump(all->at->pair->scan).count; dump++) {
+        size_t user = 0;
+        while (user < all->count && !add_dump(self, table, &all->at[user], dump))
+            user++;
+        ET_ASSERT(user < all->count);
     }
 }
 
-et_result *et_present_gate(const et_judgement *self, const et_gate_options *options, const et_name *runs)
+et_result *et_present_gate(const et_judgements *judgements, double confidence, const et_name *names)
 {
-    const et_split *split = self->split;
-    et_result *result = et_result_new("gate", "Gate");
-    say_outcome(result, self, runs);
-    add_checks(result, self, runs);
-    if (self->change) {
-        add_bins(result, self->change, options->limits[ET_MAX_BIN_INCREASE]);
-        add_documents(result, self);
-    }
-    if (split) {
-        et_add_terms(result, &split->terms);
-        et_say_limits(result, split, &split->terms, runs);
-    }
-    if (self->outcome == ET_LACKS_EVIDENCE)
-        et_say(result, ET_NOTE,
-               "A check is decided only when its whole interval lies on one side of the limit. More "
-               "documents narrow the interval.");
-    const et_accumulator *widest = split ? &split->base : &self->change->base;
-    et_say_runs(result, widest, runs);
-    et_say_intervals(result, &widest->groups, options->split.confidence);
-    return result;
+    page self = {.result = et_result_new("gate", "Gate"),
+                 .judgements = judgements,
+                 .names = names,
+                 .has_several = judgements->count > 1};
+    et_result_set_outcome(self.result, judgements->outcome);
+    add_tables(&self);
+    if (self.has_several)
+        say_tally(&self);
+    for (size_t i = 0; i < judgements->count; i++)
+        add_candidate(&self, &judgements->at[i]);
+    if (!self.has_several && judgements->at->split)
+        et_add_terms(self.result, &judgements->at->split->terms);
+    add_dumps(&self);
+    et_say_intervals(self.result, &judgements->at->pair->groups, confidence);
+    return self.result;
 }

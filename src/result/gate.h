@@ -5,6 +5,6 @@
 #include "analysis/gate/gate.h"
 #include "result/runs.h"
 
-et_result *et_present_gate(const et_judgement *self, const et_gate_options *options, const et_name *runs);
+et_result *et_present_gate(const et_judgements *judgements, double confidence, const et_name *names);
 
 #endif

@@ -58,7 +58,7 @@ static void name_deciding_bins(et_explanation *words, const et_gate_check *check
     const char *before = check->outcome == ET_FAILED ? "over the limit at context " : "undecided at context ";
     size_t count = 0;
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
-        if (et_judge_bin(bin, check->limit) != check->outcome || ++count > MOST_NAMED_BINS)
+        if (bin->outcome != check->outcome || ++count > MOST_NAMED_BINS)
             continue;
         SAY(words, "%s%s%s", before, et_range_phrase(bin->from, "-", bin->to).text,
             bin->tokens ? "" : " (empty)");
@@ -87,7 +87,7 @@ static void explain_term(et_explanation *words, const et_gate_check *check, cons
                          et_term term)
 {
     et_estimate found = check->estimate;
-    if (terms->standings[term] > ET_SAMPLED)
+    if (!et_is_observed(terms->standings[term]))
         SAY(words, "%s is %s, and only a measured or sampled term can decide", et_term_name(term),
             et_standing_name(terms->standings[term]));
     else if (term == ET_LONG_RANGE)
@@ -100,14 +100,39 @@ static void explain_term(et_explanation *words, const et_gate_check *check, cons
             100 * found.value, 100 * found.low, 100 * found.high, 100 * check->limit);
 }
 
+static void explain_pattern(et_explanation *words, const et_missing *pattern)
+{
+    if (!pattern->context_count) {
+        SAY(words, "they are %.1f nats harder than the rest", pattern->excess_loss);
+        return;
+    }
+    et_phrase range = et_range_phrase(pattern->from, "-", pattern->to);
+    if ((int64_t)pattern->context_count == pattern->to - pattern->from + 1)
+        SAY(words, "they gather at context %s", range.text);
+    else
+        SAY(words, "they gather at %zu contexts within %s", pattern->context_count, range.text);
+}
+
 static void explain_coverage(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
 {
-    double baseline = (double)judgement->pair->runs[0].facts.selected;
-    if (check->estimate.value > 0)
-        SAY(words, "the candidate lacks %.0f of the baseline's %.0f tokens (%.3g%%); the limit is %g%%",
-            baseline - judgement->tokens, baseline, 100 * check->estimate.value, 100 * check->limit);
-    else
-        SAY(words, "the candidate has all %.0f of the baseline's tokens", baseline);
+    static const char *const sides[] = {"baseline", "candidate"};
+    if (!check->estimate.value) {
+        SAY(words, "the candidate has all %.0f of the baseline's tokens", judgement->tokens);
+        return;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        double scored = (double)judgement->pair->runs[side].facts.selected,
+               missing = scored - judgement->tokens;
+        if (missing)
+            SAY(words, "the %s lacks %.0f of the %s's %.0f tokens (%.3g%%); ", sides[!side], missing,
+                sides[side], scored, 100 * missing / scored);
+    }
+    if (judgement->pattern) {
+        explain_pattern(words, judgement->pattern);
+        SAY(words, ", and no pattern passes");
+    } else {
+        SAY(words, "the limit is %g%%", 100 * check->limit);
+    }
 }
 
 et_explanation et_explain_check(const et_gate_check *check, const et_judgement *judgement)

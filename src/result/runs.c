@@ -1,5 +1,7 @@
 #include "result/runs.h"
 
+#include "analysis/common/same_text.h"
+
 #include <string.h>
 
 static bool is_listed(et_dump_list list, size_t number)
@@ -65,6 +67,17 @@ void et_say_runs(et_result *result, const et_accumulator *accumulator, const et_
             et_say(result, ET_NOTE,
                    "The positions of %s are shifted by %+lld to pair its tokens with the others'.",
                    et_run_name(names, run), (long long)run->shift);
+    }
+}
+
+void et_say_unpaired(et_result *result, const et_accumulator *pair, double paired, const et_name *names)
+{
+    for (size_t side = 0; side < 2; side++) {
+        double unpaired = et_unpaired_share(&pair->runs[side], paired);
+        if (unpaired > ET_MOST_UNPAIRED)
+            et_say(result, ET_VERDICT,
+                   "This leaves out %.*f%% of the tokens of %s, which the other run did not score.",
+                   unpaired < 0.1, 100 * unpaired, et_run_name(names, &pair->runs[side]));
     }
 }
 

@@ -21,6 +21,9 @@ void et_say_findings(et_result *result, const char *name, const et_run *run);
 /* The findings of each of an accumulator's runs, and any shift that paired them. */
 void et_say_runs(et_result *result, const et_accumulator *accumulator, const et_name *names);
 
+/* Tells in the verdict if many tokens of either of the first two runs are not among those paired. */
+void et_say_unpaired(et_result *result, const et_accumulator *pair, double paired, const et_name *names);
+
 /* Says what the intervals rest on, as a note and for the methods. */
 void et_say_intervals(et_result *result, const et_groups *groups, double confidence);
 

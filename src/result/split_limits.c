@@ -9,9 +9,6 @@
 
 enum { SENTENCE_SIZE = 1024 };
 
-/* The share of a run's tokens that the other may lack without a word in the verdict. */
-#define FEW_UNPAIRED 0.01
-
 static void say_untested(et_result *result, const et_split *split, const et_terms *terms,
                          const et_name *names)
 {
@@ -32,18 +29,6 @@ static void say_untested(et_result *result, const et_split *split, const et_term
         if (split->turns[side])
             et_say(result, ET_VERDICT, "The loss of %s turns upward at context %lld.",
                    et_run_name(names, &split->base.runs[side]), (long long)split->turns[side]);
-}
-
-static void say_unpaired(et_result *result, const et_split *split, const et_name *names)
-{
-    for (size_t side = 0; side < 2; side++) {
-        const et_run *run = &split->base.runs[side];
-        double unpaired = 1 - split->tokens / (double)run->facts.selected;
-        if (unpaired > FEW_UNPAIRED)
-            et_say(result, ET_VERDICT,
-                   "This leaves out %.*f%% of the tokens of %s, which the other run did not score.",
-                   unpaired < 0.1, 100 * unpaired, et_run_name(names, run));
-    }
 }
 
 static void say_stand_in(et_result *result, const et_split *split)
@@ -178,7 +163,7 @@ void et_say_limits(et_result *result, const et_split *split, const et_terms *ter
 {
     if (terms->standings[ET_LONG_RANGE] == ET_UNTESTED)
         say_untested(result, split, terms, names);
-    say_unpaired(result, split, names);
+    et_say_unpaired(result, &split->base, split->tokens, names);
     if (split->has_stand_in)
         say_stand_in(result, split);
     if (has_standing(terms, ET_SAMPLED))

@@ -162,6 +162,17 @@ static void list_models(grouping *self)
     }
 }
 
+static bool keep_distances(et_models *models)
+{
+    size_t count = models->base.run_count;
+    double *distances = models->distances = calloc(count * count, sizeof *distances);
+    for (size_t later = 1; distances && later < count; later++)
+        for (size_t earlier = 0; earlier < later; earlier++)
+            distances[earlier * count + later] = distances[later * count + earlier] =
+                distance_between(&models->base, earlier, later);
+    return distances;
+}
+
 static et_next_step finish(void *user, et_error *error)
 {
     grouping *self = user;
@@ -171,7 +182,7 @@ static et_next_step finish(void *user, et_error *error)
     self->model_of = calloc(base->run_count, sizeof *self->model_of);
     self->numbers = calloc(base->run_count, sizeof *self->numbers);
     self->models.dumps = calloc(base->run_count, sizeof *self->models.dumps);
-    if (!self->model_of || !self->numbers || !self->models.dumps)
+    if (!self->model_of || !self->numbers || !self->models.dumps || !keep_distances(&self->models))
         return et_fail_memory(error);
     for (size_t run = 1; run < base->run_count; run++)
         self->model_of[run] = find_model(base, self->model_of, run);
@@ -185,6 +196,7 @@ static void release(void *user)
     free(self->model_of);
     free(self->numbers);
     free(self->models.dumps);
+    free(self->models.distances);
 }
 
 const et_models *et_add_models(et_scan *scan, et_dump_list dumps, et_error *error)

@@ -28,7 +28,14 @@ typedef struct et_models {
     et_accumulator base;
     size_t count;
     et_dump_list *dumps; /* of each model, in the order given */
+    double *distances;   /* see et_distance_of */
 } et_models;
+
+/* Between two of its runs, by their places in its list. */
+static inline double et_distance_of(const et_models *models, size_t a, size_t b)
+{
+    return models->distances[a * models->base.run_count + b];
+}
 
 /* A dump is a model of its own unless it matches an earlier one, or is near it and was scored in another way.
  * The survey usually settles that, and a scan does it once for a list of dumps. */

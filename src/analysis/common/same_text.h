@@ -27,4 +27,12 @@ int et_require_same_text(et_accumulator *accumulator, et_error *error);
 /* Whether one of those checks found another text. */
 bool et_is_on_other_text(const et_accumulator *accumulator);
 
+/* The share of a run's tokens that the other may lack before a verdict says so, and a gate cannot pass. */
+#define ET_MOST_UNPAIRED 0.01
+
+static inline double et_unpaired_share(const et_run *run, double paired)
+{
+    return ((double)run->facts.selected - paired) / (double)run->facts.selected;
+}
+
 #endif

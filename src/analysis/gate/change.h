@@ -3,20 +3,23 @@
 #define ET_ANALYSIS_GATE_CHANGE_H
 
 #include "analysis/common/bins.h"
+#include "analysis/gate/outcome.h"
 #include "scan/scan.h"
-#include "stats/jackknife.h"
 
 enum { ET_MOST_EXTREMES = 10, ET_RANKED_LENGTH = 32 };
 
 typedef struct et_change_options {
     et_bins bins;
     double confidence;
+    double bin_limit; /* of the change in each bin, or NaN */
 } et_change_options;
 
 typedef struct et_change_bin {
     int64_t from, to;
     double tokens, baseline_loss, candidate_loss;
-    et_estimate rise; /* in nats; it has no value if the bin is empty */
+    et_estimate change; /* in perplexity, as a fraction; it has no value if the bin is empty */
+    et_outcome outcome; /* against the limit for bins, if there is one */
+    bool is_quarter;
 } et_change_bin;
 
 typedef struct et_changed_document {
@@ -35,8 +38,10 @@ typedef struct et_extremes {
 typedef struct et_change {
     et_accumulator base;
     et_change_options options;
+    et_bins cells; /* the stretches of context that sums are kept for */
     et_change_bin whole;
-    /* Ascending, and merged until each has enough groups. Their intervals hold all together. */
+    /* The bins in ascending order, and then any quarter doublings likewise. Thin ones are merged. Their
+     * intervals hold all together. */
     ET_VECTOR(et_change_bin) bins;
     et_extremes rises, falls;
 } et_change;

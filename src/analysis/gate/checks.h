@@ -1,12 +1,10 @@
-/* The checks of one candidate. A check is decided only when its whole interval is on one side of its limit.
- */
+/* The checks of one candidate. */
 #ifndef ET_ANALYSIS_GATE_CHECKS_H
 #define ET_ANALYSIS_GATE_CHECKS_H
 
 #include "analysis/gate/change.h"
+#include "analysis/gate/pattern.h"
 #include "analysis/split/split.h"
-
-#include <earlytok/result.h>
 
 typedef enum et_check_kind {
     /* These limit the change in perplexity. */
@@ -31,12 +29,13 @@ typedef struct et_gate_check {
 } et_gate_check;
 
 typedef struct et_judgement {
-    /* What it rests on. Each is NULL if no check needs it. */
-    const et_change *change;
-    const et_split *split;
-
+    /* What it rests on. */
+    const et_change *change;    /* NULL if no check needs it */
+    const et_split *split;      /* likewise */
     const et_accumulator *pair; /* one of those; its first runs are the baseline and the candidate */
     double tokens;              /* that they share */
+    const et_missing *pattern;  /* in the few scores that one of them lacks, or NULL if there is none */
+
     et_gate_check checks[ET_LIMITS + 1];
     size_t check_count;
     const et_change_bin *worst_bin; /* of those with tokens that decide the check of bins, or NULL */
@@ -46,13 +45,5 @@ typedef struct et_judgement {
 
 /* Fills in a judgement from what it rests on. A limit is NaN if its check was not asked for. */
 void et_judge(et_judgement *judgement, const double limits[ET_LIMITS]);
-
-et_outcome et_judge_bin(const et_change_bin *bin, double limit);
-
-/* Failure outranks a lack of evidence. */
-static inline et_outcome et_worse_outcome(et_outcome a, et_outcome b)
-{
-    return a == ET_FAILED || b == ET_PASSED ? a : b;
-}
 
 #endif

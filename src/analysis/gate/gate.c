@@ -1,6 +1,11 @@
 #include "analysis/gate/gate.h"
 
+#include "analysis/common/same_text.h"
+#include "analysis/gate/cast.h"
 #include "analysis/split/splitter.h"
+
+/* Candidates share a pass with the baseline, and each then holds its sums for a thousand groups. */
+enum { MOST_CANDIDATES_AT_ONCE = 8 };
 
 static bool has_limit(const et_gate_options *options, et_check_kind first, et_check_kind last)
 {
@@ -10,18 +15,79 @@ static bool has_limit(const et_gate_options *options, et_check_kind first, et_ch
     return false;
 }
 
-int et_run_gate(et_scan *scan, const et_gate_options *options, et_judgement *judgement, et_error *error)
+static bool needs_split(const et_gate_options *options)
+{
+    return has_limit(options, ET_MIN_LONG_RANGE, ET_MAX_EARLY_SHARE);
+}
+
+static int add_candidate(et_scan *scan, et_dump_list dumps, const et_gate_options *options,
+                         et_judgement *judgement, et_error *error)
 {
     *judgement = (et_judgement){0};
-    if (has_limit(options, ET_MIN_LONG_RANGE, ET_MAX_EARLY_SHARE) &&
-        !(judgement->split = et_add_split(scan, et_every_dump(scan), &options->split, error)))
+    if (needs_split(options) && !(judgement->split = et_add_split(scan, dumps, &options->split, error)))
         return -1;
-    et_change_options change = {options->split.bins, options->split.confidence};
-    if (has_limit(options, ET_MAX_INCREASE, ET_MAX_DECREASE) &&
-        !(judgement->change = et_add_change(scan, 0, 1, &change, error)))
+    if (!has_limit(options, ET_MAX_INCREASE, ET_MAX_DECREASE))
+        return 0;
+    et_change_options change = {options->split.bins, options->split.confidence,
+                                options->limits[ET_MAX_BIN_INCREASE]};
+    judgement->change = et_add_change(scan, dumps.at[0], dumps.at[1], &change, error);
+    return judgement->change ? 0 : -1;
+}
+
+static int measure_candidates(const et_cast *cast, const et_gate_options *options, size_t *room,
+                              et_judgements *judgements, et_error *error)
+{
+    for (size_t dump = 1; dump < cast->count; dump++) {
+        if (cast->owners[dump] != dump)
+            continue;
+        et_judgement *next = &judgements->at[judgements->count++];
+        if (add_candidate(cast->scan, et_dumps_of_candidate(cast, dump, room), options, next, error))
+            return -1;
+        if (judgements->count % MOST_CANDIDATES_AT_ONCE == 0 && et_scan_run(cast->scan, error))
+            return -1;
+    }
+    return et_scan_run(cast->scan, error);
+}
+
+/* This takes another pass, so it is done only where a run lacks scores, and few enough that it might pass. */
+static int find_pattern(et_scan *scan, et_judgement *judgement, et_error *error)
+{
+    const et_run *runs = judgement->pair->runs;
+    double unpaired[2] = {et_unpaired_share(&runs[0], judgement->tokens),
+                          et_unpaired_share(&runs[1], judgement->tokens)};
+    if (fmax(unpaired[0], unpaired[1]) > ET_MOST_UNPAIRED)
+        return 0;
+    for (size_t side = 0; side < 2 && !judgement->pattern; side++) {
+        if (!unpaired[side])
+            continue;
+        const et_missing *pattern = et_add_missing(scan, runs[side].number, runs[!side].number, error);
+        if (!pattern || et_scan_await(&pattern->base, error))
+            return -1;
+        if (et_has_pattern(pattern))
+            judgement->pattern = pattern;
+    }
+    return 0;
+}
+
+int et_run_gate(et_scan *scan, const et_gate_options *options, et_arena *arena, et_judgements *judgements,
+                et_error *error)
+{
+    size_t count = et_every_dump(scan).count, *room = et_arena_take(arena, count, sizeof *room);
+    *judgements = (et_judgements){.at = et_arena_take(arena, count, sizeof(et_judgement))};
+    et_cast cast;
+    if (!room || !judgements->at || !et_start_cast(&cast, scan, arena))
+        return et_fail_memory(error);
+    if (count > 2 && needs_split(options) && et_find_extra_runs(&cast, options->split.horizon, error))
         return -1;
-    if (et_scan_run(scan, error))
+    if (measure_candidates(&cast, options, room, judgements, error))
         return -1;
-    et_judge(judgement, options->limits);
+    for (et_judgement *next = judgements->at; next < judgements->at + judgements->count; next++) {
+        next->pair = next->split ? &next->split->base : &next->change->base;
+        next->tokens = next->split ? next->split->tokens : next->change->whole.tokens;
+        if (find_pattern(scan, next, error))
+            return -1;
+        et_judge(next, options->limits);
+        judgements->outcome = et_worse_outcome(judgements->outcome, next->outcome);
+    }
     return 0;
 }

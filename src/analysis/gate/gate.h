@@ -1,4 +1,4 @@
-/* Passing or failing a candidate, as a step in a pipeline. */
+/* Passing or failing candidates against a baseline, as a step in a pipeline. */
 #ifndef ET_ANALYSIS_GATE_GATE_H
 #define ET_ANALYSIS_GATE_GATE_H
 
@@ -9,7 +9,15 @@ typedef struct et_gate_options {
     et_split_options split;   /* its bins and confidence serve every check */
 } et_gate_options;
 
-/* The scan's dumps are the baseline, the candidate and any extra runs. */
-int et_run_gate(et_scan *scan, const et_gate_options *options, et_judgement *judgement, et_error *error);
+typedef struct et_judgements {
+    et_judgement *at; /* one for each candidate, in the order given, and the same as if it were alone */
+    size_t count;
+    et_outcome outcome; /* the worst */
+} et_judgements;
+
+/* Judges every dump after the first, but for the extra runs that checks of the split take (gate/cast.h). The
+ * judgements last as long as the scan and the arena. */
+int et_run_gate(et_scan *scan, const et_gate_options *options, et_arena *arena, et_judgements *judgements,
+                et_error *error);
 
 #endif

@@ -42,7 +42,7 @@ def compare(baseline: Any, candidate: Any, *more: Any, **options: Any) -> Compar
 
 
 def gate(baseline: Any, candidate: Any, *more: Any, **options: Any) -> GateResult:
-    """Checks the candidate against limits such as max_increase="2%". The result is true if all pass."""
+    """Checks each candidate against limits such as max_increase="2%". The result is true if all pass."""
     return _analyse("gate", GateResult, (baseline, candidate, *more), options)
 
 

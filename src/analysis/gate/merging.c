@@ -1,0 +1,219 @@
+#include "analysis/gate/merging.h"
+
+#include "analysis/common/levels.h"
+
+#include <stdlib.h>
+
+/* Below this context, a quarter doubling would hold only a token or two of each window. */
+enum { FIRST_QUARTERED_CONTEXT = 17 };
+
+/* A thin bin may be merged if it cannot decide. In a tiny one, rounding noise alone often puts the estimate
+ * over the limit, so that is a sign of harm only if the rise is significant. */
+enum { THIN_TOKENS = 2048, TINY_TOKENS = 256 };
+#define HARM_CONFIDENCE 0.99
+
+/* The cells from first up to end. */
+typedef struct cell_range {
+    size_t first, end;
+} cell_range;
+
+/* One way to divide the cells into bins. */
+typedef struct division {
+    bool is_quarters;
+    size_t count;
+    cell_range at[ET_MOST_BINS]; /* from the longest contexts down */
+} division;
+
+static bool are_default(const et_bins *bins)
+{
+    return !bins->width && !bins->edge_count;
+}
+
+et_bins et_choose_cells(const et_bins *bins)
+{
+    if (!are_default(bins))
+        return *bins;
+    et_bins levels = {.edge_count = ET_LEVELS - 1};
+    for (size_t level = 0; level < levels.edge_count; level++)
+        levels.edges[level] = et_level_last(level);
+    return levels;
+}
+
+static cell_range cells_of_bin(const et_change *change, size_t bin)
+{
+    const et_bins *bins = &change->options.bins;
+    return (cell_range){et_bin_of(&change->cells, et_bin_first(bins, bin)),
+                        et_bin_of(&change->cells, et_bin_last(bins, bin)) + 1};
+}
+
+static double group_sum(const et_change *change, size_t group, cell_range range, size_t sum)
+{
+    double found = 0;
+    for (size_t cell = range.first; cell < range.end; cell++)
+        found += et_group_sum(&change->base.groups, group, et_change_column(cell) + sum);
+    return found;
+}
+
+static double grand_total(const et_change *change, cell_range range, size_t sum)
+{
+    double found = 0;
+    for (size_t cell = range.first; cell < range.end; cell++)
+        found += et_grand_total(&change->base.groups, et_change_column(cell) + sum);
+    return found;
+}
+
+static et_change_bin measure(const et_change *change, cell_range range, double confidence)
+{
+    const et_groups *groups = &change->base.groups;
+    double rises[ET_MOST_GROUPS][ET_CELL];
+    for (size_t group = 0; group < groups->count; group++) {
+        rises[group][ET_CELL_SUM] = group_sum(change, group, range, ET_CHANGE_CANDIDATE) -
+                                    group_sum(change, group, range, ET_CHANGE_BASELINE);
+        rises[group][ET_CELL_COUNT] = group_sum(change, group, range, ET_CHANGE_TOKENS);
+    }
+    double tokens = grand_total(change, range, ET_CHANGE_TOKENS);
+    int64_t largest = change->base.runs[0].facts.selected_largest;
+    et_change_bin bin = {.from = et_bin_first(&change->cells, range.first),
+                         .to = et_bin_shown_last(&change->cells, range.end - 1, largest),
+                         .tokens = tokens,
+                         .baseline_loss = grand_total(change, range, ET_CHANGE_BASELINE) / tokens,
+                         .candidate_loss = grand_total(change, range, ET_CHANGE_CANDIDATE) / tokens,
+                         .change =
+                             et_relative_change(et_ratio_by_group(groups, (double *)rises, confidence))};
+    bin.outcome = et_judge_at_most(bin.change, change->options.bin_limit);
+    return bin;
+}
+
+/* A text with few documents needs all of them behind each bin. */
+static bool has_enough_groups(const et_change *change, cell_range range)
+{
+    size_t count = 0, needed = ET_MIN((size_t)ET_LEAST_DOCUMENTS, change->whole.change.groups);
+    for (size_t group = 0; group < change->base.groups.count && count < needed; group++)
+        count += group_sum(change, group, range, ET_CHANGE_TOKENS) > 0;
+    return count == needed;
+}
+
+/* Takes the bins from the longest contexts down, since that is where few documents reach. */
+static void add_range(const et_change *change, division *bins, cell_range range)
+{
+    if (!grand_total(change, range, ET_CHANGE_TOKENS))
+        return;
+    if (bins->count && !has_enough_groups(change, bins->at[bins->count - 1]))
+        bins->at[bins->count - 1].first = range.first;
+    else
+        bins->at[bins->count++] = range;
+}
+
+/* Merges a range with the next one down. */
+static void join(division *bins, size_t upper)
+{
+    bins->at[upper].first = bins->at[upper + 1].first;
+    bins->count--;
+    memmove(bins->at + upper + 1, bins->at + upper + 2, (bins->count - upper - 1) * sizeof(cell_range));
+}
+
+/* Too few groups may reach what is left over at the short end. */
+static void close_division(const et_change *change, division *bins)
+{
+    if (bins->count > 1 && !has_enough_groups(change, bins->at[bins->count - 1]))
+        join(bins, bins->count - 2);
+    /* A lone quarter would only repeat what the doublings show. */
+    if (bins->is_quarters && bins->count == 1)
+        bins->count = 0;
+}
+
+/* Whether a bin is undecided only for want of tokens. One that gives a sign of harm is never diluted. */
+static bool is_too_thin(const et_change *change, cell_range range, double confidence)
+{
+    et_change_bin bin = measure(change, range, confidence);
+    if (bin.tokens >= THIN_TOKENS || bin.outcome != ET_LACKS_EVIDENCE)
+        return false;
+    if (bin.change.value <= change->options.bin_limit)
+        return true;
+    return bin.tokens < TINY_TOKENS && !(measure(change, range, HARM_CONFIDENCE).change.low > 0);
+}
+
+/* A neighbour's tokens, or infinity if there is none that may take in a thin bin. */
+static double offered_tokens(const et_change *change, const division *bins, size_t index, double confidence)
+{
+    if (index >= bins->count)
+        return INFINITY;
+    et_change_bin bin = measure(change, bins->at[index], confidence);
+    return bin.outcome == ET_PASSED || is_too_thin(change, bins->at[index], confidence) ? bin.tokens
+                                                                                        : INFINITY;
+}
+
+/* Each goes to its thinner neighbour, which dilutes it least. */
+static void merge_thin_bins(const et_change *change, division *bins, double confidence)
+{
+    for (size_t i = bins->count; i-- > 0;)
+        while (is_too_thin(change, bins->at[i], confidence)) {
+            double above = i ? offered_tokens(change, bins, i - 1, confidence) : INFINITY;
+            double below = offered_tokens(change, bins, i + 1, confidence);
+            if (isinf(above) && isinf(below))
+                break;
+            if (above < below)
+                i--;
+            join(bins, i);
+        }
+}
+
+static bool list_division(et_change *change, division *bins, double confidence)
+{
+    if (!isnan(change->options.bin_limit))
+        merge_thin_bins(change, bins, confidence);
+    for (size_t i = 0; i < bins->count; i++) {
+        et_change_bin bin = measure(change, bins->at[i], confidence);
+        bin.is_quarter = bins->is_quarters;
+        if (!et_push(&change->bins, bin))
+            return false;
+    }
+    return true;
+}
+
+/* A bin must have tokens if the baseline reaches it, or if the user gave its edges. */
+static bool list_empty_bins(et_change *change, size_t reached)
+{
+    size_t given = change->options.bins.edge_count;
+    for (size_t bin = 0; bin < ET_MAX(reached, given); bin++) {
+        cell_range range = cells_of_bin(change, bin);
+        bool is_wanted = bin < given || grand_total(change, range, ET_CHANGE_WANTED);
+        if (is_wanted && !grand_total(change, range, ET_CHANGE_TOKENS) &&
+            !et_push(&change->bins, measure(change, range, change->options.confidence)))
+            return false;
+    }
+    return true;
+}
+
+static int in_order(const void *first, const void *second)
+{
+    const et_change_bin *a = first, *b = second;
+    if (a->is_quarter != b->is_quarter)
+        return a->is_quarter - b->is_quarter;
+    return (a->from > b->from) - (a->from < b->from);
+}
+
+bool et_merge_cells(et_change *change)
+{
+    const et_change_options *options = &change->options;
+    size_t reached = et_bin_of(&options->bins, change->base.runs[0].facts.selected_largest) + 1;
+    size_t cell_count = cells_of_bin(change, reached - 1).end;
+    change->whole = measure(change, (cell_range){0, cell_count}, options->confidence);
+
+    division bins = {0}, quarters = {.is_quarters = true};
+    for (size_t bin = reached; bin-- > 0;)
+        add_range(change, &bins, cells_of_bin(change, bin));
+    if (are_default(&options->bins) && !isnan(options->bin_limit))
+        for (size_t cell = cell_count; cell-- > et_level_of(FIRST_QUARTERED_CONTEXT);)
+            add_range(change, &quarters, (cell_range){cell, cell + 1});
+    close_division(change, &bins);
+    close_division(change, &quarters);
+
+    double each = et_bonferroni(options->confidence, ET_MAX(bins.count + quarters.count, 1));
+    if (!list_division(change, &bins, each) || !list_division(change, &quarters, each) ||
+        !list_empty_bins(change, reached))
+        return false;
+    if (change->bins.count)
+        qsort(change->bins.at, change->bins.count, sizeof(et_change_bin), in_order);
+    return true;
+}
