@@ -1,5 +1,6 @@
 #include "result/windows.h"
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "result/terms.h"
 
@@ -83,6 +84,7 @@ static void say_advice(et_result *result)
 static void say_sampled(et_result *result, const et_model_windows *found, const et_window *row,
                         const et_name *names)
 {
+    ET_ASSERT(row->source);
     const et_held *whole = row->source == row->sample ? row->whole : row->nonoverlapping;
     const et_run *part = &found->base.runs[row->source->run], *all = &found->base.runs[whole->run];
     et_say(result, ET_NOTE,

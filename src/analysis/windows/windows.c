@@ -249,7 +249,9 @@ static bool conclude_measured(const et_model_windows *found, const window_plan *
     row->is_coarse = row->stride > et_measuring_stride(row->window, 0);
     row->sliding = row->finest->loss;
     row->curse = mean_at(found, plan->first);
-    if (isnan(row->curse.value) || row->finest->tokens >= LEAST_MEASURED_SHARE * row->nonoverlapping->tokens)
+    if (!row->nonoverlapping || isnan(row->curse.value))
+        return true;
+    if (row->finest->tokens >= LEAST_MEASURED_SHARE * row->nonoverlapping->tokens)
         return true;
     row->standing = ET_SAMPLED;
     row->cost *= row->finest->tokens / row->nonoverlapping->tokens;
