@@ -20,6 +20,9 @@ from pyarrow import parquet
 from test_scorer import assert_same, metadata
 from tokenizers import normalizers
 
+from tests.models.gguf_files import write_gguf
+from tests.models.mock_server import MockServer
+
 TOKENS, DOCUMENTS = 384, 8
 
 
@@ -95,6 +98,9 @@ def test_each_dump_is_what_scoring_it_alone_gives(folder, tiny, tokenizer, books
     }
     assert inputs == 2 * DOCUMENTS * sum(longest_by_start.values())
     assert f"b: {inputs // 2:,} inputs to run" in printed.err
+    bars = [line for line in printed.err.splitlines() if "%|" in line]
+    assert all(" inputs/s" in line and "<" in line for line in bars)
+    assert bars[-1].startswith("b: 100%")
     report = report_in(folder)
     split = report["compare"]
     assert (split["baseline"], split["candidate"], split["horizon"]) == ("a_w16", "b_w64", 16)
@@ -117,8 +123,9 @@ def test_the_report_names_the_command_that_makes_it_again(folder):
     assert report_in(folder) == first
 
 
-def test_an_interrupted_run_resumes_to_the_same_report(folder, meter, capsys):
-    words = "a b --windows 16,64 --exact --batch-tokens 200"
+@pytest.mark.parametrize("how", ["", "--exact"])
+def test_an_interrupted_run_resumes_to_the_same_report(folder, meter, capsys, how):
+    words = f"a b --windows 16,64 --batch-tokens 100 {how}"
     command(words)
     needed = meter.take()
     (folder / "out").rename(folder / "unbroken")
@@ -249,6 +256,19 @@ def test_models_with_different_tokenizers_get_the_same_text(folder, tokenizer, c
     report = report_in(folder)
     assert {(run["documents"], run["bytes"]) for run in report["ppl"]["runs"]} == {(6, 2400)}
     assert report["compare"]["bits_per_byte"]["documents"] == 6
+
+
+def test_a_gguf_file_and_a_server_against_their_checkpoint(folder, tiny, tokenizer, tiny_folder):
+    write_gguf(tiny("gpt2"), tokenizer, folder / "tiny.gguf")
+    options = "--windows 16,32 --exact --max-tokens 64"
+    command(f"{tiny_folder} tiny.gguf,threads=1 {options}")
+    local = report_in(folder)["compare"]["terms"]
+    assert local["model"]["nats"] == pytest.approx(0, abs=2e-3)
+    with MockServer(tiny("gpt2"), tokenizer, str(tiny_folder)) as server:
+        command(f"{tiny_folder} --server {server.url} {options}")
+        server.shutdown()
+    for name, term in report_in(folder)["compare"]["terms"].items():
+        assert term["nats"] == pytest.approx(local[name]["nats"], abs=2e-3)
 
 
 def test_two_ranks_give_the_split_of_one(folder):

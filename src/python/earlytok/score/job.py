@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -132,8 +133,7 @@ def perform(
     # The ranks divide the work alike only if all have read the journals before any adds to them.
     ranks.wait_for_all()
     total = sum(int(ranks.part_of(task.missing)["length"].sum()) for task in tasks)
-    is_shown = progress and ranks.own == 0 and total > 0
-    with tqdm(total=total, unit=" inputs", unit_scale=True, smoothing=0.1, disable=not is_shown) as bar:
+    with _only_bar(total, progress and ranks.own == 0 and total > 0) as bar:
         # A model and those that serving() makes of it have one corpus, and one set of weights.
         for _, family in groupby(tasks, key=lambda task: task.corpus):
             with ExitStack() as stack:
@@ -144,6 +144,21 @@ def perform(
                     task.journal.read()
                     for run in task.runs:
                         _write(run, task.journal, work, ranks, metadata)
+
+
+@contextmanager
+def _only_bar(total: int, is_shown: bool) -> Iterator[tqdm]:
+    """Keeps transformers from drawing a bar of its own across this one for each model that it loads."""
+    with ExitStack() as stack:
+        logging = sys.modules.get("transformers.utils.logging")
+        if logging is not None and logging.is_progress_bar_enabled():
+            from huggingface_hub.utils import enable_progress_bars
+
+            logging.disable_progress_bar()
+            enable_progress_bars()  # A download may take minutes, and keeps its bar.
+            stack.callback(logging.enable_progress_bar)
+        bar = tqdm(total=total, unit=" inputs", unit_scale=True, smoothing=0.1, disable=not is_shown)
+        yield stack.enter_context(bar)
 
 
 def _try_metadata(work: Path, metadata: Mapping[str, object]) -> None:

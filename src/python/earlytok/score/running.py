@@ -118,7 +118,9 @@ def _say_cost(study: Study, tasks: Sequence[job.Task]) -> None:
     protocols = [run.protocol for task in tasks for run in task.runs]
     whole = sorted({each.window for each in protocols if each.stride < each.window and not each.is_sample})
     if whole and not study.is_exact:
-        lines.append(f"The text is too small to sample at {', '.join(map(str, whole))}, so all of it slides.")
+        lines.append(
+            f"The text is too small to sample at {', '.join(map(str, whole))}, so it is scored in full there."
+        )
     print("\n".join(lines), file=sys.stderr, flush=True)
 
 
