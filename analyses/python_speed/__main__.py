@@ -1,4 +1,4 @@
-"""python -m analyses.python_speed calls|scorer|pass: prints medians of runs that take turns."""
+"""python -m analyses.python_speed calls|scorer|pass|job: prints CPU times, ours against a plain way."""
 
 import argparse
 import os
@@ -84,8 +84,9 @@ def scorer(folder: Path, tokens: int, repeats: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("calls", "scorer", "pass"))
-    parser.add_argument("--size", type=int, help="scores (default 100 million) or tokens (default 3072)")
+    parser.add_argument("part", choices=("calls", "scorer", "pass", "job"))
+    parser.add_argument("--size", type=int, help="scores (default 100 million) or tokens (3072; job 8192)")
+    parser.add_argument("--model", default="EleutherAI/pythia-70m", help="for job")
     parser.add_argument("--repeats", type=int, help="default 9 for calls, 3 for the scorer")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -95,6 +96,10 @@ def main() -> None:
             from .one_pass import one_pass
 
             one_pass(arguments.size, arguments.repeats or 3)
+        elif arguments.part == "job":
+            from .whole_job import whole_job
+
+            whole_job(Path(folder), arguments.model, arguments.size or 8192)
         else:
             scorer(Path(folder), arguments.size or 3072, arguments.repeats or 3)
 

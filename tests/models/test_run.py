@@ -20,6 +20,7 @@ from pyarrow import parquet
 from test_scorer import assert_same, metadata
 from tokenizers import normalizers
 
+from analyses.python_speed.whole_job import whole_job
 from tests.models.gguf_files import write_gguf
 from tests.models.mock_server import MockServer
 
@@ -346,3 +347,10 @@ def test_a_sample_is_part_of_the_whole_horizon_run(tiny, tokenizer, books, tmp_p
         assert len(chosen) == pytest.approx(len(rows) / 9, abs=DOCUMENTS)
     assert (metadata(sampled[2])["window"], "stride" in metadata(sampled[2])) == (16, False)
     assert_same(*score(*given, tmp_path / "alone.h5", window=16, sample=True, **options), sampled[2])
+
+
+def test_the_benchmark_of_the_whole_job_runs(tiny_folder, tmp_path, capsys):
+    whole_job(tmp_path, str(tiny_folder), 2048)
+    lines = capsys.readouterr().out.splitlines()
+    assert "windows [8, 16, 32, 64]" in lines[0]
+    assert sum(" interval" in line for line in lines) == 2 + 2 * 4
