@@ -49,8 +49,11 @@ def whole_job(folder: Path, name: str, tokens: int) -> None:
     for title, seconds in (("run", sampled_seconds), ("run --exact", exact_seconds)):
         print(f"{title}: {seconds:.1f} s ({guide_seconds / seconds:.2f}x)")
     for title, status, low, high, truth in figures(sampled, exact):
-        verdict = "inside" if low is not None and low <= truth <= high else "OUTSIDE"
-        print(f"{title}: exact {truth:.4f} is {verdict} the {status} interval, {low} to {high}")
+        if low is None:
+            print(f"{title}: exact {truth:.4f}, and no interval, as it is {status}")
+            continue
+        verdict = "inside" if low <= truth <= high else "OUTSIDE"
+        print(f"{title}: exact {truth:.4f} is {verdict} the {status} interval, {low:.4f} to {high:.4f}")
 
 
 def figures(sampled: Any, exact: Any) -> Iterator[tuple[str, str, float, float, float]]:

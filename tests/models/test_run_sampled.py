@@ -13,6 +13,8 @@ import pytest
 from earlytok.score import score
 from pyarrow import parquet
 
+from analyses.python_speed.whole_job import figures
+
 ROOT = Path(__file__).resolve().parents[2]
 SPLIT = ("early", "long_range")
 
@@ -20,6 +22,18 @@ SPLIT = ("early", "long_range")
 @pytest.fixture(scope="module")
 def books(chapters):
     return [{"text": chapters[name][:6000]} for name in sorted(chapters)[:24]]
+
+
+def test_sampled_figures_agree_with_the_exact_ones(tiny, tokenizer, books, tmp_path):
+    options = {"text": books, "windows": [16, 32, 64], "max_tokens": 512, "confidence": 0.99, "quiet": True}
+    model = (tiny("bloom"), tokenizer)
+    sampled, exact = (earlytok.run(model, output=tmp_path, exact=each, **options) for each in (False, True))
+    found = list(figures(sampled, exact))
+    assert len(found) == 2 + 2 * 3
+    for name, status, low, high, truth in found:
+        assert (status, low <= truth <= high) == ("sampled", True), name
+    # The Callback logs these on any text that is large enough to sample.
+    assert sampled.metrics().keys() == exact.metrics().keys() >= {"curse", "long_range"}
 
 
 @pytest.mark.parametrize(("family", "windows"), [("llama", [40, 96]), ("dynamic", [16, 64])])
