@@ -11,23 +11,25 @@ class Interval(NamedTuple):
     value: float
     low: float
     high: float
+    status: str  # "measured" where the result gives none
 
 
 Place = tuple[str, tuple[object, ...]]  # the path of a value, and the labels of the rows on the way to it
 
 
 def intervals_in(
-    node: Any, path: str = "", labels: tuple[object, ...] = ()
+    node: Any, path: str = "", labels: tuple[object, ...] = (), status: str = "measured"
 ) -> Iterator[tuple[Place, Interval]]:
     if isinstance(node, list):
         for row in node:
             if isinstance(row, Mapping):
-                yield from intervals_in(row, path, (*labels, *(row.get(name) for name in ROW_LABELS)))
+                yield from intervals_in(row, path, (*labels, *(row.get(name) for name in ROW_LABELS)), status)
     elif isinstance(node, Mapping):
+        status = node.get("status") if node.get("status") in ("sampled", "estimated") else status
         for name, member in node.items():
-            yield from intervals_in(member, f"{path}.{name}", labels)
+            yield from intervals_in(member, f"{path}.{name}", labels, status)
             if name.rpartition("_")[2] == "low" and (value := _value_before(node, name)):
-                interval = Interval(node[value], member, node[name.removesuffix("low") + "high"])
+                interval = Interval(node[value], member, node[name.removesuffix("low") + "high"], status)
                 yield (f"{path}.{value}", labels), interval
 
 

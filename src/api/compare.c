@@ -37,6 +37,17 @@ static int compare_bytes(et_call *call, et_error *error)
     const et_byte_gain *found = et_add_byte_gain(call->scan, 0, 1, call->confidence, error);
     if (!found || et_scan_await(&found->base, error))
         return -1;
+    const struct et_unequal_document *unequal = &found->unequal;
+    if (*unequal->name && !isnan(unequal->bytes[0] + unequal->bytes[1])) {
+        et_fail(error,
+                "its tokens are not those of %s, and the document has %.0f bytes here and %.0f there, so not "
+                "even bits per byte compare",
+                found->base.runs[0].dump->path, unequal->bytes[1], unequal->bytes[0]);
+        et_place(error, "document %s", unequal->name);
+        et_remedy(error, "score the same documents, whole or cut at the same byte; a limit in tokens cuts "
+                         "each tokenizer's at another place");
+        return et_in_file(error, found->base.runs[1].dump->path);
+    }
     if (!found->is_one_text) {
         *error = refusal;
         return -1;

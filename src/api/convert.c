@@ -93,7 +93,7 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
                           .doc_text = frame->doc_text,
                           .doc_number = frame->doc_number};
     /* Ids that start again in each shard would run together in one file. */
-    if (dump->keys.ids == ET_IDS_PER_SHARD) {
+    if (et_reuses_ids(&dump->keys)) {
         excerpt.doc_text = NULL;
         excerpt.doc_number = frame->doc;
     }

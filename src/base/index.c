@@ -52,6 +52,14 @@ uint32_t et_index_add(et_index *index, uint64_t key)
     return *slot ? *slot - 1 : ET_NO_INDEX;
 }
 
+uint32_t et_index_find(const et_index *index, uint64_t key)
+{
+    if (index->slots)
+        return *find_slot(index, key) - 1; /* an empty slot wraps round to ET_NO_INDEX */
+    uint64_t number = index->keys.count ? key - index->keys.at[0] : 0;
+    return number < index->keys.count ? (uint32_t)number : ET_NO_INDEX;
+}
+
 void et_index_truncate(et_index *index, size_t count)
 {
     index->keys.count = count;

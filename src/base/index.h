@@ -18,6 +18,9 @@ typedef struct et_index {
 /* The key's number, which is keys.count if it is new. ET_NO_INDEX when memory is short. */
 uint32_t et_index_add(et_index *index, uint64_t key);
 
+/* ET_NO_INDEX if the key has not been added. */
+uint32_t et_index_find(const et_index *index, uint64_t key);
+
 /* Forgets all but the first count keys. */
 void et_index_truncate(et_index *index, size_t count);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/atomic.h"
+#include "io/numbering.h"
 #include "io/temporary.h"
 
 #include <dirent.h>
@@ -82,86 +83,6 @@ static int natural_order(const void *first, const void *second)
                  : strcmp(((const et_shard_file *)first)->path, ((const et_shard_file *)second)->path);
 }
 
-static const char *file_name(const et_shard_list *list, size_t shard)
-{
-    return strrchr(list->files.at[shard].path, '/') + 1;
-}
-
-/* The number at offset in name, if name is otherwise the same as pattern; else -1. */
-static int64_t shard_number(const char *name, const char *pattern, size_t offset)
-{
-    if (strncmp(name, pattern, offset) != 0)
-        return -1;
-    size_t digits = strspn(name + offset, DIGITS);
-    int64_t number;
-    bool same_rest = strcmp(name + offset + digits, pattern + offset + strspn(pattern + offset, DIGITS)) == 0;
-    return same_rest && et_parse_integer(name + offset, digits, &number) ? number : -1;
-}
-
-/* The N of a name such as "shard-00002-of-N", and where the shard's own number starts; else 0. */
-static int64_t stated_total(const char *name, size_t *offset)
-{
-    for (const char *of = strstr(name, "of"); of; of = strstr(of + 1, "of")) {
-        const char *total = of + 2 + strspn(of + 2, "-_"), *own = of;
-        while (own > name && strchr("-_", own[-1]))
-            own--;
-        const char *own_end = own;
-        while (own > name && strchr(DIGITS, own[-1]))
-            own--;
-        int64_t number;
-        if (own < own_end && et_parse_integer(total, strspn(total, DIGITS), &number)) {
-            *offset = (size_t)(own - name);
-            return number;
-        }
-    }
-    return 0;
-}
-
-/* Where the number starts that tells the shards apart, or that is a lone shard's rank. */
-static size_t find_number(const char *first, const char *last, const char *rank)
-{
-    if (first == last)
-        return (size_t)(rank - first) + strcspn(rank, DIGITS ".");
-    size_t offset = 0;
-    while (first[offset] && first[offset] == last[offset])
-        offset++;
-    while (offset && strchr(DIGITS, first[offset - 1]))
-        offset--;
-    return offset;
-}
-
-/* A number that the shards' names leave out, or -1 if they are complete or not a numbered set. A set may
- * start at 0 or 1, but ranks start at 0. */
-static int64_t find_missing_number(const et_shard_list *list)
-{
-    size_t count = list->files.count, offset = 0;
-    const char *first = file_name(list, 0), *last = file_name(list, count - 1);
-    const char *rank = et_find_in_any_case(first, "rank");
-    int64_t total = stated_total(first, &offset);
-    if (!total && count == 1 && !rank)
-        return -1;
-    if (!total)
-        offset = find_number(first, last, rank);
-
-    int64_t lowest = shard_number(first, first, offset), gap = -1;
-    for (size_t i = 0; i < count; i++) {
-        int64_t number = shard_number(file_name(list, i), first, offset);
-        if (number < 0)
-            return -1;
-        if (gap < 0 && number - lowest != (int64_t)i)
-            gap = lowest + (int64_t)i;
-    }
-    /* Numbers that are mostly gaps are offsets, dates or job ids. */
-    int64_t highest = shard_number(last, first, offset);
-    if (!total && highest > 4 * (int64_t)count + 8)
-        return -1;
-    if (lowest > 1 || (lowest == 1 && rank && !total))
-        return lowest - 1;
-    if (gap >= 0 || total <= (int64_t)count)
-        return gap;
-    return lowest == 1 && rank ? 0 : highest + 1;
-}
-
 /* Whether name, in any letter case, matches one of the patterns, which are in lower case. */
 static bool matches_any(const char *name, const char *const *patterns)
 {
@@ -176,10 +97,28 @@ static bool matches_any(const char *name, const char *const *patterns)
 static int add_entry(et_shard_list *list, const char *folder, const char *name, et_error *error)
 {
     static const char *const unfinished[] = {"*.partial", "*.part", "*.incomplete", NULL};
-    static const char *const clutter[] = {
-        ".*",       "_success",    "*.md",      "readme*",     "licen[cs]e*", "*.yml",
-        "*.yaml",   "config.json", "thumbs.db", "desktop.ini", "*~",          "*.crc",
-        "*.sha256", "*.py",        "*.sh",      "__macosx",    "__pycache__", NULL};
+    static const char *const clutter[] = {".*",
+                                          "_success",
+                                          "*.md",
+                                          "readme*",
+                                          "licen[cs]e*",
+                                          "*.yml",
+                                          "*.yaml",
+                                          "config.json",
+                                          "thumbs.db",
+                                          "desktop.ini",
+                                          "*~",
+                                          "*.crc",
+                                          "*.sha256",
+                                          "*.py",
+                                          "*.sh",
+                                          "__macosx",
+                                          "__pycache__",
+                                          "_metadata",
+                                          "_common_metadata",
+                                          "_started_*",
+                                          "_committed_*",
+                                          NULL};
     char path[PATH_MAX];
     bool has_slash = folder[strlen(folder) - 1] == '/';
     et_format_into(path, sizeof path, "%s%s%s", folder, has_slash ? "" : "/", name);
@@ -200,6 +139,18 @@ static int add_entry(et_shard_list *list, const char *folder, const char *name, 
     return et_in_file(error, path);
 }
 
+static int check_names(const et_shard_list *list, et_error *error)
+{
+    const char **names = calloc(list->files.count, sizeof *names);
+    if (!names)
+        return et_fail_memory(error);
+    for (size_t i = 0; i < list->files.count; i++)
+        names[i] = strrchr(list->files.at[i].path, '/') + 1;
+    int status = et_check_numbering(names, list->files.count, error);
+    free((void *)names);
+    return status;
+}
+
 static int list_folder(et_shard_list *list, const char *path, et_error *error)
 {
     DIR *folder = opendir(path);
@@ -216,12 +167,7 @@ static int list_folder(et_shard_list *list, const char *path, et_error *error)
         return et_in_file(error, path);
     }
     qsort(list->files.at, list->files.count, sizeof(et_shard_file), natural_order);
-    int64_t missing = find_missing_number(list);
-    if (missing < 0)
-        return 0;
-    et_fail(error, "shard %lld of the numbered set is missing", (long long)missing);
-    et_remedy(error, "wait for that rank or score it again; to read a part on purpose, renumber the files");
-    return et_in_file(error, path);
+    return check_names(list, error) ? et_in_file(error, path) : 0;
 }
 
 int et_find_shards(const char *path, et_shard_list *list, et_error *error)

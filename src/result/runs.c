@@ -63,6 +63,9 @@ void et_say_runs(et_result *result, const et_accumulator *accumulator, const et_
     for (size_t i = 0; i < accumulator->run_count; i++) {
         const et_run *run = &accumulator->runs[i];
         et_say_findings(result, et_run_name(names, run), run);
+        if (et_has_aliases(&run->dump->aliases) && accumulator->run_count > 1)
+            et_say(result, ET_NOTE, "The documents of %s have other ids, and are paired by their tokens.",
+                   et_run_name(names, run));
         if (run->shift && accumulator->run_count > 1)
             et_say(result, ET_NOTE,
                    "The positions of %s are shifted by %+lld to pair its tokens with the others'.",

@@ -139,7 +139,7 @@ int et_checksums_finish(et_checksums *self, et_error *error)
             continue;
         dump_sum *sum = &self->dumps[number];
         const file_sum *files = &self->files.at[sum->first_file];
-        bool is_folder = dump->spool < 0 && strcmp(dump->shards.at[0].path, dump->path) != 0;
+        bool is_folder = et_is_folder(dump);
         if (is_folder)
             hash_listing(files->dump, files, sum->hex);
         else

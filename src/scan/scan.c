@@ -87,6 +87,9 @@ void et_scan_close(et_scan *scan)
         free(accumulator);
     }
     et_scan_stop_reading(scan);
+    for (size_t i = 0; i < scan->count; i++)
+        if (scan->runs[i].has_aliases)
+            et_aliases_free(&scan->runs[i].dump->aliases);
     free(scan->accumulators.at);
     free(scan->party.at);
     free(scan->read.at);
@@ -145,6 +148,16 @@ void et_scan_set_shift(et_scan *scan, size_t number, int64_t shift)
             et_find_run(accumulator->runs, accumulator->run_count, number))
             accumulator->stage = ET_UNTRIED; /* it vouched for the old shift */
     }
+}
+
+void et_scan_set_aliases(et_scan *scan, size_t number, et_aliases aliases)
+{
+    et_run *run = &scan->runs[number];
+    ET_ASSERT(!et_has_aliases(&run->dump->aliases));
+    run->dump->aliases = aliases;
+    run->has_aliases = true;
+    et_scan_set_shift(scan, number, run->shift);
+    et_scan_stop_reading(scan);
 }
 
 void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *digests)

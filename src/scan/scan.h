@@ -79,6 +79,9 @@ const char *et_scan_domain(const et_scan *scan, size_t domain);
 int64_t et_scan_shift(const et_scan *scan, size_t number);
 void et_scan_set_shift(et_scan *scan, size_t number, int64_t shift);
 
+/* Takes over the aliases, for a dump that has none. As with a shift, the caller then asks to start over. */
+void et_scan_set_aliases(et_scan *scan, size_t number, et_aliases aliases);
+
 /* Has every read of the dump feed these, one for each shard (scan/checksums.h). */
 void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *digests);
 

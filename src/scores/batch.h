@@ -38,6 +38,11 @@ enum {
 
 /* A row or list with nothing in it still has a strip, of no cells, so that those after it keep their places.
  * The strips of a window cover all its cells, which is how the sequencer counts their contexts. */
+static inline bool et_states_start(uint32_t start)
+{
+    return start != ET_START_FOLLOWS && start != ET_START_BY_STRIDE;
+}
+
 typedef struct et_strip {
     int64_t pos;           /* of the first cell, or ET_POS_NEXT */
     uint32_t context;      /* of the first cell; 0 where the file does not state it */

@@ -8,7 +8,6 @@ enum { MOST_LISTED = 24 };
 
 /* Names that mean a field only where the column's type or shape bears that out. */
 #define NUMBERED_TOKENS "labels targets"
-#define TOKEN_COUNTS "ntokens numtokens tokencount"
 #define OFFSETS "offsets docoffsets cuseqlens"
 /* A single number under any other name, such as `documents`, is more likely a count. */
 #define NAMES_FOR_A_FILE "doc docid group domain"
@@ -203,6 +202,17 @@ static bool is_surprisal(const char *name)
     return strncmp(fold_name(name).text, "surprisal", strlen("surprisal")) == 0;
 }
 
+/* Whether a name hints at a unit other than nats, without ending in one that settles it. */
+static bool hints_at_unit(const char *name)
+{
+    static const char *const hints[] = {"surp", "bits", "bpc", "bpb", "log2", "log10", "base2", "base10"};
+    folded plain = fold_name(name);
+    for (size_t i = 0; i < ET_LENGTH(hints); i++)
+        if (strstr(plain.text, hints[i]))
+            return true;
+    return false;
+}
+
 static int choose_unnamed_scores(et_chooser *chooser, bool has_sign, et_error *error)
 {
     for (int i = 0; i < (int)chooser->columns.count; i++) {
@@ -291,7 +301,7 @@ int et_find_scale(const et_chooser *chooser, et_unit stated, double *scale, et_e
     et_unit unit = chooser->keys->unit ? chooser->keys->unit : stated;
     if (!unit)
         unit = fold_name(name).unit;
-    if (!unit && is_surprisal(name)) {
+    if (!unit && hints_at_unit(name)) {
         et_fail(error, "'%s' could be in nats, bits or base 10", name);
         return et_remedy(error, "add unit=nats, unit=bits or unit=log10");
     }
@@ -412,25 +422,18 @@ static void settle_labels(et_chooser *chooser)
     }
 }
 
-/* A record with one value and a count of tokens is about a whole document. */
+/* A value beside a count is a mean or a sum, by document or by position, unless the row names one token. */
 static int refuse_means(const et_chooser *chooser, et_error *error)
 {
     const int *chosen = chooser->chosen;
-    bool names_tokens = chosen[ET_FIELD_POS] != ET_NO_COLUMN || chosen[ET_FIELD_TOKEN] != ET_NO_COLUMN ||
-                        chosen[ET_FIELD_CONTEXT] != ET_NO_COLUMN;
-    if (!chooser->offer->is_open_ended || names_tokens || *et_named_scores(chooser->keys))
+    bool has_place = chosen[ET_FIELD_POS] != ET_NO_COLUMN || chosen[ET_FIELD_CONTEXT] != ET_NO_COLUMN;
+    bool names_tokens =
+        chosen[ET_FIELD_TOKEN] != ET_NO_COLUMN || (has_place && chosen[ET_FIELD_DOC] != ET_NO_COLUMN);
+    if (chosen[ET_FIELD_COUNT] == ET_NO_COLUMN || names_tokens)
         return 0;
-    for (size_t i = 0; i < chooser->columns.count; i++) {
-        if (chooser->columns.at[i].extents != ET_PER_CELL ||
-            !is_among(chooser->columns.at[i].name, TOKEN_COUNTS))
-            continue;
-        const char *path = column_of(chooser, chooser->sign)->path;
-        et_fail(error, "'%s' stands beside a count of tokens, so it is a mean or a sum and not per-token",
-                path);
-        return et_remedy(error, "save a list of every token's score, or if these are such scores, add %s=%s",
-                         et_field_name(chooser->sign), path);
-    }
-    return 0;
+    et_fail(error, "'%s' stands beside a count of tokens, '%s', so it is a mean or a sum and not per-token",
+            column_of(chooser, chooser->sign)->path, column_of(chooser, ET_FIELD_COUNT)->path);
+    return et_remedy(error, "save every token's score, or add count=none if these are such scores");
 }
 
 int et_choose_other_fields(et_chooser *chooser, const et_lead *lead, et_error *error)

@@ -40,13 +40,31 @@ static int use_preset(et_dump *dump, et_error *error)
         return -1;
     if (info->layout != ET_LAYOUT_WINDOW)
         return 0;
-    bool rows_are_windows = dump->preset == ET_PRESET_HF && info->most_context == dump->protocol.window &&
-                            dump->keys.rows != ET_ROWS_DOCUMENTS;
+    /* Rows as wide as the window keep every position. Any others hold only the tokens that the tool scores.
+     */
+    bool is_full_width = info->rules.is_matrix && info->most_context >= dump->protocol.window;
+    bool rows_are_windows =
+        is_full_width && !dump->keys.rows && (dump->preset == ET_PRESET_HF || info->has[ET_FIELD_START]);
     dump->metadata.stride = dump->protocol.stride;
-    if (rows_are_windows || info->has[ET_FIELD_START])
+    dump->flattens_rows = !rows_are_windows;
+    if (rows_are_windows) {
+        dump->stated = dump->protocol;
         dump->protocol = (et_protocol){0};
-    else
-        dump->flattens_rows = true;
+    }
+    return 0;
+}
+
+/* Keys that were given for this dump alone must agree with the contexts that it states. */
+static int note_stated_protocol(et_dump *dump, et_error *error)
+{
+    const et_keys *keys = &dump->keys;
+    if (!keys->metadata.window || dump->window_is_default)
+        return 0;
+    int64_t stride = dump->stride_is_default ? 0 : keys->metadata.stride;
+    if (keys->preset)
+        return et_protocol_from_preset(keys->preset, keys->metadata.window, stride, keys->overlap,
+                                       &dump->stated, error);
+    dump->stated = (et_protocol){.window = keys->metadata.window, .stride = stride};
     return 0;
 }
 
@@ -73,17 +91,17 @@ static int describe_windows(et_dump *dump, et_error *error)
 static int choose_protocol(et_dump *dump, et_error *error)
 {
     const et_info *info = &dump->info;
-    dump->protocol = (et_protocol){0};
+    dump->protocol = dump->stated = (et_protocol){0};
     dump->preset = info->preset;
     dump->flattens_rows = false;
     if (info->preset && (info->gives_context || !dump->metadata.window))
         return 0;
     bool has_known_rows = info->layout == ET_LAYOUT_WINDOW && info->width;
-    bool states_context = info->gives_context && !has_known_rows && !info->is_response;
-    if (states_context)
-        return 0;
-    if (dump->keys.preset)
+    bool has_own_contexts = info->gives_context && !has_known_rows && !info->is_response;
+    if (dump->keys.preset && !(has_own_contexts && info->has[ET_FIELD_CONTEXT]))
         return use_preset(dump, error);
+    if (has_own_contexts)
+        return note_stated_protocol(dump, error);
     if (info->layout == ET_LAYOUT_WINDOW)
         return describe_windows(dump, error);
     if (info->is_response && !dump->metadata.window && !info->gives_context && !info->context_remedy)
@@ -98,7 +116,8 @@ static int refuse_without_context(const et_dump *dump, et_error *error)
               dump->info.context_remedy
                   ? dump->info.context_remedy
                   : "add window=L and stride=S as it was scored, window=full if the model saw each "
-                    "whole prefix, or context=COL");
+                    "whole prefix, or context=COL; for the transformers guide's loop, which does not score a "
+                    "window's first token, add protocol=hf too");
     return et_in_file(error, dump->path);
 }
 
@@ -114,6 +133,17 @@ static int check_selection(const et_dump *dump, et_error *error)
     return et_remedy(error, "score the model at that window");
 }
 
+/* One file that is named by itself is a part that the user chose. */
+static int check_shard_total(const et_dump *dump, et_error *error)
+{
+    size_t stated = (size_t)dump->metadata.shards;
+    if (!stated || !et_is_folder(dump) || stated == dump->shards.count)
+        return 0;
+    et_fail(error, "the run was written in %zu shards, and the folder holds %zu", stated, dump->shards.count);
+    return et_remedy(error, "put all of one run's shards there; to read these on purpose, add shards=%zu",
+                     dump->shards.count);
+}
+
 int et_dump_describe(et_dump *dump, et_error *error)
 {
     if (dump->is_described)
@@ -127,7 +157,7 @@ int et_dump_describe(et_dump *dump, et_error *error)
     merge_metadata(dump);
     status = choose_protocol(dump, error);
     dump->has_context = dump->info.gives_context || dump->protocol.window;
-    if (status || check_selection(dump, error))
+    if (status || check_selection(dump, error) || check_shard_total(dump, error))
         return et_in_file(error, dump->path);
     dump->is_described = true;
     return 0;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Responses to equal prompts are separate documents. */
+/* Responses to equal prompts are separate documents, and so are those whose ids restart. */
 static int count_occurrence(et_documents *documents, uint64_t *key, et_error *error)
 {
     uint32_t seen = et_index_add(&documents->fingerprints, *key);
@@ -28,13 +28,23 @@ int et_find_next_document(et_sequencer *sequencer, const et_arrival *arrival, co
                           uint64_t *key, et_error *error)
 {
     et_documents *documents = &sequencer->documents;
+    bool has_id = strip->doc != ET_NO_LABEL && !arrival->file->info.fingerprints;
+    uint64_t last_id = documents->id;
+    if (has_id)
+        documents->id = arrival->batch->labels.at[strip->doc].key;
     if (documents->is_resumed) {
         documents->is_resumed = false;
         *key = documents->counted++;
         return 1;
     }
-    if (strip->doc != ET_NO_LABEL && !arrival->file->info.fingerprints) {
-        *key = arrival->batch->labels.at[strip->doc].key;
+    if (has_id && sequencer->dump->keys.ids == ET_IDS_RESTART) {
+        if (documents->is_in_shard && documents->id == last_id && !(strip->flags & ET_BEGINS_LIST))
+            return 0;
+        *key = et_mix(documents->id);
+        return count_occurrence(documents, key, error) ? -1 : 1;
+    }
+    if (has_id) {
+        *key = documents->id;
         if (sequencer->dump->keys.ids == ET_IDS_PER_SHARD)
             *key = et_mix(*key) + arrival->shard;
         return !documents->has_one || *key != documents->key;
@@ -48,8 +58,16 @@ int et_find_next_document(et_sequencer *sequencer, const et_arrival *arrival, co
     return count_occurrence(documents, key, error) ? -1 : 1;
 }
 
-/* A document's rows may lie apart in a shard and go on counting. In another shard they are a repeat. */
-static int swap_bookmarks(et_sequencer *sequencer, uint32_t doc, et_error *error)
+static int refuse_recurrence(et_error *error)
+{
+    et_fail(error, "a document's id comes again after another's, and no pos says where these scores belong");
+    return et_remedy(error, "add ids=restart if ids start again in each batch, or ids=continue if the "
+                            "document goes on here; if a second run was appended, keep only one");
+}
+
+/* A document's rows may lie apart in a shard and go on counting, if the user says so. A list that starts
+ * over, or the same id in another shard, is a repeat, which is checked against the first scores. */
+static int swap_bookmarks(et_sequencer *sequencer, const et_strip *strip, uint32_t doc, et_error *error)
 {
     et_documents *documents = &sequencer->documents;
     if (!et_extend(&documents->bookmarks, sequencer->catalog->docs.keys.count))
@@ -59,18 +77,22 @@ static int swap_bookmarks(et_sequencer *sequencer, uint32_t doc, et_error *error
             (struct et_bookmark){sequencer->next_pos, documents->shard};
     struct et_bookmark mark = documents->bookmarks.at[doc];
     sequencer->next_pos = mark.shard == sequencer->shard ? mark.next_pos : 0;
-    return 0;
+    const et_keys *keys = &sequencer->dump->keys;
+    bool goes_on = keys->ids == ET_IDS_CONTINUE || keys->rows == ET_ROWS_STREAM;
+    bool places_itself =
+        strip->flags & ET_BEGINS_LIST || (strip->flags & ET_BEGINS_ROW && et_states_start(strip->start));
+    return sequencer->next_pos && !goes_on && !places_itself ? refuse_recurrence(error) : 0;
 }
 
 int et_enter_document(et_sequencer *sequencer, const et_strip *strip, uint64_t key, et_error *error)
 {
-    uint32_t doc = et_index_add(&sequencer->catalog->docs, key);
+    uint32_t doc = et_index_add(&sequencer->catalog->docs, et_alias_of(&sequencer->dump->aliases, key));
     if (doc == ET_NO_INDEX)
         return et_fail_memory(error);
     bool counts_positions = strip->pos == ET_POS_NEXT || sequencer->dump->flattens_rows;
     if (!sequencer->documents_recur || !counts_positions)
         sequencer->next_pos = 0;
-    else if (swap_bookmarks(sequencer, doc, error))
+    else if (swap_bookmarks(sequencer, strip, doc, error))
         return -1;
     sequencer->documents.has_one = true;
     sequencer->documents.current = doc;

@@ -2,6 +2,7 @@
 #ifndef ET_SCORES_DUMP_H
 #define ET_SCORES_DUMP_H
 
+#include "scores/aliases.h"
 #include "scores/info.h"
 
 #include <earlytok/dump.h>
@@ -28,10 +29,12 @@ struct et_dump {
     et_protocol protocol; /* what gives the scores their context, if the file does not */
     et_preset preset;     /* the tool whose positions the scores have */
     bool has_context;
+    et_protocol stated; /* what the user says of scores that have their own contexts; stride is 0 if unsaid */
     bool flattens_rows; /* window rows are only a way of storing a list of scores */
 
     /* Added to the file's own pos, once the scores show that it counts from another base. */
     int pos_offset;
+    et_aliases aliases; /* for as long as the scan that set them is open */
 };
 
 /* Opens the first shard to learn the format, the fields and the protocol. Does nothing the second time. */
@@ -45,6 +48,11 @@ et_dump *et_dump_copy(const et_dump *dump, et_error *error);
 
 /* The caller closes input->fd, which is -1 for arrays in memory. */
 int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_error *error);
+
+static inline bool et_is_folder(const et_dump *dump)
+{
+    return dump->spool < 0 && !dump->arrays.count && strcmp(dump->shards.at[0].path, dump->path) != 0;
+}
 
 /* Whether a dump that has been described scores a model's own output. */
 static inline bool et_is_generated(const et_dump *dump)

@@ -23,6 +23,7 @@ typedef enum et_field {
     ET_FIELD_MASK,
     ET_FIELD_POSITION_IDS,
     ET_FIELD_LABELS,
+    ET_FIELD_COUNT,
     ET_FIELD_KL,
     ET_FIELD_AGREE,
     ET_FIELD_ENTROPY,

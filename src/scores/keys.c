@@ -48,7 +48,11 @@ static const key table[] = {
     {{"left", "padding|context", "what a bare mask hides at the left of a row"}, CHOICE, AT(left), 0},
     {{"zeros", "keep|padding", "what exact zeros at the ends of a row are"}, CHOICE, AT(zeros), 0},
     {{"invalid", "stop|skip", "what to do with NaN, infinite and sentinel values"}, CHOICE, AT(invalid), 0},
-    {{"ids", "global|per-shard", "whether document ids restart in each shard"}, CHOICE, AT(ids), 0},
+    {{"ids", "global|per-shard|restart|continue",
+      "whether an id that comes again is another document in each shard, or each time, or goes on"},
+     CHOICE,
+     AT(ids),
+     0},
     {{"links", "refuse|follow", "whether an HDF5 file may open other files"}, CHOICE, AT(links), 0},
     {{"shift", "N", "add N to every position when pairing, for a missing or doubled BOS"},
      NUMBER,
@@ -87,6 +91,10 @@ static const key table[] = {
      0},
     {{"seed", "TEXT", "the model's training seed"}, TEXT, AT(metadata.seed), 0},
     {{"step", "N", "the checkpoint's training step"}, TEXT, AT(metadata.step), 0},
+    {{"shards", "N", "how many files the run was written in, which its folder must hold"},
+     NUMBER,
+     AT(metadata.shards),
+     1},
 };
 _Static_assert(ET_LENGTH(table) <= 64, "et_keys.given has a bit for each key");
 

@@ -13,7 +13,7 @@ typedef enum { ET_ROWS_DOCUMENTS = 1, ET_ROWS_STREAM } et_rows;
 typedef enum { ET_LEFT_PADDING = 1, ET_LEFT_CONTEXT } et_left;
 typedef enum { ET_ZEROS_KEEP = 1, ET_ZEROS_PADDING } et_zeros;
 typedef enum { ET_INVALID_STOP = 1, ET_INVALID_SKIP } et_invalid;
-typedef enum { ET_IDS_GLOBAL = 1, ET_IDS_PER_SHARD } et_ids;
+typedef enum { ET_IDS_GLOBAL = 1, ET_IDS_PER_SHARD, ET_IDS_RESTART, ET_IDS_CONTINUE } et_ids;
 typedef enum { ET_LINKS_REFUSE = 1, ET_LINKS_FOLLOW } et_links;
 typedef enum { ET_PREFIXES_YES = 1, ET_PREFIXES_NO } et_prefixes;
 typedef enum { ET_ALIGN_CHECK = 1, ET_ALIGN_TRUST } et_align;
@@ -24,7 +24,7 @@ typedef enum { ET_SCORED_TEXT = 1, ET_SCORED_GENERATED } et_scored;
 typedef struct et_metadata {
     char model[ET_NAME_SIZE], position_method[ET_NAME_SIZE], tokenizer[ET_NAME_SIZE];
     char seed[ET_NAME_SIZE], step[ET_NAME_SIZE], precision[ET_NAME_SIZE];
-    int64_t train_length, heads, window, stride;
+    int64_t train_length, heads, shards, window, stride;
     et_prefixes prefixes;
     et_scored scored;
     et_recorded_slopes slopes;
@@ -55,6 +55,12 @@ typedef struct et_keys {
 
     uint64_t given; /* a bit for each of the other keys */
 } et_keys;
+
+/* Whether one id may stand for several documents. */
+static inline bool et_reuses_ids(const et_keys *keys)
+{
+    return keys->ids == ET_IDS_PER_SHARD || keys->ids == ET_IDS_RESTART;
+}
 
 #define ET_NO_KEYS ((et_keys){.overlap = -1})
 

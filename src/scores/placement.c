@@ -67,6 +67,28 @@ static int emit_in_windows(et_sequencer *sequencer, et_entry entry, bool is_coun
     return 0;
 }
 
+/* A file's own context never overrules what the user said of it in silence. */
+static int check_stated(const et_sequencer *sequencer, const et_info *info, const et_segment *segment,
+                        et_error *error)
+{
+    const et_protocol *stated = &sequencer->dump->stated;
+    int64_t start = segment->pos - segment->context;
+    bool knows_starts =
+        stated->stride > 1 && !stated->refills_last && (info->has[ET_FIELD_POS] || info->has[ET_FIELD_START]);
+    if (et_last_context(segment) > stated->window)
+        et_fail(error, "a score has context %lld, and the keys allow at most %lld",
+                (long long)et_last_context(segment), (long long)stated->window);
+    else if (knows_starts && start % stated->stride)
+        et_fail(error, "a window starts at %lld, and the keys say that they start %lld apart",
+                (long long)start, (long long)stated->stride);
+    else
+        return 0;
+    return et_remedy(error,
+                     "leave out window=, stride= and protocol= if the file is right, or else add %s=none; to "
+                     "select a protocol from it, use at=",
+                     info->has[ET_FIELD_CONTEXT] ? "context" : "start");
+}
+
 static int place(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip, uint32_t count,
                  et_error *error)
 {
@@ -98,6 +120,8 @@ static int place(et_sequencer *sequencer, const et_arrival *arrival, const et_st
         return et_remedy(error,
                          "count every input that the model saw, BOS included, or use context=none,window=L");
     }
+    if (dump->stated.window && check_stated(sequencer, &arrival->file->info, segment, error))
+        return -1;
     if (strip->pos == ET_POS_NEXT)
         sequencer->next_pos = et_segment_end(segment);
     sequencer->output.count++;

@@ -18,6 +18,22 @@ static int end_row(et_sequencer *sequencer, const et_file *file, et_error *error
     return 0;
 }
 
+/* A first list that fills exactly one window, and a second that holds what the next window would score, may
+ * be two windows of one text. That matters only where windows overlap. */
+static bool may_be_second_window(const et_sequencer *sequencer, const et_arrival *arrival,
+                                 const et_strip *strip, bool is_new)
+{
+    const et_dump *dump = sequencer->dump;
+    const et_protocol *protocol = &dump->protocol;
+    if (!dump->preset || dump->keys.rows || protocol->later_least <= protocol->first_least)
+        return false;
+    bool could_go_on = !is_new || (strip->doc == ET_NO_LABEL && sequencer->documents.counted == 2);
+    if (!could_go_on || !strip->count || sequencer->next_pos != protocol->first_most + 1)
+        return false;
+    return strip->count <= protocol->window - protocol->later_least + 1 ||
+           arrival->batch->loss.at[strip->first] == 0;
+}
+
 /* Ends whatever the strip does not belong to, and begins what it opens. */
 static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip, et_error *error)
 {
@@ -29,6 +45,11 @@ static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_
         end_row(sequencer, arrival->file, error))
         return -1;
     bool starts_over = strip->flags & ET_BEGINS_LIST && sequencer->dump->keys.rows != ET_ROWS_STREAM;
+    if (starts_over && may_be_second_window(sequencer, arrival, strip, is_new)) {
+        et_fail(error, "these lists could be windows of protocol=%s, or documents",
+                et_preset_names[sequencer->dump->preset]);
+        return et_remedy(error, "add rows=stream if each list is a window, or rows=documents");
+    }
     if (is_new || starts_over) {
         if (sequencer->last_window.count && et_place_last_window(sequencer, error))
             return -1;
@@ -44,7 +65,7 @@ static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_
     sequencer->documents.is_in_shard = true;
     sequencer->documents.shard = arrival->shard;
     if (strip->flags & ET_BEGINS_ROW)
-        et_begin_window(sequencer, &arrival->file->info, strip->start);
+        return et_begin_window(sequencer, &arrival->file->info, strip->start, is_new, error);
     return 0;
 }
 
@@ -78,7 +99,8 @@ et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *
 void et_sequence_resume(et_sequencer *sequencer, uint32_t doc)
 {
     sequencer->documents.is_resumed = true;
-    sequencer->documents.counted = sequencer->catalog->docs.keys.at[doc];
+    sequencer->documents.counted =
+        et_own_key_of(&sequencer->dump->aliases, sequencer->catalog->docs.keys.at[doc]);
     et_zeros_interrupt(&sequencer->zeros);
 }
 

@@ -50,6 +50,7 @@ typedef struct et_documents {
     bool has_one, is_in_shard, is_resumed;
     uint32_t current; /* in the catalog */
     uint64_t key;
+    uint64_t id;      /* the key of its label, which it may share with other documents */
     size_t shard;     /* where its last strip was */
     uint64_t counted; /* documents without ids */
     ET_VECTOR(struct et_bookmark {
@@ -69,10 +70,11 @@ typedef struct et_left_edge {
 
 /* The current row of the window layout. */
 typedef struct et_window_row {
-    int64_t start;    /* the position of its first input */
-    int64_t context;  /* of its next cell */
-    int64_t real_end; /* the context after its last cell that is not padding */
-    bool is_followed; /* the document's next window may start where this one ends */
+    int64_t start;      /* the position of its first input */
+    int64_t context;    /* of its next cell */
+    int64_t real_end;   /* the context after its last cell that is not padding */
+    int64_t scored_end; /* likewise, after its last value */
+    bool is_followed;   /* the document's next window may start where this one ends */
     bool has_scores;
     /* NaN that came after scores: padding if the row ends there, and otherwise a fault. */
     uint64_t nulls, nulls_row;

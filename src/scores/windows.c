@@ -4,15 +4,42 @@
 #include "scores/placement.h"
 #include "scores/values.h"
 
-void et_begin_window(et_sequencer *sequencer, const et_info *info, uint32_t start)
+/* Under a tool's protocol, a row holds the tokens that its window scores, and a start says which window. */
+static int begin_flat_row(et_sequencer *sequencer, uint32_t start, et_error *error)
+{
+    const et_protocol *protocol = &sequencer->dump->protocol;
+    if (!et_states_start(start))
+        return 0;
+    sequencer->next_pos = start ? start + protocol->later_least : 0;
+    if (start % protocol->stride == 0)
+        return 0;
+    et_fail(error, "a window starts at %u, and those of protocol=%s start %lld apart", start,
+            et_preset_names[sequencer->dump->preset], (long long)protocol->stride);
+    return et_remedy(error, "correct stride=, or add start=none if that column holds something else");
+}
+
+static int refuse_short_row(const et_sequencer *sequencer, et_error *error)
+{
+    et_fail(error, "the row before this one stops short of a window of protocol=%s, though the text goes on",
+            et_preset_names[sequencer->dump->preset]);
+    return et_remedy(error, "add rows=stream if rows hold only the tokens that each window scores, or "
+                            "rows=documents if each is a document");
+}
+
+int et_begin_window(et_sequencer *sequencer, const et_info *info, uint32_t start, bool begins_document,
+                    et_error *error)
 {
     const et_dump *dump = sequencer->dump;
     et_window_row *row = &sequencer->row;
+    bool rows_overlap = dump->stated.later_least > dump->stated.first_least;
+    if (rows_overlap && !begins_document && row->has_scores && row->scored_end <= dump->stated.window &&
+        (!et_states_start(start) || start > row->start))
+        return refuse_short_row(sequencer, error);
     *row = (et_window_row){.start = start, .context = !info->rules.keeps_first_input};
     sequencer->left = (et_left_edge){0};
     et_zeros_begin_row(&sequencer->zeros, true);
     if (dump->flattens_rows)
-        return;
+        return begin_flat_row(sequencer, start, error);
     row->is_followed = info->rules.is_packed && start != ET_START_BY_STRIDE;
     if (start == ET_START_FOLLOWS) {
         row->start = ET_MAX(sequencer->next_pos, 1) - 1;
@@ -20,6 +47,7 @@ void et_begin_window(et_sequencer *sequencer, const et_info *info, uint32_t star
         row->start = sequencer->next_pos;
         sequencer->next_pos += dump->metadata.stride ? dump->metadata.stride : info->width;
     }
+    return 0;
 }
 
 void et_end_window(et_sequencer *sequencer)
@@ -129,6 +157,7 @@ int et_add_to_window(et_sequencer *sequencer, const et_arrival *arrival, et_stri
         row->nulls += strip->count;
         return ET_SEQUENCE_GOES_ON;
     }
+    row->scored_end = row->context;
     if (row->nulls && settle_nulls(sequencer, arrival, error))
         return ET_SEQUENCE_FAILED;
     return et_add_values(sequencer, arrival, strip, error);

@@ -8,7 +8,8 @@
 #include "scores/sequencer.h"
 
 /* start is that of the strip that begins the row. */
-void et_begin_window(et_sequencer *sequencer, const et_info *info, uint32_t start);
+int et_begin_window(et_sequencer *sequencer, const et_info *info, uint32_t start, bool begins_document,
+                    et_error *error);
 
 /* Takes a copy of a strip that has cells, and returns an et_sequence_status. */
 int et_add_to_window(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error);

@@ -212,7 +212,7 @@ class TestShards:
 
 
 def test_standard_input_can_be_read_twice(earlytok):
-    assert loss_of(earlytok, "-", input=b"doc,nll\na,1\nb,2\na,6\n") == (3, 3)
+    assert loss_of(earlytok, "-", input=b"doc,pos,nll\na,1,1\nb,1,2\na,2,6\n") == (3, 3)
 
 
 def test_a_file_whose_name_has_a_comma(earlytok):

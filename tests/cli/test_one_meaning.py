@@ -237,6 +237,7 @@ def test_every_format_and_layout(earlytok, name, seed):
         write(earlytok.folder / "run", run.spelled(layout(run)))
         implies_context = layout in (windows, windows_with_inputs, packed_row) and "json" not in name
         keys = "" if implies_context else ",window=full"
+        keys += ",ids=continue" if layout is interleaved_table else ""
         assert scores(earlytok, f"run{keys}") == run.answer(), layout.__name__
 
 

@@ -138,4 +138,6 @@ class TestTokenizers:
     def test_documents_of_other_lengths_do_not(self, earlytok):
         fine, coarse = self.runs()
         coarse["bytes"][coarse["doc"] == 3] = 5
-        assert "not on the same text" in earlytok.refusal("compare", *save(earlytok.folder, a=fine, b=coarse))
+        assert "document 3: its tokens are not those" in earlytok.refusal(
+            "compare", *save(earlytok.folder, a=fine, b=coarse)
+        )

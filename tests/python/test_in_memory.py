@@ -129,3 +129,16 @@ def test_a_cut_parquet_file(tmp_path):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(et.InputError, match="not a whole Parquet file"):
         et.convert(path, tmp_path / "run.h5")
+
+
+def test_a_folder_of_parquet_is_read_in_order_and_must_be_whole(tmp_path):
+    folder = tmp_path / "run.parquet"
+    folder.mkdir()
+    for part in range(12):
+        pd.DataFrame({"nll": [part + 1.0]}).to_parquet(folder / f"part-{part}.parquet")
+    (folder / "_SUCCESS").touch()
+    bins = et.curve(folder, window="full", bins=1).runs[0].bins
+    assert [row.nll for row in bins] == list(range(1, 13))
+    (folder / "part-4.parquet").unlink()
+    with pytest.raises(et.InputError, match="shard 4 of the numbered set is missing"):
+        et.ppl(folder)

@@ -142,3 +142,22 @@ bool et_find_presets(const et_agreeing *pair, et_remedied_pair *dumps)
     }
     return best > 0;
 }
+
+bool et_agree_as_documents(const et_agreeing *pair)
+{
+    const et_info *first = &pair->base.runs[0].dump->info, *second = &pair->base.runs[1].dump->info;
+    if (!first->width || !second->width || first->width == second->width || first->has[ET_FIELD_DOC] ||
+        second->has[ET_FIELD_DOC])
+        return false;
+    et_error unused;
+    et_dump *copies[2];
+    bool are_ready = true;
+    for (size_t i = 0; i < 2; i++) {
+        copies[i] = et_dump_copy(pair->base.runs[i].dump, &unused);
+        are_ready &= copies[i] && et_dump_set(copies[i], "rows", "documents", &unused) == 0;
+    }
+    bool agree = are_ready && quality_of_agreement(pair, copies, false) > 0;
+    et_dump_close(copies[0]);
+    et_dump_close(copies[1]);
+    return agree;
+}

@@ -14,4 +14,7 @@ typedef struct et_remedied_pair {
 /* Whether they agree under some tools' protocols. If so, writes the two dumps as the user would give them. */
 bool et_find_presets(const et_agreeing *pair, et_remedied_pair *dumps);
 
+/* Whether two matrices of unlike width, with no ids, agree once each row is taken for a document. */
+bool et_agree_as_documents(const et_agreeing *pair);
+
 #endif

@@ -1,5 +1,6 @@
 #include "analysis/common/same_text.h"
 
+#include "analysis/common/contents.h"
 #include "analysis/common/misfit.h"
 #include "analysis/common/protocol.h"
 #include "base/text.h"
@@ -34,6 +35,11 @@ static int refuse_misfit(et_text_check *self, int64_t move, et_error *error)
                   ": they drift out of step, as when each window's first token is not scored");
         return et_remedy(error, "give the pair as: %s", dumps.text);
     }
+    if (et_agree_as_documents(&self->pair)) {
+        et_append(error->cause, sizeof error->cause,
+                  ": each row is a document, and one run's rows are truncated");
+        return et_remedy(error, "add rows=documents to both, or give each row a doc");
+    }
     if (move) {
         et_append(error->cause, sizeof error->cause,
                   ": it is out of step by %lld token%s, as from a missing or doubled BOS", llabs(move),
@@ -55,7 +61,8 @@ static int refuse_unshared(const et_run runs[2], et_error *error)
         et_remedy(error, "responses without ids pair by their tokens, and no two have the same; if one run "
                          "is out of step by a missing or doubled BOS, add shift=1 or shift=-1 to it");
     else
-        et_remedy(error, "tokens pair by doc and pos, so give the same documents the same ids in both");
+        et_remedy(error, "tokens pair by doc and pos, so give the same documents the same ids in both, or "
+                         "save their token ids");
     return et_in_file(error, runs[1].dump->path);
 }
 
@@ -90,6 +97,37 @@ static int refuse_generated(const et_run runs[2], et_error *error)
     return et_in_file(error, runs[own].dump->path);
 }
 
+static int copy_aliases(const et_aliases *from, et_aliases *to, et_error *error)
+{
+    for (size_t i = 0; i < from->own.keys.count; i++)
+        if (!et_add_alias(to, from->own.keys.at[i], from->given.keys.at[i])) {
+            et_aliases_free(to);
+            return et_fail_memory(error);
+        }
+    return 0;
+}
+
+/* Gives the second run the first's ids, if its tokens show them. A further run may have few tokens or none,
+ * and is then taken to have the ids that the first run had before it was given others. Returns ET_GO_ON if
+ * neither applies. */
+static et_next_step mend_ids(const et_text_check *self, et_error *error)
+{
+    const et_accumulator *base = &self->pair.base;
+    const et_dump *reference = base->runs[0].dump, *dump = base->runs[1].dump;
+    et_aliases aliases = {0};
+    if (et_has_aliases(&dump->aliases) || dump->info.fingerprints)
+        return ET_GO_ON;
+    if (et_can_compare_tokens(reference, dump) && et_pair_by_content(base, &aliases, error))
+        return ET_REFUSE;
+    if (!et_has_aliases(&aliases) && self->may_be_sample &&
+        copy_aliases(&reference->aliases, &aliases, error))
+        return ET_REFUSE;
+    if (!et_has_aliases(&aliases))
+        return ET_GO_ON;
+    et_scan_set_aliases(base->scan, base->runs[1].number, aliases);
+    return ET_START_OVER;
+}
+
 static et_next_step finish(void *user, et_error *error)
 {
     et_text_check *self = user;
@@ -97,12 +135,16 @@ static et_next_step finish(void *user, et_error *error)
     const et_run *runs = base->runs;
     if (lacks_generated_tokens(self))
         return refuse_generated(runs, error);
-    if (!self->pair.agreement.shared)
-        return base->is_whole ? refuse_unshared(runs, error) : ET_GO_ON;
     bool is_trusted =
         runs[0].dump->keys.align == ET_ALIGN_TRUST || runs[1].dump->keys.align == ET_ALIGN_TRUST;
-    if (is_trusted || et_judge_agreement(&self->pair) != ET_TEXTS_DIFFER)
+    bool shares_any = self->pair.agreement.shared;
+    if (shares_any ? is_trusted || et_judge_agreement(&self->pair) != ET_TEXTS_DIFFER : !base->is_whole)
         return ET_GO_ON;
+    et_next_step step = mend_ids(self, error);
+    if (step != ET_GO_ON)
+        return step;
+    if (!shares_any)
+        return refuse_unshared(runs, error);
     int64_t move = et_find_move(&self->pair);
     if (self->has_shifted || !is_explained(runs, move))
         return refuse_misfit(self, move, error);

@@ -1,7 +1,8 @@
 /* The check that two runs are on one text. A scan makes it once for a pair, however many analyses rely on it.
  *
- * Runs of tools that differ in their first token are shifted to fit. Any others that do not fit are refused,
- * with the keys that would align them if there are any.
+ * Runs of tools that differ in their first token are shifted to fit, and documents with other ids are paired
+ * by their tokens. Any others that do not fit are refused, with the keys that would align them if there are
+ * any.
  */
 #ifndef ET_ANALYSIS_COMMON_SAME_TEXT_H
 #define ET_ANALYSIS_COMMON_SAME_TEXT_H

@@ -1,5 +1,7 @@
 #include "analysis/split/bytes.h"
 
+#include "base/text.h"
+
 enum { LOSS, BYTES, SUMS_A_RUN, SUMS = 2 * SUMS_A_RUN };
 
 /* One run may leave a document's first token unscored. */
@@ -7,7 +9,6 @@ enum { LOSS, BYTES, SUMS_A_RUN, SUMS = 2 * SUMS_A_RUN };
 
 typedef struct byte_state {
     et_byte_gain found;
-    bool has_other_bytes;
     et_units units;
     et_tally tally;
 } byte_state;
@@ -23,7 +24,7 @@ static int plan(void *user, et_error *error)
     byte_state *self = user;
     et_tally_free(&self->tally);
     self->units = (et_units){0};
-    self->has_other_bytes = false;
+    *self->found.unequal.name = '\0';
     return 0;
 }
 
@@ -46,7 +47,13 @@ static int end_document(void *user, const et_document_total *document, et_error 
     double a = document->sums.at[BYTES], b = document->sums.at[SUMS_A_RUN + BYTES];
     if (a == 0 || b == 0)
         return 0;
-    self->has_other_bytes |= !(fabs(a - b) <= BYTES_SLACK);
+    struct et_unequal_document *unequal = &self->found.unequal;
+    if (!(fabs(a - b) <= BYTES_SLACK) && !*unequal->name) {
+        *unequal = (struct et_unequal_document){.bytes = {a, b}};
+        char digits[sizeof unequal->name];
+        et_format_into(unequal->name, sizeof unequal->name, "%s",
+                       et_frame_doc_name(&document->id, digits, sizeof digits));
+    }
     /* The whole document is filed as if it were its first token. */
     uint32_t unit = et_unit_for(&self->units, document->id.doc_key, 1);
     double *row = et_tally_row(&self->tally, &self->units, unit, SUMS);
@@ -76,7 +83,7 @@ static et_next_step finish(void *user, et_error *error)
     if (!has_memory)
         return et_fail_memory(error);
     found->groups.block_length = 0; /* each document is one block */
-    found->is_one_text = self->units.documents && !self->has_other_bytes;
+    found->is_one_text = self->units.documents && !*found->unequal.name;
     found->baseline = rates[0];
     found->candidate = rates[1];
     found->gain = rates[2];

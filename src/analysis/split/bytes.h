@@ -10,6 +10,10 @@ typedef struct et_byte_gain {
     et_accumulator base;
     double confidence;
     bool is_one_text; /* there are such documents, and each has the same bytes in both. Else nothing holds */
+    struct et_unequal_document {
+        char name[64]; /* empty if there is none */
+        double bytes[2];
+    } unequal;        /* the first that has not */
     et_groups groups; /* of whole documents, where the scan's would be of the frames that both runs are in */
     et_estimate baseline, candidate, gain;
 } et_byte_gain;

@@ -3,12 +3,14 @@
 import importlib
 import os
 import pickle
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import native
 from .arrays import as_numpy, is_float, is_missing
 from .errors import FileError, refusal
 
@@ -32,10 +34,27 @@ def load(path: str) -> Any:
     return _load_torch(path) if path.lower().endswith((".pt", ".pth")) else _load_parquet(path)
 
 
+def _shards_in(folder: str) -> list[str] | None:
+    """A flat folder's files in natural order. Each folder of files must pass the checks that any dump's does."""
+    for parent, folders, names in os.walk(folder):
+        if names and not folders:
+            native.function("dump_close")(native.call("dump_open", native.encode(parent)))
+    entries = [
+        entry for entry in os.scandir(os.path.abspath(folder)) if not entry.name.startswith((".", "_"))
+    ]
+    if any(entry.is_dir() for entry in entries):
+        return None
+    return sorted(
+        (entry.path for entry in entries),
+        key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(24), path),
+    )
+
+
 def _load_parquet(path: str) -> Any:
     parquet = _optional("pyarrow.parquet", path)
+    files = _shards_in(path) if os.path.isdir(path) else None
     try:
-        return parquet.read_table(os.path.abspath(path))
+        return parquet.read_table(files or os.path.abspath(path))
     except (ValueError, OSError) as error:
         raise refusal("this is not a whole Parquet file", "write it again", file=path) from error
 

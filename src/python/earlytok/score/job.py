@@ -196,6 +196,8 @@ def _write(
     }
     parts = share(run.windows, ranks.count)
     files = [work / shards.shard_name(index, len(parts)) for index in range(len(parts))]
+    if len(parts) > 1:
+        facts["shards"] = len(parts)
     if ranks.own < len(parts):
         width = row_width(run.windows)
         write_dump(files[ranks.own], run.corpus.documents, parts[ranks.own], journal.losses, width, facts)
