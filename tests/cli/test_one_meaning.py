@@ -195,13 +195,29 @@ def hides_nothing(name, items):
     return (name.endswith("mask") and 0 not in items) or (name == "labels" and -100 not in items)
 
 
+def records_of(columns):
+    return list(rows_of(columns, is_list=any(x.ndim > 1 for x in columns.values())))
+
+
 def write_jsonl(path, columns):
-    is_list = any(x.ndim > 1 for x in columns.values())
-    path.write_text("".join(json.dumps(record) + "\n" for record in rows_of(columns, is_list)))
+    path.write_text("".join(json.dumps(record) + "\n" for record in records_of(columns)))
 
 
-def write_json_columns(path, columns):
-    path.write_text(json.dumps({name: x.tolist() for name, x in columns.items()}))
+def write_json_records(path, columns):
+    path.write_text(json.dumps({"model": "m", "results": records_of(columns)}, indent=1))
+
+
+def write_json_columns(path, columns, form=list):
+    path.write_text(json.dumps({name: form(x.tolist()) for name, x in columns.items()}))
+
+
+def write_json_indexed(path, columns):
+    write_json_columns(path, columns, lambda items: dict(enumerate(items)))
+
+
+def write_json_split(path, columns):
+    rows = zip(*(x.tolist() for x in columns.values()), strict=True)
+    path.write_text(json.dumps({"columns": list(columns), "data": list(rows)}))
 
 
 TABLES = [table, padded_table, interleaved_table, shuffled_table]
@@ -223,7 +239,10 @@ FORMATS = {
     "npy records": (write_npy, ROWS),
     "safetensors": (save_safetensors, ARRAYS),
     "jsonl": (write_jsonl, ROWS),
+    "json records": (write_json_records, ROWS),
     "json columns": (write_json_columns, ROWS),
+    "json indexed columns": (write_json_indexed, ROWS),
+    "json split": (write_json_split, ROWS),
 }
 SEEDS = range(4)
 
