@@ -121,6 +121,7 @@ typedef struct et_request {
     const char *keys[ET_SLOTS];  /* by which the user gives those, for messages */
     bool follows_links;          /* to other files */
     bool is_one_of_many;         /* so that few threads will read it at once, and it should keep little */
+    bool is_glance;              /* it is opened only to be described, and will be opened again to be read */
     bool takes_bfloat16;         /* 16-bit items that are not marked as floats are bfloat16 */
     et_apart lines_are_apart;    /* whether each line, or each section, stands apart */
 

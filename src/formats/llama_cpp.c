@@ -1,6 +1,7 @@
 /* The file of llama-perplexity --kl-divergence-base: the text's tokens, then for the second half of each
  * window every token's log-probability, quantised to 16 bits. It is in the byte order of the machine that
  * wrote it. */
+#include "base/text.h"
 #include "formats/fixed.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 
 /* A score costs two reads, so a piece is kept short enough for the threads to share the work. */
-enum { MOST_PIECE_ROWS = 1024, SHORT_ROW_BYTES = 4096 };
+enum { MOST_PIECE_ROWS = 1024, SHORT_ROW_BYTES = 4096, ROWS_FOR_THE_CLIP = 64 };
 
 static const char magic[8] = "_logits_";
 
@@ -32,6 +33,7 @@ typedef struct logits {
     uint64_t rows_offset, row_size;
     et_fixed_columns columns;
     uint64_t next;
+    char clip_note[ET_NAME_SIZE];
 } logits;
 
 static bool recognises(const et_head *head)
@@ -69,6 +71,31 @@ static int read_header(logits *file, et_error *error)
                      "run llama-perplexity again, with room on the disk: it does not report a failed write");
 }
 
+/* A row's levels span its logits, or else a whole number of nats below the largest, at which the rest were
+ * clipped. Builds differ in that number. Gives 0 for a row that was not clipped. */
+static double clip_of(row_header header)
+{
+    double span = (double)header.scale * UINT16_MAX;
+    return fabs(span - round(span)) < 1e-4 ? round(span) : 0;
+}
+
+static int write_clip_note(logits *file, et_error *error)
+{
+    double clip = 0;
+    for (uint64_t row = 0; clip == 0 && row < ET_MIN(file->rows, ROWS_FOR_THE_CLIP); row++) {
+        row_header header;
+        if (et_read_at(file->input, &header, sizeof header, file->rows_offset + row * file->row_size, error))
+            return -1;
+        clip = clip_of(header);
+    }
+    et_format_into(file->clip_note, sizeof file->clip_note, "of the scores had been clipped by llama.cpp, ");
+    if (clip > 0)
+        et_append(file->clip_note, sizeof file->clip_note, "%g nats below the likeliest token, ", clip);
+    et_append(file->clip_note, sizeof file->clip_note,
+              "so their true loss is higher and the perplexity is a lower bound.");
+    return 0;
+}
+
 static int open_logits(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
     logits *file = *reader = calloc(1, sizeof *file);
@@ -81,9 +108,10 @@ static int open_logits(const et_request *request, et_offer *offer, void **reader
         .structure = ET_STRUCTURE_TABLE,
         .row_word = "row",
         .note = "llama.cpp saves only the second half of each window, so the file has no early tokens.",
-        .counted_note = "of the scores had been clipped by llama.cpp, 16 nats below the likeliest token, so "
-                        "their true loss is higher and the perplexity is a lower bound."};
+        .counted_note = file->clip_note};
     if (et_refuse_compressed(file->input, offer->format, error) || read_header(file, error))
+        return -1;
+    if (write_clip_note(file, error))
         return -1;
     if (et_offer_number(request, "window", file->header.window, error) ||
         et_offer_number(request, "stride", file->header.window, error))
@@ -130,7 +158,7 @@ static int read_logprob(const logits *file, uint64_t row, int32_t token, double 
     memcpy(&level, bytes + (is_near ? level_at : sizeof header), sizeof level);
 
     *logprob = (double)header.scale * level + header.least_logprob;
-    *clipped += !level && header.scale > 0;
+    *clipped += !level && clip_of(header) > 0;
     if (isfinite(*logprob) && header.scale >= 0 && (header.least_logprob < 0 || file->header.vocabulary == 1))
         return 0;
     et_fail(error, "the row holds no log-probabilities, but zeros or values that are not finite");

@@ -53,7 +53,7 @@ void et_say_findings(et_result *result, const char *name, const et_run *run)
     }
     if (dump->info.note)
         et_say(result, ET_FINDING, "%s: %s", name, dump->info.note);
-    if (facts->noted && dump->info.counted_note)
+    if (facts->noted && *dump->info.counted_note)
         et_say(result, ET_FINDING, "%s: %llu %s", name, (unsigned long long)facts->noted,
                dump->info.counted_note);
 }

@@ -31,10 +31,34 @@ static int use_plain_protocol(et_dump *dump, et_error *error)
     return 0;
 }
 
+/* Under --ppl-stride, llama.cpp adds half the stride to its window. Later versions first enlarge the window
+ * to their batch, and then round it up. Where versions differ, only the run's own log tells. */
+static int enlarge_llama_cpp_window(et_dump *dump, et_error *error)
+{
+    enum { USUAL_BATCH = 2048, ROUNDED_TO = 256 };
+    et_metadata *metadata = &dump->metadata;
+    if (dump->keys.strided_window) {
+        metadata->window = dump->keys.strided_window;
+        return 0;
+    }
+    if (!metadata->stride || metadata->stride >= metadata->window || metadata->window == ET_WINDOW_FULL)
+        return 0;
+    bool fills_batch = 2 * metadata->window > USUAL_BATCH;
+    metadata->window += metadata->stride / 2;
+    if (fills_batch && metadata->window % ROUNDED_TO == 0)
+        return 0;
+    et_fail(error,
+            "under --ppl-stride llama.cpp enlarges its window to %lld or more, by its version and batch size",
+            (long long)metadata->window);
+    return et_remedy(error, "add chunk= with the \"Calculation chunk\" in its log");
+}
+
 static int use_preset(et_dump *dump, et_error *error)
 {
     const et_info *info = &dump->info;
     dump->preset = dump->keys.preset;
+    if (dump->preset == ET_PRESET_LLAMA_CPP && enlarge_llama_cpp_window(dump, error))
+        return -1;
     if (et_protocol_from_preset(dump->preset, dump->metadata.window, dump->metadata.stride,
                                 dump->keys.overlap, &dump->protocol, error))
         return -1;

@@ -10,11 +10,9 @@ void et_take_fairseq_clue(et_fairseq_clues *clues, const char *key, const char *
     const struct {
         const char *key;
         int64_t *number;
-    } known[] = {{"context_window", &clues->context_window},
-                 {"add_bos_token", &clues->add_bos_token},
-                 {"blocks", &clues->blocks},
-                 {"longest_block", &clues->longest_block},
-                 {"tokens", &clues->tokens}};
+    } known[] = {{"context_window", &clues->context_window}, {"tokens_per_sample", &clues->tokens_per_sample},
+                 {"add_bos_token", &clues->add_bos_token},   {"blocks", &clues->blocks},
+                 {"longest_block", &clues->longest_block},   {"tokens", &clues->tokens}};
     for (size_t i = 0; i < ET_LENGTH(known); i++)
         if (strcmp(key, known[i].key) == 0)
             et_parse_integer(text, strlen(text), known[i].number);
@@ -53,6 +51,8 @@ int et_describe_fairseq(const et_fairseq_clues *clues, const et_keys *keys, et_i
     info->layout = ET_LAYOUT_TABLE;
     info->gives_context = info->rules.has_blocks = info->rules.overlap >= 0;
     info->rules.adds_bos = clues->add_bos_token;
+    int64_t window = clues->tokens_per_sample ? clues->tokens_per_sample : keys->metadata.window;
+    info->rules.most_inputs = window > info->rules.overlap ? window : ET_MOST_CONTEXT;
     info->context_remedy =
         "a fairseq log does not show the context that blocks carry: give --context-window as "
         "overlap= (overlap=0 if it was not set)";
@@ -64,6 +64,8 @@ void et_add_block_context(const et_cell_rules *rules, et_chunk *chunk, int64_t *
     ET_ASSERT(chunk->list_count == 1 && chunk->cell_count && !chunk->continues_list);
     int64_t pos;
     et_items_wholes(&chunk->slots[ET_FIELD_POS], 0, 1, &pos);
-    *context = ET_MIN(rules->overlap, ET_MAX(pos, 1) - 1) + 1 + rules->adds_bos;
+    int64_t room = rules->most_inputs - (int64_t)chunk->cell_count - rules->adds_bos;
+    int64_t carried = ET_MIN(ET_MIN(rules->overlap, pos - 1), room);
+    *context = ET_MAX(carried, 0) + 1 + rules->adds_bos;
     chunk->slots[ET_FIELD_CONTEXT] = (et_items){context, ET_INT64, .extent = ET_PER_LIST};
 }

@@ -8,7 +8,7 @@
 /* The log's attributes. */
 typedef struct et_fairseq_clues {
     int64_t context_window; /* -1 if the log does not state it */
-    int64_t add_bos_token, blocks, longest_block, tokens;
+    int64_t tokens_per_sample, add_bos_token, blocks, longest_block, tokens;
 } et_fairseq_clues;
 
 #define ET_NO_FAIRSEQ_CLUES ((et_fairseq_clues){.context_window = -1})

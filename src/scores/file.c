@@ -25,6 +25,7 @@ int et_file_prepare(et_file *file, const et_dump *dump, size_t shard, et_field_s
     et_request *request = &file->opening.request;
     request->input = &file->input;
     request->is_one_of_many = piece_size < ET_PIECE_SIZE;
+    request->is_glance = !dump->is_described;
     request->arrays = dump->arrays.at;
     request->array_count = dump->arrays.count;
     return et_dump_open_shard(dump, shard, &file->input, error);

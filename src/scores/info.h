@@ -22,9 +22,10 @@ typedef struct et_cell_rules {
     int first_position_id;  /* of a document's first cell */
     int length_excess;      /* 1 if the lengths of rows count tokens, not scores */
 
-    /* A fairseq log's blocks see up to `overlap` earlier tokens, and perhaps a BOS. */
+    /* A fairseq log's blocks see up to `overlap` earlier tokens, and perhaps a BOS. The earlier tokens are
+     * cut down so that the whole fits in most_inputs. */
     bool has_blocks, adds_bos;
-    int64_t overlap;
+    int64_t overlap, most_inputs;
 } et_cell_rules;
 
 /* It starts zeroed. */
@@ -52,11 +53,11 @@ typedef struct et_info {
     const et_producer *producer; /* of the responses */
     bool notes_guesses;          /* the counted note is the format's, so it cannot count responses left out */
 
-    const char *row_word;       /* "line" or "row" */
-    uint64_t rows_before;       /* lines before the first piece, such as a title and the header */
-    const char *context_remedy; /* how to supply context, if not with window= */
-    const char *note;           /* a sentence that holds for any file of this kind */
-    const char *counted_note;   /* ends a sentence that starts with the number in et_batch.noted */
+    const char *row_word;            /* "line" or "row" */
+    uint64_t rows_before;            /* lines before the first piece, such as a title and the header */
+    const char *context_remedy;      /* how to supply context, if not with window= */
+    const char *note;                /* a sentence that holds for any file of this kind */
+    char counted_note[ET_NAME_SIZE]; /* ends a sentence that starts with the number in et_batch.noted */
 } et_info;
 
 #endif

@@ -39,6 +39,7 @@ typedef struct et_keys {
     et_metadata metadata;
     et_preset preset;
     int64_t overlap;              /* -1 if not given */
+    int64_t strided_window;       /* chunk=; 0 if not given */
     int64_t shift;                /* added to every pos when dumps are paired */
     int64_t at_window, at_stride; /* 0 if no protocol is selected */
     bool at_all;

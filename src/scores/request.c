@@ -223,9 +223,10 @@ static void describe_responses(const et_opening *opening, et_info *info)
     info->producer = et_producer_of(opening->offer.pattern);
     info->format = info->producer->format;
     info->is_response = true;
-    info->notes_guesses = info->counted_note;
-    if (!info->counted_note)
-        info->counted_note = "requests had failed or been declined, and were left out.";
+    info->notes_guesses = opening->offer.counted_note;
+    if (!info->notes_guesses)
+        et_format_into(info->counted_note, sizeof info->counted_note,
+                       "requests had failed or been declined, and were left out.");
     /* A shifted prompt has another fingerprint. */
     bool needs_ids = !info->has[ET_FIELD_DOC] && !et_is_left_out(opening->keys, ET_FIELD_DOC);
     if (needs_ids && info->has[ET_FIELD_TOKEN] && !opening->keys->shift)
@@ -240,7 +241,8 @@ int et_finish_opening(et_opening *opening, et_error *error)
     info->row_word = offer->row_word;
     info->rows_before = offer->rows_before;
     info->note = offer->note;
-    info->counted_note = offer->counted_note;
+    if (offer->counted_note)
+        et_format_into(info->counted_note, sizeof info->counted_note, "%s", offer->counted_note);
     info->seeks_slowly = offer->seeks_slowly;
     info->cache_size = offer->cache_size;
     info->block_size = offer->block_size;

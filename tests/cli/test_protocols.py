@@ -16,7 +16,7 @@ WORKED = {
     "hf,stride=1": "0 1 2 3 3 3 3 3 3 3 3",
     "lm-eval": "1 2 3 4 1 2 3 4 2 3 4",
     "llama.cpp": "0 0 0 3 0 0 0 3 0 0 0",
-    "llama.cpp,stride=2": "0 0 2 3 2 3 2 3 2 3 0",
+    "llama.cpp,stride=2,chunk=4": "0 0 2 3 2 3 2 3 2 3 0",
     "gptq": "0 1 2 3 0 1 2 3 0 0 0",
     "yarn,stride=2": "1 2 3 2 3 2 3 2 3 2 3",
     "cache": "0 1 2 3 4 5 5 5 5 5 5",

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <zip.h>
 
-enum { READ_BYTES = 128 << 10, BLOCK_BYTES = 1 << 20, MOST_VERIFIED_BYTES = 8 << 20 };
+enum { READ_BYTES = 128 << 10, BLOCK_BYTES = 1 << 20 };
 
 typedef struct archive {
     const et_input *input;
@@ -164,12 +164,9 @@ static int describe_deflated(const zip_stat_t *entry, et_dataset *dataset, et_er
     return et_remedy(error, "save numpy.ascontiguousarray of it, or use numpy.savez");
 }
 
-/* Threads read a stored member in any order, so its checksum takes a pass of its own. For a large one that
- * would cost more than the analysis. */
+/* Threads read a stored member in any order, so its checksum takes a pass of its own. */
 static int verify_stored(const zip_stat_t *entry, uint64_t start, const et_input *input, et_error *error)
 {
-    if (entry->comp_size > MOST_VERIFIED_BYTES)
-        return 0;
     unsigned char block[32 << 10];
     uint32_t checksum = 0;
     for (uint64_t done = 0, size; done < entry->comp_size; done += size) {
@@ -237,8 +234,9 @@ static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *er
     bool is_stored = entry.comp_method == ZIP_CM_STORE;
     if (et_npy_describe(&file->header, is_stored ? entry.comp_size : entry.size, dataset, error))
         return -1;
-    if (is_stored ? verify_stored(&entry, start, file->input, error)
-                  : describe_deflated(&entry, dataset, error))
+    if (!is_stored && describe_deflated(&entry, dataset, error))
+        return -1;
+    if (is_stored && !dataset->request->is_glance && verify_stored(&entry, start, file->input, error))
         return -1;
     dataset->offset += is_stored ? start : 0;
     return et_npy_pick_member(&file->header, tag, dataset, error);

@@ -35,11 +35,9 @@ static int offer_attributes(const et_log *log, const et_request *request, et_err
     const struct {
         const char *key;
         int64_t number;
-    } attributes[] = {{"context_window", log->context_window},
-                      {"add_bos_token", log->adds_bos},
-                      {"blocks", log->block_count},
-                      {"longest_block", log->longest},
-                      {"tokens", log->tokens}};
+    } attributes[] = {{"context_window", log->context_window}, {"tokens_per_sample", log->tokens_per_sample},
+                      {"add_bos_token", log->adds_bos},        {"blocks", log->block_count},
+                      {"longest_block", log->longest},         {"tokens", log->tokens}};
     for (size_t i = 0; i < ET_LENGTH(attributes); i++)
         if (attributes[i].number >= 0 &&
             et_offer_number(request, attributes[i].key, attributes[i].number, error))

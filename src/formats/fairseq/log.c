@@ -107,6 +107,11 @@ static void read_configuration(et_log *log, et_span message)
     if (!window.at || log->context_window >= 0)
         return;
     log->context_window = take_count(&window);
+    /* The model's section comes before the task's, and may hold the length that it was trained at. */
+    et_span task = after_marker(message, "'task': {");
+    et_span sample = find_setting(task.at ? task : message, "tokens_per_sample");
+    if (sample.at)
+        log->tokens_per_sample = take_count(&sample);
     log->adds_bos = et_span_starts_with(find_setting(message, "add_bos_token"), "True");
     log->joins_words = et_span_starts_with(find_setting(message, "post_process"), "'") ||
                        et_span_starts_with(find_setting(message, "remove_bpe"), "'");
@@ -234,7 +239,7 @@ int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error)
 
 int et_log_survey(et_log *log, const et_input *input, et_error *error)
 {
-    *log = (et_log){.context_window = -1, .stated_blocks = -1, .stated_tokens = -1};
+    *log = (et_log){.context_window = -1, .tokens_per_sample = -1, .stated_blocks = -1, .stated_tokens = -1};
     et_source *source = et_source_open(input, error);
     et_piece piece = {0};
     int status = source ? 0 : -1;

@@ -27,7 +27,7 @@ typedef struct et_log {
     bool has_gaps;
 
     /* What the log states, or -1. */
-    int64_t context_window, stated_blocks, stated_tokens;
+    int64_t context_window, tokens_per_sample, stated_blocks, stated_tokens;
     bool adds_bos, joins_words;
 } et_log;
 

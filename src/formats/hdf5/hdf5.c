@@ -11,12 +11,21 @@
 
 enum { LEAST_USER_BLOCK = 512, MOST_METADATA_CACHE_BYTES = 128 << 20 };
 
+/* The signature may follow a user block, whose size is any power of two from 512. */
 static bool recognises(const et_head *head)
 {
     static const char signature[8] = "\211HDF\r\n\032\n";
-    for (size_t at = 0; at + sizeof signature <= head->size; at = ET_MAX(2 * at, LEAST_USER_BLOCK))
-        if (!memcmp(head->bytes + at, signature, sizeof signature))
+    const et_input *input = head->request->input;
+    uint64_t size = ET_MAX(head->size, input->size);
+    for (uint64_t at = 0; at + sizeof signature <= size; at = ET_MAX(2 * at, LEAST_USER_BLOCK)) {
+        char found[sizeof signature];
+        if (at + sizeof found <= head->size)
+            memcpy(found, head->bytes + at, sizeof found);
+        else if (et_read_at(input, found, sizeof found, at, &(et_error){0}))
+            return false;
+        if (!memcmp(found, signature, sizeof signature))
             return true;
+    }
     return false;
 }
 
