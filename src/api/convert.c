@@ -61,7 +61,8 @@ static void list_attributes(et_conversion *job)
         {ET_ZEROS_ATTRIBUTE, "keep", 0},
     };
     _Static_assert(ET_LENGTH(items) <= ET_LENGTH(job->attributes), "each item needs room");
-    job->has_metadata = dump->keys.zeros || dump->info.is_response || dump->info.zeros_are_real;
+    job->has_metadata =
+        dump->keys.zeros || dump->keys.has_pad || dump->info.is_response || dump->info.zeros_are_real;
     for (size_t i = 0; i < ET_LENGTH(items); i++) {
         if (!*items[i].text && !items[i].number)
             continue;

@@ -60,11 +60,11 @@ static inline float from_float16(uint16_t bits)
     return float_from_bits((small & is_small) | (normal & ~is_small) | (bits & 0x8000U) << 16);
 }
 
-/* Has its top bit set unless 0 <= value < limit. As unsigned integers, the bits of doubles are in the order
+/* Has its top bit set unless 0 < value < limit. As unsigned integers, the bits of doubles are in the order
  * of their values, with negative numbers and NaN above the rest, so this needs no branch. */
 static inline uint64_t outside_range(double value, double limit)
 {
-    return bits_of_double(value) | (bits_of_double(limit) - 1 - bits_of_double(value));
+    return (bits_of_double(value) - 1) | (bits_of_double(limit) - 1 - bits_of_double(value));
 }
 
 /* One case of et_widen. Adding 0 turns -0 into 0. */

@@ -19,11 +19,11 @@
 
 size_t et_type_size(et_type type);
 
-/* out[i] = values[i] * scale, from any numeric type at any alignment. Returns whether every result is at
- * least 0 and below limit. */
+/* out[i] = values[i] * scale, from any numeric type at any alignment. Returns whether every result is
+ * above 0 and below limit. */
 bool et_widen(double *out, const void *values, et_type type, size_t count, double scale, double limit);
 
-/* How many of the first values are at least 0 and below limit. */
+/* How many of the first values are above 0 and below limit. */
 size_t et_count_ordinary(const double *x, size_t count, double limit);
 
 /* For how many items, from the start, x stays the same or rises by step. count is at least 1. */

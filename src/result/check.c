@@ -34,7 +34,8 @@ static const et_column count_columns[] = {{"name", "run", ET_TEXT},
                                           {"unscored", "first tokens", ET_COUNT},
                                           {"masked", "masked", ET_COUNT},
                                           {"repeated", "repeated", ET_COUNT},
-                                          {"skipped", "skipped", ET_COUNT}};
+                                          {"skipped", "skipped", ET_COUNT},
+                                          {"zero_share", "zeros", ET_SHARE}};
 
 static const et_column pair_columns[] = {{"name", "run", ET_TEXT},    {"with", "with", ET_TEXT},
                                          {"pairs", "pairs", ET_FLAG}, {"tokens", "tokens shared", ET_COUNT},
@@ -150,7 +151,8 @@ static void add_dump(const output *to, const char *name, const et_checked_run *c
     if (checked->misstatement != ET_AS_STATED)
         say_misstatement(to, name, checked);
     et_add_row(to->counts, ET_T(name), ET_N(facts->documents), ET_N(facts->tokens), ET_N(facts->scores),
-               ET_N(facts->unscored), ET_N(facts->masked), ET_N(facts->repeated), ET_N(facts->skipped));
+               ET_N(facts->unscored), ET_N(facts->masked), ET_N(facts->repeated), ET_N(facts->skipped),
+               ET_N(facts->zero_share));
     add_fields(to, name, dump);
     if (facts->access != ET_STREAMED)
         say_access(to, name, facts->access);

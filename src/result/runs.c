@@ -32,6 +32,12 @@ void et_say_findings(et_result *result, const char *name, const et_run *run)
         et_say(result, ET_FINDING,
                "%s: dropped %llu scores that are NaN, infinite or sentinels (invalid=skip).", name,
                (unsigned long long)facts->skipped);
+    if (facts->replaced)
+        et_say(result, ET_FINDING,
+               "%s: %llu tokens hold the replacement character U+FFFD and count its three bytes, as when a "
+               "part of a "
+               "character is decoded alone. Bits per byte are then too low: take bytes from the text itself.",
+               name, (unsigned long long)facts->replaced);
     if (facts->repeated)
         et_say(result, ET_FINDING,
                "%s: %llu scores repeat another's document, position and context, and count once.", name,

@@ -233,10 +233,17 @@ static et_sequence_status sequence_passage(et_sequencer *sequencer, const et_buf
     if (buffer->ends)
         end = ET_MIN(end, buffer->ends->end_strip);
     et_sequence_status status = et_sequence_strips(sequencer, arrival, first, end, error);
-    if (status == ET_SEQUENCE_GOES_ON && buffer->ends &&
-        et_sequence_end_document(sequencer, arrival->file, error))
+    if (status == ET_SEQUENCE_GOES_ON && buffer->ends && et_sequence_end_document(sequencer, error))
         return ET_SEQUENCE_FAILED;
     return status;
+}
+
+static et_read_status heed(et_dump_reader *reader, et_sequence_status status)
+{
+    if (status != ET_SEQUENCE_RESTARTS)
+        return status == ET_SEQUENCE_FAILED ? ET_READ_FAILED : ET_READ_OK;
+    et_sequence_amend(&reader->sequencer, reader->dump);
+    return ET_READ_RESTARTS;
 }
 
 static et_read_status sequence(et_dump_reader *reader, const et_batch *batch, et_buffer *buffer,
@@ -249,10 +256,7 @@ static et_read_status sequence(et_dump_reader *reader, const et_batch *batch, et
     et_arrival arrival = {batch, &shard->file, shard->number, buffer->first_row, buffer};
     et_sequence_status status = reader->passages ? sequence_passage(sequencer, buffer, &arrival, error)
                                                  : et_sequence_batch(sequencer, &arrival, error);
-    if (status != ET_SEQUENCE_RESTARTS)
-        return status == ET_SEQUENCE_FAILED ? ET_READ_FAILED : ET_READ_OK;
-    reader->dump->pos_offset = sequencer->better_pos_offset;
-    return ET_READ_RESTARTS;
+    return heed(reader, status);
 }
 
 static et_read_status receive_piece(et_dump_reader *reader, et_buffer *buffer, et_error *error)
@@ -266,13 +270,12 @@ static et_read_status receive_piece(et_dump_reader *reader, et_buffer *buffer, e
     return sequence(reader, batch, buffer, error);
 }
 
-static int receive_end(et_dump_reader *reader, et_buffer *buffer, et_error *error)
+static et_read_status receive_end(et_dump_reader *reader, et_buffer *buffer, et_error *error)
 {
     if (!buffer->shard)
-        return 0;
-    int status = et_sequence_end_shard(&reader->sequencer, &buffer->shard->file, buffer->is_last, error);
+        return ET_READ_OK;
     close_shard(buffer->shard);
-    return status;
+    return heed(reader, et_sequence_end_shard(&reader->sequencer, buffer->is_last, error));
 }
 
 et_read_status et_receive_buffer(et_dump_reader *reader, et_buffer *buffer, et_buffer_list *unused,

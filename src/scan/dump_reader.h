@@ -96,7 +96,7 @@ void et_cut_piece(et_dump_reader *reader, et_piece *piece, et_buffer *buffer);
 void et_decode_piece(const et_dump_reader *reader, et_piece *piece, et_buffer *buffer);
 
 /* Appends the buffer's entries to the queue. Each is a user of its owner, which is a buffer, until it is
- * released. ET_READ_RESTARTS means that the dump's pos_offset has changed. */
+ * released. ET_READ_RESTARTS means that the dump was amended. */
 et_read_status et_receive_buffer(et_dump_reader *reader, et_buffer *buffer, et_buffer_list *unused,
                                  et_error *error);
 

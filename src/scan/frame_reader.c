@@ -115,15 +115,17 @@ static void end_read(et_frame_reader *self, et_run *runs)
                                    .masked = counts.masked,
                                    .skipped = counts.skipped,
                                    .noted = counts.noted,
+                                   .replaced = counts.replaced,
+                                   .zero_share = counts.zero_share,
                                    .access = own->access};
     }
 }
 
-/* Whether any dump's positions turned out to count from another base. */
-static bool has_new_positions(const et_frame_reader *self)
+/* Whether any dump's positions or sentinels turned out to be other than was thought. */
+static bool was_amended(const et_frame_reader *self)
 {
     for (size_t i = 0; i < self->order.count; i++)
-        if (self->readers[i].sequencer.better_pos_offset)
+        if (et_sequence_has_restarted(&self->readers[i].sequencer))
             return true;
     return false;
 }
@@ -155,7 +157,7 @@ et_read_status et_read_frames(et_frame_reader *self, et_run *runs, const et_cons
     end_read(self, runs);
     if (status == ET_READ_FAILED)
         return status;
-    if (has_new_positions(self)) {
+    if (was_amended(self)) {
         et_order_note_new_positions(order);
         return ET_READ_RESTARTS;
     }

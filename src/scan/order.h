@@ -40,7 +40,7 @@ static inline size_t et_most_backlog(const et_scan_settings *settings)
     return et_memory_share(settings, 4);
 }
 
-/* Does whatever inspecting and spilling is due. ET_READ_RESTARTS means that a dump's pos_offset has changed.
+/* Does whatever inspecting and spilling is due. ET_READ_RESTARTS means that a dump was amended.
  */
 et_read_status et_order_prepare(et_order *order, et_error *error);
 

@@ -378,6 +378,8 @@ int et_pass_end(et_pass *pass, bool is_whole, et_error *error)
         facts->masked = read->masked;
         facts->skipped = read->skipped;
         facts->noted = read->noted;
+        facts->replaced = read->replaced;
+        facts->zero_share = read->zero_share;
         facts->access = read->access;
         if (is_whole && own->is_used && et_tidying_check(&own->seen, pass->runs[dump].dump, error))
             return -1;

@@ -19,6 +19,8 @@ typedef struct et_facts {
     uint64_t scores, tokens, selected; /* distinct scores; tokens that have one; selected scores */
     uint64_t documents;
     uint64_t unscored, masked, skipped, repeated, noted;
+    uint64_t replaced; /* tokens whose bytes count U+FFFD */
+    double zero_share; /* of the scores that were read */
 
     int64_t largest;          /* context of any score */
     int64_t spacing;          /* the greatest common divisor of the windows' starts; 0 if all start at 0 */

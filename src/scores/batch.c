@@ -19,7 +19,10 @@ void et_batch_reset(et_batch *batch, double scale, et_field_set fields)
         batch->carried[field].count = 0;
     batch->strips.count = batch->labels.count = batch->text.count = 0;
     batch->row = 0;
-    batch->masked = batch->noted = 0;
+    batch->masked = batch->noted = batch->replaced = 0;
+    batch->has_zeros = false;
+    batch->zeros = (et_zero_census){0};
+    batch->far = (et_far_census){0};
     batch->unusual_first = batch->unusual_end = 0;
 }
 

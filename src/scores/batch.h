@@ -7,6 +7,7 @@
 #ifndef ET_SCORES_BATCH_H
 #define ET_SCORES_BATCH_H
 
+#include "scores/census.h"
 #include "scores/keys.h"
 
 #define ET_NO_LABEL UINT32_MAX
@@ -21,6 +22,7 @@
 
 typedef enum et_strip_kind {
     ET_STRIP_SCORES,
+    ET_STRIP_ZEROS,   /* that zeros=padding drops */
     ET_STRIP_NULL,    /* NaN or empty */
     ET_STRIP_INVALID, /* infinite, or a sentinel */
     ET_STRIP_WRONG_SIGN,
@@ -54,7 +56,6 @@ typedef struct et_strip {
     uint8_t kind, flags;
     bool step : 1;     /* each cell has one more context than the last, and not the same */
     bool row_step : 1; /* each cell has a row of its own, as in a table */
-    bool has_inner_zeros : 1;
 } et_strip;
 
 static inline bool et_is_unscored(const et_strip *strip)
@@ -94,15 +95,19 @@ typedef struct et_batch {
     ET_VECTOR(et_label) labels;
     et_bytes text;
 
-    uint32_t row;    /* how many lines or rows the piece had, or after a failure, how many came before it */
-    uint64_t masked; /* the cells that no strip covers */
-    uint64_t noted;  /* what the file's counted note (et_info) applies to */
-    /* Every cell that is not an ordinary loss lies in this range, which is empty in most batches. */
+    uint32_t row;      /* how many lines or rows the piece had, or after a failure, how many came before it */
+    uint64_t masked;   /* the cells that no strip covers */
+    uint64_t noted;    /* what the file's counted note (et_info) applies to */
+    uint64_t replaced; /* tokens whose bytes count U+FFFD in place of a part of a character */
+    /* Every cell that is 0 or not an ordinary loss lies in this range, which is empty in most batches. */
     size_t unusual_first, unusual_end;
+    bool has_zeros; /* among the cells that no mask hides */
+    et_zero_census zeros;
+    et_far_census far;
 } et_batch;
 
 /* In the file's own unit. Losses are rarely this large, and every sentinel is. */
-#define ET_ORDINARY_LIMIT 100.0
+#define ET_ORDINARY_LIMIT 48.0
 
 /* A carried field's items from a cell on, or NULL if the batch lacks the field. */
 static inline void *et_batch_column(const et_batch *batch, et_field field, size_t cell)

@@ -1,6 +1,7 @@
 #include "scores/carried.h"
 
 #include "base/kernels.h"
+#include "base/system.h"
 
 #include <math.h>
 
@@ -38,10 +39,28 @@ static int refuse_if_scored(const transfer *part, size_t i, const char *expected
     return et_refuse_item(part->cells, part->field, part->range.list, cell, expected, error);
 }
 
+/* A token that is part of a character decodes as U+FFFD, whose three bytes are then counted for it. */
+static void count_replaced(const transfer *part)
+{
+    static const char replacement[3] = "\xef\xbf\xbd";
+    const et_items *tokens = et_field_items(part->cells, ET_FIELD_TOKEN);
+    const uint32_t *bytes = part->out;
+    for (size_t i = 0; tokens && tokens->type == ET_STRING && i < part->range.count; i++) {
+        size_t cell = part->range.first + i;
+        et_span text = et_item_text(tokens, et_item_index(tokens, part->range.list, cell));
+        if (text.length >= sizeof replacement && bytes[i] == text.length &&
+            et_cell_is_scored(part->cells, cell))
+            part->batch->replaced +=
+                et_find_bytes(text.at, text.length, replacement, sizeof replacement) != NULL;
+    }
+}
+
 static int carry_counts(const transfer *part, et_error *error)
 {
     int64_t wholes[ET_RANGE_CELLS];
     carry_wholes(part, wholes);
+    if (part->field == ET_FIELD_BYTES)
+        count_replaced(part);
     for (size_t i = 0; part->items->type == ET_STRING && i < part->range.count; i++)
         if (wholes[i] == ET_NOT_WHOLE && refuse_if_scored(part, i, "a whole number", error))
             return -1;

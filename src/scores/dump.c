@@ -34,6 +34,7 @@ static void forget_description(et_dump *dump)
 {
     dump->is_described = false;
     dump->pos_offset = 0;
+    dump->sentinels.count = 0;
 }
 
 void et_dump_close(et_dump *dump)

@@ -3,6 +3,7 @@
 #define ET_SCORES_DUMP_H
 
 #include "scores/aliases.h"
+#include "scores/census.h"
 #include "scores/info.h"
 
 #include <earlytok/dump.h>
@@ -34,6 +35,7 @@ struct et_dump {
 
     /* Added to the file's own pos, once the scores show that it counts from another base. */
     int pos_offset;
+    et_sentinels sentinels;
     et_aliases aliases; /* for as long as the scan that set them is open */
 };
 

@@ -6,7 +6,7 @@
 void et_take_off(const et_arrival *arrival, et_strip *strip, uint32_t count)
 {
     *strip = et_strip_part(*strip, count, strip->count);
-    et_count_zeros(arrival->batch, strip);
+    et_count_end_zeros(arrival->batch, strip);
 }
 
 int et_ask_for_restart(et_sequencer *sequencer, int pos_offset)
@@ -41,13 +41,13 @@ void et_take_off_first_input(et_sequencer *sequencer, const et_arrival *arrival,
 {
     sequencer->counts.unscored++;
     sequencer->has_met_first_input = true;
+    sequencer->zeros.follows_first_input = true;
     et_take_off(arrival, strip, 1);
 }
 
 int et_skip_cells(et_sequencer *sequencer, uint64_t count, uint64_t counted, et_error *error)
 {
     sequencer->counts.skipped += count;
-    et_zeros_interrupt(&sequencer->zeros);
     return et_pass_positions(sequencer, counted, error);
 }
 
@@ -62,11 +62,31 @@ static int add_faulty(et_sequencer *sequencer, const et_arrival *arrival, const 
                                         : et_refuse_value(arrival->batch, strip, pos, error);
 }
 
+int et_pass_dropped_zeros(et_sequencer *sequencer, et_error *error)
+{
+    const et_dump *dump = sequencer->dump;
+    uint64_t count = sequencer->dropped_zeros;
+    if (!count)
+        return 0;
+    sequencer->dropped_zeros = 0;
+    /* A tool's loop masks the part of each window that is only context, and its protocol counts only the
+     * rest. */
+    uint64_t overlap = dump->preset && dump->protocol.window ? (uint64_t)dump->protocol.later_least - 1 : 0;
+    return et_pass_positions(sequencer, count >= overlap ? count - overlap : count, error);
+}
+
 int et_add_values(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
 {
     int pos_offset = sequencer->dump->pos_offset;
     if (!strip->count)
         return ET_SEQUENCE_GOES_ON;
+    if (strip->kind == ET_STRIP_ZEROS) {
+        sequencer->counts.masked += strip->count;
+        sequencer->dropped_zeros += strip->pos == ET_POS_NEXT ? strip->count : 0;
+        return ET_SEQUENCE_GOES_ON;
+    }
+    if (et_pass_dropped_zeros(sequencer, error))
+        return ET_SEQUENCE_FAILED;
     if (strip->kind != ET_STRIP_SCORES)
         return add_faulty(sequencer, arrival, strip, error);
     if (strip->pos != ET_POS_NEXT) {
@@ -78,9 +98,12 @@ int et_add_values(et_sequencer *sequencer, const et_arrival *arrival, et_strip *
             return et_remedy(error, "count positions the same way throughout, with 0 for the first input");
         }
     }
-    if (et_zeros_judge_strip(&sequencer->zeros, strip, arrival->first_row, error))
+    if (et_zeros_take_strip(&sequencer->zeros, strip, arrival->first_row, error))
         return ET_SEQUENCE_FAILED;
-    return et_place_scores(sequencer, arrival, strip, et_trailing_padding(&sequencer->zeros, strip), error);
+    uint32_t pads = 0;
+    if (arrival->file->info.rules.watches_pads)
+        pads = et_pads_take_strip(&sequencer->pads, &sequencer->dump->keys, arrival->batch, strip);
+    return et_place_scores(sequencer, arrival, strip, pads, error);
 }
 
 bool et_is_at_position_0(const et_sequencer *sequencer, const et_strip *strip)

@@ -24,6 +24,9 @@ void et_take_off_first_input(et_sequencer *sequencer, const et_arrival *arrival,
 /* Drops invalid cells, as invalid=skip asks. counted is how many positions they use up. */
 int et_skip_cells(et_sequencer *sequencer, uint64_t count, uint64_t counted, et_error *error);
 
+/* Scores follow the zeros that were dropped last, so those were masks and use up positions. */
+int et_pass_dropped_zeros(et_sequencer *sequencer, et_error *error);
+
 /* Takes a strip that holds scores, or ought to. */
 int et_add_values(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error);
 

@@ -20,7 +20,7 @@ static int name_file(const et_file *file, et_error *error)
 int et_file_prepare(et_file *file, const et_dump *dump, size_t shard, et_field_set wants, size_t piece_size,
                     et_error *error)
 {
-    *file = (et_file){.piece_size = piece_size};
+    *file = (et_file){.piece_size = piece_size, .sentinels = dump->sentinels};
     et_start_opening(&file->opening, &dump->keys, wants, &file->info);
     et_request *request = &file->opening.request;
     request->input = &file->input;
@@ -52,6 +52,8 @@ int et_file_start(et_file *file, et_error *error)
         if (field == ET_FIELD_TOKEN_TEXT ? file->info.has_token_text : file->info.has[field])
             file->fields |= ET_FIELD_BIT(field);
     file->fields &= file->opening.wants & et_fields_in_role(ET_ROLE_DETAIL);
+    if (file->info.rules.watches_pads)
+        file->fields |= ET_FIELD_BIT(ET_FIELD_TOKEN);
     return 0;
 }
 
@@ -172,10 +174,9 @@ int et_file_decode(const et_file *file, et_piece *piece, et_batch *batch, et_err
     et_batch_reset(batch, file->info.scale, file->fields);
     if (fill_batch(file, piece, batch, error))
         return -1;
-    if (!et_sort_out_values(batch))
+    if (!et_sort_out_values(batch, file->opening.keys, &file->sentinels))
         return et_fail_memory(error);
-    for (size_t i = 0; i < batch->strips.count; i++)
-        et_count_zeros(batch, &batch->strips.at[i]);
+    et_count_batch_zeros(batch);
     return 0;
 }
 

@@ -13,8 +13,9 @@ enum { ET_PIECE_SIZE = 1 << 16 };
 typedef struct et_file {
     et_input input;
     et_info info;
-    et_field_set fields; /* the details that are wanted and present */
+    et_field_set fields; /* the details that are present, and wanted or watched */
     size_t piece_size;
+    et_sentinels sentinels;
 
     et_opening opening;
     const et_format *format;

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { TEXT, NUMBER, WINDOW, CHOICE, SELECTION, SLOPES } key_kind;
+typedef enum { TEXT, NUMBER, WINDOW, CHOICE, SELECTION, SLOPES, PAD } key_kind;
 
 typedef struct key {
     et_key_help help; /* a choice's argument lists its words, in the order of their values from 1 */
@@ -50,8 +50,12 @@ static const key table[] = {
      AT(rows),
      0},
     {{"left", "padding|context", "what a bare mask hides at the left of a row"}, CHOICE, AT(left), 0},
-    {{"zeros", "keep|padding", "what exact zeros at the ends of a row are"}, CHOICE, AT(zeros), 0},
-    {{"invalid", "stop|skip", "what to do with NaN, infinite and sentinel values"}, CHOICE, AT(invalid), 0},
+    {{"zeros", "keep|padding", "whether exact zeros are scores, or masks and padding"}, CHOICE, AT(zeros), 0},
+    {{"pad", "ID|none", "the token whose run at the end of a row is padding"}, PAD, AT(pad), 0},
+    {{"invalid", "stop|skip|keep", "what to do with NaN, infinite and sentinel values"},
+     CHOICE,
+     AT(invalid),
+     0},
     {{"ids", "global|per-shard|restart|continue",
       "whether an id that comes again is another document in each shard, or each time, or goes on"},
      CHOICE,
@@ -198,6 +202,10 @@ static bool parse_value(et_keys *keys, const key *which, const char *value)
             return true;
         }
         return parse_in_range(value, strlen(value), which->least, member);
+    case PAD:
+        keys->has_pad = true;
+        keys->pad = ET_NO_PAD;
+        return strcasecmp(value, "none") == 0 || parse_in_range(value, strlen(value), which->least, member);
     case NUMBER:
         return parse_in_range(value, strlen(value), which->least, member);
     case SELECTION:

@@ -12,7 +12,7 @@ typedef enum { ET_UNIT_NATS = 1, ET_UNIT_BITS, ET_UNIT_LOG10 } et_unit;
 typedef enum { ET_ROWS_DOCUMENTS = 1, ET_ROWS_STREAM } et_rows;
 typedef enum { ET_LEFT_PADDING = 1, ET_LEFT_CONTEXT } et_left;
 typedef enum { ET_ZEROS_KEEP = 1, ET_ZEROS_PADDING } et_zeros;
-typedef enum { ET_INVALID_STOP = 1, ET_INVALID_SKIP } et_invalid;
+typedef enum { ET_INVALID_STOP = 1, ET_INVALID_SKIP, ET_INVALID_KEEP } et_invalid;
 typedef enum { ET_IDS_GLOBAL = 1, ET_IDS_PER_SHARD, ET_IDS_RESTART, ET_IDS_CONTINUE } et_ids;
 typedef enum { ET_LINKS_REFUSE = 1, ET_LINKS_FOLLOW } et_links;
 typedef enum { ET_PREFIXES_YES = 1, ET_PREFIXES_NO } et_prefixes;
@@ -43,6 +43,8 @@ typedef struct et_keys {
     int64_t shift;                /* added to every pos when dumps are paired */
     int64_t at_window, at_stride; /* 0 if no protocol is selected */
     bool at_all;
+    bool has_pad;
+    int64_t pad; /* the id of the token that pads rows, or ET_NO_PAD */
 
     et_unit unit;
     et_rows rows;
@@ -63,6 +65,7 @@ static inline bool et_reuses_ids(const et_keys *keys)
     return keys->ids == ET_IDS_PER_SHARD || keys->ids == ET_IDS_RESTART;
 }
 
+#define ET_NO_PAD (-1)
 #define ET_NO_KEYS ((et_keys){.overlap = -1})
 
 /* value may be NULL. Letter case is ignored, and '-' in a key reads as '_'. */

@@ -64,8 +64,10 @@ int et_add_to_list(et_sequencer *sequencer, const et_arrival *arrival, et_strip 
     bool is_opening = is_first && could_open && !dump->info.is_response && !dump->info.gives_context;
     if (is_opening)
         et_zeros_note_opening(&sequencer->zeros, strip);
+    /* Under left=context the first zero is a masked cell like the rest, as it is in a window. */
+    bool may_hold_place = is_opening && dump->keys.left != ET_LEFT_CONTEXT;
     bool is_placeholder =
-        et_is_placeholder(&sequencer->zeros, strip, is_opening, et_is_at_position_0(sequencer, strip));
+        et_is_placeholder(&sequencer->zeros, strip, may_hold_place, et_is_at_position_0(sequencer, strip));
     if (is_placeholder || strip->kind == ET_STRIP_NULL) {
         if (counts_from_1(sequencer, arrival, strip))
             return et_ask_for_restart(sequencer, -1);

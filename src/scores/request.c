@@ -104,13 +104,38 @@ static void describe_windows(const et_chooser *chooser, et_info *info)
                                 chooser->offer->has_sections || (stride && stride < info->width);
 }
 
+/* Whether its token ids could show padding that nothing else marks. Labels often leave padding unmasked. */
+static bool watches_pads(const et_opening *opening)
+{
+    const et_info *info = opening->info;
+    const et_offer *offer = &opening->offer;
+    if (!info->has[ET_FIELD_TOKEN] || info->has_token_text)
+        return false;
+    if (opening->keys->has_pad)
+        return opening->keys->pad != ET_NO_PAD;
+    bool has_mask =
+        info->has[ET_FIELD_MASK] || info->has[ET_FIELD_LOSS_MASK] || info->has[ET_FIELD_ATTENTION_MASK];
+    bool has_lengths = info->has[ET_FIELD_LENGTH] && !offer->is_divided;
+    bool is_never_padded = offer->pattern || offer->producer || info->zeros_are_real;
+    return !has_mask && !has_lengths && !is_never_padded;
+}
+
+/* Whether the tokens are needed to give the scores their meaning, whatever the scan wants. */
+static bool needs_tokens(const et_opening *opening)
+{
+    const et_info *info = opening->info;
+    bool vouch_for_bytes =
+        info->has_token_text && info->has[ET_FIELD_BYTES] && et_has_field(opening->wants, ET_FIELD_BYTES);
+    /* Tokens tell a response's prompts apart. */
+    return opening->offer.pattern || info->rules.watches_pads || vouch_for_bytes;
+}
+
 static bool is_read(const et_opening *opening, et_field field)
 {
     if (field == ET_FIELD_LENGTH)
         return !opening->offer.is_divided;
-    /* Tokens tell a response's prompts apart. */
     if (field == ET_FIELD_TOKEN &&
-        (opening->offer.pattern || et_has_field(opening->wants, ET_FIELD_TOKEN_TEXT)))
+        (needs_tokens(opening) || et_has_field(opening->wants, ET_FIELD_TOKEN_TEXT)))
         return true;
     return et_fields[field].role != ET_ROLE_DETAIL || et_has_field(opening->wants, field);
 }
@@ -165,6 +190,7 @@ static int choose_rest(void *self, const et_offer *offer, et_candidates columns,
     describe_fields(chooser, info);
     if (info->layout == ET_LAYOUT_WINDOW)
         describe_windows(chooser, info);
+    info->rules.watches_pads = watches_pads(opening);
     fill_slots(opening, choice);
     return 0;
 }

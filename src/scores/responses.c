@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "scores/batch.h"
+#include "scores/zeros.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,9 +10,7 @@
 enum {
     UNSTATED = -1,
     /* Servers count tokens that they do not list: the end of the text, a stop word, a chat's markup. */
-    MOST_UNLISTED = 16,
-    /* A text's first tokens are never certain, so this many zeros there were not computed. */
-    SUSPECT_ZEROS = 2
+    MOST_UNLISTED = 16
 };
 
 /* Facts */
@@ -284,14 +283,11 @@ static int find_lead_in(et_response *response, et_response_list *list, et_error 
     while (nulls + zeros < list->kept && scores[nulls + zeros] == 0)
         zeros++;
     int64_t cached = count_of(response, ET_FACT_CACHED), end = list->first_pos + (int64_t)(nulls + zeros);
-    bool are_suspect = zeros >= SUSPECT_ZEROS && !list->first_pos && response->keys->zeros != ET_ZEROS_KEEP;
+    bool are_suspect = zeros >= ET_CACHED_ZEROS && !list->first_pos && response->keys->zeros != ET_ZEROS_KEEP;
     bool are_explained =
         response->keys->zeros == ET_ZEROS_PADDING || (cached > 0 && end >= cached && end <= cached + 1);
-    if (are_suspect && !are_explained) {
-        et_fail(error, "the prompt starts with %zu exact zeros, as when a prefix cache served those tokens",
-                zeros);
-        return et_remedy(error, "score again with prefix caching off, or leave them out with zeros=padding");
-    }
+    if (are_suspect && !are_explained)
+        return et_refuse_cached_zeros(zeros, error);
     list->lead_in = nulls + (are_suspect ? zeros : 0);
     if (list->lead_in < list->kept || list->kept <= 1)
         return 0;

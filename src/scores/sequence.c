@@ -1,21 +1,22 @@
 #include "scores/sequence.h"
 
 #include "scores/documents.h"
+#include "scores/edges.h"
 #include "scores/lists.h"
 #include "scores/placement.h"
+#include "scores/sentinels.h"
 #include "scores/windows.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-static int end_row(et_sequencer *sequencer, const et_file *file, et_error *error)
+static void end_row(et_sequencer *sequencer)
 {
     et_end_window(sequencer);
-    if (!sequencer->zeros.trailing)
-        return 0;
     et_drop_held(sequencer);
-    if (et_zeros_end_row(&sequencer->zeros, error))
-        return et_file_locate(file, sequencer->zeros.trailing_row, error);
-    return 0;
+    sequencer->dropped_zeros = 0;
+    et_zeros_end_row(&sequencer->zeros);
+    et_pads_end_row(&sequencer->pads);
 }
 
 /* A first list that fills exactly one window, and a second that holds what the next window would score, may
@@ -41,9 +42,12 @@ static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_
     int is_new = et_find_next_document(sequencer, arrival, strip, &key, error);
     if (is_new < 0)
         return -1;
-    if ((is_new || strip->flags & (ET_BEGINS_ROW | ET_BEGINS_LIST)) &&
-        end_row(sequencer, arrival->file, error))
+    bool begins_row = strip->flags & (ET_BEGINS_ROW | ET_BEGINS_LIST);
+    /* A table's document may take up again later, and then counts on from after its zeros. */
+    if (is_new && !begins_row && et_pass_dropped_zeros(sequencer, error))
         return -1;
+    if (is_new || begins_row)
+        end_row(sequencer);
     bool starts_over = strip->flags & ET_BEGINS_LIST && sequencer->dump->keys.rows != ET_ROWS_STREAM;
     if (starts_over && may_be_second_window(sequencer, arrival, strip, is_new)) {
         et_fail(error, "these lists could be windows of protocol=%s, or documents",
@@ -74,7 +78,7 @@ et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival 
 {
     const et_info *info = &arrival->file->info;
     sequencer->shard = arrival->shard;
-    et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, info);
+    et_zeros_take_file(&sequencer->zeros, arrival->file, arrival->shard);
     for (size_t i = first; i < end; i++) {
         et_strip strip = arrival->batch->strips.at[i];
         int status = move_to(sequencer, arrival, &arrival->batch->strips.at[i], error);
@@ -93,6 +97,10 @@ et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *
 {
     sequencer->counts.masked += arrival->batch->masked;
     sequencer->counts.noted += arrival->batch->noted;
+    sequencer->counts.replaced += arrival->batch->replaced;
+    et_zeros_take_file(&sequencer->zeros, arrival->file, arrival->shard);
+    et_zeros_take_batch(&sequencer->zeros, arrival->batch, arrival->first_row);
+    et_add_far_census(&sequencer->far, &arrival->batch->far);
     return et_sequence_strips(sequencer, arrival, 0, arrival->batch->strips.count, error);
 }
 
@@ -101,23 +109,46 @@ void et_sequence_resume(et_sequencer *sequencer, uint32_t doc)
     sequencer->documents.is_resumed = true;
     sequencer->documents.counted =
         et_own_key_of(&sequencer->dump->aliases, sequencer->catalog->docs.keys.at[doc]);
-    et_zeros_interrupt(&sequencer->zeros);
+    sequencer->reads_parts = true;
 }
 
-int et_sequence_end_document(et_sequencer *sequencer, const et_file *file, et_error *error)
+int et_sequence_end_document(et_sequencer *sequencer, et_error *error)
 {
-    return end_row(sequencer, file, error) ? -1 : et_place_last_window(sequencer, error);
+    end_row(sequencer);
+    return et_place_last_window(sequencer, error);
 }
 
-int et_sequence_end_shard(et_sequencer *sequencer, const et_file *file, bool is_last, et_error *error)
+static et_sequence_status judge_dump(et_sequencer *sequencer, et_error *error)
+{
+    const et_dump *dump = sequencer->dump;
+    const et_zero_judge *zeros = &sequencer->zeros;
+    sequencer->counts.zero_share = (double)zeros->census.zeros / (double)ET_MAX(zeros->scores, 1);
+    if (et_zeros_conclude(zeros, dump, error) || et_pads_conclude(&sequencer->pads, dump, error))
+        return ET_SEQUENCE_FAILED;
+    if (dump->keys.invalid == ET_INVALID_KEEP || dump->sentinels.count == ET_MOST_SENTINELS)
+        return ET_SEQUENCE_GOES_ON;
+    /* The next read refuses a sentinel where it first comes, or drops it under invalid=skip. */
+    sequencer->new_sentinel = et_find_sentinel(&sequencer->far, zeros->scores, fabs(dump->info.scale));
+    return sequencer->new_sentinel != 0 ? ET_SEQUENCE_RESTARTS : ET_SEQUENCE_GOES_ON;
+}
+
+et_sequence_status et_sequence_end_shard(et_sequencer *sequencer, bool is_last, et_error *error)
 {
     sequencer->documents.is_in_shard = false;
-    if (is_last ? et_sequence_end_document(sequencer, file, error) : end_row(sequencer, file, error))
-        return -1;
-    et_zeros_interrupt(&sequencer->zeros);
-    if (is_last && et_zeros_conclude(&sequencer->zeros, error))
-        return et_in_file(error, sequencer->dump->path);
-    return 0;
+    end_row(sequencer);
+    if (!is_last)
+        return ET_SEQUENCE_GOES_ON;
+    if (et_place_last_window(sequencer, error))
+        return ET_SEQUENCE_FAILED;
+    return sequencer->reads_parts ? ET_SEQUENCE_GOES_ON : judge_dump(sequencer, error);
+}
+
+void et_sequence_amend(const et_sequencer *sequencer, et_dump *dump)
+{
+    if (sequencer->better_pos_offset)
+        dump->pos_offset = sequencer->better_pos_offset;
+    else
+        dump->sentinels.at[dump->sentinels.count++] = sequencer->new_sentinel;
 }
 
 void *et_sequencer_held_owner(const et_sequencer *sequencer)

@@ -21,10 +21,19 @@ et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival 
 void et_sequence_resume(et_sequencer *sequencer, uint32_t doc);
 
 /* Says that the current document has no more strips for now, so that nothing of it is held back. */
-int et_sequence_end_document(et_sequencer *sequencer, const et_file *file, et_error *error);
+int et_sequence_end_document(et_sequencer *sequencer, et_error *error);
 
-/* After a shard's last batch. is_last says that no shard follows, and nothing is then held back. */
-int et_sequence_end_shard(et_sequencer *sequencer, const et_file *file, bool is_last, et_error *error);
+/* After a shard's last batch. is_last says that no shard follows, and nothing is then held back, and the dump
+ * is judged as a whole. */
+et_sequence_status et_sequence_end_shard(et_sequencer *sequencer, bool is_last, et_error *error);
+
+static inline bool et_sequence_has_restarted(const et_sequencer *sequencer)
+{
+    return sequencer->better_pos_offset || sequencer->new_sentinel != 0;
+}
+
+/* Tells the dump what made its sequencer ask for a restart. */
+void et_sequence_amend(const et_sequencer *sequencer, et_dump *dump);
 
 /* The owner of the earliest batch from which cells are held back, or NULL. That batch and the later ones
  * must be kept, as must those of the entries in use. */

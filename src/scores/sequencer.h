@@ -4,6 +4,7 @@
 
 #include "scores/catalog.h"
 #include "scores/file.h"
+#include "scores/pads.h"
 #include "scores/segment.h"
 #include "scores/zeros.h"
 
@@ -29,13 +30,15 @@ typedef ET_VECTOR(et_entry) et_entries;
 /* The cells that gave no score, and the scores that the file's counted note (et_info) applies to. */
 typedef struct et_cell_counts {
     uint64_t unscored, masked, skipped, noted;
+    uint64_t replaced; /* see et_batch */
+    double zero_share; /* of the scores, once the dump has ended */
 } et_cell_counts;
 
 typedef enum et_sequence_status {
     ET_SEQUENCE_FAILED = -1,
     ET_SEQUENCE_GOES_ON,
-    /* The file's positions count from another base. Nothing is wrong and the error is not filled: set the
-     * dump's pos_offset to better_pos_offset, and read it again with a fresh sequencer. */
+    /* The file's positions count from another base, or a loss has turned out to be a sentinel. The error is
+     * not filled: call et_sequence_amend, and read the dump again with a fresh sequencer. */
     ET_SEQUENCE_RESTARTS
 } et_sequence_status;
 
@@ -94,6 +97,7 @@ typedef struct et_sequencer {
     et_cell_counts counts;
     size_t shard;          /* that the output comes from */
     int better_pos_offset; /* see ET_SEQUENCE_RESTARTS */
+    double new_sentinel;   /* likewise */
 
     et_documents documents;
     int64_t next_pos; /* 0 before a document's first; in the window layout, where the next row starts */
@@ -101,7 +105,12 @@ typedef struct et_sequencer {
     bool has_met_first_input;
     et_left_edge left;
     et_window_row row;
+    uint64_t dropped_zeros; /* since the row's last score; they take up positions only if another follows */
+
+    bool reads_parts; /* of a dump that an earlier sequencer has judged whole */
     et_zero_judge zeros;
+    et_pad_judge pads;
+    et_far_census far;
 
     ET_VECTOR(struct et_held_strip {
         et_strip strip;

@@ -154,7 +154,7 @@ static int take_context(builder *self, size_t cell, size_t *end)
 static size_t even_rows_end(const builder *self, size_t first, size_t end)
 {
     const uint32_t *rows = self->cells->chunk->cell_rows;
-    if (!rows || (self->batch->unusual_end <= self->first_cell && self->cells->loss[end - 1] != 0))
+    if (!rows || self->batch->unusual_end <= self->first_cell)
         return end;
     uint32_t step = first + 1 < end && rows[first + 1] != rows[first];
     size_t cell = first + 1;

@@ -76,7 +76,9 @@ static int open_window(et_sequencer *sequencer, const et_arrival *arrival, et_st
     if (padding) {
         sequencer->counts.masked += padding;
         et_take_off(arrival, strip, padding);
-        row->context = dump->keys.left == ET_LEFT_CONTEXT ? row->context + padding : 1;
+        /* What a tool's loop masks at the left of a window is its context. */
+        bool were_seen = dump->keys.left == ET_LEFT_CONTEXT || (dump->preset && !dump->keys.left);
+        row->context = were_seen ? row->context + padding : 1;
         if (!strip->count)
             return 0;
     }

@@ -1,30 +1,94 @@
 #include "scores/zeros.h"
 
+#include <math.h>
+
 enum {
-    SUSPICIOUS_AT_AN_END = 8,
-    SUSPICIOUS_INSIDE = 1024 /* between scores, as when one rank never wrote its part of an array */
+    LEAST_PILE_EXPONENT = -24,
+    /* The pile's bottom is two octaves from the precision, and it is compared with the three above. */
+    BOTTOM_OCTAVES = 2,
+    PILE_OCTAVES_USED = 5,
+    /* Real zeros take in the whole tail below the precision, which a flat pile can make this much larger. */
+    MOST_ZEROS_OVER_BOTTOM = 32,
+    MOST_BY_CHANCE = 8,
+    /* Octaves of a run's length. */
+    LONG_RUN = 3,
+    LONG_EDGE_RUN = 2,
+    NEVER_REAL_RUN = ET_RUN_OCTAVES - 1,
+    /* In larger batches the pile is counted only beside zeros, so that most dumps pay nothing for it. */
+    SMALL_BATCH = 4096
 };
 
-#define KEYS_REMEDY "use zeros=padding to drop them, or zeros=keep if they are real"
+#define FLOAT32_PRECISION 0x1p-23 /* of a log-softmax */
+#define COARSEST_PRECISION 0.125
+#define TINY_LOSS 0x1p-10
+#define UNLIKELY 1e-4
 
-/* Any stretch of SUSPICIOUS_INSIDE zeros covers one of the cells that are looked at. */
-static bool has_many_zeros_together(const double *loss, size_t count)
+/* Counting */
+
+static int pile_octave(double loss)
 {
-    for (size_t cell = SUSPICIOUS_INSIDE - 1; cell < count; cell += SUSPICIOUS_INSIDE) {
-        size_t first = cell, end = cell;
-        while (end < count && end - cell < SUSPICIOUS_INSIDE && loss[end] == 0)
-            end++;
-        while (end > cell && first && loss[first - 1] == 0)
-            first--;
-        if (end - first >= SUSPICIOUS_INSIDE)
-            return true;
-    }
-    return false;
+    return ET_MAX(ilogb(loss) - LEAST_PILE_EXPONENT, 0);
 }
 
-void et_count_zeros(const et_batch *batch, et_strip *strip)
+static int run_octave(uint64_t length)
 {
-    uint32_t count = strip->kind == ET_STRIP_SCORES ? strip->count : 0, first = 0, end = count;
+    return ET_MIN(ilogb((double)length), NEVER_REAL_RUN);
+}
+
+static void note_least(et_zero_census *census, double loss, uint64_t count)
+{
+    if (!census->least_count || loss < census->least) {
+        census->least = loss;
+        census->least_count = 0;
+    }
+    census->least_count += loss == census->least ? count : 0;
+}
+
+static void count_run(et_zero_census *census, et_zero_run run, bool is_gradual)
+{
+    int octave = run_octave(run.length);
+    (is_gradual ? census->gradual : census->abrupt)[octave]++;
+    census->zeros += run.length;
+    if (octave < LONG_RUN) {
+        census->short_runs++;
+        census->short_run_zeros += run.length;
+    }
+    if (run.length > census->longest.length)
+        census->longest = run;
+}
+
+/* No loss from this size on can matter to the pile. */
+static double pile_limit(const et_zero_census *census)
+{
+    double precision = census->least_count ? fmin(census->least, COARSEST_PRECISION) : COARSEST_PRECISION;
+    return fmax(precision * (1 << PILE_OCTAVES_USED), TINY_LOSS);
+}
+
+static void count_inside(et_zero_census *census, const double *loss, const et_strip *strip)
+{
+    double limit = pile_limit(census);
+    for (uint32_t cell = strip->leading_zeros; cell < strip->count - strip->trailing_zeros; cell++) {
+        double size = fabs(loss[cell]);
+        if (size >= limit)
+            continue;
+        if (size > 0) {
+            census->pile[pile_octave(size)]++;
+            note_least(census, size, 1);
+            limit = size == census->least ? pile_limit(census) : limit;
+            continue;
+        }
+        uint32_t first = cell;
+        while (loss[cell + 1] == 0)
+            cell++;
+        et_zero_run run = {cell + 1 - first, strip->row + (uint64_t)first * strip->row_step};
+        count_run(census, run, fmin(loss[first - 1], loss[cell + 1]) < TINY_LOSS / 4);
+    }
+}
+
+void et_count_end_zeros(const et_batch *batch, et_strip *strip)
+{
+    bool has_values = strip->kind == ET_STRIP_SCORES || strip->kind == ET_STRIP_ZEROS;
+    uint32_t count = has_values ? strip->count : 0, first = 0, end = count;
     const double *loss = count ? batch->loss.at + strip->first : NULL;
     while (first < count && loss[first] == 0)
         first++;
@@ -32,72 +96,221 @@ void et_count_zeros(const et_batch *batch, et_strip *strip)
         end--;
     strip->leading_zeros = first;
     strip->trailing_zeros = first == count ? count : count - end;
-    strip->has_inner_zeros =
-        end - first > SUSPICIOUS_INSIDE && has_many_zeros_together(loss + first, end - first);
 }
 
-void et_zeros_take_file(et_zero_judge *judge, const et_keys *keys, const et_info *info)
+void et_count_batch_zeros(et_batch *batch)
 {
-    judge->rule = keys->zeros;
-    judge->is_trusted = info->is_response || info->zeros_are_real;
-}
-
-static bool has_doubts(const et_zero_judge *judge)
-{
-    return !judge->rule && !judge->is_trusted;
-}
-
-/* The zeros that end where a strip's first other score is. */
-static int judge_zeros_before(const et_zero_judge *judge, const et_strip *strip, et_error *error)
-{
-    if (judge->is_leading && judge->leading >= SUSPICIOUS_AT_AN_END && has_doubts(judge)) {
-        et_fail(error, "the scores start with %llu exact zeros, which look like padding or unwritten data",
-                (unsigned long long)judge->leading);
-        return et_remedy(error,
-                         "use zeros=padding if they are left padding, zeros=padding,left=context if the "
-                         "model saw those tokens, or zeros=keep if they are real");
+    if (!batch->has_zeros && batch->loss.count > SMALL_BATCH)
+        return;
+    for (size_t i = 0; i < batch->strips.count; i++) {
+        et_strip *strip = &batch->strips.at[i];
+        et_count_end_zeros(batch, strip);
+        if (strip->kind == ET_STRIP_SCORES && strip->count)
+            count_inside(&batch->zeros, batch->loss.at + strip->first, strip);
     }
-    bool resumes = !judge->is_leading && judge->trailing + strip->leading_zeros >= SUSPICIOUS_INSIDE;
-    if ((!resumes && !strip->has_inner_zeros) || judge->rule == ET_ZEROS_KEEP || judge->is_trusted)
+}
+
+/* Following the rows */
+
+void et_zeros_take_file(et_zero_judge *judge, const et_file *file, size_t shard)
+{
+    judge->rule = file->opening.keys->zeros;
+    judge->is_trusted = file->info.is_response || file->info.zeros_are_real;
+    judge->rows_before = file->info.rows_before;
+    judge->shard = shard;
+}
+
+void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t first_row)
+{
+    et_zero_census *total = &judge->census;
+    const et_zero_census *part = &batch->zeros;
+    total->zeros += part->zeros;
+    total->short_runs += part->short_runs;
+    total->short_run_zeros += part->short_run_zeros;
+    for (int octave = 0; octave < ET_PILE_OCTAVES; octave++)
+        total->pile[octave] += part->pile[octave];
+    for (int octave = 0; octave < ET_RUN_OCTAVES; octave++) {
+        total->abrupt[octave] += part->abrupt[octave];
+        total->gradual[octave] += part->gradual[octave];
+    }
+    if (part->least_count)
+        note_least(total, part->least, part->least_count);
+    if (part->longest.length > total->longest.length) {
+        total->longest = part->longest;
+        total->longest.row += judge->rows_before + first_row;
+        judge->longest_shard = judge->shard;
+    }
+}
+
+static void end_run(et_zero_judge *judge, bool ends_row)
+{
+    if (!judge->run.length)
+        return;
+    if (judge->run.length > judge->census.longest.length)
+        judge->longest_shard = judge->shard;
+    count_run(&judge->census, judge->run, false);
+    judge->edge_runs[run_octave(judge->run.length)] += judge->run_opens_row || ends_row;
+    judge->run.length = 0;
+}
+
+static void extend_run(et_zero_judge *judge, uint32_t zeros, uint64_t row)
+{
+    if (!judge->run.length) {
+        judge->run.row = judge->rows_before + row;
+        judge->run_opens_row = !judge->has_scores;
+    }
+    judge->run.length += zeros;
+}
+
+int et_refuse_cached_zeros(uint64_t count, et_error *error)
+{
+    et_fail(error, "the text starts with %llu exact zeros, as when a prefix cache served those tokens",
+            (unsigned long long)count);
+    return et_remedy(error, "score again with prefix caching off, leave them out with zeros=padding, or use "
+                            "zeros=keep if they are real");
+}
+
+int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error)
+{
+    judge->scores += strip->count;
+    judge->rows += !judge->has_scores;
+    judge->takes_left_padding = false;
+    if (strip->leading_zeros)
+        extend_run(judge, strip->leading_zeros, first_row + strip->row);
+    judge->has_scores = true;
+    if (strip->leading_zeros == strip->count)
         return 0;
-    et_fail(error, "about here, %d or more scores in a row are exact zeros, which looks like unwritten data",
-            SUSPICIOUS_INSIDE);
-    return et_remedy(error, "score that part again, or use zeros=keep if they are real");
-}
-
-int et_zeros_judge_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error)
-{
-    uint32_t before_trailing = strip->count - strip->trailing_zeros;
-    judge->leading += strip->leading_zeros;
-    if (before_trailing) {
-        if (judge_zeros_before(judge, strip, error))
-            return -1;
-        judge->is_leading = false;
-        judge->trailing = 0;
-    }
-    if (!judge->trailing)
-        judge->trailing_row = first_row + strip->row + (uint64_t)before_trailing * strip->row_step;
-    judge->trailing += strip->trailing_zeros;
+    bool is_prefix =
+        judge->run.length >= ET_CACHED_ZEROS && judge->run_opens_row && judge->follows_first_input;
+    if (is_prefix && !judge->rule && !judge->is_trusted)
+        return et_refuse_cached_zeros(judge->run.length, error);
+    end_run(judge, false);
+    uint64_t before = strip->count - strip->trailing_zeros;
+    if (strip->trailing_zeros)
+        extend_run(judge, strip->trailing_zeros, first_row + strip->row + before * strip->row_step);
     return 0;
 }
 
-int et_zeros_end_row(et_zero_judge *judge, et_error *error)
+void et_zeros_end_row(et_zero_judge *judge)
 {
-    /* The count goes on into the next row, since unwritten rows may each be too short to be suspicious. */
-    if (!has_doubts(judge))
-        judge->trailing = 0;
-    if (judge->trailing < SUSPICIOUS_AT_AN_END)
-        return 0;
-    et_fail(error, "the scores end in %llu exact zeros, which look like padding or unwritten data",
-            (unsigned long long)judge->trailing);
-    return et_remedy(error, KEYS_REMEDY);
+    end_run(judge, true);
+    judge->has_scores = judge->follows_first_input = false;
 }
 
-int et_zeros_conclude(const et_zero_judge *judge, et_error *error)
+/* Judging */
+
+/* The least loss is the file's precision if it recurs, or is one in the last decimal place. */
+static double find_precision(const et_zero_census *census, double unit)
 {
-    if (judge->openings < 2 || judge->zero_openings < judge->openings || !has_doubts(judge))
+    if (!census->least_count || census->least > COARSEST_PRECISION)
+        return FLOAT32_PRECISION;
+    double decimals = log10(census->least / unit);
+    bool is_a_step = census->least_count > 1 || fabs(decimals - round(decimals)) < 1e-3;
+    return is_a_step ? fmax(census->least, FLOAT32_PRECISION) : FLOAT32_PRECISION;
+}
+
+static double pile_below(const et_zero_census *census, int end_octave)
+{
+    uint64_t count = 0;
+    for (int octave = 0; octave < end_octave; octave++)
+        count += census->pile[octave];
+    return (double)count;
+}
+
+/* A pile that thins out towards 0 leaves few losses to round to it, and a flat one many. */
+static double zeros_that_the_pile_explains(const et_zero_census *census, double unit)
+{
+    int lowest = pile_octave(find_precision(census, unit));
+    double bottom = pile_below(census, lowest + BOTTOM_OCTAVES);
+    double above = pile_below(census, lowest + PILE_OCTAVES_USED) - bottom;
+    double flatness = fmin(bottom / (above + 1), 1);
+    double tiny = pile_below(census, ET_MAX(lowest + PILE_OCTAVES_USED, pile_octave(TINY_LOSS)));
+    double by_chance = 1 + fmin(tiny, MOST_BY_CHANCE);
+    return by_chance + bottom * fmax(MOST_ZEROS_OVER_BOTTOM * flatness * flatness, 1);
+}
+
+/* Chernoff's bound on the tail of a Poisson count. */
+static bool is_unlikely(double count, double expected)
+{
+    return count > expected && count - expected + count * log(expected / count) < log(UNLIKELY);
+}
+
+static bool has_unexplained_runs(const et_zero_judge *judge)
+{
+    const et_zero_census *census = &judge->census;
+    if (census->abrupt[NEVER_REAL_RUN] || census->gradual[NEVER_REAL_RUN])
+        return true;
+    /* The short runs show how often a zero follows a zero. Easy tokens cluster, which the root allows for. */
+    double short_zeros = (double)census->short_run_zeros;
+    double goes_on = sqrt((short_zeros - (double)census->short_runs + 1) / (short_zeros + 2));
+    double share = (double)census->zeros / (double)judge->scores;
+    double abrupt_excess = 0, at_edges = 0;
+    for (int octave = NEVER_REAL_RUN - 1; octave >= LONG_EDGE_RUN; octave--) {
+        double chance = share * pow(goes_on, (1 << octave) - 1);
+        /* A passage that the model knows by heart gives a long run too, but tiny losses lead into it. */
+        abrupt_excess += (double)census->abrupt[octave] - (double)census->gradual[octave];
+        at_edges += (double)judge->edge_runs[octave];
+        if (octave >= LONG_RUN && is_unlikely(abrupt_excess, chance * (double)judge->scores))
+            return true;
+        if (is_unlikely(at_edges, chance * 2 * (double)judge->rows))
+            return true;
+    }
+    return false;
+}
+
+static int refuse_all_zeros(const et_zero_judge *judge, et_error *error)
+{
+    et_fail(error,
+            "all %llu scores are exact zeros, as when they are taken after greedy sampling, or were never "
+            "written",
+            (unsigned long long)judge->scores);
+    return et_remedy(error,
+                     "save the model's own log-probabilities, from before temperature and top-k, or use "
+                     "zeros=keep if they are real");
+}
+
+static int refuse_masks(const et_zero_judge *judge, const char *evidence, et_error *error)
+{
+    const et_zero_census *census = &judge->census;
+    et_fail(
+        error,
+        "%llu scores (%.3g%%) are exact zeros, up to %llu together: %s, so they look like masks, padding or "
+        "unwritten data",
+        (unsigned long long)census->zeros, 100 * (double)census->zeros / (double)judge->scores,
+        (unsigned long long)census->longest.length, evidence);
+    return et_remedy(error,
+                     "drop them with zeros=padding, and add left=context if rows start with zeros whose "
+                     "tokens the model saw; or use zeros=keep if they are real");
+}
+
+static int find_fault(const et_zero_judge *judge, const et_info *info, et_error *error)
+{
+    const et_zero_census *census = &judge->census;
+    if (census->zeros < 2 || judge->rule || info->zeros_are_real)
         return 0;
-    et_fail(error, "every document or row starts with an exact zero, which looks like a placeholder for an "
-                   "unscored token");
-    return et_remedy(error, KEYS_REMEDY);
+    if (census->zeros == judge->scores)
+        return refuse_all_zeros(judge, error);
+    if (judge->is_trusted)
+        return 0;
+    bool opens_all = judge->openings > 1 && judge->zero_openings == judge->openings;
+    if (opens_all && census->longest.length == 1) {
+        et_fail(error,
+                "every document or row starts with an exact zero, which looks like a placeholder for an "
+                "unscored token");
+        return et_remedy(error, "drop them with zeros=padding, or use zeros=keep if they are real");
+    }
+    if (opens_all)
+        return refuse_masks(judge, "every document or row starts with one", error);
+    if ((double)census->zeros > zeros_that_the_pile_explains(census, fabs(info->scale)))
+        return refuse_masks(judge, "too many for the tiny losses beside them", error);
+    return has_unexplained_runs(judge) ? refuse_masks(judge, "longer runs than their rate explains", error)
+                                       : 0;
+}
+
+int et_zeros_conclude(const et_zero_judge *judge, const et_dump *dump, et_error *error)
+{
+    if (!find_fault(judge, &dump->info, error))
+        return 0;
+    et_place(error, "%s %llu", dump->info.row_word, (unsigned long long)judge->census.longest.row + 1);
+    return et_in_file(error, dump->shards.at[judge->longest_shard].path);
 }

@@ -1,37 +1,61 @@
-/* Telling exact zeros that are scores from padding, placeholders and data that was never written.
+/* Telling exact zeros that are scores from masks, padding and data that was never written.
  *
- * Every rule about zeros stands here. The parallel half counts them in each strip, and the sequencer shows
- * the judge its strips in order. A row is a window, a list or a table's document.
+ * A real zero is a loss too small for the file's precision. Real zeros are therefore the bottom step of a
+ * smooth pile of tiny losses, and their runs are as long as their rate allows. Masks are a spike above that
+ * pile, or runs that the rate cannot explain. The judge weighs all of a dump's zeros together, at its end.
+ *
+ * A batch counts the pile and the runs inside its strips. The runs at a strip's ends may go on in another, so
+ * the judge counts those as it is shown the strips in order. A row is a window, a list or a table's document.
  */
 #ifndef ET_SCORES_ZEROS_H
 #define ET_SCORES_ZEROS_H
 
 #include "scores/batch.h"
-#include "scores/info.h"
+#include "scores/file.h"
 
-/* Sets a strip's counts of zeros, which are 0 unless it holds scores. If all its cells are zeros, they are
- * both leading and trailing. */
-void et_count_zeros(const et_batch *batch, et_strip *strip);
+/* A text's first tokens are never certain, so this many zeros after its first input were not computed. */
+enum { ET_CACHED_ZEROS = 2 };
+
+/* Returns -1. */
+int et_refuse_cached_zeros(uint64_t count, et_error *error);
+
+/* Fills the batch's census of zeros and its strips' counts, once its values are sorted out. */
+void et_count_batch_zeros(et_batch *batch);
+
+/* Sets a strip's counts of zeros. If all its cells are zeros, they are both leading and trailing. */
+void et_count_end_zeros(const et_batch *batch, et_strip *strip);
 
 /* Starts zeroed. */
 typedef struct et_zero_judge {
     et_zeros rule;   /* the user's, or 0 */
-    bool is_trusted; /* the file has no padding, or its zeros were judged before it was written */
+    bool is_trusted; /* the file has no masks, or its zeros were judged before it was written */
+    uint64_t rows_before;
+    size_t shard;
 
-    bool is_leading;                  /* the row has had nothing but zeros */
-    uint64_t leading;                 /* how many */
-    uint64_t trailing, trailing_row;  /* the zeros that came last, and the line or row of the first */
-    uint64_t openings, zero_openings; /* rows that show their first score, and those in which it is 0 */
+    /* The current row. */
+    bool takes_left_padding; /* nothing but zeros has come, so the row may not have begun */
+    bool follows_first_input, has_scores;
+    et_zero_run run; /* the zeros that came last */
+    bool run_opens_row;
+
+    /* The dump so far. */
+    et_zero_census census;
+    size_t longest_shard;
+    uint64_t scores, rows;
+    uint64_t edge_runs[ET_RUN_OCTAVES]; /* those at either end of a row */
+    uint64_t openings, zero_openings;   /* rows that show their first score, and those in which it is 0 */
 } et_zero_judge;
 
-/* Before the strips of each file. */
-void et_zeros_take_file(et_zero_judge *judge, const et_keys *keys, const et_info *info);
+/* Before the strips of each batch. */
+void et_zeros_take_file(et_zero_judge *judge, const et_file *file, size_t shard);
 
-/* A row begins. Zeros at its start are watched unless something else stands before them. */
-static inline void et_zeros_begin_row(et_zero_judge *judge, bool is_watched)
+/* first_row is that of the batch, here and below. */
+void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t first_row);
+
+/* A row begins. Zeros at its start may be left padding, unless something else stands before them. */
+static inline void et_zeros_begin_row(et_zero_judge *judge, bool takes_left_padding)
 {
-    judge->is_leading = is_watched;
-    judge->leading = 0;
+    judge->takes_left_padding = takes_left_padding;
 }
 
 /* Some tools write 0 for the token that they cannot score. This takes a strip that starts where that would
@@ -50,31 +74,18 @@ static inline bool et_is_placeholder(const et_zero_judge *judge, const et_strip 
            ((is_opening && judge->rule == ET_ZEROS_PADDING) || (is_at_0 && judge->rule != ET_ZEROS_KEEP));
 }
 
-/* How many of a strip's first cells are padding. */
+/* How many of a strip's first cells are left padding. */
 static inline uint32_t et_leading_padding(const et_zero_judge *judge, const et_strip *strip)
 {
-    return judge->rule == ET_ZEROS_PADDING && judge->is_leading ? strip->leading_zeros : 0;
+    return strip->kind == ET_STRIP_ZEROS && judge->takes_left_padding ? strip->count : 0;
 }
 
-/* How many of its last cells are padding, unless scores follow them in their row. */
-static inline uint32_t et_trailing_padding(const et_zero_judge *judge, const et_strip *strip)
-{
-    return judge->rule == ET_ZEROS_PADDING ? strip->trailing_zeros : 0;
-}
+/* Takes each strip of scores. */
+int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error);
 
-/* Takes each strip of scores once its padding is off. first_row is that of its batch. */
-int et_zeros_judge_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error);
-
-/* A value that is neither a score nor masked comes between zeros. */
-static inline void et_zeros_interrupt(et_zero_judge *judge)
-{
-    judge->trailing = 0;
-}
-
-/* A fault that these find lies at trailing_row. */
-int et_zeros_end_row(et_zero_judge *judge, et_error *error);
+void et_zeros_end_row(et_zero_judge *judge);
 
 /* After the last row of the dump. */
-int et_zeros_conclude(const et_zero_judge *judge, et_error *error);
+int et_zeros_conclude(const et_zero_judge *judge, const et_dump *dump, et_error *error);
 
 #endif

@@ -126,7 +126,7 @@ def test_zeros_at_the_start_of_a_row_need_a_key(read, refusal):
     assert read(",zeros=padding,left=context", nll=nll)[:2] == window("0", 0, [1, 2], 9)
     assert len(read(",zeros=keep", nll=nll)) == 20
     nll[0, 7] = 1
-    assert len(read(nll=nll)) == 20
+    assert "zeros=padding" in refusal(nll=nll)
 
 
 def test_tokens_one_wider_than_the_scores_name_the_targets(earlytok):

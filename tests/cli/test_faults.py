@@ -100,7 +100,7 @@ class TestZeros:
         values[..., 1] = 0
         np.save(earlytok.folder / "a.npy", values)
         assert "zeros=padding" in earlytok.refusal("ppl", "a.npy,nll")
-        assert loss_of(earlytok, "a.npy,nll,zeros=padding") == (4 * len(shape), 1.5)
+        assert loss_of(earlytok, "a.npy,nll,zeros=padding") == (3 * len(shape), 2)
         assert loss_of(earlytok, "a.npy,nll,zeros=keep") == (values.size, approx(values.mean()))
 
     @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ class TestZeros:
         assert loss_of(earlytok, "a.npy,nll,zeros=keep") == (len(values), approx(values.mean()))
 
     def test_real_zeros_stay(self, earlytok):
-        np.save(earlytok.folder / "a.npy", np.array([3.0] + [0] * 20 + [3] + [0] * 7))
-        assert loss_of(earlytok, "a.npy,nll") == (29, approx(6 / 29))
+        np.save(earlytok.folder / "a.npy", np.array([3.0, 0, 0, 1e-7, 2e-7, 0, 3, 1e-5, 0]))
+        assert loss_of(earlytok, "a.npy,nll") == (9, approx(6 / 9, abs=1e-5))
 
     def test_a_placeholder_for_each_first_token(self, earlytok):
         write(
@@ -222,7 +222,7 @@ def test_a_file_whose_name_has_a_comma(earlytok):
 
 def test_unwritten_rows_too_short_to_be_suspicious_alone(earlytok):
     np.save(earlytok.folder / "run.npy", np.r_[np.full((2, 3), 2.0), np.zeros((8, 3))])
-    assert "row 3: the scores end in 9 exact zeros" in earlytok.refusal("ppl", "run.npy,nll")
+    assert "row 3: 24 scores (80%) are exact zeros" in earlytok.refusal("ppl", "run.npy,nll")
     assert earlytok.json("ppl", "run.npy,nll,zeros=padding")["runs"][0]["nll"] == 2
 
 
@@ -233,7 +233,7 @@ def test_left_padding_of_a_list_or_table(earlytok, name):
     rows = "".join(f"{i},{loss}\n" for i, doc in enumerate(docs) for loss in doc)
     (earlytok.folder / "run.csv").write_text("doc,nll\n" + rows)
     np.savez(earlytok.folder / "run.npz", nll=np.ravel(docs), lengths=[11, 11])
-    assert "start with 9 exact zeros" in earlytok.refusal("ppl", name)
+    assert "9 scores (40.9%) are exact zeros" in earlytok.refusal("ppl", name)
     assert earlytok.json("ppl", f"{name},zeros=keep")["runs"][0]["tokens"] == 22
     bins = earlytok.json("curve", f"{name},zeros=padding,window=full")["runs"][0]["bins"]
     assert [(b["tokens"], b["nll"]) for b in bins] == [(2, 2), (2, 3), (2, 1), (4, 1), (3, 1)]

@@ -1,5 +1,6 @@
 """Values and settings that would give a wrong number if they were taken as they stand."""
 
+import json
 import struct
 
 import h5py
@@ -71,3 +72,43 @@ def test_ppl_stride_enlarges_llama_cpp_s_window(earlytok):
     message = earlytok.refusal("curve", "a.npy,nll,protocol=llama.cpp,window=512,stride=256")
     assert "640 or more" in message and "chunk=" in message
     assert contexts("window=512,stride=256,chunk=2304") == (2304 - 256, 2303)
+
+
+@pytest.mark.parametrize("sentinels", [[100], [999, 999], [250.5] * 3, [999, 500, 999, 500]])
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_far_outlier_is_a_sentinel(earlytok, sentinels, is_shuffled):
+    """They lie in different pieces of the file."""
+    random = np.random.default_rng(0)
+    nll = random.exponential(2.5, 300_000)
+    places = 7 + 70_000 * np.arange(len(sentinels))
+    nll[places] = sentinels
+    order = random.permutation(len(nll)) if is_shuffled else np.arange(len(nll))
+    np.savez(earlytok.folder / "run.npz", nll=nll, pos=order + 1)
+    message = earlytok.refusal("ppl", "run.npz")
+    assert "sentinel" in message and any(f"row {place + 1}:" in message for place in places)
+    rest = np.delete(nll, places)
+    assert ppl(earlytok, "run.npz,invalid=skip") == (len(rest), approx(rest.mean()))
+    assert ppl(earlytok, "run.npz,invalid=keep") == (len(nll), approx(nll.mean()))
+
+
+@pytest.mark.parametrize(("mean", "count"), [(40, 500), (90, 200_000)])
+def test_a_collapsed_float16_run_may_hold_100(earlytok, mean, count):
+    nll = np.random.default_rng(0).normal(mean, mean / 6, count).astype(np.float16)
+    nll[17] = 100
+    np.savez(earlytok.folder / "run.npz", nll=nll)
+    expected = (count, approx(nll.mean(dtype=float)))
+    assert ppl(earlytok, "run.npz") == ppl(earlytok, "run.npz,invalid=skip") == expected
+    np.savez(earlytok.folder / "run.npz", nll=np.r_[nll, 999, 999])
+    assert "999" in earlytok.refusal("ppl", "run.npz")
+    assert ppl(earlytok, "run.npz,invalid=skip") == expected
+
+
+@pytest.mark.parametrize("name", ["run.jsonl", "run.csv", "run.npz"])
+@pytest.mark.parametrize("size", [3, 1])
+def test_bytes_that_replacement_characters_inflate(earlytok, name, size):
+    run = {"token": ["ab", "\ufffd", "\ufffd", "語"], "nll": [1.0, 2, 3, 4], "bytes": [2, size, size, 3]}
+    (earlytok.folder / "run.jsonl").write_text(json.dumps(run))
+    lines = [run, *zip(*run.values(), strict=True)]
+    (earlytok.folder / "run.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    np.savez(earlytok.folder / "run.npz", **run)
+    assert ("2 tokens hold the replacement character" in findings(earlytok, "ppl", name)) == (size == 3)

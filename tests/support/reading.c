@@ -74,10 +74,10 @@ static int read_pieces(reading *job, const et_file *file, et_sequencer *sequence
         deliver(job, sequencer);
         rows += batch->row;
     }
-    if (et_sequence_end_shard(sequencer, file, true, error))
-        return ET_SEQUENCE_FAILED;
-    deliver(job, sequencer);
-    return ET_SEQUENCE_GOES_ON;
+    et_sequence_status status = et_sequence_end_shard(sequencer, true, error);
+    if (!status)
+        deliver(job, sequencer);
+    return status;
 }
 
 static int read_once(reading *job, et_dump *dump)
@@ -94,7 +94,7 @@ static int read_once(reading *job, et_dump *dump)
         status = read_pieces(job, &file, &sequencer, &kept, &piece);
     job->counts = sequencer.counts;
     if (status == ET_SEQUENCE_RESTARTS)
-        dump->pos_offset = sequencer.better_pos_offset;
+        et_sequence_amend(&sequencer, dump);
 
     for (size_t i = 0; i < kept.count; i++) {
         et_batch_free(kept.at[i]);

@@ -289,8 +289,8 @@ static void openai(void **state)
         {"{'choices': [" ECHO(0, "-1, -2", "'a', 'b'") "], " USAGE(7, 2) "}", "", "#0:7=1,ta #0:8=2,tb"},
         {"{'choices': [" CHAT(0) "], " USAGE(12, 1) "}", "scored=generated", "#0:12=0,tx,b2"},
         {"{'custom_id': 'p', 'response': {'choices': [" CHAT(0) ", " CHAT(1) "], " USAGE(3, 2) "}}",
-         "scored=generated", "p:3=0,tx,b2 p#1:3=0,tx,b2"},
-        {BATCH("r") FAILED BATCH("p"), "invalid=skip,scored=generated", "r:5=0,tx,b2 p:5=0,tx,b2"},
+         "scored=generated,zeros=keep", "p:3=0,tx,b2 p#1:3=0,tx,b2"},
+        {BATCH("r") FAILED BATCH("p"), "invalid=skip,scored=generated,zeros=keep", "r:5=0,tx,b2 p:5=0,tx,b2"},
     };
     CHECK(examples);
     static const example failures = {FAILED FAILED BATCH("p"), "invalid=skip,scored=generated", ""};

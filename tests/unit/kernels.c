@@ -70,7 +70,7 @@ static void an_unusual_value_is_seen_wherever_it_is(void **state)
 {
     (void)state;
     static const float values[] = {NAN, INFINITY, -INFINITY, -100, 1e-30F, 0, -0.0F, -99.99F};
-    enum { UNUSUAL = 5, COUNT = 150 };
+    enum { UNUSUAL = 7, COUNT = 150 };
     for (size_t kind = 0; kind < ET_LENGTH(values); kind++)
         for (size_t place = 0; place < COUNT; place++) {
             char unaligned[COUNT * sizeof(float) + 1];

@@ -294,7 +294,7 @@ static void read_document(trial *self, et_sequencer *sequencer, const landmark *
                          ET_SEQUENCE_GOES_ON);
         list_entries(found, &sequencer->output);
     }
-    assert_int_equal(et_sequence_end_document(sequencer, &self->file, &self->error), 0);
+    assert_int_equal(et_sequence_end_document(sequencer, &self->error), 0);
 }
 
 static void check_seeking(et_dump *dump, size_t piece_size, bool seeks_slowly, const char *expected)

@@ -1,0 +1,54 @@
+/* Counts of the values that can only be judged beside all the others of their dump.
+ *
+ * Each batch counts its own, on any thread, and the sequencer adds them up. scores/zeros.h and
+ * scores/sentinels.h do the judging.
+ */
+#ifndef ET_SCORES_CENSUS_H
+#define ET_SCORES_CENSUS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    ET_PILE_OCTAVES = 28, /* of losses, from 2^-24 nats; the first takes all below it too */
+    ET_RUN_OCTAVES = 11,  /* of a run's length; the last takes all above it too */
+    ET_FAR_BINS = 32,     /* of losses, four to an octave from ET_ORDINARY_LIMIT */
+    ET_MOST_SENTINELS = 8
+};
+
+typedef struct et_zero_run {
+    uint64_t length, row; /* the line or row of its first zero */
+} et_zero_run;
+
+typedef struct et_zero_census {
+    uint64_t zeros;
+
+    /* The pile of tiny losses. Octaves far above the least loss are not complete. */
+    uint64_t pile[ET_PILE_OCTAVES];
+    double least; /* above 0 */
+    uint64_t least_count;
+
+    /* Runs of zeros. A gradual one has a tiny loss beside it, and an abrupt one has none. */
+    uint64_t abrupt[ET_RUN_OCTAVES], gradual[ET_RUN_OCTAVES];
+    uint64_t short_runs, short_run_zeros;
+    et_zero_run longest;
+} et_zero_census;
+
+/* The large losses of about one size. If most of them are one value, `commonest` is that value, and `lead` is
+ * at least its count less that of the others. This is Boyer and Moore's majority vote. */
+typedef struct et_far_bin {
+    uint64_t count, lead;
+    double commonest;
+} et_far_bin;
+
+typedef struct et_far_census {
+    et_far_bin bins[ET_FAR_BINS];
+} et_far_census;
+
+/* The losses that an earlier read of the dump showed to be no scores. */
+typedef struct et_sentinels {
+    double at[ET_MOST_SENTINELS];
+    size_t count;
+} et_sentinels;
+
+#endif

@@ -1,0 +1,214 @@
+"""Exact zeros and scored padding, which are judged alike in every format, layout and order."""
+
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from array_dumps import scores
+from pytest import approx
+
+FORMS = ["rows.npz", "rows.h5", "lists.jsonl", "table.csv", "table.npz", "shards"]
+ANY_ORDER = [*FORMS, "shuffled.csv"]
+
+
+def save(earlytok, form, **rows):
+    """Saves matrices that have a row for each document, and returns the dump's name."""
+    path = earlytok.folder / form
+    docs, cells = np.indices(rows["nll"].shape)
+    table = {"doc": docs.ravel()} | {name: values.ravel() for name, values in rows.items()}
+    if form == "shuffled.csv":
+        order = np.random.default_rng(0).permutation(docs.size)
+        table = {name: column[order] for name, column in (table | {"pos": cells.ravel() + 1}).items()}
+    if form.endswith(".csv"):
+        lines = zip(*(column.tolist() for column in table.values()), strict=True)
+        path.write_text("".join(",".join(map(str, line)) + "\n" for line in [table, *lines]))
+    elif form == "lists.jsonl":
+        records = ({name: values[doc].tolist() for name, values in rows.items()} for doc in docs[:, 0])
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    elif form == "rows.h5":
+        with h5py.File(path, "w") as file:
+            file.update(rows | {"doc": docs[:, 0]})
+    elif form == "shards":
+        path.mkdir()
+        for doc in docs[:, 0]:
+            np.savez(
+                path / f"part{doc}.npz",
+                **{name: column[table["doc"] == doc] for name, column in table.items()},
+            )
+    else:
+        np.savez(path, **(table if form == "table.npz" else rows | {"doc": docs[:, 0]}))
+    return form
+
+
+def ppl(earlytok, dump):
+    run = earlytok.json("ppl", dump)["runs"][0]
+    return run["tokens"], run["nll"]
+
+
+def mean_of(losses):
+    return losses.size, approx(losses.mean(dtype=float), abs=1e-6)
+
+
+def ordinary(rows=12, width=64):
+    return np.random.default_rng(1).exponential(2.5, (rows, width))
+
+
+def predictable(name="predictable"):
+    """SmolLM2-135M on repetitive text."""
+    return np.load(Path(__file__).parent / "recorded" / f"{name}.npz")["nll"].astype(float)
+
+
+def masked(kind):
+    nll = predictable() if kind == "among easy tokens" else ordinary()
+    for row, losses in enumerate(nll):
+        spans = {
+            "prompt": slice(0, 20 + row),
+            "turn": slice(10 + row, 30),
+            "short padding": slice(64 - row % 4, 64),
+            "single cells": slice(5 + row, None, 25),
+            "among easy tokens": slice(200, 260),
+        }
+        losses[spans[kind]] = 0
+    return nll
+
+
+@pytest.mark.parametrize("form", ANY_ORDER)
+@pytest.mark.parametrize("kind", ["prompt", "turn", "short padding", "single cells", "among easy tokens"])
+def test_masks_stop_the_run_and_each_remedy_gives_its_number(earlytok, form, kind):
+    nll = masked(kind)
+    name = save(earlytok, form, nll=nll)
+    message = earlytok.refusal("ppl", name)
+    assert f"{(nll == 0).sum()} scores" in message and "zeros=padding" in message and "zeros=keep" in message
+    assert ppl(earlytok, f"{name},zeros=padding") == mean_of(nll[nll > 0])
+    assert ppl(earlytok, f"{name},zeros=keep") == mean_of(nll)
+
+
+@pytest.mark.parametrize("form", ANY_ORDER)
+@pytest.mark.parametrize(("kind", "keys"), [("turn", ""), ("prompt", ",left=context")])
+def test_dropped_zeros_keep_their_positions(earlytok, form, kind, keys):
+    nll = masked(kind)
+    found = scores(earlytok, f"{save(earlytok, form, nll=nll)},zeros=padding,window=64{keys}")
+    expected = [(str(doc), cell + 1, cell + 1) for doc, cell in zip(*np.nonzero(nll), strict=True)]
+    assert sorted(score[:3] for score in found) == sorted(expected)
+
+
+def test_the_documents_of_a_table_may_alternate(earlytok):
+    (earlytok.folder / "a.csv").write_text("doc,nll\na,1\na,0\nb,2\na,0\nb,3\na,4\n")
+    found = scores(earlytok, "a.csv,zeros=padding")
+    assert [(doc, pos) for doc, pos, _, _ in found] == [("a", 1), ("a", 4), ("b", 1), ("b", 2)]
+
+
+@pytest.mark.parametrize("form", ANY_ORDER)
+@pytest.mark.parametrize("precision", ["float32", "four decimals", "two decimals", "bfloat16"])
+def test_real_zeros_stay_and_check_gives_their_share(earlytok, form, precision):
+    nll = predictable("predictable_bf16" if precision == "bfloat16" else "predictable")
+    nll = nll.round({"four decimals": 4, "two decimals": 2}.get(precision, 15))
+    name = save(earlytok, form, nll=nll)
+    assert ppl(earlytok, name) == mean_of(nll)
+    assert earlytok.json("check", name)["runs"][0]["zero_share"] == approx((nll == 0).mean())
+
+
+def test_check_prints_the_share_when_there_are_none(earlytok):
+    printed = earlytok.run("check", save(earlytok, "rows.npz", nll=ordinary())).stdout
+    assert "zeros" in printed and "0.0%" in printed
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 4])
+@pytest.mark.parametrize("shape", [(4, 100), (40, 5000)])
+def test_ordinary_losses_that_round_to_zero(earlytok, decimals, shape):
+    nll = ordinary(*shape).round(decimals)
+    assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll)) == mean_of(nll)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("span", [slice(100, 170), slice(506, 512)])
+def test_runs_that_hide_in_a_pile_of_real_zeros(earlytok, form, span):
+    nll = predictable().round(4)
+    nll[:, span] = 0
+    assert "longer runs than their rate" in earlytok.refusal("ppl", save(earlytok, form, nll=nll))
+
+
+def test_a_passage_that_the_model_knows_by_heart(earlytok):
+    nll = predictable().round(4)
+    nll[2, 300:402] = [1e-4, *[0] * 100, 3]
+    assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll)) == mean_of(nll)
+
+
+def test_a_cached_prefix_among_real_zeros(earlytok):
+    nll = np.c_[np.full(6, np.nan), predictable().round(4)]
+    nll[3, 1:4] = 0
+    name = save(earlytok, "lists.jsonl", nll=nll)
+    message = earlytok.refusal("ppl", name)
+    assert "line 4" in message and "prefix cache" in message
+    found = scores(earlytok, f"{name},zeros=padding")
+    assert [pos for _, pos, _, _ in found] == np.nonzero(nll > 0)[1].tolist()
+    assert ppl(earlytok, f"{name},zeros=keep") == mean_of(nll[:, 1:])
+
+
+@pytest.mark.parametrize("is_response", [False, True])
+def test_greedy_output_that_is_all_zeros(earlytok, is_response):
+    steps = [{"token": f"t{i}", "logprob": 0.0} for i in range(4)]
+    response = {"object": "chat.completion", "choices": [{"index": 0, "logprobs": {"content": steps}}]}
+    (earlytok.folder / "a.json").write_text(json.dumps(response if is_response else {"steps": steps}))
+    assert "greedy" in earlytok.refusal("ppl", "a.json")
+    assert ppl(earlytok, "a.json,zeros=keep") == (4, 0)
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_the_transformers_guide_s_loop_with_its_masked_cells(earlytok, is_flat):
+    window, stride = 16, 6
+    rows = ordinary(5, window - 1)
+    rows[1:, : window - stride - 1] = 0
+    rows[2, -2] = 0
+    np.save(earlytok.folder / "a.npy", rows.ravel() if is_flat else rows)
+    name = f"a.npy,nll,protocol=hf,window={window},stride={stride}"
+    assert "zeros=padding" in earlytok.refusal("ppl", name)
+    expected = [(row * stride + cell + 1, cell + 1) for row, cell in zip(*np.nonzero(rows), strict=True)]
+    assert [score[1:3] for score in scores(earlytok, f"{name},zeros=padding")] == expected
+
+
+def padded(lengths, width=64):
+    """Tokens in which the pad, 2, also comes inside each text."""
+    tokens = np.random.default_rng(2).integers(3, 1000, (len(lengths), width))
+    tokens[:, 4] = 2
+    is_text = np.arange(width) < np.array(lengths)[:, None]
+    return np.where(is_text, tokens, 2), is_text
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("lengths", [[64, 30, 59, 63, 64, 62], [64, 64, 64, 50]])
+def test_padding_that_was_scored(earlytok, form, lengths):
+    tokens, is_text = padded(lengths)
+    nll = ordinary(len(lengths))
+    name = save(earlytok, form, nll=nll, token=tokens)
+    for command in ("ppl", "curve", "check"):
+        assert "pad=2" in earlytok.refusal(command, f"{name},window=64")
+    assert ppl(earlytok, f"{name},pad=2") == mean_of(nll[is_text])
+    assert ppl(earlytok, f"{name},pad=none") == mean_of(nll)
+
+
+def test_padding_longer_than_a_piece(earlytok):
+    tokens, is_text = padded([60_000, 200_000], 200_000)
+    nll = ordinary(2, 200_000)
+    assert ppl(earlytok, save(earlytok, "table.npz", nll=nll, token=tokens) + ",pad=2") == mean_of(
+        nll[is_text]
+    )
+
+
+def test_runs_of_a_token_that_are_text(earlytok):
+    tokens, is_text = padded([58, 60, 55, 50])
+    nll = ordinary(4)
+    assert ppl(earlytok, save(earlytok, "rows.h5", nll=nll, token=tokens, loss_mask=is_text)) == mean_of(
+        nll[is_text]
+    )
+    tokens[:, 5:9] = 2
+    assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll, token=tokens)) == mean_of(nll)
+
+
+@pytest.mark.parametrize("output", ["out.h5", "out.csv"])
+def test_a_ruling_on_padding_survives_conversion(earlytok, output):
+    name = save(earlytok, "rows.npz", nll=ordinary(2), token=padded([30, 40])[0])
+    earlytok.run("convert", f"{name},pad=none", "-o", output)
+    assert ppl(earlytok, output) == mean_of(ordinary(2))
