@@ -1,3 +1,5 @@
+/* Rewriting a dump. Here its fields become columns and its segments rows, for any format that writes a table.
+ */
 #include "api/options.h"
 #include "base/text.h"
 #include "formats/native.h"
@@ -5,76 +7,166 @@
 
 #include <earlytok/writer.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+enum { DIGITS_SIZE = 24 };
+
 typedef struct converter {
     et_accumulator base;
-    et_conversion job;
+    et_sheet sheet;
+    et_field fields[ET_SLOTS];      /* of the sheet's columns */
+    char slopes[ET_ATTRIBUTE_SIZE]; /* the text of that attribute */
     const et_target *target;
     void *file;
 } converter;
 
-const char *et_token_text(const et_segment *segment, size_t index, char digits[12])
+static void add_column(converter *self, et_field field, et_column_type type)
 {
-    const uint32_t *texts = et_segment_column(segment, ET_FIELD_TOKEN_TEXT);
-    const uint32_t *codes = et_segment_column(segment, ET_FIELD_TOKEN);
-    if (texts && texts[index] != ET_MISSING)
-        return segment->batch->text.at + texts[index];
-    if (!codes || codes[index] & ET_TEXT_TOKEN)
-        return "";
-    et_format_into(digits, 12, "%u", codes[index]);
-    return digits;
+    self->fields[self->sheet.column_count] = field;
+    self->sheet.columns[self->sheet.column_count++] = (et_heading){et_field_name(field), type};
 }
 
-static void list_attributes(et_conversion *job)
+static et_column_type type_of_detail(et_field field, const et_info *info)
 {
-    const et_dump *dump = job->dump;
-    et_metadata known = dump->metadata;
-    if (dump->keys.at_window) {
-        known.window = dump->keys.at_window;
-        known.stride = dump->keys.at_stride;
-    } else if (dump->protocol.window && known.window != ET_WINDOW_FULL) {
-        known.stride = dump->protocol.stride;
+    switch (et_fields[field].type) {
+    case ET_HOLDS_REAL:
+        return ET_REALS;
+    case ET_HOLDS_NAME:
+        return ET_NAMES;
+    case ET_HOLDS_TOKEN:
+        return info->has_token_text ? ET_TEXTS : ET_WHOLES;
+    default:
+        return ET_WHOLES;
     }
-    char slopes[ET_ATTRIBUTE_SIZE];
-    et_spell_slopes(&known.slopes, slopes, sizeof slopes);
-    const struct {
-        const char *name, *text;
-        int64_t number;
-    } items[] = {
-        {"model", known.model, 0},
-        {"position_method", known.position_method, 0},
-        {"scored", known.scored == ET_SCORED_GENERATED ? "generated" : "", 0},
-        {"tokenizer", known.tokenizer, 0},
-        {"precision", known.precision, 0},
-        {"seed", known.seed, 0},
-        {"step", known.step, 0},
-        {"train_length", "", known.train_length},
-        {"heads", "", known.heads},
-        {"slopes", slopes, 0},
-        {"window", known.window == ET_WINDOW_FULL ? "full" : "", known.window},
-        {"stride", "", known.stride},
-        {"prefixes", known.prefixes == ET_PREFIXES_NO ? "no" : "", 0},
+}
+
+static void list_columns(converter *self, const et_dump *dump)
+{
+    add_column(self, ET_FIELD_DOC, ET_NAMES);
+    add_column(self, ET_FIELD_POS, ET_RAMPS);
+    if (dump->has_context)
+        add_column(self, ET_FIELD_CONTEXT, ET_RAMPS);
+    add_column(self, ET_FIELD_NLL, ET_REALS);
+    for (et_field field = 0; field < ET_FIELDS; field++)
+        if (et_fields[field].role == ET_ROLE_DETAIL && et_field_name(field) && dump->info.has[field])
+            add_column(self, field, type_of_detail(field, &dump->info));
+}
+
+static void list_attributes(converter *self, const et_dump *dump)
+{
+    const et_metadata *known = &dump->metadata;
+    int64_t window = known->window, stride = known->stride;
+    if (dump->keys.at_window) {
+        window = dump->keys.at_window;
+        stride = dump->keys.at_stride;
+    } else if (dump->protocol.window && window != ET_WINDOW_FULL) {
+        stride = dump->protocol.stride;
+    }
+    et_spell_slopes(&known->slopes, self->slopes, sizeof self->slopes);
+    const et_attribute attributes[] = {
+        {"model", known->model, 0},
+        {"position_method", known->position_method, 0},
+        {"scored", known->scored == ET_SCORED_GENERATED ? "generated" : "", 0},
+        {"tokenizer", known->tokenizer, 0},
+        {"precision", known->precision, 0},
+        {"seed", known->seed, 0},
+        {"step", known->step, 0},
+        {"train_length", "", known->train_length},
+        {"heads", "", known->heads},
+        {"slopes", self->slopes, 0},
+        {"window", window == ET_WINDOW_FULL ? "full" : "", window},
+        {"stride", "", stride},
+        {"prefixes", known->prefixes == ET_PREFIXES_NO ? "no" : "", 0},
         {ET_PROTOCOL_ATTRIBUTE, dump->preset ? et_preset_names[dump->preset] : "", 0},
         {ET_ZEROS_ATTRIBUTE, "keep", 0},
     };
-    _Static_assert(ET_LENGTH(items) <= ET_LENGTH(job->attributes), "each item needs room");
-    job->has_metadata =
+    _Static_assert(ET_LENGTH(attributes) <= ET_MOST_ATTRIBUTES, "each attribute needs room");
+    et_sheet *sheet = &self->sheet;
+    sheet->needs_attributes =
         dump->keys.zeros || dump->keys.has_pad || dump->info.is_response || dump->info.zeros_are_real;
-    for (size_t i = 0; i < ET_LENGTH(items); i++) {
-        if (!*items[i].text && !items[i].number)
+    for (size_t i = 0; i < ET_LENGTH(attributes); i++) {
+        et_attribute next = attributes[i];
+        if (!*next.text)
+            next.text = NULL;
+        if (!next.text && !next.number)
             continue;
-        job->has_metadata |= !et_span_is_one_of((et_span){items[i].name, strlen(items[i].name)},
-                                                "window stride " ET_ZEROS_ATTRIBUTE);
-        et_attribute *next = &job->attributes[job->attribute_count++];
-        next->name = items[i].name;
-        if (*items[i].text)
-            et_format_into(next->text, sizeof next->text, "%s", items[i].text);
-        else
-            et_format_into(next->text, sizeof next->text, "%lld", (long long)items[i].number);
+        sheet->attributes[sheet->attribute_count++] = next;
+        /* The rows themselves usually tell these three. */
+        sheet->needs_attributes |= !et_is_one_of(next.name, "window stride " ET_ZEROS_ATTRIBUTE);
     }
+}
+
+/* In a dump whose shards differ, some tokens may have only an id. These two are NULL when memory is short. */
+static const void *token_texts(et_arena *arena, const et_segment *segment)
+{
+    const uint32_t *offsets = et_segment_column(segment, ET_FIELD_TOKEN_TEXT);
+    const uint32_t *codes = et_segment_column(segment, ET_FIELD_TOKEN);
+    const char **texts = (const char **)et_arena_take(arena, segment->count, sizeof *texts);
+    for (size_t i = 0; texts && i < segment->count; i++) {
+        if (offsets && offsets[i] != ET_MISSING) {
+            texts[i] = segment->batch->text.at + offsets[i];
+        } else if (!codes || codes[i] & ET_TEXT_TOKEN) {
+            texts[i] = "";
+        } else {
+            char *digits = et_arena_take(arena, DIGITS_SIZE, 1);
+            if (!digits)
+                return NULL;
+            et_format_into(digits, DIGITS_SIZE, "%u", codes[i]);
+            texts[i] = digits;
+        }
+    }
+    return (const void *)texts;
+}
+
+/* A field that the segment's shard lacks is none throughout. */
+static const void *carried_items(et_arena *arena, const et_segment *segment, et_field field)
+{
+    const void *items = et_segment_column(segment, field);
+    if (items)
+        return items;
+    /* With every bit set, a double is NaN and an integer -1. */
+    void *nones = et_arena_take(arena, segment->count, et_carried_size(field));
+    return nones ? memset(nones, 0xFF, segment->count * et_carried_size(field)) : NULL;
+}
+
+/* Fills any column but the document's. False when memory is short. */
+static bool fill_column(const converter *self, et_arena *arena, const et_segment *segment, size_t column,
+                        et_column_values *values)
+{
+    et_field field = self->fields[column];
+    switch (field) {
+    case ET_FIELD_POS:
+        *values = (et_column_values){.ramp = {(uint32_t)segment->pos, 1}};
+        return true;
+    case ET_FIELD_CONTEXT:
+        *values = (et_column_values){.ramp = {segment->context, segment->step}};
+        return true;
+    case ET_FIELD_NLL:
+        values->items = et_losses(segment);
+        return true;
+    case ET_FIELD_DOMAIN:
+        *values = (et_column_values){
+            .name.text = segment->domain ? et_scan_domain(self->base.scan, segment->domain) : ""};
+        return true;
+    default:
+        values->items = self->sheet.columns[column].type == ET_TEXTS ? token_texts(arena, segment)
+                                                                     : carried_items(arena, segment, field);
+        return values->items;
+    }
+}
+
+static et_column_values name_document(const et_dump *dump, const et_frame *frame, char digits[DIGITS_SIZE])
+{
+    /* Ids that start again in each shard would run together in one file. */
+    bool is_renumbered = et_reuses_ids(&dump->keys);
+    if (frame->doc_text && !is_renumbered)
+        return (et_column_values){.name.text = frame->doc_text};
+    int64_t number = is_renumbered ? frame->doc : frame->doc_number;
+    et_format_into(digits, DIGITS_SIZE, "%lld", (long long)number);
+    return (et_column_values){.name = {digits, number >= INT32_MIN && number <= INT32_MAX}};
 }
 
 static int plan(void *user, et_error *error)
@@ -88,30 +180,36 @@ static int plan(void *user, et_error *error)
 static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const converter *self = user;
-    const et_dump *dump = self->job.dump;
-    et_excerpt excerpt = {.segments = dump->keys.at_window ? frame->dumps->selected : frame->dumps->all,
-                          .doc = frame->doc,
-                          .doc_text = frame->doc_text,
-                          .doc_number = frame->doc_number};
-    /* Ids that start again in each shard would run together in one file. */
-    if (et_reuses_ids(&dump->keys)) {
-        excerpt.doc_text = NULL;
-        excerpt.doc_number = frame->doc;
+    const et_dump *dump = self->base.runs->dump;
+    et_segments segments = dump->keys.at_window ? frame->dumps->selected : frame->dumps->all;
+    char digits[DIGITS_SIZE];
+    et_sheet_rows rows = {.columns = {name_document(dump, frame, digits)}};
+    for (const et_segment *segment = segments.at; segment < segments.at + segments.count; segment++) {
+        et_arena before = *work->arena;
+        rows.count = segment->count;
+        for (size_t column = 1; column < self->sheet.column_count; column++)
+            if (!fill_column(self, work->arena, segment, column, &rows.columns[column]))
+                return et_fail_memory(error);
+        if (!self->target->add(&self->sheet, work->partial, &rows))
+            return et_fail_memory(error);
+        et_arena_rewind(work->arena, before);
     }
-    return self->target->add(&self->job, work->partial, &excerpt) ? 0 : et_fail_memory(error);
+    return 0;
 }
 
 static et_next_step merge(void *user, et_work *work, et_error *error)
 {
     converter *self = user;
-    int status = self->target->write(&self->job, self->file, work->partial, error);
-    return status > 0 ? ET_PLAN_AGAIN : status;
+    et_write_status status = self->target->write(&self->sheet, self->file, work->partial, error);
+    if (status == ET_WRITE_FAILED)
+        return ET_REFUSE;
+    return status == ET_WRITE_AGAIN ? ET_PLAN_AGAIN : ET_GO_ON;
 }
 
 static et_next_step finish(void *user, et_error *error)
 {
     converter *self = user;
-    return self->target->finish(&self->job, self->file, error) ? ET_REFUSE : ET_GO_ON;
+    return self->target->finish(&self->sheet, self->file, error) ? ET_REFUSE : ET_GO_ON;
 }
 
 static void release(void *user)
@@ -139,19 +237,11 @@ static const et_target *choose_target(const char *path, et_error *error)
 static int prepare(converter *self, const et_target *target, const char *path, et_error *error)
 {
     et_run *run = self->base.runs;
-    const et_info *info = &run->dump->info;
-    run->wants = ET_FIELD_BIT(ET_FIELD_TOKEN) | ET_FIELD_BIT(ET_FIELD_TOKEN_TEXT) |
-                 ET_FIELD_BIT(ET_FIELD_BYTES) | ET_FIELD_BIT(ET_FIELD_DOMAIN);
+    run->wants = et_fields_in_role(ET_ROLE_DETAIL);
     self->target = target;
-    self->job = (et_conversion){.path = path,
-                                .dump = run->dump,
-                                .scan = self->base.scan,
-                                .has_context = run->dump->has_context,
-                                .has_token = info->has[ET_FIELD_TOKEN],
-                                .has_token_text = info->has[ET_FIELD_TOKEN] && info->has_token_text,
-                                .has_bytes = info->has[ET_FIELD_BYTES],
-                                .has_group = info->has[ET_FIELD_DOMAIN]};
-    list_attributes(&self->job);
+    self->sheet.path = path;
+    list_columns(self, run->dump);
+    list_attributes(self, run->dump);
     self->file = calloc(1, target->file_size);
     return self->file ? 0 : et_fail_memory(error);
 }

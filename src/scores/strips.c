@@ -1,6 +1,7 @@
 #include "scores/strips.h"
 
 #include "base/kernels.h"
+#include "io/csv_field.h"
 #include "scores/masks.h"
 
 #include <math.h>
@@ -31,9 +32,10 @@ typedef struct builder {
 static bool add_text_label(et_batch *batch, et_span text, bool is_untyped, uint32_t *label)
 {
     int64_t number;
-    /* pandas saves the id 3 as 3.0 once a column has held a NaN. */
-    if (is_untyped && memchr(text.at, '.', text.length) && et_span_whole_number(text, '.', &number))
+    if (is_untyped && et_csv_is_decimal_name(text, &number))
         return et_batch_add_number_label(batch, number, label);
+    if (is_untyped)
+        text = et_csv_unguard_name(text);
     return et_batch_add_label(batch, text.at, text.length, label);
 }
 

@@ -1,5 +1,6 @@
 """Rewriting a dump as native HDF5 or CSV."""
 
+import json
 import resource
 import signal
 
@@ -156,3 +157,27 @@ def test_a_context_past_two_billion_survives(earlytok):
     (earlytok.folder / "far.csv").write_text("doc,pos,context,nll\n0,3000000000,3000000000,1.5\n")
     earlytok.run("convert", "far.csv", "-o", "far.h5")
     assert scores(earlytok, "far.h5") == [("0", 3_000_000_000, 3_000_000_000, 1.5)]
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_the_further_fields_survive(earlytok, output):
+    kl = np.zeros(400_000)
+    kl[[1, 2, -1]] = 0.5, np.nan, 0.1  # Only the last needs float64.
+    fields = {"kl": kl, "agree": np.arange(400_000) % 2 == 0, "entropy": losses(400_000)}
+    np.savez(earlytok.folder / "run.npz", nll=losses(400_000), doc=np.arange(400_000) // 1000, **fields)
+    earlytok.run("convert", "run.npz", "-o", output)
+    found = columns(earlytok, output)
+    for name, values in fields.items():
+        assert np.array_equal(found[name], values, equal_nan=True)
+    assert [found[name].dtype for name in ("nll", "kl", "entropy")] == [np.float32, np.float64, np.float32]
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_names_that_spell_one_number_stay_apart(earlytok, output):
+    names = ["1", "1.0", "1.00", "01", "'1.0", "''1.0", "-1", "-1.0", "+1.0", "'-1.0", "1.5", "1.0e0", "'a"]
+    records = [json.dumps({"doc": name, "group": name, "nll": [1 + i]}) for i, name in enumerate(names)]
+    (earlytok.folder / "run.jsonl").write_text("\n".join(records))
+    earlytok.run("convert", "run.jsonl", "-o", output)
+    assert earlytok.json("ppl", output)["runs"][0]["documents"] == len(names)
+    found = columns(earlytok, output)
+    assert found["doc"].astype(str).tolist() == found["group"].astype(str).tolist() == names

@@ -46,8 +46,4 @@ typedef struct et_change {
     et_extremes rises, falls;
 } et_change;
 
-/* Refuses runs that give any token different contexts. */
-const et_change *et_add_change(et_scan *scan, size_t baseline, size_t candidate,
-                               const et_change_options *options, et_error *error);
-
 #endif

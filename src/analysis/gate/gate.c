@@ -2,6 +2,7 @@
 
 #include "analysis/common/same_text.h"
 #include "analysis/gate/cast.h"
+#include "analysis/gate/gatherer.h"
 #include "analysis/split/splitter.h"
 
 /* Candidates share a pass with the baseline, and each then holds its sums for a thousand groups. */

@@ -1,171 +1,152 @@
-/* Scores as CSV, a row each. */
+/* A table as CSV. Any attributes fill the first cell of a last column (formats/native.h). */
 #include "base/number.h"
-#include "base/text.h"
 #include "formats/native.h"
 #include "formats/write/target.h"
 #include "io/atomic.h"
 #include "io/csv_field.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define NUMBER_SIZE ((size_t)1 + ET_DIGITS_SIZE)
 
 typedef struct csv_file {
     et_atomic_file file;
     bool is_spent; /* rows went into a pipe, and cannot be taken back */
 } csv_file;
 
-/* Workers cannot look up a group's name, so the rows leave room for it. */
-typedef struct group_place {
-    size_t offset;
-    uint16_t group;
-} group_place;
-
 typedef struct csv_block {
-    et_output rows, doc, grouped;
-    ET_VECTOR(group_place) groups;
+    et_output rows;
+    size_t first_row_length;   /* without its newline */
+    et_output names[ET_SLOTS]; /* as fields, for the rows that are being added */
 } csv_block;
 
-/* Writes a comma and the digits, and returns their end. */
-static char *write_number(char *at, double number)
+/* Writes a cell that is not text, and returns its end. */
+static char *write_cell(char *at, et_column_type type, et_column_values values, const et_bytes *name,
+                        size_t row)
 {
-    *at++ = ',';
-    return at + et_shortest_digits(at, number);
-}
-
-/* The fields that every row has, in one step. */
-static void put_score(const et_conversion *job, csv_block *block, const et_segment *segment, size_t index)
-{
-    et_bytes doc = block->doc.bytes;
-    char *at = et_put_room(&block->rows, doc.count + 3 * NUMBER_SIZE);
-    if (!at)
-        return;
-    memcpy(at, doc.at, doc.count);
-    at = write_number(at + doc.count, (double)(segment->pos + (int64_t)index));
-    if (job->has_context)
-        at = write_number(at, (double)(segment->context + index * segment->step));
-    at = write_number(at, et_losses(segment)[index]);
-    block->rows.bytes.count = (size_t)(at - block->rows.bytes.at);
-}
-
-static void put_optional(et_output *out, const uint32_t *numbers, size_t index)
-{
-    et_put_bytes(out, ",", 1);
-    if (numbers && numbers[index] < ET_TEXT_TOKEN)
-        et_put_exact(out, numbers[index]);
-}
-
-static bool add_segment(const et_conversion *job, csv_block *block, const et_segment *segment)
-{
-    et_output *out = &block->rows;
-    for (size_t i = 0; i < segment->count; i++) {
-        put_score(job, block, segment, i);
-        if (job->has_token_text) {
-            char digits[12];
-            const char *text = et_token_text(segment, i, digits);
-            et_put_bytes(out, ",", 1);
-            et_put_csv_field(out, text, strlen(text));
-        } else if (job->has_token) {
-            put_optional(out, et_segment_column(segment, ET_FIELD_TOKEN), i);
-        }
-        if (job->has_bytes)
-            put_optional(out, et_segment_column(segment, ET_FIELD_BYTES), i);
-        if (job->has_group && !et_push(&block->groups, (group_place){out->bytes.count, segment->domain}))
-            return false;
-        out->failed |= job->has_metadata && !et_push(&out->bytes, ',');
-        out->failed |= !et_push(&out->bytes, '\n');
+    if (type == ET_NAMES)
+        return (char *)memcpy(at, name->at, name->count) + name->count;
+    if (type == ET_RAMPS)
+        return at + et_shortest_digits(at, values.ramp.first + (uint32_t)row * values.ramp.step);
+    if (type == ET_WHOLES) {
+        int32_t whole = ((const int32_t *)values.items)[row];
+        return whole < 0 ? at : at + et_shortest_digits(at, whole);
     }
-    return !out->failed;
+    double real = ((const double *)values.items)[row];
+    return isnan(real) ? at : at + et_shortest_digits(at, real);
 }
 
-static bool add(const et_conversion *job, void *state, const et_excerpt *excerpt)
+/* room is enough for all of a row but its texts. */
+static bool add_row(const et_sheet *sheet, csv_block *block, const et_sheet_rows *rows, size_t row,
+                    size_t room)
+{
+    et_bytes *bytes = &block->rows.bytes;
+    if (!et_reserve(bytes, bytes->count + room))
+        return false;
+    char *at = bytes->at + bytes->count;
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        if (sheet->columns[i].type == ET_TEXTS) {
+            const char *text = ((const char *const *)rows->columns[i].items)[row];
+            bytes->count = (size_t)(at - bytes->at);
+            et_put_csv_field(&block->rows, text, strlen(text));
+            if (!et_reserve(bytes, bytes->count + room))
+                return false;
+            at = bytes->at + bytes->count;
+        } else {
+            at = write_cell(at, sheet->columns[i].type, rows->columns[i], &block->names[i].bytes, row);
+        }
+        *at++ = ',';
+    }
+    /* The last comma stays only if the column of attributes follows. */
+    at -= !sheet->needs_attributes;
+    if (!block->first_row_length)
+        block->first_row_length = (size_t)(at - bytes->at);
+    *at++ = '\n';
+    bytes->count = (size_t)(at - bytes->at);
+    return true;
+}
+
+static bool add(const et_sheet *sheet, void *state, const et_sheet_rows *rows)
 {
     csv_block *block = state;
-    block->doc.bytes.count = 0;
-    if (excerpt->doc_text)
-        et_put_csv_field(&block->doc, excerpt->doc_text, strlen(excerpt->doc_text));
-    else
-        et_print(&block->doc, "%lld", (long long)excerpt->doc_number);
-    for (size_t i = 0; i < excerpt->segments.count; i++)
-        if (!add_segment(job, block, &excerpt->segments.at[i]))
+    size_t room = sheet->column_count * (ET_DIGITS_SIZE + 1) + 1;
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        if (sheet->columns[i].type != ET_NAMES)
+            continue;
+        et_output *name = &block->names[i];
+        name->bytes.count = 0;
+        et_put_csv_name(name, rows->columns[i].name.text);
+        if (name->failed)
             return false;
-    return !block->doc.failed;
-}
-
-static const et_output *insert_groups(const et_conversion *job, csv_block *block)
-{
-    et_output *out = &block->grouped;
-    size_t done = out->bytes.count = 0;
-    for (size_t i = 0; i < block->groups.count; i++) {
-        group_place place = block->groups.at[i];
-        const char *name = place.group ? et_scan_domain(job->scan, place.group) : "";
-        et_put_bytes(out, block->rows.bytes.at + done, place.offset - done);
-        et_put_bytes(out, ",", 1);
-        et_put_csv_field(out, name, strlen(name));
-        done = place.offset;
+        room += name->bytes.count;
     }
-    et_put_bytes(out, block->rows.bytes.at + done, block->rows.bytes.count - done);
-    return out;
+    for (size_t row = 0; row < rows->count; row++)
+        if (!add_row(sheet, block, rows, row, room))
+            return false;
+    return !block->rows.failed;
 }
 
-static int start_file(const et_conversion *job, csv_file *csv, et_error *error)
+static void put_header(et_output *out, const et_sheet *sheet)
+{
+    for (size_t i = 0; i < sheet->column_count; i++)
+        et_print(out, "%s%s", i ? "," : "", sheet->columns[i].name);
+    et_put(out, sheet->needs_attributes ? "," ET_METADATA_COLUMN "\n" : "\n");
+}
+
+static void put_attribute(et_output *out, const et_attribute *attribute)
+{
+    et_print(out, "%s=", attribute->name);
+    if (!attribute->text) {
+        et_print(out, "%lld", (long long)attribute->number);
+        return;
+    }
+    for (const char *at = attribute->text; *at; at++) {
+        bool is_reserved = (unsigned char)*at <= ' ' || strchr("%&\",;|\x7f", *at);
+        et_print(out, is_reserved ? "%%%02X" : "%c", (unsigned char)*at);
+    }
+}
+
+/* Writes all that comes before the first row's newline. */
+static int start_file(const et_sheet *sheet, csv_file *csv, et_span first_row, et_error *error)
 {
     if (csv->is_spent) {
         et_fail(error, "the dump has to be read again in another order, which a pipe cannot take");
         return et_remedy(error, "write to a file");
     }
-    char header[96];
-    et_format_into(header, sizeof header, "doc,pos%s,nll%s%s%s%s\n", job->has_context ? ",context" : "",
-                   job->has_token ? ",token" : "", job->has_bytes ? ",bytes" : "",
-                   job->has_group ? ",group" : "", job->has_metadata ? "," ET_METADATA_COLUMN : "");
-    if (et_atomic_open(&csv->file, job->path, error))
+    if (et_atomic_open(&csv->file, sheet->path, error))
         return -1;
     csv->is_spent = !csv->file.temporary;
-    return et_atomic_write(&csv->file, header, strlen(header), error);
-}
-
-/* Writes the first row up to its end, which is its empty metadata cell, and fills that. */
-static int write_metadata(const et_conversion *job, csv_file *csv, et_span *rows, et_error *error)
-{
-    size_t end = 0;
-    for (bool is_quoted = false; is_quoted || rows->at[end] != '\n'; end++)
-        is_quoted ^= rows->at[end] == '"';
-    et_output row = {0};
-    et_put_bytes(&row, rows->at, end);
-    *rows = (et_span){rows->at + end, rows->length - end};
-    for (size_t i = 0; i < job->attribute_count; i++) {
-        et_print(&row, "%s%s=", i ? "&" : "", job->attributes[i].name);
-        for (const char *at = job->attributes[i].text; *at; at++)
-            et_print(&row, (unsigned char)*at <= ' ' || strchr("%&\",;|\x7f", *at) ? "%%%02X" : "%c",
-                     (unsigned char)*at);
+    et_output start = {0};
+    put_header(&start, sheet);
+    et_put_bytes(&start, first_row.at, first_row.length);
+    for (size_t i = 0; sheet->needs_attributes && i < sheet->attribute_count; i++) {
+        et_put(&start, i ? "&" : "");
+        put_attribute(&start, &sheet->attributes[i]);
     }
-    int status = row.failed ? et_fail_memory(error)
-                            : et_atomic_write(&csv->file, row.bytes.at, row.bytes.count, error);
-    free(row.bytes.at);
+    int status = start.failed ? et_fail_memory(error)
+                              : et_atomic_write(&csv->file, start.bytes.at, start.bytes.count, error);
+    free(start.bytes.at);
     return status;
 }
 
-static int write_block(const et_conversion *job, void *file, void *state, et_error *error)
+static et_write_status write_block(const et_sheet *sheet, void *file, void *state, et_error *error)
 {
     csv_file *csv = file;
     csv_block *block = state;
-    const et_output *out = block->groups.count ? insert_groups(job, block) : &block->rows;
-    et_span rows = {out->bytes.at, out->bytes.count};
-    block->rows.bytes.count = block->groups.count = 0;
-    if (out->failed)
-        return et_fail_memory(error);
-    if (!rows.length)
-        return 0;
-    if (!csv->file.path &&
-        (start_file(job, csv, error) || (job->has_metadata && write_metadata(job, csv, &rows, error))))
-        return -1;
-    return et_atomic_write(&csv->file, rows.at, rows.length, error);
+    et_bytes rows = block->rows.bytes;
+    size_t written = csv->file.path ? 0 : block->first_row_length;
+    block->rows.bytes.count = block->first_row_length = 0;
+    if (!rows.count)
+        return ET_WRITTEN;
+    if (!csv->file.path && start_file(sheet, csv, (et_span){rows.at, written}, error))
+        return ET_WRITE_FAILED;
+    return et_atomic_write(&csv->file, rows.at + written, rows.count - written, error) ? ET_WRITE_FAILED
+                                                                                       : ET_WRITTEN;
 }
 
-static int finish(const et_conversion *job, void *file, et_error *error)
+static int finish(const et_sheet *sheet, void *file, et_error *error)
 {
-    (void)job;
+    (void)sheet;
     return et_atomic_commit(&((csv_file *)file)->file, error);
 }
 
@@ -178,9 +159,8 @@ static void free_block(void *state)
 {
     csv_block *block = state;
     free(block->rows.bytes.at);
-    free(block->doc.bytes.at);
-    free(block->grouped.bytes.at);
-    free(block->groups.at);
+    for (size_t i = 0; i < ET_SLOTS; i++)
+        free(block->names[i].bytes.at);
 }
 
 const et_target et_csv_target = {sizeof(csv_file), sizeof(csv_block), add,       write_block,

@@ -6,10 +6,8 @@
 #include "formats/write/hdf5.h"
 
 #include "base/kernels.h"
-#include "base/text.h"
 #include "base/vector.h"
 #include "formats/write/hdf5_file.h"
-#include "scores/keys.h"
 
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
@@ -53,19 +51,12 @@ et_writer *et_writer_open(const char *path, et_error *error)
     return NULL;
 }
 
-int et_writer_set(et_writer *writer, const char *key, const char *value, et_error *error)
+int et_writer_add_attribute(et_writer *writer, const et_attribute *attribute, et_error *error)
 {
-    if (!key || !*key || !value || !strcmp(key, ET_FORMAT_ATTRIBUTE) || !strcmp(key, ET_UNFINISHED_ATTRIBUTE))
-        return et_fail(error, "metadata needs a value, and a name that earlytok does not set itself");
-    et_metadata known = {0};
-    if (et_metadata_set(&known, key, value, error))
-        return -1;
-    int64_t number;
-    bool is_number = (known.train_length || known.heads || known.window || known.stride) &&
-                     et_parse_integer(value, strlen(value), &number);
+    const void *value = attribute->text ? (const void *)&attribute->text : &attribute->number;
     et_hdf5_enter();
-    int status = is_number ? et_hdf5_file_set(&writer->file, key, ET_INT64, &number, error)
-                           : et_hdf5_file_set(&writer->file, key, ET_STRING, (const void *)&value, error);
+    int status = et_hdf5_file_set(&writer->file, attribute->name, attribute->text ? ET_STRING : ET_INT64,
+                                  value, error);
     et_hdf5_leave();
     return status;
 }

@@ -1,234 +1,223 @@
-/* Converted scores in the native format: a table, of float32 where that is exact.
+/* A table in the native format: a dataset for each column, of the narrowest type that loses nothing.
  *
- * Text is slow to repeat for every score. So where documents have names or there are groups, doc and group
- * are stored once for each stretch of scores, beside its length.
+ * Text is slow to repeat for every row. So unless all names are numbers, they are stored once for each list
+ * of rows that share them, beside its length.
  */
 #include "base/kernels.h"
-#include "base/text.h"
+#include "base/output.h"
 #include "formats/write/hdf5.h"
 #include "formats/write/target.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct native_types {
-    bool has_doubles, has_named_docs;
+    uint32_t doubles; /* a bit for each column that float32 cannot hold */
+    bool has_lists;
 } native_types;
-
-/* Scores of one document and group. */
-typedef struct stretch {
-    uint32_t doc;
-    uint16_t group;
-    size_t name; /* an offset in the block's text */
-    int64_t length;
-} stretch;
 
 typedef struct native_file {
     et_writer *writer;
     native_types types;
-    stretch open; /* later blocks may lengthen it */
+    /* The last list, which later blocks may lengthen. */
+    et_output names;
+    int64_t length;
 } native_file;
 
-typedef ET_VECTOR(uint32_t) numbers;
-
+/* Strings lie one after another, each with its NUL. */
 typedef struct native_block {
     native_types needs;
-    et_doubles loss;
-    ET_VECTOR(float) short_loss;
-    numbers doc, pos, context, token, bytes;
-    ET_VECTOR(size_t) token_text; /* offsets in text */
-    ET_VECTOR(const char *) pointers;
-    ET_VECTOR(stretch) stretches;
-    et_bytes text;
+    size_t row_count;
+    et_output items[ET_SLOTS]; /* doubles, strings or 32-bit numbers; names are here only as numbers */
+    et_output floats[ET_SLOTS];
+    et_output names; /* of each list in turn */
+    et_integers lengths;
 } native_block;
 
 /* Returns whether nothing was lost. */
 ET_VECTORISED
-static bool shorten(float *restrict out, const double *restrict loss, size_t count)
+static bool shorten(float *restrict out, const double *restrict reals, size_t count)
 {
     int64_t differs = 0;
     for (size_t i = 0; i < count; i++) {
-        out[i] = (float)loss[i];
-        differs |= out[i] != loss[i];
+        out[i] = (float)reals[i];
+        differs |= (out[i] != reals[i]) & !isnan(reals[i]);
     }
     return !differs;
 }
 
-static bool add_ramp(numbers *column, uint32_t first, uint32_t step, size_t count)
+ET_VECTORISED
+static void put_ramp(et_output *out, uint32_t first, uint32_t step, size_t count)
 {
-    if (!et_reserve(column, column->count + count))
-        return false;
-    uint32_t *out = column->at + column->count;
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = first + i * step;
-    column->count += count;
-    return true;
+    uint32_t *numbers = (void *)et_put_room(out, count * sizeof *numbers);
+    if (!numbers)
+        return;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = first + (uint32_t)i * step;
 }
 
-/* UINT32_MAX, which stands for none, is stored as -1. */
-static bool add_optional(numbers *column, const uint32_t *items, size_t count)
+static void put_string(et_output *out, const char *text)
 {
-    if (!add_ramp(column, UINT32_MAX, 0, count))
-        return false;
-    if (items)
-        memcpy(column->at + column->count - count, items, count * sizeof *items);
-    return true;
+    et_put_bytes(out, text, strlen(text) + 1);
 }
 
-static bool add_text(native_block *block, const char *text, size_t *offset)
+static void add_reals(native_block *block, size_t column, const double *reals, size_t count)
 {
-    size_t size = strlen(text) + 1;
-    *offset = block->text.count;
-    if (!et_reserve(&block->text, *offset + size))
-        return false;
-    memcpy(block->text.at + *offset, text, size);
-    block->text.count += size;
-    return true;
+    et_put_bytes(&block->items[column], (const char *)reals, count * sizeof *reals);
+    float *floats = (void *)et_put_room(&block->floats[column], count * sizeof *floats);
+    if (floats && !shorten(floats, reals, count))
+        block->needs.doubles |= 1U << column;
 }
 
-static bool add_tokens(const et_conversion *job, native_block *block, const et_segment *segment)
+static void add_column(native_block *block, size_t column, et_column_type type, const et_sheet_rows *rows)
 {
-    if (!job->has_token_text)
-        return !job->has_token ||
-               add_optional(&block->token, et_segment_column(segment, ET_FIELD_TOKEN), segment->count);
-    for (size_t i = 0, offset; i < segment->count; i++) {
-        char digits[12];
-        if (!add_text(block, et_token_text(segment, i, digits), &offset) ||
-            !et_push(&block->token_text, offset))
-            return false;
+    et_output *out = &block->items[column];
+    et_column_values values = rows->columns[column];
+    switch (type) {
+    case ET_REALS:
+        add_reals(block, column, values.items, rows->count);
+        break;
+    case ET_WHOLES:
+        et_put_bytes(out, values.items, rows->count * sizeof(int32_t));
+        break;
+    case ET_TEXTS:
+        for (size_t row = 0; row < rows->count; row++)
+            put_string(out, ((const char *const *)values.items)[row]);
+        break;
+    case ET_RAMPS:
+        put_ramp(out, values.ramp.first, values.ramp.step, rows->count);
+        break;
+    case ET_NAMES:
+        put_string(&block->names, values.name.text);
+        block->needs.has_lists |= !values.name.is_number;
+        if (!block->needs.has_lists)
+            put_ramp(out, (uint32_t)strtol(values.name.text, NULL, 10), 0, rows->count);
+        break;
     }
-    return true;
 }
 
-static bool add_losses(native_block *block, const et_segment *segment)
-{
-    size_t first = block->loss.count, end = first + segment->count;
-    if (!et_reserve(&block->loss, end) || !et_reserve(&block->short_loss, end))
-        return false;
-    memcpy(block->loss.at + first, et_losses(segment), segment->count * sizeof(double));
-    block->needs.has_doubles |= !shorten(block->short_loss.at + first, et_losses(segment), segment->count);
-    block->loss.count = end;
-    return true;
-}
-
-static bool add_stretch(native_block *block, const et_excerpt *excerpt, const et_segment *segment)
-{
-    if (block->stretches.count) {
-        stretch *last = &block->stretches.at[block->stretches.count - 1];
-        if (last->doc == excerpt->doc && last->group == segment->domain) {
-            last->length += segment->count;
-            return true;
-        }
-    }
-    char digits[24];
-    if (!excerpt->doc_text)
-        et_format_into(digits, sizeof digits, "%lld", (long long)excerpt->doc_number);
-    stretch added = {.doc = excerpt->doc, .group = segment->domain, .length = segment->count};
-    return add_text(block, excerpt->doc_text ? excerpt->doc_text : digits, &added.name) &&
-           et_push(&block->stretches, added);
-}
-
-static bool add(const et_conversion *job, void *state, const et_excerpt *excerpt)
+static bool add(const et_sheet *sheet, void *state, const et_sheet_rows *rows)
 {
     native_block *block = state;
-    block->needs.has_named_docs |= job->has_group || excerpt->doc_text || excerpt->doc_number < INT32_MIN ||
-                                   excerpt->doc_number > INT32_MAX;
-    for (size_t i = 0; i < excerpt->segments.count; i++) {
-        const et_segment *segment = &excerpt->segments.at[i];
-        size_t count = segment->count;
-        if (!add_losses(block, segment) || !add_stretch(block, excerpt, segment) ||
-            !add_ramp(&block->doc, (uint32_t)excerpt->doc_number, 0, count) ||
-            !add_ramp(&block->pos, (uint32_t)segment->pos, 1, count) ||
-            (job->has_context && !add_ramp(&block->context, segment->context, segment->step, count)) ||
-            (job->has_bytes &&
-             !add_optional(&block->bytes, et_segment_column(segment, ET_FIELD_BYTES), count)) ||
-            !add_tokens(job, block, segment))
+    for (size_t column = 0; column < sheet->column_count; column++) {
+        add_column(block, column, sheet->columns[column].type, rows);
+        if (block->items[column].failed || block->floats[column].failed)
             return false;
     }
-    return true;
+    block->row_count += rows->count;
+    return !block->names.failed && et_push(&block->lengths, (int64_t)rows->count);
 }
 
-static int put(native_file *file, const char *name, const void *items, et_type type, size_t count,
-               et_error *error)
+static int extend(native_file *file, const char *name, const void *items, et_type type, size_t count,
+                  et_error *error)
 {
     return count ? et_writer_extend(file->writer, &(et_array){name, items, type, count, 0}, error) : 0;
 }
 
-static int end_stretch(native_file *file, et_error *error)
+static const char *next_string(const char *text)
 {
-    return put(file, "length", &file->open.length, ET_INT64, file->open.length > 0, error);
+    return text + strlen(text) + 1;
 }
 
-static int write_stretches(const et_conversion *job, native_file *file, const native_block *block,
-                           et_error *error)
+static int write_strings(native_file *file, const char *name, const char *text, size_t count, et_error *error)
 {
-    for (size_t i = 0; i < block->stretches.count; i++) {
-        const stretch *next = &block->stretches.at[i];
-        if (file->open.length && next->doc == file->open.doc && next->group == file->open.group) {
-            file->open.length += next->length;
-            continue;
-        }
-        const char *name = block->text.at + next->name;
-        const char *group = next->group ? et_scan_domain(job->scan, next->group) : "";
-        if (end_stretch(file, error) || put(file, "doc", (const void *)&name, ET_STRING, 1, error) ||
-            put(file, "group", (const void *)&group, ET_STRING, job->has_group, error))
+    for (size_t i = 0; i < count; i++, text = next_string(text))
+        if (extend(file, name, (const void *)&text, ET_STRING, 1, error))
             return -1;
-        file->open = *next;
+    return 0;
+}
+
+static int end_list(const et_sheet *sheet, native_file *file, et_error *error)
+{
+    if (!file->length)
+        return 0;
+    const char *name = file->names.bytes.at;
+    for (const et_heading *column = sheet->columns; column < sheet->columns + sheet->column_count; column++) {
+        if (column->type != ET_NAMES)
+            continue;
+        if (write_strings(file, column->name, name, 1, error))
+            return -1;
+        name = next_string(name);
+    }
+    return extend(file, "length", &file->length, ET_INT64, 1, error);
+}
+
+static int write_lists(const et_sheet *sheet, native_file *file, const native_block *block, et_error *error)
+{
+    const char *end = block->names.bytes.at;
+    for (size_t list = 0; list < block->lengths.count; list++) {
+        const char *names = end;
+        for (size_t column = 0; column < sheet->column_count; column++)
+            if (sheet->columns[column].type == ET_NAMES)
+                end = next_string(end);
+        size_t size = (size_t)(end - names);
+        if (size != file->names.bytes.count || memcmp(names, file->names.bytes.at, size) != 0) {
+            if (end_list(sheet, file, error))
+                return -1;
+            file->length = 0;
+            file->names.bytes.count = 0;
+            et_put_bytes(&file->names, names, size);
+            if (file->names.failed)
+                return et_fail_memory(error);
+        }
+        file->length += block->lengths.at[list];
     }
     return 0;
 }
 
-static int write_columns(const et_conversion *job, native_file *file, native_block *block, et_error *error)
+static int write_column(native_file *file, et_heading heading, const native_block *block, size_t column,
+                        et_error *error)
 {
-    size_t count = block->loss.count, texts = block->token_text.count;
-    if (!et_reserve(&block->pointers, texts))
-        return et_fail_memory(error);
-    for (size_t i = 0; i < texts; i++)
-        block->pointers.at[i] = block->text.at + block->token_text.at[i];
-    bool fails =
-        (file->types.has_doubles ? put(file, "nll", block->loss.at, ET_FLOAT64, count, error)
-                                 : put(file, "nll", block->short_loss.at, ET_FLOAT32, count, error)) ||
-        (file->types.has_named_docs ? write_stretches(job, file, block, error)
-                                    : put(file, "doc", block->doc.at, ET_INT32, count, error)) ||
-        put(file, "pos", block->pos.at, ET_UINT32, count, error) ||
-        put(file, "context", block->context.at, ET_UINT32, block->context.count, error) ||
-        put(file, "token", block->token.at, ET_INT32, block->token.count, error) ||
-        put(file, "token", (const void *)block->pointers.at, ET_STRING, texts, error) ||
-        put(file, "bytes", block->bytes.at, ET_INT32, block->bytes.count, error);
-    return fails ? -1 : 0;
+    const char *items = block->items[column].bytes.at;
+    size_t count = block->row_count;
+    switch (heading.type) {
+    case ET_REALS:
+        if (file->types.doubles & 1U << column)
+            return extend(file, heading.name, items, ET_FLOAT64, count, error);
+        return extend(file, heading.name, block->floats[column].bytes.at, ET_FLOAT32, count, error);
+    case ET_TEXTS:
+        return write_strings(file, heading.name, items, count, error);
+    case ET_RAMPS:
+        return extend(file, heading.name, items, ET_UINT32, count, error);
+    case ET_NAMES:
+        return file->types.has_lists ? 0 : extend(file, heading.name, items, ET_INT32, count, error);
+    default:
+        return extend(file, heading.name, items, ET_INT32, count, error);
+    }
 }
 
-static int write_block(const et_conversion *job, void *state, void *block_state, et_error *error)
+static et_write_status write_block(const et_sheet *sheet, void *state, void *block_state, et_error *error)
 {
     native_file *file = state;
     native_block *block = block_state;
-    bool widens = block->needs.has_doubles > file->types.has_doubles ||
-                  block->needs.has_named_docs > file->types.has_named_docs;
-    file->types.has_doubles |= block->needs.has_doubles;
-    file->types.has_named_docs |= block->needs.has_named_docs;
+    bool widens =
+        block->needs.doubles & ~file->types.doubles || block->needs.has_lists > file->types.has_lists;
+    file->types.doubles |= block->needs.doubles;
+    file->types.has_lists |= block->needs.has_lists;
     if (widens && file->writer)
-        return 1;
-    if (!file->writer && !(file->writer = et_writer_open(job->path, error)))
-        return -1;
-    int status = write_columns(job, file, block, error);
-    block->loss.count = block->doc.count = block->pos.count = block->context.count = block->token.count = 0;
-    block->bytes.count = block->token_text.count = block->stretches.count = block->text.count = 0;
-    return status;
+        return ET_WRITE_AGAIN;
+    if (!file->writer && !(file->writer = et_writer_open(sheet->path, error)))
+        return ET_WRITE_FAILED;
+    if (file->types.has_lists && write_lists(sheet, file, block, error))
+        return ET_WRITE_FAILED;
+    for (size_t column = 0; column < sheet->column_count; column++) {
+        if (write_column(file, sheet->columns[column], block, column, error))
+            return ET_WRITE_FAILED;
+        block->items[column].bytes.count = block->floats[column].bytes.count = 0;
+    }
+    block->row_count = block->names.bytes.count = block->lengths.count = 0;
+    return ET_WRITTEN;
 }
 
-static int write_metadata(const et_conversion *job, et_writer *writer, et_error *error)
-{
-    for (size_t i = 0; i < job->attribute_count; i++)
-        if (et_writer_set(writer, job->attributes[i].name, job->attributes[i].text, error))
-            return -1;
-    return 0;
-}
-
-static int finish(const et_conversion *job, void *state, et_error *error)
+static int finish(const et_sheet *sheet, void *state, et_error *error)
 {
     native_file *file = state;
-    if (end_stretch(file, error) || write_metadata(job, file->writer, error))
+    if (end_list(sheet, file, error))
         return -1;
+    for (size_t i = 0; i < sheet->attribute_count; i++)
+        if (et_writer_add_attribute(file->writer, &sheet->attributes[i], error))
+            return -1;
     et_writer *writer = file->writer;
     file->writer = NULL;
     return et_writer_finish(writer, error);
@@ -238,20 +227,19 @@ static void abandon(void *state)
 {
     native_file *file = state;
     et_writer_abandon(file->writer);
+    free(file->names.bytes.at);
     *file = (native_file){.types = file->types};
 }
 
 static void free_block(void *state)
 {
     native_block *block = state;
-    void *vectors[] = {block->loss.at,       block->short_loss.at,
-                       block->doc.at,        block->pos.at,
-                       block->context.at,    block->token.at,
-                       block->bytes.at,      block->text.at,
-                       block->token_text.at, (void *)block->pointers.at,
-                       block->stretches.at};
-    for (size_t i = 0; i < ET_LENGTH(vectors); i++)
-        free(vectors[i]);
+    for (size_t column = 0; column < ET_SLOTS; column++) {
+        free(block->items[column].bytes.at);
+        free(block->floats[column].bytes.at);
+    }
+    free(block->names.bytes.at);
+    free(block->lengths.at);
 }
 
 const et_target et_native_target = {

@@ -1,4 +1,4 @@
-#include "analysis/gate/change.h"
+#include "analysis/gate/gatherer.h"
 
 #include "analysis/common/protocol.h"
 #include "analysis/common/ranking.h"
