@@ -217,7 +217,7 @@ static bool add_dump(const page *self, et_table *table, const et_judgement *judg
     bool is_candidate = run == &runs[1];
     if (is_candidate)
         role = "candidate";
-    if (run > &runs[1]) {
+    if (judgement->split && run > &runs[1]) {
         role = et_protocol_of(run).is_sample ? "sample" : "extra run";
         bool is_candidates = judgement->split->roles[run - runs].model & ET_OF_CANDIDATE;
         owner = et_run_name(self->names, &runs[is_candidates]);
