@@ -138,7 +138,7 @@ def test_windows_dealt_out_over_many_shards(earlytok):
 
 def test_interleaved_documents_go_on_counting(earlytok):
     (earlytok.folder / "a.csv").write_text("doc,nll\na,\nb,\na,4\nb,6\na,2\nb,1\na,8\n")
-    bins = earlytok.json("curve", "a.csv,window=full")["runs"][0]["bins"]
+    bins = earlytok.json("curve", "a.csv,window=full,ids=continue")["runs"][0]["bins"]
     assert [row["nll"] for row in bins] == [5, 1.5, 8]
 
 
