@@ -6,6 +6,7 @@
 #ifndef ET_FORMATS_NATIVE_H
 #define ET_FORMATS_NATIVE_H
 
+#define ET_FORMAT_ATTRIBUTE "earlytok_format"
 #define ET_METADATA_COLUMN "earlytok_metadata"
 
 /* The tool whose positions the scores have. */

@@ -19,6 +19,7 @@ typedef struct et_opening {
     et_chooser chooser;
     et_lead lead;
     et_unit stated_unit;
+    bool is_native; /* earlytok wrote it */
     et_fairseq_clues fairseq;
 } et_opening;
 

@@ -18,6 +18,7 @@ typedef struct block {
     uint64_t first, count; /* items; count is 0 in an unused slot */
     uint64_t tasks, started, finished;
     uint64_t last_use;
+    uint64_t copied; /* items that have been read from it */
     unsigned users;
     char *items;
 } block;
@@ -116,12 +117,21 @@ static block *find(et_blocks *blocks, uint64_t item)
     return NULL;
 }
 
-/* Gives the block that holds item the idle slot that was used longest ago. NULL if none is idle. */
+/* A block that has been read through is unlikely to be wanted again. Taking its memory before any fresh
+ * memory keeps a sequential read within the processor's cache. */
+static bool is_better_to_reuse(const block *slot, const block *other)
+{
+    bool is_spent = slot->count && slot->copied >= slot->count;
+    bool is_other_spent = other->count && other->copied >= other->count;
+    return is_spent != is_other_spent ? is_spent : slot->last_use < other->last_use;
+}
+
+/* Gives the block that holds item an idle slot. NULL if there is none. */
 static block *begin(et_blocks *blocks, uint64_t item)
 {
     block *slot = NULL;
     for (block *other = blocks->slots; other < blocks->slots + blocks->slot_count; other++)
-        if (!other->users && other->started == other->finished && (!slot || other->last_use < slot->last_use))
+        if (!other->users && other->started == other->finished && (!slot || is_better_to_reuse(other, slot)))
             slot = other;
     if (!slot)
         return NULL;
@@ -221,9 +231,10 @@ static block *acquire(et_blocks *blocks, uint64_t item, et_workspace *work, et_e
     return slot;
 }
 
-static void release(et_blocks *blocks, block *slot)
+static void release(et_blocks *blocks, block *slot, uint64_t copied)
 {
     pthread_mutex_lock(&blocks->lock);
+    slot->copied += copied;
     if (!--slot->users)
         pthread_cond_broadcast(&blocks->changed);
     pthread_mutex_unlock(&blocks->lock);
@@ -241,7 +252,7 @@ int et_blocks_read(et_blocks *blocks, uint64_t first, size_t count, char *out, e
         memcpy(out, slot->items + (first - slot->first) * size, step * size);
         out = (char *)out + step * size;
         first += step;
-        release(blocks, slot);
+        release(blocks, slot, step);
     }
     return 0;
 }

@@ -148,10 +148,9 @@ static int use_attribute(const visit *walk, const char *name, const char *text, 
         et_fail(error, "the file is incomplete: the program that wrote it did not finish");
         return et_remedy(error, "run it again");
     }
-    if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0)
+    if (strcmp(name, ET_FORMAT_ATTRIBUTE) != 0 ||
+        (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION))
         return request->take_attribute(request->self, name, text, error);
-    if (et_parse_integer(text, strlen(text), &version) && version <= ET_FORMAT_VERSION)
-        return 0;
     et_fail(error, "the file has " ET_FORMAT_ATTRIBUTE " %s, and this version reads %d", text,
             ET_FORMAT_VERSION);
     return et_remedy(error, "use a newer earlytok");

@@ -3,12 +3,12 @@
 #define ET_FORMATS_HDF5_LIBRARY_H
 
 #include "base/error.h"
+#include "formats/native.h"
 
 #include <hdf5.h>
 #include <stdbool.h>
 
 /* The root attributes that mark a file as earlytok's own, and as still being written. */
-#define ET_FORMAT_ATTRIBUTE "earlytok_format"
 #define ET_UNFINISHED_ATTRIBUTE "earlytok_unfinished"
 enum { ET_FORMAT_VERSION = 1 };
 
