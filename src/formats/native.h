@@ -11,7 +11,9 @@
 
 /* The tool whose positions the scores have. */
 #define ET_PROTOCOL_ATTRIBUTE "earlytok_protocol"
-/* The file's zeros were found to be real before it was written. */
+/* Where the scorer put a BOS. It writes this in every dump. */
+#define ET_BOS_ATTRIBUTE "bos"
+/* The file's zeros and padding were judged before it was written. */
 #define ET_ZEROS_ATTRIBUTE "earlytok_zeros"
 
 #endif

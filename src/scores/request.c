@@ -28,6 +28,8 @@ static int take_attribute(void *self, const char *key, const char *text, et_erro
     opening->is_native |= strcmp(key, ET_FORMAT_ATTRIBUTE) == 0;
     if (strcmp(key, ET_ZEROS_ATTRIBUTE) == 0)
         info->zeros_are_real = true;
+    if (strcmp(key, ET_BOS_ATTRIBUTE) == 0)
+        opening->is_from_scorer = true;
     if (strcmp(key, ET_PROTOCOL_ATTRIBUTE) == 0)
         info->preset = preset_named(text);
     et_take_fairseq_clue(&opening->fairseq, key, text);
@@ -121,8 +123,8 @@ static bool watches_pads(const et_opening *opening)
      * cuts each window to its text, and its tokens would take longer to read than its scores. */
     bool slides = info->metadata.stride && info->metadata.stride < info->metadata.window;
     bool cuts_windows = info->has[ET_FIELD_START] && (opening->is_native || slides);
-    bool is_never_padded = offer->pattern || offer->producer || info->zeros_are_real || cuts_windows;
-    return !has_mask && !has_lengths && !is_never_padded;
+    bool is_never_padded = offer->pattern || offer->producer || opening->is_from_scorer || cuts_windows;
+    return !has_mask && !has_lengths && !is_never_padded && !info->zeros_are_real;
 }
 
 /* Whether the tokens are needed to give the scores their meaning, whatever the scan wants. */
@@ -196,6 +198,10 @@ static int choose_rest(void *self, const et_offer *offer, et_candidates columns,
     if (info->layout == ET_LAYOUT_WINDOW)
         describe_windows(chooser, info);
     info->rules.watches_pads = watches_pads(opening);
+    if (opening->keys->has_pad && opening->keys->pad != ET_NO_PAD && !info->rules.watches_pads) {
+        et_fail(error, "pad= names a token id, and the file has no token ids");
+        return et_remedy(error, "name their column with token=, or save a mask");
+    }
     fill_slots(opening, choice);
     return 0;
 }

@@ -78,7 +78,7 @@ et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival 
 {
     const et_info *info = &arrival->file->info;
     sequencer->shard = arrival->shard;
-    et_zeros_take_file(&sequencer->zeros, arrival->file, arrival->shard);
+    et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, &arrival->file->info, arrival->shard);
     for (size_t i = first; i < end; i++) {
         et_strip strip = arrival->batch->strips.at[i];
         int status = move_to(sequencer, arrival, &arrival->batch->strips.at[i], error);
@@ -98,7 +98,7 @@ et_sequence_status et_sequence_batch(et_sequencer *sequencer, const et_arrival *
     sequencer->counts.masked += arrival->batch->masked;
     sequencer->counts.noted += arrival->batch->noted;
     sequencer->counts.replaced += arrival->batch->replaced;
-    et_zeros_take_file(&sequencer->zeros, arrival->file, arrival->shard);
+    et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, &arrival->file->info, arrival->shard);
     et_zeros_take_batch(&sequencer->zeros, arrival->batch, arrival->first_row);
     et_add_far_census(&sequencer->far, &arrival->batch->far);
     return et_sequence_strips(sequencer, arrival, 0, arrival->batch->strips.count, error);

@@ -1,5 +1,7 @@
 #include "scores/zeros.h"
 
+#include "base/error.h"
+
 #include <math.h>
 
 enum {
@@ -112,11 +114,11 @@ void et_count_batch_zeros(et_batch *batch)
 
 /* Following the rows */
 
-void et_zeros_take_file(et_zero_judge *judge, const et_file *file, size_t shard)
+void et_zeros_take_file(et_zero_judge *judge, const et_keys *keys, const et_info *info, size_t shard)
 {
-    judge->rule = file->opening.keys->zeros;
-    judge->is_trusted = file->info.is_response || file->info.zeros_are_real;
-    judge->rows_before = file->info.rows_before;
+    judge->rule = keys->zeros;
+    judge->is_trusted = info->is_response || info->zeros_are_real;
+    judge->rows_before = info->rows_before;
     judge->shard = shard;
 }
 

@@ -11,7 +11,7 @@
 #define ET_SCORES_ZEROS_H
 
 #include "scores/batch.h"
-#include "scores/file.h"
+#include "scores/dump.h"
 
 /* A text's first tokens are never certain, so this many zeros after its first input were not computed. */
 enum { ET_CACHED_ZEROS = 2 };
@@ -47,7 +47,7 @@ typedef struct et_zero_judge {
 } et_zero_judge;
 
 /* Before the strips of each batch. */
-void et_zeros_take_file(et_zero_judge *judge, const et_file *file, size_t shard);
+void et_zeros_take_file(et_zero_judge *judge, const et_keys *keys, const et_info *info, size_t shard);
 
 /* first_row is that of the batch, here and below. */
 void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t first_row);

@@ -96,7 +96,7 @@ def test_dropped_zeros_keep_their_positions(earlytok, form, kind, keys):
 
 def test_the_documents_of_a_table_may_alternate(earlytok):
     (earlytok.folder / "a.csv").write_text("doc,nll\na,1\na,0\nb,2\na,0\nb,3\na,4\n")
-    found = scores(earlytok, "a.csv,zeros=padding")
+    found = scores(earlytok, "a.csv,zeros=padding,ids=continue")
     assert [(doc, pos) for doc, pos, _, _ in found] == [("a", 1), ("a", 4), ("b", 1), ("b", 2)]
 
 
@@ -212,3 +212,17 @@ def test_a_ruling_on_padding_survives_conversion(earlytok, output):
     name = save(earlytok, "rows.npz", nll=ordinary(2), token=padded([30, 40])[0])
     earlytok.run("convert", f"{name},pad=none", "-o", output)
     assert ppl(earlytok, output) == mean_of(ordinary(2))
+
+
+def test_a_pad_needs_token_ids(earlytok):
+    tokens, is_text = padded([30, 40])
+    name = save(earlytok, "table.csv", nll=ordinary(2), piece=tokens)
+    assert "token=" in earlytok.refusal("ppl", f"{name},pad=2")
+    assert ppl(earlytok, f"{name},pad=2,token=piece") == mean_of(ordinary(2)[is_text])
+
+
+def test_the_scorer_s_text_may_end_in_a_run(earlytok):
+    name = save(earlytok, "rows.h5", nll=ordinary(2), token=padded([30, 40])[0])
+    with h5py.File(earlytok.folder / name, "a") as file:
+        file.attrs["bos"] = "document"
+    assert ppl(earlytok, name) == mean_of(ordinary(2))
