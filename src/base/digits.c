@@ -8,6 +8,48 @@
 
 enum { LANES = 64, VECTOR_LANES = 16, SHORT_DECIMAL = 14 };
 
+/* The first byte is the lowest. */
+static inline uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+/* Keeps the first count bytes, from 0 to 8, behind zeros. */
+static inline uint64_t keep_bytes(uint64_t word, uint64_t count)
+{
+    return word << (32 - 4 * count) << (32 - 4 * count);
+}
+
+/* Turns each digit into its value. */
+static inline uint64_t load_digits(const char *at)
+{
+    return load_word(at) ^ ET_EACH_BYTE('0');
+}
+
+/* The top bit is set in the first byte that was no digit, and in none before it. */
+static inline uint64_t other_bytes(uint64_t digits)
+{
+    return ((digits + ET_EACH_BYTE(0x80 - 10)) | digits) & ET_EACH_BYTE(0x80);
+}
+
+/* The values of the first four digits and of the last four, in the low and high halves. */
+static inline uint64_t join_fours(uint64_t digits)
+{
+    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    return (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
+}
+
+static inline uint64_t join_digits(uint64_t digits)
+{
+    uint64_t fours = join_fours(digits);
+    return (fours & UINT32_MAX) * 10000 + (fours >> 32);
+}
+
 /* The first bytes of some texts, side by side, with each digit turned into its value. */
 typedef struct lanes {
     uint64_t word[3][LANES], length[LANES];
@@ -25,7 +67,7 @@ ET_ALWAYS_INLINE void fill_lanes(lanes *text, const et_span *texts, size_t count
         et_span own = texts[ET_MIN(i, count - 1)];
         text->length[i] = own.length;
         for (size_t j = 0; j < words; j++)
-            text->word[j][i] = et_load_digits(own.at + 8 * j);
+            text->word[j][i] = load_digits(own.at + 8 * j);
     }
 }
 
@@ -41,12 +83,12 @@ ET_VECTORISED static bool read_eight_digits(const et_span *texts, size_t count, 
 {
     uint64_t faults = 0;
     for (size_t i = 0; i < count; i++)
-        numbers[i] = (int64_t)et_load_word(texts[i].at);
+        numbers[i] = (int64_t)load_word(texts[i].at);
     for (size_t i = 0; i < count; i++) {
         uint64_t unused = 8 - texts[i].length;
         uint64_t digits = ((uint64_t)numbers[i] ^ ET_EACH_BYTE('0')) << (unused * 8 & 63);
-        faults |= et_other_bytes(digits) | unused >> 3;
-        numbers[i] = (int64_t)et_join_digits(digits);
+        faults |= other_bytes(digits) | unused >> 3;
+        numbers[i] = (int64_t)join_digits(digits);
     }
     return !faults;
 }
@@ -61,11 +103,11 @@ bool et_read_wholes(const et_span *texts, size_t count, int64_t *numbers)
         if (length - 1 >= 16)
             return false;
         size_t head = length > 8 ? length - 8 : 0;
-        uint64_t high = et_keep_bytes(et_load_digits(texts[i].at), head);
-        uint64_t low = et_keep_bytes(et_load_digits(texts[i].at + head), length - head);
-        if (et_other_bytes(high) | et_other_bytes(low))
+        uint64_t high = keep_bytes(load_digits(texts[i].at), head);
+        uint64_t low = keep_bytes(load_digits(texts[i].at + head), length - head);
+        if (other_bytes(high) | other_bytes(low))
             return false;
-        numbers[i] = (int64_t)(et_join_digits(high) * 100000000 + et_join_digits(low));
+        numbers[i] = (int64_t)(join_digits(high) * 100000000 + join_digits(low));
     }
     return true;
 }
@@ -117,17 +159,17 @@ ET_ALWAYS_INLINE uint64_t read_decimal(const lanes *text, size_t i, uint64_t poi
     /* The fraction is filled with zeros to twelve places, which makes a whole number that a double holds. */
     uint64_t to_eight = first_bytes(first >> 8 * head | second << (64 - 8 * head), places);
     uint64_t whole_and_to_twelve = (start & 0xffff) << 16 | first_bytes(second >> 8 * head, places - 8) << 32;
-    uint64_t fours = et_join_fours(whole_and_to_twelve);
-    double picos = (double)(int32_t)fours * 1e12 + (double)(int32_t)et_join_digits(to_eight) * 1e4 +
+    uint64_t fours = join_fours(whole_and_to_twelve);
+    double picos = (double)(int32_t)fours * 1e12 + (double)(int32_t)join_digits(to_eight) * 1e4 +
                    (double)(int32_t)(fours >> 32);
-    uint64_t faults = et_other_bytes(to_eight) | et_other_bytes(whole_and_to_twelve) |
+    uint64_t faults = other_bytes(to_eight) | other_bytes(whole_and_to_twelve) |
                       ((start >> 16 & 0xff) ^ point) | (uint64_t)(places | (20 - places)) >> 63;
     uint64_t bits = 0;
     if (is_long) {
         uint64_t to_twenty =
             first_bytes(second >> 32 >> 8 * head | text->word[2][i] << (32 - 8 * head), places - 12);
-        faults |= et_other_bytes(to_twenty);
-        bits = add_further_places(picos, (double)(int32_t)et_join_digits(to_twenty));
+        faults |= other_bytes(to_twenty);
+        bits = add_further_places(picos, (double)(int32_t)join_digits(to_twenty));
     } else {
         bits = bits_of(picos / 1e12);
     }
@@ -158,22 +200,4 @@ ET_VECTORISED bool et_read_decimals(const et_span *texts, size_t count, char poi
             are_all_read &= read_lanes(texts + done, some, point, values + done, false);
     }
     return are_all_read;
-}
-
-double et_divide_by_power_of_ten(uint64_t number, unsigned places)
-{
-    uint64_t divisor = et_powers_of_ten[places / 3] * et_powers_of_ten[(places + 1) / 3] *
-                       et_powers_of_ten[(places + 2) / 3];
-    int number_shift = __builtin_clzll(number);
-    int divisor_shift = __builtin_clzll(divisor);
-    divisor <<= divisor_shift;
-    unsigned __int128 dividend = (unsigned __int128)(number << number_shift) << 62;
-    uint64_t quotient = (uint64_t)(dividend / divisor);
-    /* The quotient has 62 or 63 bits. Its last stands for any remainder, so converting it rounds correctly.
-     */
-    quotient |= (uint64_t)dividend != quotient * divisor;
-    uint64_t scale_bits = (uint64_t)(1023 + divisor_shift - number_shift - 62) << 52;
-    double scale;
-    memcpy(&scale, &scale_bits, sizeof scale);
-    return (double)(int64_t)quotient * scale;
 }

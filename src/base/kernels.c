@@ -125,13 +125,6 @@ size_t et_count_ordinary(const double *x, size_t count, double limit)
 }
 
 ET_VECTORISED
-size_t et_count_equal(const uint32_t *x, size_t count)
-{
-    ET_ASSERT(count > 0);
-    RETURN_FIRST_FAULT(1, x[i] ^ x[0]);
-}
-
-ET_VECTORISED
 size_t et_count_steady(const int64_t *x, size_t count, uint64_t step)
 {
     ET_ASSERT(count > 0);

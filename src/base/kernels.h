@@ -26,8 +26,7 @@ bool et_widen(double *out, const void *values, et_type type, size_t count, doubl
 /* How many of the first values are above 0 and below limit. */
 size_t et_count_ordinary(const double *x, size_t count, double limit);
 
-/* For how many items, from the start, x stays the same or rises by step. count is at least 1. */
-size_t et_count_equal(const uint32_t *x, size_t count);
+/* For how many items, from the start, x rises by step. count is at least 1. */
 size_t et_count_steady(const int64_t *x, size_t count, uint64_t step);
 
 double et_sum(const double *x, size_t count);

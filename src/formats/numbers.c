@@ -54,9 +54,7 @@ static inline int next_item(et_span *line, style s, item *found)
         found->delimiters += is_delimiter(*at, s);
     if (at == end)
         return 0;
-    const char *stop = end - at >= ET_SLACK ? et_read_decimal(at, s.point, &found->value) : NULL;
-    if (!stop || !is_separator(*stop, s))
-        stop = et_parse_number(at, end, s.point, &found->value);
+    const char *stop = et_parse_number(at, end, s.point, &found->value);
     bool is_plain = stop && (stop == end || is_separator(*stop, s));
     for (stop = is_plain ? stop : at; stop < end && !is_separator(*stop, s);)
         stop++;

@@ -24,7 +24,8 @@ typedef struct et_cells {
     et_integers pos, context, position_ids; /* see et_load_wholes */
 } et_cells;
 
-void et_cells_free(void *cells);
+/* Frees what an et_cells points to, as et_piece_scratch asks. */
+void et_cells_free(void *memory);
 
 /* NULL if the chunk lacks the field. */
 static inline const et_items *et_field_items(const et_cells *cells, et_field field)

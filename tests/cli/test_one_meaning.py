@@ -1,4 +1,4 @@
-"""One random table, written in every format, layout and order of records, gives the one answer that numpy gives."""
+"""One random table, in every format, layout and order of records, gives the answer that numpy gives."""
 
 import csv
 import gzip
@@ -183,7 +183,7 @@ def write_npy(path, columns):
 
 
 def rows_of(columns, is_list):
-    """A dictionary for each row. One that hides nothing has no mask or labels, as a sparing writer's has none."""
+    """A dictionary for each row, without any mask or labels that hide nothing."""
     for row in zip(*columns.values(), strict=True):
         record = {name: x.tolist() for name, x in zip(columns, row, strict=True)}
         yield {

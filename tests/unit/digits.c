@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -38,13 +39,6 @@ static size_t check_decimals(texts *some)
         char *text = some->bytes[i];
         text[some->spans[i].length] = '\0';
         double expected = strtod(text, NULL);
-        double alone = 0;
-        if (et_read_decimal(text, '.', &alone) == text + some->spans[i].length) {
-            assert_true(is_plain_decimal(text));
-            assert_memory_equal(&alone, &expected, sizeof expected);
-        } else {
-            assert_false(is_plain_decimal(text) && some->spans[i].length < 20 && expected != 0);
-        }
         if (isnan(values[i]))
             continue;
         assert_true(is_plain_decimal(text));

@@ -1,6 +1,7 @@
 /* The vector loops against plain ones, bit for bit, and the index against a linear search. */
 #include "base/kernels.h"
 #include "base/index.h"
+#include "formats/chunk.h"
 #include "support/random.h"
 #include "support/results.h"
 
@@ -94,7 +95,7 @@ static void a_stretch_ends_wherever_it_is_broken(void **state)
             labels[i] = 7 + (i == place);
             numbers[i] = (int64_t)(i + (i >= place));
         }
-        assert_int_equal(et_count_equal(labels, MOST), place);
+        assert_int_equal(et_equal_items_end(&(et_items){.at = labels, .type = ET_UINT32}, 0, MOST), place);
         assert_int_equal(et_count_steady(numbers, MOST, 1), place);
     }
 }

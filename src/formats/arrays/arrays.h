@@ -5,12 +5,12 @@
 
 #include "formats/arrays/listing.h"
 
-int et_arrays_open(const et_container *container, const et_request *request, et_offer *offer, void **reader,
+int et_arrays_open(const et_container *container, const et_request *request, et_offer *offer, void **opened,
                    et_error *error);
-int et_arrays_cut(void *reader, size_t size, et_piece *piece, et_error *error);
-int et_arrays_decode(const void *reader, et_piece *piece, const et_sink *sink, et_error *error);
-int et_arrays_seek(void *reader, const et_cursor *start, et_error *error);
-void et_arrays_close(void *reader);
+int et_arrays_cut(void *opened, size_t size, et_piece *piece, et_error *error);
+int et_arrays_decode(const void *opened, et_piece *piece, const et_sink *sink, et_error *error);
+int et_arrays_seek(void *opened, const et_cursor *start, et_error *error);
+void et_arrays_close(void *opened);
 
 #define ET_ARRAYS_FORMAT(recognises, open)                                                                   \
     {                                                                                                        \
