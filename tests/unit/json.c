@@ -227,7 +227,7 @@ static void own_paths(void **state)
         {"{'0': {'nll': [1]}, '1': {'nll': [2]}}", "nll=1.nll", "#0:1=2"},
         {"{'top_k': {'nll': [1]}, 'candidates': [{'nll': [2]}]}", "nll=candidates[].nll", "#0:1=2"},
         {"{'runs': [{'a': [1], 'b': [2]}]}", "nll=runs[].*", "a:1=1 b:1=2"},
-        {"{'doc': 'a', 'loss': 2.1, 'n_tokens': 512}", "nll=loss", "a:1=2.1"},
+        {"{'doc': 'a', 'loss': 2.1, 'n_tokens': 512}", "count=none", "a:1=2.1"},
         {"{'eval.loss': [1], 'doc': 'a'}", "nll=eval.loss,doc=none", "#0:1=1"},
         {"{'train': [{'doc': 'z', 'nll': [7, 7, 7]}], 'test': [{'doc': 'a', 'nll': [1, 2]}]}",
          "nll=test[].nll", "a:1=1 a:2=2"},

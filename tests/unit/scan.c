@@ -418,6 +418,7 @@ static void disorder_past_the_survey_starts_everything_over(void **state)
     add_run(self, (shape){.documents = LONG / 32, .length = 32});
     for (size_t i = LONG - 32; i < LONG; i++) /* the first document goes on at the end */
         self->docs[0][i] = 0;
+    assert_int_equal(et_dump_set(self->dumps[0], "ids", "continue", &self->error), 0);
     open_scan(self);
     const meter *seen = add_meter(self, &guessing, ET_ONE_DUMP(0));
     run_all(self);
