@@ -17,19 +17,20 @@
 
 #define DIGITS "0123456789"
 
-static int add_file(et_shard_list *list, const char *path, uint64_t size, et_error *error)
+int et_add_shard(et_shards *shards, const char *path, uint64_t size, et_error *error)
 {
-    et_shard_file file = {strdup(path), size};
-    if (file.path && et_push(&list->files, file))
+    et_shard file = {strdup(path), size};
+    shards->size += size;
+    if (file.path && et_push(shards, file))
         return 0;
     free(file.path);
     return et_fail_memory(error);
 }
 
-static int spool(et_shard_list *list, int from, const char *name, et_error *error)
+static int spool(et_shards *shards, int from, const char *name, et_error *error)
 {
-    list->spool = et_temporary_file(name, error);
-    if (list->spool < 0)
+    shards->spool = et_temporary_file(name, error);
+    if (shards->spool < 0)
         return -1;
     char buffer[1 << 16];
     uint64_t size = 0;
@@ -38,19 +39,19 @@ static int spool(et_shard_list *list, int from, const char *name, et_error *erro
             continue;
         if (got < 0)
             return et_fail_system(error, "read it", name);
-        if (et_write_all(list->spool, buffer, (size_t)got))
+        if (et_write_all(shards->spool, buffer, (size_t)got))
             return et_fail_system(error, "copy it to a temporary file in TMPDIR", name);
         size += (uint64_t)got;
     }
-    return add_file(list, name, size, error);
+    return et_add_shard(shards, name, size, error);
 }
 
-static int spool_pipe(et_shard_list *list, const char *path, et_error *error)
+static int spool_pipe(et_shards *shards, const char *path, et_error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return et_fail_system(error, "open it", path);
-    int status = spool(list, fd, path, error);
+    int status = spool(shards, fd, path, error);
     close(fd);
     return status;
 }
@@ -58,7 +59,7 @@ static int spool_pipe(et_shard_list *list, const char *path, et_error *error)
 /* Digits compare as whole numbers, so rank2 comes before rank10, and before rank03 too. */
 static int natural_order(const void *first, const void *second)
 {
-    const char *a = ((const et_shard_file *)first)->path, *b = ((const et_shard_file *)second)->path;
+    const char *a = ((const et_shard *)first)->path, *b = ((const et_shard *)second)->path;
     while (*a && *b) {
         if (strspn(a, DIGITS) && strspn(b, DIGITS)) {
             a += strspn(a, "0");
@@ -79,8 +80,7 @@ static int natural_order(const void *first, const void *second)
         }
     }
     int order = (unsigned char)*a - (unsigned char)*b;
-    return order ? order
-                 : strcmp(((const et_shard_file *)first)->path, ((const et_shard_file *)second)->path);
+    return order ? order : strcmp(((const et_shard *)first)->path, ((const et_shard *)second)->path);
 }
 
 /* Whether name, in any letter case, matches one of the patterns, which are in lower case. */
@@ -94,7 +94,7 @@ static bool matches_any(const char *name, const char *const *patterns)
     return *patterns;
 }
 
-static int add_entry(et_shard_list *list, const char *folder, const char *name, et_error *error)
+static int add_entry(et_shards *shards, const char *folder, const char *name, et_error *error)
 {
     static const char *const unfinished[] = {"*.partial", "*.part", "*.incomplete", NULL};
     static const char *const clutter[] = {".*",
@@ -133,61 +133,62 @@ static int add_entry(et_shard_list *list, const char *folder, const char *name, 
     if (stat(path, &about))
         return et_fail_system(error, "open it", path);
     if (S_ISREG(about.st_mode))
-        return add_file(list, path, (uint64_t)about.st_size, error);
+        return et_add_shard(shards, path, (uint64_t)about.st_size, error);
     et_fail(error, "a folder of shards must hold only files");
     et_remedy(error, "move this elsewhere, or name the folder that holds the shards");
     return et_in_file(error, path);
 }
 
-static int check_names(const et_shard_list *list, et_error *error)
+static int check_names(const et_shards *shards, et_error *error)
 {
-    const char **names = calloc(list->files.count, sizeof *names);
+    const char **names = calloc(shards->count, sizeof *names);
     if (!names)
         return et_fail_memory(error);
-    for (size_t i = 0; i < list->files.count; i++)
-        names[i] = strrchr(list->files.at[i].path, '/') + 1;
-    int status = et_check_numbering(names, list->files.count, error);
+    for (size_t i = 0; i < shards->count; i++)
+        names[i] = strrchr(shards->at[i].path, '/') + 1;
+    int status = et_check_numbering(names, shards->count, error);
     free((void *)names);
     return status;
 }
 
-static int list_folder(et_shard_list *list, const char *path, et_error *error)
+static int list_folder(et_shards *shards, const char *path, et_error *error)
 {
     DIR *folder = opendir(path);
     if (!folder)
         return et_fail_system(error, "list it", path);
     int status = 0;
     for (struct dirent *entry; !status && (entry = readdir(folder));)
-        status = add_entry(list, path, entry->d_name, error);
+        status = add_entry(shards, path, entry->d_name, error);
     closedir(folder);
     if (status)
         return -1;
-    if (!list->files.count) {
+    if (!shards->count) {
         et_fail(error, "the folder is empty, so there are no scores");
         return et_in_file(error, path);
     }
-    qsort(list->files.at, list->files.count, sizeof(et_shard_file), natural_order);
-    return check_names(list, error) ? et_in_file(error, path) : 0;
+    qsort(shards->at, shards->count, sizeof(et_shard), natural_order);
+    return check_names(shards, error) ? et_in_file(error, path) : 0;
 }
 
-int et_find_shards(const char *path, et_shard_list *list, et_error *error)
+int et_find_shards(const char *path, et_shards *shards, et_error *error)
 {
-    *list = (et_shard_list){.spool = -1};
     if (strcmp(path, "-") == 0)
-        return spool(list, STDIN_FILENO, "standard input", error);
+        return spool(shards, STDIN_FILENO, "standard input", error);
     struct stat about;
     if (stat(path, &about))
         return et_fail_system(error, "open it", path);
     if (S_ISDIR(about.st_mode))
-        return list_folder(list, path, error);
+        return list_folder(shards, path, error);
     if (S_ISREG(about.st_mode))
-        return add_file(list, path, (uint64_t)about.st_size, error);
-    return spool_pipe(list, path, error);
+        return et_add_shard(shards, path, (uint64_t)about.st_size, error);
+    return spool_pipe(shards, path, error);
 }
 
-void et_shard_list_free(et_shard_list *list)
+void et_shards_free(et_shards *shards)
 {
-    for (size_t i = 0; i < list->files.count; i++)
-        free(list->files.at[i].path);
-    free(list->files.at);
+    for (size_t i = 0; i < shards->count; i++)
+        free(shards->at[i].path);
+    free(shards->at);
+    if (shards->spool >= 0)
+        close(shards->spool);
 }

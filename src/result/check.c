@@ -144,7 +144,7 @@ static void add_dump(const output *to, const char *name, const et_checked_run *c
     const et_metadata *metadata = &dump->metadata;
     et_add_row(to->dumps, ET_T(name), ET_T(dump->path), ET_T(dump->info.format),
                ET_T(layouts[dump->info.layout]), ET_T(unit_of(dump)), ET_N(dump->shards.count),
-               ET_N(et_unless_zero((int64_t)dump->size)), ET_N(facts->access == ET_STREAMED),
+               ET_N(et_unless_zero((int64_t)dump->shards.size)), ET_N(facts->access == ET_STREAMED),
                ET_T(unless_empty(metadata->model)), ET_T(unless_empty(metadata->position_method)),
                ET_N(et_unless_zero(metadata->train_length)));
     add_protocol(to, name, run);

@@ -228,7 +228,7 @@ void et_show_provenance(et_result *result, const et_roster *roster, const et_che
         const et_dump *dump = run->dump;
         const char *hex = et_checksum_of(checksums, run->number);
         et_add_row(inputs, ET_T(run->name), ET_T(hex ? dump->path : NULL), ET_N(dump->shards.count),
-                   ET_N(hex ? (double)dump->size : NAN), ET_T(hex));
+                   ET_N(hex ? (double)dump->shards.size : NAN), ET_T(hex));
     }
     et_say(result, ET_METHOD, "All figures were computed with earlytok %s.", et_version());
 }

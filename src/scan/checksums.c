@@ -33,7 +33,7 @@ struct et_checksums {
 static size_t first_with_same_files(const et_scan *scan, size_t number)
 {
     const et_dump *dump = et_scan_dump(scan, number);
-    for (size_t other = 0; other < number && dump->spool < 0; other++)
+    for (size_t other = 0; other < number && dump->shards.spool < 0; other++)
         if (!et_scan_dump(scan, other)->arrays.count &&
             strcmp(et_scan_dump(scan, other)->path, dump->path) == 0)
             return other;

@@ -82,7 +82,7 @@ static int cut_in_turn(et_dump_reader *reader, et_piece *piece, et_buffer *buffe
     int status = cut_next(reader, piece, buffer);
     if (status < 0)
         return -1;
-    double share = (double)dump->shards.at[buffer->shard->number].size / (double)ET_MAX(dump->size, 1);
+    double share = (double)dump->shards.at[buffer->shard->number].size / (double)ET_MAX(dump->shards.size, 1);
     buffer->progress = reader->progress_before + share * (status ? piece->progress : 1);
     if (!status) {
         reader->progress_before = buffer->progress;

@@ -119,8 +119,8 @@ static double measure_progress(const et_pipeline *pipeline)
     double done = 0, total = 1;
     for (size_t i = 0; i < pipeline->reader_count; i++) {
         const et_dump_reader *reader = &pipeline->readers[i];
-        done += reader->progress * (double)reader->dump->size;
-        total += (double)reader->dump->size;
+        done += reader->progress * (double)reader->dump->shards.size;
+        total += (double)reader->dump->shards.size;
     }
     return ET_MIN(1, done / total);
 }

@@ -23,7 +23,7 @@ static bool are_small_files(const et_run *runs, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (runs[i].dump->arrays.count)
             return false;
-        size += runs[i].dump->size;
+        size += runs[i].dump->shards.size;
     }
     return size < SMALL_FILE_BYTES;
 }

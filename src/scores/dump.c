@@ -1,7 +1,6 @@
 #include "scores/dump.h"
 
 #include "base/text.h"
-#include "io/shards.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -19,7 +18,7 @@ static et_dump *new_dump(const char *path, size_t length, et_error *error)
         et_fail_memory(error);
         return NULL;
     }
-    *dump = (et_dump){.path = copy, .keys = ET_NO_KEYS, .spool = -1};
+    *dump = (et_dump){.path = copy, .keys = ET_NO_KEYS, .shards.spool = -1};
     return dump;
 }
 
@@ -41,13 +40,9 @@ void et_dump_close(et_dump *dump)
 {
     if (!dump)
         return;
-    for (size_t i = 0; i < dump->shards.count; i++)
-        free(dump->shards.at[i].path);
+    et_shards_free(&dump->shards);
     for (size_t i = 0; i < dump->arrays.count; i++)
         free((char *)dump->arrays.at[i].name);
-    if (dump->spool >= 0)
-        close(dump->spool);
-    free(dump->shards.at);
     free(dump->arrays.at);
     free(dump->path);
     free(dump);
@@ -107,35 +102,14 @@ static int set_keys(et_dump *dump, const char *list, et_error *error)
     return status;
 }
 
-static int add_shard(et_dump *dump, const char *path, uint64_t size, et_error *error)
-{
-    et_shard shard = {.path = strdup(path), .size = size};
-    if (!shard.path || !et_push(&dump->shards, shard)) {
-        free(shard.path);
-        return et_fail_memory(error);
-    }
-    dump->size += size;
-    return 0;
-}
-
-static int find_shards(et_dump *dump, et_error *error)
-{
-    et_shard_list list;
-    int status = et_find_shards(dump->path, &list, error);
-    dump->spool = list.spool;
-    for (size_t i = 0; i < list.files.count && !status; i++)
-        status = add_shard(dump, list.files.at[i].path, list.files.at[i].size, error);
-    et_shard_list_free(&list);
-    return status;
-}
-
 et_dump *et_dump_open(const char *spec, et_error *error)
 {
     size_t length = path_length(spec);
     et_dump *dump = new_dump(spec, length, error);
     if (dump)
         et_format_into(dump->given_keys, sizeof dump->given_keys, "%s", spec + length);
-    return finish(dump, !dump || set_keys(dump, spec + length, error) || find_shards(dump, error));
+    return finish(dump, !dump || set_keys(dump, spec + length, error) ||
+                            et_find_shards(dump->path, &dump->shards, error));
 }
 
 static int add_arrays(et_dump *dump, const et_array *arrays, size_t count, et_error *error)
@@ -160,8 +134,8 @@ et_dump *et_dump_from_arrays(const et_array *arrays, size_t count, et_error *err
         return NULL;
     }
     et_dump *dump = new_dump("arrays", SIZE_MAX, error);
-    return finish(dump,
-                  !dump || add_arrays(dump, arrays, count, error) || add_shard(dump, dump->path, 0, error));
+    return finish(dump, !dump || add_arrays(dump, arrays, count, error) ||
+                            et_add_shard(&dump->shards, dump->path, 0, error));
 }
 
 et_dump *et_dump_copy(const et_dump *dump, et_error *error)
@@ -174,8 +148,9 @@ et_dump *et_dump_copy(const et_dump *dump, et_error *error)
     copy->stride_is_default = dump->stride_is_default;
     int status = add_arrays(copy, dump->arrays.at, dump->arrays.count, error);
     for (size_t i = 0; i < dump->shards.count && !status; i++)
-        status = add_shard(copy, dump->shards.at[i].path, dump->shards.at[i].size, error);
-    if (!status && dump->spool >= 0 && (copy->spool = fcntl(dump->spool, F_DUPFD_CLOEXEC, 0)) < 0)
+        status = et_add_shard(&copy->shards, dump->shards.at[i].path, dump->shards.at[i].size, error);
+    if (!status && dump->shards.spool >= 0 &&
+        (copy->shards.spool = fcntl(dump->shards.spool, F_DUPFD_CLOEXEC, 0)) < 0)
         status = et_fail_system(error, "reopen it", dump->path);
     return finish(copy, status);
 }
@@ -186,7 +161,7 @@ int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_er
     *input = (et_input){.path = file->path, .fd = -1, .size = file->size};
     if (dump->arrays.count)
         return 0;
-    input->fd =
-        dump->spool >= 0 ? fcntl(dump->spool, F_DUPFD_CLOEXEC, 0) : open(file->path, O_RDONLY | O_CLOEXEC);
+    input->fd = dump->shards.spool >= 0 ? fcntl(dump->shards.spool, F_DUPFD_CLOEXEC, 0)
+                                        : open(file->path, O_RDONLY | O_CLOEXEC);
     return input->fd < 0 ? et_fail_system(error, "open it", file->path) : 0;
 }

@@ -2,25 +2,19 @@
 #ifndef ET_SCORES_DUMP_H
 #define ET_SCORES_DUMP_H
 
+#include "io/shards.h"
 #include "scores/aliases.h"
 #include "scores/census.h"
 #include "scores/info.h"
 
 #include <earlytok/dump.h>
 
-typedef struct et_shard {
-    char *path;
-    uint64_t size;
-} et_shard;
-
 struct et_dump {
     char *path;                    /* as the user wrote it */
     char given_keys[ET_NAME_SIZE]; /* what followed it, to repeat in a remedy */
     et_keys keys;
     bool window_is_default, stride_is_default; /* given to all dumps, so the file's own value wins */
-    ET_VECTOR(et_shard) shards;                /* in natural order */
-    uint64_t size;                             /* of all shards */
-    int spool;                                 /* a copy of standard input or of a pipe; else -1 */
+    et_shards shards;
     ET_VECTOR(et_array) arrays;
 
     /* Set by et_dump_describe. */
@@ -53,7 +47,7 @@ int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_er
 
 static inline bool et_is_folder(const et_dump *dump)
 {
-    return dump->spool < 0 && !dump->arrays.count && strcmp(dump->shards.at[0].path, dump->path) != 0;
+    return dump->shards.spool < 0 && !dump->arrays.count && strcmp(dump->shards.at[0].path, dump->path) != 0;
 }
 
 /* Whether a dump that has been described scores a model's own output. */

@@ -33,10 +33,11 @@ et_dump *open_bytes(const void *bytes, size_t size, const char *keys)
 {
     et_dump *dump = malloc(sizeof *dump);
     ET_ASSERT(dump);
-    *dump = (et_dump){
-        .path = strdup("dump"), .keys = ET_NO_KEYS, .spool = et_temporary_file("dump", &(et_error){0})};
-    ET_ASSERT(dump->spool >= 0 && write(dump->spool, bytes, size) == (ssize_t)size);
-    ET_ASSERT(et_push(&dump->shards, (et_shard){.path = strdup("dump"), .size = size}));
+    *dump = (et_dump){.path = strdup("dump"),
+                      .keys = ET_NO_KEYS,
+                      .shards.spool = et_temporary_file("dump", &(et_error){0})};
+    ET_ASSERT(dump->shards.spool >= 0 && write(dump->shards.spool, bytes, size) == (ssize_t)size);
+    ET_ASSERT(et_add_shard(&dump->shards, "dump", size, &(et_error){0}) == 0);
     set_keys(dump, keys);
     return dump;
 }
