@@ -94,7 +94,7 @@ static double find_floor(const et_loss_curve *curve)
     } octaves[OCTAVES] = {{0}};
     for (size_t i = 0; i < curve->bins.count; i++) {
         const et_curve_bin *bin = &curve->bins.at[i];
-        size_t octave = et_bin_of(&(et_bins){0}, bin->from);
+        size_t octave = et_octave_of(bin->from);
         octaves[octave].tokens += bin->tokens;
         octaves[octave].loss += bin->tokens * bin->within;
         octaves[octave].noise += bin->tokens * fmax(0, 2 * bin->loss.se);

@@ -72,11 +72,6 @@ bool et_span_is_comment(et_span line)
     return line.length < 3 || line.at[1] < 'A' || line.at[1] > 'Z' || line.at[2] >= 'a';
 }
 
-static bool parses(et_span span, char point, double *value)
-{
-    return et_parse_number(span.at, span.at + span.length, point, value) == span.at + span.length;
-}
-
 static size_t count_digits(et_span span)
 {
     size_t count = 0;
@@ -125,7 +120,7 @@ bool et_span_number(et_span span, char point, double *value)
     span = et_span_trim(span);
     if (!point)
         point = last_mark(span);
-    if (span.length && parses(span, point, value))
+    if (span.length && et_span_plain_number(span, point, value))
         return true;
     if (!span.length || et_span_is_one_of(span, "na n/a #n/a <na> null none")) {
         *value = NAN;
@@ -135,7 +130,7 @@ bool et_span_number(et_span span, char point, double *value)
         return false;
     char buffer[LONGEST_NUMBER];
     et_span plain = ungroup(span, point, buffer);
-    return parses(plain, last_mark(plain), value);
+    return et_span_plain_number(plain, last_mark(plain), value);
 }
 
 bool et_span_is_numeral(et_span span)

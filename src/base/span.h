@@ -3,6 +3,7 @@
 #define ET_BASE_SPAN_H
 
 #include "base/digits.h"
+#include "base/number.h"
 #include "base/vector.h"
 
 #include <stdint.h>
@@ -45,6 +46,12 @@ static inline bool et_is_one_of(const char *text, const char *words)
 
 /* Whether a line is a comment or a Markdown fence. A spreadsheet's #N/A or #NUM! is neither. */
 bool et_span_is_comment(et_span line);
+
+/* Whether all of the span is a number as a program writes it. */
+static inline bool et_span_plain_number(et_span span, char point, double *value)
+{
+    return et_parse_number(span.at, span.at + span.length, point, value) == span.at + span.length;
+}
 
 /* Takes a typographic minus and grouped thousands, and gives NaN for an empty span, NA, null and None. point
  * is the file's decimal mark, which tells what 1,000 is; with 0, a lone mark is always decimal. */

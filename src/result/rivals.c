@@ -3,23 +3,15 @@
 #include "base/text.h"
 #include "result/terms.h"
 
-static et_standing weakest_standing(const et_terms *terms)
-{
-    et_standing weakest = ET_MEASURED;
-    for (et_term term = 0; term < ET_TERMS; term++)
-        weakest = ET_MAX(weakest, terms->standings[term]);
-    return weakest;
-}
-
 static void add_rival(et_table *table, et_figure *figure, const char *name, const et_comparison *comparison)
 {
     const et_terms *terms = &comparison->terms;
     const et_estimate *nats = terms->nats, total = terms->total;
-    et_add_row(table, ET_T(name),
-               ET_N(comparison->split_count > 1 ? (double)comparison->seed_counts[1] : NAN),
-               ET_N(comparison->splits[0]->tokens), ET_N(terms->horizon), ET_INTERVAL_CELLS(total),
-               ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
-               ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(weakest_standing(terms))));
+    et_add_row(
+        table, ET_T(name), ET_N(comparison->split_count > 1 ? (double)comparison->seed_counts[1] : NAN),
+        ET_N(comparison->splits[0]->tokens), ET_N(terms->horizon), ET_INTERVAL_CELLS(total),
+        ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
+        ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(et_weakest_standing(terms->standings))));
     et_add_point(figure, et_point_of(0, total, name));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/kernels.h"
 #include "stats/jackknife.h"
+#include "stats/octave.h"
 
 enum { MOST_EXAMINED = 1 << 21, SEGMENT_COST = 32, LEAST_WINDOW = 16 };
 
@@ -10,15 +11,10 @@ enum { MOST_EXAMINED = 1 << 21, SEGMENT_COST = 32, LEAST_WINDOW = 16 };
 #define OPENING_NATS 32.0
 #define CONFIDENCE 0.999
 
-static size_t octave_of(int64_t context)
-{
-    return context > 1 ? (size_t)(64 - __builtin_clzll((uint64_t)context - 1)) : 0;
-}
-
 /* A window's late part starts after the largest power of two that is at most half of it. */
 static size_t first_late_octave(int64_t window)
 {
-    return octave_of(window / 2 + 1);
+    return et_octave_of(window / 2 + 1);
 }
 
 static int64_t least_late_context(int64_t window)
@@ -42,8 +38,8 @@ static void add_first(et_window_watch *watch, const et_segment *segment)
 {
     int64_t last = et_last_context(segment);
     size_t octave =
-        ET_MAX(octave_of(segment->context), first_late_octave(ET_MAX(watch->window, LEAST_WINDOW)) - 1);
-    for (; octave <= octave_of(last); octave++) {
+        ET_MAX(et_octave_of(segment->context), first_late_octave(ET_MAX(watch->window, LEAST_WINDOW)) - 1);
+    for (; octave <= et_octave_of(last); octave++) {
         int64_t most = INT64_C(1) << octave;
         add_part(watch, &watch->open.first[octave], et_segment_within(segment, most / 2 + 1, most));
     }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "scores/segment.h"
+#include "stats/octave.h"
 
 enum { ET_MOST_BINS = 2048, ET_MOST_EDGES = 256 };
 
@@ -22,7 +23,7 @@ static inline size_t et_bin_of(const et_bins *bins, int64_t context)
         return (size_t)((context - 1) / bins->width);
     if (bins->edge_count)
         return et_bin_between_edges(bins, context);
-    return context > 1 ? (size_t)(64 - __builtin_clzll((uint64_t)context - 1)) : 0;
+    return et_octave_of(context);
 }
 
 static inline int64_t et_bin_last(const et_bins *bins, size_t bin)

@@ -9,6 +9,7 @@
 
 #include "scan/frame.h"
 #include "stats/groups.h"
+#include "stats/octave.h"
 
 #include <math.h>
 
@@ -24,12 +25,6 @@ static inline void et_observe(double stratum[ET_STRATUM_SUMS], double value)
 {
     stratum[ET_STRATUM_SUM] += isnan(value) ? 0 : value;
     stratum[ET_STRATUM_SAMPLED] += !isnan(value);
-}
-
-/* The stratum of 1 is 0, of 2 is 1, of 3 and 4 is 2, and so on. */
-static inline size_t et_doubling_of(int64_t number)
-{
-    return number > 1 ? (size_t)(64 - __builtin_clzll((uint64_t)number - 1)) : 0;
 }
 
 /* The sample's mean in one of count strata. One that it missed takes the mean of the nearest that it reached.

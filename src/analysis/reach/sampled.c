@@ -60,8 +60,7 @@ bool et_sampled_curve_add(const et_sampled_curve_plan *plan, const et_usable *us
         own[ET_CELL_COUNT] += whole.contexts[i] > 0;
     for (size_t run = 0; run < ET_MIN(usable->run_count, (size_t)MOST_RUNS); run++)
         for (int64_t last = 1; plan->samples >> run & 1 && last <= plan->largest / 2; last *= 2)
-            add_row(frame, whole, usable->runs[run], et_level_of(last),
-                    sums + et_doubling_of(last) * ROW_SUMS);
+            add_row(frame, whole, usable->runs[run], et_level_of(last), sums + et_octave_of(last) * ROW_SUMS);
     return true;
 }
 

@@ -103,14 +103,6 @@ static bool has_spare_scores(const et_accumulator *base)
     return false;
 }
 
-static et_standing weakest(const et_standing standings[ET_TERMS])
-{
-    et_standing found = ET_MEASURED;
-    for (et_term term = 0; term < ET_TERMS; term++)
-        found = ET_MAX(found, standings[term]);
-    return found;
-}
-
 /* Returns whether that changes which runs are samples. */
 static bool find_samples(et_splitting *self)
 {
@@ -136,7 +128,7 @@ static et_split_plan narrower_plan(const et_splitting *self)
     for (size_t i = 1; i < old->horizon_count; i++)
         if (!missing_terms(self, i))
             plan.horizons[plan.horizon_count++] = old->horizons[i];
-    et_standing standing = weakest(et_filling_of(self, &self->own).terms), other = ET_MEASURED;
+    et_standing standing = et_weakest_standing(et_filling_of(self, &self->own).terms), other = ET_MEASURED;
     bool has_gaps = missing_terms(self, 0);
     if ((plan.has_other_order = old->has_other_order)) {
         other = et_filling_of(self, &self->mirrored).terms[ET_MODEL];

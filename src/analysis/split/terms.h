@@ -16,6 +16,14 @@ static inline bool et_is_observed(et_standing standing)
     return standing <= ET_SAMPLED;
 }
 
+static inline et_standing et_weakest_standing(const et_standing standings[ET_TERMS])
+{
+    et_standing weakest = ET_MEASURED;
+    for (et_term term = 0; term < ET_TERMS; term++)
+        weakest = ET_MAX(weakest, standings[term]);
+    return weakest;
+}
+
 typedef struct et_terms {
     int64_t horizon;
     et_estimate total;

@@ -12,7 +12,7 @@ enum { NONOVERLAPPING, SLIDING, CURSE, STATISTICS };
 
 static size_t count_strata(const et_sampled_plan *plan)
 {
-    return et_doubling_of(plan->whole_window) + 1;
+    return et_octave_of(plan->whole_window) + 1;
 }
 
 static size_t apart_strata(const et_sampled_plan *plan)
@@ -28,7 +28,7 @@ size_t et_sampled_width(const et_sampled_plan *plan)
 /* Of the strata from the column first. */
 static double *stratum_of(double *sums, size_t first, int64_t context)
 {
-    return sums + first + et_doubling_of(context) * ET_STRATUM_SUMS;
+    return sums + first + et_octave_of(context) * ET_STRATUM_SUMS;
 }
 
 static void count_tokens(const et_sampled_plan *plan, const et_frame *frame, et_nearest whole, int64_t shift,

@@ -119,11 +119,6 @@ static bool is_missing(et_span cell)
     return et_span_number(cell, 0, &value) && isnan(value);
 }
 
-static bool read_plain_number(et_span cell, char point, double *value)
-{
-    return et_parse_number(cell.at, cell.at + cell.length, point, value) == cell.at + cell.length;
-}
-
 /* Reads the lead up to the first cell that a program would not write, or whose row may be blank, and returns
  * how many rows that is. */
 static size_t read_plain_rows(decoder *self, const et_csv_block *block)
@@ -134,7 +129,8 @@ static size_t read_plain_rows(decoder *self, const et_csv_block *block)
         return block->rows;
     size_t witness = (size_t)ET_MAX(self->file->id_column, 0);
     for (size_t row = 0; row < block->rows; row++) {
-        if (!isnan(self->values[row]) || read_plain_number(cells[row], self->file->point, &self->values[row]))
+        if (!isnan(self->values[row]) ||
+            et_span_plain_number(cells[row], self->file->point, &self->values[row]))
             continue;
         if (!is_missing(cells[row]) || !et_span_trim(et_csv_get_cell(block, row, witness)).length)
             return row;
@@ -175,7 +171,7 @@ static int read_lead(const decoder *self, const et_csv_row *row, double *value)
     const et_csv_file *file = self->file;
     size_t column = column_of(self, ET_LEAD);
     if (row->count == file->table.dialect.columns &&
-        read_plain_number(row->cells[column], file->point, value))
+        et_span_plain_number(row->cells[column], file->point, value))
         return 1;
     int is_data = et_csv_check_row(&file->table, row, self->error);
     if (is_data <= 0)

@@ -109,6 +109,14 @@ static inline bool et_json_is_axis(const et_json_column *column)
     return column->step >= ET_JSON_ITEMS;
 }
 
+/* The object whose member holds a column's values, perhaps in lists. NULL if there is none. */
+static inline const et_json_column *et_json_owner(const et_json_column *column)
+{
+    while (column->parent && et_json_is_axis(column))
+        column = column->parent;
+    return column->parent;
+}
+
 /* The column itself if it is no deeper. */
 static inline et_json_column *et_json_ancestor(const et_json_column *column, unsigned depth)
 {

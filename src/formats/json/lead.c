@@ -54,18 +54,11 @@ static void enter_rival(et_json_rivals *rivals, et_json_column *column)
         rivals->at[rivals->count++] = column;
 }
 
-static const et_json_column *owner_of(const et_json_column *column)
-{
-    while (column->parent && et_json_is_axis(column))
-        column = column->parent;
-    return column->parent;
-}
-
 static int require_one_owner(const et_json_rivals *rivals, et_error *error)
 {
     const et_json_column *first = rivals->at[0];
     for (size_t i = 1; i < rivals->count; i++) {
-        if (owner_of(rivals->at[i]) == owner_of(first) && rivals->at[i]->axes == first->axes)
+        if (et_json_owner(rivals->at[i]) == et_json_owner(first) && rivals->at[i]->axes == first->axes)
             continue;
         char one[ET_NAME_SIZE], other[ET_NAME_SIZE];
         et_fail(error, "both '%s' and '%s' could hold the scores", et_json_path(first, one),

@@ -73,14 +73,6 @@ static et_candidate *add_candidate(planner *self, et_json_column *column, et_jso
 
 /* Columns by their place beside the lead */
 
-/* The member that holds a column's values, perhaps in lists. */
-static const et_json_column *member_of(const et_json_column *column)
-{
-    while (column->parent && et_json_is_axis(column))
-        column = column->parent;
-    return column;
-}
-
 /* OpenAI lists a token's bytes, where others count them. */
 static bool lists_bytes(const et_json_column *column, const et_json_column *lead)
 {
@@ -127,7 +119,7 @@ static unsigned nearness_of(unsigned axes, unsigned depth, bool is_on_the_way)
 static void add_if_near(planner *self, et_json_column *column)
 {
     bool is_sized = lists_bytes(column, self->lead);
-    const et_json_column *owner = member_of(column)->parent;
+    const et_json_column *owner = et_json_owner(column);
     if (!owner || column == self->lead || !(is_sized || holds_scalars(column)))
         return;
     bool is_beside = et_json_leads_to(owner, self->lead);
@@ -329,7 +321,7 @@ int et_json_offer_new_columns(const et_json_plan *plan, et_json_columns *columns
     const et_request *request = columns->request;
     const et_json_column *lead = &columns->at[slots[ET_LEAD].chosen.column];
     ET_JSON_EACH_COLUMN (column, columns) {
-        const et_json_column *owner = member_of(column)->parent;
+        const et_json_column *owner = et_json_owner(column);
         if (!column->is_new || !column->is_read || !owner || !owner->is_watched || !holds_scalars(column))
             continue;
         et_candidate candidate = describe(column, lead, column->name);
