@@ -67,7 +67,7 @@ tsan: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under Thread
 test-native: unit $(BUILD)/earlytok $(call python_for,test)
 	$(PYTEST) tests/cli
 
-lint: lint-style lint-python $(C_FILES:%=tidy/%) ## Every linter; tidy/FILE runs clang-tidy on one file
+lint: lint-layers lint-style lint-python $(C_FILES:%=tidy/%) ## Every linter; tidy/FILE runs clang-tidy on one file
 
 lint-layers: | $(AFTER_SETUP) ## Check that includes go one way
 	python3 tests/layers.py
