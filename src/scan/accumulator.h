@@ -72,7 +72,7 @@ typedef enum et_next_step {
     ET_PLAN_AGAIN,
     /* The start of the dumps was enough, and no whole pass is needed. */
     ET_SEEN_ENOUGH,
-    /* It has called et_scan_set_shift, so every accumulator that is not done starts over. */
+    /* It has changed how a dump is read, as by et_scan_set_shift, so all that are not done start over. */
     ET_START_OVER
 } et_next_step;
 

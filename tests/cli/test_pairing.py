@@ -141,3 +141,15 @@ class TestTokenizers:
         assert "document 3: its tokens are not those" in earlytok.refusal(
             "compare", *save(earlytok.folder, a=fine, b=coarse)
         )
+
+
+@pytest.mark.parametrize("documents", [10, 1500], ids=["within the survey", "past it"])
+def test_tokens_decide_for_a_further_dump_whose_losses_do_not_correlate(earlytok, documents):
+    sizes = lengths(documents)
+    candidate = run(2, sizes, 256, with_tokens=True)
+    untrained, tokens = Model(1, text=1), candidate["token"]
+    baseline, sliding = (score(untrained, sizes, 64, stride) | {"token": tokens} for stride in (64, 8))
+    dumps = save(earlytok.folder, a=baseline, b=candidate, c=sliding)
+    assert earlytok.json("compare", *dumps) == earlytok.json("compare", *dumps, "--align=trust")
+    save(earlytok.folder, c=sliding | {"token": tokens + 1})
+    assert "tokens differ from those of b.h5" in earlytok.refusal("compare", *dumps)

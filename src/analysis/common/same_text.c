@@ -140,6 +140,12 @@ static et_next_step finish(void *user, et_error *error)
     bool shares_any = self->pair.agreement.shared;
     if (shares_any ? is_trusted || et_judge_agreement(&self->pair) != ET_TEXTS_DIFFER : !base->is_whole)
         return ET_GO_ON;
+    /* A model that has collapsed, or is barely trained, correlates with no other on the same text. */
+    if (shares_any && !et_agrees_by_tokens(&self->pair) &&
+        et_can_compare_tokens(runs[0].dump, runs[1].dump)) {
+        et_agree_by_tokens(&self->pair);
+        return ET_START_OVER; /* so that nothing that relies on this check ends before it */
+    }
     et_next_step step = mend_ids(self, error);
     if (step != ET_GO_ON)
         return step;

@@ -17,7 +17,7 @@ typedef struct et_text_check {
     bool is_other_text; /* why it refused, when no shift or preset mends the pair */
 } et_text_check;
 
-/* Unless by_tokens, it goes by the losses alone. */
+/* Unless by_tokens, it goes by the losses, and reads the tokens only if those disagree. */
 const et_text_check *et_add_text_check(et_scan *scan, size_t reference, size_t dump, bool by_tokens,
                                        et_error *error);
 

@@ -101,7 +101,7 @@ class Callback(TrainerCallback):
             ).runs()
             job.perform(job.plan(runs, folder), folder, shards.ALONE, {}, progress=False)
             edges = sorted({max(1, horizon // 8), max(1, horizon // 2), horizon, self._window})
-            return report(*(run.path for run in runs), horizon=horizon, bins=edges, align="trust").metrics()
+            return report(*(run.path for run in runs), horizon=horizon, bins=edges).metrics()
 
 
 def _ids_first(record: Any) -> Any:
