@@ -4,6 +4,7 @@
 #include "scan/documents.h"
 #include "scan/first_window.h"
 #include "scan/tidy.h"
+#include "scan/tiling.h"
 
 #include <stdlib.h>
 
@@ -15,8 +16,7 @@ typedef struct observed {
     et_window_watch watch;
     uint64_t documents;
     uint32_t last_doc;
-    int64_t window_start, window_end; /* of the last segment in that document; the end is 0 if it has none */
-    bool has_gap, has_adjacent_windows;
+    et_tiling tiling;
 } observed;
 
 /* What the pass keeps for one accumulator. */
@@ -286,23 +286,6 @@ static et_read_status process(void *self, size_t index, et_error *error)
 
 /* Merging a bundle. */
 
-/* Some tools leave one token between windows unscored, which is no gap. */
-static void watch_for_gaps(observed *to, et_segments scores)
-{
-    for (const et_segment *next = scores.at; next < scores.at + scores.count && !to->has_adjacent_windows;
-         next++) {
-        int64_t start = next->pos - next->context;
-        if (to->window_end && start != to->window_start) {
-            to->has_gap |= start > to->window_end;
-            to->has_adjacent_windows |= start <= to->window_end;
-        }
-        to->has_gap |= !to->window_end && start > to->shift + 1; /* before the document's first window */
-        to->has_adjacent_windows |= !next->step && next->count > 1;
-        to->window_start = start;
-        to->window_end = et_segment_end(next);
-    }
-}
-
 static void observe_dump(et_pass *pass, slot *own, size_t dump)
 {
     observed *to = &pass->dumps[dump];
@@ -314,10 +297,10 @@ static void observe_dump(et_pass *pass, slot *own, size_t dump)
             continue;
         if (!to->documents || frame->doc != to->last_doc) {
             to->documents++;
-            to->window_end = 0;
+            et_tile_document(&to->tiling);
         }
         to->last_doc = frame->doc;
-        watch_for_gaps(to, scores);
+        et_tile(&to->tiling, scores, to->shift);
         et_watch_frame(&to->watch, pass->runs[dump].dump, frame, scores, to->shift);
     }
 }
@@ -372,7 +355,7 @@ int et_pass_end(et_pass *pass, bool is_whole, et_error *error)
         et_facts *facts = &own->seen.facts;
         const et_facts *read = &pass->runs[dump].facts;
         facts->documents = own->documents;
-        facts->leaves_gaps = own->has_gap && !own->has_adjacent_windows;
+        et_tiling_finish(&own->tiling, facts);
         facts->later_window_gap = et_watch_finish(&own->watch);
         facts->unscored = read->unscored;
         facts->masked = read->masked;

@@ -25,6 +25,8 @@ typedef struct et_facts {
     int64_t largest;          /* context of any score */
     int64_t spacing;          /* the greatest common divisor of the windows' starts; 0 if all start at 0 */
     bool leaves_gaps;         /* there are tokens before some window, and between any two of a document */
+    bool skips_windows;       /* most stretches with no scores end where a window opens, unlike masks */
+    int64_t least_advance;    /* from one window's start to the next in a document; 0 if none has two */
     int64_t selected_largest; /* context of a selected score */
     int64_t later_least;      /* context of a selected score outside a first window; 0 if there is none */
     et_access access;

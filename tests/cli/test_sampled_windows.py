@@ -1,5 +1,7 @@
 """What windows and reach make of a sample: against naive twins, and against the complete run."""
 
+import runpy
+
 import h5py
 import numpy as np
 import pytest
@@ -191,3 +193,55 @@ def test_threads_change_no_sampled_figure(earlytok, command):
     one, three = (earlytok.run(command, *dumps, "--format=json", f"--threads={n}").stdout for n in (1, 3))
     assert one == three
     assert '"sampled"' in one
+
+
+def scorer_sample(sizes, window):
+    """The windows that `earlytok-score --window K --sample` chooses."""
+    # Importing it would need the scorer's own requirements.
+    sample_protocol = runpy.run_path(ROOT / "src/python/earlytok/score/windows.py")["sample_protocol"]
+    rows = sample_protocol(window).windows(sizes, [str(doc) for doc in range(len(sizes))])
+    context = np.arange(1, window + 1)
+    nll = MODEL.loss(rows["doc"][:, None], rows["start"][:, None] + context, context)
+    nll = np.where(context <= rows["length"][:, None], nll, np.nan)
+    return {"doc": rows["doc"], "start": rows["start"], "nll": nll}
+
+
+# Up to 71, the windows of a sample may overlap (15, 20, 23), touch (18, 63) or lie one token apart (8, 71).
+@pytest.mark.parametrize("window", [8, 15, 18, 20, 23, 50, 63, 71, 100])
+def test_the_scorer_s_sample_serves_at_any_window(earlytok, window):
+    sizes = lengths(60, 600, 1200)
+    whole, longer, sampled = save(
+        earlytok.folder,
+        a=score(MODEL, sizes, window),
+        b=score(MODEL, sizes, 256),
+        c=scorer_sample(sizes, window),
+    )
+    report = earlytok.json("report", sampled, whole, longer)
+    assert [run["name"] for run in report["ppl"]["runs"]] == ["a", "b"]
+    assert report["compare"]["terms"]["long_range"]["status"] == "sampled"
+    (model,) = earlytok.json("windows", whole, sampled)["models"]
+    row = next(row for row in model["windows"] if row["window"] == window)
+    apart, sliding = (score(MODEL, sizes, window, stride)["nll"].mean() for stride in (window, window // 8))
+    assert row["sliding"]["status"] == "sampled"
+    assert row["curse"]["nats"] == approx(apart - sliding, abs=3 * row["curse"]["se"])
+    assert "only a sample" in earlytok.refusal("report", sampled)
+
+
+def test_windows_drawn_at_random_are_a_sample(earlytok):
+    every = score_windows(MODEL, SIZES, WINDOW, STRIDE)
+    save(earlytok.folder, a=take(every, np.random.default_rng(0).random(len(every["doc"])) < 1 / 9))
+    assert "only a sample" in earlytok.refusal("report", "a.h5")
+
+
+def test_a_stated_stride_shows_a_sample_that_covers_its_one_document(earlytok):
+    save(earlytok.folder, a=score_windows(MODEL, [3000], 23, 18))
+    assert earlytok.json("report", "a.h5")["ppl"]["runs"][0]["tokens"] == 3000
+    with h5py.File(earlytok.folder / "a.h5", "a") as file:
+        file.attrs.update(window=23, stride=2)
+    assert "only a sample" in earlytok.refusal("report", "a.h5")
+
+
+def test_positions_that_run_on_through_the_documents_make_no_sample(earlytok):
+    whole = score(MODEL, SIZES, 23)
+    save(earlytok.folder, a=whole | {"pos": np.arange(1, sum(SIZES) + 1)})
+    assert earlytok.json("report", "a.h5")["ppl"]["runs"][0]["tokens"] == sum(SIZES)

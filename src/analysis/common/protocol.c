@@ -1,12 +1,19 @@
 #include "analysis/common/protocol.h"
 
+#include "analysis/common/sample.h"
 #include "base/text.h"
 
-/* A mask can leave gaps as well, but the windows of a nonoverlapping run start at multiples of their length.
- */
-static bool is_sample(const et_facts *facts)
+static bool is_sample(const et_run *run)
 {
-    return facts->leaves_gaps && facts->later_least == 1 && facts->spacing % facts->largest != 0;
+    const et_facts *facts = &run->facts;
+    int64_t stated_stride = run->dump->preset ? 0 : run->dump->metadata.stride;
+    if (stated_stride && facts->least_advance == ET_ONE_WINDOW_IN * stated_stride)
+        return true;
+    /* A nonoverlapping run may have gaps as well, but its windows start at multiples of their length. */
+    if (facts->later_least != 1 || facts->spacing % facts->largest == 0)
+        return false;
+    /* That length is one more than the largest context where a window's first token is not scored. */
+    return facts->leaves_gaps || (facts->skips_windows && facts->spacing % (facts->largest + 1) != 0);
 }
 
 et_run_protocol et_protocol_of(const et_run *run)
@@ -26,7 +33,7 @@ et_run_protocol et_protocol_of(const et_run *run)
     } else {
         bool keeps_stated =
             !protocol.has_slid && stated > facts->selected_largest && stated != ET_WINDOW_FULL;
-        protocol.is_sample = is_sample(facts);
+        protocol.is_sample = is_sample(run);
         protocol.window = keeps_stated ? stated : facts->selected_largest;
         protocol.stride = protocol.has_slid ? protocol.window - facts->later_least + 1 : protocol.window;
     }

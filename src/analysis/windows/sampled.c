@@ -2,6 +2,7 @@
 
 #include "analysis/common/nearest.h"
 #include "analysis/common/sample.h"
+#include "analysis/split/advice.h"
 
 /* The columns: the whole run's cell, the sample's phases, and two sets of strata. Those for sliding are the
  * doublings of a token's context in the whole run, on which its gain mostly depends. Those for nonoverlapping
@@ -54,12 +55,14 @@ static void add_change(double *stratum, double change)
 static void add_changes(const et_sampled_plan *plan, const et_frame *frame, et_nearest whole, int64_t shift,
                         const et_segment *part, double *sums)
 {
+    /* These are the contexts that the whole sliding run would give. */
+    int64_t least_sliding = plan->window - et_measuring_stride(plan->window, 0) + 1;
     for (int64_t pos = ET_MAX(part->pos, plan->window + shift + 1); pos < et_segment_end(part); pos++) {
         int64_t context = et_context_at(part, pos), whole_context = (int64_t)whole.contexts[pos - frame->pos];
         if (!whole_context)
             continue;
         double change = et_losses(part)[pos - part->pos] - whole.losses[pos - frame->pos];
-        if (context >= et_least_stand_in(plan->window))
+        if (context >= least_sliding)
             add_change(stratum_of(sums, STRATA, whole_context), change);
         if (plan->whole_window > plan->window)
             add_change(stratum_of(sums, apart_strata(plan), context), change);

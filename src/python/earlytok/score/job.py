@@ -189,7 +189,7 @@ def _write(
     protocol = run.protocol
     facts = {
         "window": protocol.window,
-        "stride": None if protocol.is_sample else protocol.stride,
+        "stride": protocol.stride,
         **run.model.metadata(protocol.window),
         "bos": run.corpus.bos_policy,
         **metadata,
