@@ -94,8 +94,8 @@ static void list_attributes(converter *self, const et_dump *dump)
         if (!next.text && !next.number)
             continue;
         sheet->attributes[sheet->attribute_count++] = next;
-        /* The rows themselves usually tell these three. */
-        sheet->needs_attributes |= !et_is_one_of(next.name, "window stride " ET_ZEROS_ATTRIBUTE);
+        /* The rows themselves usually tell real zeros. They do not tell a window that no document fills. */
+        sheet->needs_attributes |= strcmp(next.name, ET_ZEROS_ATTRIBUTE) != 0;
     }
 }
 

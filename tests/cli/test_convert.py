@@ -181,3 +181,10 @@ def test_names_that_spell_one_number_stay_apart(earlytok, output):
     assert earlytok.json("ppl", output)["runs"][0]["documents"] == len(names)
     found = columns(earlytok, output)
     assert found["doc"].astype(str).tolist() == found["group"].astype(str).tolist() == names
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_a_window_that_no_document_fills_is_kept(earlytok, output):
+    np.save(earlytok.folder / "run.npy", losses(40))
+    earlytok.run("convert", "run.npy,nll,window=64", "-o", output)
+    assert earlytok.json("ppl", output)["runs"][0]["window"] == 64
