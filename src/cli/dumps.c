@@ -20,6 +20,29 @@ static int refuse_loose_key(const char *operand, et_error *error)
     return 0;
 }
 
+/* A number that names no file was meant as an option's value, as in "plan 512". */
+static int refuse_loose_number(const command *chosen, const char *operand, et_error *error)
+{
+    if (!*operand || operand[strspn(operand, "0123456789")] || names_a_dump(operand))
+        return 0;
+    refuse(error, "'%s' names no dump, and a number needs an option before it", operand);
+    return advise(error, "for example: %s", chosen->example);
+}
+
+static int check_words(const invocation *call, et_error *error)
+{
+    if (call->key_count && !call->operand_count) {
+        refuse(error, "--%s describes a dump, and %s was given none", call->keys[0].name,
+               call->command->name);
+        return advise(error, "leave it out, or name the dumps");
+    }
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (refuse_loose_key(call->operands[i], error) ||
+            refuse_loose_number(call->command, call->operands[i], error))
+            return -1;
+    return 0;
+}
+
 static int apply_default_keys(const invocation *call, et_dump *dump, et_error *error)
 {
     /* Backwards, so that the last of a repeated option wins. */
@@ -31,9 +54,8 @@ static int apply_default_keys(const invocation *call, et_dump *dump, et_error *e
 
 et_dump **open_dumps(const invocation *call, et_error *error)
 {
-    for (size_t i = 0; i < call->operand_count; i++)
-        if (refuse_loose_key(call->operands[i], error))
-            return NULL;
+    if (check_words(call, error))
+        return NULL;
     et_dump **dumps = calloc(call->operand_count + 1, sizeof *dumps);
     if (!dumps) {
         refuse(error, "out of memory");
