@@ -1,17 +1,31 @@
 #include "result/report.h"
 
 #include "api/call.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static int read_pairing(const et_options *options, et_pairing *pairing, et_error *error)
+{
+    const char *text = et_option_text(options, "pair");
+    *pairing = text && strcmp(text, "first") == 0 ? ET_PAIR_FIRST : ET_PAIR_AUTO;
+    if (!text || et_is_one_of(text, "auto first"))
+        return 0;
+    et_fail(error, "--pair cannot be '%s'", text);
+    return et_remedy(error, "give auto or first");
+}
 
 static int run(et_call *call, et_error *error)
 {
     et_split_options options;
-    if (et_option_split(call->options, &options, error))
+    et_pairing pairing;
+    if (et_option_split(call->options, &options, error) || read_pairing(call->options, &pairing, error))
         return -1;
     et_checksums *checksums = et_checksums_begin(call->scan, error);
     if (!checksums)
         return -1;
     et_full_report report;
-    int status = et_make_report(&report, call->scan, call->names, &options, &call->arena, error);
+    int status = et_make_report(&report, call->scan, call->names, &options, pairing, &call->arena, error);
     if (!status)
         status = et_checksums_finish(checksums, error);
     if (!status) {
@@ -24,6 +38,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_report(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "horizon bins command", .least_dumps = 1, .run = run};
+    static const et_command command = {.options = "horizon bins pair command", .least_dumps = 1, .run = run};
     return et_call_command(&command, dumps, count, options, error);
 }

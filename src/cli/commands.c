@@ -116,7 +116,10 @@ static const command commands[] = {
             "and an SVG file for each figure; --format then prints the report as well. With -o "
             "and a file name such as page.html, writes that one file. Without -o, prints it.",
         .example = "earlytok report base.h5 cand.h5 cand_sliding.h5 -o report",
-        .options = {&horizon, &bins},
+        .options = {&horizon, &bins,
+                    OPTION("pair", "auto|first",
+                           "With first, the first two runs are the baseline and the candidate, even in a "
+                           "series of checkpoints.")},
         .analysis = et_report,
         .run = run_report,
     },

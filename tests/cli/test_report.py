@@ -364,3 +364,14 @@ def test_the_folder_may_be_a_mount_point(earlytok):
         report = [earlytok.binary, "report", f"a.npz,name={name}", "-o", "out"]
         subprocess.run([*shlex.split(mounted), *report], cwd=earlytok.folder, check=True)
     assert_written_twice_beside_notes(earlytok.folder / "real")
+
+
+def test_the_first_two_runs_can_be_the_pair_in_a_series(earlytok):
+    dumps = [f"checkpoint-{step}.npz" for step in (900, 100, 500)]
+    for seed, name in enumerate(dumps):
+        TEXT.write(earlytok.folder / name, 64, TEXT.noise(seed) + seed)
+    usual, first = (earlytok.json("report", *dumps, "--pair", each) for each in ("auto", "first"))
+    pairs = [(each["compare"]["baseline"], each["compare"]["candidate"]) for each in (usual, first)]
+    assert pairs == [("checkpoint-100", "checkpoint-900"), ("checkpoint-900", "checkpoint-100")]
+    assert first["checkpoints"] == usual["checkpoints"]
+    assert "give auto or first" in earlytok.refusal("report", *dumps, "--pair=last")

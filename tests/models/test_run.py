@@ -245,6 +245,7 @@ def test_checkpoints_keep_the_roles_that_their_order_gives(folder):
     command("a,name=checkpoint-900 b,name=checkpoint-100 --windows 16,64 --exact")
     split = report_in(folder)["compare"]
     assert (split["baseline"], split["candidate"]) == ("checkpoint-900_w16", "checkpoint-100_w64")
+    assert "checkpoints" in report_in(folder)
 
 
 def test_models_with_different_tokenizers_get_the_same_text(folder, tokenizer, capsys):
@@ -345,7 +346,7 @@ def test_a_sample_is_part_of_the_whole_horizon_run(tiny, tokenizer, books, tmp_p
         chosen = [rows[key] for key in zip(part["doc"], part["start"], strict=True)]
         np.testing.assert_allclose(part["nll"], every["nll"][:][chosen], atol=2e-5)
         assert len(chosen) == pytest.approx(len(rows) / 9, abs=DOCUMENTS)
-    assert (metadata(sampled[2])["window"], "stride" in metadata(sampled[2])) == (16, False)
+    assert (metadata(sampled[2])["window"], metadata(sampled[2])["stride"]) == (16, 2)
     assert_same(*score(*given, tmp_path / "alone.h5", window=16, sample=True, **options), sampled[2])
 
 

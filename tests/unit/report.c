@@ -73,7 +73,7 @@ static et_scan_counts make_report(fixture *self)
                         et_scan_open(self->dumps, self->count, (et_scan_settings){.threads = 2}, error));
     assert_non_null(self->checksums = et_checksums_begin(self->scan, error));
     et_split_options options = {.confidence = 0.95};
-    if (et_make_report(&self->report, self->scan, self->names, &options, &self->arena, error))
+    if (et_make_report(&self->report, self->scan, self->names, &options, ET_PAIR_AUTO, &self->arena, error))
         fail_msg("%s", error->cause);
     return et_scan_counts_of(self->scan);
 }

@@ -18,6 +18,7 @@ typedef struct making {
     et_scan *scan;
     const et_name *names;
     et_arena *arena;
+    et_pairing pairing;
     size_t count;               /* of the dumps */
     size_t *room;               /* for a list of them */
     const et_run_loss **losses; /* for each */
@@ -78,7 +79,7 @@ static int cast_roster(const making *self, et_error *error)
         for (size_t i = 0; i < self->models->dumps[model].count; i++)
             entrants[self->models->dumps[model].at[i]].model = model;
     self->report->roster = (et_roster){.at = entrants, .end = entrants + self->count};
-    return et_cast_roster(&self->report->roster, self->scan, error);
+    return et_cast_roster(&self->report->roster, self->pairing, self->scan, error);
 }
 
 /* Adding the sections. */
@@ -323,9 +324,9 @@ static int make(making *self, et_error *error)
 }
 
 int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
-                   const et_split_options *options, et_arena *arena, et_error *error)
+                   const et_split_options *options, et_pairing pairing, et_arena *arena, et_error *error)
 {
-    making self = {report, scan, names, arena, .count = et_every_dump(scan).count};
+    making self = {report, scan, names, arena, pairing, .count = et_every_dump(scan).count};
     self.room = take_list(&self, sizeof *self.room);
     self.losses = take_list(&self, sizeof(et_run_loss *));
     *report = (et_full_report){.options = *options,

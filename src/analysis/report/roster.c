@@ -98,7 +98,7 @@ static bool adds_to(const et_entrant *run, const et_entrant *main)
 
 /* The first two runs, as for compare, unless the order is that of a shell's wildcard: then a run is followed
  * by its sliding twin or its other seeds, and step 10 comes before step 2. */
-static void choose_pair(et_roster *roster)
+static void choose_pair(et_roster *roster, et_pairing pairing)
 {
     for (et_entrant *run = roster->at; run < roster->end; run++) {
         if (!run->has_protocol)
@@ -109,6 +109,8 @@ static void choose_pair(et_roster *roster)
                  (adds_to(roster->candidate, roster->baseline) && !adds_to(run, roster->baseline) &&
                   run->model != roster->baseline->model))
             roster->candidate = run;
+        if (roster->candidate && pairing == ET_PAIR_FIRST)
+            return;
     }
     if (!et_is_series(roster) || isnan(roster->baseline->step))
         return;
@@ -251,11 +253,11 @@ static void choose_lines(const et_roster *roster)
             run->is_on_curve = false;
 }
 
-int et_cast_roster(et_roster *roster, et_scan *scan, et_error *error)
+int et_cast_roster(et_roster *roster, et_pairing pairing, et_scan *scan, et_error *error)
 {
     if (et_find_series(roster, error))
         return -1;
-    choose_pair(roster);
+    choose_pair(roster, pairing);
     if (roster->candidate)
         obey_roles(roster);
     mark_supporting_runs(roster);

@@ -50,7 +50,7 @@ def run(
     of the report. A dry run, and every rank but the first of a distributed one, returns None.
     """
     selection, settings = _take(Selection, options), _take(Settings, options)
-    options["horizon"] = horizon
+    options = {"horizon": horizon, "pair": "first", **options}
     # What the report would refuse must not wait for the end of a long run.
     report(Dump(nll=[[2.0, 1.0]], window=2), **options)
     if windows is not None and (not windows or min(windows) < 1):
@@ -62,9 +62,6 @@ def run(
     )
     study = Study(subjects, sorted(set(windows or usual_windows(subjects))), horizon, exact, folder)
     runs = study.runs()
-    if study.has_one_tokenization():
-        # Otherwise a model that has collapsed, or is barely trained, could be taken for a run on other text.
-        options.setdefault("align", "trust")
     if dry_run:
         _say_cost(study, job.plan(runs, folder / JOURNALS))
         return None
@@ -130,8 +127,5 @@ def _report(dumps: Sequence[Path], output: Path, options: Mapping[str, Any]) -> 
         if value is not None and name != "progress":
             words += [f"--{name.replace('_', '-')}", os.fsdecode(spell(value))]
     result = report(*dumps, command=shlex.join([*words, "-o", str(output)]), **options)
-    if "checkpoints" in result and "step" not in options:
-        # Names such as checkpoint-500 made a series, whose ends would be the baseline and the candidate.
-        return _report(dumps, output, {**options, "step": 0})
     result.save(output)
     return result

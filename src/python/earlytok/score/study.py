@@ -119,9 +119,6 @@ class Study:
         runs = [*pair, *(run for subject in self.subjects for run in self._runs_of(subject))]
         return list({run.path: run for run in runs}.values())
 
-    def has_one_tokenization(self) -> bool:
-        return len({subject.corpus.fingerprint for subject in self.subjects}) == 1
-
     def _horizon_of(self, subject: Subject) -> int:
         """As the report finds it, for this subject against the baseline."""
         lengths = [self.windows[0], self.subjects[0].train_length, subject.train_length]
