@@ -14,10 +14,10 @@ typedef enum et_read_status {
     ET_READ_RESTARTS
 } et_read_status;
 
-/* Bundles are in flight in this many slots, numbered from 0. */
+/* Bundles are in flight in this many slots, numbered from 0. Each keeps scratch memory, so few are spare. */
 static inline size_t et_slot_count(const et_scan_settings *settings)
 {
-    return 2 * settings->threads;
+    return settings->threads + 2;
 }
 
 /* Each bundle goes through the three stages, and keeps its slot until the last has returned. */

@@ -85,7 +85,7 @@ static void make_room(et_order *order)
         if (is_spilled(own->access))
             continue;
         size_t needed = open_cost(own);
-        if (i >= FEW_DUMPS && used + needed > et_memory_share(order->settings, 5))
+        if (i >= FEW_DUMPS && used + needed > et_memory_share(order->settings, 8))
             own->access = ET_SPILLED_FOR_ROOM;
         else
             used += needed;

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_SHARES = 2048, LEAST_SLOTS = 4 };
+
 /* What the pass keeps for one of the dumps that are read. */
 typedef struct observed {
     bool is_used; /* a survey may hold dumps that nobody in the party sees */
@@ -119,7 +121,9 @@ et_pass *et_pass_begin(const et_party *party, const et_run *runs, size_t run_cou
         return NULL;
     pass->runs = runs;
     pass->dump_count = run_count;
-    if (furnish(pass, party, slot_count))
+    /* Every slot has sums and caches for every accumulator, so a large party makes do with few slots. */
+    size_t affordable = ET_MAX(MOST_SHARES / (party->count + 1), LEAST_SLOTS);
+    if (furnish(pass, party, ET_MIN(slot_count, affordable)))
         return pass;
     et_pass_free(pass);
     return NULL;
@@ -344,7 +348,7 @@ static et_read_status merge(void *self, size_t index, et_error *error)
 
 et_consumer et_pass_consumer(et_pass *pass)
 {
-    return (et_consumer){pass, receive, process, .merge = merge};
+    return (et_consumer){pass, receive, process, merge, .slot_count = pass->slot_count};
 }
 
 int et_pass_end(et_pass *pass, bool is_whole, et_error *error)

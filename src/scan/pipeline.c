@@ -305,8 +305,10 @@ et_read_status et_pipeline_run(et_dump_reader *readers, size_t count, et_filler 
                             .slot_count =
                                 consumer->slot_count ? consumer->slot_count : et_slot_count(settings),
                             .error = error};
+    /* Beyond one for each slot and two to decode, threads would only take memory. */
+    size_t threads = ET_MIN(settings->threads, pipeline.slot_count + 2);
     if ((pipeline.slots = calloc(pipeline.slot_count, sizeof(slot))))
-        et_parallel_for(settings->threads, settings->threads, work, &pipeline);
+        et_parallel_for(threads, threads, work, &pipeline);
     else
         pipeline.status = et_fail_memory(error);
 

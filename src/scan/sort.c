@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-/* Packing and writing each take one thread at a time, so more slots or threads would only take memory. */
-enum { SLOTS = 3, MOST_THREADS = 5 };
+/* Packing and writing each take one thread at a time, so more slots would only take memory. */
+enum { SLOTS = 3 };
 
 typedef struct sorting {
     et_dump_reader *reader;
@@ -80,9 +80,7 @@ et_read_status et_sort_dump(et_dump_reader *reader, size_t read_memory, const et
     sorting self = {reader, read_memory, .pile_size = et_memory_share(settings, 64)};
     et_consumer consumer = {&self, .process = sort_slot, .merge = write_slot, .slot_count = SLOTS};
     reader->sequencer.documents_recur = true;
-    et_scan_settings own = *settings;
-    own.threads = ET_MIN(own.threads, MOST_THREADS);
-    et_read_status status = et_pipeline_run(reader, 1, fill, &self, &consumer, &own, error);
+    et_read_status status = et_pipeline_run(reader, 1, fill, &self, &consumer, settings, error);
     for (size_t i = 0; i < SLOTS; i++) {
         free(self.slots[i].records.at);
         et_record_order_free(&self.slots[i].order);

@@ -171,9 +171,10 @@ static int load_more(et_spill *spill, pile *own, size_t size, et_error *error)
 }
 
 /* Loads more of the piles that are running low, and finds the least of their horizons. */
-static int top_up(et_spill *spill, uint64_t *horizon, et_error *error)
+static int top_up(et_spill *spill, size_t wanted, uint64_t *horizon, et_error *error)
 {
-    size_t share = ET_MAX(spill->read_memory / (spill->end_read - spill->first_read), LEAST_READ);
+    size_t affordable = spill->read_memory / (spill->end_read - spill->first_read);
+    size_t share = ET_MAX(ET_MIN(affordable, wanted), LEAST_READ);
     *horizon = NO_KEY;
     for (size_t i = spill->first_read; i < spill->end_read; i++) {
         pile *own = &spill->piles.at[i];
@@ -205,8 +206,8 @@ static bool take_up_to(const et_spill *spill, pile *own, uint64_t horizon, et_by
 int et_spill_take(et_spill *spill, size_t size, et_bytes *records, et_error *error)
 {
     records->count = 0;
-    for (uint64_t horizon = 0; spill->piles.count && horizon != NO_KEY && records->count < size;) {
-        if (top_up(spill, &horizon, error))
+    for (uint64_t horizon = 0; spill->piles.count && horizon != NO_KEY && 2 * records->count < size;) {
+        if (top_up(spill, size, &horizon, error))
             return -1;
         for (size_t i = spill->first_read; i < spill->end_read; i++)
             if (!take_up_to(spill, &spill->piles.at[i], horizon, records))

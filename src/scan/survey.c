@@ -16,6 +16,13 @@ typedef struct surveying {
     size_t bundle_bytes;
 } surveying;
 
+/* The heap keeps much of what a survey frees, and a pass over many dumps needs that room for its sums. */
+static size_t choose_budget(const et_scan_settings *settings, size_t dump_count)
+{
+    enum { MANY_DUMPS = 64 };
+    return (dump_count < MANY_DUMPS ? 9 : 3) * et_memory_share(settings, 32);
+}
+
 /* Arrays that are in memory already cost less to read again than to keep twice. */
 static bool are_small_files(const et_run *runs, size_t count)
 {
@@ -75,7 +82,7 @@ static et_read_status receive(void *user, size_t slot, const et_bundle *bundle, 
 et_read_status et_survey_make(et_survey *survey, et_frame_reader *reader, et_run *runs, size_t count,
                               const et_scan_settings *settings, et_error *error)
 {
-    surveying self = {survey, count, .budget = 9 * et_memory_share(settings, 32),
+    surveying self = {survey, count, .budget = choose_budget(settings, count),
                       .wants_whole = !settings->surveys_start_only && are_small_files(runs, count)};
     et_consumer consumer = {&self, .receive = receive};
     et_read_status status = et_read_frames(reader, runs, &consumer, &survey->batches, error);

@@ -1,4 +1,4 @@
-"""Results do not depend on threads, locale, the order of rows or sharding; and memory is bounded in any order."""
+"""Results do not depend on threads, locale, the order of rows or sharding, and nor does the memory bound."""
 
 import json
 import os
@@ -292,9 +292,10 @@ def test_deep_overlap_stays_within_the_bound(earlytok):
 
 
 @measures_memory
-def test_250_compressed_dumps_are_read_together_within_the_bound(earlytok):
-    save_documents(earlytok.folder / "0.gzip.h5", np.arange(100), many_losses(100, 2048).astype("f4"))
-    names = [f"{index}.gzip.h5" for index in range(250)]
-    for name in names[1:]:
-        os.link(earlytok.folder / names[0], earlytok.folder / name)
+def test_250_compressed_checkpoints_are_read_together_within_the_bound(earlytok):
+    save_documents(earlytok.folder / "gzip.h5", np.arange(100), many_losses(100, 2048).astype("f4"))
+    names = [f"{step}.h5" for step in range(250)]
+    for name in names:
+        os.link(earlytok.folder / "gzip.h5", earlytok.folder / name)
     assert peak_megabytes(earlytok, "check", *names, threads=16) < 256
+    assert peak_megabytes(earlytok, "report", "--format=json", *names, threads=16) < 256

@@ -161,10 +161,10 @@ static void add_shuffled(fixture *self, uint32_t longest, size_t pile_size)
     }
 }
 
-static bool take(fixture *self)
+static bool take(fixture *self, size_t size)
 {
     const et_record_layout *layout = et_spill_layout(self->spill);
-    assert_int_equal(et_spill_take(self->spill, 2000, &self->records, &self->error), 0);
+    assert_int_equal(et_spill_take(self->spill, size, &self->records, &self->error), 0);
     assert_true(et_sort_records(layout, &self->records, &self->order));
     assert_true(et_unpack_records(layout, &self->records, &self->order, &self->batch, &self->entries));
     return self->records.count;
@@ -196,7 +196,7 @@ static size_t check_all(fixture *self)
 {
     size_t seen = 0, largest = 0;
     assert_int_equal(et_spill_rewind(self->spill, &self->error), 0);
-    while (take(self)) {
+    while (take(self, 2000)) {
         largest = ET_MAX(largest, self->records.count);
         for (const et_entry *entry = self->entries.at; entry < self->entries.at + self->entries.count;
              entry++) {
@@ -239,7 +239,7 @@ static void neighbours_are_joined_again(void **state)
     open_spill(self, 0, 1 << 20);
     add_shuffled(self, 1, SIZE_MAX);
     assert_int_equal(et_spill_rewind(self->spill, &self->error), 0);
-    assert_true(take(self));
+    assert_true(take(self, 1 << 20));
     assert_int_equal(self->entries.count, DOCS);
 }
 
@@ -269,7 +269,7 @@ static void a_field_that_a_shard_lacks_is_missing(void **state)
     pack(self, (part){1, 1, 3}, 0);
     assert_int_equal(add_packed(self), 0);
     assert_int_equal(et_spill_rewind(self->spill, &self->error), 0);
-    assert_true(take(self));
+    assert_true(take(self, 2000));
     assert_true(isnan(et_sum_bytes((et_segments){&self->entries.at[0].segment, 1})));
     assert_int_equal(*(uint32_t *)et_batch_column(&self->batch, ET_FIELD_TOKEN_TEXT, 2), ET_MISSING);
 }
@@ -279,7 +279,7 @@ static void an_empty_spill_gives_nothing(void **state)
     fixture *self = *state;
     open_spill(self, 0, 1 << 20);
     assert_int_equal(et_spill_rewind(self->spill, &self->error), 0);
-    assert_false(take(self));
+    assert_false(take(self, 2000));
 }
 
 /* A limit on the size of files stands in for a full disk. */
