@@ -63,7 +63,7 @@ int et_check_pair(const et_scan *scan, size_t reference, size_t dump, et_checked
     et_dump *dumps[] = {et_scan_dump(scan, reference), et_scan_dump(scan, dump)};
     et_scan *own = et_scan_open(dumps, 2, *et_scan_settings_of(scan), error);
     const et_text_check *check = own ? et_add_text_check(own, 0, 1, true, error) : NULL;
-    int status = check ? et_scan_run(own, error) : -1;
+    int status = check ? et_scan_await_all(own, error) : -1;
     if (!status) {
         weigh_evidence(&check->pair, pair);
     } else if (error->status == ET_ERROR_INPUT) {

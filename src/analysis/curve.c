@@ -41,7 +41,7 @@ static int add(const void *self, et_work *work, const et_frame *frame, et_error 
     const et_bins *bins = &((const et_loss_curve *)self)->options.bins;
     et_segments scores = frame->dumps[0].selected;
     size_t first, end;
-    if (et_span_bins(bins, scores, &first, &end, error))
+    if (et_find_bin_range(bins, scores, &first, &end, error))
         return -1;
     size_t width = (end - first) * ET_CELL;
     double *cells = et_document_sums(work, frame, first * ET_CELL, width);

@@ -13,7 +13,7 @@ et_result *et_call_command(const et_command *command, et_dump *const *dumps, siz
     if (!(call.names = et_name_runs(dumps, count, command->least_dumps, error)))
         return NULL;
     call.scan = et_scan_open(dumps, count, et_option_settings(options), error);
-    int status = call.scan ? command->run(&call, error) : -1;
+    int status = call.scan ? command->analyse(&call, error) : -1;
     et_scan_close(call.scan);
     et_arena_free(&call.arena);
     free(call.names);

@@ -22,7 +22,7 @@ typedef struct et_command {
     const char *options; /* that it takes beside "threads" and "confidence", with spaces between */
     size_t least_dumps;
     /* Reads those options, adds accumulators to the scan, awaits them and presents their results. */
-    int (*run)(et_call *call, et_error *error);
+    int (*analyse)(et_call *call, et_error *error);
 } et_command;
 
 et_result *et_call_command(const et_command *command, et_dump *const *dumps, size_t count,

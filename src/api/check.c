@@ -15,7 +15,7 @@ static int check_pairs(const et_call *call, et_checked_pair *pairs, size_t *coun
     return 0;
 }
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     const et_checked_run **runs = et_arena_take(&call->arena, call->count, sizeof(et_checked_run *));
     et_checked_pair *pairs = et_arena_take(&call->arena, call->count, sizeof *pairs);
@@ -24,7 +24,7 @@ static int run(et_call *call, et_error *error)
     for (size_t dump = 0; dump < call->count; dump++)
         if (!(runs[dump] = et_add_run_check(call->scan, dump, error)))
             return -1;
-    if (et_read_together(call->scan, error) || et_scan_run(call->scan, error))
+    if (et_read_together(call->scan, error) || et_scan_await_all(call->scan, error))
         return -1;
     et_scan_stop_reading(call->scan);
     size_t pair_count = 0;
@@ -36,6 +36,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_check(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "", .least_dumps = 1, .run = run};
+    static const et_command command = {.options = "", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -56,7 +56,7 @@ static int compare_bytes(et_call *call, et_error *error)
     return 0;
 }
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     et_split_options options;
     if (et_option_split(call->options, &options, error))
@@ -75,6 +75,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_compare(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "horizon bins", .least_dumps = 2, .run = run};
+    static const et_command command = {.options = "horizon bins", .least_dumps = 2, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

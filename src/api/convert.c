@@ -261,7 +261,7 @@ int et_convert(et_dump *dump, const char *path, const et_options *options, et_er
                                 .release = release};
     et_scan *scan = et_scan_open(&dump, 1, et_option_settings(options), error);
     converter *self = scan ? et_scan_add(scan, &type, ET_ONE_DUMP(0), error) : NULL;
-    int status = self && !prepare(self, target, path, error) ? et_scan_run(scan, error) : -1;
+    int status = self && !prepare(self, target, path, error) ? et_scan_await_all(scan, error) : -1;
     et_scan_close(scan);
     return status;
 }

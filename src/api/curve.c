@@ -2,7 +2,7 @@
 
 #include "api/call.h"
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     et_curve_options options = {.confidence = call->confidence};
     if (et_option_bins(call->options, &options.bins, error))
@@ -13,7 +13,7 @@ static int run(et_call *call, et_error *error)
     for (size_t dump = 0; dump < call->count; dump++)
         if (!(curves[dump] = et_add_curve(call->scan, dump, &options, error)))
             return -1;
-    if (et_scan_run(call->scan, error))
+    if (et_scan_await_all(call->scan, error))
         return -1;
     call->result = et_present_curves(curves, call->count, call->names, NULL);
     return 0;
@@ -21,6 +21,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_curve(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "bins", .least_dumps = 1, .run = run};
+    static const et_command command = {.options = "bins", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -50,7 +50,7 @@ static int read_limits(const et_options *options, double limits[ET_LIMITS], et_e
         "give --max-increase, --max-bin-increase, --max-decrease, --min-long-range or --max-early-share");
 }
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     et_gate_options options;
     if (read_limits(call->options, options.limits, error) ||
@@ -68,6 +68,6 @@ et_result *et_gate(et_dump *const *dumps, size_t count, const et_options *option
     static const et_command command = {
         .options = "max-increase max-bin-increase max-decrease min-long-range max-early-share horizon bins",
         .least_dumps = 2,
-        .run = run};
+        .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

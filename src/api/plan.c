@@ -88,7 +88,7 @@ static int plan_from_pilot(et_call *call, et_error *error)
 et_result *et_plan(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
     static const et_command command = {
-        .options = "window horizon tokens width", .least_dumps = 1, .run = plan_from_pilot};
+        .options = "window horizon tokens width", .least_dumps = 1, .analyse = plan_from_pilot};
     if (count)
         return et_call_command(&command, dumps, count, options, error);
     if (et_option_text(options, "width")) {

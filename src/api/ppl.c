@@ -2,7 +2,7 @@
 
 #include "api/call.h"
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     const et_run_loss **losses = et_arena_take(&call->arena, call->count, sizeof(et_run_loss *));
     if (!losses)
@@ -10,7 +10,7 @@ static int run(et_call *call, et_error *error)
     for (size_t dump = 0; dump < call->count; dump++)
         if (!(losses[dump] = et_add_ppl(call->scan, dump, call->confidence, error)))
             return -1;
-    if (et_scan_run(call->scan, error))
+    if (et_scan_await_all(call->scan, error))
         return -1;
     call->result = et_present_ppl(losses, call->count, call->names);
     return 0;
@@ -18,6 +18,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_ppl(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "", .least_dumps = 1, .run = run};
+    static const et_command command = {.options = "", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -15,7 +15,7 @@ static int read_pairing(const et_options *options, et_pairing *pairing, et_error
     return et_remedy(error, "give auto or first");
 }
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     et_split_options options;
     et_pairing pairing;
@@ -38,6 +38,7 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_report(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "horizon bins pair command", .least_dumps = 1, .run = run};
+    static const et_command command = {
+        .options = "horizon bins pair command", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

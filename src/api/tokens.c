@@ -89,7 +89,7 @@ static int show_longppl(const et_call *call, const et_longppl *found, et_error *
     return 0;
 }
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     parted_dumps parted;
     if (part_dumps(call, &parted, error))
@@ -113,6 +113,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_tokens(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "horizon alpha beta", .least_dumps = 1, .run = run};
+    static const et_command command = {.options = "horizon alpha beta", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

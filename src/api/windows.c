@@ -2,7 +2,7 @@
 
 #include "api/call.h"
 
-static int run(et_call *call, et_error *error)
+static int analyse(et_call *call, et_error *error)
 {
     const et_models *models = et_call_models(call, error);
     if (!models)
@@ -13,7 +13,7 @@ static int run(et_call *call, et_error *error)
     for (size_t i = 0; i < models->count; i++)
         if (!(found[i] = et_add_windows(call->scan, models->dumps[i], call->confidence, error)))
             return -1;
-    if (et_scan_run(call->scan, error))
+    if (et_scan_await_all(call->scan, error))
         return -1;
     call->result = et_present_windows(found, models->count, et_every_dump(call->scan), call->names);
     return 0;
@@ -21,6 +21,6 @@ static int run(et_call *call, et_error *error)
 
 et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "", .least_dumps = 1, .run = run};
+    static const et_command command = {.options = "", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

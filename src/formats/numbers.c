@@ -164,17 +164,17 @@ static int find_point(et_span text, style *s, et_error *error)
 }
 
 /* What the first lines have in common. */
-typedef struct survey {
+typedef struct preview {
     size_t lines, least, most; /* numbers on a line */
     struct {
         double last;
         size_t fractions, nonzeros, counts; /* counts: values one more than the last */
     } columns[WIDEST_TABLE];
-} survey;
+} preview;
 
-static survey take_survey(et_span text, style s)
+static preview take_preview(et_span text, style s)
 {
-    survey seen = {.least = SIZE_MAX};
+    preview seen = {.least = SIZE_MAX};
     for (et_span line; (line = next_data_line(&text, s.newline)).length;) {
         size_t count = 0;
         for (item found; next_item(&line, s, &found) > 0; count++) {
@@ -193,7 +193,7 @@ static survey take_survey(et_span text, style s)
 }
 
 /* Rows of doc, pos and loss would pass for documents of three tokens. */
-static int refuse_table(const survey *seen, et_error *error)
+static int refuse_table(const preview *seen, et_error *error)
 {
     if (seen->least != seen->most || seen->most > WIDEST_TABLE || seen->lines < 3)
         return 0;
@@ -223,7 +223,7 @@ static bool skip_numbered_header(et_span *text, style s)
     for (item found; next_item(&line, s, &found); count++)
         if (!et_is_digit(found.text.at[0]) || found.value != (double)count)
             return false;
-    survey rest = take_survey(below, s);
+    preview rest = take_preview(below, s);
     if (!count || rest.most > count || !memchr(below.at, s.point, below.length))
         return false;
     *text = below;
@@ -256,7 +256,7 @@ static int study_start(numbers_reader *reader, et_span text, bool is_all, et_apa
         offer->rows_before = 1;
         offer->note = "The first line was taken for the column numbers that pandas writes.";
     }
-    survey seen = take_survey(sample, *s);
+    preview seen = take_preview(sample, *s);
     if (!lines_are_apart && refuse_table(&seen, error))
         return -1;
     reader->has_lists = seen.most > 1 || lines_are_apart == ET_APART_YES;

@@ -9,9 +9,9 @@ static void put_cell(et_output *out, et_cell cell, et_kind kind)
         et_put_visible(&visible, cell.text, "\n\t");
         et_put_csv_field(out, et_output_text(&visible), visible.bytes.count);
         et_output_discard(&visible, out);
-    } else if (!et_is_null(cell) && kind == ET_FLAG) {
+    } else if (!et_cell_is_null(cell) && kind == ET_FLAG) {
         et_put(out, cell.number != 0 ? "true" : "false");
-    } else if (!et_is_null(cell)) {
+    } else if (!et_cell_is_null(cell)) {
         et_put_exact(out, cell.number);
     }
 }

@@ -14,7 +14,7 @@ static const size_t null_cell = SIZE_MAX;
 static bool has_value(const et_table *table, size_t row, const et_grid_column *column)
 {
     const et_cell *cell = et_table_row(table, row) + column->source;
-    return !et_is_null(cell[0]) || (column->is_interval && !et_is_null(cell[1]));
+    return !et_cell_is_null(cell[0]) || (column->is_interval && !et_cell_is_null(cell[1]));
 }
 
 static bool has_any_value(const et_table *table, const et_grid_column *column)

@@ -34,7 +34,7 @@ static void put_scalar(et_output *out, const et_node *node)
         put_string(out, node->sentences->at, node->sentences->count);
     else if (node->cell.text)
         put_string(out, &node->cell.text, 1);
-    else if (et_is_null(node->cell))
+    else if (et_cell_is_null(node->cell))
         et_put(out, "null");
     else if (node->type == ET_NODE_FLAG)
         et_put(out, node->cell.number != 0 ? "true" : "false");

@@ -65,7 +65,7 @@ et_cell et_table_cell(const et_table *table, size_t row, const char *key);
 
 size_t et_table_row_count(const et_table *table);
 const et_cell *et_table_row(const et_table *table, size_t row);
-bool et_is_null(et_cell cell);
+bool et_cell_is_null(et_cell cell);
 bool et_figure_is_empty(const et_figure *figure);
 
 /* Makes the result the owner of text, which is NULL if it could not be allocated. That gives "". */

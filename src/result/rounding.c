@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-et_fixed et_fixed_of(double number, int decimals, bool with_commas)
+et_decimal et_decimal_of(double number, int decimals, bool with_commas)
 {
-    et_fixed fixed = {""};
+    et_decimal fixed = {""};
     if (fabs(number) >= 1e15) {
         et_format_into(fixed.text, sizeof fixed.text, "%.3e", number);
         return fixed;
@@ -30,17 +30,17 @@ void et_put_rounded(et_output *out, double number, et_kind kind)
     if (kind == ET_FLAG)
         et_put(out, number != 0 ? "yes" : "no");
     else if (kind == ET_COUNT || kind == ET_INDEX)
-        et_put(out, et_fixed_of(number, 0, kind == ET_COUNT).text);
+        et_put(out, et_decimal_of(number, 0, kind == ET_COUNT).text);
     else if (kind == ET_SHARE && is_huge)
         et_print(out, "%.3e%%", 100 * number);
     else if (kind == ET_SHARE)
-        et_print(out, "%s%%", et_fixed_of(100 * number, 1, false).text);
+        et_print(out, "%s%%", et_decimal_of(100 * number, 1, false).text);
     else if (is_huge)
         et_print(out, "%.3e", number);
     else if (kind == ET_NATS || kind == ET_PPL)
-        et_put(out, et_fixed_of(number, kind == ET_NATS ? 4 : 3, false).text);
+        et_put(out, et_decimal_of(number, kind == ET_NATS ? 4 : 3, false).text);
     else if (number == 0 || fabs(number) >= 999.95)
-        et_put(out, et_fixed_of(number, 0, true).text);
+        et_put(out, et_decimal_of(number, 0, true).text);
     else
         et_print(out, "%#.4g", number);
 }

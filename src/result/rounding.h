@@ -7,11 +7,11 @@
 
 void et_put_rounded(et_output *out, double number, et_kind kind);
 
-typedef struct et_fixed {
+typedef struct et_decimal {
     char text[48];
-} et_fixed;
+} et_decimal;
 
 /* With that many decimals, commas between thousands if asked, and no sign on a zero. */
-et_fixed et_fixed_of(double number, int decimals, bool with_commas);
+et_decimal et_decimal_of(double number, int decimals, bool with_commas);
 
 #endif

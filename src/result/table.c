@@ -72,7 +72,7 @@ et_cell et_table_cell(const et_table *table, size_t row, const char *key)
     return (et_cell){.number = NAN};
 }
 
-bool et_is_null(et_cell cell)
+bool et_cell_is_null(et_cell cell)
 {
     return !cell.text && isnan(cell.number);
 }

@@ -135,7 +135,7 @@ double et_watch_finish(et_window_watch *watch)
         return 0;
     double count = watch->documents, gap = watch->gaps / count;
     /* With few documents, the spread of their later windows shows how far one window may stray. */
-    bool has_many = count >= ET_LEAST_DOCUMENTS;
+    bool has_many = count >= ET_LEAST_GROUPS;
     double variance = has_many ? (watch->gap_squares / count - gap * gap) / (count - 1)
                                : watch->squares / watch->freedom * watch->variance_units / (count * count);
     et_estimate found = {.value = gap,

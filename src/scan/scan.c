@@ -436,7 +436,7 @@ int et_scan_await_trial(const et_accumulator *accumulator, et_error *error)
     return run_to_stage(owned(accumulator), ET_TRIED, error);
 }
 
-int et_scan_run(et_scan *scan, et_error *error)
+int et_scan_await_all(et_scan *scan, et_error *error)
 {
     for (size_t i = 0; i < scan->accumulators.count; i++)
         if (et_scan_await(scan->accumulators.at[i], error))

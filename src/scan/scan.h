@@ -68,7 +68,7 @@ int et_scan_await(const et_accumulator *accumulator, et_error *error);
 /* Until it has been tried on the survey, even if it makes no guess. Its result is then that of the start. */
 int et_scan_await_trial(const et_accumulator *accumulator, et_error *error);
 /* Until all are done, or one is refused. */
-int et_scan_run(et_scan *scan, et_error *error);
+int et_scan_await_all(et_scan *scan, et_error *error);
 
 /* The name of a segment's domain, from 1, or NULL past the last. It lasts until the scan next reads. Before
  * finish, ask only for those that segments have. */

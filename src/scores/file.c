@@ -4,9 +4,9 @@
 #include "formats/detect.h"
 #include "scores/carried.h"
 #include "scores/masks.h"
+#include "scores/preview.h"
 #include "scores/response_file.h"
 #include "scores/strips.h"
-#include "scores/survey.h"
 #include "scores/values.h"
 #include "scores/zeros.h"
 
@@ -40,8 +40,8 @@ static int open_reader(et_file *file, et_error *error)
         et_finish_opening(opening, error))
         return -1;
     if (file->info.is_response)
-        return et_survey_responses(file->format, file->reader, opening->keys, &file->info, error);
-    return et_survey(file->format, file->reader, opening->keys, &file->info, error);
+        return et_preview_responses(file->format, file->reader, opening->keys, &file->info, error);
+    return et_preview_rows(file->format, file->reader, opening->keys, &file->info, error);
 }
 
 int et_file_start(et_file *file, et_error *error)

@@ -18,7 +18,7 @@ typedef struct et_cell_rules {
     bool places_by_row;  /* the first of those lies at the row's own start, as when windows overlap */
     bool watches_pads;   /* its tokens are always read, since they may show padding; see scores/pads.h */
 
-    /* From a look at the first rows; see scores/survey.h. */
+    /* From a look at the first rows; see scores/preview.h. */
     bool keeps_first_input; /* a window's first real cell is context 0 */
     int first_position_id;  /* of a document's first cell */
     int length_excess;      /* 1 if the lengths of rows count tokens, not scores */

@@ -1,6 +1,6 @@
-/* Finding padding that was scored as if it were text: rows that end in a run of one token id.
+/* Finding padding that was scored as if it were text: rows that end in a streak of one token id.
  *
- * Text has such runs too, of spaces or dashes, but they are rare at a row's end and also come inside it.
+ * Text has such streaks too, of spaces or dashes, but they are rare at a row's end and also come inside it.
  */
 #ifndef ET_SCORES_PADS_H
 #define ET_SCORES_PADS_H
@@ -12,16 +12,17 @@
 typedef struct et_pad_judge {
     /* How the current row ends so far. */
     uint32_t token;
-    uint64_t run, row_scores;
-    bool is_text; /* the token also has a run inside the row */
+    uint64_t streak, row_scores;
+    bool is_text; /* the token also has a streak inside the row */
 
     uint64_t rows;
-    /* The token that ends most of the rows that end in a run, by a majority vote, and its longest run. */
+    /* The token that ends most of the rows that end in a streak, by a majority vote, and its longest streak.
+     */
     uint32_t suspect;
     uint64_t lead, longest;
-    /* The run that ended the last row. */
+    /* The streak that ended the last row. */
     uint32_t last_token;
-    uint64_t last_run;
+    uint64_t last_streak;
 } et_pad_judge;
 
 /* Takes each strip of scores in a file whose rules watch its tokens. Returns how many of its last cells have

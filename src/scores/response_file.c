@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SURVEYED_CELLS = 1 << 10 };
+enum { PREVIEWED_CELLS = 1 << 10 };
 
 static et_response start_response(const et_info *info, const et_keys *keys, const et_chunk *chunk)
 {
@@ -16,17 +16,17 @@ static et_response start_response(const et_info *info, const et_keys *keys, cons
 
 /* What the file scores */
 
-typedef struct survey {
+typedef struct preview {
     const et_keys *keys;
     et_info *info;
     et_scored scored;
     bool is_placed, has_seen_enough;
-} survey;
+} preview;
 
 /* Stops the decoding at the first response with a prompt's scores, or with an answer of several tokens. */
-static int survey_response(void *context, const et_chunk *chunk, et_error *error)
+static int preview_response(void *context, const et_chunk *chunk, et_error *error)
 {
-    survey *self = context;
+    preview *self = context;
     et_response response = start_response(self->info, self->keys, chunk);
     int status = et_reconcile_response(&response, error);
     if (!status && response.scored && !self->scored) {
@@ -39,7 +39,7 @@ static int survey_response(void *context, const et_chunk *chunk, et_error *error
     return self->has_seen_enough ? -1 : status;
 }
 
-static int check_scored(const survey *self, bool has_read_all, et_error *error)
+static int check_scored(const preview *self, bool has_read_all, et_error *error)
 {
     et_scored given = self->keys->metadata.scored;
     if (self->scored == ET_SCORED_GENERATED && has_read_all && given != ET_SCORED_GENERATED) {
@@ -56,15 +56,15 @@ static int check_scored(const survey *self, bool has_read_all, et_error *error)
     return et_remedy(error, "leave out scored=");
 }
 
-int et_survey_responses(const et_format *format, void *reader, const et_keys *keys, et_info *info,
-                        et_error *error)
+int et_preview_responses(const et_format *format, void *reader, const et_keys *keys, et_info *info,
+                         et_error *error)
 {
-    survey self = {keys, .info = info};
+    preview self = {keys, .info = info};
     et_piece piece = {0};
     et_error ignored; /* decoding will meet the same fault, and place it */
     int status;
-    while ((status = format->cut(reader, SURVEYED_CELLS, &piece, &ignored)) > 0)
-        if (format->decode(reader, &piece, &(et_sink){survey_response, .self = &self}, &ignored))
+    while ((status = format->cut(reader, PREVIEWED_CELLS, &piece, &ignored)) > 0)
+        if (format->decode(reader, &piece, &(et_sink){preview_response, .self = &self}, &ignored))
             break;
     et_piece_free(&piece);
     if (check_scored(&self, status == 0, error))

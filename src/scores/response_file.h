@@ -6,8 +6,8 @@
 #include "scores/cells.h"
 
 /* Completes the info from the first responses, and leaves the reader at the start. */
-int et_survey_responses(const et_format *format, void *reader, const et_keys *keys, et_info *info,
-                        et_error *error);
+int et_preview_responses(const et_format *format, void *reader, const et_keys *keys, et_info *info,
+                         et_error *error);
 
 /* Takes the chunk of one response, and gives the sink one for each of its documents, with its pos and doc. It
  * counts in the batch the cells and the responses that it leaves out. */

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 /* A finding that picks among many intervals, such as the worst bin, needs this many groups behind each. */
-enum { ET_LEAST_DOCUMENTS = 5 };
+enum { ET_LEAST_GROUPS = 5 };
 
 enum { ET_MOST_GROUPS = 1024, ET_MOST_BLOCKS = 32, ET_NO_UNIT = 0 };
 

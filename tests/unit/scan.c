@@ -82,7 +82,7 @@ static void open_scan(fixture *self)
 
 static void run_all(fixture *self)
 {
-    if (et_scan_run(self->scan, &self->error))
+    if (et_scan_await_all(self->scan, &self->error))
         fail_msg("%s", self->error.cause);
 }
 
@@ -443,7 +443,7 @@ static void a_plan_that_never_holds_is_given_up(void **state)
     add_run(self, (shape){.documents = 2, .length = 10});
     open_scan(self);
     add_meter(self, &restless, ET_ONE_DUMP(0));
-    assert_int_equal(et_scan_run(self->scan, &self->error), -1);
+    assert_int_equal(et_scan_await_all(self->scan, &self->error), -1);
     assert_contains(self->error.cause, "changed while");
 }
 

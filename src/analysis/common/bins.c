@@ -20,7 +20,7 @@ double et_bin_centre(const et_bins *bins, size_t bin, int64_t largest)
     return sqrt((double)et_bin_first(bins, bin) * (double)ET_MIN(et_bin_last(bins, bin), largest));
 }
 
-int et_span_bins(const et_bins *bins, et_segments segments, size_t *first, size_t *end, et_error *error)
+int et_find_bin_range(const et_bins *bins, et_segments segments, size_t *first, size_t *end, et_error *error)
 {
     int64_t least = segments.count ? segments.at[0].context : 1, most = least;
     for (size_t i = 0; i < segments.count; i++) {

@@ -59,6 +59,6 @@ static inline uint32_t et_count_in_bin(const et_bins *bins, size_t bin, const et
 }
 
 /* The bins from *first up to *end hold all the segments. Refuses more than ET_MOST_BINS. */
-int et_span_bins(const et_bins *bins, et_segments segments, size_t *first, size_t *end, et_error *error);
+int et_find_bin_range(const et_bins *bins, et_segments segments, size_t *first, size_t *end, et_error *error);
 
 #endif

@@ -52,7 +52,7 @@ bool et_reaches_strata(const et_groups *groups, size_t first_column, size_t coun
     size_t reached = 0;
     for (size_t group = 0; group < groups->count; group++)
         reached += is_in_sample(groups, group, first_column, count);
-    return reached >= ET_LEAST_DOCUMENTS;
+    return reached >= ET_LEAST_GROUPS;
 }
 
 /* A window under eight tokens has fewer places to start. */

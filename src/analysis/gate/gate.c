@@ -44,10 +44,10 @@ static int measure_candidates(const et_cast *cast, const et_gate_options *option
         et_judgement *next = &judgements->at[judgements->count++];
         if (add_candidate(cast->scan, et_dumps_of_candidate(cast, dump, room), options, next, error))
             return -1;
-        if (judgements->count % MOST_CANDIDATES_AT_ONCE == 0 && et_scan_run(cast->scan, error))
+        if (judgements->count % MOST_CANDIDATES_AT_ONCE == 0 && et_scan_await_all(cast->scan, error))
             return -1;
     }
-    return et_scan_run(cast->scan, error);
+    return et_scan_await_all(cast->scan, error);
 }
 
 /* This takes another pass, so it is done only where a run lacks scores, and few enough that it might pass. */

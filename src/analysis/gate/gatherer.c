@@ -51,7 +51,7 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
     et_segments baseline = frame->dumps[0].selected;
     size_t first, end;
     et_pairs pairs;
-    if (et_span_bins(cells, baseline, &first, &end, error))
+    if (et_find_bin_range(cells, baseline, &first, &end, error))
         return -1;
     double *sums = et_frame_sums(work, frame, et_change_column(first), (end - first) * ET_CHANGE_SUMS),
            unlike = 0;

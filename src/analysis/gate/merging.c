@@ -87,7 +87,7 @@ static et_change_bin measure(const et_change *change, cell_range range, double c
 /* A text with few documents needs all of them behind each bin. */
 static bool has_enough_groups(const et_change *change, cell_range range)
 {
-    size_t count = 0, needed = ET_MIN((size_t)ET_LEAST_DOCUMENTS, change->whole.change.groups);
+    size_t count = 0, needed = ET_MIN((size_t)ET_LEAST_GROUPS, change->whole.change.groups);
     for (size_t group = 0; group < change->base.groups.count && count < needed; group++)
         count += group_sum(change, group, range, ET_CHANGE_TOKENS) > 0;
     return count == needed;

@@ -90,7 +90,7 @@ et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *group
     if (groups->documents <= ET_MOST_GROUPS)
         nats = et_matched_by_group(groups, column_of(contrasts, range),
                                    column_of(contrasts, contrasts->ranges.at[range].reference), confidence);
-    if (nats.groups < ET_LEAST_DOCUMENTS)
+    if (nats.groups < ET_LEAST_GROUPS)
         nats = (et_estimate){by_hash.value, NAN, NAN, NAN, 0};
     return (et_contrast){nats, weight};
 }

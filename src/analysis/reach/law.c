@@ -87,7 +87,7 @@ static void check_residuals(et_reach_law *law, const fitting *self, const et_gro
             residual.groups += et_group_sum(groups, group, column_of(self->levels[i]) + SCORES) > 0;
         residual = et_with_interval(residual, et_bonferroni(confidence, self->count));
         double clearance = fmax(residual.low, -residual.high);
-        if (residual.groups >= ET_LEAST_DOCUMENTS && clearance > worst) {
+        if (residual.groups >= ET_LEAST_GROUPS && clearance > worst) {
             worst = clearance;
             law->residual = residual;
             law->residual_level = self->levels[i];

@@ -184,7 +184,7 @@ static bool measure_paired(totals sums, size_t range, size_t least_groups, et_ri
         et_estimate nats = et_ratio(sums.groups, first + ET_CELL_SUM, first + ET_CELL_COUNT, sums.confidence);
         if (count < LEAST_PAIRED_SHARE * rise->scores || nats.groups < least_groups)
             continue;
-        if (nats.groups < ET_LEAST_DOCUMENTS) {
+        if (nats.groups < ET_LEAST_GROUPS) {
             double spread = et_total(sums.groups, first + PAIRED_SQUARES) / count - nats.value * nats.value;
             nats = as_clustered(nats.value, fmax(0, spread) / (count - 1), count, sums.confidence);
         }
@@ -204,7 +204,7 @@ static bool is_at_starts(et_range_totals reference)
 /* A jackknife comes before an assumed error, and then the same tokens before others. */
 static void measure_rise(totals sums, size_t range, et_range_totals reference, et_rise *rise)
 {
-    if (measure_paired(sums, range, ET_LEAST_DOCUMENTS, rise))
+    if (measure_paired(sums, range, ET_LEAST_GROUPS, rise))
         return;
     et_contrast contrast = et_contrast_of(sums.search->contrasts, sums.groups, range, sums.confidence);
     if (contrast.nats.groups) {

@@ -103,7 +103,7 @@ static rows choose_rows(const et_groups *groups, size_t first)
         size_t reached = 0;
         for (size_t group = 0; group < groups->count; group++)
             reached += et_group_sum(groups, group, column + ET_CELL_COUNT) > 0;
-        if (reached >= ET_LEAST_DOCUMENTS)
+        if (reached >= ET_LEAST_GROUPS)
             chosen.columns[chosen.count++] = column;
     }
     for (size_t row = 1; row < chosen.count; row++)

@@ -41,7 +41,7 @@ et_advice et_advise(const et_split *split, const et_terms *terms)
     bool is_one = et_are_one_model(split->roles), lacks_baseline = is_missing(terms, ET_BASELINE_BEYOND);
     bool lacks_candidate = is_missing(terms, ET_EARLY) || is_missing(terms, ET_LONG_RANGE) ||
                            (is_missing(terms, ET_MODEL) && !lacks_baseline);
-    et_advice advice = {.may_sample = split->documents == 1 || split->documents >= ET_LEAST_DOCUMENTS};
+    et_advice advice = {.may_sample = split->documents == 1 || split->documents >= ET_LEAST_GROUPS};
     if (is_one && (lacks_baseline || is_missing(terms, ET_LONG_RANGE)))
         advice.runs[advice.count++] = (et_advised_run){ET_OF_CANDIDATE, horizon, loose};
     else if (lacks_candidate)

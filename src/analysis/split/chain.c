@@ -67,16 +67,17 @@ static bool find_nearest(et_arena *arena, const et_lookup *lookup, unsigned mode
     return true;
 }
 
-/* Turns losses and their contexts into each token's fall to the nearer loss, and the run of context over
+/* Turns losses and their contexts into each token's fall to the nearer loss, and the distance in context over
  * which it falls. Both are 0 where a loss is missing. */
 ET_VECTORISED
-static void find_falls(double *restrict falls, double *restrict runs, const et_nearest *near, size_t count)
+static void find_falls(double *restrict falls, double *restrict distances, const et_nearest *near,
+                       size_t count)
 {
     const double *restrict losses = near->losses, *restrict contexts = near->contexts;
     for (size_t i = 0; i < count; i++) {
-        double fall = falls[i] - losses[i], run = contexts[i] - runs[i];
+        double fall = falls[i] - losses[i], distance = contexts[i] - distances[i];
         falls[i] = isnan(fall) ? 0 : fall;
-        runs[i] = isnan(fall) ? 0 : run;
+        distances[i] = isnan(fall) ? 0 : distance;
     }
 }
 
@@ -110,7 +111,7 @@ static bool measure_slope(et_arena *arena, const et_lookup *lookup, unsigned mod
         if (!beyond.count)
             continue;
         slope->fall += et_sum(lower.losses + (beyond.pos - lookup->frame->pos), beyond.count);
-        slope->run += et_sum(lower.contexts + (beyond.pos - lookup->frame->pos), beyond.count);
+        slope->distance += et_sum(lower.contexts + (beyond.pos - lookup->frame->pos), beyond.count);
     }
     return true;
 }

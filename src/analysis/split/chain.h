@@ -21,7 +21,7 @@ typedef struct et_link {
 
 /* How a model's loss falls just below the horizon, which says what it costs to fall short of that. */
 typedef struct et_slope_sums {
-    double fall, run;
+    double fall, distance;
 } et_slope_sums;
 
 typedef struct et_chain {

@@ -43,13 +43,13 @@ static void mend_sums(const double *whole, const et_chain_columns *chain, const 
         if (filling->legs[side] == ET_SAMPLED && !sums[ET_SLOPES + 2 * side + 1]) {
             et_slope_sums slope = et_sampled_slope(&chain->gaps, whole, side);
             sums[ET_SLOPES + 2 * side] = slope.fall;
-            sums[ET_SLOPES + 2 * side + 1] = slope.run;
+            sums[ET_SLOPES + 2 * side + 1] = slope.distance;
         }
 }
 
 /* What stand-ins are predicted to add to the loss at a place in the chain: their shortfall from the horizon
  * times the slope just below it. A shortfall counts half a token more, which makes that of a stride of K/8
- * half of the slope's run. */
+ * half of the slope's distance. */
 static double stand_in_bias(const double *sums, size_t place, double tokens)
 {
     if (place == 0 || place == ET_TERMS || !(sums[ET_SHORTFALLS + place - 1] > 0))

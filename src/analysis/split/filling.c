@@ -143,6 +143,6 @@ et_slope_sums et_sampled_slope(const et_gap_layout *layout, const double *sums, 
     if (!lower || !upper)
         return (et_slope_sums){0};
     return (et_slope_sums){.fall = fifth[ET_GAP_EIGHTH_GAINS] / lower - last[ET_GAP_EIGHTH_GAINS] / upper,
-                           .run =
+                           .distance =
                                last[ET_GAP_EIGHTH_CONTEXTS] / upper - fifth[ET_GAP_EIGHTH_CONTEXTS] / lower};
 }

@@ -42,7 +42,7 @@ et_need et_find_need(et_pilot pilot, et_estimate estimate, bool is_exact, double
     double room = width - fabs(estimate.high + estimate.low - 2 * estimate.value);
     double groups = (double)estimate.groups,
            spread = estimate.se * sqrt(groups) * (is_exact ? SAMPLE_WIDENING : 1);
-    double needed = room > 0 ? ET_LEAST_DOCUMENTS : INFINITY;
+    double needed = room > 0 ? ET_LEAST_GROUPS : INFINITY;
     while (room > 0 && 2 * et_t_quantile(pilot.confidence, needed - 1) * spread > room * sqrt(needed))
         needed = ceil(needed * 1.02);
     need.tokens = ceil(pilot.tokens * needed / groups);

@@ -97,7 +97,7 @@ static void add_terms(const et_chain *chain, int64_t horizon, double *sums)
     }
     for (size_t side = 0; side < 2; side++) {
         sums[ET_SLOPES + 2 * side] += chain->slopes[side].fall;
-        sums[ET_SLOPES + 2 * side + 1] += chain->slopes[side].run;
+        sums[ET_SLOPES + 2 * side + 1] += chain->slopes[side].distance;
     }
 }
 
@@ -236,10 +236,10 @@ int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et
     const et_splitting *self = user;
     const et_split *split = &self->split;
     size_t first, end, own_end = 0;
-    if (et_span_bins(&split->options.bins, frame->dumps[1].selected, &first, &end, error))
+    if (et_find_bin_range(&split->options.bins, frame->dumps[1].selected, &first, &end, error))
         return -1;
     if (self->plan.is_untested &&
-        et_span_bins(&split->options.bins, frame->dumps[0].selected, &first, &own_end, error))
+        et_find_bin_range(&split->options.bins, frame->dumps[0].selected, &first, &own_end, error))
         return -1;
     et_lookup lookup;
     double *sums = et_frame_sums(work, frame, 0, self->first_bin + ET_MAX(end, own_end) * ET_BIN_SUMS);

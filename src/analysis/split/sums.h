@@ -35,7 +35,7 @@ enum {
 enum {
     ET_BEYOND = ET_TERMS,          /* tokens whose context passes the horizon, for each side */
     ET_SHORTFALLS = ET_BEYOND + 2, /* of context from the horizon, for the three middle losses of the chain */
-    ET_SLOPES = ET_SHORTFALLS + 3, /* fall and run, for each side */
+    ET_SLOPES = ET_SHORTFALLS + 3, /* fall and distance, for each side */
     ET_FAR_GAINS = ET_SLOPES + 4, /* long_range as a stratum (common/sample.h), for first and later windows */
     ET_HORIZON_SUMS = ET_FAR_GAINS + 2 * ET_STRATUM_SUMS
 };

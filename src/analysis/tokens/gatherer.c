@@ -43,7 +43,7 @@ static int count_vocabulary(et_gain_summing *self, et_error *error)
     self->counting =
         et_scan_open(&base->runs[self->token_run].dump, 1, *et_scan_settings_of(base->scan), error);
     et_vocabulary *vocabulary = self->counting ? et_add_vocabulary(self->counting, 0, error) : NULL;
-    if (!vocabulary || et_scan_run(self->counting, error))
+    if (!vocabulary || et_scan_await_all(self->counting, error))
         return -1;
     et_scan_stop_reading(self->counting);
     self->gains.vocabulary = vocabulary;

@@ -50,7 +50,7 @@ static int open_fairseq(const et_request *request, et_offer *offer, void **opene
     fairseq_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return et_fail_memory(error);
-    if (et_log_survey(&reader->log, request->input, error) || offer_attributes(&reader->log, request, error))
+    if (et_log_index(&reader->log, request->input, error) || offer_attributes(&reader->log, request, error))
         return -1;
     reader->source = et_source_open(request->input, error);
     if (!reader->source)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SURVEYED_AT_ONCE = 1 << 16, LONGEST_LINE = 64 << 20, MOST_RANGES = 1 << 22 };
+enum { INDEXED_AT_ONCE = 1 << 16, LONGEST_LINE = 64 << 20, MOST_RANGES = 1 << 22 };
 
 /* The text after the first occurrence of marker. Its `at` is NULL if there is none. */
 static et_span after_marker(et_span text, const char *marker)
@@ -160,7 +160,7 @@ static int add_block(et_log *log, int64_t block, int64_t length, et_error *error
     return et_push(&log->blocks, (et_log_blocks){block, 1, length, 0}) ? 0 : et_fail_memory(error);
 }
 
-static int survey_piece(et_log *log, const et_piece *piece, et_error *error)
+static int index_piece(et_log *log, const et_piece *piece, et_error *error)
 {
     for (et_span text = et_piece_text(piece); text.length;) {
         et_log_line line = et_log_read_line(et_take_line(&text, '\n'));
@@ -237,14 +237,14 @@ int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error)
     return et_cut_text(source, &cutter, size * ET_BYTES_A_CELL, piece, error);
 }
 
-int et_log_survey(et_log *log, const et_input *input, et_error *error)
+int et_log_index(et_log *log, const et_input *input, et_error *error)
 {
     *log = (et_log){.context_window = -1, .tokens_per_sample = -1, .stated_blocks = -1, .stated_tokens = -1};
     et_source *source = et_source_open(input, error);
     et_piece piece = {0};
     int status = source ? 0 : -1;
-    while (!status && (status = et_log_cut(source, SURVEYED_AT_ONCE, &piece, error)) > 0)
-        status = survey_piece(log, &piece, error);
+    while (!status && (status = et_log_cut(source, INDEXED_AT_ONCE, &piece, error)) > 0)
+        status = index_piece(log, &piece, error);
     free(piece.bytes.at);
     et_source_close(source);
     return status || check_counts(log, error) ? -1 : place_blocks(log, error);

@@ -33,9 +33,9 @@ typedef struct et_log {
 
 /* Reads the whole log, since any block may come last, and refuses one that is incomplete.
  * free(log->blocks.at) releases it, even after a failure. */
-int et_log_survey(et_log *log, const et_input *input, et_error *error);
+int et_log_index(et_log *log, const et_input *input, et_error *error);
 
-/* NULL if the survey did not see the block. */
+/* NULL if the log had no such block when it was indexed. */
 const et_log_blocks *et_log_find(const et_log *log, int64_t block);
 
 int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error);

@@ -9,7 +9,7 @@
  */
 enum { ET_CHUNK_CACHE_BYTES = 16 << 20 };
 
-typedef enum et_stage { ET_STAGE_SHUFFLE, ET_STAGE_COMPRESS, ET_STAGE_CHECKSUM, ET_STAGES } et_stage;
+enum { ET_STAGE_SHUFFLE, ET_STAGE_COMPRESS, ET_STAGE_CHECKSUM, ET_STAGES };
 
 typedef struct et_hdf5_dataset {
     hid_t id;

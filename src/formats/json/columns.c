@@ -42,7 +42,7 @@ int et_json_columns_reset(et_json_columns *columns, const et_json_columns *model
         return et_fail_memory(error);
     columns->count = 0;
     columns->request = request;
-    columns->is_survey = request && !model;
+    columns->is_preview = request && !model;
     et_arena_empty(&columns->names);
     if (!model) {
         append(columns, NULL,
@@ -156,7 +156,7 @@ static et_json_column *add_child(et_json_columns *columns, et_json_column *paren
     child.depth = parent->depth + 1;
     child.axes = parent->axes + et_json_is_axis(&child);
     child.is_new = true;
-    child.is_read = columns->is_survey || parent->is_new || (parent->is_watched && kind != ET_NAME_UNKNOWN);
+    child.is_read = columns->is_preview || parent->is_new || (parent->is_watched && kind != ET_NAME_UNKNOWN);
     return columns->lacks_memory ? NULL : append(columns, parent, child);
 }
 

@@ -38,7 +38,7 @@ typedef struct et_json_column {
     bool is_tuple;   /* its lists' items differ in what they hold, so each index is a column */
     bool is_read;    /* else its values are only checked */
     bool is_watched; /* a new key in its objects is read, if the request knows the name */
-    bool is_new;     /* the survey found nothing in it, or did not find it */
+    bool is_new;     /* the preview found nothing in it, or did not find it */
     et_json_rows rows;
 } et_json_column;
 
@@ -46,7 +46,7 @@ typedef struct et_json_columns {
     et_json_column *at; /* the first is the records', and parents come before their children */
     size_t count;
     const struct et_request *request;
-    bool is_survey; /* every new column is read, but only from the first items of each container */
+    bool is_preview; /* every new column is read, but only from the first items of each container */
 
     et_span text;
     const char *fault; /* where in the text the last error lies */
@@ -64,7 +64,7 @@ typedef struct et_json_columns {
 
 /* Makes a set of empty columns like the model's, or with NULL one for the records alone. A set starts zeroed,
  * and keeps its memory from one use to the next. The model must outlast this use. With a request and no
- * model, it is a survey. With neither, it reads only what et_json_mark_read names. */
+ * model, it is a preview. With neither, it reads only what et_json_mark_read names. */
 int et_json_columns_reset(et_json_columns *columns, const et_json_columns *model,
                           const struct et_request *request, et_error *error);
 

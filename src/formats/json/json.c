@@ -1,6 +1,6 @@
 /* JSON and JSONL: a stream of records, each an object or a list.
  *
- * A survey of the first records finds the columns (survey.h), the request chooses among them (plan.h), and
+ * A preview of the first records finds the columns (preview.h), the request chooses among them (plan.h), and
  * each piece of whole records is then parsed into those columns (columns.h) and made into chunks (decode.h).
  */
 #include "base/number.h"
@@ -13,7 +13,7 @@
 
 #include <stdlib.h>
 
-enum { SURVEYED_BYTES = 1 << 16, LONGEST_RECORD = 1 << 30 };
+enum { PREVIEWED_BYTES = 1 << 16, LONGEST_RECORD = 1 << 30 };
 
 typedef struct reader {
     et_source *source;
@@ -93,15 +93,15 @@ static int cut_records(reader *file, size_t size, et_piece *piece, et_error *err
     return status;
 }
 
-static int survey_records(reader *file, const et_request *request, et_piece *sample, const et_offer *offer,
-                          et_error *error)
+static int preview_records(reader *file, const et_request *request, et_piece *sample, const et_offer *offer,
+                           et_error *error)
 {
     et_json_columns *columns = &file->plan.columns;
-    if (cut_records(file, SURVEYED_BYTES, sample, error) < 0)
+    if (cut_records(file, PREVIEWED_BYTES, sample, error) < 0)
         return -1;
     if (!et_json_pad(&sample->bytes))
         return et_fail_memory(error);
-    if (et_json_survey(columns, &sample->bytes, request, error) == 0)
+    if (et_json_preview(columns, &sample->bytes, request, error) == 0)
         return 0;
     if (error->status != ET_ERROR_INPUT)
         return -1;
@@ -113,7 +113,7 @@ static int plan_file(reader *file, const et_request *request, et_piece *sample, 
                      et_error *error)
 {
     et_json_columns *columns = &file->plan.columns;
-    if (survey_records(file, request, sample, offer, error))
+    if (preview_records(file, request, sample, offer, error))
         return -1;
     const et_json_values *records = &columns->at->rows.values;
     bool is_alone = sample->is_last && records->count == 1;
@@ -127,7 +127,7 @@ static int plan_file(reader *file, const et_request *request, et_piece *sample, 
         file->records_offset += (uint64_t)(next - text);
         offer->rows_before = et_json_count_lines(text, next);
         if (et_source_seek(file->source, file->records_offset, error) ||
-            survey_records(file, request, sample, offer, error))
+            preview_records(file, request, sample, offer, error))
             return -1;
     }
     if (et_json_make_plan(&file->plan, offer, error))

@@ -1,8 +1,8 @@
-/* Finding the columns that could lead, among all that the survey found. */
+/* Finding the columns that could lead, among all that the preview found. */
 #ifndef ET_FORMATS_JSON_LEAD_H
 #define ET_FORMATS_JSON_LEAD_H
 
-#include "formats/json/survey.h"
+#include "formats/json/preview.h"
 
 enum { ET_JSON_MOST_RIVALS = 8 };
 

@@ -27,10 +27,10 @@ typedef struct et_json_plan {
     } facts[ET_FACTS];
 } et_json_plan;
 
-/* Completes a plan whose columns hold the survey, and the offer. */
+/* Completes a plan whose columns hold the preview, and the offer. */
 int et_json_make_plan(et_json_plan *plan, et_offer *offer, et_error *error);
 
-/* Offers the columns that a piece has and the survey lacked, and adds those that are wanted to slots. */
+/* Offers the columns that a piece has and the preview lacked, and adds those that are wanted to slots. */
 int et_json_offer_new_columns(const et_json_plan *plan, et_json_columns *columns, et_json_slot *slots,
                               et_error *error);
 

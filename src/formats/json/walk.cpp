@@ -79,7 +79,8 @@ struct walker {
             return fail(ET_JSON_BAD_LIST);
         const bool is_tuple = column && column->is_tuple;
         et_json_column *inner = column && !is_tuple ? enter_axis(column, row, ET_JSON_ITEMS) : nullptr;
-        size_t count = 0, most = columns->is_survey && !is_tuple ? size_t{ET_JSON_SURVEYED_ITEMS} : SIZE_MAX;
+        size_t count = 0,
+               most = columns->is_preview && !is_tuple ? size_t{ET_JSON_PREVIEWED_ITEMS} : SIZE_MAX;
         for (auto item : list) {
             if (item.error())
                 return fail(ET_JSON_BAD_LIST);
@@ -110,7 +111,8 @@ struct walker {
             return fail(ET_JSON_BAD_OBJECT);
         const bool has_names = column && !column->is_keyed;
         et_json_column *inner = column && !has_names ? enter_axis(column, row, ET_JSON_MEMBERS) : nullptr;
-        size_t count = 0, most = columns->is_survey && !has_names ? size_t{ET_JSON_SURVEYED_ITEMS} : SIZE_MAX;
+        size_t count = 0,
+               most = columns->is_preview && !has_names ? size_t{ET_JSON_PREVIEWED_ITEMS} : SIZE_MAX;
         for (auto member : object) {
             if (member.error())
                 return fail(ET_JSON_BAD_OBJECT);
@@ -136,7 +138,7 @@ struct walker {
         while (token.length > 1 && et_json_is_space(token.at[token.length - 1]))
             token.length--;
         // Only a key that is chosen must not be repeated.
-        if (column && columns->is_survey && column->rows.values.count > row)
+        if (column && columns->is_preview && column->rows.values.count > row)
             column = nullptr;
         if (column && !put(column, row, token))
             return false;

@@ -8,7 +8,7 @@
  * any record from being the last: an unfinished one runs into them. */
 #define ET_JSON_ENDING "\n0 0"
 
-enum { ET_JSON_MOST_DEPTH = 128, ET_JSON_SURVEYED_ITEMS = 512 };
+enum { ET_JSON_MOST_DEPTH = 128, ET_JSON_PREVIEWED_ITEMS = 512 };
 
 typedef enum et_json_fault_kind {
     ET_JSON_NO_FAULT,

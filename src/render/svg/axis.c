@@ -68,7 +68,7 @@ static void label_tick(const et_axis *axis, et_tick *tick, double step)
                        size);
     } else {
         bool has_commas = size >= 1e4 || (axis->scale != ET_LOG2 && axis->range.high >= 1e4);
-        et_fixed fixed = et_fixed_of(size, decimals, has_commas);
+        et_decimal fixed = et_decimal_of(size, decimals, has_commas);
         et_format_into(tick->label, sizeof tick->label, "%s%s", sign, fixed.text);
     }
 }

@@ -43,7 +43,7 @@ static double start_of(const bar_plot *plot, size_t index)
 
 static void append_number(const bar_plot *plot, char *text, size_t size, double number, const char *plus)
 {
-    et_fixed fixed = et_fixed_of(number, plot->decimals, true);
+    et_decimal fixed = et_decimal_of(number, plot->decimals, true);
     if (fixed.text[0] == '-')
         et_append(text, size, "\u2212%s", fixed.text + 1);
     else

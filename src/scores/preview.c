@@ -1,4 +1,4 @@
-#include "scores/survey.h"
+#include "scores/preview.h"
 
 #include "base/kernels.h"
 #include "scores/masks.h"
@@ -14,7 +14,7 @@ enum {
 
 #define ALL_SLOTS (~0U)
 
-typedef struct survey {
+typedef struct preview {
     const et_format *format;
     void *reader;
     et_info *info;
@@ -27,12 +27,12 @@ typedef struct survey {
     bool first_real_is_nan;         /* in every row */
     bool column_0_is_nan;           /* likewise */
     bool some_row_is_full;          /* it has no padding at the left */
-} survey;
+} preview;
 
 /* Lengths that count tokens overrun a full row by one. */
 static int take_lengths(void *context, const et_chunk *chunk, et_error *error)
 {
-    survey *self = context;
+    preview *self = context;
     self->cells.chunk = chunk;
     for (size_t list = 0; chunk->width && chunk->slots[ET_FIELD_LENGTH].extent && list < chunk->list_count;
          list++) {
@@ -58,7 +58,7 @@ static bool is_padding(const et_cells *cells, size_t cell)
 }
 
 /* Where no row is full, lengths that count tokens show by taking in one cell of padding. */
-static void note_end(survey *self, size_t first, size_t end)
+static void note_end(preview *self, size_t first, size_t end)
 {
     const et_cells *cells = &self->cells;
     bool is_whole_row = end - first == cells->chunk->width;
@@ -72,7 +72,7 @@ static void note_end(survey *self, size_t first, size_t end)
     self->zero_ends += real_end < end && cells->loss[real_end - 1] == 0;
 }
 
-static void note_row(survey *self, size_t first, size_t end)
+static void note_row(preview *self, size_t first, size_t end)
 {
     const et_cells *cells = &self->cells;
     size_t real = first;
@@ -93,7 +93,7 @@ static void note_row(survey *self, size_t first, size_t end)
 
 static int take_rows(void *context, const et_chunk *chunk, et_error *error)
 {
-    survey *self = context;
+    preview *self = context;
     const et_items *values = &chunk->slots[ET_LEAD];
     bool is_window = self->info->layout == ET_LAYOUT_WINDOW;
     self->is_in_long_row = chunk->column + chunk->cell_count < chunk->width;
@@ -114,15 +114,15 @@ static int take_rows(void *context, const et_chunk *chunk, et_error *error)
     return 0;
 }
 
-static bool has_seen_enough(const survey *self)
+static bool has_seen_enough(const preview *self)
 {
     if (self->info->layout != ET_LAYOUT_WINDOW)
         return self->rows;
     return (!self->first_real_is_nan && !self->column_0_is_nan) || self->lone_nans >= CONVINCING_ROWS;
 }
 
-/* Decodes pieces from the start, until the survey has seen enough, and goes back. */
-static int read_pieces(survey *self, size_t size, et_sink sink, et_error *error)
+/* Decodes pieces from the start, until the preview has seen enough, and goes back. */
+static int read_pieces(preview *self, size_t size, et_sink sink, et_error *error)
 {
     et_piece piece = {0};
     uint64_t rows = self->info->rows_before;
@@ -145,7 +145,7 @@ static int read_pieces(survey *self, size_t size, et_sink sink, et_error *error)
     return status < 0 ? -1 : self->format->seek(self->reader, NULL, error);
 }
 
-static int read_rows(survey *self, et_error *error)
+static int read_rows(preview *self, et_error *error)
 {
     const et_info *info = self->info;
     if (info->has[ET_FIELD_LENGTH] && info->rules.is_matrix &&
@@ -157,7 +157,8 @@ static int read_rows(survey *self, et_error *error)
     return read_pieces(self, SAMPLE_CELLS, (et_sink){take_rows, self, ~needed}, error);
 }
 
-int et_survey(const et_format *format, void *reader, const et_keys *keys, et_info *info, et_error *error)
+int et_preview_rows(const et_format *format, void *reader, const et_keys *keys, et_info *info,
+                    et_error *error)
 {
     if (info->layout != ET_LAYOUT_WINDOW && !info->has[ET_FIELD_POSITION_IDS])
         return 0;
@@ -166,12 +167,12 @@ int et_survey(const et_format *format, void *reader, const et_keys *keys, et_inf
                 (long long)ET_MOST_CONTEXT);
         return et_remedy(error, "if the row is not one window, save it flat and give window=");
     }
-    survey self = {format,
-                   reader,
-                   info,
-                   {.info = info, .keys = keys},
-                   .first_real_is_nan = true,
-                   .column_0_is_nan = true};
+    preview self = {format,
+                    reader,
+                    info,
+                    {.info = info, .keys = keys},
+                    .first_real_is_nan = true,
+                    .column_0_is_nan = true};
     int status = read_rows(&self, error);
     et_cells_free(&self.cells);
     free(self.loss.at);

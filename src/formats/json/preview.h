@@ -1,11 +1,11 @@
 /* Learning from a file's first records which columns it has. */
-#ifndef ET_FORMATS_JSON_SURVEY_H
-#define ET_FORMATS_JSON_SURVEY_H
+#ifndef ET_FORMATS_JSON_PREVIEW_H
+#define ET_FORMATS_JSON_PREVIEW_H
 
 #include "formats/json/paths.h"
 
 /* Fills the columns from the text. It finds which objects are keyed by ids and which lists are tuples. */
-int et_json_survey(et_json_columns *columns, et_bytes *text, const et_request *request, et_error *error);
+int et_json_preview(et_json_columns *columns, et_bytes *text, const et_request *request, et_error *error);
 
 /* The first of the request's patterns that the columns match, or NULL, and the object that its paths start
  * from. If lead is not NULL, it must be the pattern's. */

@@ -1,4 +1,4 @@
-#include "formats/json/survey.h"
+#include "formats/json/preview.h"
 
 #include "formats/json/parse.h"
 
@@ -127,7 +127,7 @@ const et_pattern *et_json_find_pattern(const et_json_columns *columns, const et_
     return NULL;
 }
 
-/* The survey */
+/* The preview */
 
 /* Whether a column was made before its parent was found to be keyed or a tuple. */
 static bool is_outdated(const et_json_column *column)
@@ -175,7 +175,7 @@ static void mark_by_paths(et_json_columns *columns)
 }
 
 /* A mark is never taken back, and each round makes all that it can, so the rounds are few. */
-int et_json_survey(et_json_columns *columns, et_bytes *text, const et_request *request, et_error *error)
+int et_json_preview(et_json_columns *columns, et_bytes *text, const et_request *request, et_error *error)
 {
     if (et_json_columns_reset(columns, NULL, request, error))
         return -1;
