@@ -10,7 +10,7 @@ SONAME := libearlytok.so.$(firstword $(subst ., ,$(VERSION)))
 
 # `make setup demo` starts on a machine with no libraries, so these are looked up at their first use.
 once = $(eval $(1) := $$(shell $(2)))$($(1))
-PACKAGES := gsl simdjson libzip libisal libzstd liblzf libxxhash nettle
+PACKAGES := gsl simdjson libzip libdeflate libisal libzstd liblzf libxxhash nettle
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags hdf5 $(PACKAGES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
 HDF5_shared = $(call once,HDF5_shared,$(PKG_CONFIG) --libs hdf5)

@@ -25,7 +25,6 @@ static int take_attribute(void *self, const char *key, const char *text, et_erro
     et_info *info = opening->info;
     if (et_stated_unit(key, text))
         opening->stated_unit = et_stated_unit(key, text);
-    opening->is_native |= strcmp(key, ET_FORMAT_ATTRIBUTE) == 0;
     if (strcmp(key, ET_ZEROS_ATTRIBUTE) == 0)
         info->zeros_are_real = true;
     if (strcmp(key, ET_BOS_ATTRIBUTE) == 0)
@@ -119,10 +118,9 @@ static bool watches_pads(const et_opening *opening)
     bool has_mask =
         info->has[ET_FIELD_MASK] || info->has[ET_FIELD_LOSS_MASK] || info->has[ET_FIELD_ATTENTION_MASK];
     bool has_lengths = info->has[ET_FIELD_LENGTH] && !offer->is_divided;
-    /* Padding comes of batching documents. A loop that writes native dumps of windows, or that slides them,
-     * cuts each window to its text, and its tokens would take longer to read than its scores. */
+    /* Padding comes of batching documents. A loop that slides a window cuts each one to its text. */
     bool slides = info->metadata.stride && info->metadata.stride < info->metadata.window;
-    bool cuts_windows = info->has[ET_FIELD_START] && (opening->is_native || slides);
+    bool cuts_windows = info->has[ET_FIELD_START] && slides;
     bool is_never_padded = offer->pattern || offer->producer || opening->is_from_scorer || cuts_windows;
     return !has_mask && !has_lengths && !is_never_padded && !info->zeros_are_real;
 }

@@ -19,7 +19,6 @@ typedef struct et_opening {
     et_chooser chooser;
     et_lead lead;
     et_unit stated_unit;
-    bool is_native;      /* earlytok wrote it */
     bool is_from_scorer; /* earlytok's own, which scores no padding */
     et_fairseq_clues fairseq;
 } et_opening;

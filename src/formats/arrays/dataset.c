@@ -3,6 +3,7 @@
 #include "base/kernels.h"
 #include "formats/arrays/blocks.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -245,5 +246,5 @@ void et_workspace_free(et_workspace *work)
 {
     free(work->packed.at);
     free(work->plain.at);
-    free(work->inflater);
+    libdeflate_free_decompressor(work->inflater);
 }

@@ -12,7 +12,7 @@ typedef struct et_dataset et_dataset;
 /* A thread's working memory for undoing compression. */
 typedef struct et_workspace {
     et_bytes packed, plain;
-    struct inflate_state *inflater; /* NULL until it is needed */
+    struct libdeflate_decompressor *inflater; /* NULL until it is needed */
 } et_workspace;
 
 /* Items that were read, in the host's byte order. Text is an array of et_span. */

@@ -2,7 +2,7 @@
 
 #include "base/kernels.h"
 
-#include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 #include <liblzf/lzf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,14 +152,8 @@ static bool decompress(const et_hdf5_dataset *stored, et_workspace *work, size_t
     if (stored->is_lzf)
         return packed->count &&
                lzf_decompress(packed->at, (unsigned)packed->count, work->plain.at, (unsigned)size) == size;
-    struct inflate_state *stream = work->inflater;
-    isal_inflate_init(stream);
-    stream->crc_flag = ISAL_ZLIB;
-    stream->next_in = (uint8_t *)packed->at;
-    stream->avail_in = (uint32_t)packed->count;
-    stream->next_out = (uint8_t *)work->plain.at;
-    stream->avail_out = (uint32_t)size;
-    return isal_inflate_stateless(stream) == ISAL_DECOMP_OK && stream->avail_out == 0;
+    return libdeflate_zlib_decompress(work->inflater, packed->at, packed->count, work->plain.at, size,
+                                      NULL) == LIBDEFLATE_SUCCESS;
 }
 
 /* Each stage works from work->packed and leaves its result there. */
@@ -170,7 +164,7 @@ static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspac
     bool is_filtered =
         (stored->stage_bit[ET_STAGE_COMPRESS] | stored->stage_bit[ET_STAGE_SHUFFLE]) & ~skipped;
     if (is_filtered && !work->inflater)
-        work->inflater = malloc(sizeof *work->inflater);
+        work->inflater = libdeflate_alloc_decompressor();
     if (is_filtered &&
         (!et_reserve(&work->plain, size) || !et_reserve(&work->packed, size) || !work->inflater))
         return et_fail_memory(error);
