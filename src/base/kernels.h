@@ -5,17 +5,10 @@
 #ifndef ET_BASE_KERNELS_H
 #define ET_BASE_KERNELS_H
 
+#include "base/system.h"
+
 #include <earlytok/base.h>
 #include <stdbool.h>
-
-/* Compiles a function once for each instruction set, to be chosen when the program starts. The sanitisers'
- * run-time support is not ready that early. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&     \
-    !defined(ET_PORTABLE)
-#define ET_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define ET_VECTORISED
-#endif
 
 size_t et_type_size(et_type type);
 

@@ -1,6 +1,5 @@
 #include "base/span.h"
 
-#include "base/number.h"
 #include "base/text.h"
 
 #include <math.h>

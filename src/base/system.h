@@ -6,6 +6,16 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h> /* This defines __GLIBC__, if that is the C library. */
+
+/* Compiles a function once for each instruction set, to be chosen when the program starts. The sanitisers'
+ * run-time support is not ready that early. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&     \
+    !defined(ET_PORTABLE)
+#define ET_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define ET_VECTORISED
+#endif
 
 /* How many processors this process may run on, which under a job scheduler is fewer than the machine has. */
 size_t et_usable_processors(void);

@@ -3,7 +3,6 @@
 #include "formats/csv/decode.h"
 
 #include "base/arena.h"
-#include "base/number.h"
 #include "io/csv_field.h"
 
 #include <math.h>
