@@ -125,6 +125,10 @@ typedef struct et_request {
     bool takes_bfloat16;         /* 16-bit items that are not marked as floats are bfloat16 */
     et_apart lines_are_apart;    /* whether each line, or each section, stands apart */
 
+    /* Names of attributes, with spaces between, for a format that keeps them among its records. */
+    const char *header_attributes; /* show that a first record with no data is a header */
+    const char *record_attributes; /* hold for the whole file, even if its first record of data gives them */
+
     const et_pattern *(*pattern)(size_t index); /* NULL after the last */
 
     /* The calls that return int give -1 on failure. */

@@ -242,6 +242,8 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
                             .wants = wants,
                             .info = info,
                             .fairseq = ET_NO_FAIRSEQ_CLUES};
+    opening->request.header_attributes = "model tokenizer position_method window train_length unit units";
+    opening->request.record_attributes = "unit units scored";
     const char **paths = opening->request.paths;
     for (size_t slot = 0; slot < ET_SLOTS; slot++)
         paths[slot] =

@@ -5,7 +5,6 @@
 #include <limits.h>
 
 #define SECTIONS "metadata meta config"
-#define UNITS "unit units"
 
 /* Keyed objects */
 
@@ -199,12 +198,12 @@ static bool is_in_first_record(const et_json_column *member)
     return member->step == ET_JSON_TO_KEY && et_json_kind_of(member->rows.values.at[0]) != ET_JSON_MISSING;
 }
 
-static bool describes_run(const et_json_column *object)
+static bool describes_run(const et_request *request, const et_json_column *object)
 {
     ET_JSON_EACH_CHILD (member, object)
         if (is_in_first_record(member) &&
-            (et_is_one_of(member->name, "model tokenizer position_method window train_length " UNITS) ||
-             (et_is_one_of(member->name, SECTIONS) && describes_run(member))))
+            (et_is_one_of(member->name, request->header_attributes) ||
+             (et_is_one_of(member->name, SECTIONS) && describes_run(request, member))))
             return true;
     return false;
 }
@@ -220,7 +219,7 @@ bool et_json_has_header(const et_json_columns *columns)
         if (is_field || et_json_is_container(member->rows.values.at[0]) || strcmp(member->name, "error") == 0)
             return false;
     }
-    return describes_run(columns->at);
+    return describes_run(columns->request, columns->at);
 }
 
 void et_json_offer_attribute(et_json_columns *columns, const et_json_column *member)
@@ -242,7 +241,7 @@ static void offer_members(et_json_columns *columns, const et_json_column *object
             continue;
         if (et_is_one_of(member->name, SECTIONS))
             offer_members(columns, member, speaks_for_run);
-        else if (speaks_for_run || et_is_one_of(member->name, UNITS " scored"))
+        else if (speaks_for_run || et_is_one_of(member->name, columns->request->record_attributes))
             et_json_offer_attribute(columns, member);
     }
 }
