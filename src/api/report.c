@@ -3,12 +3,10 @@
 #include "api/call.h"
 #include "base/text.h"
 
-#include <string.h>
-
 static int read_pairing(const et_options *options, et_pairing *pairing, et_error *error)
 {
     const char *text = et_option_text(options, "pair");
-    *pairing = text && strcmp(text, "first") == 0 ? ET_PAIR_FIRST : ET_PAIR_AUTO;
+    *pairing = text && et_is_one_of(text, "first") ? ET_PAIR_FIRST : ET_PAIR_AUTO;
     if (!text || et_is_one_of(text, "auto first"))
         return 0;
     et_fail(error, "--pair cannot be '%s'", text);

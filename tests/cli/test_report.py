@@ -374,4 +374,5 @@ def test_the_first_two_runs_can_be_the_pair_in_a_series(earlytok):
     pairs = [(each["compare"]["baseline"], each["compare"]["candidate"]) for each in (usual, first)]
     assert pairs == [("checkpoint-100", "checkpoint-900"), ("checkpoint-900", "checkpoint-100")]
     assert first["checkpoints"] == usual["checkpoints"]
+    assert earlytok.json("report", *dumps, "--pair=First")["compare"] == first["compare"]
     assert "give auto or first" in earlytok.refusal("report", *dumps, "--pair=last")
