@@ -24,7 +24,7 @@ static int plan(void *self, et_error *error)
     return 0;
 }
 
-/* cells starts at the bin first. */
+/* cells[0] belongs to the bin whose number is `first`. */
 static void add_segment(const et_bins *bins, const et_segment *segment, size_t first, double *cells)
 {
     const double *losses = et_losses(segment);

@@ -1,6 +1,6 @@
 #include "scores/aliases.h"
 
-/* Flips the bits that small ids do not have. */
+/* An unpaired document's key has these high bits flipped, so that it cannot pass for a small id. */
 #define UNPAIRED UINT64_C(0xa5a5a5a500000000)
 
 bool et_add_alias(et_aliases *aliases, uint64_t own, uint64_t given)

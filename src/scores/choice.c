@@ -186,7 +186,7 @@ static bool is_free(const et_chooser *chooser, const et_candidate *column, et_fi
     return !is_scalar(column) && !is_named_for_another_field(column->name, chooser->keys);
 }
 
-/* By its key or its spelling, before anything is known of how the columns fit. */
+/* Finds a field's column by the user's key or a usual name, before it is known how the columns fit. */
 static int choose_by_name(et_chooser *chooser, et_field field, et_error *error)
 {
     if (et_is_left_out(chooser->keys, field))

@@ -264,7 +264,7 @@ static void describe_responses(const et_opening *opening, et_info *info)
     if (!info->notes_guesses)
         et_format_into(info->counted_note, sizeof info->counted_note,
                        "requests had failed or been declined, and were left out.");
-    /* A shifted prompt has another fingerprint. */
+    /* Prompts without ids are paired by a hash of their tokens, unless shift= says that those differ. */
     bool needs_ids = !info->has[ET_FIELD_DOC] && !et_is_left_out(opening->keys, ET_FIELD_DOC);
     if (needs_ids && info->has[ET_FIELD_TOKEN] && !opening->keys->shift)
         info->fingerprints = info->has_token_text ? ET_FINGERPRINT_TEXT : ET_FINGERPRINT_IDS;

@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #define SAME_RMS 0.001
-/* SmolLM2 in bfloat16 is 0.14 from itself in float32. */
+/* Rounding keeps a model this near itself: SmolLM2 in bfloat16 is 0.14 nats from SmolLM2 in float32. */
 #define NEAR_RMS 0.25
 enum { LEAST_COINCIDING = 32, LEAST_IDENTICAL = 8 };
 
@@ -31,7 +31,8 @@ double et_distance(const et_groups *groups, size_t first)
     return count >= (distance < SAME_RMS ? LEAST_IDENTICAL : LEAST_COINCIDING) ? distance : INFINITY;
 }
 
-/* One name with two seeds says nothing. */
+/* Whether both dumps name their models, and the user gave one of the names. Runs with different seeds
+ * are different models under any name, so their names are not used. */
 static bool are_named(const et_dump *a, const et_dump *b)
 {
     if (*a->metadata.seed && *b->metadata.seed && strcmp(a->metadata.seed, b->metadata.seed) != 0)

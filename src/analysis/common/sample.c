@@ -3,7 +3,8 @@
 #include "analysis/common/nearest.h"
 
 #define LARGE_STRATUM 0.01
-/* Of an even share of the windows. Chance leaves a phase of a small sample well short of that. */
+/* Each phase must have this fraction of an even share of the windows. It is low because chance leaves
+ * some phase of a small sample well short of its share. */
 #define LEAST_PHASE_SHARE 0.2
 
 double et_stratum_mean(const double *strata, size_t count, size_t own)

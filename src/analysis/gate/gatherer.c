@@ -16,7 +16,7 @@ static double count_unlike(const et_pair *pair)
     return pair->a.count - do_cross;
 }
 
-/* sums starts at the cell first. */
+/* sums[0] belongs to the cell of context whose number is `first`. */
 static void add_pair(const et_bins *cells, const et_pair *pair, size_t first, double *sums, double *document)
 {
     const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);

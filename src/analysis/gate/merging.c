@@ -117,7 +117,7 @@ static void close_division(const et_change *change, division *bins)
 {
     if (bins->count > 1 && !has_enough_groups(change, bins->at[bins->count - 1]))
         join(bins, bins->count - 2);
-    /* A lone quarter would only repeat what the doublings show. */
+    /* If the quarter doublings have merged into one bin, it adds nothing to the bins of whole doublings. */
     if (bins->is_quarters && bins->count == 1)
         bins->count = 0;
 }

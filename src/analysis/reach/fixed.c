@@ -86,7 +86,7 @@ static size_t column_of(totals sums, size_t place, size_t which)
     return sums.first + FIRST_LEVEL + place * LEVEL_SUMS + which;
 }
 
-/* Of the levels at two places in the curve. */
+/* The loss at one of the curve's levels less that at another. */
 static et_estimate loss_difference(totals sums, size_t plus, size_t minus)
 {
     return et_ratio_difference(sums.groups, column_of(sums, plus, LOSS), column_of(sums, minus, LOSS),

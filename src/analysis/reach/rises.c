@@ -56,7 +56,8 @@ static bool add_ranges_inside(et_contrasts *contrasts, int64_t last)
     return true;
 }
 
-/* These are the levels of context less the training length, so they are finest where a break is likeliest. */
+/* The ranges are levels counted from the training length, so they are narrowest just past it, where a
+ * break is likeliest. */
 static bool add_ranges_beyond(et_contrasts *contrasts, int64_t trained)
 {
     if (!add_reference(contrasts, trained))
@@ -67,7 +68,7 @@ static bool add_ranges_beyond(et_contrasts *contrasts, int64_t trained)
     return true;
 }
 
-/* From the search's first column. */
+/* Where a range's paired sums are, counted from the search's first column. */
 static size_t paired_column(const et_break_search *search, size_t range, et_footing basis)
 {
     return ((range - search->first_range) * PAIRED_BASES + basis) * PAIRED_SUMS;

@@ -95,7 +95,7 @@ static void find_rows(void *user, const double *sums, double *values)
     }
 }
 
-/* Those that enough groups have. */
+/* Chooses the rows that have scores in enough jackknife groups. */
 static rows choose_rows(const et_groups *groups, size_t first)
 {
     rows chosen = {0};

@@ -101,7 +101,7 @@ static int add_checkpoints(const making *self, et_error *error)
     return 0;
 }
 
-/* earlier is what it waits for, or NULL. */
+/* The comparison does not start until `earlier` is done, unless that is NULL. */
 static const et_comparison *add_comparison(const making *self, const et_entrant *rival,
                                            const et_accumulator *earlier, et_error *error)
 {
@@ -225,7 +225,7 @@ static int add_curves(const making *self, et_error *error)
     return 0;
 }
 
-/* All but the checkpoints', in place of any that an earlier roster had. */
+/* Adds every section but that of the checkpoints. They replace any that an earlier roster had. */
 static int add_sections(const making *self, et_error *error)
 {
     et_full_report *report = self->report;

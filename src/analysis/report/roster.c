@@ -169,7 +169,8 @@ static void mark_supporting_runs(const et_roster *roster)
     }
 }
 
-/* Other text is a choice of the user's. Text that a shift or a preset would align is a mistake. */
+/* A run on another text stays in the report, since the user may have meant it. One that a shift or a
+ * preset would align is refused, since its keys are wrong. */
 static int judge_text(et_entrant *run, et_error *error)
 {
     const et_text_check *check = run->text_check;

@@ -12,7 +12,8 @@ typedef struct spread {
     double mean, variance, freedom; /* the variance is of the mean */
 } spread;
 
-/* Of count estimates. The first pair's split serves both sides, so it is passed apart from the rest. */
+/* The mean of one side's seeds, and its variance. The first pair's split serves both sides, so it is
+ * passed apart from the rest, but is included in count. */
 static spread spread_of(const et_estimate *first, const et_estimate *rest, size_t count)
 {
     spread result = {.mean = first->value / (double)count, .freedom = (double)count - 1};
@@ -25,8 +26,9 @@ static spread spread_of(const et_estimate *first, const et_estimate *rest, size_
     return result;
 }
 
-/* Of an estimate from each split. The mean of their standard errors bounds that of their mean from above.
- * Degrees of freedom are Satterthwaite's, and any widening of the splits' intervals is kept. */
+/* Combines an estimate from each split. The mean of their standard errors is an upper bound on the
+ * standard error of their mean. Degrees of freedom are Satterthwaite's, and any widening of the splits'
+ * intervals is kept. */
 static et_estimate combine(const et_comparison *self, const et_estimate *each)
 {
     double count = (double)self->split_count, confidence = self->splits[0]->options.confidence;
@@ -61,7 +63,7 @@ static et_estimate remainder_of(const et_split *split, const et_terms *mean)
         et_estimate nats = split->terms.nats[term];
         if (mean->standings[term] == ET_UNIDENTIFIED || mean->standings[term] == ET_UNTESTED)
             continue;
-        /* Errors that all lean one way bound those of the difference. */
+        /* The errors' correlation is not known, so they are added, which is the worst case. */
         rest = (et_estimate){rest.value - nats.value, rest.se + nats.se, rest.low - nats.high,
                              rest.high - nats.low, rest.groups};
     }

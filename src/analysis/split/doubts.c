@@ -54,7 +54,8 @@ static double stand_in_bias(const double *sums, size_t place, double tokens)
 {
     if (place == 0 || place == ET_TERMS || !(sums[ET_SHORTFALLS + place - 1] > 0))
         return 0;
-    /* The second loss is the baseline's model, and the fourth is at the candidate's context. */
+    /* In the chain (split/chain.h), only the losses from the third on are the candidate's, and of those
+     * between its ends only the fourth is at the candidate's context. */
     size_t model = place > 1, context = place == ET_TERMS - 1;
     const double *own = sums + ET_SLOPES + 2 * model, *other = sums + ET_SLOPES + 2 * !model;
     const double *slope = own[1] ? own : other;

@@ -19,7 +19,7 @@ void et_find_offsets(et_splitting *self);
 
 et_doubts et_doubts_of(const et_splitting *self, const et_chain_columns *chain, const et_filling *filling);
 
-/* Of a term with its sign turned, and of the sum of two terms. */
+/* These give the doubt of a term with its sign turned, and that of the sum of two terms. */
 static inline et_doubt et_turned(et_doubt doubt)
 {
     return (et_doubt){-doubt.bias, doubt.offset};

@@ -186,7 +186,7 @@ static void conclude_other_order(const estimator *self, const et_doubts *doubts,
         portion_of(self, INTERACTION, TOTAL, et_both_doubts(doubts->terms[ET_EARLY], et_turned(early)));
 }
 
-/* What is told only of the split's own horizon. */
+/* Works out the figures that are reported for the split's own horizon, and not for the others. */
 static void conclude_details(const estimator *self, const et_doubts *doubts, et_split *split)
 {
     const et_standing *standings = split->terms.standings;

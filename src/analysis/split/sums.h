@@ -75,7 +75,8 @@ static inline size_t et_horizon_column(size_t index)
     return ET_FIRST_HORIZON + index * ET_HORIZON_SUMS;
 }
 
-/* Of any run but the baseline. side is 0 for its distance to the baseline, and 1 to the candidate. */
+/* Where the sums are for a run's distance to the baseline (side 0) or to the candidate (side 1). The
+ * run is not the baseline. */
 static inline size_t et_distance_column(const et_splitting *self, size_t run, size_t side)
 {
     return self->first_distance + (2 * (run - 1) + side) * ET_DISTANCE_SUMS;

@@ -9,7 +9,7 @@
 #include "analysis/split/split.h"
 #include "analysis/tokens/vocabulary.h"
 
-/* Of the tokens whose gain is known. Those from ET_SEEN_WITHIN on need a vocabulary. */
+/* Subsets of the tokens whose gain is known. Those from ET_SEEN_WITHIN on need a vocabulary. */
 typedef enum et_subset {
     ET_KNOWN,
     ET_HELPED,

@@ -35,7 +35,7 @@ static bool is_same_plan(const et_gain_plan *a, const et_gain_plan *b)
     return a->horizon == b->horizon && memcmp(a->supplies, b->supplies, sizeof a->supplies) == 0;
 }
 
-/* In a scan of its own, which reads one dump and leaves the survey of the others in memory. */
+/* Counts tokens in a separate scan, so that only one dump is read and the main scan keeps its survey. */
 static int count_vocabulary(et_gain_summing *self, et_error *error)
 {
     const et_accumulator *base = &self->gains.base;

@@ -26,7 +26,7 @@ size_t et_sampled_width(const et_sampled_plan *plan)
     return apart_strata(plan) + count_strata(plan) * ET_STRATUM_SUMS;
 }
 
-/* Of the strata from the column first. */
+/* The sums of a context's stratum, among those that start at column `first`. */
 static double *stratum_of(double *sums, size_t first, int64_t context)
 {
     return sums + first + et_octave_of(context) * ET_STRATUM_SUMS;
@@ -51,7 +51,7 @@ static void add_change(double *stratum, double change)
     stratum[ET_STRATUM_SAMPLED]++;
 }
 
-/* part is of the sample. */
+/* Adds, for each score in a segment of the sample, its change from the whole run's loss. */
 static void add_changes(const et_sampled_plan *plan, const et_frame *frame, et_nearest whole, int64_t shift,
                         const et_segment *part, double *sums)
 {

@@ -139,7 +139,7 @@ static uint32_t parse_row(split *s, et_span *text, et_span *last_line)
     for (uint32_t lines = 1; text->length; lines++) {
         *last_line = et_take_line(text, s->dialect.newline);
         is_inside_quotes ^= has_odd_quotes(last_line->at, last_line->length);
-        /* There a line's ending belongs to the cell, as it stands. */
+        /* Inside quotes, a line's ending is part of the cell, and is passed on unchanged. */
         if (is_inside_quotes ? !feed(s, last_line->at, (size_t)(text->at - last_line->at))
                              : !feed(s, last_line->at, last_line->length) || !feed(s, &s->dialect.newline, 1))
             break;

@@ -68,7 +68,7 @@ static et_json_column *find_split_rows(et_json_column *object, const et_json_col
     return *names && et_json_kind_of(et_json_first(rows)) == ET_JSON_LIST ? rows : NULL;
 }
 
-/* A list has the name of what holds it, as everywhere. */
+/* The items of a list have the name of the column that holds it, so they are renamed too. */
 static void give_name(et_json_column *column, const char *name)
 {
     column->name = name;
@@ -173,7 +173,8 @@ static void mark_by_paths(et_json_columns *columns)
                 et_json_follow(column, pattern->lead, NULL);
 }
 
-/* A mark is never taken back, and each round makes all that it can, so the rounds are few. */
+/* Finding that a column is keyed or a tuple changes the columns below it, so the text is parsed again.
+ * Such a finding is never undone, so the rounds are few. */
 int et_json_preview(et_json_columns *columns, et_bytes *text, const et_request *request, et_error *error)
 {
     if (et_json_columns_reset(columns, NULL, request, error))
