@@ -159,9 +159,9 @@ typedef struct et_piece {
     double progress; /* the share of the file up to this piece's end */
     uint32_t rows;   /* set by decode: how many lines or rows ended in it, or came before a fault */
 
-    uint64_t first, count; /* in the reader's own units */
-    et_bytes bytes;        /* what cut had to read itself */
-    bool is_last;          /* of a text file */
+    uint64_t count; /* in the reader's own units */
+    et_bytes bytes; /* what cut had to read itself */
+    bool is_last;   /* of a text file */
     struct et_scratch *scratches;
 } et_piece;
 

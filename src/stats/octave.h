@@ -1,4 +1,4 @@
-/* Octaves: the doublings of a count, such as a context. Octave 0 is 1, and then come 2, 3-4, 5-8 and so on. */
+/* Octaves: the doublings of a count, such as a context. From octave 0, they hold 1, 2, 3-4, 5-8... */
 #ifndef ET_STATS_OCTAVE_H
 #define ET_STATS_OCTAVE_H
 

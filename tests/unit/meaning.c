@@ -80,7 +80,7 @@ static int cut_mock(void *reader, size_t size, et_piece *piece, et_error *error)
 {
     (void)size, (void)error;
     mock *file = reader;
-    piece->first = file->next;
+    piece->start.list = file->next;
     return records[file->next].cells ? (file->next++, 1) : 0;
 }
 
@@ -107,7 +107,7 @@ static int fill_slots(const mock *file, const column *own, et_chunk *chunk, et_e
 
 static int decode_mock(const void *reader, et_piece *piece, const et_sink *sink, et_error *error)
 {
-    const record *own = &records[piece->first];
+    const record *own = &records[piece->start.list];
     et_chunk chunk = {.list_count = 1, .cell_count = own->cells, .continues_list = own->continues};
     chunk.column = own->continues ? own[-1].cells : 0;
     piece->rows = 0;

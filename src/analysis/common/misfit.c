@@ -22,8 +22,7 @@ static const et_accumulator_type probe_type = {.size = sizeof(et_agreeing),
                                                .merge = et_merge_agreement,
                                                .finish = end_probe};
 
-/* A probe is a scan that tries one remedy. If it fails, that remedy does not help, so its error is dropped.
- */
+/* A probe is a scan that tries one remedy. A failure only rules that remedy out, so errors are dropped. */
 static et_scan *open_probe(const et_agreeing *pair, et_dump *const dumps[2])
 {
     et_scan_settings settings = *et_scan_settings_of(pair->base.scan);
