@@ -13,7 +13,10 @@ study-pretrained: ## The curse, the split and the reach of GPT-2
 $(STUDIES): $(BUILD)/libearlytok.so $(call python_for,models)
 	$(RUN_PYTHON) -m analyses.$(STUDY) $(STUDY_FLAGS)
 
+study-coverage: $(BUILD)/libearlytok.so $(call python_for,test) ## Rewrite the table of coverage in docs/methods.md
+	$(RUN_PYTHON) -m analyses.interval_coverage $(STUDY_FLAGS)
+
 demo-report: $(BUILD)/earlytok ## Rewrite reports/demo/, the committed copy of the demo's report
 	$< report $(DEMO_DUMPS) -o reports/demo
 
-.PHONY: $(STUDIES) demo-report
+.PHONY: $(STUDIES) study-coverage demo-report

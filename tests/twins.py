@@ -46,6 +46,30 @@ def mean_interval(values, groups, confidence=0.95, are_blocks=False):
     return values.mean() + np.array([0, -margin, margin])
 
 
+def skewed_interval(statistic, groups):
+    """The value and its interval, each end moved out by the most that one group pulls the value that way."""
+    value, margin = statistic(groups >= 0), half_width(statistic, groups)
+    pulls = [value - statistic(groups != group) for group in np.unique(groups)]
+    return value + np.array([0, min(*pulls, 0) - margin, max(*pulls, 0) + margin])
+
+
+def gain_interval(values, groups):
+    return skewed_interval(lambda kept: values[kept].mean(), groups)
+
+
+def estimated_interval(terms, name, groups):
+    """A fitted term's value and interval. terms is a statistic that gives all of TERMS."""
+
+    def term(kept):
+        return terms(kept)[TERMS.index(name)]
+
+    whole = dict(zip(TERMS, terms(groups >= 0), strict=True))
+    doubt = abs(whole["early"]) / 10
+    if len(np.unique(groups)) <= 3:
+        doubt = max(doubt, max(abs(sum(whole.values())), 0.05) - half_width(term, groups))
+    return skewed_interval(term, groups) + np.array([0, -doubt, doubt])
+
+
 def ratio_se(sums, counts):
     """The standard error of a ratio, from each document's numerator and denominator."""
     sums, counts = sums[counts > 0], counts[counts > 0]

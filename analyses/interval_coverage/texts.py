@@ -12,18 +12,21 @@ from numpy.typing import ArrayLike, NDArray
 
 WHOLE = 1 << 30
 ONE_WINDOW_IN = 9
+CELL_FIELDS = ("nll", "token", "bytes")
+LONGEST_WINDOW = 512
 
 
 class Excerpt(NamedTuple):
-    """The first `length` tokens of a source document, placed at `offset` in document `doc` of a text."""
+    """`length` tokens of a source document, from its token `first`."""
 
     source: int
-    doc: int
     length: int = WHOLE
-    offset: int = 0
+    first: int = 0
 
 
-Text = Sequence[Excerpt]
+Document = Sequence[Excerpt]
+Text = Sequence[Document]
+Rows = dict[str, NDArray[Any]]
 
 
 class Run:
@@ -33,7 +36,7 @@ class Run:
         with h5py.File(path) as file:
             self.keys = {key: file.attrs[key] for key in ("window", "stride", "train_length")}
             names, start = file["doc"].asstr()[:], file["start"][:]
-            cells = {field: file[field][:] for field in ("nll", "token", "bytes")}
+            cells = {field: file[field][:] for field in CELL_FIELDS}
         self.documents = [
             {"start": start[names == name], **{field: rows[names == name] for field, rows in cells.items()}}
             for name in sorted(set(names))
@@ -42,32 +45,51 @@ class Run:
     def sizes(self) -> NDArray[np.int64]:
         return np.array([np.isfinite(document["nll"]).sum() for document in self.documents])
 
+    def rows(self, text: Text, sampler: np.random.Generator | None = None) -> Rows:
+        """The windows of that text. With a sampler, one in nine from a random offset in each document."""
+        parts = []
+        for doc, excerpts in enumerate(text):
+            cuts = [_cut(self.documents[excerpt.source], excerpt) for excerpt in excerpts]
+            rows = cuts[0] if len(cuts) == 1 else _splice(cuts, excerpts)
+            kept = slice(sampler.integers(ONE_WINDOW_IN), None, ONE_WINDOW_IN) if sampler else slice(None)
+            rows = rows | {"doc": np.full(len(rows["start"]), doc)}
+            parts.append({field: column[kept] for field, column in rows.items()})
+        return {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+
+    def dump(self, rows: Rows, worse_by: ArrayLike = 0, **keys: Any) -> earlytok.Dump:
+        columns = rows | {"nll": rows["nll"] + np.asarray(worse_by, np.float32)}
+        return earlytok.Dump(columns, **{key: int(value) for key, value in self.keys.items()}, **keys)
+
     def on(
         self, text: Text, sampler: np.random.Generator | None = None, worse_by: ArrayLike = 0, **keys: Any
     ) -> earlytok.Dump:
-        """The run on that text. With a sampler, one window in nine from a random offset in each excerpt."""
-        parts = []
-        for excerpt in text:
-            rows = (
-                slice(None)
-                if sampler is None
-                else slice(sampler.integers(ONE_WINDOW_IN), None, ONE_WINDOW_IN)
-            )
-            parts.append(
-                _place(
-                    {field: column[rows] for field, column in self.documents[excerpt.source].items()}, excerpt
-                )
-            )
-        columns = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
-        columns["nll"] += np.asarray(worse_by, np.float32)
-        return earlytok.Dump(columns, **{key: int(value) for key, value in self.keys.items()}, **keys)
+        return self.dump(self.rows(text, sampler), worse_by, **keys)
 
 
-def _place(rows: dict[str, NDArray[Any]], excerpt: Excerpt) -> dict[str, NDArray[Any]]:
-    kept = {field: column[rows["start"] < excerpt.length] for field, column in rows.items()}
-    is_cut_off = kept["start"][:, None] + np.arange(kept["nll"].shape[1]) >= excerpt.length
-    kept["nll"][is_cut_off] = np.nan
-    return kept | {"start": kept["start"] + excerpt.offset, "doc": np.full(len(kept["start"]), excerpt.doc)}
+def _cut(rows: Rows, excerpt: Excerpt) -> Rows:
+    """The windows that overlap an excerpt, with starts counted from it and no scores outside it."""
+    if excerpt.length == WHOLE:
+        return rows
+    start, width = rows["start"] - excerpt.first, rows["nll"].shape[1]
+    overlaps = (-width < start) & (start < excerpt.length)
+    kept = {field: column[overlaps] for field, column in (rows | {"start": start}).items()}
+    place = kept["start"][:, None] + np.arange(width)
+    kept["nll"][(place < 0) | (place >= excerpt.length)] = np.nan
+    return kept
+
+
+def _splice(cuts: Sequence[Rows], excerpts: Document) -> Rows:
+    """A window across a seam takes its cells from both sides, so that sliding windows go on sliding."""
+    offsets = np.cumsum([0, *(excerpt.length for excerpt in excerpts[:-1])])
+    starts = np.concatenate([cut["start"] + offset for cut, offset in zip(cuts, offsets, strict=True)])
+    start, window_of = np.unique(starts, return_inverse=True)
+    cells = {field: np.concatenate([cut[field] for cut in cuts]) for field in CELL_FIELDS}
+    row, cell = np.nonzero(np.isfinite(cells["nll"]))
+    joined = {"start": start}
+    for field, column in cells.items():
+        joined[field] = np.full((len(start), column.shape[1]), np.nan if field == "nll" else 0, column.dtype)
+        joined[field][window_of[row], cell] = column[row, cell]
+    return {field: column[start >= 0] for field, column in joined.items()}
 
 
 @dataclass(frozen=True)
@@ -82,16 +104,15 @@ class Regime:
 
 def some_documents(count: int, sources: int, name: str = "", has_small_total: bool = False) -> Regime:
     def draw(random: np.random.Generator) -> Text:
-        return [Excerpt(source, doc) for doc, source in enumerate(random.integers(sources, size=count))]
+        return [[Excerpt(source)] for source in random.integers(sources, size=count)]
 
-    population = [Excerpt(source, source) for source in range(sources)]
+    population = [[Excerpt(source)] for source in range(sources)]
     return Regime(name or f"{count} docs", draw, population, has_small_total)
 
 
 def one_long_among_twenty(name: str, long_sources: Sequence[int], others_length: int) -> Regime:
     def text_of(long: Sequence[int], short: Sequence[int]) -> Text:
-        roles = [(source, WHOLE) for source in long] + [(source, others_length) for source in short]
-        return [Excerpt(source, doc, length) for doc, (source, length) in enumerate(roles)]
+        return [[Excerpt(source)] for source in long] + [[Excerpt(source, others_length)] for source in short]
 
     def draw(random: np.random.Generator) -> Text:
         first, *others = random.choice(long_sources, size=20)
@@ -100,16 +121,18 @@ def one_long_among_twenty(name: str, long_sources: Sequence[int], others_length:
     return Regime(name, draw, text_of(long_sources, list(long_sources) * 19))
 
 
-def one_document(sources: int, articles: int = 16, length: int = 2048) -> Regime:
-    """Articles joined end to end, as WikiText's are, so that neighbouring blocks are alike."""
+def one_document(sizes: NDArray[np.int64], articles: int = 16, length: int = 2048) -> Regime:
+    """Articles joined end to end, as WikiText's are, so that neighbouring blocks are alike.
+
+    Each is taken from its second window on, where a sliding run gives every token a long context.
+    """
+    sources = np.flatnonzero(sizes >= LONGEST_WINDOW + length).tolist()
 
     def joined(chosen: Sequence[int]) -> Text:
-        return [Excerpt(source, 0, length, index * length) for index, source in enumerate(chosen)]
+        return [[Excerpt(source, length, LONGEST_WINDOW) for source in chosen]]
 
     return Regime(
-        "1 doc",
-        lambda random: joined(random.integers(sources, size=articles).tolist()),
-        joined(range(sources)),
+        "1 doc", lambda random: joined(random.choice(sources, size=articles).tolist()), joined(sources)
     )
 
 
@@ -121,6 +144,6 @@ def regimes(sizes: NDArray[np.int64]) -> list[Regime]:
         one_long_among_twenty("20, one has 36%", long, 512),
         one_long_among_twenty("20, one has 53%", long, 256),
         *(some_documents(count, sources) for count in (4, 3, 2)),
-        one_document(sources),
+        one_document(sizes),
         some_documents(20, sources, "20, total near 0", has_small_total=True),
     ]

@@ -41,7 +41,8 @@ static int add_need_of_loss(et_call *call, et_pilot pilot, double width, et_erro
         return -1;
     pilot.tokens = loss->whole.tokens;
     pilot.documents = (double)loss->base.groups.documents;
-    et_named_need need = {"loss", et_find_need(pilot, loss->whole.nats_per_token, false, width)};
+    et_pilot_figure figure = {.estimate = loss->whole.nats_per_token};
+    et_named_need need = {"loss", et_find_need(pilot, figure, width)};
     et_add_needs(call->result, &need, 1, width);
     et_say(call->result, ET_NOTE,
            "A paired gain needs far less text than one run's loss. To see how much, give a baseline, a "
@@ -58,14 +59,17 @@ static int add_needs_of_terms(et_call *call, et_pilot pilot, double width, et_er
     pilot.tokens = split->tokens;
     pilot.documents = split->documents;
     const et_terms *terms = &split->terms;
-    et_named_need needs[1 + ET_TERMS] = {{"total", et_find_need(pilot, terms->total, false, width)}};
+    et_pilot_figure total = {.estimate = terms->total, .is_gain = true};
+    et_named_need needs[1 + ET_TERMS] = {{"total", et_find_need(pilot, total, width)}};
     size_t count = 1;
     for (size_t i = 0; i < ET_TERMS; i++) {
         et_term term = et_shown_terms[i];
-        if (terms->nats[term].se > 0)
-            needs[count++] = (et_named_need){
-                et_term_name(term),
-                et_find_need(pilot, terms->nats[term], terms->standings[term] == ET_MEASURED, width)};
+        et_pilot_figure figure = {.estimate = terms->nats[term],
+                                  .bias = split->stand_in_biases[term],
+                                  .is_gain = true,
+                                  .is_exact = terms->standings[term] == ET_MEASURED};
+        if (figure.estimate.se > 0)
+            needs[count++] = (et_named_need){et_term_name(term), et_find_need(pilot, figure, width)};
     }
     et_add_needs(call->result, needs, count, width);
     return 0;

@@ -35,14 +35,14 @@ static void say_stand_in(et_result *result, const et_split *split)
 {
     long long horizon = split->terms.horizon, least = et_least_stand_in(horizon);
     char cost[SENTENCE_SIZE] = "";
-    if (isnan(split->stand_in_bias))
+    if (isnan(split->stand_in_biases[ET_LONG_RANGE]))
         et_append(cost, sizeof cost,
                   " That moves a little from early to long_range, which a run with all positions kept would "
                   "let the intervals allow for.");
-    else if (split->stand_in_bias != 0)
+    else if (split->stand_in_biases[ET_LONG_RANGE] != 0)
         et_append(cost, sizeof cost,
                   " That moves an estimated %.4f nats to long_range, and the intervals are widened by it.",
-                  split->stand_in_bias);
+                  split->stand_in_biases[ET_LONG_RANGE]);
     et_say(result, ET_NOTE, "Contexts from %lld to %lld stand for the horizon.%s", least, horizon, cost);
     et_say(result, ET_METHOD,
            "A token's loss at the horizon was taken at its largest available context from %lld to %lld.",

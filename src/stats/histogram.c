@@ -55,12 +55,10 @@ static double value_at(et_histogram histogram, double share)
     return isnan(share) ? NAN : value_in(bin, part);
 }
 
-/* The total of a score for each value, given by bin, over a column's total. */
-static et_estimate score_ratio(et_histogram histogram, const double *scores, size_t denominator,
-                               double confidence)
+/* Fills a cell for each group: the total of a score for each value, given by bin, and a column's total. */
+static void total_scores(et_histogram histogram, const double *scores, size_t denominator, double *cells)
 {
     const et_groups *groups = histogram.groups;
-    double cells[ET_MOST_GROUPS * ET_CELL];
     for (size_t group = 0; group < groups->count; group++) {
         const et_doubles *row = &groups->rows[group];
         size_t count =
@@ -68,7 +66,6 @@ static et_estimate score_ratio(et_histogram histogram, const double *scores, siz
         cells[group * ET_CELL + ET_CELL_SUM] = count ? et_dot(row->at + histogram.first, scores, count) : 0;
         cells[group * ET_CELL + ET_CELL_COUNT] = et_group_sum(groups, group, denominator);
     }
-    return et_ratio_by_group(groups, cells, confidence);
 }
 
 et_estimate et_quantile(et_histogram histogram, double share, double confidence)
@@ -77,7 +74,9 @@ et_estimate et_quantile(et_histogram histogram, double share, double confidence)
     size_t bin = locate(histogram, share, &part);
     et_fill(is_below, 1, bin);
     is_below[bin] = part;
-    et_estimate below = score_ratio(histogram, is_below, histogram.weight, confidence);
+    double cells[ET_MOST_GROUPS * ET_CELL];
+    total_scores(histogram, is_below, histogram.weight, cells);
+    et_estimate below = et_ratio_by_group(histogram.groups, cells, confidence);
     return (et_estimate){value_in(bin, part), NAN, value_at(histogram, below.low),
                          value_at(histogram, below.high), below.groups};
 }
@@ -92,5 +91,7 @@ et_estimate et_tail_sum(et_histogram histogram, double share, size_t denominator
         double excess = value_in(bin, 0.5) - edge;
         scores[bin] = fabs(share) * edge + (share > 0 ? fmax(excess, 0) : fmin(excess, 0));
     }
-    return score_ratio(histogram, scores, denominator, confidence);
+    double cells[ET_MOST_GROUPS * ET_CELL];
+    total_scores(histogram, scores, denominator, cells);
+    return et_skewed_ratio_by_group(histogram.groups, cells, confidence);
 }

@@ -88,6 +88,21 @@ et_estimate et_estimate_of(const et_resampling *self, size_t statistic)
     return estimate;
 }
 
+et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic)
+{
+    et_estimate estimate = et_estimate_of(self, statistic);
+    const et_replicates *finest = &self->cuts[0];
+    double down = 0, up = 0;
+    for (size_t group = 0; group < finest->count; group++) {
+        double pull = estimate.value - finest->rows[group * finest->width + statistic];
+        down = fmin(down, pull);
+        up = fmax(up, pull);
+    }
+    estimate.low += down;
+    estimate.high += up;
+    return estimate;
+}
+
 et_estimate et_fieller(double part, double whole, et_margins margins)
 {
     double share = part / whole, curvature = whole * whole - margins.whole;
@@ -103,7 +118,7 @@ et_estimate et_fieller(double part, double whole, et_margins margins)
 
 et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole)
 {
-    if (!et_excludes_zero(et_estimate_of(self, whole)))
+    if (!et_excludes_zero(et_skewed_estimate_of(self, whole)))
         return ET_NO_ESTIMATE;
     const double *values = self->whole;
     double share = values[part] / values[whole];
@@ -207,9 +222,11 @@ static void find_mean(void *user, const double *cell, double *mean)
     *mean = cell[ET_CELL_SUM] / cell[ET_CELL_COUNT];
 }
 
+typedef et_estimate interval_rule(const et_resampling *resampling, size_t statistic);
+
 /* total is the sum of the cells. */
 static et_estimate mean_of_cells(double *cells, double *total, size_t count, int64_t block_length,
-                                 double confidence)
+                                 double confidence, interval_rule *rule)
 {
     if (total[ET_CELL_COUNT] == 0)
         return ET_NO_ESTIMATE;
@@ -221,11 +238,11 @@ static et_estimate mean_of_cells(double *cells, double *total, size_t count, int
     et_statistics_of_sums mean = {.find = find_mean, .count = 1, .width = ET_CELL, .weight = ET_CELL_COUNT};
     double means[1 + ET_MOST_GROUPS], sums[ET_CELL];
     et_resampling resampling = resample_into(means, sums, &groups, &mean, confidence);
-    return et_estimate_of(&resampling, 0);
+    return rule(&resampling, 0);
 }
 
-et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
-                                double confidence)
+static et_estimate ratio_of_columns(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
+                                    double confidence, interval_rule *rule)
 {
     double cells[ET_MOST_GROUPS][ET_CELL];
     for (size_t group = 0; group < groups->count; group++) {
@@ -233,7 +250,18 @@ et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t min
         cells[group][ET_CELL_COUNT] = et_group_sum(groups, group, denominator);
     }
     double total[ET_CELL] = {et_total(groups, plus) - et_total(groups, minus), et_total(groups, denominator)};
-    return mean_of_cells(*cells, total, groups->count, groups->block_length, confidence);
+    return mean_of_cells(*cells, total, groups->count, groups->block_length, confidence, rule);
+}
+
+et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t minus, size_t denominator,
+                                double confidence)
+{
+    return ratio_of_columns(groups, plus, minus, denominator, confidence, et_estimate_of);
+}
+
+et_estimate et_skewed_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
+{
+    return ratio_of_columns(groups, numerator, SIZE_MAX, denominator, confidence, et_skewed_estimate_of);
 }
 
 et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
@@ -241,12 +269,23 @@ et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominat
     return et_ratio_difference(groups, numerator, SIZE_MAX, denominator, confidence);
 }
 
-et_estimate et_ratio_by_group(const et_groups *groups, double *cells, double confidence)
+static et_estimate ratio_by_group(const et_groups *groups, double *cells, double confidence,
+                                  interval_rule *rule)
 {
     double total[ET_CELL] = {0};
     for (size_t i = 0; i < groups->count * ET_CELL; i++)
         total[i % ET_CELL] += cells[i];
-    return mean_of_cells(cells, total, groups->count, groups->block_length, confidence);
+    return mean_of_cells(cells, total, groups->count, groups->block_length, confidence, rule);
+}
+
+et_estimate et_ratio_by_group(const et_groups *groups, double *cells, double confidence)
+{
+    return ratio_by_group(groups, cells, confidence, et_estimate_of);
+}
+
+et_estimate et_skewed_ratio_by_group(const et_groups *groups, double *cells, double confidence)
+{
+    return ratio_by_group(groups, cells, confidence, et_skewed_estimate_of);
 }
 
 et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence)

@@ -42,6 +42,13 @@ et_estimate et_ratio_difference(const et_groups *groups, size_t plus, size_t min
 et_estimate et_ratio_by_group(const et_groups *groups, double *cells, double confidence);
 et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence);
 
+/* The same as et_ratio and et_ratio_by_group, with the interval of et_skewed_estimate_of. */
+et_estimate et_skewed_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence);
+et_estimate et_skewed_ratio_by_group(const et_groups *groups, double *cells, double confidence);
+
+/* et_ratio_by_group or et_skewed_ratio_by_group. */
+typedef et_estimate et_ratio_rule(const et_groups *groups, double *cells, double confidence);
+
 /* Any count statistics of a row of sums, which has at least width columns. Groups contribute where the column
  * weight is not 0. False when memory is short. */
 typedef void et_statistics(void *user, const double *sums, double *values);
@@ -80,7 +87,12 @@ void et_resampling_free(et_resampling *resampling);
 
 et_estimate et_estimate_of(const et_resampling *resampling, size_t statistic);
 
-/* One statistic over another, with Fieller's interval. There is none if the whole's interval holds 0. */
+/* For a statistic that a few documents can dominate. A text that lacks them shows neither their effect nor
+ * their spread, so each end moves out by the most that any one group pulls the value that way. */
+et_estimate et_skewed_estimate_of(const et_resampling *resampling, size_t statistic);
+
+/* One statistic over another, with Fieller's interval. There is none if the whole's skewed interval holds 0.
+ */
 et_estimate et_share_of(const et_resampling *resampling, size_t part, size_t whole);
 
 /* The variances of a part and a whole and their covariance, each times the square of t. */

@@ -1,6 +1,7 @@
 #include "stats/matched.h"
 
-et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t reference, double confidence)
+et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t reference, et_ratio_rule *rule,
+                                double confidence)
 {
     double cells[ET_MOST_GROUPS * ET_CELL] = {0};
     for (size_t group = 0; group < groups->count; group++) {
@@ -8,5 +9,5 @@ et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t ref
         if (ET_MAX(cell, reference) + ET_CELL <= row->count)
             et_add_matched(cells + group * ET_CELL, row->at + cell, row->at + reference);
     }
-    return et_ratio_by_group(groups, cells, confidence);
+    return rule(groups, cells, confidence);
 }

@@ -18,6 +18,7 @@ static inline void et_add_matched(double *to, const double *cell, const double *
 }
 
 /* With the jackknife groups as strata. cell and reference are columns. */
-et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t reference, double confidence);
+et_estimate et_matched_by_group(const et_groups *groups, size_t cell, size_t reference, et_ratio_rule *rule,
+                                double confidence);
 
 #endif

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from simulation import KNEE, Model, lengths, save, score, score_windows, take
-from twins import TERMS, mean_interval
+from twins import TERMS, gain_interval
 
 BASE, CAND, SIZES = Model(seed=1, handicap=0.1), Model(seed=2, long_range=0.05), lengths(12, 400, 1200)
 
@@ -174,7 +174,7 @@ def test_the_other_order_changes_the_context_first(earlytok):
     middle, other = BASE.loss(*place), result["other_order"]
     for name, values in (("early", baseline["nll"] - middle), ("model", middle - CAND.loss(*place))):
         assert [other[name][key] for key in ("nats", "low", "high")] == approx(
-            mean_interval(values, baseline["doc"])
+            gain_interval(values, baseline["doc"])
         )
     assert other["interaction"]["nats"] == approx(result["terms"]["early"]["nats"] - other["early"]["nats"])
     assert "order matters" not in result["verdict"]
@@ -317,11 +317,10 @@ class TestSeeds:
         each = [
             earlytok.json("compare", *runs(f"a{i}", f"b{i}", f"c{i}"))["terms"]["early"] for i in range(3)
         ]
-        term = earlytok.json("compare", *runs("a0", "b0", "c0", "a1", "b1", "c1", "a2", "b2", "c2"))["terms"][
-            "early"
-        ]
+        result = earlytok.json("compare", *runs("a0", "b0", "c0", "a1", "b1", "c1", "a2", "b2", "c2"))
+        term, total = result["terms"]["early"], result["terms"]["total"]
         assert 0 < term["share_low"] < min(one["share"] for one in each)
-        assert max(one["share"] for one in each) < term["share_high"] < 1
+        assert max(one["share"] for one in each) < term["share_high"] < term["high"] / total["low"]
 
     def test_sides_may_have_different_seeds(self, earlytok, runs):
         losses = [run["nll"] for run in earlytok.json("ppl", *runs("a0", "a1", "a2", "b0", "b1"))["runs"]]

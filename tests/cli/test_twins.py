@@ -186,6 +186,17 @@ def test_estimated_split(earlytok, sizes, model, base_window):
     assert [terms[name]["se"] for name in twins.TERMS] == approx(errors, abs=1e-6)
 
 
+@pytest.mark.parametrize("sizes", [lengths(9), [2500, 2000, 2200]], ids=["documents", "three"])
+def test_an_estimate_allows_for_its_fit(earlytok, sizes):
+    baseline, candidate = score(BASE, sizes, KNEE), score(CAND, sizes, 256)
+    dumps = save(earlytok.folder, a=baseline, b=candidate)
+    early = earlytok.json("compare", *dumps, "--horizon", KNEE)["terms"]["early"]
+    twin = twins.estimated_interval(
+        twins.estimated_terms(baseline, candidate, KNEE), "early", baseline["doc"]
+    )
+    assert [early[key] for key in ("nats", "low", "high")] == approx(twin, abs=1e-5)
+
+
 def test_the_estimate_holds_for_very_long_contexts(earlytok):
     sizes = [40_000] * 5
     baseline, candidate = score(BASE, sizes, 4096), score(CAND, sizes, 40_000)

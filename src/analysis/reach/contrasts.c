@@ -77,7 +77,7 @@ et_range_totals et_totals_of_range(const et_contrasts *contrasts, const et_group
 }
 
 et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *groups, size_t range,
-                           double confidence)
+                           et_ratio_rule *rule, double confidence)
 {
     double cells[ET_MOST_GROUPS * ET_CELL] = {0}, weight = 0;
     for (size_t i = 0; i < ET_MOST_GROUPS; i++) {
@@ -89,7 +89,8 @@ et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *group
     et_estimate by_hash = et_ratio_of_cells(cells, ET_MOST_GROUPS, confidence), nats = by_hash;
     if (groups->documents <= ET_MOST_GROUPS)
         nats = et_matched_by_group(groups, column_of(contrasts, range),
-                                   column_of(contrasts, contrasts->ranges.at[range].reference), confidence);
+                                   column_of(contrasts, contrasts->ranges.at[range].reference), rule,
+                                   confidence);
     if (nats.groups < ET_LEAST_GROUPS)
         nats = (et_estimate){by_hash.value, NAN, NAN, NAN, 0};
     return (et_contrast){nats, weight};

@@ -54,6 +54,6 @@ typedef struct et_contrast {
 } et_contrast;
 
 et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *groups, size_t range,
-                           double confidence);
+                           et_ratio_rule *rule, double confidence);
 
 #endif

@@ -83,8 +83,10 @@ static bool conclude(reach_state *self)
     const et_groups *groups = &found->base.groups;
     for (size_t run = 0; run < found->base.run_count; run++)
         found->largest = ET_MAX(found->largest, found->base.runs[run].facts.selected_largest);
-    found->in_context = et_contrast_of(&self->contrasts, groups, LATE, found->confidence).nats;
-    found->in_context_smoothed = et_contrast_of(&self->contrasts, groups, NEAR_LATE, found->confidence).nats;
+    found->in_context =
+        et_contrast_of(&self->contrasts, groups, LATE, et_skewed_ratio_by_group, found->confidence).nats;
+    found->in_context_smoothed =
+        et_contrast_of(&self->contrasts, groups, NEAR_LATE, et_skewed_ratio_by_group, found->confidence).nats;
     et_fixed_conclude(&found->fixed, groups, first_fixed(self), found->confidence);
     et_find_rises(&self->search, groups, found->largest, found->confidence, &found->rises);
     /* A model that has broken makes a poor reference for the samples. */

@@ -207,7 +207,8 @@ static void measure_rise(totals sums, size_t range, et_range_totals reference, e
 {
     if (measure_paired(sums, range, ET_LEAST_GROUPS, rise))
         return;
-    et_contrast contrast = et_contrast_of(sums.search->contrasts, sums.groups, range, sums.confidence);
+    et_contrast contrast =
+        et_contrast_of(sums.search->contrasts, sums.groups, range, et_ratio_by_group, sums.confidence);
     if (contrast.nats.groups) {
         rise->basis = is_at_starts(reference) ? ET_DOCUMENT_STARTS : ET_SAME_DOCUMENTS;
         rise->nats = contrast.nats;

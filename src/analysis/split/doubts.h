@@ -6,7 +6,7 @@
 
 typedef struct et_doubt {
     double bias;   /* what stand-ins for the horizon are predicted to add; NaN if nothing shows it */
-    double offset; /* how far a further run's losses may lie from its model's, either way */
+    double offset; /* how far a further run's losses, or fitted ones, may lie from the model's, either way */
 } et_doubt;
 
 typedef struct et_doubts {

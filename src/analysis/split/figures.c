@@ -7,6 +7,8 @@
 
 /* An estimate whose interval is wider than both this and twice the total says nothing. */
 #define USEFUL_WIDTH_NATS 0.1
+/* No smooth fit is sure where the early-token curve ends, so an estimate may be off by this part of early. */
+#define MISFIT_OF_EARLY 0.1
 /* A rise smaller than this can come from the mix of tokens in a bin. */
 #define TURN_NATS 0.25
 enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock opening coming to an end */
@@ -115,6 +117,11 @@ static bool resample(estimator *self)
     return et_resample(&self->resampling, &split->base.groups, terms, split->options.confidence);
 }
 
+static double useful_width(const estimator *self)
+{
+    return fmax(2 * fabs(self->resampling.whole[TOTAL]), USEFUL_WIDTH_NATS);
+}
+
 static bool find_standings(estimator *self)
 {
     self->unidentified = self->fitted ? undetermined_terms(self) : 0;
@@ -126,7 +133,7 @@ static bool find_standings(estimator *self)
         return false;
     for (et_term term = 0; term < ET_TERMS; term++) {
         et_estimate nats = et_estimate_of(&self->resampling, term);
-        if (!(nats.high - nats.low <= fmax(2 * fabs(self->resampling.whole[TOTAL]), USEFUL_WIDTH_NATS)))
+        if (!(nats.high - nats.low <= useful_width(self)))
             self->unidentified |= self->fitted & ET_TERM_BIT(term);
     }
     return self->unidentified == before || resample(self);
@@ -142,7 +149,7 @@ static et_standing standing_of(const estimator *self, et_term term)
 /* A statistic and its share of another, with both intervals widened for a doubt. */
 static et_portion portion_of(const estimator *self, size_t statistic, size_t whole, et_doubt doubt)
 {
-    et_portion portion = {et_estimate_of(&self->resampling, statistic),
+    et_portion portion = {et_skewed_estimate_of(&self->resampling, statistic),
                           et_share_of(&self->resampling, statistic, whole)};
     et_widen_for(&portion.nats, doubt, 1);
     et_widen_for(&portion.share, doubt, self->resampling.whole[whole]);
@@ -152,9 +159,9 @@ static et_portion portion_of(const estimator *self, size_t statistic, size_t who
 static et_terms make_terms(const estimator *self, int64_t horizon, const et_doubts *doubts)
 {
     et_terms terms = {.horizon = horizon,
-                      .total = et_estimate_of(&self->resampling, TOTAL),
-                      .unidentified =
-                          self->unidentified ? et_estimate_of(&self->resampling, REMAINDER) : ET_NO_ESTIMATE};
+                      .total = et_skewed_estimate_of(&self->resampling, TOTAL),
+                      .unidentified = self->unidentified ? et_skewed_estimate_of(&self->resampling, REMAINDER)
+                                                         : ET_NO_ESTIMATE};
     for (et_term term = 0; term < ET_TERMS; term++) {
         terms.standings[term] = standing_of(self, term);
         et_portion portion = {ET_NO_ESTIMATE, ET_NO_ESTIMATE};
@@ -191,7 +198,8 @@ static void conclude_details(const estimator *self, const et_doubts *doubts, et_
 {
     const et_standing *standings = split->terms.standings;
     split->has_stand_in = doubts->has_stand_in;
-    split->stand_in_bias = doubts->terms[ET_LONG_RANGE].bias;
+    for (et_term term = 0; term < ET_TERMS; term++)
+        split->stand_in_biases[term] = doubts->terms[term].bias;
     split->own_gain = (et_portion){ET_NO_ESTIMATE, ET_NO_ESTIMATE};
     if (et_is_observed(standings[ET_EARLY]) && et_is_observed(standings[ET_LONG_RANGE])) {
         et_doubt both = et_both_doubts(doubts->terms[ET_EARLY], doubts->terms[ET_LONG_RANGE]);
@@ -211,6 +219,18 @@ static void conclude_details(const estimator *self, const et_doubts *doubts, et_
     }
 }
 
+/* With very few groups most estimates are withheld as too wide, and the rest are often narrow by luck. So
+ * those are given the greatest width that is not withheld. */
+static double doubt_of_fit(const estimator *self, et_term term)
+{
+    enum { FEW_GROUPS = 3 };
+    double misfit = MISFIT_OF_EARLY * fabs(self->resampling.whole[ET_EARLY]);
+    et_estimate nats = et_estimate_of(&self->resampling, term);
+    if (nats.groups > FEW_GROUPS)
+        return misfit;
+    return fmax(misfit, (useful_width(self) - (nats.high - nats.low)) / 2);
+}
+
 static bool conclude_own_horizon(estimator *self, et_split *split)
 {
     const et_splitting *splitting = self->splitting;
@@ -226,6 +246,9 @@ static bool conclude_own_horizon(estimator *self, et_split *split)
     if (!find_standings(self))
         return false;
     et_doubts doubts = et_doubts_of(splitting, self->chain, &self->filling);
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (standing_of(self, term) == ET_ESTIMATED)
+            doubts.terms[term].offset += doubt_of_fit(self, term);
     split->terms = make_terms(self, splitting->plan.horizons[0], &doubts);
     conclude_details(self, &doubts, split);
     et_find_far_weights(&self->chain->gaps, &self->filling, self->whole, split->far_weights);

@@ -5,6 +5,8 @@
 
 /* The most by which a sample widened the whole run's intervals, in the trials of docs/methods.md. */
 #define SAMPLE_WIDENING 1.7
+/* What the allowance for skew does to the width of a gain on 20 to 40 real documents. */
+#define SKEW_WIDENING 1.25
 
 static et_planned_run plan_run(int64_t window, int64_t stride, int64_t tokens)
 {
@@ -33,15 +35,15 @@ et_study_plan et_plan_study(et_plan_options options)
     return plan;
 }
 
-et_need et_find_need(et_pilot pilot, et_estimate estimate, bool is_exact, double width)
+et_need et_find_need(et_pilot pilot, et_pilot_figure figure, double width)
 {
+    et_estimate estimate = figure.estimate;
     et_need need = {estimate, NAN, NAN, NAN};
     if (isnan(estimate.low))
         return need;
-    /* An interval leans to one side by the bias of stand-ins, which more text does not reduce. */
-    double room = width - fabs(estimate.high + estimate.low - 2 * estimate.value);
-    double groups = (double)estimate.groups,
-           spread = estimate.se * sqrt(groups) * (is_exact ? SAMPLE_WIDENING : 1);
+    double room = width - fmax(fabs(figure.bias), 0); /* fmax passes over a NaN */
+    double widening = (figure.is_gain ? SKEW_WIDENING : 1) * (figure.is_exact ? SAMPLE_WIDENING : 1);
+    double groups = (double)estimate.groups, spread = estimate.se * sqrt(groups) * widening;
     double needed = room > 0 ? ET_LEAST_GROUPS : INFINITY;
     while (room > 0 && 2 * et_t_quantile(pilot.confidence, needed - 1) * spread > room * sqrt(needed))
         needed = ceil(needed * 1.02);

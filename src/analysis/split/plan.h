@@ -38,8 +38,16 @@ typedef struct et_pilot {
     double confidence;
 } et_pilot;
 
-/* width is from low to high. is_exact says that the pilot has every score that a sample would only stand for.
- * The counts are NaN if the estimate has no interval, and infinite if no amount of text would do. */
-et_need et_find_need(et_pilot pilot, et_estimate estimate, bool is_exact, double width);
+/* A figure of the pilot, and what makes a study's interval wider than its standard error implies. */
+typedef struct et_pilot_figure {
+    et_estimate estimate;
+    double bias;   /* of stand-ins, which more text does not reduce */
+    bool is_gain;  /* its interval allows for skew */
+    bool is_exact; /* the pilot has every score that a sample would only stand for */
+} et_pilot_figure;
+
+/* width is from low to high. The counts are NaN if the estimate has no interval, and infinite if no amount of
+ * text would do. */
+et_need et_find_need(et_pilot pilot, et_pilot_figure figure, double width);
 
 #endif

@@ -54,9 +54,9 @@ typedef struct et_split {
      * The share is early's of that. It has no value unless both are observed. */
     et_portion own_gain;
     et_other_order other_order;
-    et_far_gain far_gains[2]; /* in first and in later windows */
-    bool has_stand_in;        /* contexts a little short of the horizon stood for it */
-    double stand_in_bias;     /* what that is predicted to add to long_range; NaN if nothing shows it */
+    et_far_gain far_gains[2];         /* in first and in later windows */
+    bool has_stand_in;                /* contexts a little short of the horizon stood for it */
+    double stand_in_biases[ET_TERMS]; /* what that is predicted to add; NaN if nothing shows it */
     /* How many tokens long_range takes each one with a loss at the horizon to stand for, by the doubling of
      * the horizon that the candidate's context is in. The last doubling has no end. */
     double far_weights[ET_DOUBLINGS_BEYOND];

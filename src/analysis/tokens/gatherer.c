@@ -115,8 +115,9 @@ static et_subset_gain gain_of_cell(const et_gains *self, size_t cell)
     double confidence = self->split->options.confidence;
     return (et_subset_gain){
         .tokens = et_total(groups, cell + ET_CELL_COUNT),
-        .mean = et_ratio(groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, confidence),
-        .part = et_divided(et_ratio(groups, cell + ET_CELL_SUM, ET_GAIN_SHARED, confidence), self->coverage)};
+        .mean = et_skewed_ratio(groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, confidence),
+        .part = et_divided(et_skewed_ratio(groups, cell + ET_CELL_SUM, ET_GAIN_SHARED, confidence),
+                           self->coverage)};
 }
 
 static bool list_domains(et_gains *self)
