@@ -46,11 +46,16 @@ def mean_interval(values, groups, confidence=0.95, are_blocks=False):
     return values.mean() + np.array([0, -margin, margin])
 
 
+def extreme_pulls(statistic, groups):
+    """The most that one group pulls the value down, and up."""
+    pulls = statistic(groups >= 0) - np.array([statistic(groups != group) for group in np.unique(groups)])
+    return min(pulls.min(), 0), max(pulls.max(), 0)
+
+
 def skewed_interval(statistic, groups):
-    """The value and its interval, each end moved out by the most that one group pulls the value that way."""
     value, margin = statistic(groups >= 0), half_width(statistic, groups)
-    pulls = [value - statistic(groups != group) for group in np.unique(groups)]
-    return value + np.array([0, min(*pulls, 0) - margin, max(*pulls, 0) + margin])
+    down, up = extreme_pulls(statistic, groups)
+    return value + np.array([0, down - margin, up + margin])
 
 
 def gain_interval(values, groups):

@@ -88,19 +88,28 @@ et_estimate et_estimate_of(const et_resampling *self, size_t statistic)
     return estimate;
 }
 
-et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic)
+enum { NO_DIVISOR = -1 };
+
+/* Moves each end out by the largest pull of a group on a statistic, or on its ratio to another. */
+static et_estimate with_pulls(et_estimate estimate, const et_resampling *self, size_t statistic,
+                              ptrdiff_t divisor)
 {
-    et_estimate estimate = et_estimate_of(self, statistic);
     const et_replicates *finest = &self->cuts[0];
     double down = 0, up = 0;
     for (size_t group = 0; group < finest->count; group++) {
-        double pull = estimate.value - finest->rows[group * finest->width + statistic];
+        const double *row = finest->rows + group * finest->width;
+        double pull = estimate.value - row[statistic] / (divisor == NO_DIVISOR ? 1 : row[divisor]);
         down = fmin(down, pull);
         up = fmax(up, pull);
     }
     estimate.low += down;
     estimate.high += up;
     return estimate;
+}
+
+et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic)
+{
+    return with_pulls(et_estimate_of(self, statistic), self, statistic, NO_DIVISOR);
 }
 
 et_estimate et_fieller(double part, double whole, et_margins margins)
@@ -140,7 +149,7 @@ et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole)
             estimate.se = sqrt(fmax(0, squares) * (1 - 1 / (double)cut->count)) / fabs(values[whole]);
         }
     }
-    return estimate;
+    return with_pulls(estimate, self, part, (ptrdiff_t)whole);
 }
 
 /* The rows that a resampling fills: the whole's, and one for each group in each cut. */

@@ -91,8 +91,8 @@ et_estimate et_estimate_of(const et_resampling *resampling, size_t statistic);
  * their spread, so each end moves out by the most that any one group pulls the value that way. */
 et_estimate et_skewed_estimate_of(const et_resampling *resampling, size_t statistic);
 
-/* One statistic over another, with Fieller's interval. There is none if the whole's skewed interval holds 0.
- */
+/* One statistic over another, with Fieller's interval and the same allowance for skew. There is none if the
+ * whole's interval holds 0. */
 et_estimate et_share_of(const et_resampling *resampling, size_t part, size_t whole);
 
 /* The variances of a part and a whole and their covariance, each times the square of t. */

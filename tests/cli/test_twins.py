@@ -44,12 +44,13 @@ def test_the_interval_allows_for_unequal_groups(earlytok, sizes):
 
 
 @pytest.mark.parametrize("sizes", [lengths(9), [9000]], ids=["documents", "stream"])
-def test_a_share_ends_where_its_remainder_just_differs_from_zero(earlytok, sizes):
+def test_a_share_ends_a_pull_past_where_its_remainder_differs_from_zero(earlytok, sizes):
     baseline, same, candidate = score(BASE, sizes, 64), score(CAND, sizes, 64), score(CAND, sizes, 256)
     dumps = save(earlytok.folder, a=baseline, b=candidate, c=same, d=score(CAND, sizes, 64, 1))
     term = earlytok.json("compare", *dumps)["terms"]["model"]
     model, total = baseline["nll"] - same["nll"], baseline["nll"] - candidate["nll"]
-    for share, end in ((term["share_low"], 1), (term["share_high"], 2)):
+    down, up = twins.extreme_pulls(lambda kept: model[kept].sum() / total[kept].sum(), groups(baseline))
+    for share, end in ((term["share_low"] - down, 1), (term["share_high"] - up, 2)):
         remainder = twins.mean_interval(model - share * total, groups(baseline), are_blocks=len(sizes) == 1)
         assert remainder[end] == approx(0, abs=1e-9)
 
