@@ -53,6 +53,8 @@ test-bench: all $(call python_for,bench) ## The benchmark's peers give earlytok'
 bench: all $(call python_for,bench) ## The benchmark against numpy, Polars and DuckDB
 	$(RUN_PYTHON) -m analyses.benchmark $(BENCH_FLAGS)
 
+NATIVE_TESTS = tests/cli
+
 # A sanitiser's own exit status, 1, would pass for a failed gate.
 sanitized = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
     TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=$@ \
@@ -65,7 +67,7 @@ tsan: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under Thread
 	+$(call sanitized,thread)
 
 test-native: unit $(BUILD)/earlytok $(call python_for,test)
-	$(PYTEST) tests/cli
+	$(PYTEST) $(NATIVE_TESTS)
 
 lint: lint-layers lint-style lint-python $(C_FILES:%=tidy/%) ## Every linter; tidy/FILE runs clang-tidy on one file
 

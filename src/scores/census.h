@@ -10,15 +10,15 @@
 #include <stdint.h>
 
 enum {
-    ET_PILE_OCTAVES = 28, /* of losses, from 2^-24 nats; the first takes all below it too */
-    ET_RUN_OCTAVES = 11,  /* of a run's length; the last takes all above it too */
-    ET_FAR_BINS = 32,     /* of losses, four to an octave from ET_ORDINARY_LIMIT */
+    ET_PILE_OCTAVES = 28,   /* of losses, from 2^-24 nats; the first takes all below it too */
+    ET_STREAK_OCTAVES = 11, /* of a streak's length; the last takes all above it too */
+    ET_FAR_BINS = 32,       /* of losses, four to an octave from ET_ORDINARY_LIMIT */
     ET_MOST_SENTINELS = 8
 };
 
-typedef struct et_zero_run {
+typedef struct et_zero_streak {
     uint64_t length, row; /* the line or row of its first zero */
-} et_zero_run;
+} et_zero_streak;
 
 typedef struct et_zero_census {
     uint64_t zeros;
@@ -29,9 +29,9 @@ typedef struct et_zero_census {
     uint64_t least_count;
 
     /* Runs of zeros. A gradual one has a tiny loss beside it, and an abrupt one has none. */
-    uint64_t abrupt[ET_RUN_OCTAVES], gradual[ET_RUN_OCTAVES];
-    uint64_t short_runs, short_run_zeros;
-    et_zero_run longest;
+    uint64_t abrupt[ET_STREAK_OCTAVES], gradual[ET_STREAK_OCTAVES];
+    uint64_t short_streaks, short_streak_zeros;
+    et_zero_streak longest;
 } et_zero_census;
 
 /* The large losses of about one size. If most of them are one value, `commonest` is that value, and `lead` is

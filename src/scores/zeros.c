@@ -12,10 +12,10 @@ enum {
     /* Real zeros take in the whole tail below the precision, which a flat pile can make this much larger. */
     MOST_ZEROS_OVER_BOTTOM = 32,
     MOST_BY_CHANCE = 8,
-    /* Octaves of a run's length. */
-    LONG_RUN = 3,
-    LONG_EDGE_RUN = 2,
-    NEVER_REAL_RUN = ET_RUN_OCTAVES - 1,
+    /* Octaves of a streak's length. */
+    LONG_STREAK = 3,
+    LONG_EDGE_STREAK = 2,
+    NEVER_REAL_STREAK = ET_STREAK_OCTAVES - 1,
     /* In larger batches the pile is counted only beside zeros, so that most dumps pay nothing for it. */
     SMALL_BATCH = 4096
 };
@@ -32,9 +32,9 @@ static int pile_octave(double loss)
     return ET_MAX(ilogb(loss) - LEAST_PILE_EXPONENT, 0);
 }
 
-static int run_octave(uint64_t length)
+static int streak_octave(uint64_t length)
 {
-    return ET_MIN(ilogb((double)length), NEVER_REAL_RUN);
+    return ET_MIN(ilogb((double)length), NEVER_REAL_STREAK);
 }
 
 static void note_least(et_zero_census *census, double loss, uint64_t count)
@@ -46,17 +46,17 @@ static void note_least(et_zero_census *census, double loss, uint64_t count)
     census->least_count += loss == census->least ? count : 0;
 }
 
-static void count_run(et_zero_census *census, et_zero_run run, bool is_gradual)
+static void count_streak(et_zero_census *census, et_zero_streak streak, bool is_gradual)
 {
-    int octave = run_octave(run.length);
+    int octave = streak_octave(streak.length);
     (is_gradual ? census->gradual : census->abrupt)[octave]++;
-    census->zeros += run.length;
-    if (octave < LONG_RUN) {
-        census->short_runs++;
-        census->short_run_zeros += run.length;
+    census->zeros += streak.length;
+    if (octave < LONG_STREAK) {
+        census->short_streaks++;
+        census->short_streak_zeros += streak.length;
     }
-    if (run.length > census->longest.length)
-        census->longest = run;
+    if (streak.length > census->longest.length)
+        census->longest = streak;
 }
 
 /* No loss from this size on can matter to the pile. */
@@ -82,8 +82,8 @@ static void count_inside(et_zero_census *census, const double *loss, const et_st
         uint32_t first = cell;
         while (loss[cell + 1] == 0)
             cell++;
-        et_zero_run run = {cell + 1 - first, strip->row + (uint64_t)first * strip->row_step};
-        count_run(census, run, fmin(loss[first - 1], loss[cell + 1]) < TINY_LOSS / 4);
+        et_zero_streak streak = {cell + 1 - first, strip->row + (uint64_t)first * strip->row_step};
+        count_streak(census, streak, fmin(loss[first - 1], loss[cell + 1]) < TINY_LOSS / 4);
     }
 }
 
@@ -127,11 +127,11 @@ void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t f
     et_zero_census *total = &judge->census;
     const et_zero_census *part = &batch->zeros;
     total->zeros += part->zeros;
-    total->short_runs += part->short_runs;
-    total->short_run_zeros += part->short_run_zeros;
+    total->short_streaks += part->short_streaks;
+    total->short_streak_zeros += part->short_streak_zeros;
     for (int octave = 0; octave < ET_PILE_OCTAVES; octave++)
         total->pile[octave] += part->pile[octave];
-    for (int octave = 0; octave < ET_RUN_OCTAVES; octave++) {
+    for (int octave = 0; octave < ET_STREAK_OCTAVES; octave++) {
         total->abrupt[octave] += part->abrupt[octave];
         total->gradual[octave] += part->gradual[octave];
     }
@@ -144,24 +144,24 @@ void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t f
     }
 }
 
-static void end_run(et_zero_judge *judge, bool ends_row)
+static void end_streak(et_zero_judge *judge, bool ends_row)
 {
-    if (!judge->run.length)
+    if (!judge->streak.length)
         return;
-    if (judge->run.length > judge->census.longest.length)
+    if (judge->streak.length > judge->census.longest.length)
         judge->longest_shard = judge->shard;
-    count_run(&judge->census, judge->run, false);
-    judge->edge_runs[run_octave(judge->run.length)] += judge->run_opens_row || ends_row;
-    judge->run.length = 0;
+    count_streak(&judge->census, judge->streak, false);
+    judge->edge_streaks[streak_octave(judge->streak.length)] += judge->streak_opens_row || ends_row;
+    judge->streak.length = 0;
 }
 
-static void extend_run(et_zero_judge *judge, uint32_t zeros, uint64_t row)
+static void extend_streak(et_zero_judge *judge, uint32_t zeros, uint64_t row)
 {
-    if (!judge->run.length) {
-        judge->run.row = judge->rows_before + row;
-        judge->run_opens_row = !judge->has_scores;
+    if (!judge->streak.length) {
+        judge->streak.row = judge->rows_before + row;
+        judge->streak_opens_row = !judge->has_scores;
     }
-    judge->run.length += zeros;
+    judge->streak.length += zeros;
 }
 
 int et_refuse_cached_zeros(uint64_t count, et_error *error)
@@ -178,24 +178,24 @@ int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t fi
     judge->rows += !judge->has_scores;
     judge->takes_left_padding = false;
     if (strip->leading_zeros)
-        extend_run(judge, strip->leading_zeros, first_row + strip->row);
+        extend_streak(judge, strip->leading_zeros, first_row + strip->row);
     judge->has_scores = true;
     if (strip->leading_zeros == strip->count)
         return 0;
     bool is_prefix =
-        judge->run.length >= ET_CACHED_ZEROS && judge->run_opens_row && judge->follows_first_input;
+        judge->streak.length >= ET_CACHED_ZEROS && judge->streak_opens_row && judge->follows_first_input;
     if (is_prefix && !judge->rule && !judge->is_trusted)
-        return et_refuse_cached_zeros(judge->run.length, error);
-    end_run(judge, false);
+        return et_refuse_cached_zeros(judge->streak.length, error);
+    end_streak(judge, false);
     uint64_t before = strip->count - strip->trailing_zeros;
     if (strip->trailing_zeros)
-        extend_run(judge, strip->trailing_zeros, first_row + strip->row + before * strip->row_step);
+        extend_streak(judge, strip->trailing_zeros, first_row + strip->row + before * strip->row_step);
     return 0;
 }
 
 void et_zeros_end_row(et_zero_judge *judge)
 {
-    end_run(judge, true);
+    end_streak(judge, true);
     judge->has_scores = judge->follows_first_input = false;
 }
 
@@ -237,22 +237,23 @@ static bool is_unlikely(double count, double expected)
     return count > expected && count - expected + count * log(expected / count) < log(UNLIKELY);
 }
 
-static bool has_unexplained_runs(const et_zero_judge *judge)
+static bool has_unexplained_streaks(const et_zero_judge *judge)
 {
     const et_zero_census *census = &judge->census;
-    if (census->abrupt[NEVER_REAL_RUN] || census->gradual[NEVER_REAL_RUN])
+    if (census->abrupt[NEVER_REAL_STREAK] || census->gradual[NEVER_REAL_STREAK])
         return true;
-    /* The short runs show how often a zero follows a zero. Easy tokens cluster, which the root allows for. */
-    double short_zeros = (double)census->short_run_zeros;
-    double goes_on = sqrt((short_zeros - (double)census->short_runs + 1) / (short_zeros + 2));
+    /* The short streaks show how often a zero follows a zero. Easy tokens cluster, which the root allows for.
+     */
+    double short_zeros = (double)census->short_streak_zeros;
+    double goes_on = sqrt((short_zeros - (double)census->short_streaks + 1) / (short_zeros + 2));
     double share = (double)census->zeros / (double)judge->scores;
     double abrupt_excess = 0, at_edges = 0;
-    for (int octave = NEVER_REAL_RUN - 1; octave >= LONG_EDGE_RUN; octave--) {
+    for (int octave = NEVER_REAL_STREAK - 1; octave >= LONG_EDGE_STREAK; octave--) {
         double chance = share * pow(goes_on, (1 << octave) - 1);
-        /* A passage that the model knows by heart gives a long run too, but tiny losses lead into it. */
+        /* A passage that the model knows by heart gives a long streak too, but tiny losses lead into it. */
         abrupt_excess += (double)census->abrupt[octave] - (double)census->gradual[octave];
-        at_edges += (double)judge->edge_runs[octave];
-        if (octave >= LONG_RUN && is_unlikely(abrupt_excess, chance * (double)judge->scores))
+        at_edges += (double)judge->edge_streaks[octave];
+        if (octave >= LONG_STREAK && is_unlikely(abrupt_excess, chance * (double)judge->scores))
             return true;
         if (is_unlikely(at_edges, chance * 2 * (double)judge->rows))
             return true;
@@ -305,8 +306,8 @@ static int find_fault(const et_zero_judge *judge, const et_info *info, et_error 
         return refuse_masks(judge, "every document or row starts with one", error);
     if ((double)census->zeros > zeros_that_the_pile_explains(census, fabs(info->scale)))
         return refuse_masks(judge, "too many for the tiny losses beside them", error);
-    return has_unexplained_runs(judge) ? refuse_masks(judge, "longer runs than their rate explains", error)
-                                       : 0;
+    return has_unexplained_streaks(judge) ? refuse_masks(judge, "longer runs than their rate explains", error)
+                                          : 0;
 }
 
 int et_zeros_conclude(const et_zero_judge *judge, const et_dump *dump, et_error *error)

@@ -1,11 +1,13 @@
 /* Telling exact zeros that are scores from masks, padding and data that was never written.
  *
  * A real zero is a loss too small for the file's precision. Real zeros are therefore the bottom step of a
- * smooth pile of tiny losses, and their runs are as long as their rate allows. Masks are a spike above that
- * pile, or runs that the rate cannot explain. The judge weighs all of a dump's zeros together, at its end.
+ * smooth pile of tiny losses, and their streaks are as long as their rate allows. Masks are a spike above
+ * that pile, or streaks that the rate cannot explain. The judge weighs all of a dump's zeros together, at its
+ * end.
  *
- * A batch counts the pile and the runs inside its strips. The runs at a strip's ends may go on in another, so
- * the judge counts those as it is shown the strips in order. A row is a window, a list or a table's document.
+ * A batch counts the pile and the streaks inside its strips. The streaks at a strip's ends may go on in
+ * another, so the judge counts those as it is shown the strips in order. A row is a window, a list or a
+ * table's document.
  */
 #ifndef ET_SCORES_ZEROS_H
 #define ET_SCORES_ZEROS_H
@@ -35,15 +37,15 @@ typedef struct et_zero_judge {
     /* The current row. */
     bool takes_left_padding; /* nothing but zeros has come, so the row may not have begun */
     bool follows_first_input, has_scores;
-    et_zero_run run; /* the zeros that came last */
-    bool run_opens_row;
+    et_zero_streak streak; /* the zeros that came last */
+    bool streak_opens_row;
 
     /* The dump so far. */
     et_zero_census census;
     size_t longest_shard;
     uint64_t scores, rows;
-    uint64_t edge_runs[ET_RUN_OCTAVES]; /* those at either end of a row */
-    uint64_t openings, zero_openings;   /* rows that show their first score, and those in which it is 0 */
+    uint64_t edge_streaks[ET_STREAK_OCTAVES]; /* those at either end of a row */
+    uint64_t openings, zero_openings; /* rows that show their first score, and those in which it is 0 */
 } et_zero_judge;
 
 /* Before the strips of each batch. */

@@ -1,5 +1,6 @@
 #include "stats/groups.h"
 
+#include "base/assert.h"
 #include "base/kernels.h"
 #include "base/text.h"
 
@@ -85,6 +86,7 @@ uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos)
         return FIRST_DOCUMENT + doc;
 
     size_t next = units->block_count;
+    ET_ASSERT(next < ET_LENGTH(units->block_starts));
     units->block_starts[next] = pos - 1;
     if (!next || starts_block(units, next)) {
         units->block_count++;

@@ -1,5 +1,6 @@
 #include "stats/jackknife.h"
 
+#include "base/assert.h"
 #include "base/kernels.h"
 
 #include <gsl/gsl_cdf.h>
@@ -162,6 +163,7 @@ static size_t count_rows(const et_groups *groups)
 static void leave_out(et_replicates *cut, const et_groups *groups, const et_statistics_of_sums *of,
                       size_t joined, double *sums, double confidence)
 {
+    ET_ASSERT(groups->count <= (groups->block_length ? ET_MOST_BLOCKS : ET_MOST_GROUPS));
     double weights[ET_MOST_GROUPS];
     for (size_t first = 0; first < groups->count; first += joined) {
         size_t end = ET_MIN(first + joined, groups->count);
