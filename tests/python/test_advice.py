@@ -1,0 +1,58 @@
+"""Remedies that lead from the command to the Python package give the right number when followed."""
+
+import earlytok as et
+import numpy as np
+import pytest
+
+LOSSES = np.arange(1, 25).reshape(3, 8) / 8
+
+
+def frame():
+    pytest.importorskip("pyarrow")
+    return pytest.importorskip("pandas").DataFrame({"doc": np.repeat(range(3), 8), "nll": LOSSES.ravel()})
+
+
+def save_tensors(path):
+    torch = pytest.importorskip("torch")
+    torch.save({"nll": torch.tensor(LOSSES)}, path)
+
+
+def assert_right(earlytok):
+    (run,) = earlytok.json("ppl", "run.h5")["runs"]
+    assert (run["tokens"], run["nll"]) == (LOSSES.size, pytest.approx(LOSSES.mean()))
+
+
+@pytest.mark.parametrize(
+    ("name", "save"), [("a.parquet", lambda path: frame().to_parquet(path)), ("a.pt", save_tensors)]
+)
+def test_converting_a_path(earlytok, tmp_path, name, save):
+    save(tmp_path / name)
+    assert "earlytok.convert(PATH, 'run.h5')" in earlytok.refusal("ppl", name)
+    et.convert(tmp_path / name, tmp_path / "run.h5")
+    assert_right(earlytok)
+
+
+def test_converting_an_arrow_file_s_data_frame(earlytok, tmp_path):
+    frame().to_feather(tmp_path / "a.arrow")
+    assert "pass the data frame to earlytok.convert" in earlytok.refusal("ppl", "a.arrow")
+    et.convert(pytest.importorskip("pandas").read_feather(tmp_path / "a.arrow"), tmp_path / "run.h5")
+    assert_right(earlytok)
+
+
+def test_converting_ragged_arrays(earlytok, tmp_path):
+    np.save(tmp_path / "a.npy", np.array(np.split(LOSSES.ravel(), [5, 12]), object))
+    assert "pass it to earlytok.convert" in earlytok.refusal("ppl", "a.npy,nll")
+    et.convert({"nll": np.load(tmp_path / "a.npy", allow_pickle=True)}, tmp_path / "run.h5")
+    assert_right(earlytok)
+
+
+def test_a_writer_s_width(earlytok, tmp_path):
+    def write(**options):
+        with et.Writer(tmp_path / "run.h5", **options) as dump:
+            dump.append(nll=LOSSES[:1].reshape(2, 4))
+            dump.append(nll=LOSSES[1:])
+
+    with pytest.raises(et.InputError, match="the largest as width="):
+        write()
+    write(width=8)
+    assert_right(earlytok)
