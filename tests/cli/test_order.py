@@ -292,9 +292,10 @@ def test_deep_overlap_stays_within_the_bound(earlytok):
 
 
 @measures_memory
-def test_250_compressed_checkpoints_are_read_together_within_the_bound(earlytok):
+@pytest.mark.parametrize("pattern", ["{}.h5", "{}.gzip.h5"], ids=["checkpoints", "rivals"])
+def test_250_compressed_dumps_are_read_together_within_the_bound(earlytok, pattern):
     save_documents(earlytok.folder / "gzip.h5", np.arange(100), many_losses(100, 2048).astype("f4"))
-    names = [f"{step}.h5" for step in range(250)]
+    names = [pattern.format(number) for number in range(250)]
     for name in names:
         os.link(earlytok.folder / "gzip.h5", earlytok.folder / name)
     assert peak_megabytes(earlytok, "check", *names, threads=16) < 256

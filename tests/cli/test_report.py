@@ -300,6 +300,17 @@ def test_more_rivals_than_one_pass_takes(earlytok):
     )
 
 
+def test_a_rival_with_many_runs_keeps_the_one_that_measures_its_split(earlytok):
+    sizes, model = lengths(10, 300, 600), Model(2, long_range=0.1)
+    wide = {f"c_w{window}": score(model, sizes, window) for window in (40, 48, 56, 64, 80, 96, 128)}
+    pair = {"a": score(Model(), sizes, 32, 1), "b": score(Model(1), sizes, 32)}
+    dumps = save(earlytok.folder, **pair, **wide, c_sliding=score(model, sizes, 32, 1))
+    rival = earlytok.json("report", *dumps)["rivals"]["runs"][-1]
+    terms = earlytok.json("compare", "a.h5", "c_w128.h5", *dumps[2:-2], "c_sliding.h5")["terms"]
+    assert (rival["name"], rival["status"]) == ("c_w128", "measured")
+    assert rival["long_range"] == pytest.approx(terms["long_range"]["nats"])
+
+
 def test_two_training_runs_are_two_series(earlytok):
     paths = [f"{run}/step{step}.npz" for step in (1, 2) for run in ("fast", "slow")]
     write_models(earlytok, paths)

@@ -186,16 +186,28 @@ const et_text_check *et_add_text_check(et_scan *scan, size_t reference, size_t d
     return check;
 }
 
+static const et_text_check *check_of_run(const et_accumulator *accumulator, size_t run, et_error *error)
+{
+    et_scan *scan = accumulator->scan;
+    const et_run *runs = accumulator->runs;
+    if (run == 1)
+        return et_add_text_check(scan, runs[0].number, runs[1].number, true, error);
+    /* Runs that are on the first's text are on one another's, so many rivals need only one check each. */
+    const et_text_check *known =
+        et_scan_find(scan, &text_check_type, ET_TWO_DUMPS(runs[0].number, runs[run].number));
+    if (known)
+        return known;
+    /* Further runs go by their losses, which spares reading tokens for every position of every window. */
+    return et_add_text_check(scan, runs[1].number, runs[run].number, false, error);
+}
+
 int et_require_same_text(et_accumulator *accumulator, et_error *error)
 {
     const et_run *runs = accumulator->runs;
     if (et_require_context(runs, accumulator->run_count, error))
         return -1;
     for (size_t i = 1; i < accumulator->run_count; i++) {
-        /* Further runs go by their losses, which spares reading tokens for every position of every window. */
-        bool is_further = i > 1;
-        const et_text_check *check =
-            et_add_text_check(accumulator->scan, runs[is_further].number, runs[i].number, !is_further, error);
+        const et_text_check *check = check_of_run(accumulator, i, error);
         if (!check || et_scan_rely_on(accumulator, &check->pair.base, error))
             return -1;
     }

@@ -22,7 +22,7 @@ const et_text_check *et_add_text_check(et_scan *scan, size_t reference, size_t d
                                        et_error *error);
 
 /* Refuses runs without context, and has the accumulator rely on checks of its second run against its first,
- * and of any further runs against its second. */
+ * and of any further runs against its second, unless the scan has a check of them against its first. */
 int et_require_same_text(et_accumulator *accumulator, et_error *error);
 
 /* Whether one of those checks found another text. */

@@ -101,12 +101,28 @@ static int add_checkpoints(const making *self, et_error *error)
     return 0;
 }
 
+/* The one that the rival's split is likely to settle on. */
+static int64_t expected_horizon(const et_full_report *report, const et_entrant *rival)
+{
+    if (report->options.horizon)
+        return report->options.horizon;
+    const et_entrant *baseline = report->roster.baseline;
+    int64_t horizon = baseline->protocol.window;
+    int64_t lengths[] = {baseline->dump->metadata.train_length, rival->dump->metadata.train_length};
+    for (size_t i = 0; i < ET_LENGTH(lengths); i++)
+        if (lengths[i])
+            horizon = ET_MIN(horizon, lengths[i]);
+    return horizon;
+}
+
 /* The comparison does not start until `earlier` is done, unless that is NULL. */
 static const et_comparison *add_comparison(const making *self, const et_entrant *rival,
                                            const et_accumulator *earlier, et_error *error)
 {
     et_full_report *report = self->report;
-    et_dump_list dumps = {self->room, et_choose_compared(&report->roster, self->scan, rival, self->room)};
+    int64_t horizon = expected_horizon(report, rival);
+    size_t count = et_choose_compared(&report->roster, self->scan, rival, horizon, self->room);
+    et_dump_list dumps = {self->room, count};
     const et_comparison *comparison = et_add_comparison(self->scan, dumps, &report->options, error);
     for (size_t i = 0; comparison && earlier && i < comparison->split_count; i++)
         if (et_scan_wait_for(&comparison->splits[i]->base, earlier, error))

@@ -5,6 +5,10 @@
 #include "analysis/split/seeds.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+/* Of each model, in the split of a rival that is not the candidate. */
+enum { MOST_FURTHER_RUNS = 4 };
 
 /* Choosing runs. */
 
@@ -48,7 +52,59 @@ static bool replicates(const et_entrant *run, const et_entrant *main)
     return is_other_seed_of(run, main) && et_is_same_protocol(run->protocol, main->protocol);
 }
 
-size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival, size_t *room)
+static bool slides(const et_entrant *run)
+{
+    return run->protocol.stride < run->protocol.window || run->dump->keys.at_all;
+}
+
+/* Whether a has more of the losses that a split lacks, which are those at contexts close to its horizon. */
+static bool supplies_more(const et_entrant *a, const et_entrant *b, int64_t horizon)
+{
+    if (a->dump->keys.at_all != b->dump->keys.at_all)
+        return a->dump->keys.at_all;
+    if (slides(a) != slides(b))
+        return slides(a);
+    int64_t a_gap = llabs(a->protocol.window - horizon), b_gap = llabs(b->protocol.window - horizon);
+    if (a_gap != b_gap)
+        return a_gap < b_gap;
+    if (a->protocol.is_sample != b->protocol.is_sample)
+        return b->protocol.is_sample;
+    return a->protocol.stride < b->protocol.stride;
+}
+
+/* Takes out of a list the model's run that supplies least, or the last of several such. */
+static void drop_poorest(const et_roster *roster, size_t model, int64_t horizon, size_t *list, size_t count)
+{
+    size_t poorest = count;
+    for (size_t i = 0; i < count; i++) {
+        const et_entrant *run = &roster->at[list[i]];
+        if (run->model != model)
+            continue;
+        if (poorest == count || !supplies_more(run, &roster->at[list[poorest]], horizon))
+            poorest = i;
+    }
+    memmove(list + poorest, list + poorest + 1, (count - poorest - 1) * sizeof *list);
+}
+
+/* The other runs of the two models, as given. If every rival had them all, the work would grow with the
+ * square of their number, so only the candidate does. */
+static size_t choose_further(const et_roster *roster, const et_entrant *rival, int64_t horizon, size_t *room)
+{
+    const et_entrant *baseline = roster->baseline;
+    size_t count = 0, seen[2] = {0};
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        size_t side = run->model != baseline->model;
+        if (!run->shares_text || run == baseline || run == rival || (side && run->model != rival->model))
+            continue;
+        room[count++] = run->number;
+        if (++seen[side] > MOST_FURTHER_RUNS && rival != roster->candidate)
+            drop_poorest(roster, run->model, horizon, room, count--);
+    }
+    return count;
+}
+
+size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival,
+                          int64_t horizon, size_t *room)
 {
     const et_entrant *baseline = roster->baseline;
     size_t count = 0;
@@ -56,10 +112,7 @@ size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et
     room[count++] = rival->number;
     if (!rival->shares_text)
         return count;
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->shares_text && run != baseline && run != rival &&
-            (run->model == baseline->model || run->model == rival->model))
-            room[count++] = run->number;
+    count += choose_further(roster, rival, horizon, room + count);
     if (replicates(rival, baseline))
         return count;
 
@@ -136,11 +189,6 @@ static void obey_roles(et_roster *roster)
 }
 
 /* The other runs. */
-
-static bool slides(const et_entrant *run)
-{
-    return run->protocol.stride < run->protocol.window || run->dump->keys.at_all;
-}
 
 static bool has_plainer_run(const et_roster *roster, const et_entrant *run)
 {

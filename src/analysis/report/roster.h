@@ -25,8 +25,9 @@ bool et_is_rival(const et_roster *roster, const et_entrant *run);
 
 /* As given, except that a long series comes first, in order of step, and samples last. */
 size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run), size_t *room);
-/* The baseline, the rival, and the other runs on their text of their models and of those models' seeds. */
+/* The baseline, the rival, and the other runs on their text of their models and of those models' seeds. Of
+ * a model with many runs, any rival but the candidate gets the few that best serve the horizon. */
 size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival,
-                          size_t *room);
+                          int64_t horizon, size_t *room);
 
 #endif
