@@ -81,19 +81,19 @@ typedef struct et_resampling {
 } et_resampling;
 
 /* False when memory is short. */
-bool et_resample(et_resampling *resampling, const et_groups *groups, et_statistics_of_sums statistics,
+bool et_resample(et_resampling *self, const et_groups *groups, et_statistics_of_sums statistics,
                  double confidence);
-void et_resampling_free(et_resampling *resampling);
+void et_resampling_free(et_resampling *self);
 
-et_estimate et_estimate_of(const et_resampling *resampling, size_t statistic);
+et_estimate et_estimate_of(const et_resampling *self, size_t statistic);
 
 /* For a statistic that a few documents can dominate. A text that lacks them shows neither their effect nor
  * their spread, so each end moves out by the most that any one group pulls the value that way. */
-et_estimate et_skewed_estimate_of(const et_resampling *resampling, size_t statistic);
+et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic);
 
 /* One statistic over another, with Fieller's interval and the same allowance for skew. There is none if the
  * whole's interval holds 0. */
-et_estimate et_share_of(const et_resampling *resampling, size_t part, size_t whole);
+et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole);
 
 /* The variances of a part and a whole and their covariance, each times the square of t. */
 typedef struct et_margins {
