@@ -117,13 +117,14 @@ static bool furnish(et_pass *pass, const et_party *party, size_t slot_count)
 
 et_pass *et_pass_begin(const et_party *party, const et_run *runs, size_t run_count, size_t slot_count)
 {
+    ET_ASSERT(party->count);
     et_pass *pass = calloc(1, sizeof *pass);
     if (!pass)
         return NULL;
     pass->runs = runs;
     pass->dump_count = run_count;
     /* Every slot has sums and caches for every accumulator, so a large party makes do with few slots. */
-    size_t affordable = ET_MAX(MOST_SHARES / (party->count + 1), LEAST_SLOTS);
+    size_t affordable = ET_MAX(MOST_SHARES / party->count, LEAST_SLOTS);
     if (furnish(pass, party, ET_MIN(slot_count, affordable)))
         return pass;
     et_pass_free(pass);
