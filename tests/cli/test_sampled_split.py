@@ -1,4 +1,4 @@
-"""A split from part of the extra run: a sample of its windows, some of its documents, or all but a few scores."""
+"""A split from part of the extra run: a sample of its windows, some documents, or all but a few scores."""
 
 import numpy as np
 import pytest

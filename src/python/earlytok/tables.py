@@ -35,7 +35,7 @@ def load(path: str) -> Any:
 
 
 def _shards_in(folder: str) -> list[str] | None:
-    """A flat folder's files in natural order. Each folder of files must pass the checks that any dump's does."""
+    """A flat folder's files in natural order. Each folder of files is checked as any dump's is."""
     for parent, folders, names in os.walk(folder):
         if names and not folders:
             native.function("dump_close")(native.call("dump_open", native.encode(parent)))
