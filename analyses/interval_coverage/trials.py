@@ -82,7 +82,7 @@ def results(
     candidate = runs.candidate.on(text, worse_by=handicap, model="alibi")
     sliding = runs.sliding.dump(sliding_rows, handicap, model="alibi")
     sample = runs.sliding.on(text, random, handicap, model="alibi")
-    splits = {
+    splits: dict[str, earlytok.Result] = {
         "compare": earlytok.compare(baseline, candidate, sliding),
         "compare-sampled": earlytok.compare(baseline, candidate, sample),
     }

@@ -94,12 +94,17 @@ static et_term_set missing_terms(const et_splitting *self, size_t index)
     return missing;
 }
 
-/* Whether any run may have scores that the baseline's and the candidate's own selections leave over. */
-static bool has_spare_scores(const et_accumulator *base)
+/* Whether any run may have scores that would fill a gap in the missing terms. It cannot if it has only the
+ * scores that are in use, nor if it lacks the baseline's short contexts when those are all that is missing. */
+static bool may_fill_gaps(const et_accumulator *base, et_term_set missing)
 {
-    for (size_t i = 0; i < base->run_count; i++)
-        if (base->runs[i].facts.scores > (i < 2 ? base->runs[i].facts.selected : 0))
+    bool lacks_only_short_contexts = missing == (ET_TERM_BIT(ET_MODEL) | ET_TERM_BIT(ET_EARLY));
+    for (size_t i = 0; i < base->run_count; i++) {
+        const et_facts *facts = &base->runs[i].facts;
+        bool has_short_contexts = facts->later_least <= base->runs[0].facts.later_least;
+        if (facts->scores > facts->selected || (i >= 2 && (has_short_contexts || !lacks_only_short_contexts)))
             return true;
+    }
     return false;
 }
 
@@ -134,7 +139,7 @@ static et_split_plan narrower_plan(const et_splitting *self)
         other = et_filling_of(self, &self->mirrored).terms[ET_MODEL];
         has_gaps |= missing_terms(self, old->horizon_count) & ET_TERM_BIT(ET_MODEL);
     }
-    plan.has_gaps = has_gaps && has_spare_scores(&self->split.base);
+    plan.has_gaps = has_gaps && may_fill_gaps(&self->split.base, missing_terms(self, 0));
     plan.reads_samples =
         plan.has_gaps && ET_MAX(standing, other) != ET_MEASURED && self->split.base.run_count > 2;
     if (ET_MAX(a, b) > 2 * horizon && standing == ET_UNIDENTIFIED) {
