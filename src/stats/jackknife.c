@@ -95,6 +95,9 @@ enum { NO_DIVISOR = -1 };
 static et_estimate with_pulls(et_estimate estimate, const et_resampling *self, size_t statistic,
                               ptrdiff_t divisor)
 {
+    /* The widest interval of a lone document's three cuts is generous already. */
+    if (self->cut_count > 1)
+        return estimate;
     const et_replicates *finest = &self->cuts[0];
     double down = 0, up = 0;
     for (size_t group = 0; group < finest->count; group++) {

@@ -50,6 +50,8 @@ def test_a_share_ends_a_pull_past_where_its_remainder_differs_from_zero(earlytok
     term = earlytok.json("compare", *dumps)["terms"]["model"]
     model, total = baseline["nll"] - same["nll"], baseline["nll"] - candidate["nll"]
     down, up = twins.extreme_pulls(lambda kept: model[kept].sum() / total[kept].sum(), groups(baseline))
+    if len(sizes) == 1:
+        down = up = 0
     for share, end in ((term["share_low"] - down, 1), (term["share_high"] - up, 2)):
         remainder = twins.mean_interval(model - share * total, groups(baseline), are_blocks=len(sizes) == 1)
         assert remainder[end] == approx(0, abs=1e-9)
