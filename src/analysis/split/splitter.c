@@ -95,7 +95,7 @@ static et_term_set missing_terms(const et_splitting *self, size_t index)
 }
 
 /* Whether any run may have scores that would fill a gap in the missing terms. It cannot if it has only the
- * scores that are in use, nor if it lacks the baseline's short contexts when those are all that is missing. */
+ * scores that are in use, nor if it lacks the baseline's short contexts when nothing else is missing. */
 static bool may_fill_gaps(const et_accumulator *base, et_term_set missing)
 {
     bool lacks_only_short_contexts = missing == (ET_TERM_BIT(ET_MODEL) | ET_TERM_BIT(ET_EARLY));
