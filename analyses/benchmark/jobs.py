@@ -78,7 +78,8 @@ COMMANDS = [
     Job(
         "gate",
         "`gate`, 100 M",
-        "gate --max-increase 2% --max-bin-increase 300%",
+        # The peers do not merge bins, so the limit is one that even the thin bins of a small input pass.
+        "gate --max-increase 2% --max-bin-increase 100000%",
         [Input(replace(LARGE, model=0)), Input(LARGE)],
         ["two_runs.gate"],
         lacks="the worst documents",
