@@ -41,11 +41,28 @@ static void put_joined(et_output *out, const et_result *result, et_voice voice, 
     et_output_discard(&joined, out);
 }
 
+static void put_figure(et_output *out, const et_figure *figure, const et_page_style *style)
+{
+    if (style->figure && !et_figure_is_empty(figure))
+        style->figure(out, figure);
+}
+
 static void put_figures(et_output *out, const et_result *result, const et_page_style *style)
 {
-    for (size_t i = 0; style->figure && i < result->figures.count; i++)
-        if (!et_figure_is_empty(result->figures.at[i]))
-            style->figure(out, result->figures.at[i]);
+    for (size_t i = 0; i < result->figures.count; i++)
+        if (!result->figures.at[i]->leads)
+            put_figure(out, result->figures.at[i], style);
+}
+
+static void put_exhibits(et_output *out, const et_result *result, const et_page_style *style)
+{
+    for (size_t i = 0; i < result->exhibits.count; i++) {
+        const et_exhibit *exhibit = &result->exhibits.at[i];
+        if (exhibit->table)
+            put_table(out, exhibit->table, result->title, style);
+        else
+            put_figure(out, exhibit->figure, style);
+    }
 }
 
 static void put_result(et_output *out, const et_result *result, size_t level, const et_page_style *style)
@@ -55,6 +72,7 @@ static void put_result(et_output *out, const et_result *result, size_t level, co
     put_joined(out, result, ET_VERDICT, style);
     for (size_t i = 0; i < result->said[ET_FINDING].count; i++)
         style->paragraph(out, result->said[ET_FINDING].at[i], ET_FINDING);
+    put_exhibits(out, result, style);
     put_figures(out, result, style);
     bool is_report = result->sections.count > 0;
     if (is_report)
@@ -66,7 +84,8 @@ static void put_result(et_output *out, const et_result *result, size_t level, co
         put_joined(out, result, ET_METHOD, style);
     }
     for (size_t i = 0; i < result->tables.count; i++)
-        put_table(out, result->tables.at[i], !is_report && i == 0 ? result->title : "", style);
+        if (!result->tables.at[i]->leads)
+            put_table(out, result->tables.at[i], !is_report && i == 0 ? result->title : "", style);
     if (!is_report)
         put_notes(out, result, style);
 }

@@ -46,10 +46,8 @@ void et_result_free(et_result *result)
         return;
     for (size_t i = 0; i < result->sections.count; i++)
         et_result_free(result->sections.at[i]);
-    for (size_t i = 0; i < result->tables.count; i++) {
-        free(result->tables.at[i]->cells.at);
-        free(result->tables.at[i]);
-    }
+    for (size_t i = 0; i < result->tables.count; i++)
+        et_table_free(result->tables.at[i]);
     for (size_t i = 0; i < result->figures.count; i++)
         et_figure_free(result->figures.at[i]);
     for (size_t i = 0; i < result->texts.count; i++)
@@ -59,6 +57,7 @@ void et_result_free(et_result *result)
     free((void *)result->sections.at);
     free((void *)result->tables.at);
     free((void *)result->figures.at);
+    free(result->exhibits.at);
     free((void *)result->texts.at);
     free(result);
 }
@@ -175,6 +174,29 @@ static void lift_sentences(et_result *result, et_result *section, et_voice voice
     section->said[voice].count = 0;
 }
 
+static void add_exhibit(et_result *result, et_exhibit exhibit)
+{
+    while (result->parent)
+        result = result->parent;
+    et_allocated(result, et_push(&result->exhibits, exhibit));
+}
+
+void et_lead_with_table(et_table *table)
+{
+    if (!table || table->leads)
+        return;
+    table->leads = true;
+    add_exhibit(table->owner, (et_exhibit){.table = table});
+}
+
+void et_lead_with_figure(et_figure *figure)
+{
+    if (!figure || figure->leads)
+        return;
+    figure->leads = true;
+    add_exhibit(figure->owner, (et_exhibit){.figure = figure});
+}
+
 void et_result_add_section(et_result *result, const char *key, et_result *section)
 {
     if (!result || !et_allocated(result, section && et_push(&result->sections, section))) {
@@ -193,6 +215,9 @@ void et_result_add_section(et_result *result, const char *key, et_result *sectio
         figure->name = prefixed(section, figure->name);
     lift_sentences(result, section, ET_FINDING);
     lift_sentences(result, section, ET_METHOD);
+    for (size_t i = 0; i < section->exhibits.count; i++)
+        add_exhibit(result, section->exhibits.at[i]);
+    section->exhibits.count = 0;
 }
 
 /* Counts *index down through the tables or figures of the sections, then the result's own. */

@@ -10,8 +10,9 @@ typedef ET_VECTOR(const char *) et_sentences;
 struct et_table {
     et_result *owner;
     const char *name, *title, *path;
-    const et_column *columns;
+    et_column *columns;
     size_t column_count;
+    bool leads;
     ET_VECTOR(et_cell) cells; /* Row after row. A null cell has no text and a NaN number. */
 };
 
@@ -32,21 +33,29 @@ struct et_figure {
     et_result *owner;
     const char *name;
     et_figure_style style;
+    bool leads;
     ET_VECTOR(et_series) series; /* steps and bars are one series */
     ET_VECTOR(et_figure_mark) marks;
 };
 
+/* Something on the first screen. One of the two is set. */
+typedef struct et_exhibit {
+    const et_table *table;
+    const et_figure *figure;
+} et_exhibit;
+
 struct et_result {
     const char *command, *title;
     const char *key; /* a section's name in its parent */
-    const et_result *parent;
+    et_result *parent;
     et_outcome outcome;
     bool is_generated; /* some run scored a model's own output */
     et_sentences said[ET_METHOD + 1];
     ET_VECTOR(et_table *) tables;
     ET_VECTOR(et_figure *) figures;
     ET_VECTOR(et_result *) sections;
-    ET_VECTOR(char *) texts; /* owns every string above */
+    ET_VECTOR(et_exhibit) exhibits; /* a section's have moved to its parent */
+    ET_VECTOR(char *) texts;        /* owns every string above */
     bool is_short_of_memory;
 };
 
@@ -74,6 +83,7 @@ const char *et_keep(et_result *result, char *text);
 const char *et_keep_visible(et_result *result, const char *text);
 /* Remembers a failed allocation. Returns succeeded. */
 bool et_allocated(et_result *result, bool succeeded);
+void et_table_free(et_table *table);
 void et_figure_free(et_figure *figure);
 
 #endif

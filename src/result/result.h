@@ -70,8 +70,8 @@ typedef struct et_column {
  *   "terms{}"         the first column is a key in the object terms, and the rest is its value
  *   "fit"             the one row is the object fit; people see it as a list of labels and values
  *   ""                likewise, at the top level
- * columns must outlive the result. name is a word for files and --table. A table with no rows is not shown
- * to people. */
+ * columns is copied with its keys and labels, so it may be made at run time. name is a word for files and
+ * --table. A table with no rows is not shown to people. */
 et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
                        const et_column *columns, size_t count);
 
@@ -121,5 +121,11 @@ void et_add_point(et_figure *figure, et_point point);
 /* A labelled vertical rule, or with is_minor a short tick on the x axis, as for each head's reach. Minor
  * marks that share a label have one entry in the legend. */
 void et_add_mark(et_figure *figure, double x, const char *label, bool is_minor);
+
+/* Moves a table or a figure to the first screen, after the verdict, in the order of the calls. If it belongs
+ * to a section, that is the first screen of the whole report, which it joins when the section does. Its name
+ * and its place in the JSON do not change. */
+void et_lead_with_table(et_table *table);
+void et_lead_with_figure(et_figure *figure);
 
 #endif

@@ -6,14 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void copy_columns(et_table *table, const et_column *columns)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        et_column *copy = &table->columns[i];
+        copy->key = et_keep_visible(table->owner, columns[i].key);
+        copy->label = columns[i].label ? et_keep_visible(table->owner, columns[i].label) : NULL;
+        copy->kind = columns[i].kind;
+    }
+}
+
 et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
                        const et_column *columns, size_t count)
 {
     if (!result)
         return NULL;
     et_table *table = malloc(sizeof *table);
-    if (!table || !et_push(&result->tables, table)) {
+    et_column *copies = calloc(count, sizeof *copies);
+    if (!table || !copies || !et_push(&result->tables, table)) {
         et_allocated(result, false);
+        free(copies);
         free(table);
         return NULL;
     }
@@ -21,9 +33,17 @@ et_table *et_add_table(et_result *result, const char *name, const char *title, c
                         .name = et_keep_visible(result, name),
                         .title = et_keep_visible(result, title),
                         .path = et_keep_visible(result, path),
-                        .columns = columns,
+                        .columns = copies,
                         .column_count = count};
+    copy_columns(table, columns);
     return table;
+}
+
+void et_table_free(et_table *table)
+{
+    free(table->columns);
+    free(table->cells.at);
+    free(table);
 }
 
 void et_add_cells(et_table *table, const et_cell *cells, size_t count)

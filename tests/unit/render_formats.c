@@ -94,6 +94,22 @@ static void a_report_keeps_its_order(void **state)
     }
 }
 
+static void what_leads_follows_the_verdict_and_is_shown_once(void **state)
+{
+    (void)state;
+    et_result *report = sample_report("one", "a"), *section = et_result_new("board", "Board");
+    char label[] = "made at run time";
+    et_column columns[] = {{"x", label, ET_COUNT}};
+    et_table *table = et_add_table(section, "wide", "Wide", "wide[]", columns, 1);
+    label[0] = '\0';
+    et_add_row(table, ET_N(4242));
+    et_lead_with_table(table);
+    et_result_add_section(report, "board", section);
+    const char *text = rendered(report, "text", NULL);
+    assert_contains(text, "All is well.\n\nWide\nmade at run time\n");
+    assert_int_equal(count_of(text, "4,242"), 1);
+}
+
 static void a_report_gives_a_note_once(void **state)
 {
     (void)state;
@@ -194,6 +210,7 @@ int main(void)
         cmocka_unit_test(wide_tables_and_sentences_fit_the_terminal),
         cmocka_unit_test(numbers_are_rounded_by_kind),
         cmocka_unit_test(a_report_keeps_its_order),
+        cmocka_unit_test(what_leads_follows_the_verdict_and_is_shown_once),
         cmocka_unit_test(a_report_gives_a_note_once),
         cmocka_unit_test(no_format_carries_control_characters),
         cmocka_unit_test(csv_is_tidy_and_exact),
