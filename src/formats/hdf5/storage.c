@@ -1,5 +1,6 @@
 #include "formats/hdf5/storage.h"
 
+#include "base/arena.h"
 #include "base/kernels.h"
 
 #include <libdeflate.h>
@@ -271,7 +272,8 @@ static int check_chunks(const et_dataset *dataset, et_rectangle part, et_error *
 }
 
 /* Reads a rectangle through the library into rows that are `stride` items apart. */
-static int read_slab(const et_dataset *dataset, et_rectangle part, void *out, size_t stride, et_error *error)
+static int read_slab(const et_dataset *dataset, et_rectangle part, hid_t transfer, void *out, size_t stride,
+                     et_error *error)
 {
     const et_hdf5_dataset *stored = dataset->state;
     if (check_chunks(dataset, part, error))
@@ -285,7 +287,7 @@ static int read_slab(const et_dataset *dataset, et_rectangle part, void *out, si
     if (memory < 0 || file < 0 ||
         H5Sselect_hyperslab(memory, H5S_SELECT_SET, (hsize_t[3]){0}, NULL, sizes, NULL) < 0 ||
         (stored->rank && H5Sselect_hyperslab(file, H5S_SELECT_SET, corner, NULL, sizes, NULL) < 0) ||
-        H5Dread(stored->id, stored->item_type, memory, file, H5P_DEFAULT, out) < 0)
+        H5Dread(stored->id, stored->item_type, memory, file, transfer, out) < 0)
         status = et_hdf5_fail_to_read(dataset, error);
     et_hdf5_release(memory);
     et_hdf5_release(file);
@@ -297,7 +299,7 @@ static int load_slab(const et_dataset *dataset, et_rectangle part, char *out, si
 {
     (void)work;
     et_hdf5_enter();
-    int status = read_slab(dataset, part, out, stride / dataset->item_size, error);
+    int status = read_slab(dataset, part, H5P_DEFAULT, out, stride / dataset->item_size, error);
     et_hdf5_leave();
     return status;
 }
@@ -312,24 +314,48 @@ static bool append(et_bytes *bytes, const void *more, size_t size)
     return true;
 }
 
-/* Moves what HDF5 allocated for each item into the slice. Items that were never read are NULL. */
-static bool take_items(const et_dataset *dataset, void *items, size_t count, et_slice *slice)
+/* Copies the items into the slice. Those that were never read are NULL. */
+static bool take_items(const et_dataset *dataset, const void *items, size_t count, et_slice *slice)
 {
     bool has_room = true;
     for (size_t i = 0; i < count; i++) {
         if (dataset->is_ragged) {
-            hvl_t row = ((hvl_t *)items)[i];
+            hvl_t row = ((const hvl_t *)items)[i];
             size_t length = row.p ? row.len : 0;
             has_room = has_room && append(&slice->items, row.p, length * dataset->item_size) &&
                        et_push(&slice->lengths, (int64_t)length);
-            H5free_memory(row.p);
         } else {
-            char *text = ((char **)items)[i];
+            const char *text = ((char *const *)items)[i];
             has_room = has_room && append(&slice->text, text ? text : "", text ? strlen(text) + 1 : 1);
-            H5free_memory(text);
         }
     }
     return has_room;
+}
+
+static void *take_from_arena(size_t size, void *arena)
+{
+    return et_arena_take(arena, size, 1);
+}
+
+static void leave_to_arena(void *item, void *arena)
+{
+    (void)item;
+    (void)arena;
+}
+
+/* Left to itself, HDF5 calls malloc for each item and clears a megabyte for each read. */
+static hid_t transfer_to_arena(const et_hdf5_dataset *stored, et_arena *arena)
+{
+    enum { CONVERSION_BYTES = 16 << 10 };
+    /* The buffer must hold a whole record, whose texts take twice the room in the file. */
+    hid_t record = H5Dget_type(stored->id), transfer = H5Pcreate(H5P_DATASET_XFER);
+    size_t room = CONVERSION_BYTES + 2 * H5Tget_size(record);
+    et_hdf5_release(record);
+    if (H5Pset_buffer(transfer, room, NULL, NULL) >= 0 &&
+        H5Pset_vlen_mem_manager(transfer, take_from_arena, arena, leave_to_arena, arena) >= 0)
+        return transfer;
+    et_hdf5_release(transfer);
+    return -1;
 }
 
 static int read_varying(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
@@ -339,20 +365,24 @@ static int read_varying(const et_dataset *dataset, uint64_t first, size_t count,
     char *items = calloc(count, size);
     if (!items)
         return et_fail_memory(error);
-    int status = 0;
+    et_arena arena = {0};
     slice->items.count = 0;
     et_hdf5_enter();
+    hid_t transfer = transfer_to_arena(dataset->state, &arena);
+    int status = transfer < 0 ? et_fail_memory(error) : 0;
     for (size_t done = 0; !status && done < count;) {
         uint64_t item = first + done, left = count - done, width = dataset->width;
         et_rectangle part = {item / width, 1, item % width, ET_MIN(left, width - item % width)};
         if (part.columns == width)
             part.rows = left / width;
-        status = read_slab(dataset, part, items + done * size, part.columns, error);
+        status = read_slab(dataset, part, transfer, items + done * size, part.columns, error);
         done += part.rows * part.columns;
     }
-    if (!take_items(dataset, items, count, slice) && !status)
-        status = et_fail_memory(error);
+    et_hdf5_release(transfer);
     et_hdf5_leave();
+    if (!status && !take_items(dataset, items, count, slice))
+        status = et_fail_memory(error);
+    et_arena_free(&arena);
     free(items);
     if (dataset->is_ragged)
         slice->count = slice->items.count / dataset->item_size;
