@@ -39,11 +39,14 @@ void et_order_free(et_order *order)
 }
 
 /* The more dumps are read together, the smaller the pieces of each. A score is allowed 1,024 bytes, since in
- * the worst case it has a strip and an entry to itself, in each of a few buffers. */
-static size_t choose_piece_size(const et_scan_settings *settings, size_t dump_count)
+ * the worst case it has a strip and an entry to itself, in each of a few buffers. A small dump has small
+ * pieces too, as fresh memory for large ones would take longer to get than to fill. */
+static size_t choose_piece_size(const et_order *order, const et_dump *dump, size_t dump_count)
 {
-    size_t size = et_memory_share(settings, 1024 * dump_count);
-    return ET_MAX(ET_MIN(size, ET_PIECE_SIZE), LEAST_PIECE_SIZE);
+    enum { SMALL_PIECE_SIZE = 1 << 13, BYTES_A_SCORE = 512 };
+    uint64_t suited = ET_MAX(ET_MIN(et_dump_size(dump) / BYTES_A_SCORE, ET_PIECE_SIZE), SMALL_PIECE_SIZE);
+    size_t affordable = et_memory_share(order->settings, 1024 * dump_count);
+    return ET_MAX(ET_MIN(affordable, suited), LEAST_PIECE_SIZE);
 }
 
 /* A reader of the dump's files from start to end, for a read of so many dumps. */
@@ -52,7 +55,7 @@ static et_dump_reader plain_reader(et_order *order, const et_ordered_dump *own, 
     return (et_dump_reader){.dump = own->dump,
                             .wants = own->wants,
                             .digests = own->digests,
-                            .piece_size = choose_piece_size(order->settings, dump_count),
+                            .piece_size = choose_piece_size(order, own->dump, dump_count),
                             .sequencer = {own->dump, .catalog = &order->catalog}};
 }
 
@@ -125,7 +128,7 @@ static et_read_status spill_dump(et_order *order, et_ordered_dump *own, et_error
     enum { READ_BYTES_A_SCORE = 32 };
     forget_dump(own);
     et_dump_reader reader = plain_reader(order, own, 1);
-    size_t read_memory = READ_BYTES_A_SCORE * choose_piece_size(order->settings, order->count);
+    size_t read_memory = READ_BYTES_A_SCORE * choose_piece_size(order, own->dump, order->count);
     et_read_status status = et_sort_dump(&reader, read_memory, order->settings, &own->spill, error);
     own->counts = reader.sequencer.counts;
     return status;

@@ -356,9 +356,8 @@ static et_read_status finish_party(const et_scan *scan, et_pass *pass, bool is_w
     return ET_READ_RESTARTS;
 }
 
-/* Takes the party through the first count bundles of the survey if there is one, and else through the files.
- */
-static et_read_status feed_party(et_scan *scan, size_t count, et_error *error)
+/* Takes the party through the survey if there is one, and else through the files. */
+static et_read_status feed_party(et_scan *scan, et_error *error)
 {
     et_pass *pass =
         et_pass_begin(&scan->party, scan->read.at, scan->read.count, et_slot_count(&scan->settings));
@@ -366,7 +365,7 @@ static et_read_status feed_party(et_scan *scan, size_t count, et_error *error)
         return et_fail_memory(error);
     et_consumer consumer = et_pass_consumer(pass);
     et_read_status status = scan->survey.is_made
-                                ? et_survey_replay(&scan->survey, count, &consumer, &scan->settings, error)
+                                ? et_survey_replay(&scan->survey, &consumer, &scan->settings, error)
                                 : et_read_frames(scan->reader, scan->read.at, &consumer, NULL, error);
     if (status == ET_READ_OK || status == ET_READ_STOPPED)
         status = finish_party(scan, pass, status == ET_READ_OK, error);
@@ -384,7 +383,7 @@ static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_e
     }
     if (gather_guessers(scan)) {
         scan->counts.trials++;
-        return feed_party(scan, scan->survey.start_count, error);
+        return feed_party(scan, error);
     }
     memset(scan->is_needed, 0, scan->count * sizeof *scan->is_needed);
     et_gather_party(&scan->accumulators, accumulator, &scan->party, scan->is_needed);
@@ -401,7 +400,7 @@ static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_e
         if (open_files(scan, error))
             return ET_READ_FAILED;
     }
-    return feed_party(scan, scan->survey.bundles.count, error);
+    return feed_party(scan, error);
 }
 
 /* The one loop that every analysis goes through. */

@@ -10,8 +10,8 @@ typedef struct et_scan_settings {
     /* Optional. Called on the caller's thread with the share of a read that is done; not 0 cancels. */
     int (*progress)(void *user, double fraction);
     void *progress_user;
-    bool surveys_start_only; /* even of small dumps, as no whole pass is likely to follow */
-    size_t memory;           /* the bytes that a read keeps within, or 0 for ET_USUAL_MEMORY */
+    bool is_only_surveyed; /* no pass will follow, so even small dumps get the longest survey */
+    size_t memory;         /* the bytes that a read keeps within, or 0 for ET_USUAL_MEMORY */
 } et_scan_settings;
 
 enum { ET_USUAL_MEMORY = 256 << 20, ET_MOST_DUMPS_READ = 256 };

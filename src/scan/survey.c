@@ -4,15 +4,11 @@
 
 #include <stdlib.h>
 
-/* Files of this size in all usually fit the budget once they are decoded. */
-#define SMALL_FILE_BYTES ((uint64_t)12 << 20)
-
 typedef struct surveying {
     et_survey *survey;
     size_t dump_count;
     size_t budget;
-    bool wants_whole;
-    uint64_t start_tokens;
+    uint64_t tokens, wanted_tokens;
     size_t bundle_bytes;
 } surveying;
 
@@ -23,16 +19,17 @@ static size_t choose_budget(const et_scan_settings *settings, size_t dump_count)
     return (dump_count < MANY_DUMPS ? 9 : 3) * et_memory_share(settings, 32);
 }
 
-/* Arrays that are in memory already cost less to read again than to keep twice. */
-static bool are_small_files(const et_run *runs, size_t count)
+/* A survey is read twice, so it must be a small part of the dumps. A wrong guess costs little on small ones.
+ */
+static uint64_t choose_tokens(const et_scan_settings *settings, const et_run *runs, size_t count)
 {
+    enum { BYTES_A_TOKEN = 1024 };
+    if (settings->is_only_surveyed)
+        return ET_MOST_SURVEYED_TOKENS;
     uint64_t size = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (runs[i].dump->arrays.count)
-            return false;
-        size += runs[i].dump->shards.size;
-    }
-    return size < SMALL_FILE_BYTES;
+    for (size_t i = 0; i < count; i++)
+        size += et_dump_size(runs[i].dump);
+    return ET_MAX(ET_MIN(size / BYTES_A_TOKEN, ET_MOST_SURVEYED_TOKENS), ET_LEAST_SURVEYED_TOKENS);
 }
 
 static uint64_t count_common_tokens(const et_bundle *bundle, size_t dump_count)
@@ -70,11 +67,8 @@ static et_read_status receive(void *user, size_t slot, const et_bundle *bundle, 
     et_survey *survey = self->survey;
     if (bundle->frames.count && !keep_bundle(self, bundle))
         return et_fail_memory(error);
-    if (self->start_tokens < ET_START_TOKENS) {
-        self->start_tokens += count_common_tokens(bundle, self->dump_count);
-        survey->start_count = survey->bundles.count;
-    }
-    bool has_enough = self->start_tokens >= ET_START_TOKENS && !self->wants_whole;
+    self->tokens += count_common_tokens(bundle, self->dump_count);
+    bool has_enough = self->tokens >= self->wanted_tokens;
     bool is_full = survey->bundles.count && survey->batches.bytes + self->bundle_bytes >= self->budget;
     return has_enough || is_full ? ET_READ_STOPPED : ET_READ_OK;
 }
@@ -83,7 +77,7 @@ et_read_status et_survey_make(et_survey *survey, et_frame_reader *reader, et_run
                               const et_scan_settings *settings, et_error *error)
 {
     surveying self = {survey, count, .budget = choose_budget(settings, count),
-                      .wants_whole = !settings->surveys_start_only && are_small_files(runs, count)};
+                      .wanted_tokens = choose_tokens(settings, runs, count)};
     et_consumer consumer = {&self, .receive = receive};
     et_read_status status = et_read_frames(reader, runs, &consumer, &survey->batches, error);
     survey->is_made = status == ET_READ_OK || status == ET_READ_STOPPED;
@@ -108,13 +102,12 @@ static et_fill_status replay_next(void *user, et_pipeline *pipeline, size_t slot
     return et_hand_over(self->consumer, slot, &self->bundles[self->next++], error);
 }
 
-et_read_status et_survey_replay(const et_survey *survey, size_t count, const et_consumer *consumer,
+et_read_status et_survey_replay(const et_survey *survey, const et_consumer *consumer,
                                 const et_scan_settings *settings, et_error *error)
 {
-    replay self = {survey->bundles.at, 0, count, consumer};
+    replay self = {survey->bundles.at, 0, survey->bundles.count, consumer};
     et_read_status status = et_pipeline_run(NULL, 0, replay_next, &self, consumer, settings, error);
-    bool is_all = survey->is_whole && count == survey->bundles.count;
-    return status == ET_READ_OK && !is_all ? ET_READ_STOPPED : status;
+    return status == ET_READ_OK && !survey->is_whole ? ET_READ_STOPPED : status;
 }
 
 void et_survey_free(et_survey *survey)

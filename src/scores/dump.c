@@ -1,5 +1,6 @@
 #include "scores/dump.h"
 
+#include "base/kernels.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -136,6 +137,16 @@ et_dump *et_dump_from_arrays(const et_array *arrays, size_t count, et_error *err
     et_dump *dump = new_dump("arrays", SIZE_MAX, error);
     return finish(dump, !dump || add_arrays(dump, arrays, count, error) ||
                             et_add_shard(&dump->shards, dump->path, 0, error));
+}
+
+uint64_t et_dump_size(const et_dump *dump)
+{
+    uint64_t size = dump->shards.size;
+    for (size_t i = 0; i < dump->arrays.count; i++) {
+        const et_array *array = &dump->arrays.at[i];
+        size += array->rows * ET_MAX(array->columns, 1) * et_type_size(array->type);
+    }
+    return size;
 }
 
 et_dump *et_dump_copy(const et_dump *dump, et_error *error)

@@ -39,6 +39,9 @@ int et_dump_describe(et_dump *dump, et_error *error);
 /* Describes the dump, and refuses it if its scores have no context. */
 int et_dump_require_context(et_dump *dump, et_error *error);
 
+/* The bytes of its files, or of its arrays in memory. */
+uint64_t et_dump_size(const et_dump *dump);
+
 /* Another dump of the same files with the same keys. */
 et_dump *et_dump_copy(const et_dump *dump, et_error *error);
 

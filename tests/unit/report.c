@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The runs outlast the survey. */
-enum { MOST_RUNS = 6, DOCUMENT = 2048, TOKENS = 4 * ET_START_TOKENS };
+enum { MOST_RUNS = 6, DOCUMENT = 2048, TOKENS = 4 * ET_MOST_SURVEYED_TOKENS };
 
 typedef struct fixture {
     size_t count;

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* A long run outlasts the survey, even at the end of a bundle. */
-enum { MOST_RUNS = 4, WINDOW = 64, LONG = 4 * ET_START_TOKENS };
+enum { MOST_RUNS = 4, WINDOW = 64, SHORT = ET_LEAST_SURVEYED_TOKENS / 2, LONG = 4 * ET_MOST_SURVEYED_TOKENS };
 
 /* Documents of equal length, with ids from first_doc. */
 typedef struct shape {
@@ -311,13 +311,13 @@ static void a_trial_gives_the_figures_of_the_start(void **state)
     assert_int_equal(et_scan_await_trial(&seen->base, &self->error), 0);
     assert_reads(self, 1, 0);
     assert_false(seen->base.is_whole);
-    assert_in_range(seen->base.runs[0].facts.scores, ET_START_TOKENS, LONG - 1);
+    assert_in_range(seen->base.runs[0].facts.scores, ET_LEAST_SURVEYED_TOKENS, LONG - 1);
     run_all(self);
     assert_true(seen->base.is_whole);
     assert_int_equal(seen->base.runs[0].facts.scores, LONG);
 }
 
-static void small_files_are_read_once(void **state)
+static void files_that_end_within_the_survey_are_read_once(void **state)
 {
     fixture *self = *state;
     char spec[1024];
@@ -326,7 +326,7 @@ static void small_files_are_read_once(void **state)
     FILE *file = fdopen(mkstemp(spec), "w");
     assert_non_null(file);
     fputs("doc,nll\n", file);
-    for (int i = 0; i < LONG; i++)
+    for (int i = 0; i < SHORT; i++)
         fprintf(file, "%d,%d\n", i / 1024, 1 + i % 2);
     assert_int_equal(fclose(file), 0);
     assert_non_null(self->dumps[self->count++] = et_dump_open(spec, &self->error));
@@ -341,7 +341,7 @@ static void small_files_are_read_once(void **state)
     run_all(self);
     assert_reads(self, 1, 2);
     assert_int_equal(et_scan_counts_of(self->scan).passes_over_files, 0);
-    assert_int_equal(later->documents, LONG / 1024);
+    assert_int_equal(later->documents, SHORT / 1024);
     assert_true(later->means[0].value == 1.5);
 }
 
@@ -535,7 +535,7 @@ int main(void)
         TEST(guessers_share_one_survey_and_one_pass),
         TEST(only_those_whom_the_survey_misled_go_again),
         TEST(a_trial_gives_the_figures_of_the_start),
-        TEST(small_files_are_read_once),
+        TEST(files_that_end_within_the_survey_are_read_once),
         TEST(one_that_waits_has_the_next_pass),
         TEST(a_refusal_is_held_for_those_it_concerns),
         TEST(an_analysis_that_cannot_be_set_up_never_runs),

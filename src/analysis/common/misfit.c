@@ -26,7 +26,7 @@ static const et_accumulator_type probe_type = {.size = sizeof(et_agreeing),
 static et_scan *open_probe(const et_agreeing *pair, et_dump *const dumps[2])
 {
     et_scan_settings settings = *et_scan_settings_of(pair->base.scan);
-    settings.surveys_start_only = true;
+    settings.is_only_surveyed = true;
     et_error unused;
     return et_scan_open(dumps, 2, settings, &unused);
 }
