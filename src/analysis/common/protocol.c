@@ -33,6 +33,7 @@ et_run_protocol et_protocol_of(const et_run *run)
     } else {
         bool keeps_stated =
             !protocol.has_slid && stated > facts->selected_largest && stated != ET_WINDOW_FULL;
+        protocol.is_whole_prefix = !protocol.has_slid && (!stated || stated == ET_WINDOW_FULL);
         protocol.is_sample = is_sample(run);
         protocol.window = keeps_stated ? stated : facts->selected_largest;
         protocol.stride = protocol.has_slid ? protocol.window - facts->later_least + 1 : protocol.window;

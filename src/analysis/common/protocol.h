@@ -7,6 +7,7 @@
 typedef struct et_run_protocol {
     int64_t window, stride; /* 0 where unknown; window is the largest context that it allows */
     bool has_slid;          /* some document outlasts the window */
+    bool is_whole_prefix;   /* no window was asked for, so the window is only the longest document's length */
     bool is_sample;         /* it has only some of a sliding run's windows, with all positions kept */
 } et_run_protocol;
 

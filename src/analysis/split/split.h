@@ -13,6 +13,7 @@ typedef struct et_split_options {
     int64_t horizon; /* 0 to choose it from the runs */
     et_bins bins;
     double confidence;
+    bool is_one_model; /* the first two runs are known to be, though rounding may keep their scores apart */
 } et_split_options;
 
 typedef struct et_gain_bin {

@@ -45,7 +45,8 @@ static bool update_roles(et_splitting *self, int64_t horizon)
             roles[run].distances[side] = et_distance(&base->groups, et_distance_column(self, run, side));
     roles[0].distances[1] = roles[1].distances[0];
     roles[1].distances[1] = 0;
-    return et_assign_roles(roles, base->runs, base->run_count, self->names, horizon);
+    return et_assign_roles(roles, base->runs, base->run_count, self->names, horizon,
+                           self->split.options.is_one_model);
 }
 
 static bool has_true_prefixes(const et_accumulator *base)
