@@ -3,30 +3,34 @@
 #define ET_ANALYSIS_CURVE_H
 
 #include "analysis/common/bins.h"
+#include "analysis/common/loss_unit.h"
 #include "scan/scan.h"
 #include "stats/jackknife.h"
 
 typedef struct et_curve_options {
     et_bins bins;
     double confidence;
+    et_loss_unit unit;
 } et_curve_options;
 
 typedef struct et_curve_bin {
     int64_t from, to;
-    double centre; /* in log context, of the part of it that was reached */
-    double tokens, documents;
+    double centre;  /* in log context, of the part of it that was reached */
+    double divisor; /* of its losses' sum (et_divisor_of), which in nats a token is its tokens */
+    double documents;
     et_estimate loss;
     double within;       /* the loss with document effects removed */
-    double token_share;  /* of all the run's tokens */
+    double text_share;   /* of all the run's tokens, or of its bytes */
     double excess_share; /* of the run's excess; NaN if there is none */
 } et_curve_bin;
 
 typedef struct et_loss_curve {
     et_accumulator base;
     et_curve_options options;
-    ET_VECTOR(et_curve_bin) bins; /* those with tokens, ascending */
-    double floor;                 /* the level that loss settles at */
-    double excess;                /* the mean loss above that, which early tokens pay */
+    const struct et_loss_curve *in_nats; /* the same run's curve in nats a token, which may be this one */
+    ET_VECTOR(et_curve_bin) bins;        /* those with tokens, ascending */
+    double floor;                        /* the level that loss settles at */
+    double excess;                       /* the mean loss above that, which early tokens pay */
 } et_loss_curve;
 
 const et_loss_curve *et_add_curve(et_scan *scan, size_t dump, const et_curve_options *options,

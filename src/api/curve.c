@@ -1,11 +1,13 @@
 #include "result/curve.h"
 
-#include "api/call.h"
+#include "api/unit.h"
 
 static int analyse(et_call *call, et_error *error)
 {
     et_curve_options options = {.confidence = call->confidence};
     if (et_option_bins(call->options, &options.bins, error))
+        return -1;
+    if (et_call_unit(call, &options.unit, error))
         return -1;
     const et_loss_curve **curves = et_arena_take(&call->arena, call->count, sizeof(et_loss_curve *));
     if (!curves)
@@ -21,6 +23,6 @@ static int analyse(et_call *call, et_error *error)
 
 et_result *et_curve(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "bins", .least_dumps = 1, .analyse = analyse};
+    static const et_command command = {.options = "bins per", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -30,6 +30,10 @@ static const option_help horizon = {
     "Context up to K counts as early, and beyond K as long range. The default is the smaller of the "
     "baseline's largest context and any known training length."};
 
+static const option_help per = {
+    "per", "token|byte",
+    "With byte, give bits per byte in place of nats a token. Runs whose tokenizers differ always get that."};
+
 static const command commands[] = {
     {
         .name = "run",
@@ -73,7 +77,7 @@ static const command commands[] = {
             "excess loss. Only long documents reach late bins, so the loss is also given with the "
             "effect of the documents removed.",
         .example = "earlytok curve base.h5 cand.h5 --bins 8,32,64 -o curve.csv",
-        .options = {&bins},
+        .options = {&bins, &per},
         .analysis = et_curve,
     },
     {

@@ -1,47 +1,107 @@
 #include "result/curve.h"
 
 #include "result/slopes.h"
+#include "result/unit.h"
 
 #include "analysis/common/protocol.h"
 #include "base/text.h"
 
-static const et_column run_columns[] = {
-    {"name", "run", ET_TEXT},           {"protocol", "protocol", ET_TEXT},
-    {"tokens", "tokens", ET_COUNT},     {"documents", "documents", ET_COUNT},
-    {"floor", "settled loss", ET_NATS}, {"excess", "excess loss", ET_NATS}};
-
-static const et_column bin_columns[] = {{"name", "run", ET_TEXT},
-                                        {"from", "context", ET_INDEX},
-                                        {"to", "to", ET_INDEX},
-                                        {"tokens", "tokens", ET_COUNT},
-                                        {"documents", NULL, ET_COUNT},
-                                        ET_ESTIMATE_COLUMNS("", "nll", "loss", ET_NATS),
-                                        {"nll_within", "within", ET_NATS},
-                                        {"token_share", "of tokens", ET_SHARE},
-                                        {"excess_share", "of excess", ET_SHARE}};
-
-static const et_figure_style style = {.plot = ET_LINES,
-                                      .title = "Loss by context",
-                                      .x_label = "Context (tokens)",
-                                      .y_label = "Loss (nats)",
-                                      .log_x = true};
-
-static void add_bin(et_table *table, et_figure *figure, const char *name, const et_curve_bin *bin)
+/* Losses in nats a token are always in the data. People see them only if the curves are in that unit. */
+static const char *label_in_nats(et_loss_unit unit, const char *label)
 {
-    et_add_row(table, ET_T(name), ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(bin->documents),
-               ET_ESTIMATE_CELLS(bin->loss), ET_N(bin->within), ET_N(bin->token_share),
-               ET_N(bin->excess_share));
-    char label[64];
-    et_format_into(label, sizeof label, "context %s", et_range_phrase(bin->from, " to ", bin->to).text);
-    et_add_point(figure, et_point_of(bin->centre, bin->loss, label));
+    return unit == ET_NATS_A_TOKEN ? label : NULL;
+}
+
+enum { RUN_COLUMNS_IN_NATS = 6, BIN_COLUMNS_IN_NATS = 12 };
+
+static et_table *add_run_table(et_result *result, et_loss_unit unit)
+{
+    const et_column columns[] = {{"name", "run", ET_TEXT},
+                                 {"protocol", "protocol", ET_TEXT},
+                                 {"tokens", "tokens", ET_COUNT},
+                                 {"documents", "documents", ET_COUNT},
+                                 {"floor", label_in_nats(unit, "settled loss"), ET_NATS},
+                                 {"excess", label_in_nats(unit, "excess loss"), ET_NATS},
+                                 {"bits_per_byte_floor", "settled bits per byte", ET_NATS},
+                                 {"bits_per_byte_excess", "excess", ET_NATS}};
+    return et_add_table(result, "runs", "Runs", "runs[]", columns,
+                        unit == ET_NATS_A_TOKEN ? RUN_COLUMNS_IN_NATS : ET_LENGTH(columns));
+}
+
+static et_table *add_bin_table(et_result *result, et_loss_unit unit)
+{
+    const et_column columns[] = {{"name", "run", ET_TEXT},
+                                 {"from", "context", ET_INDEX},
+                                 {"to", "to", ET_INDEX},
+                                 {"tokens", "tokens", ET_COUNT},
+                                 {"documents", NULL, ET_COUNT},
+                                 {"nll", label_in_nats(unit, "loss"), ET_NATS},
+                                 {"se", NULL, ET_NATS},
+                                 {"low", label_in_nats(unit, "interval"), ET_LOW},
+                                 {"high", label_in_nats(unit, ""), ET_HIGH},
+                                 {"nll_within", label_in_nats(unit, "within"), ET_NATS},
+                                 {"token_share", "of tokens", ET_SHARE},
+                                 {"excess_share", label_in_nats(unit, "of excess"), ET_SHARE},
+                                 {"bits_per_byte", "bits per byte", ET_NATS},
+                                 {"bits_per_byte_se", NULL, ET_NATS},
+                                 {"bits_per_byte_low", "interval", ET_LOW},
+                                 {"bits_per_byte_high", "", ET_HIGH},
+                                 {"bits_per_byte_within", "within", ET_NATS}};
+    return et_add_table(result, "bins", "Loss by context", "runs[].bins[]", columns,
+                        unit == ET_NATS_A_TOKEN ? BIN_COLUMNS_IN_NATS : ET_LENGTH(columns));
+}
+
+/* A bin whose tokens have no bytes at all is missing from a curve in bits per byte. */
+static et_curve_bin find_bin(const et_loss_curve *curve, int64_t from)
+{
+    for (size_t i = 0; i < curve->bins.count; i++)
+        if (curve->bins.at[i].from == from)
+            return curve->bins.at[i];
+    return (et_curve_bin){.loss = ET_NO_ESTIMATE, .within = NAN};
+}
+
+static void add_bins(et_table *table, const char *name, const et_loss_curve *curve)
+{
+    const et_loss_curve *in_nats = curve->in_nats;
+    for (const et_curve_bin *bin = in_nats->bins.at; bin < in_nats->bins.at + in_nats->bins.count; bin++) {
+        et_curve_bin in_unit = find_bin(curve, bin->from);
+        const et_cell cells[] = {ET_T(name),
+                                 ET_N(bin->from),
+                                 ET_N(bin->to),
+                                 ET_N(bin->divisor),
+                                 ET_N(bin->documents),
+                                 ET_ESTIMATE_CELLS(bin->loss),
+                                 ET_N(bin->within),
+                                 ET_N(bin->text_share),
+                                 ET_N(bin->excess_share),
+                                 ET_ESTIMATE_CELLS(in_unit.loss),
+                                 ET_N(in_unit.within)};
+        et_add_cells(table, cells, curve == in_nats ? BIN_COLUMNS_IN_NATS : ET_LENGTH(cells));
+    }
+}
+
+static void add_points(et_figure *figure, const et_loss_curve *curve)
+{
+    for (const et_curve_bin *bin = curve->bins.at; bin < curve->bins.at + curve->bins.count; bin++) {
+        char label[64];
+        et_format_into(label, sizeof label, "context %s", et_range_phrase(bin->from, " to ", bin->to).text);
+        et_add_point(figure, et_point_of(bin->centre, bin->loss, label));
+    }
 }
 
 static void add_run(et_table *table, const char *name, const et_loss_curve *curve)
 {
     const et_run *run = curve->base.runs;
     et_protocol_name protocol = et_name_protocol(run);
-    et_add_row(table, ET_T(name), ET_T(protocol.text), ET_N(run->facts.selected), ET_N(run->facts.documents),
-               ET_N(curve->floor), ET_N(curve->excess));
+    const et_cell cells[] = {ET_T(name),
+                             ET_T(protocol.text),
+                             ET_N(run->facts.selected),
+                             ET_N(run->facts.documents),
+                             ET_N(curve->in_nats->floor),
+                             ET_N(curve->in_nats->excess),
+                             ET_N(curve->floor),
+                             ET_N(curve->excess)};
+    et_add_cells(table, cells, curve == curve->in_nats ? RUN_COLUMNS_IN_NATS : ET_LENGTH(cells));
 }
 
 static int64_t training_length(const et_loss_curve *curve)
@@ -66,9 +126,13 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
                              const et_metadata *ticked)
 {
     et_result *result = et_result_new("curve", "Loss by context");
-    et_table *bins =
-        et_add_table(result, "bins", "Loss by context", "runs[].bins[]", bin_columns, ET_LENGTH(bin_columns));
-    et_table *runs = et_add_table(result, "runs", "Runs", "runs[]", run_columns, ET_LENGTH(run_columns));
+    et_loss_unit unit = curves[0]->options.unit;
+    et_table *bins = add_bin_table(result, unit), *runs = add_run_table(result, unit);
+    et_figure_style style = {.plot = ET_LINES,
+                             .title = "Loss by context",
+                             .x_label = "Context (tokens)",
+                             .y_label = et_words_for(unit)->loss_axis,
+                             .log_x = true};
     et_figure *figure = et_add_figure(result, "loss", &style);
     et_say(result, ET_NOTE,
            "Only long documents reach late bins, so the raw loss can fall when nothing improves; 'within' "
@@ -76,6 +140,10 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
     et_say(result, ET_METHOD,
            "A token's context is the number of input positions that the model saw. Loss within documents is "
            "the least-squares fit of loss on document and context bin, centred on the overall mean.");
+    if (unit == ET_BITS_PER_BYTE)
+        et_say(result, ET_NOTE,
+               "Losses are in bits per byte, which compare across tokenizers. Context is counted in each "
+               "run's own tokens.");
     mark_training_lengths(figure, curves, count);
     if (ticked)
         et_mark_head_reach(figure, ticked);
@@ -83,8 +151,8 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
         const et_loss_curve *curve = curves[i];
         const char *name = et_run_name(names, curve->base.runs);
         et_add_series(figure, name, i, false);
-        for (size_t bin = 0; bin < curve->bins.count; bin++)
-            add_bin(bins, figure, name, &curve->bins.at[bin]);
+        add_points(figure, curve);
+        add_bins(bins, name, curve);
         add_run(runs, name, curve);
         et_say_runs(result, &curve->base, names);
         et_say_intervals(result, &curve->base.groups, curve->options.confidence);

@@ -21,4 +21,14 @@ static inline double et_divisor_of(et_loss_unit unit, et_segments scores)
     return unit == ET_BITS_PER_BYTE ? M_LN2 * et_sum_bytes(scores) : (double)et_count_scores(scores);
 }
 
+/* The same for count of a segment's scores, from offset on. */
+static inline double et_divisor_of_part(et_loss_unit unit, const et_segment *segment, uint32_t offset,
+                                        uint32_t count)
+{
+    if (unit == ET_NATS_A_TOKEN)
+        return count;
+    et_segment part = et_segment_part(segment, segment->pos + offset, segment->pos + offset + count);
+    return et_divisor_of(unit, (et_segments){&part, 1});
+}
+
 #endif

@@ -15,6 +15,8 @@ enum { OPENING_TOKENS = 4096, LEAST_COMPARED = 16, LEAST_CORRELATED = 64, MOST_S
 #define LEAST_EQUAL_LENGTHS 0.75
 /* How far the frequencies of ids overlap: by about a half between two texts under one tokenizer. */
 #define LEAST_OVERLAP 0.3
+/* An extended vocabulary keeps the old ids, and shows in the share of tokens that have higher ones. */
+#define MOST_NEW_IDS 0.02
 
 typedef struct token {
     uint64_t doc_key;
@@ -186,12 +188,18 @@ static evidence compare_places(const opening *a, const opening *b, int64_t move,
 typedef struct vocabularies {
     votes lengths; /* one for each id that both have */
     double overlap;
+    double new_ids; /* the share of either's tokens whose ids are above all of the other's */
 } vocabularies;
 
-static size_t count_repeats(const token_list *tokens, size_t first)
+static uint32_t id_at(const token_list *tokens, size_t index)
+{
+    return index < tokens->count ? tokens->at[index].id : ET_MISSING;
+}
+
+static size_t count_repeats(const token_list *tokens, size_t first, uint32_t id)
 {
     size_t end = first;
-    while (end < tokens->count && tokens->at[end].id == tokens->at[first].id)
+    while (end < tokens->count && tokens->at[end].id == id)
         end++;
     return end - first;
 }
@@ -202,14 +210,15 @@ static vocabularies compare_vocabularies(const opening *first, const opening *se
     const token_list *a = &first->by_id, *b = &second->by_id;
     if (!et_can_compare_tokens(dump_of(first), dump_of(second)) || dump_of(first)->info.has_token_text)
         return found;
-    for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
-        uint32_t id = ET_MIN(a->at[i].id, b->at[j].id);
-        size_t in_a = a->at[i].id == id ? count_repeats(a, i) : 0;
-        size_t in_b = b->at[j].id == id ? count_repeats(b, j) : 0;
+    for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
+        uint32_t id = ET_MIN(id_at(a, i), id_at(b, j));
+        size_t in_a = count_repeats(a, i, id), in_b = count_repeats(b, j, id);
         if (in_a && in_b && id != ET_MISSING) {
             vote(&found.lengths, a->at[i].bytes, b->at[j].bytes);
             found.overlap += fmin((double)in_a / (double)a->count, (double)in_b / (double)b->count);
         }
+        if (id != ET_MISSING && (i == a->count || j == b->count))
+            found.new_ids += (double)in_a / (double)a->count + (double)in_b / (double)b->count;
         i += in_a;
         j += in_b;
     }
@@ -230,16 +239,17 @@ static bool judge(const opening *a, const opening *b, evidence of_places)
     if (of_places == FOR)
         return true;
     vocabularies ids = compare_vocabularies(a, b);
-    if (outcome_of(ids.lengths, LEAST_EQUAL_LENGTHS) == AGAINST)
+    evidence of_lengths = outcome_of(ids.lengths, LEAST_EQUAL_LENGTHS);
+    if (of_lengths == AGAINST)
         return false;
+    if (of_lengths == FOR && ids.new_ids <= MOST_NEW_IDS)
+        return true;
     evidence of_names = compare_names(first->metadata.tokenizer, second->metadata.tokenizer);
     if (of_names != SILENT)
         return of_names == FOR;
     if (compare_names(first->metadata.model, second->metadata.model) == FOR)
         return true;
-    /* Equal ids with tokens of other lengths at the same places are what an extended vocabulary gives. */
-    bool has_bytes = first->info.has[ET_FIELD_BYTES] && second->info.has[ET_FIELD_BYTES];
-    return of_places == SILENT || (!has_bytes && ids.overlap > LEAST_OVERLAP);
+    return of_places == SILENT || (of_lengths == SILENT && ids.overlap > LEAST_OVERLAP);
 }
 
 static bool may_differ(const et_dump *a, const et_dump *b)
@@ -271,19 +281,23 @@ int et_share_tokenizer(et_scan *scan, size_t first, size_t second, bool *is_shar
     return 0;
 }
 
-static int refuse_without_bytes(const et_dump *dump, const et_dump *other, et_error *error)
+#define SAVE_BYTES "save each token's UTF-8 length as bytes, as earlytok score does"
+
+int et_refuse_missing_bytes(const et_dump *dump, et_error *error)
 {
-    if (other) {
-        et_fail(error,
-                "it seems to have another tokenizer than %s, so they compare only in bits per byte, and it "
-                "does not give its tokens' bytes",
-                other->path);
-        et_remedy(error, "save each token's UTF-8 length as bytes, as earlytok score does; or, if the "
-                         "tokenizers are the same, give every dump the same name with --tokenizer NAME");
-    } else {
-        et_fail(error, "it does not give its tokens' bytes, which bits per byte need");
-        et_remedy(error, "save each token's UTF-8 length as bytes, as earlytok score does");
-    }
+    et_fail(error, "it does not give the bytes of every token, which bits per byte need");
+    et_remedy(error, SAVE_BYTES);
+    return et_in_file(error, dump->path);
+}
+
+static int refuse_other_tokenizer(const et_dump *dump, const et_dump *other, et_error *error)
+{
+    et_fail(error,
+            "it seems to have another tokenizer than %s, so they compare only in bits per byte, and it "
+            "does not give its tokens' bytes",
+            other->path);
+    et_remedy(error,
+              SAVE_BYTES "; or, if the tokenizers are the same, name them alike with --tokenizer NAME");
     return et_in_file(error, dump->path);
 }
 
@@ -301,8 +315,11 @@ int et_settle_unit(et_scan *scan, et_dump_list dumps, et_loss_unit *unit, et_err
     }
     for (size_t i = 0; i < dumps.count && *unit == ET_BITS_PER_BYTE; i++) {
         const et_dump *dump = et_scan_dump(scan, dumps.at[i]);
-        if (!dump->info.has[ET_FIELD_BYTES])
-            return refuse_without_bytes(dump, dump == stranger ? first : stranger, error);
+        if (dump->info.has[ET_FIELD_BYTES])
+            continue;
+        if (!stranger)
+            return et_refuse_missing_bytes(dump, error);
+        return refuse_other_tokenizer(dump, dump == stranger ? first : stranger, error);
     }
     return 0;
 }

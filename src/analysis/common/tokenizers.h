@@ -17,4 +17,7 @@ int et_share_tokenizer(et_scan *scan, size_t first, size_t second, bool *is_shar
  * Refuses a dump that lacks the bytes for that unit. */
 int et_settle_unit(et_scan *scan, et_dump_list dumps, et_loss_unit *unit, et_error *error);
 
+/* For a dump in which some tokens, or all, turn out to lack their bytes. Returns -1. */
+int et_refuse_missing_bytes(const et_dump *dump, et_error *error);
+
 #endif

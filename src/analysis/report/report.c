@@ -233,7 +233,7 @@ static bool is_on_curve(const et_entrant *run)
 static int add_curves(const making *self, et_error *error)
 {
     et_full_report *report = self->report;
-    et_curve_options options = {report->options.bins, report->options.confidence};
+    et_curve_options options = {.bins = report->options.bins, .confidence = report->options.confidence};
     report->curve_count = et_choose_runs(&report->roster, is_on_curve, self->room);
     for (size_t i = 0; i < report->curve_count; i++)
         if (!(report->curves[i] = et_add_curve(self->scan, self->room[i], &options, error)))

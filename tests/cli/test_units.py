@@ -1,0 +1,75 @@
+"""Whether runs share a tokenizer, and the curve in bits per byte."""
+
+import numpy as np
+import pytest
+import twins
+from pytest import approx
+from simulated_tokenizers import Scorer, Tokenizer
+from simulation import lengths, save
+
+SIZES = tuple(lengths(12, 600, 1500))
+COARSE = Scorer(SIZES)
+FINE = Scorer(SIZES, Tokenizer(1, pieces=0.2), seed=1)
+
+
+def without(columns, *names):
+    return {name: column for name, column in columns.items() if name not in names}
+
+
+def unit_of(earlytok, *dumps):
+    figure = earlytok.run("curve", *dumps, "--format", "svg").stdout
+    (unit,) = [unit for unit in ("nats", "bits per byte") if f"Loss ({unit})" in figure]
+    return unit
+
+
+def test_the_curve_across_tokenizers_is_in_bits_per_byte(earlytok):
+    runs = COARSE.score(64), FINE.score(64)
+    dumps = save(earlytok.folder, a=runs[0], b=runs[1])
+    assert unit_of(earlytok, *dumps) == "bits per byte"
+    for scores, found in zip(runs, earlytok.json("curve", *dumps)["runs"], strict=True):
+        assert len(found["bins"]) == 7
+        for row in found["bins"]:
+            kept = (scores["context"] >= row["from"]) & (scores["context"] <= row["to"])
+            sums = [np.bincount(scores["doc"][kept], scores[name][kept]) for name in ("nll", "bytes")]
+            assert row["bits_per_byte"] == approx(sums[0].sum() / sums[1].sum() / np.log(2))
+            assert row["bits_per_byte_se"] == approx(twins.ratio_se(*sums) / np.log(2))
+            assert (row["tokens"], row["nll"]) == (kept.sum(), approx(scores["nll"][kept].mean()))
+
+
+def test_one_tokenizer_gives_bits_per_byte_on_request(earlytok):
+    dumps = save(earlytok.folder, a=COARSE.score(64), b=without(COARSE.score(64), "bytes"))
+    assert unit_of(earlytok, "a.h5", "--per", "byte") == "bits per byte"
+    assert "b.h5: it does not give the bytes" in earlytok.refusal("curve", *dumps, "--per", "byte")
+    assert "give token for nats a token" in earlytok.refusal("curve", "a.h5", "--per", "word")
+
+
+@pytest.mark.parametrize("lacking", [(), ("token",), ("bytes",), ("token", "bytes")], ids=str)
+def test_scores_show_one_tokenizer_under_two_names(earlytok, lacking):
+    other_model = Scorer(SIZES, seed=2)
+    save(earlytok.folder, a=without(COARSE.score(64), *lacking), b=without(other_model.score(256), *lacking))
+    assert unit_of(earlytok, "a.h5,tokenizer=base", "b.h5,tokenizer=tuned") == "nats"
+
+
+def test_ids_show_two_tokenizers_under_one_name(earlytok):
+    dumps = save(earlytok.folder, a=COARSE.score(64), b=FINE.score(64))
+    assert unit_of(earlytok, *dumps, "--tokenizer", "same") == "bits per byte"
+
+
+def test_ids_show_one_tokenizer_on_two_texts(earlytok):
+    save(earlytok.folder, a=COARSE.score(64), b=Scorer(SIZES, text=1).score(64))
+    assert unit_of(earlytok, "a.h5,tokenizer=base", "b.h5,tokenizer=tuned") == "nats"
+
+
+def test_an_extended_vocabulary_is_another_tokenizer(earlytok):
+    extended = Scorer(SIZES, Tokenizer(0, pieces=0.02)).score(64)
+    extended["token"] += 50_000 * (extended["bytes"] > 8)
+    assert unit_of(earlytok, *save(earlytok.folder, a=COARSE.score(64), b=extended)) == "bits per byte"
+
+
+def test_without_bytes_the_curve_stops_and_says_what_it_needs(earlytok):
+    other = Scorer(SIZES, Tokenizer(1, first_id=5000))
+    dumps = save(earlytok.folder, a=without(COARSE.score(64), "bytes"), b=without(other.score(64), "bytes"))
+    message = earlytok.refusal("curve", *dumps)
+    assert "another tokenizer" in message
+    assert "UTF-8 length as bytes" in message
+    assert unit_of(earlytok, *dumps, "--tokenizer", "same") == "nats"
