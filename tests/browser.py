@@ -49,15 +49,29 @@ class Browser:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def show(self, path, width=1100, scheme="light"):
+    def show(self, path, width=1100, scheme="light", media="screen"):
         screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 500}
         self.call("Emulation.setDeviceMetricsOverride", **screen)
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.call("Emulation.setEmulatedMedia", media=media, features=features)
         self.events.clear()
         self.call("Page.navigate", url=path.as_uri())
         self.evaluate(
             "new Promise(done => document.readyState == 'complete' ? done() : onload = () => done())"
         )
+
+    def click(self, element):
+        """Scrolls to the element that an expression gives, and clicks it with the mouse."""
+        place = self.evaluate(
+            f"""(element => {{
+            element.scrollIntoView({{block: 'center'}});
+            const box = element.getClientRects()[0];
+            return {{x: box.x + box.width / 2, y: box.y + box.height / 2}};
+        }})({element})"""
+        )
+        for action in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, **place)
+        self.evaluate("new Promise(requestAnimationFrame)")
 
     def requests(self):
         sent = (event for event in self.events if event["method"] == "Network.requestWillBeSent")

@@ -1,64 +1,20 @@
 /* One page that needs no script and no other file. */
 #include "render/page.h"
-#include "render/svg/draw.h"
+#include "render/style_sheet.h"
 #include "render/svg/svg.h"
 #include "render/xml.h"
 
 #include <math.h>
 
-/* A figure scaled down to a phone would be unreadable, so each is also laid out narrow. */
-enum { PHONE_FIGURE_WIDTH = 360, LONGEST_UNBROKEN_CELL = 28 };
+/* Two figures fit side by side. One scaled down to a phone would be unreadable, so each is also laid out
+ * narrow. */
+enum { PAGE_FIGURE_WIDTH = 510, PHONE_FIGURE_WIDTH = 360, LONGEST_UNBROKEN_CELL = 28 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-    "'unsafe-inline'\">\n"
-    "<style>\n"
-    ":root { color-scheme: light dark; --paper: #fff; --ink: #1f2328; --quiet: #59636e; --rule: #d1d9e0;\n"
-    "  --tint: #f3f6f9 }\n"
-    "@media screen and (prefers-color-scheme: dark) {\n"
-    "  :root { --paper: #15191e; --ink: #e3e8ee; --quiet: #a3adb8; --rule: #3d444d; --tint: #20262d }\n"
-    "}\n"
-    "body { max-width: 60rem; margin: 0 auto; padding: 1rem 1rem 4rem; background: var(--paper);\n"
-    "  color: var(--ink); font: 16px/1.5 system-ui, Helvetica, Arial, sans-serif; overflow-wrap: break-word "
-    "}\n"
-    "h1, h2 { line-height: 1.25 }\n"
-    "h1 { font-size: 1.6rem }\n"
-    "h2 { margin-top: 2.5rem; padding-bottom: .3rem; border-bottom: 1px solid var(--rule); font-size: 1.3rem "
-    "}\n"
-    "p { max-width: 48rem }\n"
-    ".verdict, .finding { padding: .6rem .9rem; border-left: 4px solid #1f83c4; background: var(--tint) }\n"
-    ".finding { border-color: #e69f00 }\n"
-    ".note { color: var(--quiet); font-size: .9rem }\n"
-    "figure { margin: 1.5rem 0 }\n"
-    "figcaption { margin-bottom: .4rem; font-weight: 600 }\n"
-    "/* A shadow at the edge shows that a table scrolls. */\n"
-    "figure div { overflow-x: auto; background:\n"
-    "  linear-gradient(var(--paper), var(--paper)) right / 1rem 100% no-repeat local,\n"
-    "  linear-gradient(to left, #8888, #8880) right / 1rem 100% no-repeat }\n"
-    "table { border-collapse: collapse; border-block: 1.5px solid var(--ink); font-size: .875rem;\n"
-    "  font-variant-numeric: tabular-nums }\n"
-    "th, td { padding: .2rem .6rem; text-align: left; vertical-align: top }\n"
-    "thead th { border-bottom: 1px solid var(--ink); vertical-align: bottom }\n"
-    "td { white-space: pre }\n"
-    "td.prose { min-width: 13rem; white-space: pre-wrap; overflow-wrap: anywhere }\n"
-    ".number { text-align: right }\n"
-    "tr.group { border-top: 1px solid var(--rule) }\n"
-    "tbody tr:hover { background: var(--tint) }\n"
-    "figure > svg { display: block; max-width: 100%; height: auto; color: var(--ink) }\n"
-    "svg .paper { fill: var(--paper) }\n"
-    "svg .value:hover { fill-opacity: .25 }\n"
-    "figure > svg + svg { display: none }\n"
-    "@media screen and (max-width: 560px) {\n"
-    "  body { padding-inline: .6rem; font-size: 15px }\n"
-    "  table { font-size: .75rem }\n"
-    "  th, td { padding-inline: .3rem }\n"
-    "  td:not(.number) { white-space: pre-wrap }\n"
-    "  figure > svg { display: none }\n"
-    "  figure > svg + svg { display: block; width: 100% }\n"
-    "}\n"
-    "</style>\n";
+    "'unsafe-inline'\">\n";
 
 static void put_heading(et_output *out, const char *text, size_t level)
 {
@@ -129,16 +85,72 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
 
 static void put_figure(et_output *out, const et_figure *figure)
 {
-    et_put(out, "<figure>\n");
-    et_put_figure(out, figure, ET_FIGURE_WIDTH);
+    et_put(out, "<figure class=\"plot\">\n");
+    et_put_figure(out, figure, PAGE_FIGURE_WIDTH);
     et_put_figure(out, figure, PHONE_FIGURE_WIDTH);
+    if (*figure->style.caption) {
+        et_put(out, "<figcaption>");
+        et_put_xml_text(out, figure->style.caption);
+        et_put(out, "</figcaption>");
+    }
     et_put(out, "</figure>\n");
+}
+
+/* A browser opens a fold when a link leads to something inside it. */
+static void open_fold(et_output *out, const char *key, const char *label)
+{
+    et_put(out, "<details><summary>");
+    et_put_xml_text(out, label);
+    et_put(out, "</summary>\n");
+    if (*key)
+        et_print(out, "<span class=\"target\" id=\"%s\"></span>\n", key);
+}
+
+static void open_enclosure(et_output *out, et_enclosure enclosure, const char *key, const char *label)
+{
+    switch (enclosure) {
+    case ET_GALLERY:
+        et_put(out, "<div class=\"gallery\">\n");
+        break;
+    case ET_CONTENTS:
+        et_print(out, "<nav><b>%s</b><ol>\n", label);
+        break;
+    case ET_SECTION:
+        et_put(out, "<section>\n");
+        break;
+    case ET_FOLD:
+        open_fold(out, key, label);
+        break;
+    }
+}
+
+static void close_enclosure(et_output *out, et_enclosure enclosure)
+{
+    static const char *const endings[] = {[ET_GALLERY] = "</div>\n",
+                                          [ET_CONTENTS] = "</ol></nav>\n",
+                                          [ET_SECTION] = "</section>\n",
+                                          [ET_FOLD] = "</details>\n"};
+    et_put(out, endings[enclosure]);
+}
+
+static void put_link(et_output *out, const char *key, const char *title)
+{
+    et_print(out, "<li><a href=\"#%s\">", key);
+    et_put_xml_text(out, title);
+    et_put(out, "</a></li>\n");
 }
 
 void et_render_html(et_output *out, const et_selection *selection)
 {
-    static const et_page_style style = {put_heading, put_paragraph, put_table, put_figure};
+    static const et_page_style style = {.heading = put_heading,
+                                        .paragraph = put_paragraph,
+                                        .table = put_table,
+                                        .figure = put_figure,
+                                        .open = open_enclosure,
+                                        .close = close_enclosure,
+                                        .link = put_link};
     et_put(out, head);
+    et_put_style_sheet(out);
     et_put(out, "<title>");
     et_put_xml_text(out, selection->result->title);
     et_put(out, "</title>\n</head>\n<body>\n");

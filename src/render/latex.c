@@ -182,7 +182,8 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
 
 void et_render_latex(et_output *out, const et_selection *selection)
 {
-    static const et_page_style style = {put_heading, put_paragraph, put_table, NULL};
+    static const et_page_style style = {
+        .heading = put_heading, .paragraph = put_paragraph, .table = put_table};
     et_put(out, "% Needs \\usepackage{booktabs}.\n");
     et_render_page(out, selection, &style);
 }

@@ -1,6 +1,7 @@
 /* GitHub's dialect, which has tables. */
 #include "render/page.h"
 #include "render/unicode.h"
+#include "render/xml.h"
 
 #include <string.h>
 #include <strings.h>
@@ -123,11 +124,48 @@ static void put_figure(et_output *out, const et_figure *figure)
     et_put(out, "![");
     put_escaped(out, figure->style.title);
     et_print(out, "](%s.svg)\n", figure->name);
+    if (*figure->style.caption)
+        put_paragraph(out, figure->style.caption, ET_NOTE);
+}
+
+/* A markdown viewer need not open a fold for a link into it, so links lead to the heading above the fold. */
+static void open_enclosure(et_output *out, et_enclosure enclosure, const char *key, const char *label)
+{
+    if (enclosure == ET_GALLERY)
+        return;
+    leave_blank_line(out);
+    if (enclosure == ET_CONTENTS) {
+        et_print(out, "**%s**\n\n", label);
+    } else if (enclosure == ET_SECTION) {
+        et_print(out, "<a id=\"%s\"></a>\n", key);
+    } else {
+        et_put(out, "<details><summary>");
+        et_put_xml_text(out, label);
+        et_put(out, "</summary>\n");
+    }
+}
+
+static void close_enclosure(et_output *out, et_enclosure enclosure)
+{
+    if (enclosure == ET_FOLD)
+        et_put(out, "\n</details>\n");
+}
+
+static void put_link(et_output *out, const char *key, const char *title)
+{
+    et_put(out, "- [");
+    put_escaped(out, title);
+    et_print(out, "](#%s)\n", key);
 }
 
 void et_render_markdown(et_output *out, const et_selection *selection)
 {
-    et_page_style style = {put_heading, put_paragraph, put_table,
-                           selection->links_figures ? put_figure : NULL};
+    et_page_style style = {.heading = put_heading,
+                           .paragraph = put_paragraph,
+                           .table = put_table,
+                           .figure = selection->links_figures ? put_figure : NULL,
+                           .open = open_enclosure,
+                           .close = close_enclosure,
+                           .link = put_link};
     et_render_page(out, selection, &style);
 }

@@ -1,16 +1,30 @@
 #include "render/page.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
-static void put_table(et_output *out, const et_table *table, const char *heading, const et_page_style *style)
+#define METHODS_KEY "methods"
+#define METHODS_TITLE "Methods"
+
+typedef struct page {
+    et_output *out;
+    const et_page_style *style;
+} page;
+
+static void open_enclosure(const page *self, et_enclosure enclosure, const char *key, const char *label)
 {
-    et_grid grid;
-    if (!et_grid_build(&grid, table))
-        out->failed = true;
-    else if (grid.row_count)
-        style->table(out, &grid, strcmp(table->title, heading) == 0 ? "" : table->title);
-    et_grid_free(&grid);
+    if (self->style->open)
+        self->style->open(self->out, enclosure, key, label);
 }
+
+static void close_enclosure(const page *self, et_enclosure enclosure)
+{
+    if (self->style->close)
+        self->style->close(self->out, enclosure);
+}
+
+/* Sentences. */
 
 static bool is_earlier_note(const et_result *report, const et_result *section, const char *note)
 {
@@ -23,77 +37,197 @@ static bool is_earlier_note(const et_result *report, const et_result *section, c
     return false;
 }
 
-static void put_notes(et_output *out, const et_result *result, const et_page_style *style)
+static void put_notes(const page *self, const et_result *result)
 {
     const et_sentences *notes = &result->said[ET_NOTE];
     for (size_t i = 0; i < notes->count; i++)
         if (!is_earlier_note(result->parent, result, notes->at[i]))
-            style->paragraph(out, notes->at[i], ET_NOTE);
+            self->style->paragraph(self->out, notes->at[i], ET_NOTE);
 }
 
-static void put_joined(et_output *out, const et_result *result, et_voice voice, const et_page_style *style)
+static void put_joined(const page *self, const et_result *result, et_voice voice)
 {
     et_output joined = {0};
     for (size_t i = 0; i < result->said[voice].count; i++)
         et_print(&joined, "%s%s", i ? " " : "", result->said[voice].at[i]);
     if (joined.bytes.count)
-        style->paragraph(out, et_output_text(&joined), voice);
-    et_output_discard(&joined, out);
+        self->style->paragraph(self->out, et_output_text(&joined), voice);
+    et_output_discard(&joined, self->out);
 }
 
-static void put_figure(et_output *out, const et_figure *figure, const et_page_style *style)
+/* Figures. */
+
+static bool can_draw(const page *self, const et_figure *figure)
 {
-    if (style->figure && !et_figure_is_empty(figure))
-        style->figure(out, figure);
+    const et_page_style *style = self->style;
+    return style->figure && !et_figure_is_empty(figure) && (!style->accepts || style->accepts(figure));
 }
 
-static void put_figures(et_output *out, const et_result *result, const et_page_style *style)
+static size_t count_figures(const page *self, const et_result *result)
 {
+    size_t count = 0;
     for (size_t i = 0; i < result->figures.count; i++)
-        if (!result->figures.at[i]->leads)
-            put_figure(out, result->figures.at[i], style);
+        count += !result->figures.at[i]->leads && can_draw(self, result->figures.at[i]);
+    return count;
 }
 
-static void put_exhibits(et_output *out, const et_result *result, const et_page_style *style)
+static void put_figures(const page *self, const et_result *result)
 {
+    if (!count_figures(self, result))
+        return;
+    open_enclosure(self, ET_GALLERY, "", "");
+    for (size_t i = 0; i < result->figures.count; i++)
+        if (!result->figures.at[i]->leads && can_draw(self, result->figures.at[i]))
+            self->style->figure(self->out, result->figures.at[i]);
+    close_enclosure(self, ET_GALLERY);
+}
+
+/* Tables. */
+
+/* heading is the text above the table, which its title need not repeat. */
+static void put_table(const page *self, const et_table *table, const char *heading)
+{
+    et_grid grid;
+    if (!et_grid_build(&grid, table))
+        self->out->failed = true;
+    else if (grid.row_count)
+        self->style->table(self->out, &grid, strcmp(table->title, heading) == 0 ? "" : table->title);
+    et_grid_free(&grid);
+}
+
+static size_t count_tables(const et_result *result)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->tables.count; i++)
+        count += !result->tables.at[i]->leads && et_table_is_visible(result->tables.at[i]);
+    return count;
+}
+
+static void put_folded_tables(const page *self, const et_result *result)
+{
+    for (size_t i = 0; i < result->tables.count; i++) {
+        const et_table *table = result->tables.at[i];
+        if (!table->is_folded || !et_table_is_visible(table))
+            continue;
+        open_enclosure(self, ET_FOLD, "", table->title);
+        put_table(self, table, table->title);
+        close_enclosure(self, ET_FOLD);
+    }
+}
+
+static void put_tables(const page *self, const et_result *result)
+{
+    /* A section's tables are in a fold already, and one click should show them all. */
+    bool folds = self->style->list_folded || (self->style->open && !result->parent);
+    for (size_t i = 0; i < result->tables.count; i++) {
+        const et_table *table = result->tables.at[i];
+        if (!table->leads && !(folds && table->is_folded))
+            put_table(self, table, i == 0 ? result->title : "");
+    }
+    if (self->style->list_folded)
+        self->style->list_folded(self->out, result);
+    else if (folds)
+        put_folded_tables(self, result);
+}
+
+/* The page. */
+
+static void put_exhibits(const page *self, const et_result *result)
+{
+    if (!result->exhibits.count)
+        return;
+    open_enclosure(self, ET_GALLERY, "", "");
     for (size_t i = 0; i < result->exhibits.count; i++) {
         const et_exhibit *exhibit = &result->exhibits.at[i];
         if (exhibit->table)
-            put_table(out, exhibit->table, result->title, style);
-        else
-            put_figure(out, exhibit->figure, style);
+            put_table(self, exhibit->table, result->title);
+        else if (can_draw(self, exhibit->figure))
+            self->style->figure(self->out, exhibit->figure);
     }
+    close_enclosure(self, ET_GALLERY);
 }
 
-static void put_result(et_output *out, const et_result *result, size_t level, const et_page_style *style)
+static void put_answer(const page *self, const et_result *result, size_t level)
 {
     if (*result->title)
-        style->heading(out, result->title, level);
-    put_joined(out, result, ET_VERDICT, style);
+        self->style->heading(self->out, result->title, level);
+    put_joined(self, result, ET_VERDICT);
     for (size_t i = 0; i < result->said[ET_FINDING].count; i++)
-        style->paragraph(out, result->said[ET_FINDING].at[i], ET_FINDING);
-    put_exhibits(out, result, style);
-    put_figures(out, result, style);
-    bool is_report = result->sections.count > 0;
-    if (is_report)
-        put_notes(out, result, style);
-    for (size_t i = 0; i < result->sections.count; i++)
-        put_result(out, result->sections.at[i], level + 1, style);
-    if (is_report && result->said[ET_METHOD].count) {
-        style->heading(out, "Methods", level + 1);
-        put_joined(out, result, ET_METHOD, style);
-    }
-    for (size_t i = 0; i < result->tables.count; i++)
-        if (!result->tables.at[i]->leads)
-            put_table(out, result->tables.at[i], !is_report && i == 0 ? result->title : "", style);
-    if (!is_report)
-        put_notes(out, result, style);
+        self->style->paragraph(self->out, result->said[ET_FINDING].at[i], ET_FINDING);
+    put_exhibits(self, result);
+}
+
+static void put_detail(const page *self, const et_result *result)
+{
+    put_figures(self, result);
+    put_tables(self, result);
+    put_notes(self, result);
+}
+
+static void append_count(char *text, size_t size, size_t count, const char *noun)
+{
+    if (count)
+        et_append(text, size, "%s%zu %s%s", *text ? " and " : "", count, noun, count > 1 ? "s" : "");
+}
+
+static void put_section(const page *self, const et_result *section, size_t level)
+{
+    char label[64] = "";
+    append_count(label, sizeof label, count_figures(self, section), "figure");
+    append_count(label, sizeof label, count_tables(section), "table");
+    open_enclosure(self, ET_SECTION, section->key, "");
+    put_answer(self, section, level);
+    open_enclosure(self, ET_FOLD, section->key, *label ? label : "Notes");
+    put_detail(self, section);
+    for (size_t i = 0; i < section->sections.count; i++)
+        put_section(self, section->sections.at[i], level + 1);
+    close_enclosure(self, ET_FOLD);
+    close_enclosure(self, ET_SECTION);
+}
+
+/* A report's own tables say how it was made. */
+static void put_methods(const page *self, const et_result *report)
+{
+    open_enclosure(self, ET_SECTION, METHODS_KEY, "");
+    self->style->heading(self->out, METHODS_TITLE, 2);
+    open_enclosure(self, ET_FOLD, METHODS_KEY, "How this was computed, and from which files");
+    put_joined(self, report, ET_METHOD);
+    put_tables(self, report);
+    close_enclosure(self, ET_FOLD);
+    close_enclosure(self, ET_SECTION);
+}
+
+static void put_contents(const page *self, const et_result *report)
+{
+    if (!self->style->link)
+        return;
+    open_enclosure(self, ET_CONTENTS, "", "Contents");
+    for (size_t i = 0; i < report->sections.count; i++)
+        self->style->link(self->out, report->sections.at[i]->key, report->sections.at[i]->title);
+    self->style->link(self->out, METHODS_KEY, METHODS_TITLE);
+    close_enclosure(self, ET_CONTENTS);
+}
+
+static void put_report(const page *self, const et_result *report)
+{
+    put_answer(self, report, 1);
+    put_figures(self, report);
+    put_contents(self, report);
+    put_notes(self, report);
+    for (size_t i = 0; i < report->sections.count; i++)
+        put_section(self, report->sections.at[i], 2);
+    put_methods(self, report);
 }
 
 void et_render_page(et_output *out, const et_selection *selection, const et_page_style *style)
 {
-    if (selection->table)
-        put_table(out, selection->table, "", style);
-    else
-        put_result(out, selection->result, 1, style);
+    const page self = {out, style};
+    if (selection->table) {
+        put_table(&self, selection->table, "");
+    } else if (selection->result->sections.count) {
+        put_report(&self, selection->result);
+    } else {
+        put_answer(&self, selection->result, 1);
+        put_detail(&self, selection->result);
+    }
 }

@@ -1,5 +1,6 @@
 /* The text format. */
 #include "render/page.h"
+#include "render/sketch.h"
 #include "render/unicode.h"
 
 #include <stdlib.h>
@@ -116,8 +117,41 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
     free((void *)rest);
 }
 
+static void put_figure(et_output *out, const et_figure *figure)
+{
+    put_wrapped(out, figure->style.title);
+    et_put_sketch(out, figure);
+    if (*figure->style.caption)
+        put_wrapped(out, figure->style.caption);
+}
+
+static bool is_listed(const et_table *table)
+{
+    return table->is_folded && et_table_is_visible(table);
+}
+
+static void list_folded(et_output *out, const et_result *result)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < result->tables.count; i++)
+        if (is_listed(result->tables.at[i]))
+            width = ET_MAX(width, strlen(result->tables.at[i]->name));
+    if (width)
+        put_wrapped(out, "More detail");
+    for (size_t i = 0; i < result->tables.count; i++) {
+        const et_table *table = result->tables.at[i];
+        if (is_listed(table))
+            et_print(out, "  --table %-*s  %s\n", (int)width, table->name, table->title);
+    }
+}
+
 void et_render_text(et_output *out, const et_selection *selection)
 {
-    static const et_page_style style = {put_heading, put_paragraph, put_table, NULL};
+    static const et_page_style style = {.heading = put_heading,
+                                        .paragraph = put_paragraph,
+                                        .table = put_table,
+                                        .figure = put_figure,
+                                        .accepts = et_can_sketch,
+                                        .list_folded = list_folded};
     et_render_page(out, selection, &style);
 }

@@ -69,7 +69,8 @@ static void add_series(et_result *result, const checkpoint *points, size_t count
                                                          .title = "Early and late loss by step",
                                                          .x_label = "Training step",
                                                          .y_label = "Loss (nats)",
-                                                         .log_x = is_geometric});
+                                                         .log_x = is_geometric,
+                                                         .is_over_time = true});
     size_t number = 0;
     for (const checkpoint *first = points, *last = first; first < end; first = ++last, number++) {
         while (last + 1 < end && last[1].run->series == first->run->series)

@@ -2,6 +2,8 @@
 
 #include "analysis/common/nearest.h"
 #include "analysis/common/protocol.h"
+#include "base/text.h"
+#include "result/curve.h"
 #include "result/split_limits.h"
 #include "result/split_verdict.h"
 #include "result/terms.h"
@@ -67,6 +69,34 @@ static void add_bins(et_result *result, const et_split *split)
     for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++)
         et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(bin->baseline_loss),
                    ET_N(bin->candidate_loss), ET_ESTIMATE_CELLS(bin->gain));
+    et_fold_table(table);
+}
+
+/* Both lines are over the candidate's context, so the gap between them is the gain on those tokens. */
+static void draw_bins(et_result *result, const et_split *split, const et_name *names)
+{
+    static const et_figure_style style = {.plot = ET_LINES,
+                                          .title = "Loss by the candidate's context",
+                                          .x_label = "Context (tokens)",
+                                          .y_label = "Loss (nats)",
+                                          .log_x = true,
+                                          .is_sketched = true,
+                                          .caption = ET_CURSE_CAPTION};
+    et_figure *figure = et_add_figure(result, "loss", &style);
+    const et_run *runs = split->base.runs;
+    for (size_t side = 0; side < 2; side++) {
+        char name[ET_NAME_SIZE + 32];
+        et_format_into(name, sizeof name, "%s%s", et_run_name(names, &runs[side]),
+                       side ? "" : ", on the same tokens");
+        et_add_series(figure, name, side, false);
+        for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++) {
+            et_estimate loss = ET_NO_ESTIMATE;
+            loss.value = side ? bin->candidate_loss : bin->baseline_loss;
+            const et_bins *bins = &split->options.bins;
+            double centre = et_bin_centre(bins, et_bin_of(bins, bin->from), runs[1].facts.selected_largest);
+            et_add_point(figure, et_point_of(centre, loss, et_context_phrase(bin->from, bin->to).text));
+        }
+    }
 }
 
 static void add_horizon(et_table *table, const et_terms *terms)
@@ -87,6 +117,7 @@ static void add_horizons(et_result *result, const et_split *split, const et_term
                                         {"status", "status", ET_TEXT}};
     et_table *table = et_add_table(result, "horizons", "How the split moves with the horizon",
                                    "horizons[].terms{}", columns, ET_LENGTH(columns));
+    et_fold_table(table);
     size_t i = 0;
     for (; i < split->other_count && split->others[i].horizon < terms->horizon; i++)
         add_horizon(table, &split->others[i]);
@@ -102,10 +133,12 @@ static void add_own_gain(et_result *result, const et_split *split)
                                         {"early_share", "of that, early-token avoidance", ET_SHARE},
                                         {"early_share_low", "interval", ET_LOW},
                                         {"early_share_high", "", ET_HIGH}};
-    if (!isnan(split->own_gain.nats.value))
-        et_add_row(et_add_table(result, "own_gain", "The candidate's gain from its own contexts", "own_gain",
-                                columns, ET_LENGTH(columns)),
-                   ET_TERM_CELLS(split->own_gain.nats, split->own_gain.share));
+    if (isnan(split->own_gain.nats.value))
+        return;
+    et_table *table = et_add_table(result, "own_gain", "The candidate's gain from its own contexts",
+                                   "own_gain", columns, ET_LENGTH(columns));
+    et_fold_table(table);
+    et_add_row(table, ET_TERM_CELLS(split->own_gain.nats, split->own_gain.share));
 }
 
 static void add_other_order(et_result *result, const et_other_order *other)
@@ -131,6 +164,7 @@ static void add_far_gains(et_result *result, const et_split *split)
     et_table *table = et_add_table(result, "long_range_by_window",
                                    "Long-range use by a token whose context passes the horizon",
                                    "long_range_by_window{}", columns, ET_LENGTH(columns));
+    et_fold_table(table);
     for (size_t i = 0; i < 2; i++) {
         const et_far_gain *gain = &split->far_gains[i];
         if (gain->tokens)
@@ -205,6 +239,7 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
     add_runs(result, split, names);
     add_summary(result, split, terms, names);
     add_bins(result, split);
+    draw_bins(result, split, names);
     add_horizons(result, split, terms);
     et_add_advice(result, split, terms);
     et_say(result, ET_METHOD,

@@ -5,6 +5,11 @@
 #include "analysis/curve.h"
 #include "result/runs.h"
 
+/* The curse in one sentence, to stand under a figure of loss by context. */
+#define ET_CURSE_CAPTION                                                                                     \
+    "The early-token curse: the first tokens of every window have little context and so a high loss, and a " \
+    "longer window can lower perplexity just by having fewer of them."
+
 /* ticked is the metadata of a run whose ALiBi heads get ticks on the figure, or NULL. */
 et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, const et_name *names,
                              const et_metadata *ticked);

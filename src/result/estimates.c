@@ -36,3 +36,10 @@ et_phrase et_range_phrase(int64_t from, const char *between, int64_t to)
         et_append(phrase.text, sizeof phrase.text, "%s%lld", between, (long long)to);
     return phrase;
 }
+
+et_phrase et_context_phrase(int64_t from, int64_t to)
+{
+    et_phrase phrase;
+    et_format_into(phrase.text, sizeof phrase.text, "context %s", et_range_phrase(from, " to ", to).text);
+    return phrase;
+}

@@ -31,4 +31,7 @@ et_phrase et_estimate_phrase(et_estimate estimate, int decimals, const char *uni
 /* "17", or with " to " between them "17 to 32". */
 et_phrase et_range_phrase(int64_t from, const char *between, int64_t to);
 
+/* "context 17 to 32", for a point's label. */
+et_phrase et_context_phrase(int64_t from, int64_t to);
+
 #endif

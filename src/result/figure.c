@@ -15,10 +15,12 @@ et_figure *et_add_figure(et_result *result, const char *name, const et_figure_st
         free(figure);
         return NULL;
     }
-    *figure = (et_figure){.owner = result, .name = et_keep_visible(result, name), .style = *style};
+    *figure = (et_figure){
+        .owner = result, .name = et_keep_visible(result, name), .style = *style, .view = ET_WHOLE_VIEW};
     figure->style.title = et_keep_visible(result, style->title);
     figure->style.x_label = et_keep_visible(result, style->x_label);
     figure->style.y_label = et_keep_visible(result, style->y_label);
+    figure->style.caption = et_keep_visible(result, style->caption);
     return figure;
 }
 
@@ -80,6 +82,42 @@ void et_add_mark(et_figure *figure, double x, const char *label, bool is_minor)
         if (figure->marks.at[i].x == x && strcmp(figure->marks.at[i].label, mark.label) == 0)
             return;
     et_allocated(figure->owner, et_push(&figure->marks, mark));
+}
+
+et_figure *et_find_figure(const et_result *result, const char *name)
+{
+    et_figure *figure;
+    for (size_t i = 0; (figure = et_figure_at(result, i)); i++)
+        if (!name || strcmp(figure->name, name) == 0)
+            break;
+    return figure;
+}
+
+static void drop_points_outside(et_series *series, et_limits limits)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < series->points.count; i++) {
+        et_point point = series->points.at[i];
+        if (!(point.x < limits.low || point.x > limits.high))
+            series->points.at[kept++] = point;
+    }
+    series->points.count = kept;
+}
+
+bool et_set_view(et_result *result, et_view view)
+{
+    bool had_points = false, has_points = false;
+    et_figure *figure;
+    for (size_t i = 0; (figure = et_figure_at(result, i)); i++) {
+        if (figure->style.plot != ET_LINES || figure->style.is_over_time)
+            continue;
+        figure->view = view;
+        had_points |= !et_figure_is_empty(figure);
+        for (size_t j = 0; j < figure->series.count; j++)
+            drop_points_outside(&figure->series.at[j], view.x);
+        has_points |= !et_figure_is_empty(figure);
+    }
+    return has_points || !had_points;
 }
 
 bool et_figure_is_empty(const et_figure *figure)

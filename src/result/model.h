@@ -12,7 +12,7 @@ struct et_table {
     const char *name, *title, *path;
     et_column *columns;
     size_t column_count;
-    bool leads;
+    bool leads, is_folded;
     ET_VECTOR(et_cell) cells; /* Row after row. A null cell has no text and a NaN number. */
 };
 
@@ -33,6 +33,7 @@ struct et_figure {
     et_result *owner;
     const char *name;
     et_figure_style style;
+    et_view view;
     bool leads;
     ET_VECTOR(et_series) series; /* steps and bars are one series */
     ET_VECTOR(et_figure_mark) marks;
@@ -51,6 +52,7 @@ struct et_result {
     et_outcome outcome;
     bool is_generated; /* some run scored a model's own output */
     et_sentences said[ET_METHOD + 1];
+    bool wants_pdf, wants_png; /* of each figure in a folder, beside its SVG */
     ET_VECTOR(et_table *) tables;
     ET_VECTOR(et_figure *) figures;
     ET_VECTOR(et_result *) sections;
@@ -74,6 +76,8 @@ et_cell et_table_cell(const et_table *table, size_t row, const char *key);
 
 size_t et_table_row_count(const et_table *table);
 const et_cell *et_table_row(const et_table *table, size_t row);
+/* Whether people would see any of it. */
+bool et_table_is_visible(const et_table *table);
 bool et_cell_is_null(et_cell cell);
 bool et_figure_is_empty(const et_figure *figure);
 

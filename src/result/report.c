@@ -41,11 +41,13 @@ static bool leave_out_if_refused(const page *self, const char *key, const et_acc
     return true;
 }
 
-/* The first section with a verdict gives it to the whole report. */
+/* The first section with a verdict gives it to the whole report, with its first figure. */
 static void add_section(const page *self, const char *key, et_result *section)
 {
-    if (section && !et_has_verdict(self->result))
+    if (section && !et_has_verdict(self->result) && et_has_verdict(section)) {
         et_lift_verdict(self->result, section);
+        et_lead_with_figure(et_find_figure(section, NULL));
+    }
     et_result_add_section(self->result, key, section);
 }
 
@@ -207,6 +209,8 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
         add_section(&self, "tokens", et_present_gains(report->gains, names));
     if (alibi)
         add_slopes(&self, alibi);
+    et_lead_with_figure(et_find_figure(self.result, "compare_split"));
+    et_lead_with_figure(et_find_figure(self.result, "curve_loss"));
     return self.result;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 
 #include <earlytok/result.h>
+#include <math.h>
 #include <stdbool.h>
 
 typedef struct et_table et_table;
@@ -89,6 +90,9 @@ void et_add_cells(et_table *table, const et_cell *cells, size_t count);
 #define et_add_row(table, ...)                                                                               \
     et_add_cells(table, (et_cell[]){__VA_ARGS__}, sizeof((et_cell[]){__VA_ARGS__}) / sizeof(et_cell))
 
+/* Marks a table as detail. A page folds it away, and a terminal only names it, for --table. */
+void et_fold_table(et_table *table);
+
 typedef enum et_plot {
     ET_LINES,     /* a line a series, in a band from low to high */
     ET_WATERFALL, /* labelled steps of height y, each starting where the last ended; the last is the total */
@@ -100,6 +104,9 @@ typedef struct et_figure_style {
     const char *title, *x_label, *y_label;
     bool log_x; /* base 2 */
     bool log_y;
+    bool is_over_time;   /* x is not a number of tokens, so an et_view leaves it alone */
+    bool is_sketched;    /* a terminal draws it too, in characters; for lines and waterfalls */
+    const char *caption; /* what the figure shows, for a newcomer; may be NULL */
 } et_figure_style;
 
 typedef struct et_point {
@@ -119,8 +126,29 @@ void et_add_loose_series(et_figure *figure, const char *name, size_t colour);
  * keeps its row, with no bar. */
 void et_add_point(et_figure *figure, et_point point);
 /* A labelled vertical rule, or with is_minor a short tick on the x axis, as for each head's reach. Minor
- * marks that share a label have one entry in the legend. */
+ * marks that share a label have one entry in the legend. No mark stretches the axis: a rule that lies off it
+ * is told in the legend. */
 void et_add_mark(et_figure *figure, double x, const char *label, bool is_minor);
+
+/* The figure of that name in the result or its sections, or for NULL the first. NULL if there is none. */
+et_figure *et_find_figure(const et_result *result, const char *name);
+
+/* The ends of an axis. NaN leaves an end to the data. */
+typedef struct et_limits {
+    double low, high;
+} et_limits;
+
+/* How the user wants to see lines that run over contexts or windows. */
+typedef struct et_view {
+    bool is_linear; /* in x */
+    et_limits x, y;
+} et_view;
+
+#define ET_WHOLE_VIEW ((et_view){.x = {NAN, NAN}, .y = {NAN, NAN}})
+
+/* Applies view to every such figure, and drops the points outside view.x. False if there were points, and
+ * none is left. */
+bool et_set_view(et_result *result, et_view view);
 
 /* Moves a table or a figure to the first screen, after the verdict, in the order of the calls. If it belongs
  * to a section, that is the first screen of the whole report, which it joins when the section does. Its name

@@ -63,6 +63,12 @@ void et_add_cells(et_table *table, const et_cell *cells, size_t count)
     }
 }
 
+void et_fold_table(et_table *table)
+{
+    if (table)
+        table->is_folded = true;
+}
+
 const et_table *et_find_table(const et_result *result, const char *name)
 {
     const et_table *table;
@@ -90,6 +96,14 @@ et_cell et_table_cell(const et_table *table, size_t row, const char *key)
             if (strcmp(table->columns[i].key, key) == 0)
                 return et_table_row(table, row)[i];
     return (et_cell){.number = NAN};
+}
+
+bool et_table_is_visible(const et_table *table)
+{
+    for (size_t i = 0; i < table->cells.count; i++)
+        if (table->columns[i % table->column_count].label && !et_cell_is_null(table->cells.at[i]))
+            return true;
+    return false;
 }
 
 bool et_cell_is_null(et_cell cell)

@@ -44,9 +44,14 @@ void et_add_terms(et_result *result, const et_terms *terms)
     et_format_into(title, sizeof title, "The gain, split at a horizon of %lld tokens",
                    (long long)terms->horizon);
     et_table *table = et_add_table(result, "terms", title, "terms{}", columns, ET_LENGTH(columns));
-    et_figure *figure = et_add_figure(
-        result, "split",
-        &(et_figure_style){.plot = ET_WATERFALL, .title = title, .y_label = "Gain (nats a token)"});
+    et_figure_style style = {.plot = ET_WATERFALL,
+                             .title = title,
+                             .y_label = "Gain (nats a token)",
+                             .is_sketched = true,
+                             .caption =
+                                 "Early-token avoidance is the gain from scoring fewer tokens near the start "
+                                 "of a window. Long-range use is the gain from context beyond the horizon."};
+    et_figure *figure = et_add_figure(result, "split", &style);
     et_estimate whole = ET_NO_ESTIMATE, part = ET_NO_ESTIMATE;
     whole.value = et_excludes_zero(total) ? 1 : NAN;
     et_add_row(table, ET_T("total"), ET_T("the gain"), ET_TERM_CELLS(total, whole),

@@ -62,6 +62,15 @@ def test_markdown_renders_names_as_text(report):
     extensions = ["-e", "table", "-e", "autolink", "-e", "strikethrough"]
     page = subprocess.check_output(["cmark-gfm", "--unsafe", *extensions, report / "report.md"], text=True)
     page = page.replace("<!---->", "")
+    targets = re.findall(r'<a id="(\w+)"></a></p>\n<h2>', page)
+    assert re.findall(r'<li><a href="#(\w+)">', page) == targets
+    assert len(targets) == page.count("<details>") == page.count("</details>") > 3
+    assert re.findall(r'<img src="(.*?)"', page[: page.index("Contents")]) == [
+        "compare_split.svg",
+        "curve_loss.svg",
+    ]
+    assert "<table>" not in re.sub(r"(?s)<details>.*?</details>", "", page)
+    page = re.sub(r'<a (id="|href="#)\w+">', "", page)
     assert not re.search(r"<(a|b|code|del|em|script)[ >]", page)
     assert sorted(re.findall(r'<img src="(.*?)"', page)) == sorted(path.name for path in report.glob("*.svg"))
     cells = {html.unescape(cell) for cell in re.findall(r"<td>(.*)</td>", page)}

@@ -1,6 +1,7 @@
 """The HTML report in a real browser."""
 
 import re
+from pathlib import Path
 
 import pytest
 from browser import CHROMIUM, Browser
@@ -8,7 +9,12 @@ from marked_up import BASELINE, CANDIDATE, DUMPS, SHOWN_DOCUMENT, write_marked_u
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
 
-SHOWN_FIGURES = "[...document.querySelectorAll('figure > svg')].filter(svg => svg.getClientRects().length)"
+DATA = Path(__file__).parents[2] / "data"
+DEMO = [DATA / name for name in ("sinusoidal_w64.h5", "alibi_w512.h5", "alibi_w64_s8.h5")]
+
+SHOWN_FIGURES = "[...document.querySelectorAll('figure > svg')].filter(svg => svg.checkVisibility())"
+SHOWN_TABLES = "[...document.querySelectorAll('table')].filter(table => table.checkVisibility())"
+OPEN_FOLDS = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 LABEL_FAULTS = f"""{SHOWN_FIGURES}.flatMap(svg => {{
     const frame = svg.getBoundingClientRect();
     const labels = [...svg.querySelectorAll('text')]
@@ -29,7 +35,7 @@ def page(earlytok):
     return earlytok.folder / "out" / "report.html"
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     opened = Browser(tmp_path_factory.mktemp("profile"))
     yield opened
@@ -44,7 +50,8 @@ def brightness(browser, element, style):
 def check_names_stay_text(browser, page, names):
     browser.show(page)
     assert browser.requests() == [page.as_uri()]
-    assert browser.evaluate("document.querySelectorAll('script, img, a, link, td *, [onerror]').length") == 0
+    markup = "script, img, link, a:not(nav a), td *, [onerror]"
+    assert browser.evaluate(f"document.querySelectorAll('{markup}').length") == 0
     text = browser.evaluate("document.body.textContent")
     for name in names:
         assert name in text
@@ -64,6 +71,7 @@ def check_values_show_on_hover(browser):
 
 def check_layout(browser, page, width, scheme):
     browser.show(page, width, scheme)
+    browser.evaluate(OPEN_FOLDS)
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
     assert browser.evaluate(f"{SHOWN_FIGURES}.length") == len(list(page.parent.glob("*.svg")))
     assert browser.evaluate(LABEL_FAULTS) == []
@@ -73,10 +81,49 @@ def check_layout(browser, page, width, scheme):
 
 
 def test_the_page_is_inert_and_readable(earlytok, browser, page):
-    """One test, since a browser is slow to start."""
     earlytok.run("gate", DUMPS[0], "worse.h5", "--max-increase", "2%", "-o", "gate.html", status=1)
     check_names_stay_text(browser, earlytok.folder / "gate.html", [f"{SHOWN_DOCUMENT}0"])
     check_names_stay_text(browser, page, [BASELINE, CANDIDATE, SHOWN_DOCUMENT])
     check_values_show_on_hover(browser)
     check_layout(browser, page, 1100, "light")
     check_layout(browser, page, 360, "dark")
+
+
+def test_the_first_screen_is_the_answer(earlytok, browser):
+    earlytok.run("report", *DEMO, "-o", "demo.html")
+    browser.show(earlytok.folder / "demo.html")
+    titles = browser.evaluate(f"{SHOWN_FIGURES}.map(svg => svg.ariaLabel)")
+    assert titles == ["The gain, split at a horizon of 64 tokens", "Loss by context"]
+    parts = browser.evaluate(
+        """[...document.querySelectorAll('body > .verdict, body > .gallery figcaption, nav')]
+        .map(part => [part.textContent, part.getBoundingClientRect().bottom <= innerHeight])"""
+    )
+    starts = ["alibi_w512 is better", "Early-token avoidance is", "Contents"]
+    for (text, is_in_view), start in zip(parts, starts, strict=True):
+        assert text.startswith(start)
+        assert is_in_view
+    assert browser.evaluate(f"{SHOWN_TABLES}.length") == 0
+    assert len(browser.evaluate("document.body.innerText").split()) < 700
+
+
+@pytest.mark.parametrize("width", [1100, 360])
+def test_each_link_of_the_contents_opens_its_section(browser, page, width):
+    browser.show(page, width)
+    titles = browser.evaluate("[...document.querySelectorAll('nav a')].map(link => link.textContent)")
+    assert titles == browser.evaluate("[...document.querySelectorAll('h2')].map(title => title.textContent)")
+    for number in range(len(titles)):
+        section = f"document.querySelectorAll('section')[{number}]"
+        assert not browser.evaluate(f"{section}.querySelector('table').checkVisibility()")
+        browser.click(f"document.querySelectorAll('nav a')[{number}]")
+        assert browser.evaluate(f"{section}.querySelector('table').checkVisibility()")
+        assert 0 <= browser.evaluate(f"{section}.querySelector('h2').getBoundingClientRect().top") < 700
+        browser.click(f"{section}.querySelector('summary')")
+        assert browser.evaluate(f"{SHOWN_TABLES}.length") == 0
+
+
+def test_printing_shows_everything(browser, page):
+    browser.show(page, 720, "dark", media="print")
+    assert browser.evaluate(f"{SHOWN_TABLES}.length") == page.read_text().count("<table>") > 10
+    assert browser.evaluate(f"{SHOWN_FIGURES}.length") == len(list(page.parent.glob("*.svg")))
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 720
+    assert brightness(browser, "body", "backgroundColor") == 255

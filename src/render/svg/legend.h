@@ -11,6 +11,7 @@ typedef enum et_symbol {
     ET_HOLLOW_MARKER,
     ET_HOLLOW_BOX,
     ET_SHORT_TICK,
+    ET_RULE,
     ET_ARROW
 } et_symbol;
 

@@ -1,8 +1,9 @@
 /* Lines in bands. */
-#include "render/svg/axis.h"
+#include "base/text.h"
 #include "render/svg/draw.h"
 #include "render/svg/legend.h"
 #include "render/svg/plots.h"
+#include "render/svg/scales.h"
 #include "render/xml.h"
 #include "result/rounding.h"
 
@@ -13,6 +14,8 @@
 enum {
     MOST_MARKERS = 40,
     MOST_POINTS_OF_A_THICK_LINE = 150,
+    LOOSE_MARKER_GAP = 7,
+    MARKER_GAP = 16,
     SPARSE_MARKER_GAP = 70,
     HOVER_GAP = 5,
     MOST_MARK_ROWS = 8
@@ -24,96 +27,9 @@ typedef struct line_plot {
     double width;
     et_axis x, y;
     ET_VECTOR(et_legend_entry) legend;
-    size_t series_entries; /* the rest of the legend explains symbols */
-    et_output off_scale_note;
+    size_t series_entries;   /* the rest of the legend explains symbols */
+    ET_VECTOR(char *) texts; /* that were made for the legend */
 } line_plot;
-
-static et_range values_of(const et_series *series)
-{
-    et_range range = ET_EMPTY_RANGE;
-    for (size_t i = 0; i < series->points.count; i++)
-        et_range_include(&range, series->points.at[i].y);
-    return range;
-}
-
-static double highest_of_colour(const et_figure *figure, size_t colour)
-{
-    double highest = -INFINITY;
-    for (size_t i = 0; i < figure->series.count; i++)
-        if (figure->series.at[i].colour == colour)
-            highest = fmax(highest, values_of(&figure->series.at[i]).high);
-    return highest;
-}
-
-static double extent(et_range range, bool is_log)
-{
-    return is_log ? log(range.high / range.low) : range.high - range.low;
-}
-
-/* Where to cut the axis if a collapsing model would flatten the others into one line, else infinity. Every
- * series keeps its start and its lowest point. */
-static double find_ceiling(const et_figure *figure, et_range all)
-{
-    /* Keep the whole of the colour that stays lowest, every start, and any series that is not far above. */
-    et_range kept = all;
-    for (size_t i = 0; i < figure->series.count; i++)
-        if (figure->series.at[i].points.count)
-            kept.high = fmin(kept.high, highest_of_colour(figure, figure->series.at[i].colour));
-    for (size_t i = 0; i < figure->series.count; i++)
-        if (figure->series.at[i].points.count)
-            kept.high = fmax(kept.high, figure->series.at[i].points.at[0].y);
-    double modest = 1.5 * kept.high;
-    for (size_t i = 0; i < figure->series.count; i++) {
-        double highest = values_of(&figure->series.at[i]).high;
-        if (highest <= modest)
-            kept.high = fmax(kept.high, highest);
-    }
-    bool is_log = figure->style.log_y;
-    if (all.low <= 0 || all.high < 2 * kept.high || extent(all, is_log) < 5 * extent(kept, is_log))
-        return INFINITY;
-    return kept.high + fmax(0.5 * (kept.high - kept.low), 0.05 * kept.high);
-}
-
-static et_axis choose_y_axis(const et_figure *figure)
-{
-    et_range values = ET_EMPTY_RANGE, bands = ET_EMPTY_RANGE;
-    for (size_t i = 0; i < figure->series.count; i++) {
-        for (size_t j = 0; j < figure->series.at[i].points.count; j++) {
-            const et_point *point = &figure->series.at[i].points.at[j];
-            et_range_include(&values, point->y);
-            et_range_include(&bands, figure->style.log_y && point->low <= 0 ? NAN : point->low);
-            et_range_include(&bands, point->high);
-        }
-    }
-    /* One bin of two documents can have a band a hundred times the curve's height: that runs off the plot. */
-    double ceiling = find_ceiling(figure, values);
-    double height = fmin(values.high, ceiling) - values.low;
-    double reach = fmax(height, 0.15 * fabs(values.low));
-    et_range shown = values;
-    et_range_include(&shown, fmin(values.low, fmax(bands.low, values.low - reach)));
-    et_range_include(&shown, fmax(values.high, fmin(bands.high, values.high + reach)));
-    shown.high = fmin(shown.high, ceiling);
-    return et_axis_new(shown, figure->style.log_y ? ET_LOG10 : ET_EVEN, 0.04);
-}
-
-static et_axis choose_x_axis(const et_figure *figure)
-{
-    et_range range = ET_EMPTY_RANGE;
-    bool is_whole = true;
-    for (size_t i = 0; i < figure->series.count; i++) {
-        for (size_t j = 0; j < figure->series.at[i].points.count; j++) {
-            double x = figure->series.at[i].points.at[j].x;
-            et_range_include(&range, x);
-            is_whole &= x == trunc(x);
-        }
-    }
-    for (size_t i = 0; i < figure->marks.count; i++)
-        if (!figure->marks.at[i].is_minor)
-            et_range_include(&range, figure->marks.at[i].x);
-    et_axis axis = et_axis_new(range, figure->style.log_x ? ET_LOG2 : ET_EVEN, 0.03);
-    axis.is_whole = is_whole;
-    return axis;
-}
 
 static void add_entry(line_plot *plot, const char *text, et_symbol symbol, size_t colour)
 {
@@ -121,33 +37,70 @@ static void add_entry(line_plot *plot, const char *text, et_symbol symbol, size_
         plot->out->failed |= !et_push(&plot->legend, (et_legend_entry){text, symbol, colour});
 }
 
+/* Takes text, which is NULL if it could not be allocated. */
+static void add_made_entry(line_plot *plot, char *text, et_symbol symbol, size_t colour)
+{
+    if (text && et_push(&plot->texts, text)) {
+        add_entry(plot, text, symbol, colour);
+    } else {
+        plot->out->failed = true;
+        free(text);
+    }
+}
+
+static const et_type_style rule_style = {ET_TYPE_SIZE - 1, ET_MIDDLE, .is_quiet = true};
+
+static bool is_on_axis(const line_plot *plot, const et_figure_mark *mark)
+{
+    return mark->x >= plot->x.range.low && mark->x <= plot->x.range.high;
+}
+
+/* A rule whose label is too long to stand above it has its number there, and the label in the legend. */
+static bool has_long_label(const line_plot *plot, const et_figure_mark *mark)
+{
+    return et_type_width(mark->label, rule_style) > 0.6 * plot->width;
+}
+
+static void list_rules(line_plot *plot)
+{
+    for (size_t i = 0; i < plot->figure->marks.count; i++) {
+        const et_figure_mark *mark = &plot->figure->marks.at[i];
+        if (mark->is_minor || (is_on_axis(plot, mark) && !has_long_label(plot, mark)))
+            continue;
+        char *text = et_new_text("%s%s: %s", et_decimal_of(mark->x, 0, false).text,
+                                 is_on_axis(plot, mark) ? "" : ", off the axis", mark->label);
+        add_made_entry(plot, text, ET_RULE, 0);
+    }
+}
+
 /* The label of each vertical rule goes in the first row above the plot where it touches no other. With out
  * NULL it only counts the rows. */
 static size_t draw_rules(const line_plot *plot, et_output *out)
 {
-    const et_type_style style = {.size = ET_TYPE_SIZE - 1, .is_quiet = true};
     et_range taken[MOST_MARK_ROWS];
     size_t rows = 0;
     for (size_t i = 0; i < plot->figure->marks.count; i++) {
         const et_figure_mark *mark = &plot->figure->marks.at[i];
-        if (mark->is_minor)
+        if (mark->is_minor || !is_on_axis(plot, mark))
             continue;
-        double x = et_axis_position(&plot->x, mark->x), width = et_type_width(mark->label, style);
+        et_decimal number = et_decimal_of(mark->x, 0, false);
+        const char *label = has_long_label(plot, mark) ? number.text : mark->label;
+        double x = et_axis_position(&plot->x, mark->x), width = et_type_width(label, rule_style);
         double left = fmax(ET_MARGIN, fmin(x - width / 2, plot->width - ET_MARGIN - width));
         size_t row = 0;
         while (row < rows && left < taken[row].high + 8 && left + width > taken[row].low - 8)
             row++;
         if (out)
             et_draw_rule(out, x, plot->y.from, x, plot->y.to, 0.55, true);
-        if (row == MOST_MARK_ROWS || !*mark->label)
+        if (row == MOST_MARK_ROWS || !*label)
             continue;
         if (row == rows)
             taken[rows++] = ET_EMPTY_RANGE;
         et_range_include(&taken[row], left);
         et_range_include(&taken[row], left + width);
         if (out)
-            et_draw_text(out, left + width / 2, plot->y.to - ((double)row + 0.5) * ET_LINE_HEIGHT,
-                         (et_type_style){style.size, ET_MIDDLE, .is_quiet = true}, mark->label);
+            et_draw_text(out, left + width / 2, plot->y.to - ((double)row + 0.5) * ET_LINE_HEIGHT, rule_style,
+                         label);
     }
     return rows;
 }
@@ -157,7 +110,7 @@ static void draw_minor_marks(line_plot *plot)
     size_t first_entry = plot->legend.count;
     for (size_t i = 0; i < plot->figure->marks.count; i++) {
         const et_figure_mark *mark = &plot->figure->marks.at[i];
-        if (!mark->is_minor || mark->x < plot->x.range.low || mark->x > plot->x.range.high)
+        if (!mark->is_minor || !is_on_axis(plot, mark))
             continue;
         size_t entry = first_entry;
         while (entry < plot->legend.count && strcmp(plot->legend.at[entry].text, mark->label) != 0)
@@ -271,13 +224,15 @@ static bool is_off_scale(const line_plot *plot, const et_point *point)
 /* A crowded line gets a marker only now and then, to tell it from the others without colour. */
 static void draw_markers(const line_plot *plot, const et_series *series)
 {
-    double least_gap = series->points.count > MOST_MARKERS ? SPARSE_MARKER_GAP : 7, last_x = -INFINITY;
+    double least_gap = series->is_loose ? LOOSE_MARKER_GAP : MARKER_GAP, last_x = -INFINITY;
+    if (series->points.count > MOST_MARKERS)
+        least_gap = SPARSE_MARKER_GAP;
     for (size_t i = 0; i < series->points.count; i++) {
         const et_point *point = &series->points.at[i];
         double x = x_of(plot, point);
         bool changes = i > 0 && point->is_estimate != point[-1].is_estimate;
         bool leaves = i > 0 && is_off_scale(plot, point) && !is_off_scale(plot, point - 1);
-        if (fabs(x - last_x) < (changes || leaves ? 4 : least_gap))
+        if (fabs(x - last_x) < (changes || leaves ? 4 : least_gap) || point->y < plot->y.range.low)
             continue;
         last_x = x;
         if (is_off_scale(plot, point))
@@ -295,7 +250,7 @@ static void draw_hover_targets(const line_plot *plot, const et_series *series)
     for (size_t i = 0; i < series->points.count; i++) {
         const et_point *point = &series->points.at[i];
         double x = x_of(plot, point);
-        if (fabs(x - last_x) < HOVER_GAP)
+        if (fabs(x - last_x) < HOVER_GAP || point->y < plot->y.range.low)
             continue;
         last_x = x;
         et_print(plot->out, "<circle class=\"value\" cx=\"%.1f\" cy=\"%.1f\" r=\"7\"><title>", x,
@@ -352,10 +307,11 @@ static void list_series(line_plot *plot)
     plot->series_entries = plot->legend.count;
     add_entry(plot, has_estimate ? "estimated" : "", ET_HOLLOW_MARKER, 0);
     if (highest > plot->y.range.high) {
-        et_put(&plot->off_scale_note, "off the scale, up to ");
-        et_put_rounded(&plot->off_scale_note, highest, ET_REAL);
+        et_output note = {0};
+        et_put(&note, "off the scale, up to ");
+        et_put_rounded(&note, highest, ET_REAL);
+        add_made_entry(plot, et_output_take(&note), ET_ARROW, highest_colour);
     }
-    add_entry(plot, et_output_text(&plot->off_scale_note), ET_ARROW, highest_colour);
 }
 
 static double draw_legend(const line_plot *plot, double top)
@@ -370,7 +326,7 @@ static double draw_legend(const line_plot *plot, double top)
 
 double et_draw_lines(et_output *out, const et_figure *figure, double width, double top)
 {
-    line_plot plot = {out, figure, width, .x = choose_x_axis(figure), .y = choose_y_axis(figure)};
+    line_plot plot = {out, figure, width, .x = et_choose_x_axis(figure), .y = et_choose_y_axis(figure)};
     double height = round(fmax(0.46 * width, 220));
     double label_height = et_draw_wrapped(NULL, 0, 0, height + 30, (et_type_style){0}, figure->style.y_label);
     et_axis_place(&plot.y, height, 0, false);
@@ -383,10 +339,13 @@ double et_draw_lines(et_output *out, const et_figure *figure, double width, doub
     double bottom = et_draw_x_axis(out, &plot.x, top + height, top, figure->style.x_label, width);
     draw_rules(&plot, out);
     list_series(&plot);
+    list_rules(&plot);
     draw_minor_marks(&plot);
     draw_series(&plot);
     bottom = draw_legend(&plot, bottom);
-    et_output_discard(&plot.off_scale_note, out);
+    for (size_t i = 0; i < plot.texts.count; i++)
+        free(plot.texts.at[i]);
+    free((void *)plot.texts.at);
     free(plot.legend.at);
     return bottom;
 }
