@@ -14,11 +14,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#if defined(USES_LINUX) && defined(__GLIBC__)
-#define CAN_TRIM_HEAP
-#include <malloc.h>
-#endif
-
 size_t et_usable_processors(void)
 {
 #ifdef USES_LINUX
@@ -28,13 +23,6 @@ size_t et_usable_processors(void)
 #endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 0 ? (size_t)online : 1;
-}
-
-void et_return_freed_memory(void)
-{
-#ifdef CAN_TRIM_HEAP
-    malloc_trim(0);
-#endif
 }
 
 const char *et_find_last(const char *text, size_t size, char byte)

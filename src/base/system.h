@@ -20,9 +20,6 @@
 /* How many processors this process may run on, which under a job scheduler is fewer than the machine has. */
 size_t et_usable_processors(void);
 
-/* Gives the system back the freed memory that the heap still holds, where the C library can. */
-void et_return_freed_memory(void);
-
 /* The last place of byte in text, or NULL. */
 const char *et_find_last(const char *text, size_t size, char byte);
 

@@ -1,7 +1,6 @@
 #include "scan/pass.h"
 
 #include "base/assert.h"
-#include "base/system.h"
 #include "scan/documents.h"
 #include "scan/first_window.h"
 #include "scan/tidy.h"
@@ -9,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SHARES = 2048, LEAST_SLOTS = 4, LARGE_PARTY = 32 };
+enum { MOST_SHARES = 2048, LEAST_SLOTS = 4 };
 
 /* What the pass keeps for one of the dumps that are read. */
 typedef struct observed {
@@ -152,7 +151,6 @@ static void free_slot(const et_pass *pass, slot *own)
 
 void et_pass_free(et_pass *pass)
 {
-    bool is_large = pass->member_count >= LARGE_PARTY;
     for (size_t i = 0; i < pass->slot_count; i++)
         free_slot(pass, &pass->slots[i]);
     for (size_t i = 0; i < pass->member_count; i++) {
@@ -164,9 +162,6 @@ void et_pass_free(et_pass *pass)
     free(pass->members);
     free(pass->slots);
     free(pass);
-    /* Each thread has a heap of its own, so the peaks of passes that fill different ones would add up. */
-    if (is_large)
-        et_return_freed_memory();
 }
 
 /* Receiving a bundle: each accumulator's frames are marked out and given their units. */
