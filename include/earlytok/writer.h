@@ -18,6 +18,17 @@ ET_API int et_writer_set(et_writer *writer, const char *key, const char *value, 
  * gives the same names, types and widths. The data is not used after the call. */
 ET_API int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et_error *error);
 
+/* The bytes that a token id stands for in the middle of a text. They may be a part of a UTF-8 character. */
+typedef struct et_spelling {
+    uint64_t id;
+    const char *bytes;
+    size_t size;
+} et_spelling;
+
+/* Records how ids in the array "token" are spelled, so that the text can be shown. Each is stored once,
+ * however often it is given. The bytes are not used after the call. */
+ET_API int et_writer_spell(et_writer *writer, const et_spelling *spellings, size_t count, et_error *error);
+
 /* Completes the file and frees the writer, whether or not it succeeds. */
 ET_API int et_writer_finish(et_writer *writer, et_error *error);
 

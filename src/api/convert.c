@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/native.h"
 #include "formats/write/target.h"
+#include "scores/speller.h"
 
 #include <earlytok/writer.h>
 
@@ -19,6 +20,7 @@ typedef struct converter {
     et_sheet sheet;
     et_field fields[ET_SLOTS];      /* of the sheet's columns */
     char slopes[ET_ATTRIBUTE_SIZE]; /* the text of that attribute */
+    et_speller speller;
     const et_target *target;
     void *file;
 } converter;
@@ -36,6 +38,8 @@ static et_column_type type_of_detail(et_field field, const et_info *info)
         return ET_REALS;
     case ET_HOLDS_NAME:
         return ET_NAMES;
+    case ET_HOLDS_TEXT:
+        return ET_TEXTS;
     case ET_HOLDS_TOKEN:
         return info->has_token_text ? ET_TEXTS : ET_WHOLES;
     default:
@@ -53,6 +57,12 @@ static void list_columns(converter *self, const et_dump *dump)
     for (et_field field = 0; field < ET_FIELDS; field++)
         if (et_fields[field].role == ET_ROLE_DETAIL && et_field_name(field) && dump->info.has[field])
             add_column(self, field, type_of_detail(field, &dump->info));
+    if (self->speller.source != ET_SPELLED_BY_TABLE)
+        return;
+    if (self->target == &et_csv_target)
+        add_column(self, ET_FIELD_SPELLING, ET_TEXTS);
+    else
+        self->sheet.spellings = &self->speller.table;
 }
 
 static void list_attributes(converter *self, const et_dump *dump)
@@ -99,7 +109,8 @@ static void list_attributes(converter *self, const et_dump *dump)
     }
 }
 
-/* In a dump whose shards differ, some tokens may have only an id. These two are NULL when memory is short. */
+/* In a dump whose shards differ, some tokens may have only an id. This and the next few are NULL when memory
+ * is short. */
 static const void *token_texts(et_arena *arena, const et_segment *segment)
 {
     const uint32_t *offsets = et_segment_column(segment, ET_FIELD_TOKEN_TEXT);
@@ -118,6 +129,34 @@ static const void *token_texts(et_arena *arena, const et_segment *segment)
             texts[i] = digits;
         }
     }
+    return (const void *)texts;
+}
+
+static const char *escaped_copy(et_arena *arena, const char *bytes, et_output *scratch)
+{
+    scratch->bytes.count = 0;
+    et_put_escaped_spelling(scratch, bytes);
+    size_t size = scratch->bytes.count + 1;
+    char *copy = scratch->failed ? NULL : et_arena_take(arena, size, 1);
+    return copy ? memcpy(copy, et_output_text(scratch), size) : NULL;
+}
+
+static const void *spellings(const et_speller *speller, et_arena *arena, const et_segment *segment)
+{
+    const char **texts = (const char **)et_arena_take(arena, segment->count, sizeof *texts);
+    if (!texts)
+        return NULL;
+    et_spell_segment(speller, segment, texts);
+    et_output scratch = {0};
+    for (size_t i = 0; texts && i < segment->count; i++) {
+        if (!texts[i])
+            texts[i] = "";
+        else if (speller->source == ET_SPELLED_BY_TABLE)
+            texts[i] = escaped_copy(arena, texts[i], &scratch);
+        if (!texts[i])
+            texts = NULL;
+    }
+    free(scratch.bytes.at);
     return (const void *)texts;
 }
 
@@ -147,6 +186,9 @@ static bool fill_column(const converter *self, et_arena *arena, const et_segment
     case ET_FIELD_NLL:
         values->items = et_losses(segment);
         return true;
+    case ET_FIELD_SPELLING:
+        values->items = spellings(&self->speller, arena, segment);
+        return values->items;
     case ET_FIELD_DOMAIN:
         *values = (et_column_values){
             .name.text = segment->domain ? et_scan_domain(self->base.scan, segment->domain) : ""};
@@ -218,6 +260,7 @@ static void release(void *user)
     if (self->file)
         self->target->abandon(self->file);
     free(self->file);
+    et_speller_close(&self->speller);
 }
 
 static const et_target *choose_target(const char *path, et_error *error)
@@ -240,6 +283,8 @@ static int prepare(converter *self, const et_target *target, const char *path, e
     run->wants = et_fields_in_role(ET_ROLE_DETAIL);
     self->target = target;
     self->sheet.path = path;
+    if (et_speller_open(&self->speller, run->dump, error))
+        return -1;
     list_columns(self, run->dump);
     list_attributes(self, run->dump);
     self->file = calloc(1, target->file_size);

@@ -8,6 +8,8 @@
 
 #define ET_FORMAT_ATTRIBUTE "earlytok_format"
 #define ET_METADATA_COLUMN "earlytok_metadata"
+/* The bytes of a table of spellings (formats/spellings.h). CSV has the field `spelling` instead. */
+#define ET_SPELLINGS_DATASET "earlytok_spellings"
 
 /* The tool whose positions the scores have. */
 #define ET_PROTOCOL_ATTRIBUTE "earlytok_protocol"

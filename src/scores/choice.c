@@ -315,6 +315,8 @@ int et_find_scale(const et_chooser *chooser, et_unit stated, double *scale, et_e
 static bool has_type_for(const et_offer *offer, const et_candidate *column, et_field field)
 {
     const et_field_row *row = &et_fields[field];
+    if (row->type == ET_HOLDS_TEXT)
+        return column->type == ET_STRING || offer->is_untyped;
     if (column->type != ET_STRING || row->type == ET_HOLDS_NAME || row->type == ET_HOLDS_TOKEN)
         return true;
     return column->is_mixed || (offer->is_untyped && row->role != ET_ROLE_DETAIL);

@@ -87,6 +87,10 @@ const et_field_row et_fields[ET_FIELDS] = {
         {"entropy", "COL", "where the entropy of each prediction is, in nats"},
         "entropy entropies tokenentropy",
         ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
+    [ET_FIELD_SPELLING] = {
+        {"spelling", "COL", "where the tokens' text is, if token holds their ids"},
+        "spelling",
+        ET_HOLDS_TEXT, ET_ROLE_DETAIL, .is_carried = true},
     /* The token as its column spells it, where that holds text. */
     [ET_FIELD_TOKEN_TEXT] = {{NULL, NULL, NULL}, "", ET_HOLDS_TEXT, ET_ROLE_DETAIL, .is_carried = true},
 };

@@ -27,6 +27,7 @@ typedef enum et_field {
     ET_FIELD_KL,
     ET_FIELD_AGREE,
     ET_FIELD_ENTROPY,
+    ET_FIELD_SPELLING,
     ET_FIELD_TOKEN_TEXT,
     ET_FIELDS
 } et_field;

@@ -149,7 +149,8 @@ static et_use use_of(const et_info *info, et_field field)
 {
     if (field == ET_FIELD_DOC)
         return ET_USE_AS_ID;
-    if (et_fields[field].type == ET_HOLDS_NAME || (field == ET_FIELD_TOKEN && info->has_token_text))
+    bool is_text = field == ET_FIELD_TOKEN ? info->has_token_text : et_fields[field].type == ET_HOLDS_TEXT;
+    if (et_fields[field].type == ET_HOLDS_NAME || is_text)
         return ET_USE_AS_IT_IS;
     return et_fields[field].type == ET_HOLDS_REAL ? ET_USE_AS_REAL : ET_USE_AS_WHOLE;
 }

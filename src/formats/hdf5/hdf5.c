@@ -61,7 +61,7 @@ static void limit_metadata_cache(hid_t access)
     H5Pset_mdc_config(access, &cache);
 }
 
-static int open_file(const et_input *input, hid_t *file, et_error *error)
+int et_hdf5_open_file(const et_input *input, hid_t *file, et_error *error)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
@@ -232,7 +232,7 @@ static int list(void *state, et_listing *listing, et_error *error)
         return -1;
     visit walk = {.listing = listing, .error = error};
     et_hdf5_enter();
-    int status = open_file(input, file, error) ? -1 : list_contents(*file, &walk);
+    int status = et_hdf5_open_file(input, file, error) ? -1 : list_contents(*file, &walk);
     et_hdf5_leave();
     return status;
 }

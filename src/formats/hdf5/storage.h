@@ -23,6 +23,9 @@ typedef struct et_hdf5_dataset {
     bool fill_is_nan;
 } et_hdf5_dataset;
 
+/* Call between et_hdf5_enter and et_hdf5_leave. */
+int et_hdf5_open_file(const et_input *input, hid_t *file, et_error *error);
+
 /* Opens the dataset at dataset->name or, if member is not 0, that member of the records at its parent. Call
  * between et_hdf5_enter and et_hdf5_leave. */
 int et_hdf5_describe(hid_t file, unsigned member, et_dataset *dataset, et_error *error);

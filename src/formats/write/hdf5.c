@@ -35,6 +35,7 @@ typedef struct field {
 struct et_writer {
     et_hdf5_file file;
     ET_VECTOR(field) fields;
+    et_spellings spellings;
     et_bytes shuffled, packed, deflate_memory;
     et_error failure; /* once the file is spoilt */
 };
@@ -321,6 +322,27 @@ int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et
     return 0;
 }
 
+int et_writer_spell(et_writer *writer, const et_spelling *spellings, size_t count, et_error *error)
+{
+    for (const et_spelling *next = spellings; next < spellings + count; next++)
+        if (et_add_spelling(&writer->spellings, next->id, (et_span){next->bytes, next->size}, error))
+            return -1;
+    return 0;
+}
+
+/* Without scores a table would pass for the file's first field. */
+int et_writer_add_spellings(et_writer *writer, const et_spellings *table, et_error *error)
+{
+    if (!table->starts.count || !writer->fields.count)
+        return 0;
+    et_output lines = {0};
+    et_put_spelling_lines(&lines, table);
+    et_array array = {ET_SPELLINGS_DATASET, lines.bytes.at, ET_UINT8, .rows = lines.bytes.count};
+    int status = lines.failed ? et_fail_memory(error) : et_writer_extend(writer, &array, error);
+    free(lines.bytes.at);
+    return status;
+}
+
 static void close_datasets(et_writer *writer)
 {
     for (size_t i = 0; i < writer->fields.count; i++) {
@@ -337,6 +359,8 @@ static int complete(et_writer *writer, et_error *error)
         *error = writer->failure;
         return -1;
     }
+    if (et_writer_add_spellings(writer, &writer->spellings, error))
+        return -1;
     for (size_t i = 0; i < writer->fields.count; i++)
         if (writer->fields.at[i].pending && write_chunk(writer, &writer->fields.at[i], error))
             return -1;
@@ -371,6 +395,7 @@ void et_writer_abandon(et_writer *writer)
         free(writer->fields.at[i].items.at);
     }
     free(writer->fields.at);
+    et_spellings_free(&writer->spellings);
     free(writer->shuffled.at);
     free(writer->packed.at);
     free(writer->deflate_memory.at);

@@ -218,6 +218,8 @@ static int finish(const et_sheet *sheet, void *state, et_error *error)
     for (size_t i = 0; i < sheet->attribute_count; i++)
         if (et_writer_add_attribute(file->writer, &sheet->attributes[i], error))
             return -1;
+    if (sheet->spellings && et_writer_add_spellings(file->writer, sheet->spellings, error))
+        return -1;
     et_writer *writer = file->writer;
     file->writer = NULL;
     return et_writer_finish(writer, error);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "formats/chunk.h"
+#include "formats/spellings.h"
 
 enum { ET_MOST_ATTRIBUTES = 24 };
 
@@ -33,7 +34,8 @@ typedef struct et_sheet {
     size_t column_count;
     et_attribute attributes[ET_MOST_ATTRIBUTES];
     size_t attribute_count;
-    bool needs_attributes; /* if not, a format that has no natural place for them leaves them out */
+    bool needs_attributes;         /* if not, a format that has no natural place for them leaves them out */
+    const et_spellings *spellings; /* for the native format, or NULL */
 } et_sheet;
 
 /* One column's values in some rows, as its type says. */

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from .errors import refusal
 from .score import architecture, shards
 from .score.backend import storable
+from .score.spelling import spell
 from .score.texts import token_sizes
 from .writer import Writer
 
@@ -110,12 +111,14 @@ class CapturingLM(HFLM):
                 writer.set(bos="doubled")
                 warnings.warn(DOUBLED_START, stacklevel=1)
             # A task with `repeats` asks for a document more than once.
-            written = set()
+            written, used = set(), set()
             for request in requests:
                 name, fields = f"{request.task_name}/{request.doc_id}", self._fields(request.args[0], windows)
                 if fields and name not in written:
                     writer.append(doc=name, group=request.task_name if has_groups else None, **fields)
                     written.add(name)
+                    used.update(fields["token"].tolist())
+            writer.spell(spell(self.tokenizer, used))
 
     def _doubles_start(self) -> bool:
         """The harness puts its prefix token before each document, even if the tokenizer has added one."""

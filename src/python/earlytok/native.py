@@ -33,6 +33,10 @@ class CArray(ctypes.Structure):
     )
 
 
+class CSpelling(ctypes.Structure):
+    _fields_ = (("id", ctypes.c_uint64), ("bytes", c_char_p), ("size", c_size_t))
+
+
 class CKeyHelp(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("argument", c_char_p), ("help", c_char_p))
 
@@ -73,6 +77,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "writer_open": (c_void_p, c_char_p, ERROR),
     "writer_set": SETTER,
     "writer_append": (c_int, c_void_p, POINTER(CArray), c_size_t, ERROR),
+    "writer_spell": (c_int, c_void_p, POINTER(CSpelling), c_size_t, ERROR),
     "writer_finish": (c_int, c_void_p, ERROR),
     "writer_abandon": (None, c_void_p),
     "convert": (c_int, c_void_p, c_char_p, c_void_p, ERROR),

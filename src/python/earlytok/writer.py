@@ -4,7 +4,7 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import TracebackType
 from typing import Any
@@ -67,6 +67,17 @@ class Writer:
         with self._turn():
             described = Described(self._padded(arrays))
             native.call("writer_append", self._open_handle(), described.pointer, described.count)
+
+    def spell(self, spellings: Mapping[int, str | bytes]) -> None:
+        """Records the text of ids in `token`, for tokens --show and pairs. Each is stored once.
+
+        Give bytes for a token that is only a part of a character.
+        """
+        encoded = {key: text.encode() if isinstance(text, str) else text for key, text in spellings.items()}
+        items = [native.CSpelling(int(key), text, len(text)) for key, text in encoded.items()]
+        array = (native.CSpelling * len(items))(*items)
+        with self._turn():
+            native.call("writer_spell", self._open_handle(), array, len(items))
 
     def close(self) -> None:
         """Completes the file. Does nothing if the writer is closed already."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from earlytok.errors import InputError, refusal
 
 from . import chat
+from .spelling import spell
 from .start_token import bos_policy
 from .texts import Document, Text, token_sizes
 
@@ -46,10 +47,17 @@ class Corpus:
     bos_policy: str
     # The token that replaces each window's first input, if any.
     window_bos: int | None
+    tokenizer: Any = None
 
     @cached_property
     def score_counts(self) -> list[int]:
         return [len(document.ids) - 1 for document in self.documents]
+
+    @cached_property
+    def spellings(self) -> dict[int, bytes]:
+        """Of the ids that occur."""
+        ids = {each for document in self.documents for each in np.unique(document.ids).tolist()}
+        return spell(self.tokenizer, ids)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -78,7 +86,8 @@ def make_corpus(tokenizer: Any, texts: Iterable[Text], bos: str, selection: Sele
         raise refusal("two documents have the same name", "give each a name of its own")
     if any(document.sizes is None for document in documents):
         documents = [replace(document, sizes=None) for document in documents]
-    return Corpus(documents, [text for text, _ in chosen], policy, bos_id if policy == "window" else None)
+    window_bos = bos_id if policy == "window" else None
+    return Corpus(documents, [text for text, _ in chosen], policy, window_bos, tokenizer)
 
 
 def _tokenize(

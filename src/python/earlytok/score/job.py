@@ -200,7 +200,7 @@ def _write(
         facts["shards"] = len(parts)
     if ranks.own < len(parts):
         width = row_width(run.windows)
-        write_dump(files[ranks.own], run.corpus.documents, parts[ranks.own], journal.losses, width, facts)
+        write_dump(files[ranks.own], run.corpus, parts[ranks.own], journal.losses, width, facts)
     ranks.wait_for_all()
     if ranks.own == 0:
         shards.publish(files, run.path, as_folder=ranks.count > 1)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from earlytok.writer import Writer
 
+from .corpus import Corpus
 from .texts import Document
 from .windows import Windows, kept, slices
 
@@ -25,13 +26,15 @@ def row_width(windows: Windows) -> int | None:
 
 def write_dump(
     path: Path,
-    documents: Sequence[Document],
+    corpus: Corpus,
     windows: Windows,
     losses: Callable[[Windows], NDArray[np.float32]],
     width: int | None,
     metadata: Mapping[str, object],
 ) -> None:
+    documents, spellings = corpus.documents, corpus.spellings
     has_mask = any(document.is_scored is not None for document in documents)
+    used: set[int] = set()
     with Writer(path) as writer:
         writer.set(**metadata)
         sizes = kept(windows) if width is None else np.full(len(windows), width)
@@ -39,6 +42,8 @@ def write_dump(
             owners = [documents[doc] for doc in batch["doc"]]
             cells = {"nll": losses(batch), **_token_cells(owners, batch, has_mask)}
             writer.append(**_laid_out(owners, batch, cells, width))
+            used.update(np.unique(cells["token"]).tolist())
+        writer.spell({each: spellings[each] for each in used & spellings.keys()})
 
 
 def _token_cells(owners: Sequence[Document], windows: Windows, has_mask: bool) -> dict[str, NDArray[Any]]:
