@@ -81,15 +81,19 @@ static void find_falls(double *restrict falls, double *restrict distances, const
     }
 }
 
-/* Whether the model may have a score besides the one that its own dump selects. */
-static bool has_spare_scores(const et_lookup *lookup, unsigned model)
+/* Whether the model may have a score from least to most, besides the one that its own dump selects. */
+static bool has_spare_scores(const et_lookup *lookup, unsigned model, int64_t least, int64_t most)
 {
     size_t own = model == ET_OF_CANDIDATE;
     for (size_t dump = 0; dump < lookup->run_count; dump++) {
         const et_scores *scores = &lookup->frame->dumps[dump];
-        if (lookup->roles[dump].supplies & model &&
-            et_count_scores(scores->all) > (dump == own ? et_count_scores(scores->selected) : 0))
-            return true;
+        if (!(lookup->roles[dump].supplies & model))
+            continue;
+        if (dump == own && et_count_scores(scores->all) == et_count_scores(scores->selected))
+            continue;
+        for (size_t i = 0; i < scores->all.count; i++)
+            if (et_segment_within(&scores->all.at[i], least, most).count)
+                return true;
     }
     return false;
 }
@@ -98,11 +102,11 @@ static bool has_spare_scores(const et_lookup *lookup, unsigned model)
 static bool measure_slope(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t horizon,
                           const et_nearest *near, et_slope_sums *slope)
 {
-    int64_t top = et_least_stand_in(horizon) - 1;
+    int64_t top = et_least_stand_in(horizon) - 1, bottom = 2 * top - horizon + 1;
     et_nearest lower;
-    if (!has_spare_scores(lookup, model))
+    if (!has_spare_scores(lookup, model, bottom, top))
         return true;
-    if (!find_nearest(arena, lookup, model, 2 * top - horizon + 1, top, &lower))
+    if (!find_nearest(arena, lookup, model, bottom, top, &lower))
         return false;
     find_falls(lower.losses, lower.contexts, near, lookup->frame->length);
     for (const et_pair *pair = lookup->pairs.at; pair < lookup->pairs.at + lookup->pairs.count; pair++) {
