@@ -27,10 +27,10 @@ static char *write_cell(char *at, et_column_type type, et_column_values values, 
     if (type == ET_NAMES)
         return (char *)memcpy(at, name->at, name->count) + name->count;
     if (type == ET_RAMPS)
-        return at + et_shortest_digits(at, values.ramp.first + (uint32_t)row * values.ramp.step);
+        return at + et_whole_digits(at, values.ramp.first + (uint32_t)row * values.ramp.step);
     if (type == ET_WHOLES) {
         int32_t whole = ((const int32_t *)values.items)[row];
-        return whole < 0 ? at : at + et_shortest_digits(at, whole);
+        return whole < 0 ? at : at + et_whole_digits(at, (uint32_t)whole);
     }
     double real = ((const double *)values.items)[row];
     return isnan(real) ? at : at + et_shortest_digits(at, real);
