@@ -24,25 +24,12 @@ typedef enum et_structure {
     ET_STRUCTURE_MATRIX /* lists of one length, which a column of lengths may cut short */
 } et_structure;
 
-/* Where a known program puts things in its responses, for a format whose columns have paths. These start at
- * the response, wherever that lies in a record. A file that matches gives a chunk for each response. */
-typedef struct et_pattern {
-    const char *marker, *also; /* must be there too, unless NULL */
-    const char *lead, *tokens, *bytes;
-    const char *own_ids; /* the lead's items are objects keyed by token id, and this says which to take */
-    /* See et_chunk.facts. After a ^, the path may also start at any object around the response. */
-    const char *facts[ET_FACTS];
-
-    /* With no lead, a file that matches is refused. The marker's text may end the cause. */
-    const char *cause, *remedy;
-    bool quotes_marker;
-} et_pattern;
-
 /* What a format says of a file. It starts zeroed, and its texts are constants. */
 typedef struct et_offer {
-    const char *format;        /* as `check` prints it: "CSV", "vLLM responses" */
-    const char *producer;      /* the one tool that writes such files, as protocol= spells it; may be NULL */
-    const et_pattern *pattern; /* the one that the file matches, or NULL */
+    const char *format;   /* as `check` prints it: "CSV", "vLLM responses" */
+    const char *producer; /* the one tool that writes such files, as protocol= spells it; may be NULL */
+    const struct et_pattern *pattern; /* the one that the file matches, or NULL */
+    bool lacks_variant_keys;          /* the pattern has a path to them, which leads nowhere */
     et_structure structure;
     uint64_t width;     /* of the longest list; 0 if that is not known */
     bool has_sections;  /* the file has a set of arrays for each of many names, and these stand apart */
@@ -59,6 +46,14 @@ typedef struct et_offer {
     const char *counted_note; /* ends a sentence that starts with the sum of the chunks' `noted` */
 } et_offer;
 
+/* Where a member of nested records lies. */
+typedef enum et_nesting {
+    ET_NOT_NESTED,  /* the file is flat, or none of the following holds */
+    ET_AROUND_LEAD, /* in an object on the way to the lead */
+    ET_WITH_LIST,   /* in such an object that holds just one list, or that wraps one response */
+    ET_WITH_CELL    /* in such an object that is an item of a list, and holds just one cell */
+} et_nesting;
+
 /* A column that a format offers. */
 typedef struct et_candidate {
     const char *name; /* its own name, or one of the request's paths if that leads to it; "" for none */
@@ -70,9 +65,11 @@ typedef struct et_candidate {
     uint64_t flat_size; /* how many items it has, if it is known to have one dimension */
 
     /* Once the lead is chosen. */
-    unsigned extents;      /* the et_extent bits that it fits; 0 if it does not fit the lead */
-    unsigned nearness;     /* of two that could hold a field, the nearer to the lead is taken */
-    bool is_remote;        /* it lies where only an id or a domain could be */
+    unsigned extents;  /* the et_extent bits that it fits; 0 if it does not fit the lead */
+    unsigned nearness; /* of two that could hold a field, the nearer to the lead is taken */
+    et_nesting nesting;
+    bool is_remote;        /* it lies beyond the objects that hold each list, or in a known response */
+    bool holds_lists;      /* it has a list for each cell */
     char shape[48];        /* for a message about that, such as "[3, 512]"; may be empty */
     const et_error *fault; /* why it cannot be read at all, or NULL */
 } et_candidate;
@@ -96,10 +93,11 @@ typedef struct et_lead {
 typedef enum et_use { ET_USE_AS_IT_IS, ET_USE_AS_WHOLE, ET_USE_AS_REAL, ET_USE_AS_ID } et_use;
 
 typedef struct et_slot {
-    int column;       /* or ET_NO_COLUMN */
-    unsigned extents; /* the et_extent bits that will do; of those that fit, the least is taken */
-    et_use use;       /* ET_USE_AS_ID marks the one column that says what each row belongs to */
-    bool is_optional; /* where a section or record lacks it, it is absent and that is no fault */
+    int column;        /* or ET_NO_COLUMN */
+    unsigned extents;  /* the et_extent bits that will do; of those that fit, the least is taken */
+    et_use use;        /* ET_USE_AS_ID marks the one column that says what each row belongs to */
+    bool is_optional;  /* where a section or record lacks it, it is absent and that is no fault */
+    bool counts_lists; /* a list stands for the number of its items */
 } et_slot;
 
 typedef struct et_choice {
@@ -110,6 +108,20 @@ typedef struct et_choice {
 
 typedef enum et_name_kind { ET_NAME_UNKNOWN, ET_NAME_KNOWN, ET_NAME_LEADS } et_name_kind;
 typedef enum et_apart { ET_APART_UNSAID, ET_APART_YES, ET_APART_NO } et_apart;
+
+/* The sets of arrays that a file has, each under a name of its own. Most files have one. */
+typedef struct et_sections {
+    const et_span *names;
+    size_t count;
+    const char *first_lead, *second_lead; /* their paths; the second is NULL if there is one section */
+    bool leads_by_type;                   /* no name says that those lead, and they only hold floats */
+} et_sections;
+
+typedef enum et_section_kind {
+    ET_SECTIONS_JOIN,    /* each continues the last */
+    ET_SECTIONS_COUNTED, /* they stand apart, and their names say nothing */
+    ET_SECTIONS_NAMED    /* they stand apart, and their names are offered as a column */
+} et_section_kind;
 
 /* What is asked of a format. It outlives the reader. */
 typedef struct et_request {
@@ -123,18 +135,17 @@ typedef struct et_request {
     bool is_one_of_many;         /* so that few threads will read it at once, and it should keep little */
     bool is_glance;              /* it is opened only to be described, and will be opened again to be read */
     bool takes_bfloat16;         /* 16-bit items that are not marked as floats are bfloat16 */
-    et_apart lines_are_apart;    /* whether each line, or each section, stands apart */
+    et_apart lines_are_apart;    /* whether each line of bare numbers stands apart */
 
-    /* Names of attributes, with spaces between, for a format that keeps them among its records. */
-    const char *header_attributes; /* show that a first record with no data is a header */
-    const char *record_attributes; /* hold for the whole file, even if its first record of data gives them */
-
-    const et_pattern *(*pattern)(size_t index); /* NULL after the last */
+    const struct et_record_rules *records; /* see records.h */
 
     /* The calls that return int give -1 on failure. */
     void *self;
     et_name_kind (*classify)(const void *self, const char *name);
     int (*take_attribute)(void *self, const char *key, const char *text, et_error *error);
+    /* For a format of named arrays, which may call it twice. */
+    int (*judge_sections)(const void *self, const et_sections *sections, et_section_kind *kind,
+                          et_error *error);
     /* These two are called once each, in this order, with the same candidates, to which the second may add.
      */
     int (*choose_lead)(void *self, const et_offer *offer, et_candidates columns, et_lead *lead,

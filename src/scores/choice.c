@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <strings.h>
 
 enum { MOST_LISTED = 24 };
 
@@ -62,7 +63,7 @@ static int spelling_rank(const folded *name, et_field field)
                : rank_among(name, et_fields[field].spellings);
 }
 
-static bool is_among(const char *name, const char *words)
+bool et_is_among(const char *name, const char *words)
 {
     folded plain = fold_name(name);
     return !plain.unit && rank_among(&plain, words);
@@ -106,7 +107,27 @@ et_name_kind et_classify_name(const char *name, const et_keys *keys)
         return ET_NAME_KNOWN;
     if (!*named && usual <= ET_FIELD_LOGPROB)
         return ET_NAME_LEADS;
-    return usual < ET_FIELDS || is_among(name, NUMBERED_TOKENS " " OFFSETS) ? ET_NAME_KNOWN : ET_NAME_UNKNOWN;
+    return usual < ET_FIELDS || et_is_among(name, NUMBERED_TOKENS " " OFFSETS) ? ET_NAME_KNOWN
+                                                                               : ET_NAME_UNKNOWN;
+}
+
+/* Some names say what they mean only by their place. */
+static const char *meant_name(const et_candidate *column)
+{
+    /* Documents are keyed by their ids, and a position's candidates by their tokens. */
+    if (column->is_key)
+        return column->extents == ET_PER_CELL ? "token" : "doc";
+    if (column->nesting && strcmp(column->name, "custom_id") == 0)
+        return "doc_id";
+    /* A response's own id differs from run to run, and an id outside the records is the whole file's. */
+    bool is_id = strcasecmp(column->name, "id") == 0;
+    if (column->nesting == ET_WITH_LIST && is_id)
+        return "sample";
+    if (column->nesting == ET_WITH_CELL && is_id && column->type != ET_STRING)
+        return "token_id";
+    if (column->nesting == ET_WITH_CELL && strcasecmp(column->name, "text") == 0)
+        return "token_text";
+    return column->name;
 }
 
 /* Finding a field's column */
@@ -158,7 +179,7 @@ static int choose_by_spelling(et_chooser *chooser, et_field field, column_test *
     const et_candidate *columns = chooser->columns.at;
     int best = ET_NO_COLUMN, best_rank = 0, tied = ET_NO_COLUMN;
     for (int i = 0; i < (int)chooser->columns.count; i++) {
-        folded name = fold_name(columns[i].name);
+        folded name = fold_name(meant_name(&columns[i]));
         int rank = spelling_rank(&name, field);
         if (!rank || !is_eligible(chooser, &columns[i], field))
             continue;
@@ -168,7 +189,7 @@ static int choose_by_spelling(et_chooser *chooser, et_field field, column_test *
             best = i;
             best_rank = rank;
             tied = ET_NO_COLUMN;
-        } else if (rank == best_rank && name.unit == fold_name(columns[best].name).unit) {
+        } else if (rank == best_rank && name.unit == fold_name(meant_name(&columns[best])).unit) {
             tied = i;
         }
     }
@@ -261,10 +282,23 @@ static int find_offsets(const et_chooser *chooser)
     for (int i = 0; i < (int)chooser->columns.count; i++) {
         const et_candidate *column = &chooser->columns.at[i];
         if (column->flat_size && column->flat_size < column_of(chooser, chooser->sign)->flat_size &&
-            is_among(column->name, OFFSETS))
+            et_is_among(column->name, OFFSETS))
             return i;
     }
     return ET_NO_COLUMN;
+}
+
+/* Two fields bear on how the scores divide into lists. They are chosen again with the rest. */
+static int find_division(et_chooser trial, et_lead *lead, et_error *error)
+{
+    if (choose_by_name(&trial, ET_FIELD_LENGTH, error) || choose_by_name(&trial, ET_FIELD_START, error))
+        return -1;
+    lead->lengths = trial.chosen[ET_FIELD_LENGTH];
+    lead->requires_lengths = trial.keys->field_given[ET_FIELD_LENGTH];
+    lead->needs_rows = trial.chosen[ET_FIELD_START] != ET_NO_COLUMN;
+    if (lead->lengths == ET_NO_COLUMN && !lead->requires_lengths)
+        lead->lengths = find_offsets(&trial);
+    return 0;
 }
 
 int et_choose_scores(et_chooser *chooser, et_lead *lead, et_error *error)
@@ -277,21 +311,15 @@ int et_choose_scores(et_chooser *chooser, et_lead *lead, et_error *error)
         return et_remedy(error, "keep the one that the values are");
     }
     chooser->sign = keys->field_given[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
-    if (*et_named_scores(keys) ? choose_named(chooser, chooser->sign, error)
-                               : choose_spelled_scores(chooser, keys->field_given[chooser->sign], error))
+    if (chooser->offer->pattern)
+        chooser->chosen[chooser->sign] =
+            0; /* the only one offered, which every server fills with log-probabilities */
+    else if (*et_named_scores(keys) ? choose_named(chooser, chooser->sign, error)
+                                    : choose_spelled_scores(chooser, keys->field_given[chooser->sign], error))
         return -1;
-
-    /* These two bear on how the scores divide into lists. They are chosen again with the rest. */
-    et_chooser trial = *chooser;
-    if (choose_by_name(&trial, ET_FIELD_LENGTH, error) || choose_by_name(&trial, ET_FIELD_START, error))
-        return -1;
-    *lead = (et_lead){.column = chooser->chosen[chooser->sign],
-                      .lengths = trial.chosen[ET_FIELD_LENGTH],
-                      .requires_lengths = keys->field_given[ET_FIELD_LENGTH],
-                      .needs_rows = trial.chosen[ET_FIELD_START] != ET_NO_COLUMN};
-    if (lead->lengths == ET_NO_COLUMN && !lead->requires_lengths)
-        lead->lengths = find_offsets(chooser);
-    return 0;
+    *lead = (et_lead){.column = chooser->chosen[chooser->sign], .lengths = ET_NO_COLUMN};
+    /* Records hold their lists apart by themselves. */
+    return chooser->offer->is_open_ended ? 0 : find_division(*chooser, lead, error);
 }
 
 int et_find_scale(const et_chooser *chooser, et_unit stated, double *scale, et_error *error)
@@ -315,6 +343,9 @@ int et_find_scale(const et_chooser *chooser, et_unit stated, double *scale, et_e
 static bool has_type_for(const et_offer *offer, const et_candidate *column, et_field field)
 {
     const et_field_row *row = &et_fields[field];
+    /* OpenAI lists a token's bytes, where others count them. */
+    if (column->holds_lists)
+        return field == ET_FIELD_BYTES && et_find_in_any_case(column->name, "byte");
     if (row->type == ET_HOLDS_TEXT)
         return column->type == ET_STRING || offer->is_untyped;
     if (column->type != ET_STRING || row->type == ET_HOLDS_NAME || row->type == ET_HOLDS_TOKEN)
@@ -355,8 +386,10 @@ static bool is_worth_trying(const et_chooser *chooser, const et_candidate *colum
     for (et_field other = 0; other < ET_FIELDS && field != ET_FIELD_LABELS; other++)
         if (chooser->chosen[other] == column - chooser->columns.at)
             return false;
+    if (column->holds_lists && !has_type_for(chooser->offer, column, field))
+        return false;
     if (is_scalar(column))
-        return is_among(column->name, NAMES_FOR_A_FILE);
+        return et_is_among(meant_name(column), NAMES_FOR_A_FILE);
     return et_column_fits(chooser->offer, column, field) || !is_harmless(chooser->offer, column, field);
 }
 
@@ -369,7 +402,7 @@ static int check_fit(const et_chooser *chooser, et_field field, et_error *error)
         *error = *column->fault;
         return -1;
     }
-    if (!has_type_for(chooser->offer, column, field))
+    if (!column->holds_lists && !has_type_for(chooser->offer, column, field))
         et_fail(error, "'%s' holds text, but the field %s is a number", column->path, et_field_name(field));
     else if (*column->shape)
         et_fail(error, "'%s' has the shape %s, which does not fit the shape %s of '%s'", column->path,
@@ -397,16 +430,16 @@ static bool leads_to_labels(const char *path)
     return false;
 }
 
-static void choose_stand_ins(et_chooser *chooser)
+static void choose_numbered_tokens(et_chooser *chooser)
 {
-    for (int i = 0; i < (int)chooser->columns.count; i++) {
+    int *chosen = &chooser->chosen[ET_FIELD_TOKEN];
+    if (chooser->keys->field_given[ET_FIELD_TOKEN])
+        return;
+    for (int i = 0; i < (int)chooser->columns.count && *chosen == ET_NO_COLUMN; i++) {
         const et_candidate *column = &chooser->columns.at[i];
-        et_field field = column->is_key ? ET_FIELD_DOC : ET_FIELD_TOKEN;
-        bool could_serve =
-            column->is_key || (column->type != ET_STRING && is_among(column->name, NUMBERED_TOKENS));
-        if (could_serve && chooser->chosen[field] == ET_NO_COLUMN && !chooser->keys->field_given[field] &&
-            et_column_fits(chooser->offer, column, field))
-            chooser->chosen[field] = i;
+        if (column->type != ET_STRING && et_is_among(column->name, NUMBERED_TOKENS) &&
+            et_column_fits(chooser->offer, column, ET_FIELD_TOKEN))
+            *chosen = i;
     }
 }
 
@@ -448,7 +481,7 @@ int et_choose_other_fields(et_chooser *chooser, const et_lead *lead, et_error *e
         if (!*keys->field[field] && choose_by_spelling(chooser, field, is_worth_trying, error))
             return -1;
     settle_labels(chooser);
-    choose_stand_ins(chooser);
+    choose_numbered_tokens(chooser);
     if (chooser->offer->is_divided)
         chooser->chosen[ET_FIELD_LENGTH] = lead->lengths;
     for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++) {

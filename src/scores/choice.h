@@ -8,6 +8,9 @@
 
 #include "scores/keys.h"
 
+/* Whether a name is one of the words, which are in lower case and have spaces between. */
+bool et_is_among(const char *name, const char *words);
+
 /* The field that a name usually means, or ET_FIELDS. */
 et_field et_usual_field(const char *name);
 

@@ -52,7 +52,7 @@ typedef struct et_info {
      * applied again. */
     et_preset preset;
     const et_producer *producer; /* of the responses */
-    bool notes_guesses;          /* the counted note is the format's, so it cannot count responses left out */
+    bool notes_guesses;          /* the counted note is of guesses, and cannot count responses left out */
 
     const char *row_word;            /* "line" or "row" */
     uint64_t rows_before;            /* lines before the first piece, such as a title and the header */

@@ -2,7 +2,7 @@
 #ifndef ET_SCORES_PRODUCERS_H
 #define ET_SCORES_PRODUCERS_H
 
-#include "formats/format.h"
+#include "formats/records.h"
 
 /* What a response may state beside its scores. These index a pattern's facts. */
 typedef enum et_fact {

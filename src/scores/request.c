@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "formats/native.h"
+#include "scores/records.h"
+#include "scores/sections.h"
 
 _Static_assert((int)ET_FIELDS <= (int)ET_SLOTS && (int)ET_FIELD_NLL == (int)ET_LEAD,
                "each field has its slot");
@@ -33,6 +35,12 @@ static int take_attribute(void *self, const char *key, const char *text, et_erro
         info->preset = preset_named(text);
     et_take_fairseq_clue(&opening->fairseq, key, text);
     return et_metadata_set(&info->metadata, key, text, error);
+}
+
+static int judge_sections(const void *self, const et_sections *sections, et_section_kind *kind,
+                          et_error *error)
+{
+    return et_judge_sections(sections, ((const et_opening *)self)->keys, kind, error);
 }
 
 static int choose_lead(void *self, const et_offer *offer, et_candidates columns, et_lead *lead,
@@ -172,8 +180,8 @@ static void fill_slots(const et_opening *opening, et_choice *choice)
         /* A record may leave out its mask when it hides nothing, but a section may have lost it. */
         bool is_optional = is_mask ? opening->offer.is_open_ended
                                    : et_is_dispensable(field) && !opening->keys->field_given[field];
-        choice->slots[field] =
-            (et_slot){chooser->chosen[field], et_field_extents(field), use_of(info, field), is_optional};
+        choice->slots[field] = (et_slot){chooser->chosen[field], et_field_extents(field), use_of(info, field),
+                                         is_optional, .counts_lists = field == ET_FIELD_BYTES};
     }
     for (size_t slot = 0; opening->offer.pattern && slot < ET_SLOTS; slot++)
         choice->slots[slot].extents &= ~ET_PER_CELL_AND_ONE;
@@ -232,10 +240,11 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
     *opening = (et_opening){.request = {.follows_links = keys->links == ET_LINKS_FOLLOW,
                                         .takes_bfloat16 = keys->dtype == ET_DTYPE_BFLOAT16,
                                         .lines_are_apart = apart[keys->rows],
-                                        .pattern = et_producer_pattern,
+                                        .records = &et_rules_for_records,
                                         .self = opening,
                                         .classify = classify,
                                         .take_attribute = take_attribute,
+                                        .judge_sections = judge_sections,
                                         .choose_lead = choose_lead,
                                         .choose_rest = choose_rest,
                                         .add_column = add_column},
@@ -243,8 +252,6 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
                             .wants = wants,
                             .info = info,
                             .fairseq = ET_NO_FAIRSEQ_CLUES};
-    opening->request.header_attributes = "model tokenizer position_method window train_length unit units";
-    opening->request.record_attributes = "unit units scored";
     const char **paths = opening->request.paths;
     for (size_t slot = 0; slot < ET_SLOTS; slot++)
         paths[slot] =
@@ -261,10 +268,10 @@ static void describe_responses(const et_opening *opening, et_info *info)
     info->producer = et_producer_of(opening->offer.pattern);
     info->format = info->producer->format;
     info->is_response = true;
-    info->notes_guesses = opening->offer.counted_note;
-    if (!info->notes_guesses)
-        et_format_into(info->counted_note, sizeof info->counted_note,
-                       "requests had failed or been declined, and were left out.");
+    info->notes_guesses = opening->offer.lacks_variant_keys;
+    et_format_into(info->counted_note, sizeof info->counted_note, "%s",
+                   info->notes_guesses ? et_guessed_variants_note
+                                       : "requests had failed or been declined, and were left out.");
     /* Prompts without ids are paired by a hash of their tokens, unless shift= says that those differ. */
     bool needs_ids = !info->has[ET_FIELD_DOC] && !et_is_left_out(opening->keys, ET_FIELD_DOC);
     if (needs_ids && info->has[ET_FIELD_TOKEN] && !opening->keys->shift)

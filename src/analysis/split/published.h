@@ -3,7 +3,7 @@
 #define ET_ANALYSIS_SPLIT_PUBLISHED_H
 
 #include "analysis/split/terms.h"
-#include "formats/perplexities.h"
+#include "scores/perplexities.h"
 
 enum { ET_MOST_FIGURES = 16 };
 

@@ -149,7 +149,7 @@ static int cut_section(reader *file, size_t size, scratch *own, et_error *error)
         size = ET_MIN(size, MOST_RECORD_BYTES / lead->records->item_size * lead->repeats);
     if (take_lists(section, at, size, own, error))
         return -1;
-    chunk->begins_section = file->contents.naming.stand_apart && !at->list && !at->column;
+    chunk->begins_section = file->contents.naming.kind != ET_SECTIONS_JOIN && !at->list && !at->column;
 
     bool must_be_whole = file->contents.choice.needs_whole_lists;
     if (must_be_whole && chunk->cell_count > ET_MAX(size, MOST_WHOLE_CELLS)) {

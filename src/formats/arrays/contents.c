@@ -44,6 +44,7 @@ static int add_candidate(const et_contents *contents, et_listed *entry, columns 
                                 .is_sole = is_lead && naming->form == ET_SECTION_ALONE,
                                 .flat_size = array.rank == 1 && !array.is_ragged ? array.rows : 0,
                                 .extents = entry->is_scalar ? ET_PER_FILE : 0,
+                                .nearness = 1, /* more than the sections' names have */
                                 .fault = entry->fault};
     shape_of(array, candidate->shape, sizeof candidate->shape);
     offered->entries[offered->count++] = entry;
@@ -98,7 +99,7 @@ static int open_lead(const et_contents *contents, size_t index, et_section *sect
     if (is_flat && contents->lengths &&
         describe_in_section(contents, index, contents->lengths, &section->lengths, error))
         return -1;
-    if (et_section_divide(section, &contents->lead, naming->stand_apart, error))
+    if (et_section_divide(section, &contents->lead, naming->kind != ET_SECTIONS_JOIN, error))
         return -1;
     if (!index || section->structure == contents->structure)
         return 0;
@@ -170,7 +171,7 @@ static int offer_lead(et_contents *contents, const columns *offered, et_offer *o
         open_lead(contents, 0, first, error))
         return -1;
     contents->structure = offer->structure = first->structure;
-    offer->has_sections = contents->naming.stand_apart;
+    offer->has_sections = contents->naming.kind != ET_SECTIONS_JOIN;
     offer->is_divided = first->is_divided;
     if (first->structure != ET_STRUCTURE_MATRIX && !lead->needs_rows)
         return 0;
@@ -184,7 +185,7 @@ static int offer_rest(et_contents *contents, columns *offered, et_offer *offer, 
     for (size_t i = 0; i < offered->count; i++)
         if (!offered->entries[i]->fault)
             offered->candidates[i].extents = et_section_fit(first, offered->entries[i]->dimensions);
-    if (contents->naming.stand_apart && contents->naming.have_names) {
+    if (contents->naming.kind == ET_SECTIONS_NAMED) {
         offered->entries[offered->count] = NULL;
         offered->candidates[offered->count++] = (et_candidate){.name = "",
                                                                .path = "the arrays' paths",

@@ -4,10 +4,9 @@
 
 #include <fnmatch.h>
 #include <limits.h>
+#include <stdlib.h>
 
 #define DIGITS "0123456789"
-
-enum { MANY_SECTIONS = 32 }; /* so many unrelated names are titles, not models or splits */
 
 /* Paths */
 
@@ -98,7 +97,7 @@ static bool are_in_one_section(const et_naming *naming, const char *a, const cha
     return length == folder_length(b) && !strncmp(a, b, length);
 }
 
-/* A column such as the tokens may lie in a folder above the lead, shared between models. */
+/* A column may lie in a folder above the lead, and be shared with other leads. */
 static bool is_inherited(const et_naming *naming, const char *lead, const char *path)
 {
     size_t length = folder_length(path);
@@ -239,88 +238,21 @@ static int check_for_gaps(const et_naming *naming, et_error *error)
     return 0;
 }
 
-/* What the sections' names have in common, once digits and separators are left out. */
-typedef struct series {
-    char stem[ET_NAME_SIZE]; /* of the first */
-    bool is_numbered;        /* all have that stem */
-    bool is_nested;
-} series;
-
-static void find_stem(et_span name, char stem[ET_NAME_SIZE])
-{
-    size_t count = 0;
-    for (size_t i = 0; i < name.length && count + 1 < ET_NAME_SIZE; i++)
-        if (!strchr(DIGITS "_-. ", name.at[i]))
-            stem[count++] = name.at[i];
-    stem[count] = '\0';
-}
-
-static series study_names(const et_naming *naming)
-{
-    series names = {.is_numbered = true};
-    find_stem(et_section_name(naming, 0), names.stem);
-    for (size_t i = 1; i < naming->leads.count; i++) {
-        char other[ET_NAME_SIZE];
-        find_stem(et_section_name(naming, i), other);
-        names.is_numbered &= !strcmp(names.stem, other);
-        names.is_nested |= strchr(other, '/') != NULL;
-    }
-    return names;
-}
-
-static bool look_like_documents(const et_naming *naming, const series *names)
-{
-    static const char *const folders[] = {"docs/",    "documents/", "sequences/",
-                                          "samples/", "texts/",     "books/"};
-    if (names->is_nested)
-        return false;
-    for (size_t i = 0; i < ET_LENGTH(folders); i++)
-        if (et_find_in_any_case(naming->leads.at[0]->path, folders[i]))
-            return true;
-    if (!names->is_numbered)
-        return naming->leads.count >= MANY_SECTIONS;
-    return !*names->stem || et_is_one_of(names->stem, "arr article book d doc document example item row "
-                                                      "sample sentence seq sequence text");
-}
-
-/* Folders named for models, splits or checkpoints must not be averaged together as if they were documents. */
 static int judge_sections(et_naming *naming, et_error *error)
 {
-    series names = study_names(naming);
-    const char *first = naming->leads.at[0]->path, *asked = asked_lead(naming);
-    bool has_star = strchr(asked, '*');
-    if (naming->leads.count == 1) {
-        /* A shard may hold just one document's section. */
-        bool is_in_folder = naming->form != ET_SECTION_ALONE && folder_length(first) && !strchr(asked, '/');
-        naming->stand_apart =
-            has_star || (is_in_folder && look_like_documents(naming, &names) && strpbrk(first, DIGITS));
-        naming->have_names = true;
-        return check_for_gaps(naming, error);
-    }
-    et_apart said = naming->listing->request->lines_are_apart;
-    bool continue_on = names.is_numbered && et_is_one_of(names.stem, "batch block chunk part rank shard");
-    naming->stand_apart = said ? said == ET_APART_YES : !continue_on;
-    naming->have_names = strcmp(names.stem, "arr") != 0;
-    if (said || continue_on || has_star || look_like_documents(naming, &names))
-        return check_for_gaps(naming, error);
-    et_fail(error, "%zu arrays could hold the scores, such as '%s' and '%s'", naming->leads.count, first,
-            naming->leads.at[1]->path);
-    return et_remedy(error, "choose with nll=PATH or logprob=PATH, where * can stand for each document's "
-                            "name, or add rows=documents if each array is a document");
-}
-
-/* Floats that would pass for rows of scores. */
-static int refuse_lookalike(const char *path, et_error *error)
-{
-    if (et_is_one_of(leaf_of(path), "predictions logits")) {
-        et_fail(error, "'%s' holds a value for every word of the vocabulary, not a score for each token",
-                path);
-        return et_remedy(error, "save the log-probability of each target token as logprob");
-    }
-    if (!et_is_one_of(leaf_of(path), "block0_values block1_values values_block_0 values_block_1"))
-        return 0;
-    et_fail(error, "this is a pandas store, which keeps its columns in blocks of its own");
-    return et_remedy(error, "save the data frame with to_csv, or pass it to earlytok.convert in Python");
+    size_t count = naming->leads.count;
+    et_span *names = calloc(count, sizeof *names);
+    if (!names)
+        return et_fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        names[i] = et_section_name(naming, i);
+    et_sections sections = {names, count, naming->leads.at[0]->path,
+                            count > 1 ? naming->leads.at[1]->path : NULL,
+                            .leads_by_type = naming->form == ET_SECTION_ALONE};
+    const et_request *request = naming->listing->request;
+    int status = request->judge_sections(request->self, &sections, &naming->kind, error);
+    free(names);
+    return status ? -1 : check_for_gaps(naming, error);
 }
 
 /* Arrays that lead only by their type are judged before anything asks what they hold. */
@@ -328,13 +260,13 @@ static int check_unnamed_leads(et_naming *naming, et_error *error)
 {
     const et_listing *listing = naming->listing;
     if (naming->leads.count && listing->entries.count > 1)
-        return refuse_lookalike(naming->leads.at[0]->path, error) ? -1 : judge_sections(naming, error);
+        return judge_sections(naming, error);
     for (size_t i = 0; i < listing->entries.count; i++)
         if (listing->entries.at[i].fault) {
             *error = *listing->entries.at[i].fault;
             return -1;
         }
-    return naming->leads.count ? refuse_lookalike(naming->leads.at[0]->path, error) : 0;
+    return naming->leads.count ? judge_sections(naming, error) : 0;
 }
 
 int et_naming_open(et_naming *naming, const et_listing *listing, et_error *error)

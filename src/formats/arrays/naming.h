@@ -18,10 +18,7 @@ typedef struct et_naming {
     et_path_form form;
     ET_VECTOR(const et_listed *) leads; /* of each section, in natural order */
     bool has_one_section;
-
-    /* Set by et_naming_settle. */
-    bool stand_apart; /* else each section continues the last, as batch0, batch1... do */
-    bool have_names;  /* and not only the numbers that numpy.savez gives */
+    et_section_kind kind; /* set by et_naming_settle */
 } et_naming;
 
 /* Finds every array that could lead, under the first form that gives any. There may be none. Afterwards
@@ -37,7 +34,7 @@ const char *et_column_name(const et_naming *naming, const et_listed *entry, char
 /* Whether one of the request's paths leads to the array. */
 bool et_is_asked_for(const et_naming *naming, const et_listed *entry);
 
-/* Keeps the leads that are in the same column as the chosen one, and judges what their sections are. */
+/* Keeps the leads that are in the same column as the chosen one, and asks what their sections are. */
 int et_naming_settle(et_naming *naming, const et_listed *chosen, et_error *error);
 
 /* The array that is to a section what `first` is to the first section. NULL, with an error, for none. */

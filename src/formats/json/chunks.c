@@ -119,7 +119,7 @@ static int set_scores(et_json_chunks *chunks, et_items *items, et_error *error)
 
 static const et_json_value *values_of(const et_json_lane *lane)
 {
-    return lane->plan.part == ET_JSON_KEYS ? lane->column->rows.keys.at : lane->column->rows.values.at;
+    return lane->plan.takes_keys ? lane->column->rows.keys.at : lane->column->rows.values.at;
 }
 
 static int set_items(et_json_chunks *chunks, et_json_lane *lane, et_items *items, et_error *error)
@@ -127,19 +127,18 @@ static int set_items(et_json_chunks *chunks, et_json_lane *lane, et_items *items
     const et_json_rows *rows = &lane->column->rows;
     et_json_cells cells = {lane->per_list.at, lane->per_list.count, NULL};
     if (lane->share.extent != ET_PER_LIST && lane->share.rows.count) {
-        bool has_numbers = lane->plan.part == ET_JSON_VALUES && rows->numbers.count;
+        bool has_numbers = !lane->plan.takes_keys && rows->numbers.count;
         cells = (et_json_cells){values_of(lane) + lane->share.rows.first, lane->share.rows.count,
                                 has_numbers ? rows->numbers.at + lane->share.rows.first : NULL};
     }
     items->extent = lane->share.extent;
-    if (lane->plan.part == ET_JSON_SIZES)
-        return et_json_make_sizes(cells, &lane->room, items) ? 0 : et_fail_memory(error);
+    const et_slot *slot = &lane->plan.chosen;
+    et_json_kind least_refused = slot->counts_lists ? ET_JSON_OBJECT : ET_JSON_LIST;
     for (size_t i = 0; rows->has_containers && i < cells.count; i++)
-        if (et_json_is_container(cells.values[i]))
+        if (et_json_kind_of(cells.values[i]) >= least_refused)
             return et_json_refuse_value(chunks, lane, cells.values[i], "a number or text", NULL, error);
-    return et_json_make_items(&chunks->columns, cells, lane->plan.chosen.use, &lane->room, items)
-               ? 0
-               : et_fail_memory(error);
+    return et_json_make_items(&chunks->columns, cells, slot->use, &lane->room, items) ? 0
+                                                                                      : et_fail_memory(error);
 }
 
 /* Chunks */

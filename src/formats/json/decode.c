@@ -4,8 +4,8 @@
 
 #include "base/assert.h"
 #include "formats/json/chunks.h"
-#include "formats/json/own_tokens.h"
 #include "formats/json/parse.h"
+#include "formats/json/variants.h"
 
 #define NO_ROW SIZE_MAX
 
@@ -215,9 +215,9 @@ static int decode_text(const et_json_plan *plan, et_json_chunks *chunks, et_byte
     if (et_json_parse(columns, text, error) || et_json_offer_new_columns(plan, columns, slots, error))
         return -1;
     et_json_start_chunks(chunks, slots, sink);
-    const et_json_column *ids = plan->own_ids == ET_NO_COLUMN ? NULL : &columns->at[plan->own_ids];
-    if (plan->pattern && plan->pattern->own_ids &&
-        et_json_pick_own_tokens(columns, chunks->lanes[0].column, ids, &chunks->noted, error))
+    et_json_column *keys = plan->variant_keys == ET_NO_COLUMN ? NULL : &columns->at[plan->variant_keys];
+    if (plan->pattern && plan->pattern->variant_keys &&
+        et_json_take_variants(columns, chunks->lanes[0].column, keys, &chunks->noted, error))
         return -1;
     return visit_records(&(decoder){plan, chunks, .error = error});
 }

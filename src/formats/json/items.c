@@ -4,11 +4,11 @@
 
 #include <math.h>
 
-#define TOKEN_ID "token_id:"
-
-bool et_json_is_token_id(et_json_value value)
+bool et_json_has_prefix(const et_json_columns *columns, et_json_value value)
 {
-    return et_json_kind_of(value) == ET_JSON_STRING && et_span_starts_with(value, "\"" TOKEN_ID);
+    const char *prefix = columns->request->records->number_prefix;
+    return et_json_kind_of(value) == ET_JSON_STRING && value.at[1] == *prefix &&
+           et_span_starts_with(et_span_unquote(value), prefix);
 }
 
 /* Larger ids may differ in digits that a double drops. */
@@ -45,7 +45,7 @@ static et_span spell(et_json_columns *columns, et_json_value value)
     if (et_json_kind_of(value) == ET_JSON_NUMBER)
         return spell_number(columns, value);
     et_span text = et_json_text(columns, value);
-    size_t prefix = et_json_is_token_id(value) ? strlen(TOKEN_ID) : 0;
+    size_t prefix = et_json_has_prefix(columns, value) ? strlen(columns->request->records->number_prefix) : 0;
     return (et_span){text.at + prefix, text.length - prefix};
 }
 
@@ -75,6 +75,8 @@ static bool make_numbers(et_json_cells cells, et_use use, double *numbers)
             return false;
         if (et_json_kind_of(cells.values[i]) == ET_JSON_BOOLEAN)
             numbers[i] = cells.values[i].at[0] == 't';
+        else if (et_json_kind_of(cells.values[i]) == ET_JSON_LIST)
+            numbers[i] = (double)cells.values[i].length;
     }
     return true;
 }
@@ -91,17 +93,4 @@ bool et_json_make_items(et_json_columns *columns, et_json_cells cells, et_use us
     bool has_memory = make_texts(columns, cells, room);
     *items = (et_items){room->texts.at, ET_STRING, .extent = items->extent};
     return has_memory;
-}
-
-bool et_json_make_sizes(et_json_cells cells, et_json_room *room, et_items *items)
-{
-    if (!et_reserve(&room->numbers, cells.count + 1))
-        return false;
-    for (size_t i = 0; i < cells.count; i++) {
-        room->numbers.at[i] = (double)cells.values[i].length;
-        if (et_json_kind_of(cells.values[i]) != ET_JSON_LIST)
-            et_json_read_number(cells.values[i], &room->numbers.at[i]);
-    }
-    *items = (et_items){room->numbers.at, ET_FLOAT64, .extent = items->extent};
-    return true;
 }

@@ -2,8 +2,8 @@
 #ifndef ET_FORMATS_JSON_ITEMS_H
 #define ET_FORMATS_JSON_ITEMS_H
 
-#include "formats/format.h"
 #include "formats/json/columns.h"
+#include "formats/records.h"
 
 /* The memory for one slot's items. It starts zeroed. */
 typedef struct et_json_room {
@@ -18,15 +18,12 @@ typedef struct et_json_cells {
     const double *numbers; /* as et_json_read_numbers gives them, or NULL */
 } et_json_cells;
 
-/* Gives numbers if the use allows and every value is one or is absent, and otherwise text. No value may be a
- * container. False when memory is short. */
+/* Gives numbers if the use allows and every value is one or is absent, and otherwise text. A list stands for
+ * the number of its items, and no value may be an object. False when memory is short. */
 bool et_json_make_items(et_json_columns *columns, et_json_cells cells, et_use use, et_json_room *room,
                         et_items *items);
 
-/* Gives the number of items in each list, and a number as it is. */
-bool et_json_make_sizes(et_json_cells cells, et_json_room *room, et_items *items);
-
-/* vLLM can write a token's id as the text "token_id:7". */
-bool et_json_is_token_id(et_json_value value);
+/* Whether a value is a string that starts with the request's number_prefix. */
+bool et_json_has_prefix(const et_json_columns *columns, et_json_value value);
 
 #endif

@@ -8,7 +8,6 @@
 #include "formats/json/chunks.h"
 #include "formats/json/decode.h"
 #include "formats/json/parse.h"
-#include "formats/json/syntax.h"
 #include "formats/text.h"
 
 #include <stdlib.h>
@@ -52,10 +51,7 @@ static bool starts_list(const char *at, const char *end)
 
 static bool recognises(const et_head *head)
 {
-    const char *at = head->bytes, *end = at + head->size;
-    while (end - at >= 3 && !memcmp(at, ET_JSON_BYTE_ORDER_MARK, 3))
-        at += 3;
-    at = skip_space(at, end);
+    const char *end = head->bytes + head->size, *at = skip_space(head->bytes, end);
     /* JSON under a comment or a markdown fence is refused as such. */
     const char *feed = at < end && *at && strchr("/#`", *at) ? memchr(at, '\n', (size_t)(end - at)) : NULL;
     at = feed ? skip_space(feed, end) : at;
@@ -119,7 +115,7 @@ static int plan_file(reader *file, const et_request *request, et_piece *sample, 
     bool is_alone = sample->is_last && records->count == 1;
     bool has_header = records->count && !is_alone && et_json_has_header(columns);
     offer->format = is_alone ? "JSON" : "JSONL";
-    et_json_offer_attributes(columns, is_alone || has_header);
+    et_json_offer_attributes(columns, columns->at, is_alone || has_header);
     file->records_offset = sample->start.offset;
     if (has_header) {
         const char *text = sample->bytes.at,

@@ -4,11 +4,9 @@
 
 #include "formats/json/preview.h"
 
-enum { ET_JSON_MOST_RIVALS = 8 };
-
 /* Members of one object, between which only their names decide. */
 typedef struct et_json_rivals {
-    et_json_column *at[ET_JSON_MOST_RIVALS];
+    et_json_column *at[ET_MOST_RIVALS];
     size_t count;
     const et_pattern *pattern; /* may be NULL; else there is one rival */
     et_json_column *response;  /* where the pattern's paths start */

@@ -25,7 +25,7 @@ int et_json_list_paths(const et_json_columns *columns, et_error *error)
     char path[ET_NAME_SIZE];
     size_t listed = 0;
     ET_JSON_EACH_COLUMN (column, columns)
-        if (column->parent && !column->child && !et_json_is_runner_up(column) && listed < MOST_LISTED)
+        if (column->parent && !column->child && !et_json_is_aside(columns, column) && listed < MOST_LISTED)
             et_append(error->cause, sizeof error->cause, "%s'%.60s'", listed++ ? ", " : " among ",
                       et_json_path(column, path));
     return -1;
@@ -39,24 +39,17 @@ bool et_json_is_in_list(const et_json_column *column)
     return false;
 }
 
-/* Inside a list, an object whose keys are ids holds one position's tokens. */
-static bool holds_tokens_by_id(const et_json_column *column)
+/* Inside a list, an object whose keys are ids holds the variants of one item. */
+static bool holds_variants(const et_json_column *column)
 {
     return column->is_keyed && et_json_is_in_list(column);
 }
 
-bool et_json_is_runner_up(const et_json_column *column)
+bool et_json_is_aside(const et_json_columns *columns, const et_json_column *column)
 {
-    static const char *const prefixes[] = {"top_",          "topk",       "toplog",
-                                           "topcandidates", "input_top",  "output_top",
-                                           "alternative",   "candidates", "best_of"};
-    for (; column->parent; column = column->parent) {
-        if (holds_tokens_by_id(column->parent))
+    for (; column->parent; column = column->parent)
+        if (holds_variants(column->parent) || columns->request->records->sets_aside(column->parent->name))
             return true;
-        for (size_t i = 0; i < ET_LENGTH(prefixes); i++)
-            if (strncasecmp(column->parent->name, prefixes[i], strlen(prefixes[i])) == 0)
-                return true;
-    }
     return false;
 }
 
@@ -138,7 +131,7 @@ static et_json_column *resolve_by_step(et_json_column *child, const char *path)
 static et_json_column *resolve(et_json_column *from, const char *path)
 {
     path += *path == '.';
-    if (!*path && (!from->child || holds_tokens_by_id(from)))
+    if (!*path && (!from->child || holds_variants(from)))
         return from;
     et_json_column *found = NULL;
     for (et_json_column *child = from->child; child && !found; child = child->sibling)
@@ -163,7 +156,7 @@ size_t et_json_search(const et_json_columns *columns, const char *path, unsigned
             continue;
         /* A whole path from the record is meant as it stands. */
         bool is_whole = !from->parent && strpbrk(path, ".[*");
-        if (et_json_is_runner_up(end) && !strpbrk(path, ".[*"))
+        if (et_json_is_aside(columns, end) && !strpbrk(path, ".[*"))
             continue;
         matches = *found && end->axes == (*found)->axes ? matches + 1 : 1;
         *found = matches == 1 ? end : *found;

@@ -5,8 +5,8 @@
 #ifndef ET_FORMATS_JSON_PATHS_H
 #define ET_FORMATS_JSON_PATHS_H
 
-#include "formats/format.h"
 #include "formats/json/columns.h"
+#include "formats/records.h"
 
 /* Writes a column's path, and returns text. */
 const char *et_json_path(const et_json_column *column, char text[ET_NAME_SIZE]);
@@ -22,8 +22,8 @@ et_json_column *et_json_follow(et_json_column *from, const char *path, et_json_c
 size_t et_json_search(const et_json_columns *columns, const char *path, unsigned most_axes,
                       et_json_column **found);
 
-/* Whether the column lies among the runners-up at a position, whose scores are not the text's. */
-bool et_json_is_runner_up(const et_json_column *column);
+/* Whether the column lies among an object's variants, or inside a member that the request sets aside. */
+bool et_json_is_aside(const et_json_columns *columns, const et_json_column *column);
 
 /* Whether the column lies in a list, and not only in the records. */
 bool et_json_is_in_list(const et_json_column *column);

@@ -1,12 +1,13 @@
 #include "formats/json/plan.h"
 
+#include "base/assert.h"
 #include "formats/json/items.h"
 
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 
-enum { MOST_CANDIDATES = 256 };
+/* A column may be offered once more for each slot whose path leads to it, and a few times for a pattern. */
+enum { MOST_CANDIDATES = ET_JSON_MOST_COLUMNS + 2 * ET_SLOTS };
 
 typedef struct planner {
     et_json_columns *columns;
@@ -17,7 +18,6 @@ typedef struct planner {
     et_candidate candidates[MOST_CANDIDATES];
     struct source {
         et_json_column *column;
-        et_json_part part;
         char path[ET_NAME_SIZE];
     } sources[MOST_CANDIDATES];
     size_t count;
@@ -45,10 +45,12 @@ static void measure_lists(const et_json_column *column, const et_json_column *le
 }
 
 /* The extent is the one that the column's axes allow. */
-static et_candidate describe(const et_json_column *column, const et_json_column *lead, const char *name)
+static et_candidate describe(const et_json_columns *columns, const et_json_column *column,
+                             const et_json_column *lead)
 {
-    bool has_text = et_json_holds(column, ET_JSON_STRING) && !et_json_is_token_id(et_json_first(column));
-    et_candidate candidate = {name, name, .type = has_text ? ET_STRING : ET_FLOAT64};
+    bool has_text =
+        et_json_holds(column, ET_JSON_STRING) && !et_json_has_prefix(columns, et_json_first(column));
+    et_candidate candidate = {column->name, column->name, .type = has_text ? ET_STRING : ET_FLOAT64};
     for (size_t row = 0; has_text && row < column->rows.values.count; row++) {
         et_json_kind kind = et_json_kind_of(column->rows.values.at[row]);
         candidate.is_mixed |= kind == ET_JSON_NUMBER || kind == ET_JSON_BOOLEAN;
@@ -59,13 +61,15 @@ static et_candidate describe(const et_json_column *column, const et_json_column 
     return candidate;
 }
 
-static et_candidate *add_candidate(planner *self, et_json_column *column, et_json_part part, const char *name)
+static et_candidate *add_candidate(planner *self, et_json_column *column, const char *name)
 {
+    ET_ASSERT(self->count < MOST_CANDIDATES);
     struct source *source = &self->sources[self->count];
     et_candidate *candidate = &self->candidates[self->count++];
-    *source = (struct source){column, part, "keys"};
-    *candidate = describe(column, self->lead ? self->lead : column, name);
-    candidate->path = part == ET_JSON_KEYS ? source->path : et_json_path(column, source->path);
+    source->column = column;
+    *candidate = describe(self->columns, column, self->lead ? self->lead : column);
+    candidate->name = name;
+    candidate->path = et_json_path(column, source->path);
     if (self->lead && !self->rivals.pattern && candidate->extents == ET_PER_CELL && column->axes > 1)
         measure_lists(column, self->lead, candidate, self->leads_candidate);
     return candidate;
@@ -73,11 +77,9 @@ static et_candidate *add_candidate(planner *self, et_json_column *column, et_jso
 
 /* Columns by their place beside the lead */
 
-/* OpenAI lists a token's bytes, where others count them. */
-static bool lists_bytes(const et_json_column *column, const et_json_column *lead)
+static bool has_list_for_each_cell(const et_json_column *column, const et_json_column *lead)
 {
-    return column->axes == lead->axes && column->child && column->child->step == ET_JSON_ITEMS &&
-           et_find_in_any_case(column->name, "byte");
+    return column->axes == lead->axes && column->child && column->child->step == ET_JSON_ITEMS;
 }
 
 static bool holds_scalars(const et_json_column *column)
@@ -89,23 +91,22 @@ static bool holds_scalars(const et_json_column *column)
     return false;
 }
 
-/* Some names say what they mean only by their place. */
-static const char *name_in_place(const planner *self, const et_json_column *column)
+/* The axes of the objects that each hold one list, or one response. */
+static unsigned record_axes(const planner *self)
 {
-    const et_json_column *lead = self->lead, *response = self->rivals.pattern ? self->rivals.response : NULL;
-    if (strcmp(column->name, "custom_id") == 0)
-        return "doc_id";
-    bool is_id = strcasecmp(column->name, "id") == 0;
+    return self->rivals.pattern ? self->rivals.response->axes : self->lead->axes - 1;
+}
+
+/* For a member of an object on the way to the lead. */
+static et_nesting nesting_of(const planner *self, const et_json_column *column)
+{
+    const et_json_column *lead = self->lead;
     if (column->axes == lead->axes) {
-        bool is_in_token = lead->axes > 1 && column->parent == lead->parent && !et_json_is_axis(column);
-        if (is_in_token && is_id && !et_json_holds(column, ET_JSON_STRING))
-            return "token_id";
-        return is_in_token && strcasecmp(column->name, "text") == 0 ? "token_text" : column->name;
+        bool is_with_cell = lead->axes > 1 && column->parent == lead->parent && !et_json_is_axis(column);
+        return is_with_cell ? ET_WITH_CELL : ET_AROUND_LEAD;
     }
-    /* A response's own id differs from run to run, and an id outside the records is the whole file's. */
-    bool is_outside_response = !response || column->parent->depth < response->depth;
-    unsigned record_axes = response ? response->axes : lead->axes - 1;
-    return is_id && is_outside_response && column->axes == record_axes ? "sample" : column->name;
+    bool is_in_response = self->rivals.pattern && column->parent->depth >= self->rivals.response->depth;
+    return !is_in_response && column->axes == record_axes(self) ? ET_WITH_LIST : ET_AROUND_LEAD;
 }
 
 /* More axes are nearer, and then a deeper object. At the same axes, keys are the farthest, and next an object
@@ -118,33 +119,32 @@ static unsigned nearness_of(unsigned axes, unsigned depth, bool is_on_the_way)
 /* Offers a member of the objects around the lead, or of an object in one of them, as meta.domain is. */
 static void add_if_near(planner *self, et_json_column *column)
 {
-    bool is_sized = lists_bytes(column, self->lead);
+    bool has_scalars = holds_scalars(column);
     const et_json_column *owner = et_json_owner(column);
-    if (!owner || column == self->lead || !(is_sized || holds_scalars(column)))
+    if (!owner || column == self->lead || !(has_scalars || has_list_for_each_cell(column, self->lead)))
         return;
     bool is_beside = et_json_leads_to(owner, self->lead);
     bool is_in_own_object =
         !et_json_is_axis(owner) && !et_json_is_axis(column) && et_json_leads_to(owner->parent, self->lead);
     if (!is_beside && !(is_in_own_object && et_json_classify(self->columns, column) == ET_NAME_KNOWN))
         return;
-    const char *name = is_beside ? name_in_place(self, column) : column->name;
-    bool is_worth_a_place = self->count < MOST_CANDIDATES / 2 || name != column->name ||
-                            et_json_classify(self->columns, column) != ET_NAME_UNKNOWN;
-    if (!is_worth_a_place || self->count == MOST_CANDIDATES)
-        return;
-    et_candidate *candidate = add_candidate(self, column, is_sized ? ET_JSON_SIZES : ET_JSON_VALUES, name);
+    et_candidate *candidate = add_candidate(self, column, column->name);
+    candidate->holds_lists = !has_scalars;
+    candidate->nesting = is_beside ? nesting_of(self, column) : ET_NOT_NESTED;
     candidate->is_remote |= !is_beside || self->rivals.pattern;
     candidate->nearness = nearness_of(column->axes, owner->depth, is_beside);
 }
 
-/* The keys of an object of documents are their ids, unless each document states its own. */
+/* Offers the keys of an object that has a member for each list or response. */
 static void add_keys(planner *self)
 {
-    unsigned axes = self->rivals.pattern ? self->rivals.response->axes : self->lead->axes - 1;
+    unsigned axes = record_axes(self);
     et_json_column *axis = axes ? et_json_axis(self->lead, axes) : NULL;
     if (!axis || axis->step != ET_JSON_MEMBERS)
         return;
-    et_candidate *candidate = add_candidate(self, axis, ET_JSON_KEYS, "doc");
+    et_candidate *candidate = add_candidate(self, axis, "");
+    candidate->path = "keys";
+    candidate->is_key = true;
     candidate->type = ET_STRING;
     candidate->nearness = nearness_of(axes, 0, false);
 }
@@ -153,20 +153,18 @@ static void add_pattern_columns(planner *self)
 {
     const et_pattern *pattern = self->rivals.pattern;
     et_json_column *response = self->rivals.response;
-    et_json_column *tokens = pattern->tokens ? et_json_follow(response, pattern->tokens, NULL) : NULL;
-    et_json_column *bytes = pattern->bytes ? et_json_follow(response, pattern->bytes, NULL) : NULL;
-    if (pattern->own_ids) {
-        et_json_column *ids = et_json_follow(response, pattern->own_ids, NULL);
-        add_candidate(self, self->rivals.at[0], ET_JSON_KEYS, "token");
-        et_json_path(ids ? ids : self->lead, self->sources[self->count - 1].path);
+    if (pattern->variant_keys) {
+        et_json_column *keys = et_json_follow(response, pattern->variant_keys, NULL);
+        add_candidate(self, self->rivals.at[0], "")->is_key = true;
+        et_json_path(keys ? keys : self->lead, self->sources[self->count - 1].path);
     }
-    if (tokens)
-        add_candidate(self, tokens, ET_JSON_VALUES, "token");
-    if (bytes)
-        add_candidate(self, bytes, ET_JSON_SIZES, "bytes");
+    for (size_t i = 0; i < ET_LENGTH(pattern->beside) && pattern->beside[i].path; i++) {
+        et_json_column *column = et_json_follow(response, pattern->beside[i].path, NULL);
+        if (column)
+            add_candidate(self, column, pattern->beside[i].name);
+    }
 }
 
-/* Before the lead is chosen, these only show that their paths lead somewhere. */
 static int add_named_columns(planner *self, et_error *error)
 {
     for (size_t slot = ET_LEAD + 1; slot < ET_SLOTS; slot++) {
@@ -174,14 +172,15 @@ static int add_named_columns(planner *self, et_error *error)
         et_json_column *column;
         if (!*path)
             continue;
-        if (!(self->lead && et_json_search(self->columns, path, self->lead->axes, &column)) &&
+        if (!et_json_search(self->columns, path, self->lead->axes, &column) &&
             !et_json_search(self->columns, path, UINT_MAX, &column)) {
             et_fail(error, "%s=%s names nothing", self->columns->request->keys[slot], path);
             return et_json_list_paths(self->columns, error);
         }
-        bool is_sized = self->lead && column->parent && lists_bytes(column->parent, self->lead);
-        et_candidate *candidate = is_sized ? add_candidate(self, column->parent, ET_JSON_SIZES, path)
-                                           : add_candidate(self, column, ET_JSON_VALUES, path);
+        /* The path has gone on into any lists that it ends at. */
+        bool holds_lists = column->parent && has_list_for_each_cell(column->parent, self->lead);
+        et_candidate *candidate = add_candidate(self, holds_lists ? column->parent : column, path);
+        candidate->holds_lists = holds_lists;
         candidate->is_remote = false;
     }
     return 0;
@@ -192,22 +191,19 @@ static int add_named_columns(planner *self, et_error *error)
 static int choose_lead(planner *self, et_offer *offer, et_error *error)
 {
     const et_request *request = self->columns->request;
+    const char *path = request->paths[ET_LEAD];
     for (size_t i = 0; i < self->rivals.count; i++) {
         et_json_column *rival = self->rivals.at[i];
-        const char *name = self->rivals.pattern ? "logprob" : rival->name;
-        name = *request->paths[ET_LEAD] ? request->paths[ET_LEAD] : name;
-        add_candidate(self, rival, ET_JSON_VALUES, name)->is_sole = self->rivals.count == 1;
+        add_candidate(self, rival, *path ? path : rival->name)->is_sole = self->rivals.count == 1;
     }
     offer->structure = self->rivals.at[0]->axes > 1 ? ET_STRUCTURE_LISTS : ET_STRUCTURE_TABLE;
     offer->pattern = self->rivals.pattern;
     et_lead lead;
-    if (add_named_columns(self, error) ||
-        request->choose_lead(request->self, offer, (et_candidates){self->candidates, self->count}, &lead,
+    if (request->choose_lead(request->self, offer, (et_candidates){self->candidates, self->count}, &lead,
                              error))
         return -1;
     self->lead = self->sources[lead.column].column;
     self->leads_candidate = &self->candidates[lead.column];
-    self->count = self->rivals.count;
     return 0;
 }
 
@@ -237,7 +233,7 @@ static void stop_reading(const planner *self)
 }
 
 /* Columns are made for the facts, since the first responses may lack some. */
-static void plan_pattern(const planner *self, et_json_plan *plan)
+static void plan_pattern(const planner *self, et_json_plan *plan, et_offer *offer)
 {
     et_json_columns *columns = self->columns;
     const et_pattern *pattern = plan->pattern = self->rivals.pattern;
@@ -252,15 +248,16 @@ static void plan_pattern(const planner *self, et_json_plan *plan)
                 plan->facts[fact].columns[plan->facts[fact].count++] = index_of(columns, column);
         }
     }
-    if (!pattern->own_ids)
+    if (!pattern->variant_keys)
         return;
-    et_json_column *ids = et_json_follow(self->rivals.response, pattern->own_ids, NULL);
-    plan->own_ids = index_of(columns, ids);
-    et_json_mark_read(ids);
-    et_json_column *lead = self->rivals.at[0];
-    et_json_mark_read(et_json_follow(lead, "*.logprob", columns));
-    if (!ids)
-        et_json_mark_read(et_json_follow(lead, "*.rank", columns));
+    et_json_column *keys =
+        et_json_mark_read(et_json_follow(self->rivals.response, pattern->variant_keys, NULL));
+    plan->variant_keys = index_of(columns, keys);
+    offer->lacks_variant_keys = !keys;
+    const et_record_rules *rules = columns->request->records;
+    et_json_mark_read(et_json_follow(self->rivals.at[0], rules->variant_value, columns));
+    if (!keys)
+        et_json_mark_read(et_json_follow(self->rivals.at[0], rules->variant_rank, columns));
 }
 
 static int make_plan(planner *self, et_json_plan *plan, et_offer *offer, et_error *error)
@@ -280,27 +277,24 @@ static int make_plan(planner *self, et_json_plan *plan, et_offer *offer, et_erro
         return -1;
 
     if (self->rivals.pattern)
-        et_json_offer_attribute(self->columns, et_json_member(self->rivals.response, "model"));
+        et_json_offer_attribute(self->columns,
+                                et_json_member(self->rivals.response, request->records->response_attribute));
     stop_reading(self);
     for (size_t slot = 0; slot < ET_SLOTS; slot++) {
         plan->slots[slot].chosen = choice.slots[slot];
         if (choice.slots[slot].column == ET_NO_COLUMN)
             continue;
-        const struct source *source = &self->sources[choice.slots[slot].column];
-        plan->slots[slot].chosen.column = index_of(self->columns, source->column);
-        plan->slots[slot].part = source->part;
-        et_json_mark_read(source->column);
+        int chosen = choice.slots[slot].column;
+        plan->slots[slot].chosen.column =
+            index_of(self->columns, et_json_mark_read(self->sources[chosen].column));
+        plan->slots[slot].takes_keys = self->candidates[chosen].is_key;
     }
-    plan->own_ids = ET_NO_COLUMN;
+    plan->variant_keys = ET_NO_COLUMN;
     if (self->rivals.pattern)
-        plan_pattern(self, plan);
+        plan_pattern(self, plan, offer);
     plan->passes_strays = !plan->pattern && strchr(request->paths[ET_LEAD], '*');
     if (plan->passes_strays)
         offer->counted_note = "members that * reaches have no scores, and were passed over.";
-    if (plan->pattern && plan->pattern->own_ids && plan->own_ids == ET_NO_COLUMN)
-        offer->counted_note =
-            "scores were taken to be the first of several candidates, as vLLM writes them; if "
-            "the keys were sorted since, score again with return_token_ids=true.";
     return self->columns->lacks_memory ? et_fail_memory(error) : 0;
 }
 
@@ -324,7 +318,7 @@ int et_json_offer_new_columns(const et_json_plan *plan, et_json_columns *columns
         const et_json_column *owner = et_json_owner(column);
         if (!column->is_new || !column->is_read || !owner || !owner->is_watched || !holds_scalars(column))
             continue;
-        et_candidate candidate = describe(column, lead, column->name);
+        et_candidate candidate = describe(columns, column, lead);
         candidate.is_remote |= plan->pattern != NULL;
         int slot = request->add_column(request->self, &candidate, error);
         if (slot > ET_LEAD && slots[slot].chosen.column != ET_NO_COLUMN) {

@@ -4,13 +4,10 @@
 
 #include "formats/json/lead.h"
 
-/* What a slot takes of a column. */
-typedef enum et_json_part { ET_JSON_VALUES, ET_JSON_KEYS, ET_JSON_SIZES } et_json_part;
-
 /* Columns are given by their indices, which hold for every thread's copy of them. */
 typedef struct et_json_slot {
     et_slot chosen;
-    et_json_part part;
+    bool takes_keys; /* of the column, and not its values */
 } et_json_slot;
 
 typedef struct et_json_plan {
@@ -20,7 +17,7 @@ typedef struct et_json_plan {
 
     const et_pattern *pattern; /* may be NULL */
     int response;
-    int own_ids; /* or ET_NO_COLUMN */
+    int variant_keys; /* or ET_NO_COLUMN */
     struct {
         int columns[ET_JSON_MOST_STEPS]; /* the innermost first */
         int count;

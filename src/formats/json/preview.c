@@ -4,8 +4,6 @@
 
 #include <limits.h>
 
-#define SECTIONS "metadata meta config"
-
 /* Keyed objects */
 
 static bool has_integer_keys(const et_json_column *object)
@@ -52,7 +50,7 @@ static bool seems_keyed(const et_json_columns *columns, const et_json_column *ob
         return false;
     if (!object->parent && object->rows.values.count > 1) {
         bool second_has_other_keys = et_json_kind_of(object->child->rows.values.at[1]) == ET_JSON_MISSING;
-        return second_has_other_keys && !et_json_member(object, "error");
+        return second_has_other_keys && !et_json_member(object, columns->request->records->failure);
     }
     bool is_wrapper = object->children == 1 && et_json_classify(columns, object) != ET_NAME_LEADS;
     return !is_wrapper;
@@ -110,14 +108,14 @@ static bool matches(const et_pattern *pattern, et_json_column *response, const e
         return false;
     et_json_value first = et_json_first(lead);
     return et_json_is_absent(first) ||
-           (et_json_kind_of(first) == ET_JSON_OBJECT) == (pattern->own_ids != NULL);
+           (et_json_kind_of(first) == ET_JSON_OBJECT) == (pattern->variant_keys != NULL);
 }
 
 const et_pattern *et_json_find_pattern(const et_json_columns *columns, const et_json_column *lead,
                                        et_json_column **response)
 {
     const et_pattern *pattern;
-    for (size_t i = 0; (pattern = columns->request->pattern(i)); i++)
+    for (size_t i = 0; (pattern = columns->request->records->pattern(i)); i++)
         ET_JSON_EACH_COLUMN (column, columns) {
             *response = column;
             if (matches(pattern, column, lead))
@@ -167,7 +165,7 @@ static void mark_by_paths(et_json_columns *columns)
         if (*columns->request->paths[slot])
             et_json_search(columns, columns->request->paths[slot], UINT_MAX, &found);
     const et_pattern *pattern;
-    for (size_t i = 0; (pattern = columns->request->pattern(i)); i++)
+    for (size_t i = 0; (pattern = columns->request->records->pattern(i)); i++)
         ET_JSON_EACH_COLUMN (column, columns)
             if (pattern->lead)
                 et_json_follow(column, pattern->lead, NULL);
@@ -199,28 +197,30 @@ static bool is_in_first_record(const et_json_column *member)
     return member->step == ET_JSON_TO_KEY && et_json_kind_of(member->rows.values.at[0]) != ET_JSON_MISSING;
 }
 
-static bool describes_run(const et_request *request, const et_json_column *object)
+static bool describes_run(const et_record_rules *rules, const et_json_column *object)
 {
     ET_JSON_EACH_CHILD (member, object)
         if (is_in_first_record(member) &&
-            (et_is_one_of(member->name, request->header_attributes) ||
-             (et_is_one_of(member->name, SECTIONS) && describes_run(request, member))))
+            (et_is_one_of(member->name, rules->header_attributes) ||
+             (et_is_one_of(member->name, rules->attribute_objects) && describes_run(rules, member))))
             return true;
     return false;
 }
 
 bool et_json_has_header(const et_json_columns *columns)
 {
+    const et_record_rules *rules = columns->request->records;
     ET_JSON_EACH_CHILD (member, columns->at) {
-        if (!is_in_first_record(member) || et_is_one_of(member->name, SECTIONS))
+        if (!is_in_first_record(member) || et_is_one_of(member->name, rules->attribute_objects))
             continue;
         bool is_in_later_records = et_json_kind_of(member->rows.values.at[member->rows.values.count - 1]);
         et_name_kind kind = et_json_classify(columns, member);
         bool is_field = kind == ET_NAME_LEADS || (kind == ET_NAME_KNOWN && is_in_later_records);
-        if (is_field || et_json_is_container(member->rows.values.at[0]) || strcmp(member->name, "error") == 0)
+        if (is_field || et_json_is_container(member->rows.values.at[0]) ||
+            strcmp(member->name, rules->failure) == 0)
             return false;
     }
-    return describes_run(columns->request, columns->at);
+    return describes_run(rules, columns->at);
 }
 
 void et_json_offer_attribute(et_json_columns *columns, const et_json_column *member)
@@ -235,19 +235,15 @@ void et_json_offer_attribute(et_json_columns *columns, const et_json_column *mem
     (void)columns->request->take_attribute(columns->request->self, member->name, text, &ignored);
 }
 
-static void offer_members(et_json_columns *columns, const et_json_column *object, bool speaks_for_run)
+void et_json_offer_attributes(et_json_columns *columns, const et_json_column *object, bool speaks_for_run)
 {
+    const et_record_rules *rules = columns->request->records;
     ET_JSON_EACH_CHILD (member, object) {
         if (!is_in_first_record(member))
             continue;
-        if (et_is_one_of(member->name, SECTIONS))
-            offer_members(columns, member, speaks_for_run);
-        else if (speaks_for_run || et_is_one_of(member->name, columns->request->record_attributes))
+        if (et_is_one_of(member->name, rules->attribute_objects))
+            et_json_offer_attributes(columns, member, speaks_for_run);
+        else if (speaks_for_run || et_is_one_of(member->name, rules->record_attributes))
             et_json_offer_attribute(columns, member);
     }
-}
-
-void et_json_offer_attributes(et_json_columns *columns, bool speaks_for_run)
-{
-    offer_members(columns, columns->at, speaks_for_run);
 }

@@ -18,8 +18,9 @@ bool et_json_has_header(const et_json_columns *columns);
 /* Offers a member's first value as an attribute. The member may be NULL. */
 void et_json_offer_attribute(et_json_columns *columns, const et_json_column *member);
 
-/* Offers the first record's members so. Of one document among many, only a few hold for the whole run. */
-void et_json_offer_attributes(et_json_columns *columns, bool speaks_for_run);
+/* Offers so the members that an object has in the first record. Of one record among many, only a few hold for
+ * the whole run. */
+void et_json_offer_attributes(et_json_columns *columns, const et_json_column *object, bool speaks_for_run);
 
 static inline et_name_kind et_json_classify(const et_json_columns *columns, const et_json_column *column)
 {

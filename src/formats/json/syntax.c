@@ -146,7 +146,7 @@ bool et_json_blank_seams(et_bytes *text)
     for (char *at = text->at; at < text->at + text->count; at++) {
         if (at > text->at && at[-1] != '\n')
             continue;
-        size_t length = memcmp(at, ET_JSON_BYTE_ORDER_MARK, 3) == 0 ? 3 : *at == '\x1a';
+        size_t length = memcmp(at, "\xef\xbb\xbf", 3) == 0 ? 3 : *at == '\x1a';
         memset(at, ' ', length);
         has_seams |= length > 0;
     }

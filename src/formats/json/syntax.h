@@ -4,8 +4,6 @@
 
 #include "formats/json/walk.h"
 
-#define ET_JSON_BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 int et_json_fail_syntax(et_json_columns *columns, et_json_fault fault, et_error *error);
 
 /* simdjson checks a string's escapes only when it is asked for that string. */

@@ -1,6 +1,7 @@
-#include "formats/perplexities.h"
+#include "scores/perplexities.h"
 
 #include "formats/csv/table.h"
+#include "scores/choice.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,12 +24,8 @@ static size_t column_named(const char *name)
 {
     static const char *const spellings[COLUMNS] = {"model", "window", "stride", "ppl perplexity",
                                                    "trainlength traininglength"};
-    char bare[32];
-    size_t length = 0, column = 0;
-    for (; *name && length < sizeof bare; name++)
-        if (!strchr(" _-.", *name))
-            bare[length++] = *name;
-    while (column < COLUMNS && !et_span_is_one_of((et_span){bare, length}, spellings[column]))
+    size_t column = 0;
+    while (column < COLUMNS && !et_is_among(name, spellings[column]))
         column++;
     return column;
 }

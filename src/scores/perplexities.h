@@ -1,6 +1,6 @@
 /* A CSV table of published perplexities: a row for each model, window and stride. */
-#ifndef ET_FORMATS_PERPLEXITIES_H
-#define ET_FORMATS_PERPLEXITIES_H
+#ifndef ET_SCORES_PERPLEXITIES_H
+#define ET_SCORES_PERPLEXITIES_H
 
 #include "io/source.h"
 
