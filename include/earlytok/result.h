@@ -25,12 +25,14 @@ ET_API const char *et_result_table_name(const et_result *result, size_t index);
  * alone. When it is NULL, "csv" and "svg" give the first and the other formats give everything. */
 ET_API char *et_result_render(const et_result *result, const char *format, const char *part, et_error *error);
 
-/* Writes et_result_render's text to path, atomically: after a failure the old file is still whole. */
+/* Writes et_result_render's text to path, atomically: after a failure the old file is still whole. format may
+ * also be "pdf" or "png", for one figure. These run the program rsvg-convert, which must be on PATH. */
 ET_API int et_result_write(const et_result *result, const char *format, const char *part, const char *path,
                            et_error *error);
 
-/* Writes report.md, report.html, report.json, a CSV file a table and an SVG file a figure. After a failure
- * the old report is still whole. Other files in the folder are kept, and one that is in the way is an error.
+/* Writes report.md, report.html, report.json, a CSV file a table and an SVG file a figure, and the PDF and
+ * PNG files that et_report's option "figures" asked for. After a failure the old report is still whole. Other
+ * files in the folder are kept, and one that is in the way is an error.
  */
 ET_API int et_result_write_folder(const et_result *result, const char *folder, et_error *error);
 

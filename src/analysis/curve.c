@@ -2,6 +2,7 @@
 
 #include "analysis/common/protocol.h"
 #include "analysis/common/tokenizers.h"
+#include "base/assert.h"
 #include "stats/within.h"
 
 #include <stdlib.h>
@@ -12,48 +13,74 @@ enum { OCTAVES = 34 };
 #define FLOOR_LEAST_SHARE 0.01
 #define LEAST_EXCESS 1e-9
 
-/* Groups and documents both have a cell of sums for each bin. */
+/* A token's loss varies by some 3 nats, so a mean of fewer would show noise of well over 0.1. */
+enum { LEAST_TOKENS_A_POINT = 500 };
+
+/* Documents have a cell of sums for each bin, and groups one for each slice. Slices are the quarters of the
+ * default bins, or else the user's bins as they are. */
 typedef struct curve_state {
     et_loss_curve curve;
+    et_bins slices;
     et_within within;
 } curve_state;
 
-static int plan(void *self, et_error *error)
+static int plan(void *user, et_error *error)
 {
     (void)error;
-    et_within_free(&((curve_state *)self)->within);
+    curve_state *self = user;
+    self->slices = self->curve.options.bins;
+    self->slices.are_quarters = !self->slices.width && !self->slices.edge_count;
+    et_within_free(&self->within);
     return 0;
 }
 
-/* cells[0] belongs to the bin whose number is `first`. */
-static void add_segment(const et_curve_options *options, const et_segment *segment, size_t first,
-                        double *cells)
+static size_t bin_of_slice(const et_bins *slices, size_t slice)
 {
-    const et_bins *bins = &options->bins;
+    return slices->are_quarters ? et_octave_of_quarter(slice) : slice;
+}
+
+/* Where a frame's sums go. Each list starts at the cell of the frame's least context. */
+typedef struct frame_cells {
+    double *of_slices, *of_bins;
+    size_t first_slice, first_bin;
+} frame_cells;
+
+static void add_to_cell(double *cell, double sum, double divisor)
+{
+    cell[ET_CELL_SUM] += sum;
+    cell[ET_CELL_COUNT] += divisor;
+}
+
+static void add_segment(const curve_state *self, const et_segment *segment, frame_cells cells)
+{
+    const et_bins *slices = &self->slices;
     const double *losses = et_losses(segment);
-    size_t bin = et_bin_of(bins, segment->context);
-    for (uint32_t done = 0, count; done < segment->count; done += count, bin++) {
-        count = et_count_in_bin(bins, bin, segment, done);
-        cells[(bin - first) * ET_CELL + ET_CELL_SUM] += et_sum(losses + done, count);
-        cells[(bin - first) * ET_CELL + ET_CELL_COUNT] +=
-            et_divisor_of_part(options->unit, segment, done, count);
+    size_t slice = et_bin_of(slices, segment->context);
+    for (uint32_t done = 0, count; done < segment->count; done += count, slice++) {
+        count = et_count_in_bin(slices, slice, segment, done);
+        double sum = et_sum(losses + done, count);
+        double divisor = et_divisor_of_part(self->curve.options.unit, segment, done, count);
+        add_to_cell(cells.of_slices + (slice - cells.first_slice) * ET_CELL, sum, divisor);
+        add_to_cell(cells.of_bins + (bin_of_slice(slices, slice) - cells.first_bin) * ET_CELL, sum, divisor);
     }
 }
 
-static int add(const void *self, et_work *work, const et_frame *frame, et_error *error)
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
-    const et_curve_options *options = &((const et_loss_curve *)self)->options;
+    const curve_state *self = user;
     et_segments scores = frame->dumps[0].selected;
     size_t first, end;
-    if (et_find_bin_range(&options->bins, scores, &first, &end, error))
+    if (et_find_bin_range(&self->slices, scores, &first, &end, error))
         return -1;
-    size_t width = (end - first) * ET_CELL;
-    double *cells = et_document_sums(work, frame, first * ET_CELL, width);
-    if (!cells)
+    frame_cells cells = {.first_slice = first, .first_bin = bin_of_slice(&self->slices, first)};
+    size_t bin_count = bin_of_slice(&self->slices, end - 1) + 1 - cells.first_bin;
+    cells.of_slices = et_frame_sums(work, frame, first * ET_CELL, (end - first) * ET_CELL);
+    cells.of_bins = et_document_sums(work, frame, cells.first_bin * ET_CELL, bin_count * ET_CELL);
+    if (!cells.of_slices || !cells.of_bins)
         return et_fail_memory(error);
     for (size_t i = 0; i < scores.count; i++)
-        add_segment(options, &scores.at[i], first, cells);
-    return et_add_to_group(work, frame, first * ET_CELL, cells, width) ? 0 : et_fail_memory(error);
+        add_segment(self, &scores.at[i], cells);
+    return 0;
 }
 
 static int end_document(void *self, const et_document_total *document, et_error *error)
@@ -72,27 +99,85 @@ static double total_divisor(const et_within *within)
     return total;
 }
 
-static bool list_bins(et_loss_curve *curve, const et_within *within)
+/* Consecutive slices. */
+typedef struct slice_range {
+    size_t first, end;
+} slice_range;
+
+static slice_range slices_of_bin(const curve_state *self, size_t bin)
 {
+    const et_bins *bins = &self->curve.options.bins;
+    return (slice_range){et_bin_of(&self->slices, et_bin_first(bins, bin)),
+                         et_bin_of(&self->slices, et_bin_last(bins, bin)) + 1};
+}
+
+static et_estimate loss_of(const et_loss_curve *curve, slice_range slices)
+{
+    const et_groups *groups = &curve->base.groups;
+    ET_ASSERT(groups->count <= ET_MOST_GROUPS);
+    double cells[ET_MOST_GROUPS * ET_CELL] = {0};
+    for (size_t group = 0; group < groups->count; group++)
+        for (size_t column = slices.first * ET_CELL; column < slices.end * ET_CELL; column++)
+            cells[group * ET_CELL + column % ET_CELL] += et_group_sum(groups, group, column);
+    return et_ratio_by_group(groups, cells, curve->options.confidence);
+}
+
+static double divisor_of(const et_loss_curve *curve, slice_range slices)
+{
+    double divisor = 0;
+    for (size_t slice = slices.first; slice < slices.end; slice++)
+        divisor += et_grand_total(&curve->base.groups, slice * ET_CELL + ET_CELL_COUNT);
+    return divisor;
+}
+
+/* Cuts a bin that has text into the most points that each have the least divisor. */
+static bool list_points(curve_state *self, slice_range bin, et_estimate bin_loss, double least)
+{
+    et_loss_curve *curve = &self->curve;
+    while (!divisor_of(curve, (slice_range){bin.end - 1, bin.end}))
+        bin.end--;
+    for (slice_range part = {bin.first, bin.first + 1}; part.end <= bin.end; part.end++) {
+        slice_range rest = {part.end, bin.end};
+        if (part.end < bin.end && fmin(divisor_of(curve, part), divisor_of(curve, rest)) < least)
+            continue;
+        bool is_whole_bin = part.first == bin.first && part.end == bin.end;
+        while (!divisor_of(curve, (slice_range){part.first, part.first + 1}))
+            part.first++;
+        int64_t last = et_bin_last(&self->slices, part.end - 1);
+        et_curve_point point = {.from = et_bin_first(&self->slices, part.first),
+                                .to = ET_MIN(last, curve->base.runs[0].facts.selected_largest),
+                                .loss = is_whole_bin ? bin_loss : loss_of(curve, part)};
+        if (!et_push(&curve->points, point))
+            return false;
+        part.first = part.end;
+    }
+    return true;
+}
+
+static bool list_bins(curve_state *self)
+{
+    et_loss_curve *curve = &self->curve;
+    const et_within *within = &self->within;
     const et_bins *bins = &curve->options.bins;
     const et_facts *facts = &curve->base.runs[0].facts;
     double means[ET_MOST_BINS], whole = total_divisor(within);
+    double least_for_a_point = LEAST_TOKENS_A_POINT * whole / (double)facts->selected;
     if (!et_within_solve(within, means))
         return false;
-    curve->bins.count = 0;
+    curve->bins.count = curve->points.count = 0;
     for (size_t bin = 0; bin < within->bins.count; bin++) {
         double divisor = within->bins.at[bin].count;
-        size_t cell = bin * ET_CELL;
+        if (!divisor)
+            continue;
+        slice_range slices = slices_of_bin(self, bin);
         et_curve_bin next = {.from = et_bin_first(bins, bin),
                              .to = et_bin_shown_last(bins, bin, facts->selected_largest),
-                             .centre = et_bin_centre(bins, bin, facts->selected_largest),
                              .divisor = divisor,
                              .documents = (double)within->bins.at[bin].documents,
-                             .loss = et_ratio(&curve->base.groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT,
-                                              curve->options.confidence),
+                             .loss = loss_of(curve, slices),
                              .within = means[bin],
                              .text_share = divisor / whole};
-        if (divisor && !et_push(&curve->bins, next))
+        if (!et_push(&curve->bins, next) || !list_points(self, slices, next.loss, least_for_a_point))
             return false;
     }
     return true;
@@ -136,7 +221,7 @@ static et_next_step finish(void *user, et_error *error)
     et_loss_curve *curve = &self->curve;
     if (isnan(total_divisor(&self->within)))
         return et_refuse_missing_bytes(curve->base.runs[0].dump, error);
-    if (!list_bins(curve, &self->within))
+    if (!list_bins(self))
         return et_fail_memory(error);
     et_within_free(&self->within);
     curve->floor = find_floor(curve);
@@ -155,6 +240,7 @@ static void release(void *user)
     curve_state *self = user;
     et_within_free(&self->within);
     free(self->curve.bins.at);
+    free(self->curve.points.at);
 }
 
 static et_loss_curve *add_in_unit(et_scan *scan, size_t dump, const et_curve_options *options,

@@ -15,7 +15,6 @@ typedef struct et_curve_options {
 
 typedef struct et_curve_bin {
     int64_t from, to;
-    double centre;  /* in log context, of the part of it that was reached */
     double divisor; /* of its losses' sum (et_divisor_of), which in nats a token is its tokens */
     double documents;
     et_estimate loss;
@@ -24,11 +23,18 @@ typedef struct et_curve_bin {
     double excess_share; /* of the run's excess; NaN if there is none */
 } et_curve_bin;
 
+/* What a figure draws: a bin, or as fine a part of a default bin as has text enough. */
+typedef struct et_curve_point {
+    int64_t from, to; /* to is no more than the run's largest context */
+    et_estimate loss;
+} et_curve_point;
+
 typedef struct et_loss_curve {
     et_accumulator base;
     et_curve_options options;
     const struct et_loss_curve *in_nats; /* the same run's curve in nats a token, which may be this one */
     ET_VECTOR(et_curve_bin) bins;        /* those with tokens, ascending */
+    ET_VECTOR(et_curve_point) points;    /* likewise */
     double floor;                        /* the level that loss settles at */
     double excess;                       /* the mean loss above that, which early tokens pay */
 } et_loss_curve;

@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include "analysis/common/protocol.h"
+#include "api/figure_options.h"
 
 #include <stdlib.h>
 
@@ -9,11 +10,15 @@ et_result *et_call_command(const et_command *command, et_dump *const *dumps, siz
 {
     if (et_options_allow(options, command->options, error))
         return NULL;
+    et_figure_options figures;
+    if (et_option_figures(options, &figures, error))
+        return NULL;
     et_call call = {.options = options, .confidence = et_option_confidence(options), .count = count};
     if (!(call.names = et_name_runs(dumps, count, command->least_dumps, error)))
         return NULL;
     call.scan = et_scan_open(dumps, count, et_option_settings(options), error);
     int status = call.scan ? command->analyse(&call, error) : -1;
+    et_apply_figure_options(&figures, call.result);
     et_scan_close(call.scan);
     et_arena_free(&call.arena);
     free(call.names);

@@ -75,6 +75,7 @@ static int analyse(et_call *call, et_error *error)
 
 et_result *et_compare(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "horizon bins", .least_dumps = 2, .analyse = analyse};
+    static const et_command command = {
+        .options = "horizon bins axis range y-range", .least_dumps = 2, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -21,6 +21,6 @@ static int analyse(et_call *call, et_error *error)
 
 et_result *et_reach(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "", .least_dumps = 1, .analyse = analyse};
+    static const et_command command = {.options = "axis range", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

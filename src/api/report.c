@@ -37,6 +37,6 @@ static int analyse(et_call *call, et_error *error)
 et_result *et_report(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
     static const et_command command = {
-        .options = "horizon bins pair command", .least_dumps = 1, .analyse = analyse};
+        .options = "horizon bins pair command axis range figures", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

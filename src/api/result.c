@@ -15,11 +15,13 @@ typedef struct format_entry {
     scope scope;
 } format_entry;
 
+/* An image is rendered as SVG, and then converted. */
 static const format_entry formats[] = {
     {"text", et_render_text, EVERYTHING},   {"markdown", et_render_markdown, EVERYTHING},
     {"csv", et_render_csv, ONE_TABLE},      {"json", et_render_json, EVERYTHING},
     {"latex", et_render_latex, EVERYTHING}, {"html", et_render_html, EVERYTHING},
-    {"svg", et_render_svg, ONE_FIGURE},     {"junit", et_render_junit, THE_CHECKS},
+    {"svg", et_render_svg, ONE_FIGURE},     {"pdf", et_render_svg, ONE_FIGURE},
+    {"png", et_render_svg, ONE_FIGURE},     {"junit", et_render_junit, THE_CHECKS},
 };
 
 static void offer(et_error *error, size_t index, const char *name)
@@ -90,7 +92,7 @@ static int select_for(et_selection *selection, const format_entry *format, const
     return 0;
 }
 
-char *et_result_render(const et_result *result, const char *format, const char *part, et_error *error)
+static char *render(const et_result *result, const char *format, const char *part, et_error *error)
 {
     const format_entry *entry = find_format(format, error);
     et_selection selection = {.result = result};
@@ -104,11 +106,43 @@ char *et_result_render(const et_result *result, const char *format, const char *
     return text;
 }
 
+static bool is_image(const char *name, et_image_format *format)
+{
+    for (*format = 0; *format < ET_IMAGE_FORMATS; ++*format)
+        if (strcmp(et_image_format_name(*format), name) == 0)
+            return true;
+    return false;
+}
+
+char *et_result_render(const et_result *result, const char *format, const char *part, et_error *error)
+{
+    et_image_format image_format;
+    if (!is_image(format, &image_format))
+        return render(result, format, part, error);
+    et_fail(error, "a %s figure is not text", format);
+    et_remedy(error, "write it to a file");
+    return NULL;
+}
+
+static int write_image(const char *path, const char *svg, et_image_format format, et_error *error)
+{
+    et_bytes image = {0};
+    int status = et_convert_svg(svg, format, &image, error);
+    if (!status)
+        status = et_write_file(path, image.at, image.count, error);
+    free(image.at);
+    return status;
+}
+
 int et_result_write(const et_result *result, const char *format, const char *part, const char *path,
                     et_error *error)
 {
-    char *text = et_result_render(result, format, part, error);
-    int status = text ? et_write_file(path, text, error) : -1;
+    char *text = render(result, format, part, error);
+    if (!text)
+        return -1;
+    et_image_format image_format;
+    int status = is_image(format, &image_format) ? write_image(path, text, image_format, error)
+                                                 : et_write_file(path, text, strlen(text), error);
     free(text);
     return status;
 }

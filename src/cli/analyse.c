@@ -14,13 +14,12 @@ static const struct {
 } spellings[] = {
     {"text", "text"}, {"txt", "text"},    {"markdown", "markdown"}, {"md", "markdown"}, {"csv", "csv"},
     {"json", "json"}, {"latex", "latex"}, {"tex", "latex"},         {"html", "html"},   {"htm", "html"},
-    {"svg", "svg"},   {"junit", "junit"}, {"xml", "junit"},
+    {"svg", "svg"},   {"pdf", "pdf"},     {"png", "png"},           {"junit", "junit"}, {"xml", "junit"},
 };
 
 /* Text under one of these names would look like a damaged file. */
-static const char *const foreign_extensions[] = {"pdf",  "png",   "jpg",  "jpeg",    "eps",
-                                                 "xlsx", "docx",  "tsv",  "parquet", "h5",
-                                                 "hdf5", "jsonl", "yaml", "gz",      "zst"};
+static const char *const foreign_extensions[] = {"jpg", "jpeg", "eps",   "xlsx", "docx", "tsv", "parquet",
+                                                 "h5",  "hdf5", "jsonl", "yaml", "gz",   "zst"};
 
 static const char *format_named(const char *spelling)
 {
@@ -101,9 +100,18 @@ static int save_result(const invocation *call, const et_result *result, const ch
     return 0;
 }
 
+bool is_image_format(const char *format)
+{
+    return strcmp(format, "pdf") == 0 || strcmp(format, "png") == 0;
+}
+
 int run_analysis(invocation *call, et_error *error)
 {
     const char *format = choose_format(call, error);
+    if (format && is_image_format(format) && !call->output) {
+        refuse(error, "a %s figure is not text", format);
+        return advise(error, "name a file for it, as in -o figure.%s", format);
+    }
     et_result *result = format ? analyse(call, error) : NULL;
     if (!result)
         return -1;

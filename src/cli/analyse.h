@@ -18,4 +18,7 @@ et_result *analyse(const invocation *call, et_error *error);
 
 int print_result(const et_result *result, const char *format, const char *table, et_error *error);
 
+/* Whether a format that choose_format gave can only go to a file. */
+bool is_image_format(const char *format);
+
 #endif

@@ -6,12 +6,13 @@
 #define ANY SIZE_MAX
 
 static const option_help common[] = {
-    [OPTION_FORMAT] = {"format", "text|markdown|csv|json|latex|html|svg|junit",
-                       "The form of the output. The default follows the extension of the output file, and is "
-                       "otherwise text. Only gate has junit."},
-    [OPTION_TABLE] =
-        {"table", "NAME",
-         "Give only this table or, for svg, this figure. Without it csv and svg give the first."},
+    [OPTION_FORMAT] =
+        {"format", "text|markdown|csv|json|latex|html|svg|pdf|png|junit",
+         "The form of the output. The default follows the extension of the output file, and is "
+         "otherwise text. Only gate has junit. pdf and png need -o, and the program rsvg-convert."},
+    [OPTION_TABLE] = {"table", "NAME",
+                      "Give only this table or, for svg, pdf and png, this figure. Without it they and csv "
+                      "give the first."},
     [OPTION_OUTPUT] =
         {"output", "PATH",
          "Write here instead of standard output. An old file stays until the new one is whole."},
@@ -33,6 +34,15 @@ static const option_help horizon = {
 static const option_help per = {
     "per", "token|byte",
     "With byte, give bits per byte in place of nats a token. Runs whose tokenizers differ always get that."};
+
+static const option_help axis = {"axis", "log|linear",
+                                 "The scale of the figures' axis of context or window. The default is log."};
+
+static const option_help range = {
+    "range", "LOW,HIGH",
+    "The part of that axis to draw, such as 512,4096 or 512, to the end. Tables keep every row."};
+
+static const option_help y_range = {"y-range", "LOW,HIGH", "The same for the axis of loss or perplexity."};
 
 static const command commands[] = {
     {
@@ -77,7 +87,7 @@ static const command commands[] = {
             "excess loss. Only long documents reach late bins, so the loss is also given with the "
             "effect of the documents removed.",
         .example = "earlytok curve base.h5 cand.h5 --bins 8,32,64 -o curve.csv",
-        .options = {&bins, &per},
+        .options = {&bins, &per, &axis, &range, &y_range},
         .analysis = et_curve,
     },
     {
@@ -90,6 +100,7 @@ static const command commands[] = {
         .description = "Both perplexities for each model, at each dump's window and at each smaller power of "
                        "two that its scores hold. The gap between them is the early-token curse.",
         .example = "earlytok windows cand.h5 cand_sliding.h5 --format markdown",
+        .options = {&axis, &range, &y_range},
         .analysis = et_windows,
     },
     {
@@ -105,7 +116,7 @@ static const command commands[] = {
             "unmeasured is estimated where it can be, and the output names the run that would "
             "measure it.",
         .example = "earlytok compare base.h5 cand.h5 cand_sliding.h5",
-        .options = {&horizon, &bins},
+        .options = {&horizon, &bins, &axis, &range, &y_range},
         .analysis = et_compare,
     },
     {
@@ -123,7 +134,11 @@ static const command commands[] = {
         .options = {&horizon, &bins,
                     OPTION("pair", "auto|first",
                            "With first, the first two runs are the baseline and the candidate, even in a "
-                           "series of checkpoints.")},
+                           "series of checkpoints."),
+                    &axis, &range,
+                    OPTION("figures", "pdf|png|pdf,png",
+                           "With -o FOLDER, write each figure in these formats too. They need the program "
+                           "rsvg-convert.")},
         .analysis = et_report,
         .run = run_report,
     },
@@ -168,6 +183,7 @@ static const command commands[] = {
             "worth, where the dumps score tokens at several contexts. From any dump: the in-context "
             "score, a fitted power law and the break point.",
         .example = "earlytok reach cand.h5 cand_sliding.h5",
+        .options = {&axis, &range},
         .analysis = et_reach,
     },
     {

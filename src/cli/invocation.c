@@ -111,6 +111,7 @@ static int take_option(invocation *call, const struct known_option *option, et_e
     const char *value = !optarg && may_stand_alone(option->help) ? take_detached_value(call) : optarg;
     if (option->kind == COMMON_OPTION)
         return take_common_option(call, option->help, value, error);
+    call->names_figures |= strcmp(option->help->name, "figures") == 0;
     if (option->kind == OWN_OPTION)
         return et_options_set(call->options, option->help->name, value, error);
     call->keys[call->key_count++] = (default_key){option->help->name, value};

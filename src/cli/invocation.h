@@ -19,6 +19,7 @@ struct invocation {
     const char *format, *table, *output; /* NULL where not given */
     et_options *options;
     bool wants_help;
+    bool names_figures; /* --figures was given */
 };
 
 /* words starts at the command's name. Call free_invocation even after a failure. */

@@ -61,13 +61,23 @@ static int save_folder(const invocation *call, const et_result *result, const ch
     return 0;
 }
 
+static int refuse_figures(et_error *error)
+{
+    refuse(error, "--figures adds files to a report's folder");
+    return advise(error, "give -o FOLDER, or for one figure -o FILE.pdf --table NAME");
+}
+
 int run_report(invocation *call, et_error *error)
 {
     if (record_command(call, error))
         return -1;
     if (!call->output || !names_a_folder(call->output))
-        return run_analysis(call, error);
+        return call->names_figures ? refuse_figures(error) : run_analysis(call, error);
     const char *format = call->format ? choose_format(call, error) : "text";
+    if (format && is_image_format(format)) {
+        refuse(error, "with a folder, --format prints the report, and %s cannot be printed", format);
+        return advise(error, "give --figures %s", format);
+    }
     et_result *result = format ? analyse(call, error) : NULL;
     int status = result ? save_folder(call, result, format, error) : -1;
     et_result_free(result);

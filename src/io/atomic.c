@@ -196,12 +196,12 @@ void et_atomic_abandon(et_atomic_file *file)
     *file = (et_atomic_file){.fd = -1};
 }
 
-int et_write_file(const char *path, const char *text, et_error *error)
+int et_write_file(const char *path, const void *bytes, size_t size, et_error *error)
 {
     et_atomic_file file;
     if (et_atomic_open(&file, path, error))
         return -1;
-    if (et_atomic_write(&file, text, strlen(text), error) == 0)
+    if (et_atomic_write(&file, bytes, size, error) == 0)
         return et_atomic_commit(&file, error);
     et_atomic_abandon(&file);
     return -1;

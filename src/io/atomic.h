@@ -20,8 +20,8 @@ int et_atomic_commit(et_atomic_file *file, et_error *error);
 /* Removes and releases the file. Does nothing to one that is zeroed, committed or failed to open. */
 void et_atomic_abandon(et_atomic_file *file);
 
-/* All of the above, for text that is in memory. */
-int et_write_file(const char *path, const char *text, et_error *error);
+/* All of the above, for bytes that are in memory. */
+int et_write_file(const char *path, const void *bytes, size_t size, et_error *error);
 
 /* These two return -1 with errno set. A file system that cannot sync is no failure. */
 int et_write_all(int fd, const void *bytes, size_t size);

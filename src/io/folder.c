@@ -18,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A line for each file that was written: a hash of its text, a space and its name. */
+/* A line for each file that was written: a hash of its bytes, a space and its name. */
 #define MANIFEST ".earlytok-files"
 #define NEW_FILES ".earlytok.partial"
 #define OLD_FILES NEW_FILES "/.old"
@@ -106,7 +106,7 @@ static int make_hidden_folder(const replacement *job, const char *name, int *fd)
     return *fd < 0 ? et_fail_writing(job->error, job->path) : 0;
 }
 
-static int write_new_file(replacement *job, const char *name, const char *text)
+static int write_new_file(replacement *job, const char *name, const char *bytes, size_t size)
 {
     ET_ASSERT(!strpbrk(name, "/\n"));
     if (!et_push(&job->new.names, name))
@@ -117,7 +117,7 @@ static int write_new_file(replacement *job, const char *name, const char *text)
     struct stat old;
     if (fstatat(job->folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
         et_copy_permissions(fd, &old);
-    bool is_written = et_write_all(fd, text, strlen(text)) == 0 && et_sync(fd) == 0;
+    bool is_written = et_write_all(fd, bytes, size) == 0 && et_sync(fd) == 0;
     return close(fd) == 0 && is_written ? 0 : fail_on(job, name);
 }
 
@@ -125,13 +125,13 @@ static int write_new_files(replacement *job, const et_folder_file *files, size_t
 {
     et_output manifest = {0};
     for (size_t i = 0; i < count; i++)
-        et_print(&manifest, "%016" PRIx64 " %s\n", et_hash_text(files[i].text, strlen(files[i].text)),
+        et_print(&manifest, "%016" PRIx64 " %s\n", et_hash_text(files[i].bytes, files[i].size),
                  files[i].name);
     char *text = et_output_take(&manifest);
-    int status = text ? write_new_file(job, MANIFEST, text) : et_fail_memory(job->error);
+    int status = text ? write_new_file(job, MANIFEST, text, strlen(text)) : et_fail_memory(job->error);
     free(text);
     for (size_t i = 0; i < count && status == 0; i++)
-        status = write_new_file(job, files[i].name, files[i].text);
+        status = write_new_file(job, files[i].name, files[i].bytes, files[i].size);
     return status;
 }
 

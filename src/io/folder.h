@@ -5,7 +5,8 @@
 #include "base/error.h"
 
 typedef struct et_folder_file {
-    char *name, *text;
+    char *name, *bytes;
+    size_t size;
 } et_folder_file;
 
 /* Creates the folder if need be, and puts the files in place of those that the last call wrote there.

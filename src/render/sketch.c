@@ -96,9 +96,8 @@ static long column_of(const canvas *self, double x)
     return lround(et_axis_position(&self->x, x) / PIXELS_A_COLUMN);
 }
 
-static void mark_cell(canvas *self, long column, double y, char symbol)
+static void mark_cell(canvas *self, long column, long row, char symbol)
 {
-    long row = lround(et_axis_position(&self->y, y));
     if (row < 0 || row >= ROWS || column < 0 || column >= COLUMNS)
         return;
     char *cell = &self->cells[row][column];
@@ -109,19 +108,25 @@ static void mark_cell(canvas *self, long column, double y, char symbol)
     *cell = symbol;
 }
 
+/* Marks a cell for each column or each row on the way, whichever are more, so that a steep line has no gaps.
+ */
+static void draw_stroke(canvas *self, const et_point *from, const et_point *to, char symbol)
+{
+    double column = (double)column_of(self, from->x), row = et_axis_position(&self->y, from->y);
+    double across = (double)column_of(self, to->x) - column, down = et_axis_position(&self->y, to->y) - row;
+    long steps = lround(fmax(1, fmax(fabs(across), fabs(down))));
+    for (long step = 0; step <= steps; step++) {
+        double share = (double)step / (double)steps;
+        mark_cell(self, lround(column + share * across), lround(row + share * down), symbol);
+    }
+}
+
 static void draw_series(canvas *self, const et_series *series, char symbol)
 {
     for (size_t i = 0; i < series->points.count; i++) {
         const et_point *point = &series->points.at[i];
-        long column = column_of(self, point->x);
-        mark_cell(self, column, point->y, symbol);
-        if (i == 0 || series->is_loose || point->follows_gap)
-            continue;
-        long from = column_of(self, point[-1].x);
-        for (long between = from + 1; between < column; between++) {
-            double share = (double)(between - from) / (double)(column - from);
-            mark_cell(self, between, point[-1].y + share * (point->y - point[-1].y), symbol);
-        }
+        bool is_joined = i > 0 && !series->is_loose && !point->follows_gap;
+        draw_stroke(self, is_joined ? point - 1 : point, point, symbol);
     }
 }
 

@@ -22,7 +22,7 @@ static const char for_text[] =
 
 static const char for_folds[] =
     "nav { margin: .8rem 0; font-size: .9rem }\n"
-    "nav ol { columns: 19rem; margin: .2rem 0; padding: 0; list-style-position: inside }\n"
+    "nav ol { columns: 2 22rem; margin: .2rem 0; padding: 0; list-style-position: inside }\n"
     "nav li { break-inside: avoid }\n"
     "section { position: relative; margin-top: 1rem; padding-top: 1rem; border-top: 1px solid var(--rule) }\n"
     "summary { width: fit-content; padding: .15rem 0; cursor: pointer }\n"

@@ -119,7 +119,8 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
 
 static void put_figure(et_output *out, const et_figure *figure)
 {
-    put_wrapped(out, figure->style.title);
+    bool is_under_its_title = !figure->leads && strcmp(figure->style.title, figure->owner->title) == 0;
+    put_wrapped(out, is_under_its_title ? "" : figure->style.title);
     et_put_sketch(out, figure);
     if (*figure->style.caption)
         put_wrapped(out, figure->style.caption);

@@ -6,11 +6,16 @@
 #include "analysis/common/protocol.h"
 #include "base/text.h"
 
+#include <string.h>
+
 /* Losses in nats a token are always in the data. People see them only if the curves are in that unit. */
 static const char *label_in_nats(et_loss_unit unit, const char *label)
 {
     return unit == ET_NATS_A_TOKEN ? label : NULL;
 }
+
+/* In the label of a training length. */
+enum { MOST_NAMED_MODELS = 6 };
 
 enum { RUN_COLUMNS_IN_NATS = 6, BIN_COLUMNS_IN_NATS = 12 };
 
@@ -82,10 +87,11 @@ static void add_bins(et_table *table, const char *name, const et_loss_curve *cur
 
 static void add_points(et_figure *figure, const et_loss_curve *curve)
 {
-    for (const et_curve_bin *bin = curve->bins.at; bin < curve->bins.at + curve->bins.count; bin++) {
-        char label[64];
-        et_format_into(label, sizeof label, "context %s", et_range_phrase(bin->from, " to ", bin->to).text);
-        et_add_point(figure, et_point_of(bin->centre, bin->loss, label));
+    for (size_t i = 0; i < curve->points.count; i++) {
+        const et_curve_point *point = &curve->points.at[i];
+        double centre = sqrt((double)point->from * (double)point->to);
+        et_add_point(figure,
+                     et_point_of(centre, point->loss, et_context_phrase(point->from, point->to).text));
     }
 }
 
@@ -109,8 +115,43 @@ static int64_t training_length(const et_loss_curve *curve)
     return curve->base.runs[0].dump->metadata.train_length;
 }
 
+static const char *model_of(const et_loss_curve *curve, const et_name *names)
+{
+    const et_dump *dump = curve->base.runs[0].dump;
+    bool has_model = *dump->metadata.model && (!*dump->keys.name || *dump->keys.metadata.model);
+    return has_model ? dump->metadata.model : et_run_name(names, curve->base.runs);
+}
+
+/* Whether curves[last] is the first of its model and training length. */
+static bool is_new_model(const et_loss_curve *const *curves, size_t last, const et_name *names)
+{
+    for (size_t i = 0; i < last; i++)
+        if (training_length(curves[i]) == training_length(curves[last]) &&
+            strcmp(model_of(curves[i], names), model_of(curves[last], names)) == 0)
+            return false;
+    return true;
+}
+
+static void mark_training_length(et_figure *figure, int64_t length, const et_loss_curve *const *curves,
+                                 size_t count, const et_name *names)
+{
+    char label[MOST_NAMED_MODELS * ET_NAME_SIZE + 64] = "training length of";
+    size_t models = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (training_length(curves[i]) != length || !is_new_model(curves, i, names))
+            continue;
+        if (models < MOST_NAMED_MODELS)
+            et_append(label, sizeof label, "%s %s", models ? "," : "", model_of(curves[i], names));
+        models++;
+    }
+    if (models > MOST_NAMED_MODELS)
+        et_append(label, sizeof label, " and %zu more", models - MOST_NAMED_MODELS);
+    et_add_mark(figure, (double)length, label, false);
+}
+
 /* One rule for each different training length. */
-static void mark_training_lengths(et_figure *figure, const et_loss_curve *const *curves, size_t count)
+static void mark_training_lengths(et_figure *figure, const et_loss_curve *const *curves, size_t count,
+                                  const et_name *names)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t length = training_length(curves[i]);
@@ -118,7 +159,7 @@ static void mark_training_lengths(et_figure *figure, const et_loss_curve *const 
         while (training_length(curves[first]) != length)
             first++;
         if (first == i && length)
-            et_add_mark(figure, (double)length, "training length", false);
+            mark_training_length(figure, length, curves, count, names);
     }
 }
 
@@ -132,7 +173,9 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
                              .title = "Loss by context",
                              .x_label = "Context (tokens)",
                              .y_label = et_words_for(unit)->loss_axis,
-                             .log_x = true};
+                             .log_x = true,
+                             .is_sketched = true,
+                             .caption = ET_CURSE_CAPTION};
     et_figure *figure = et_add_figure(result, "loss", &style);
     et_say(result, ET_NOTE,
            "Only long documents reach late bins, so the raw loss can fall when nothing improves; 'within' "
@@ -144,7 +187,7 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
         et_say(result, ET_NOTE,
                "Losses are in bits per byte, which compare across tokenizers. Context is counted in each "
                "run's own tokens.");
-    mark_training_lengths(figure, curves, count);
+    mark_training_lengths(figure, curves, count, names);
     if (ticked)
         et_mark_head_reach(figure, ticked);
     for (size_t i = 0; i < count; i++) {

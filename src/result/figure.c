@@ -120,6 +120,12 @@ bool et_set_view(et_result *result, et_view view)
     return has_points || !had_points;
 }
 
+void et_want_images(et_result *result, et_image_format format)
+{
+    if (result)
+        result->wants_images[format] = true;
+}
+
 bool et_figure_is_empty(const et_figure *figure)
 {
     for (size_t i = 0; i < figure->series.count; i++)

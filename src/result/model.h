@@ -52,7 +52,7 @@ struct et_result {
     et_outcome outcome;
     bool is_generated; /* some run scored a model's own output */
     et_sentences said[ET_METHOD + 1];
-    bool wants_pdf, wants_png; /* of each figure in a folder, beside its SVG */
+    bool wants_images[ET_IMAGE_FORMATS]; /* of each figure in a folder, beside its SVG */
     ET_VECTOR(et_table *) tables;
     ET_VECTOR(et_figure *) figures;
     ET_VECTOR(et_result *) sections;

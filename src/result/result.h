@@ -6,7 +6,7 @@
 #ifndef ET_RESULT_RESULT_H
 #define ET_RESULT_RESULT_H
 
-#include "base/error.h"
+#include "io/image.h"
 
 #include <earlytok/result.h>
 #include <math.h>
@@ -149,6 +149,9 @@ typedef struct et_view {
 /* Applies view to every such figure, and drops the points outside view.x. False if there were points, and
  * none is left. */
 bool et_set_view(et_result *result, et_view view);
+
+/* Has the result's folder hold each figure in this format too. */
+void et_want_images(et_result *result, et_image_format format);
 
 /* Moves a table or a figure to the first screen, after the verdict, in the order of the calls. If it belongs
  * to a section, that is the first screen of the whole report, which it joins when the section does. Its name

@@ -44,7 +44,7 @@ def losses(earlytok, *arguments, **options):
         ("ppl run.csv --confidence 2", "--confidence cannot be '2'"),
         ("ppl run.csv --unit furlongs", "furlongs"),
         ("ppl missing.csv --format yaml", "cannot write the format 'yaml'"),
-        ("ppl run.csv -o out.pdf", "cannot write the format 'pdf'"),
+        ("ppl run.csv -o out.jpg", "cannot write the format 'jpg'"),
         ("ppl run.csv -o ''", "name is empty"),
         ("ppl run.csv --table nonesuch", "nonesuch"),
         ("ppl run.csv window=64", "FILE,window=64"),

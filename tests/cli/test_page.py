@@ -98,7 +98,7 @@ def test_the_first_screen_is_the_answer(earlytok, browser):
         """[...document.querySelectorAll('body > .verdict, body > .gallery figcaption, nav')]
         .map(part => [part.textContent, part.getBoundingClientRect().bottom <= innerHeight])"""
     )
-    starts = ["alibi_w512 is better", "Early-token avoidance is", "Contents"]
+    starts = ["alibi_w512 is better", "Early-token avoidance is", "The early-token curse", "Contents"]
     for (text, is_in_view), start in zip(parts, starts, strict=True):
         assert text.startswith(start)
         assert is_in_view

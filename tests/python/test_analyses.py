@@ -97,6 +97,16 @@ def test_every_declared_member_exists(examples):
         assert_declared_members_exist(analysis(*DUMPS))
 
 
+def test_figures_take_the_commands_options(earlytok, examples, tmp_path):
+    et.curve("cand.h5", axis="linear", range=(8, 128), y_range=(1, 6)).save("own.png")
+    earlytok.run("curve", "cand.h5", "--axis=linear", "--range=8,128", "--y-range=1,6", "-o", "command.png")
+    assert (tmp_path / "own.png").read_bytes() == (tmp_path / "command.png").read_bytes()
+    report = et.report("cand.h5", figures="pdf", output="out")
+    assert (tmp_path / "out" / "curve_loss.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(et.InputError, match="not text"):
+        report.render("pdf")
+
+
 def test_tables_and_formats(earlytok, examples, tmp_path):
     result = et.ppl("base.h5,name=NA", et.Dump("cand.h5", name="<b>é"))
     frame = result.to_pandas()
@@ -108,7 +118,7 @@ def test_tables_and_formats(earlytok, examples, tmp_path):
     result.save("out.tex")
     assert (tmp_path / "out.tex").read_text() == result.render("latex")
     with pytest.raises(et.InputError, match="gives no format"):
-        result.save("out.pdf")
+        result.save("out.jpg")
     with pytest.raises(et.InputError):
         result.to_pandas("none")
 

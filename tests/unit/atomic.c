@@ -97,16 +97,16 @@ static void a_file_keeps_its_links_and_permissions(void **state)
     (void)state;
     et_error error;
     assert_int_equal(mkdir("sub", 0777) || symlink("real", "sub/link") || symlink("loop", "loop"), 0);
-    assert_int_equal(et_write_file("sub/link", "first", &error), 0);
+    assert_int_equal(et_write_file("sub/link", "first", 5, &error), 0);
     assert_int_equal(chmod("sub/real", 0640), 0);
-    assert_int_equal(et_write_file("sub/link", "second", &error), 0);
+    assert_int_equal(et_write_file("sub/link", "second", 6, &error), 0);
     assert_true(holds("sub/real", "second"));
     assert_true(S_ISLNK(stat_of("sub/link").st_mode));
     assert_int_equal(stat_of("sub/real").st_mode & 0777, 0640);
     assert_int_equal(entries_in("sub"), 2);
-    assert_int_equal(et_write_file("loop", "", &error), -1);
-    assert_int_equal(et_write_file("sub", "", &error), -1);
-    assert_int_equal(et_write_file("missing/file", "", &error), -1);
+    assert_int_equal(et_write_file("loop", "", 0, &error), -1);
+    assert_int_equal(et_write_file("sub", "", 0, &error), -1);
+    assert_int_equal(et_write_file("missing/file", "", 0, &error), -1);
     assert_contains(error.remedy, "folder");
 }
 
@@ -118,7 +118,7 @@ static void a_descriptor_is_appended_to(void **state)
     char path[32];
     et_format_into(path, sizeof path, "/dev/fd/%d", fd);
     et_error error;
-    assert_int_equal(et_write_file(path, "after", &error), 0);
+    assert_int_equal(et_write_file(path, "after", 5, &error), 0);
     close(fd);
     assert_true(holds("log", "before after"));
 }
@@ -129,13 +129,13 @@ static void a_failed_file_leaves_the_old_one(void **state)
     save("file", "old");
     et_error error;
     calls_left = 0;
-    assert_int_equal(et_write_file("file", "new", &error), -1);
+    assert_int_equal(et_write_file("file", "new", 3, &error), -1);
     assert_true(holds("file", "old"));
     assert_int_equal(entries_in("."), 1);
 }
 
-static const et_folder_file old_files[] = {{"a", "old"}, {"b", "old"}, {"gone", "old"}};
-static const et_folder_file new_files[] = {{"a", "new"}, {"b", "new"}, {"added", "new"}};
+static const et_folder_file old_files[] = {{"a", "old", 3}, {"b", "old", 3}, {"gone", "old", 3}};
+static const et_folder_file new_files[] = {{"a", "new", 3}, {"b", "new", 3}, {"added", "new", 3}};
 
 static void write_old_report(void)
 {

@@ -65,6 +65,19 @@ static const char *svg_of(et_plot plot, const double *values, size_t count, size
     return rendered(result, "svg", NULL);
 }
 
+static const char *sketch_of(et_plot plot, const double *values, size_t count, size_t series_length)
+{
+    et_result *result = et_result_new("test", "");
+    et_figure_style style = {plot, "Title", "Context", "Loss", .log_x = true, .is_sketched = true};
+    et_figure *figure = et_add_figure(result, "f", &style);
+    for (size_t i = 0; i < count; i++) {
+        if (i % series_length == 0)
+            et_add_series(figure, "run", i / series_length, false);
+        et_add_point(figure, (et_point){exp2((double)(i % series_length)), values[i], .label = "step"});
+    }
+    return rendered(result, "text", NULL);
+}
+
 static void odd_values_never_reach_the_drawing(void **state)
 {
     (void)state;
@@ -75,6 +88,8 @@ static void odd_values_never_reach_the_drawing(void **state)
             const char *svg = svg_of(plot, cases[i], 3, 3);
             assert_int_equal(count_of(svg, "nan") + count_of(svg, "inf") + count_of(svg, "width=\"-"), 0);
             assert_int_equal(count_of(svg, "<svg"), count_of(svg, "</svg>"));
+            const char *text = sketch_of(plot, cases[i], 3, 3);
+            assert_int_equal(count_of(text, "nan") + count_of(text, "inf"), 0);
         }
     }
 }
@@ -134,6 +149,28 @@ static void waterfall_steps_join_up(void **state)
     assert_true(fabs(bars[0].high - bars[0].low - 3 * (bars[1].high - bars[1].low)) < 0.5);
 }
 
+static void a_sketched_waterfall_joins_up(void **state)
+{
+    (void)state;
+    assert_string_equal(sketch_of(ET_WATERFALL, (double[]){3, -1, NAN, 2}, 4, 4),
+                        "Title\n"
+                        "step  >>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>>   3.0000\n"
+                        "step                          <<<<<<<<<<<<  -1.0000\n"
+                        "step                          ?             unknown\n"
+                        "step  ========================               2.0000\n");
+}
+
+static void sketched_lines_keep_their_ends_and_show_where_they_meet(void **state)
+{
+    (void)state;
+    const char *text = sketch_of(ET_LINES, (double[]){4, 3, 1, 1, 1, 1}, 6, 3);
+    assert_contains(text, "\n    4.00 |  oo");
+    assert_contains(text, "\n    1.00 |  ****");
+    assert_contains(text, "#\n         +--+-");
+    assert_contains(text, "#  both\n");
+    assert_string_equal(sketch_of(ET_LINES, (double[]){1, 2, 3, 4, 5}, 5, 1), "");
+}
+
 static void long_names_keep_both_ends(void **state)
 {
     (void)state;
@@ -156,6 +193,8 @@ int main(void)
         cmocka_unit_test(only_a_collapse_runs_off_the_scale),
         cmocka_unit_test(many_points_make_a_small_file_that_keeps_a_spike),
         cmocka_unit_test(waterfall_steps_join_up),
+        cmocka_unit_test(a_sketched_waterfall_joins_up),
+        cmocka_unit_test(sketched_lines_keep_their_ends_and_show_where_they_meet),
         cmocka_unit_test(long_names_keep_both_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

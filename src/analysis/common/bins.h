@@ -2,14 +2,15 @@
 #ifndef ET_ANALYSIS_COMMON_BINS_H
 #define ET_ANALYSIS_COMMON_BINS_H
 
+#include "analysis/common/quarters.h"
 #include "base/error.h"
 #include "scores/segment.h"
-#include "stats/octave.h"
 
 enum { ET_MOST_BINS = 2048, ET_MOST_EDGES = 256 };
 
 /* Zeroed, these are the default bins. */
 typedef struct et_bins {
+    bool are_quarters; /* of the default bins */
     int64_t width;
     size_t edge_count;
     int64_t edges[ET_MOST_EDGES]; /* each bin's last context; one more bin takes the rest */
@@ -23,7 +24,7 @@ static inline size_t et_bin_of(const et_bins *bins, int64_t context)
         return (size_t)((context - 1) / bins->width);
     if (bins->edge_count)
         return et_bin_between_edges(bins, context);
-    return et_octave_of(context);
+    return bins->are_quarters ? et_quarter_of(context) : et_octave_of(context);
 }
 
 static inline int64_t et_bin_last(const et_bins *bins, size_t bin)
@@ -32,7 +33,7 @@ static inline int64_t et_bin_last(const et_bins *bins, size_t bin)
         return (int64_t)(bin + 1) * bins->width;
     if (bins->edge_count)
         return bin < bins->edge_count ? bins->edges[bin] : ET_MOST_CONTEXT;
-    return INT64_C(1) << bin;
+    return bins->are_quarters ? et_quarter_last(bin) : INT64_C(1) << bin;
 }
 
 static inline int64_t et_bin_first(const et_bins *bins, size_t bin)

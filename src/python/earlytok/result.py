@@ -24,6 +24,8 @@ FORMATS_BY_SUFFIX = {
     ".tex": "latex",
     ".html": "html",
     ".svg": "svg",
+    ".pdf": "pdf",
+    ".png": "png",
     ".xml": "junit",
 }
 

@@ -40,6 +40,9 @@ def parser() -> argparse.ArgumentParser:
     add = result.add_argument_group("the report").add_argument
     add("--horizon", type=positive, metavar="K", help="context beyond K counts as long range")
     add("--bins", metavar="log2|WIDTH|EDGES", help="the bins of context")
+    add("--axis", metavar="log|linear", help="the scale of the figures' axis of context or window")
+    add("--range", metavar="LOW,HIGH", help="the part of that axis to draw")
+    add("--figures", metavar="pdf|png|pdf,png", help="write each figure in these formats too")
     add("--confidence", metavar="LEVEL", help="of every interval (default: 95%%)")
     add("--threads", type=positive, metavar="N", help="for the analyses")
     return result

@@ -55,17 +55,21 @@ static bool is_on_axis(const line_plot *plot, const et_figure_mark *mark)
     return mark->x >= plot->x.range.low && mark->x <= plot->x.range.high;
 }
 
-/* A rule whose label is too long to stand above it has its number there, and the label in the legend. */
-static bool has_long_label(const line_plot *plot, const et_figure_mark *mark)
+/* A lone rule has its label above it, if that fits. Any other has its number there, and the label in the
+ * legend. */
+static bool has_label_above(const line_plot *plot, const et_figure_mark *mark)
 {
-    return et_type_width(mark->label, rule_style) > 0.6 * plot->width;
+    size_t rules = 0;
+    for (size_t i = 0; i < plot->figure->marks.count; i++)
+        rules += !plot->figure->marks.at[i].is_minor && is_on_axis(plot, &plot->figure->marks.at[i]);
+    return rules == 1 && is_on_axis(plot, mark) && et_type_width(mark->label, rule_style) < 0.7 * plot->width;
 }
 
 static void list_rules(line_plot *plot)
 {
     for (size_t i = 0; i < plot->figure->marks.count; i++) {
         const et_figure_mark *mark = &plot->figure->marks.at[i];
-        if (mark->is_minor || (is_on_axis(plot, mark) && !has_long_label(plot, mark)))
+        if (mark->is_minor || has_label_above(plot, mark))
             continue;
         char *text = et_new_text("%s%s: %s", et_decimal_of(mark->x, 0, false).text,
                                  is_on_axis(plot, mark) ? "" : ", off the axis", mark->label);
@@ -84,7 +88,7 @@ static size_t draw_rules(const line_plot *plot, et_output *out)
         if (mark->is_minor || !is_on_axis(plot, mark))
             continue;
         et_decimal number = et_decimal_of(mark->x, 0, false);
-        const char *label = has_long_label(plot, mark) ? number.text : mark->label;
+        const char *label = has_label_above(plot, mark) ? mark->label : number.text;
         double x = et_axis_position(&plot->x, mark->x), width = et_type_width(label, rule_style);
         double left = fmax(ET_MARGIN, fmin(x - width / 2, plot->width - ET_MARGIN - width));
         size_t row = 0;
@@ -232,7 +236,8 @@ static void draw_markers(const line_plot *plot, const et_series *series)
         double x = x_of(plot, point);
         bool changes = i > 0 && point->is_estimate != point[-1].is_estimate;
         bool leaves = i > 0 && is_off_scale(plot, point) && !is_off_scale(plot, point - 1);
-        if (fabs(x - last_x) < (changes || leaves ? 4 : least_gap) || point->y < plot->y.range.low)
+        bool ends = i + 1 == series->points.count;
+        if (fabs(x - last_x) < (changes || leaves || ends ? 4 : least_gap) || point->y < plot->y.range.low)
             continue;
         last_x = x;
         if (is_off_scale(plot, point))

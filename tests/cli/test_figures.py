@@ -1,0 +1,162 @@
+"""What the figures draw, their options, and their forms in a terminal and as PDF and PNG."""
+
+import csv
+import os
+import re
+import struct
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+SVG = "{http://www.w3.org/2000/svg}"
+PAIR = ("short.npy,nll,window=64,rows=documents", "long.npy,nll,window=4096,rows=documents")
+
+
+@pytest.fixture
+def losses(earlytok):
+    """Four windows of 4,096 tokens, whose last eighth collapses."""
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (4, 4096))
+    context = np.arange(1, 4097)
+    long = 3 + 2 / context + 5.5 * (context > 3584) + noise
+    np.save(earlytok.folder / "long.npy", long)
+    np.save(earlytok.folder / "short.npy", 3 + 2 / ((context - 1) % 64 + 1) + noise)
+    return long
+
+
+def draw(earlytok, *arguments):
+    return ElementTree.fromstring(earlytok.run(*arguments, "--format", "svg").stdout)
+
+
+def labels(figure):
+    return [text.text for text in figure.iter(f"{SVG}text")]
+
+
+def points(figure):
+    """Each point's contexts, and its loss and place."""
+    found = {}
+    for target in figure.iter(f"{SVG}circle"):
+        first, last, loss = re.search(r"context (\d+)(?: to (\d+))?: (\S+)", target[0].text).groups()
+        found[int(first), int(last or first)] = float(loss), float(target.get("cx"))
+    return found
+
+
+def test_a_curve_is_drawn_as_finely_as_its_text_allows_and_listed_by_doublings(earlytok, losses):
+    drawn = points(draw(earlytok, "curve", PAIR[1]))
+    assert list(drawn)[6:10] == [(33, 64), (65, 128), (129, 256), (257, 384)]
+    assert list(drawn)[-4:] == [(2049, 2560), (2561, 3072), (3073, 3584), (3585, 4096)]
+    assert [first for first, _ in drawn][1:] == [last + 1 for _, last in drawn][:-1]
+    for (first, last), (loss, _) in drawn.items():
+        assert loss == pytest.approx(losses[:, first - 1 : last].mean(), rel=1e-4)
+    bins = earlytok.json("curve", PAIR[1])["runs"][0]["bins"]
+    assert [row["to"] for row in bins] == [2**power for power in range(13)]
+    assert bins[-1]["nll"] == pytest.approx(losses[:, 2048:].mean(), rel=1e-12)
+
+
+def test_a_short_end_joins_the_point_before_it(earlytok, losses):
+    np.save(earlytok.folder / "cut.npy", losses[:, :3100])
+    assert list(points(draw(earlytok, "curve", "cut.npy,nll,window=4096,rows=documents")))[-1] == (2561, 3100)
+
+
+@pytest.mark.usefixtures("losses")
+class TestOptions:
+    def test_the_users_bins_are_drawn_as_they_are(self, earlytok):
+        drawn = points(draw(earlytok, "curve", PAIR[1], "--bins", "100,2048"))
+        assert list(drawn) == [(1, 100), (101, 2048), (2049, 4096)]
+
+    def test_a_linear_axis_spaces_equal_bins_equally(self, earlytok):
+        drawn = points(draw(earlytok, "curve", PAIR[1], "--axis", "linear"))
+        gaps = np.diff([place for _, place in drawn.values()][-4:])
+        assert gaps == pytest.approx([gaps[0]] * 3, rel=0.01)
+
+    def test_a_range_changes_the_figure_alone(self, earlytok):
+        assert min(points(draw(earlytok, "curve", PAIR[1], "--range", "1024,"))) == (1025, 1280)
+        assert max(points(draw(earlytok, "compare", *PAIR, "--table=loss", "--range", ",64"))) == (33, 64)
+        assert earlytok.json("curve", PAIR[1], "--range", "1024,2048") == earlytok.json("curve", PAIR[1])
+        assert "leaves no point" in earlytok.run("curve", PAIR[1], "--range", "5000,").stderr
+
+    def test_a_range_of_loss_tells_what_it_cuts_off(self, earlytok):
+        shown = labels(draw(earlytok, "curve", PAIR[1], "--range", "2,", "--y-range", "2.5,4.5"))
+        assert {"2.5", "4.5"} <= set(shown)
+        assert any(label.startswith("off the scale, up to 8.") for label in shown)
+
+    @pytest.mark.parametrize(
+        "option", ["--axis=cubic", "--range=64", "--range=64,8", "--range=a,b", "--y-range=nan,4"]
+    )
+    def test_a_bad_value_is_refused(self, earlytok, option):
+        assert f"{option.split('=')[0]} cannot be" in earlytok.refusal("curve", PAIR[1], option)
+
+    def test_a_training_length_names_its_model_and_leaves_the_axis_alone(self, earlytok):
+        near = draw(earlytok, "curve", f"{PAIR[1]},model=pythia,train_length=2048")
+        far = draw(earlytok, "curve", f"{PAIR[1]},model=llama,train_length=131072")
+        assert "training length of pythia" in labels(near)
+        assert "131072, off the axis: training length of llama" in labels(far)
+        assert points(near) == points(far)
+
+
+@pytest.mark.usefixtures("losses")
+class TestImages:
+    def test_the_extension_chooses_pdf_or_png(self, earlytok):
+        for name in ("a.pdf", "a.png"):
+            earlytok.run("curve", PAIR[1], "-o", name)
+        assert (earlytok.folder / "a.pdf").read_bytes().startswith(b"%PDF")
+        png = (earlytok.folder / "a.png").read_bytes()
+        assert png.startswith(b"\x89PNG")
+        assert png.endswith(b"IEND\xaeB`\x82")
+        assert struct.unpack(">I", png[16:20]) == (1920,)
+
+    def test_a_report_has_them_on_request_and_replaces_them(self, earlytok):
+        def stems(pattern):
+            return {path.stem for path in (earlytok.folder / "out").glob(pattern)}
+
+        earlytok.run("report", *PAIR, "-o", "out", "--figures", "pdf,png")
+        assert stems("*.pdf") == stems("*.png") == stems("*.svg") >= {"curve_loss", "compare_split"}
+        earlytok.run("report", *PAIR, "-o", "one.pdf", "--table", "curve_loss")
+        assert (earlytok.folder / "one.pdf").read_bytes() == (
+            earlytok.folder / "out" / "curve_loss.pdf"
+        ).read_bytes()
+        earlytok.run("report", *PAIR, "-o", "out")
+        assert not stems("*.pdf") | stems("*.png")
+
+    @pytest.mark.parametrize(
+        ("arguments", "remedy"),
+        [
+            ("curve --format png", "-o figure.png"),
+            ("report -o out --format pdf", "--figures pdf"),
+            ("report --figures pdf", "-o FOLDER"),
+            ("report -o out --figures jpg", "pdf,png"),
+        ],
+    )
+    def test_an_image_needs_a_file(self, earlytok, arguments, remedy):
+        assert remedy in earlytok.refusal(*arguments.split(), PAIR[1])
+
+    def test_a_missing_or_failing_converter_leaves_the_old_file(self, earlytok):
+        (earlytok.folder / "a.pdf").write_text("old")
+        environment = {**os.environ, "PATH": str(earlytok.folder)}
+        assert "librsvg2-bin" in earlytok.refusal("curve", PAIR[1], "-o", "a.pdf", env=environment)
+        converter = earlytok.folder / "rsvg-convert"
+        converter.write_text("#!/bin/sh\necho half; echo no fonts >&2; exit 1\n")
+        converter.chmod(0o755)
+        assert "failed: no fonts" in earlytok.refusal("curve", PAIR[1], "-o", "a.pdf", env=environment)
+        assert (earlytok.folder / "a.pdf").read_text() == "old"
+
+
+@pytest.mark.usefixtures("losses")
+def test_in_a_terminal_a_plot_stands_in_for_the_long_table(earlytok):
+    text = earlytok.run("compare", *PAIR, env={**os.environ, "LC_ALL": "C"}).stdout
+    assert text.isascii()
+    assert max(map(len, text.splitlines())) <= 100
+    parts = [
+        " is worse than ",
+        "total gain  ",
+        "Loss (nats)",
+        "early-token curse",
+        "reads as",
+        "--table bins",
+    ]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places)
+    assert not re.search(r"2049 +4096", text)
+    assert re.search(r"2049 +4096", earlytok.run("compare", *PAIR, "--table", "bins").stdout)
+    rows = csv.DictReader(earlytok.run("compare", *PAIR, "--table=bins", "--format=csv").stdout.splitlines())
+    assert len(list(rows)) == len(earlytok.json("compare", *PAIR)["bins"]) == 13
