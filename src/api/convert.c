@@ -75,6 +75,8 @@ static void list_attributes(converter *self, const et_dump *dump)
     } else if (dump->protocol.window && window != ET_WINDOW_FULL) {
         stride = dump->protocol.stride;
     }
+    /* The new file has no masks, so it must say if its tokens have been cleared of padding. */
+    bool is_unpadded = dump->info.has[ET_FIELD_TOKEN] && !dump->info.rules.watches_pads;
     et_spell_slopes(&known->slopes, self->slopes, sizeof self->slopes);
     const et_attribute attributes[] = {
         {"model", known->model, 0},
@@ -92,11 +94,11 @@ static void list_attributes(converter *self, const et_dump *dump)
         {"prefixes", known->prefixes == ET_PREFIXES_NO ? "no" : "", 0},
         {ET_PROTOCOL_ATTRIBUTE, dump->preset ? et_preset_names[dump->preset] : "", 0},
         {ET_ZEROS_ATTRIBUTE, "keep", 0},
+        {ET_PAD_ATTRIBUTE, is_unpadded ? "none" : "", 0},
     };
     _Static_assert(ET_LENGTH(attributes) <= ET_MOST_ATTRIBUTES, "each attribute needs room");
     et_sheet *sheet = &self->sheet;
-    sheet->needs_attributes =
-        dump->keys.zeros || dump->keys.has_pad || dump->info.is_response || dump->info.zeros_are_real;
+    sheet->needs_attributes = dump->keys.zeros || dump->info.is_response || dump->info.zeros_are_real;
     for (size_t i = 0; i < ET_LENGTH(attributes); i++) {
         et_attribute next = attributes[i];
         if (!*next.text)

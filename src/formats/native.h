@@ -15,7 +15,8 @@
 #define ET_PROTOCOL_ATTRIBUTE "earlytok_protocol"
 /* Where the scorer put a BOS. It writes this in every dump. */
 #define ET_BOS_ATTRIBUTE "bos"
-/* The file's zeros and padding were judged before it was written. */
+/* The file's zeros, and its runs of one token, were judged before it was written. */
 #define ET_ZEROS_ATTRIBUTE "earlytok_zeros"
+#define ET_PAD_ATTRIBUTE "earlytok_pad"
 
 #endif

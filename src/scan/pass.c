@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "scan/documents.h"
 #include "scan/first_window.h"
+#include "scan/padding.h"
 #include "scan/tidy.h"
 #include "scan/tiling.h"
 
@@ -16,6 +17,7 @@ typedef struct observed {
     int64_t shift;
     et_tidying seen;
     et_window_watch watch;
+    et_pad_watch pads;
     uint64_t documents;
     uint32_t last_doc;
     et_tiling tiling;
@@ -158,6 +160,8 @@ void et_pass_free(et_pass *pass)
         free(pass->members[i].document.sums.at);
         et_tally_free(&pass->members[i].tally);
     }
+    for (size_t i = 0; pass->dumps && i < pass->dump_count; i++)
+        et_pad_watch_free(&pass->dumps[i].pads);
     free(pass->dumps);
     free(pass->members);
     free(pass->slots);
@@ -307,6 +311,7 @@ static void observe_dump(et_pass *pass, slot *own, size_t dump)
         to->last_doc = frame->doc;
         et_tile(&to->tiling, scores, to->shift);
         et_watch_frame(&to->watch, pass->runs[dump].dump, frame, scores, to->shift);
+        et_watch_pads(&to->pads, pass->runs[dump].dump, frame, scores);
     }
 }
 
@@ -369,7 +374,10 @@ int et_pass_end(et_pass *pass, bool is_whole, et_error *error)
         facts->replaced = read->replaced;
         facts->zero_share = read->zero_share;
         facts->access = read->access;
-        if (is_whole && own->is_used && et_tidying_check(&own->seen, pass->runs[dump].dump, error))
+        if (!is_whole || !own->is_used)
+            continue;
+        if (et_refuse_padding(&own->pads, pass->runs[dump].dump, error) ||
+            et_tidying_check(&own->seen, pass->runs[dump].dump, error))
             return -1;
     }
     return 0;

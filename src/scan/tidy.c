@@ -10,7 +10,7 @@
 #define NOISE_MOST 1.0
 enum { ENOUGH_REPEATS = 32 };
 
-static int64_t common_divisor(int64_t a, int64_t b)
+int64_t et_common_divisor(int64_t a, int64_t b)
 {
     if (a && !(a & (a - 1)) && !(b & (a - 1)))
         return a;
@@ -33,9 +33,10 @@ static void note_contexts(const et_scores *scores, et_facts *facts)
         facts->scores += next->count;
         facts->largest = ET_MAX(facts->largest, et_last_context(next));
         if (next->context)
-            facts->spacing = !next->step && next->count > 1
-                                 ? 1
-                                 : common_divisor(facts->spacing, next->pos - scores->shift - next->context);
+            facts->spacing =
+                !next->step && next->count > 1
+                    ? 1
+                    : et_common_divisor(facts->spacing, next->pos - scores->shift - next->context);
     }
     for (const et_segment *next = scores->selected.at; next < scores->selected.at + scores->selected.count;
          next++) {
@@ -97,7 +98,7 @@ void et_tidying_merge(et_tidying *whole, et_tidying *part)
     to->repeated += part->repeats.count;
     to->largest = ET_MAX(to->largest, from->largest);
     to->selected_largest = ET_MAX(to->selected_largest, from->selected_largest);
-    to->spacing = common_divisor(to->spacing, from->spacing);
+    to->spacing = et_common_divisor(to->spacing, from->spacing);
     to->later_least = least_known(to->later_least, from->later_least);
     add_repeats(whole, &part->repeats, part->worst_doc);
     whole->has_conflict |= part->has_conflict;

@@ -14,6 +14,9 @@ typedef struct et_tidying {
     char worst_doc[64]; /* where repeats.worst_pos is */
 } et_tidying;
 
+/* The greatest; that of 0 and b is the size of b. */
+int64_t et_common_divisor(int64_t a, int64_t b);
+
 /* scores has its shift, and the frame's segments in all. False when memory is short. */
 bool et_tidy(const et_dump *dump, const et_frame *frame, et_scores *scores, et_arena *arena,
              et_tidying *seen);

@@ -120,6 +120,17 @@ bool et_batch_add_label(et_batch *batch, const char *text, size_t length, uint32
     return et_batch_add_text(batch, text, length, &added.text) && add_label(batch, added, label);
 }
 
+uint32_t et_token_code_at(const et_items *tokens, size_t item)
+{
+    if (tokens->type == ET_STRING) {
+        et_span text = et_item_text(tokens, item);
+        return text.at ? et_token_code(text.at, text.length) : ET_MISSING;
+    }
+    int64_t id;
+    et_items_wholes(tokens, item, 1, &id);
+    return (uint64_t)id < ET_TEXT_TOKEN ? (uint32_t)id : ET_MISSING;
+}
+
 uint32_t et_token_code(const char *text, size_t length)
 {
     int64_t id;

@@ -134,6 +134,9 @@ bool et_batch_add_text(et_batch *batch, const char *text, size_t length, uint32_
 /* The number that text spells, if it is an id; else a hash with ET_TEXT_TOKEN set. */
 uint32_t et_token_code(const char *text, size_t length);
 
+/* The same for an item of any type; ET_MISSING if it is no token. */
+uint32_t et_token_code_at(const et_items *tokens, size_t item);
+
 /* The bytes of memory that it holds. */
 size_t et_batch_size(const et_batch *batch);
 void et_batch_free(et_batch *batch);

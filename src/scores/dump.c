@@ -35,12 +35,14 @@ static void forget_description(et_dump *dump)
     dump->is_described = false;
     dump->pos_offset = 0;
     dump->sentinels.count = 0;
+    et_forget_text_extents(&dump->text_extents);
 }
 
 void et_dump_close(et_dump *dump)
 {
     if (!dump)
         return;
+    et_forget_text_extents(&dump->text_extents);
     et_shards_free(&dump->shards);
     for (size_t i = 0; i < dump->arrays.count; i++)
         free((char *)dump->arrays.at[i].name);

@@ -5,6 +5,7 @@
 #include "io/shards.h"
 #include "scores/aliases.h"
 #include "scores/census.h"
+#include "scores/extents.h"
 #include "scores/info.h"
 
 #include <earlytok/dump.h>
@@ -30,6 +31,7 @@ struct et_dump {
     /* Added to the file's own pos, once the scores show that it counts from another base. */
     int pos_offset;
     et_sentinels sentinels;
+    et_text_extents text_extents;
     et_aliases aliases; /* for as long as the scan that set them is open */
 };
 

@@ -1,5 +1,6 @@
 #include "scores/edges.h"
 
+#include "scores/pads.h"
 #include "scores/placement.h"
 #include "scores/values.h"
 
@@ -100,9 +101,8 @@ int et_add_values(et_sequencer *sequencer, const et_arrival *arrival, et_strip *
     }
     if (et_zeros_take_strip(&sequencer->zeros, strip, arrival->first_row, error))
         return ET_SEQUENCE_FAILED;
-    uint32_t pads = 0;
-    if (arrival->file->info.rules.watches_pads)
-        pads = et_pads_take_strip(&sequencer->pads, &sequencer->dump->keys, arrival->batch, strip);
+    uint32_t pads =
+        et_names_pad(&sequencer->dump->keys) ? et_count_doubtful_pads(sequencer, arrival, strip) : 0;
     return et_place_scores(sequencer, arrival, strip, pads, error);
 }
 

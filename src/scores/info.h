@@ -16,7 +16,7 @@ typedef struct et_cell_rules {
     bool has_inputs;     /* some field, wanted or not, has an item for the first input too */
     bool is_packed;      /* a window's row may hold several documents */
     bool places_by_row;  /* the first of those lies at the row's own start, as when windows overlap */
-    bool watches_pads;   /* its tokens are always read, since they may show padding; see scores/pads.h */
+    bool watches_pads;   /* its tokens are always read, since they may show padding; see scan/padding.h */
 
     /* From a look at the first rows; see scores/preview.h. */
     bool keeps_first_input; /* a window's first real cell is context 0 */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "scores/batch.h"
 
 #include <earlytok/dump.h>
 #include <string.h>
@@ -51,7 +52,11 @@ static const key table[] = {
      0},
     {{"left", "padding|context", "what a bare mask hides at the left of a row"}, CHOICE, AT(left), 0},
     {{"zeros", "keep|padding", "whether exact zeros are scores, or masks and padding"}, CHOICE, AT(zeros), 0},
-    {{"pad", "ID|none", "the token whose run at the end of a row is padding"}, PAD, AT(pad), 0},
+    {{"pad", "TOKEN|none",
+      "the id or text of the token whose run ends a padded row or, with left=, starts it"},
+     PAD,
+     AT(pad),
+     0},
     {{"invalid", "stop|skip|keep", "what to do with NaN, infinite and sentinel values"},
      CHOICE,
      AT(invalid),
@@ -204,8 +209,8 @@ static bool parse_value(et_keys *keys, const key *which, const char *value)
         return parse_in_range(value, strlen(value), which->least, member);
     case PAD:
         keys->has_pad = true;
-        keys->pad = ET_NO_PAD;
-        return strcasecmp(value, "none") == 0 || parse_in_range(value, strlen(value), which->least, member);
+        keys->pad = strcasecmp(value, "none") == 0 ? ET_NO_PAD : (int64_t)et_token_code(value, strlen(value));
+        return *value;
     case NUMBER:
         return parse_in_range(value, strlen(value), which->least, member);
     case SELECTION:

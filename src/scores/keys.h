@@ -44,7 +44,7 @@ typedef struct et_keys {
     int64_t at_window, at_stride; /* 0 if no protocol is selected */
     bool at_all;
     bool has_pad;
-    int64_t pad; /* the id of the token that pads rows, or ET_NO_PAD */
+    int64_t pad; /* the code of the token that pads rows, or ET_NO_PAD */
 
     et_unit unit;
     et_rows rows;
@@ -67,6 +67,11 @@ static inline bool et_reuses_ids(const et_keys *keys)
 
 #define ET_NO_PAD (-1)
 #define ET_NO_KEYS ((et_keys){.overlap = -1})
+
+static inline bool et_names_pad(const et_keys *keys)
+{
+    return keys->has_pad && keys->pad != ET_NO_PAD;
+}
 
 /* value may be NULL. Letter case is ignored, and '-' in a key reads as '_'. */
 int et_keys_set(et_keys *keys, const char *name, const char *value, et_error *error);

@@ -1,6 +1,7 @@
 #include "scores/masks.h"
 
 #include "base/kernels.h"
+#include "scores/batch.h"
 
 #include <math.h>
 
@@ -172,6 +173,43 @@ static int mark_position_edges(et_cells *cells, et_error *error)
     return 0;
 }
 
+/* A row with a single pad at its left shows it only in its first input, from which no score is made. */
+static void mark_padded_inputs(et_cells *cells)
+{
+    const et_items *tokens = et_field_items(cells, ET_FIELD_TOKEN);
+    for (et_cell_range range = {0}; et_next_range(cells->chunk, &range);) {
+        if (range.first > range.list_first || (!range.list && cells->chunk->continues_list))
+            continue;
+        size_t target = et_item_index(tokens, range.list, range.first);
+        if (et_token_code_at(tokens, target - 1) == cells->keys->pad &&
+            et_token_code_at(tokens, target) != cells->keys->pad)
+            cells->states.at[range.first] |= ET_CELL_PADDING;
+    }
+}
+
+static bool may_have_padded_inputs(const et_cells *cells)
+{
+    return et_names_pad(cells->keys) && cells->keys->left == ET_LEFT_PADDING &&
+           cells->chunk->slots[ET_FIELD_TOKEN].extent == ET_PER_CELL_AND_ONE;
+}
+
+/* A list that opens with a null has a cell for its first input. If that is padding, the text's first token
+ * has a cell too, which was predicted from padding. A list that has nulls for all its padding may not. */
+static void mark_first_inputs(et_cells *cells)
+{
+    const et_chunk *chunk = cells->chunk;
+    for (size_t list = 0, first = 0, end; list < chunk->list_count; list++, first = end) {
+        end = first + et_list_length(chunk, list);
+        size_t real = first;
+        while (real < end && cells->states.at[real] & ET_CELL_PADDING)
+            real++;
+        if (real == first || real == end || !isnan(cells->loss[first]) || (!list && chunk->continues_list))
+            continue;
+        if (!isnan(cells->loss[real]) && (real == first + 1 || !isnan(cells->loss[real - 1])))
+            cells->states.at[real] |= ET_CELL_PADDING;
+    }
+}
+
 static bool has_document_edges(const et_cells *cells)
 {
     et_extent docs = cells->chunk->slots[ET_FIELD_DOC].extent;
@@ -183,7 +221,8 @@ static bool may_hide_cells(const et_cells *cells)
     for (et_field field = 0; field < ET_FIELDS; field++)
         if (et_field_items(cells, field) && et_fields[field].role == ET_ROLE_MASK)
             return true;
-    return has_document_edges(cells) || et_field_items(cells, ET_FIELD_POSITION_IDS);
+    return has_document_edges(cells) || may_have_padded_inputs(cells) ||
+           et_field_items(cells, ET_FIELD_POSITION_IDS);
 }
 
 int et_read_masks(et_cells *cells, et_error *error)
@@ -197,6 +236,8 @@ int et_read_masks(et_cells *cells, et_error *error)
         return et_fail_memory(error);
     if (has_document_edges(cells))
         mark_document_edges(cells);
+    if (may_have_padded_inputs(cells))
+        mark_padded_inputs(cells);
     /* An attention mask says exactly where the padding is, which a length does not. */
     bool has_lengths =
         et_field_items(cells, ET_FIELD_LENGTH) && !et_field_items(cells, ET_FIELD_ATTENTION_MASK);
@@ -205,6 +246,9 @@ int et_read_masks(et_cells *cells, et_error *error)
     if (apply_mask(cells, ET_FIELD_ATTENTION_MASK, ET_CELL_PADDING, ET_CELL_PADDING, error) ||
         apply_mask(cells, ET_FIELD_LABELS, ET_CELL_MASKED, 0, error))
         return -1;
+    if (cells->info->layout == ET_LAYOUT_LIST &&
+        cells->chunk->slots[ET_FIELD_ATTENTION_MASK].extent == ET_PER_CELL)
+        mark_first_inputs(cells);
     if (apply_mask(cells, ET_FIELD_LOSS_MASK, ET_CELL_MASKED, 0, error) || apply_bare_mask(cells, error))
         return -1;
     return cells->position_ids.count ? mark_position_edges(cells, error) : 0;

@@ -1,87 +1,128 @@
 #include "scores/pads.h"
 
 #include "base/error.h"
+#include "scores/edges.h"
 
-enum {
-    LEAST_LONGEST_STREAK = 4,
-    MOST_ROWS_A_PADDED_ONE = 10,
-    LEAST_LAST_STREAK = 8 /* a text that was cut into rows has only its last one padded */
-};
-
-static bool has_streak_of(const uint32_t *tokens, uint32_t count, uint32_t token)
+/* NULL if the strip is empty. */
+static const uint32_t *tokens_of(const et_arrival *arrival, const et_strip *strip)
 {
-    for (uint32_t i = 1; i < count; i++)
-        if (tokens[i] == token && tokens[i - 1] == token)
-            return true;
-    return false;
+    return strip->count ? et_batch_column(arrival->batch, ET_FIELD_TOKEN, strip->first) : NULL;
 }
 
-uint32_t et_pads_take_strip(et_pad_judge *judge, const et_keys *keys, const et_batch *batch,
-                            const et_strip *strip)
+static uint32_t count_leading(const uint32_t *tokens, uint32_t count, int64_t pad)
 {
-    const uint32_t *tokens = et_batch_column(batch, ET_FIELD_TOKEN, strip->first);
+    uint32_t found = 0;
+    while (found < count && tokens[found] == pad)
+        found++;
+    return found;
+}
+
+static uint32_t count_trailing(const uint32_t *tokens, uint32_t count, int64_t pad)
+{
+    uint32_t found = 0;
+    while (found < count && tokens[count - 1 - found] == pad)
+        found++;
+    return found;
+}
+
+/* Tables in any order */
+
+static bool may_be_shuffled(const et_dump *dump)
+{
+    return dump->info.layout == ET_LAYOUT_TABLE && dump->info.has[ET_FIELD_POS];
+}
+
+bool et_seeks_text_extents(const et_dump *dump)
+{
+    return et_names_pad(&dump->keys) && may_be_shuffled(dump) && !dump->text_extents.are_known;
+}
+
+/* A window is a row of its own, unless the windows slide over one text. */
+static uint64_t row_key(const et_sequencer *sequencer, const et_strip *strip)
+{
+    const et_metadata *known = &sequencer->dump->metadata;
+    bool slides = !strip->step || (known->stride && known->stride < known->window);
+    int64_t start = strip->context && !slides ? strip->pos - strip->context : 0;
+    return et_mix(sequencer->documents.key) + (uint64_t)start;
+}
+
+int et_note_text_extent(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
+                        et_error *error)
+{
+    const et_dump *dump = sequencer->dump;
+    const uint32_t *tokens = tokens_of(arrival, strip);
     if (!tokens)
         return 0;
-    uint32_t token = tokens[strip->count - 1], streak = 1;
-    while (streak < strip->count && tokens[strip->count - 1 - streak] == token)
-        streak++;
-    if (keys->has_pad)
-        return token == keys->pad ? streak : 0;
-    if (streak < strip->count || token != judge->token || !judge->row_scores) {
-        judge->token = token;
-        judge->streak = 0;
-        judge->is_text =
-            token >= ET_TEXT_TOKEN || (streak > 1 && has_streak_of(tokens, strip->count - streak, token));
-    }
-    judge->streak += streak;
-    judge->row_scores += strip->count;
+    et_text_extents *extents = &sequencer->text_extents;
+    uint32_t row = et_index_add(&extents->rows, row_key(sequencer, strip));
+    et_text_extent empty = {.row_first = INT64_MAX, .first = INT64_MAX};
+    if (row == ET_NO_INDEX || (row == extents->list.count && !et_push(&extents->list, empty)))
+        return et_fail_memory(error);
+    et_text_extent *extent = &extents->list.at[row];
+    extent->row_first = ET_MIN(extent->row_first, strip->pos);
+    uint32_t leading = count_leading(tokens, strip->count, dump->keys.pad);
+    if (leading == strip->count)
+        return 0;
+    uint32_t trailing = count_trailing(tokens, strip->count, dump->keys.pad);
+    extent->first = ET_MIN(extent->first, strip->pos + leading);
+    extent->end = ET_MAX(extent->end, strip->pos + strip->count - trailing);
     return 0;
 }
 
-static void vote(et_pad_judge *judge)
+static void crop_to_text(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip)
 {
-    if (!judge->lead && judge->suspect != judge->token) {
-        judge->suspect = judge->token;
-        judge->longest = 0;
-    }
-    if (judge->suspect != judge->token) {
-        judge->lead--;
+    const et_dump *dump = sequencer->dump;
+    uint32_t row = et_index_find(&dump->text_extents.rows, row_key(sequencer, strip));
+    if (row == ET_NO_INDEX)
         return;
+    et_text_extent text = dump->text_extents.list.at[row];
+    int64_t end = ET_MAX(ET_MIN(text.end - strip->pos, (int64_t)strip->count), 0), first = 0;
+    if (end && dump->keys.left && text.first > text.row_first)
+        first = ET_MIN(ET_MAX(text.first + (dump->keys.left == ET_LEFT_PADDING) - strip->pos, 0), end);
+    sequencer->counts.masked += strip->count - (uint64_t)(end - first);
+    strip->count = (uint32_t)end;
+    et_take_off(arrival, strip, (uint32_t)first);
+}
+
+/* Rows in order */
+
+static et_strip take_off_left(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip,
+                              const uint32_t *tokens)
+{
+    const et_dump *dump = sequencer->dump;
+    et_left_pads *left = &sequencer->left_pads;
+    uint32_t count = count_leading(tokens, strip->count, dump->keys.pad);
+    left->are_met |= count > 0;
+    left->are_passed = count < strip->count;
+    if (dump->keys.left == ET_LEFT_CONTEXT) {
+        et_strip seen = et_strip_part(*strip, 0, count);
+        seen.kind = ET_STRIP_MASKED;
+        et_take_off(arrival, strip, count);
+        return seen;
     }
-    judge->lead++;
-    judge->longest = ET_MAX(judge->longest, judge->streak);
+    /* The text's first token is predicted from padding, which makes no score. A window that has a cell for
+     * its first input will take that token for it. */
+    count += left->are_met && left->are_passed && !arrival->file->info.rules.keeps_first_input;
+    sequencer->counts.masked += count;
+    et_take_off(arrival, strip, count);
+    return (et_strip){0};
 }
 
-void et_pads_end_row(et_pad_judge *judge)
+et_strip et_take_off_pads(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip)
 {
-    if (!judge->row_scores)
-        return;
-    /* A row with no other token says nothing, unless it goes on with the padding of the row before. */
-    bool follows_text = judge->streak < judge->row_scores;
-    bool follows_padding = judge->last_streak && judge->last_token == judge->token;
-    bool is_padded = judge->streak > 1 && !judge->is_text && (follows_text || follows_padding);
-    if (is_padded)
-        vote(judge);
-    judge->last_token = judge->token;
-    judge->last_streak = is_padded ? judge->streak : 0;
-    judge->rows++;
-    judge->row_scores = 0;
+    const et_dump *dump = sequencer->dump;
+    const uint32_t *tokens = tokens_of(arrival, strip);
+    if (tokens && may_be_shuffled(dump))
+        crop_to_text(sequencer, arrival, strip);
+    else if (tokens && dump->keys.left && !sequencer->left_pads.are_passed)
+        return take_off_left(sequencer, arrival, strip, tokens);
+    return (et_strip){0};
 }
 
-static int refuse(const et_dump *dump, const char *rows, uint32_t token, uint64_t streak, et_error *error)
+uint32_t et_count_doubtful_pads(const et_sequencer *sequencer, const et_arrival *arrival,
+                                const et_strip *strip)
 {
-    et_fail(error, "%s in a run of token %u, up to %llu long, and no mask hides it, so padding was scored",
-            rows, token, (unsigned long long)streak);
-    et_remedy(error, "drop those runs with pad=%u, or use pad=none if they are text", token);
-    return et_in_file(error, dump->path);
-}
-
-int et_pads_conclude(const et_pad_judge *judge, const et_dump *dump, et_error *error)
-{
-    bool is_common = judge->lead * MOST_ROWS_A_PADDED_ONE >= judge->rows;
-    if (judge->lead > 1 && is_common && judge->longest >= LEAST_LONGEST_STREAK)
-        return refuse(dump, "rows end", judge->suspect, judge->longest, error);
-    if (judge->last_streak >= LEAST_LAST_STREAK)
-        return refuse(dump, "the last row ends", judge->last_token, judge->last_streak, error);
-    return 0;
+    const et_dump *dump = sequencer->dump;
+    const uint32_t *tokens = tokens_of(arrival, strip);
+    return tokens && !may_be_shuffled(dump) ? count_trailing(tokens, strip->count, dump->keys.pad) : 0;
 }

@@ -1,38 +1,28 @@
-/* Finding padding that was scored as if it were text: rows that end in a streak of one token id.
+/* Dropping the padding that pad= names: that token's streak at the end of each row and, under left=, at its
+ * start. The same token inside a row is text. scan/padding.h finds padding that the user has not named.
  *
- * Text has such streaks too, of spaces or dashes, but they are rare at a row's end and also come inside it.
+ * Most rows reach the sequencer whole and in order, and lose their padding as they pass. A table that states
+ * its positions may be in any order, so it is read twice: the first read finds where each row's text lies.
  */
 #ifndef ET_SCORES_PADS_H
 #define ET_SCORES_PADS_H
 
-#include "scores/batch.h"
-#include "scores/dump.h"
+#include "scores/sequencer.h"
 
-/* Starts zeroed. */
-typedef struct et_pad_judge {
-    /* How the current row ends so far. */
-    uint32_t token;
-    uint64_t streak, row_scores;
-    bool is_text; /* the token also has a streak inside the row */
+/* The functions that take a strip are only for dumps that name a pad. */
 
-    uint64_t rows;
-    /* The token that ends most of the rows that end in a streak, by a majority vote, and its longest streak.
-     */
-    uint32_t suspect;
-    uint64_t lead, longest;
-    /* The streak that ended the last row. */
-    uint32_t last_token;
-    uint64_t last_streak;
-} et_pad_judge;
+/* Sees each strip first, and takes padding off it. Under left=context the padding at a row's start keeps its
+ * positions, and is returned as a strip of masked cells that comes before the rest. */
+et_strip et_take_off_pads(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip);
 
-/* Takes each strip of scores in a file whose rules watch its tokens. Returns how many of its last cells have
- * the token that pad= names. They are padding unless scores follow them in their row. */
-uint32_t et_pads_take_strip(et_pad_judge *judge, const et_keys *keys, const et_batch *batch,
-                            const et_strip *strip);
+/* How many of a strip's last scores are padding, unless text follows them in their row. */
+uint32_t et_count_doubtful_pads(const et_sequencer *sequencer, const et_arrival *arrival,
+                                const et_strip *strip);
 
-void et_pads_end_row(et_pad_judge *judge);
+/* Whether this is the first read of such a table. Its strips then go to et_note_text_extent. */
+bool et_seeks_text_extents(const et_dump *dump);
 
-/* After the last row of the dump. */
-int et_pads_conclude(const et_pad_judge *judge, const et_dump *dump, et_error *error);
+int et_note_text_extent(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
+                        et_error *error);
 
 #endif

@@ -29,8 +29,8 @@ static int take_attribute(void *self, const char *key, const char *text, et_erro
         opening->stated_unit = et_stated_unit(key, text);
     if (strcmp(key, ET_ZEROS_ATTRIBUTE) == 0)
         info->zeros_are_real = true;
-    if (strcmp(key, ET_BOS_ATTRIBUTE) == 0)
-        opening->is_from_scorer = true;
+    if (strcmp(key, ET_BOS_ATTRIBUTE) == 0 || strcmp(key, ET_PAD_ATTRIBUTE) == 0)
+        opening->has_no_padding = true;
     if (strcmp(key, ET_PROTOCOL_ATTRIBUTE) == 0)
         info->preset = preset_named(text);
     et_take_fairseq_clue(&opening->fairseq, key, text);
@@ -114,23 +114,20 @@ static void describe_windows(const et_chooser *chooser, et_info *info)
                                 chooser->offer->has_sections || (stride && stride < info->width);
 }
 
-/* Whether its token ids could show padding that nothing else marks. Labels often leave padding unmasked. */
+/* Whether its tokens could show padding that nothing else marks. Labels often leave padding unmasked. */
 static bool watches_pads(const et_opening *opening)
 {
     const et_info *info = opening->info;
     const et_offer *offer = &opening->offer;
-    if (!info->has[ET_FIELD_TOKEN] || info->has_token_text)
+    if (!info->has[ET_FIELD_TOKEN])
         return false;
     if (opening->keys->has_pad)
         return opening->keys->pad != ET_NO_PAD;
     bool has_mask =
         info->has[ET_FIELD_MASK] || info->has[ET_FIELD_LOSS_MASK] || info->has[ET_FIELD_ATTENTION_MASK];
     bool has_lengths = info->has[ET_FIELD_LENGTH] && !offer->is_divided;
-    /* Padding comes of batching documents. A loop that slides a window cuts each one to its text. */
-    bool slides = info->metadata.stride && info->metadata.stride < info->metadata.window;
-    bool cuts_windows = info->has[ET_FIELD_START] && slides;
-    bool is_never_padded = offer->pattern || offer->producer || opening->is_from_scorer || cuts_windows;
-    return !has_mask && !has_lengths && !is_never_padded && !info->zeros_are_real;
+    bool is_never_padded = offer->pattern || offer->producer || opening->has_no_padding;
+    return !has_mask && !has_lengths && !is_never_padded;
 }
 
 /* Whether the tokens are needed to give the scores their meaning, whatever the scan wants. */
@@ -205,8 +202,8 @@ static int choose_rest(void *self, const et_offer *offer, et_candidates columns,
     if (info->layout == ET_LAYOUT_WINDOW)
         describe_windows(chooser, info);
     info->rules.watches_pads = watches_pads(opening);
-    if (opening->keys->has_pad && opening->keys->pad != ET_NO_PAD && !info->rules.watches_pads) {
-        et_fail(error, "pad= names a token id, and the file has no token ids");
+    if (et_names_pad(opening->keys) && !info->rules.watches_pads) {
+        et_fail(error, "pad= names a token, and the file has no tokens");
         return et_remedy(error, "name their column with token=, or save a mask");
     }
     fill_slots(opening, choice);

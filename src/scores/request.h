@@ -19,7 +19,7 @@ typedef struct et_opening {
     et_chooser chooser;
     et_lead lead;
     et_unit stated_unit;
-    bool is_from_scorer; /* earlytok's own, which scores no padding */
+    bool has_no_padding; /* the scorer wrote the file, or it was judged before it was converted */
     et_fairseq_clues fairseq;
 } et_opening;
 

@@ -84,24 +84,13 @@ static bool gather_lists(et_response *response)
     return true;
 }
 
-static uint32_t token_code_at(const et_items *tokens, size_t cell)
-{
-    if (tokens->type == ET_STRING) {
-        et_span text = et_item_text(tokens, cell);
-        return text.at ? et_token_code(text.at, text.length) : ET_MISSING;
-    }
-    int64_t id;
-    et_items_wholes(tokens, cell, 1, &id);
-    return (uint64_t)id < ET_TEXT_TOKEN ? (uint32_t)id : ET_MISSING;
-}
-
 uint64_t et_fingerprint_of(const et_response *response, const et_response_list *list)
 {
     const et_items *tokens = &response->chunk->slots[ET_FIELD_TOKEN];
     uint64_t hash = 0;
     /* Only some responses give the token at position 0, which has no score. */
     for (size_t i = !list->first_pos; tokens->extent && i < list->kept; i++)
-        hash += et_mix(((uint64_t)list->first_pos + i) << 32 | token_code_at(tokens, list->first + i));
+        hash += et_mix(((uint64_t)list->first_pos + i) << 32 | et_token_code_at(tokens, list->first + i));
     return hash;
 }
 

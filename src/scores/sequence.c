@@ -3,6 +3,7 @@
 #include "scores/documents.h"
 #include "scores/edges.h"
 #include "scores/lists.h"
+#include "scores/pads.h"
 #include "scores/placement.h"
 #include "scores/sentinels.h"
 #include "scores/windows.h"
@@ -10,13 +11,19 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Where a table's context starts over, it has been flattened from rows that may each be padded. */
+static void end_padded_row(et_sequencer *sequencer)
+{
+    et_drop_held(sequencer);
+    sequencer->left_pads = (et_left_pads){0};
+}
+
 static void end_row(et_sequencer *sequencer)
 {
     et_end_window(sequencer);
-    et_drop_held(sequencer);
+    end_padded_row(sequencer);
     sequencer->dropped_zeros = 0;
     et_zeros_end_row(&sequencer->zeros);
-    et_pads_end_row(&sequencer->pads);
 }
 
 /* A first list that fills exactly one window, and a second that holds what the next window would score, may
@@ -48,6 +55,8 @@ static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_
         return -1;
     if (is_new || begins_row)
         end_row(sequencer);
+    else if (strip->context == 1 && arrival->file->info.layout != ET_LAYOUT_WINDOW)
+        end_padded_row(sequencer);
     bool starts_over = strip->flags & ET_BEGINS_LIST && sequencer->dump->keys.rows != ET_ROWS_STREAM;
     if (starts_over && may_be_second_window(sequencer, arrival, strip, is_new)) {
         et_fail(error, "these lists could be windows of protocol=%s, or documents",
@@ -73,18 +82,35 @@ static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_
     return 0;
 }
 
+static int add_cells(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
+{
+    if (!strip->count)
+        return ET_SEQUENCE_GOES_ON;
+    return arrival->file->info.layout == ET_LAYOUT_WINDOW ? et_add_to_window(sequencer, arrival, strip, error)
+                                                          : et_add_to_list(sequencer, arrival, strip, error);
+}
+
+static int add_strip(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip, et_error *error)
+{
+    if (!et_names_pad(&sequencer->dump->keys))
+        return add_cells(sequencer, arrival, strip, error);
+    if (et_seeks_text_extents(sequencer->dump))
+        return et_note_text_extent(sequencer, arrival, strip, error);
+    et_strip seen_pads = et_take_off_pads(sequencer, arrival, strip);
+    int status = add_cells(sequencer, arrival, &seen_pads, error);
+    return status ? status : add_cells(sequencer, arrival, strip, error);
+}
+
 et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival *arrival, size_t first,
                                       size_t end, et_error *error)
 {
-    const et_info *info = &arrival->file->info;
     sequencer->shard = arrival->shard;
     et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, &arrival->file->info, arrival->shard);
     for (size_t i = first; i < end; i++) {
         et_strip strip = arrival->batch->strips.at[i];
         int status = move_to(sequencer, arrival, &arrival->batch->strips.at[i], error);
-        if (!status && strip.count)
-            status = info->layout == ET_LAYOUT_WINDOW ? et_add_to_window(sequencer, arrival, &strip, error)
-                                                      : et_add_to_list(sequencer, arrival, &strip, error);
+        if (!status)
+            status = add_strip(sequencer, arrival, &strip, error);
         if (status == ET_SEQUENCE_FAILED)
             et_file_locate(arrival->file, arrival->first_row + strip.row, error);
         if (status)
@@ -122,8 +148,12 @@ static et_sequence_status judge_dump(et_sequencer *sequencer, et_error *error)
 {
     const et_dump *dump = sequencer->dump;
     const et_zero_judge *zeros = &sequencer->zeros;
+    if (et_seeks_text_extents(dump)) {
+        sequencer->text_extents.are_known = true;
+        return ET_SEQUENCE_RESTARTS;
+    }
     sequencer->counts.zero_share = (double)zeros->census.zeros / (double)ET_MAX(zeros->scores, 1);
-    if (et_zeros_conclude(zeros, dump, error) || et_pads_conclude(&sequencer->pads, dump, error))
+    if (et_zeros_conclude(zeros, dump, error))
         return ET_SEQUENCE_FAILED;
     if (dump->keys.invalid == ET_INVALID_KEEP || dump->sentinels.count == ET_MOST_SENTINELS)
         return ET_SEQUENCE_GOES_ON;
@@ -143,12 +173,17 @@ et_sequence_status et_sequence_end_shard(et_sequencer *sequencer, bool is_last, 
     return sequencer->reads_parts ? ET_SEQUENCE_GOES_ON : judge_dump(sequencer, error);
 }
 
-void et_sequence_amend(const et_sequencer *sequencer, et_dump *dump)
+void et_sequence_amend(et_sequencer *sequencer, et_dump *dump)
 {
-    if (sequencer->better_pos_offset)
+    if (sequencer->better_pos_offset) {
         dump->pos_offset = sequencer->better_pos_offset;
-    else
+    } else if (sequencer->new_sentinel != 0) {
         dump->sentinels.at[dump->sentinels.count++] = sequencer->new_sentinel;
+    } else {
+        et_forget_text_extents(&dump->text_extents);
+        dump->text_extents = sequencer->text_extents;
+        sequencer->text_extents = (et_text_extents){.are_known = true};
+    }
 }
 
 void *et_sequencer_held_owner(const et_sequencer *sequencer)
@@ -164,5 +199,7 @@ void et_sequencer_free(et_sequencer *sequencer)
     free(sequencer->starts.at);
     free(sequencer->held.at);
     free(sequencer->last_window.at);
+    et_index_free(&sequencer->text_extents.rows);
+    free(sequencer->text_extents.list.at);
     et_documents_free(&sequencer->documents);
 }

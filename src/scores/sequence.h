@@ -29,11 +29,11 @@ et_sequence_status et_sequence_end_shard(et_sequencer *sequencer, bool is_last, 
 
 static inline bool et_sequence_has_restarted(const et_sequencer *sequencer)
 {
-    return sequencer->better_pos_offset || sequencer->new_sentinel != 0;
+    return sequencer->better_pos_offset || sequencer->new_sentinel != 0 || sequencer->text_extents.are_known;
 }
 
 /* Tells the dump what made its sequencer ask for a restart. */
-void et_sequence_amend(const et_sequencer *sequencer, et_dump *dump);
+void et_sequence_amend(et_sequencer *sequencer, et_dump *dump);
 
 /* The owner of the earliest batch from which cells are held back, or NULL. That batch and the later ones
  * must be kept, as must those of the entries in use. */

@@ -4,7 +4,6 @@
 
 #include "scores/catalog.h"
 #include "scores/file.h"
-#include "scores/pads.h"
 #include "scores/segment.h"
 #include "scores/zeros.h"
 
@@ -37,8 +36,9 @@ typedef struct et_cell_counts {
 typedef enum et_sequence_status {
     ET_SEQUENCE_FAILED = -1,
     ET_SEQUENCE_GOES_ON,
-    /* The file's positions count from another base, or a loss has turned out to be a sentinel. The error is
-     * not filled: call et_sequence_amend, and read the dump again with a fresh sequencer. */
+    /* The file's positions count from another base, a loss has turned out to be a sentinel, or a table's
+     * padding has been found. The error is not filled: call et_sequence_amend, and read the dump again with a
+     * fresh sequencer. */
     ET_SEQUENCE_RESTARTS
 } et_sequence_status;
 
@@ -71,6 +71,11 @@ typedef struct et_left_edge {
     bool is_ambiguous; /* a bare mask hid cells before that, and left= does not say what they are */
 } et_left_edge;
 
+/* The tokens that pad= names, at the left of the current row. */
+typedef struct et_left_pads {
+    bool are_met, are_passed;
+} et_left_pads;
+
 /* The current row of the window layout. */
 typedef struct et_window_row {
     int64_t start;      /* the position of its first input */
@@ -95,21 +100,22 @@ typedef struct et_sequencer {
     et_entries output;
     ET_VECTOR(et_document_start) starts;
     et_cell_counts counts;
-    size_t shard;          /* that the output comes from */
-    int better_pos_offset; /* see ET_SEQUENCE_RESTARTS */
-    double new_sentinel;   /* likewise */
+    size_t shard;                 /* that the output comes from */
+    int better_pos_offset;        /* see ET_SEQUENCE_RESTARTS */
+    double new_sentinel;          /* likewise */
+    et_text_extents text_extents; /* likewise */
 
     et_documents documents;
     int64_t next_pos; /* 0 before a document's first; in the window layout, where the next row starts */
     bool has_begun;   /* the document has had a cell that is not padding */
     bool has_met_first_input;
     et_left_edge left;
+    et_left_pads left_pads;
     et_window_row row;
     uint64_t dropped_zeros; /* since the row's last score; they take up positions only if another follows */
 
     bool reads_parts; /* of a dump that an earlier sequencer has judged whole */
     et_zero_judge zeros;
-    et_pad_judge pads;
     et_far_census far;
 
     ET_VECTOR(struct et_held_strip {

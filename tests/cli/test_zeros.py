@@ -1,58 +1,13 @@
-"""Exact zeros and scored padding, which are judged alike in every format, layout and order."""
+"""Exact zeros, which are judged alike in every format, layout and order."""
 
 import json
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from array_dumps import scores
 from pytest import approx
-
-FORMS = ["rows.npz", "rows.h5", "lists.jsonl", "table.csv", "table.npz", "shards"]
-ANY_ORDER = [*FORMS, "shuffled.csv"]
-
-
-def save(earlytok, form, **rows):
-    """Saves matrices that have a row for each document, and returns the dump's name."""
-    path = earlytok.folder / form
-    docs, cells = np.indices(rows["nll"].shape)
-    table = {"doc": docs.ravel()} | {name: values.ravel() for name, values in rows.items()}
-    if form == "shuffled.csv":
-        order = np.random.default_rng(0).permutation(docs.size)
-        table = {name: column[order] for name, column in (table | {"pos": cells.ravel() + 1}).items()}
-    if form.endswith(".csv"):
-        lines = zip(*(column.tolist() for column in table.values()), strict=True)
-        path.write_text("".join(",".join(map(str, line)) + "\n" for line in [table, *lines]))
-    elif form == "lists.jsonl":
-        records = ({name: values[doc].tolist() for name, values in rows.items()} for doc in docs[:, 0])
-        path.write_text("".join(json.dumps(record) + "\n" for record in records))
-    elif form == "rows.h5":
-        with h5py.File(path, "w") as file:
-            file.update(rows | {"doc": docs[:, 0]})
-    elif form == "shards":
-        path.mkdir()
-        for doc in docs[:, 0]:
-            np.savez(
-                path / f"part{doc}.npz",
-                **{name: column[table["doc"] == doc] for name, column in table.items()},
-            )
-    else:
-        np.savez(path, **(table if form == "table.npz" else rows | {"doc": docs[:, 0]}))
-    return form
-
-
-def ppl(earlytok, dump):
-    run = earlytok.json("ppl", dump)["runs"][0]
-    return run["tokens"], run["nll"]
-
-
-def mean_of(losses):
-    return losses.size, approx(losses.mean(dtype=float), abs=1e-6)
-
-
-def ordinary(rows=12, width=64):
-    return np.random.default_rng(1).exponential(2.5, (rows, width))
+from saved_rows import ANY_ORDER, FORMS, mean_of, ordinary, ppl, save
 
 
 def predictable(name="predictable"):
@@ -167,62 +122,3 @@ def test_the_transformers_guide_s_loop_with_its_masked_cells(earlytok, is_flat):
     assert "zeros=padding" in earlytok.refusal("ppl", name)
     expected = [(row * stride + cell + 1, cell + 1) for row, cell in zip(*np.nonzero(rows), strict=True)]
     assert [score[1:3] for score in scores(earlytok, f"{name},zeros=padding")] == expected
-
-
-def padded(lengths, width=64):
-    """Tokens in which the pad, 2, also comes inside each text."""
-    tokens = np.random.default_rng(2).integers(3, 1000, (len(lengths), width))
-    tokens[:, 4] = 2
-    is_text = np.arange(width) < np.array(lengths)[:, None]
-    return np.where(is_text, tokens, 2), is_text
-
-
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("lengths", [[64, 30, 59, 63, 64, 62], [64, 64, 64, 50]])
-def test_padding_that_was_scored(earlytok, form, lengths):
-    tokens, is_text = padded(lengths)
-    nll = ordinary(len(lengths))
-    name = save(earlytok, form, nll=nll, token=tokens)
-    for command in ("ppl", "curve", "check"):
-        assert "pad=2" in earlytok.refusal(command, f"{name},window=64")
-    assert ppl(earlytok, f"{name},pad=2") == mean_of(nll[is_text])
-    assert ppl(earlytok, f"{name},pad=none") == mean_of(nll)
-
-
-def test_padding_longer_than_a_piece(earlytok):
-    tokens, is_text = padded([60_000, 200_000], 200_000)
-    nll = ordinary(2, 200_000)
-    assert ppl(earlytok, save(earlytok, "table.npz", nll=nll, token=tokens) + ",pad=2") == mean_of(
-        nll[is_text]
-    )
-
-
-def test_runs_of_a_token_that_are_text(earlytok):
-    tokens, is_text = padded([58, 60, 55, 50])
-    nll = ordinary(4)
-    assert ppl(earlytok, save(earlytok, "rows.h5", nll=nll, token=tokens, loss_mask=is_text)) == mean_of(
-        nll[is_text]
-    )
-    tokens[:, 5:9] = 2
-    assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll, token=tokens)) == mean_of(nll)
-
-
-@pytest.mark.parametrize("output", ["out.h5", "out.csv"])
-def test_a_ruling_on_padding_survives_conversion(earlytok, output):
-    name = save(earlytok, "rows.npz", nll=ordinary(2), token=padded([30, 40])[0])
-    earlytok.run("convert", f"{name},pad=none", "-o", output)
-    assert ppl(earlytok, output) == mean_of(ordinary(2))
-
-
-def test_a_pad_needs_token_ids(earlytok):
-    tokens, is_text = padded([30, 40])
-    name = save(earlytok, "table.csv", nll=ordinary(2), piece=tokens)
-    assert "token=" in earlytok.refusal("ppl", f"{name},pad=2")
-    assert ppl(earlytok, f"{name},pad=2,token=piece") == mean_of(ordinary(2)[is_text])
-
-
-def test_the_scorer_s_text_may_end_in_a_run(earlytok):
-    name = save(earlytok, "rows.h5", nll=ordinary(2), token=padded([30, 40])[0])
-    with h5py.File(earlytok.folder / name, "a") as file:
-        file.attrs["bos"] = "document"
-    assert ppl(earlytok, name) == mean_of(ordinary(2))
