@@ -8,6 +8,8 @@ from pathlib import Path
 import earlytok
 import numpy as np
 import pytest
+from earlytok.score.windows import sample_protocol
+from simulation import KNEE, Model, score, score_windows, take
 
 from analyses.interval_coverage.texts import Run, some_documents
 
@@ -57,3 +59,18 @@ def test_sampled_terms_cover_the_complete_runs(dumps):
     assert {"model", "long_range"} < coverage.keys()
     # Three standard errors under 95%, for this many trials.
     assert min(coverage.values()) >= 0.9
+
+
+@pytest.mark.parametrize("horizons_a_window", [3, 6, 9, 18])
+@pytest.mark.parametrize("horizons", [9, 18, 21, 54, 90])
+def test_the_advised_sample_of_a_lone_document_serves(horizons_a_window, horizons):
+    model, sizes = Model(seed=2), [horizons * KNEE]
+    runs = score(Model(seed=1), sizes, KNEE), score(model, sizes, horizons_a_window * KNEE)
+    baseline, candidate = earlytok.Dump(runs[0]), earlytok.Dump(runs[1], model="new")
+    (needed,) = earlytok.compare(baseline, candidate).to_dict()["needed"]
+    assert bool(needed["sample_command"]) == (horizons >= 18)
+    sliding = score_windows(model, sizes, KNEE, KNEE // 8)
+    for name in "abcdefghijklmnopqrstuvwxyz" if needed["sample_command"] else "":
+        starts = sample_protocol(KNEE).windows(sizes, [name])["start"]
+        sample = earlytok.Dump(take(sliding, np.isin(sliding["start"], starts)), model="new")
+        assert earlytok.compare(baseline, candidate, sample).terms["early"].status == "sampled"

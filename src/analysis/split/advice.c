@@ -16,6 +16,15 @@ double et_sample_cost(int64_t window)
     return (double)window / (double)(et_measuring_stride(window, 0) * ET_ONE_WINDOW_IN);
 }
 
+/* A sample must reach several documents, or blocks of a lone one, and start in every eighth of the horizon.
+ */
+static bool may_sample(const et_split *split, int64_t horizon)
+{
+    enum { LEAST_HORIZONS = 2 * ET_ONE_WINDOW_IN };
+    bool has_groups = split->documents == 1 || split->documents >= ET_LEAST_GROUPS;
+    return has_groups && split->tokens >= LEAST_HORIZONS * (double)horizon;
+}
+
 static bool is_missing(const et_terms *terms, et_term term)
 {
     return !et_is_observed(terms->standings[term]) && terms->standings[term] != ET_UNTESTED;
@@ -41,7 +50,7 @@ et_advice et_advise(const et_split *split, const et_terms *terms)
     bool is_one = et_are_one_model(split->roles), lacks_baseline = is_missing(terms, ET_BASELINE_BEYOND);
     bool lacks_candidate = is_missing(terms, ET_EARLY) || is_missing(terms, ET_LONG_RANGE) ||
                            (is_missing(terms, ET_MODEL) && !lacks_baseline);
-    et_advice advice = {.may_sample = split->documents == 1 || split->documents >= ET_LEAST_GROUPS};
+    et_advice advice = {.may_sample = may_sample(split, horizon)};
     if (is_one && (lacks_baseline || is_missing(terms, ET_LONG_RANGE)))
         advice.runs[advice.count++] = (et_advised_run){ET_OF_CANDIDATE, horizon, loose};
     else if (lacks_candidate)

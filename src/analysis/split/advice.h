@@ -13,7 +13,7 @@ typedef struct et_advised_run {
 typedef struct et_advice {
     size_t count;
     et_advised_run runs[2];
-    bool may_sample; /* a sample of each would do, as the text has enough documents or only one */
+    bool may_sample; /* a sample of each would do, as there is enough text */
 } et_advice;
 
 /* The fewest such runs. terms are the split's own, or their mean over seeds. */

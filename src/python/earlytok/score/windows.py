@@ -52,21 +52,28 @@ class Protocol:
         ) * self.stride
         windows["length"] = np.minimum(self.window, scores[windows["doc"]] - windows["start"])
         windows["skip"] = np.where(windows["start"] > 0, overlap, 0)
-        return _sample(windows, self.stride, names) if self.is_sample else windows
+        return self._sample(windows, scores, names) if self.is_sample else windows
 
+    def _sample(self, windows: Windows, scores: NDArray[np.int64], names: Sequence[str]) -> Windows:
+        """Keeps the starts that leave a remainder, modulo nine, which is drawn from the document's name.
 
-def _sample(windows: Windows, stride: int, names: Sequence[str]) -> Windows:
-    """Keeps the starts that leave a remainder, modulo nine, which is drawn from the document's name.
-
-    Every model thus gets the same sample, and a long window's sample holds part of a shorter window's.
-    """
-    draws = (hashlib.sha256(name.encode(errors="backslashreplace")).digest() for name in names)
-    remainders = np.array([int.from_bytes(draw, "little") % SAMPLE_ONE_IN for draw in draws])
-    # The multiples of a stride meet every remainder only once its factors of three are taken out.
-    threes = 1
-    while stride % (3 * threes) == 0:
-        threes *= 3
-    return windows[windows["start"] // threes % SAMPLE_ONE_IN == remainders[windows["doc"]]]
+        Every model thus gets the same sample, and a long window's sample holds part of a shorter window's.
+        """
+        draws = (hashlib.sha256(name.encode(errors="backslashreplace")).digest() for name in names)
+        remainders = np.array([int.from_bytes(draw, "little") % SAMPLE_ONE_IN for draw in draws])[
+            windows["doc"]
+        ]
+        if len(scores) == 1:
+            # One remainder alone would keep step with any run whose window is a multiple of three times this
+            # one, and never meet some of its contexts. So each part of a lone document takes the next. The
+            # first is not 0, whose windows end just before and just after the document's second window.
+            parts = np.clip(scores[0] // (SAMPLE_ONE_IN * self.window), 1, SAMPLE_ONE_IN)
+            remainders = (np.maximum(remainders, 1) + windows["start"] * parts // scores[0]) % SAMPLE_ONE_IN
+        # The multiples of a stride meet every remainder only once its factors of three are taken out.
+        threes = 1
+        while self.stride % (3 * threes) == 0:
+            threes *= 3
+        return windows[windows["start"] // threes % SAMPLE_ONE_IN == remainders]
 
 
 def sliding_protocol(window: int) -> Protocol:
