@@ -8,11 +8,9 @@
 /* Windows give far fewer sets of levels than this. Any more only go uncounted in choosing levels. */
 enum { MOST_SETS = 1 << 16 };
 
-/* A power of two is chosen if it leaves this share of the first two levels' tokens. In a small text it must
- * leave an ample number of them, or else the larger share. */
+/* A power of two is chosen if it leaves this share of the first two levels' tokens. Only shares decide, so
+ * that more of the same text gives the same curve, with narrower intervals. */
 #define OCTAVE_SHARE 0.05
-#define SMALL_TEXT_SHARE 0.4
-enum { AMPLE_TOKENS = 4096 };
 
 /* A level in between is chosen if it leaves this share of the tokens that are left. */
 #define FINE_SHARE 0.9
@@ -86,14 +84,14 @@ static et_level_set choose_first_levels(const et_census *census, size_t *top, do
 }
 
 /* Each level costs the tokens that lack it, so powers of two come first, from the top down. */
-et_level_set et_choose_levels(const et_census *census, bool is_whole)
+et_level_set et_choose_levels(const et_census *census)
 {
     if (!census->entries.count)
         return (et_level_set){{0}};
     size_t top = 0;
     double tokens = 0;
     et_level_set set = choose_first_levels(census, &top, &tokens);
-    double least = fmax(OCTAVE_SHARE * tokens, is_whole ? fmin(SMALL_TEXT_SHARE * tokens, AMPLE_TOKENS) : 0);
+    double least = OCTAVE_SHARE * tokens;
     for (int is_fine = 0; is_fine < 2; is_fine++)
         for (size_t level = top; level-- > 0;) {
             double left = is_fine == et_ends_octave(level) ? 0 : tokens_with(census, set, level);

@@ -41,7 +41,7 @@ bool et_census_add(et_census *census, const uint64_t *low, const uint64_t *high,
 bool et_census_merge(et_census *whole, et_census *part);
 void et_census_free(et_census *census);
 
-/* As many levels as leave enough tokens that have them all. Unless the census is whole, that is a guess. */
-et_level_set et_choose_levels(const et_census *census, bool is_whole);
+/* As many levels as leave enough tokens that have them all. */
+et_level_set et_choose_levels(const et_census *census);
 
 #endif

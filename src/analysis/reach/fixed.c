@@ -102,6 +102,16 @@ static et_estimate worth_of_doubling(const et_fixed_level *levels, totals sums, 
     return ET_NO_ESTIMATE;
 }
 
+/* How far some row other than this one may lie below the row that came out best, which may have been luck. */
+static double room_below_best(const et_fixed_curve *curve, size_t own)
+{
+    double room = 0;
+    for (size_t i = 0; i < curve->count; i++)
+        if (i != own)
+            room = fmax(room, -curve->levels[i].excess.low);
+    return room;
+}
+
 et_estimate et_effective_context(const et_fixed_curve *curve)
 {
     et_estimate effective = ET_NO_ESTIMATE;
@@ -111,7 +121,9 @@ et_estimate et_effective_context(const et_fixed_curve *curve)
             effective.value = round(row->context);
         if (row->excess.low <= ET_ONE_PERCENT)
             effective.low = round(row->context);
-        if (row->excess.high <= ET_ONE_PERCENT)
+        /* The effective context is that of some row, so it is surely no more than the last one's. */
+        bool is_last = i + 1 == curve->count && !isnan(row->excess.high);
+        if (is_last || row->excess.high + room_below_best(curve, i) <= ET_ONE_PERCENT)
             effective.high = round(row->context);
     }
     return effective;

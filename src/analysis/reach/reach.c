@@ -104,7 +104,7 @@ static et_next_step finish(void *user, et_error *error)
 {
     reach_state *self = user;
     bool is_whole = self->found.base.is_whole;
-    bool has_changed = et_fixed_choose(&self->found.fixed, et_choose_levels(&self->census, is_whole));
+    bool has_changed = et_fixed_choose(&self->found.fixed, et_choose_levels(&self->census));
     has_changed |= et_plan_sampled_curve(&self->sampled, &self->found.base);
     if (is_whole && has_changed)
         return ET_PLAN_AGAIN;
