@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-# The members that tell one row of a list from another.
-ROW_LABELS = ("from", "to", "window", "stride", "horizon", "subset", "quantile", "tail", "check")
+# The members that tell one row of a list from another. Rows for other contexts repeat one figure, and rows of
+# other kinds are other figures.
+CONTEXT_LABELS = ("from", "to", "window", "stride", "horizon")
+KIND_LABELS = ("subset", "quantile", "check")
 # A figure with no status of its own has that of the figure beside it from which it is made.
 STATUS_FROM = {
     "curse": ("sliding",),
@@ -15,31 +17,50 @@ STATUS_FROM = {
 
 
 class Interval(NamedTuple):
+    """An end that is None is unbounded if the other is not, and else the interval is withheld."""
+
     value: float | None
     low: float | None
     high: float | None
     status: str
 
 
-Place = tuple[str, tuple[object, ...]]  # the path of a value, and the labels of the rows on the way to it
+class Place(NamedTuple):
+    """The path of a value, and the labels of the rows on the way to it."""
+
+    path: str = ""
+    contexts: tuple[object, ...] = ()
+    kinds: tuple[str, ...] = ()
+
+    def of_member(self, name: str) -> "Place":
+        return self._replace(path=f"{self.path}.{name}")
+
+    def of_row(self, row: Mapping[str, Any]) -> "Place":
+        contexts = (*self.contexts, *(row.get(name) for name in CONTEXT_LABELS))
+        kinds = (*self.kinds, *(str(row[name]) for name in KIND_LABELS if name in row))
+        return Place(self.path, contexts, kinds)
+
+
+ROOT = Place()
 
 
 def intervals_in(
-    node: Any, path: str = "", labels: tuple[object, ...] = (), status: str = "measured"
+    node: Any, place: Place = ROOT, status: str = "measured"
 ) -> Iterator[tuple[Place, Interval]]:
     if isinstance(node, list):
         for row in node:
-            if isinstance(row, Mapping):
-                yield from intervals_in(row, path, (*labels, *(row.get(name) for name in ROW_LABELS)), status)
-    elif isinstance(node, Mapping):
-        status = _status_of(node, status)
-        if "up_to" in node:  # Power laws over different ranges are different figures.
-            labels = (*labels, node["up_to"])
-        for name, member in node.items():
-            yield from intervals_in(member, f"{path}.{name}", labels, _status_beside(node, name, status))
-            if name.rpartition("_")[2] == "low" and (value := _value_before(node, name)):
-                interval = Interval(node[value], member, node[name.removesuffix("low") + "high"], status)
-                yield (f"{path}.{value}", labels), interval
+            if isinstance(row, dict):
+                yield from intervals_in(row, place.of_row(row), status)
+        return
+    status = _status_of(node, status)
+    if "up_to" in node:  # Power laws over different ranges are different figures.
+        place = place._replace(contexts=(*place.contexts, node["up_to"]))
+    for name, member in node.items():
+        if isinstance(member, dict | list):
+            yield from intervals_in(member, place.of_member(name), _status_beside(node, name, status))
+        elif name.rpartition("_")[2] == "low" and (value := _value_before(node, name)):
+            high = node[name.removesuffix("low") + "high"]
+            yield place.of_member(value), Interval(node[value], member, high, status)
 
 
 def _status_of(node: Mapping[str, Any], inherited: str) -> str:

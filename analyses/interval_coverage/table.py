@@ -1,37 +1,40 @@
 """The table of docs/methods.md: a row for each kind of interval, and a column for each regime."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from math import sqrt
 
 from .trials import Tally
 
-GOAL = 0.93
+GOAL = 93
 LEAST_PRINTED = 30
-SHARES = r"compare\S* \S+share"
-NATS = r"compare\S* \S+nats"
+SPLIT = r"(compare|second)\S*"
 
-# An interval is of the first kind whose pattern matches the start of its name.
+# A figure is of the first kind whose pattern matches the start of its name.
 KINDS = {
-    "`ppl`": "ppl ",
+    "`ppl`: bits per byte": r"ppl \S+bits_per_byte",
+    "`ppl`: loss": "ppl ",
     "`curve`": "curve ",
     "`windows`, measured": r"windows\S* \S+ measured",
     "`windows`, sampled": r"windows\S* \S+ sampled",
     "`windows`, estimated": r"windows\S* \S+ estimated",
-    "`compare`: total": r"compare\S* .terms.total",
-    "`compare`: bins": r"compare\S* .bins",
-    "`compare`: own gain": r"compare\S* .own_gain.nats",
-    "`compare`: long range by window": r"compare\S* .long_range_by_window",
-    "`compare`: terms, measured": f"{NATS} measured",
-    "`compare`: terms, sampled": f"{NATS} sampled",
-    "`compare`: terms, estimated": f"{NATS} estimated",
-    "`compare`: shares, measured": f"{SHARES} measured",
-    "`compare`: shares, sampled": f"{SHARES} sampled",
-    "`compare`: shares, estimated": f"{SHARES} estimated",
+    "`compare`: total": f"{SPLIT} .terms.total",
+    "`compare`: bins": f"{SPLIT} .bins",
+    "`compare`: own gain": f"{SPLIT} .own_gain",
+    "`compare`: long range by window": f"{SPLIT} .long_range_by_window",
+    "`compare`: the other order": f"{SPLIT} .other_order",
+    "`compare`: terms, measured": rf"{SPLIT} \S+nats measured",
+    "`compare`: terms, sampled": rf"{SPLIT} \S+nats sampled",
+    "`compare`: terms, estimated": rf"{SPLIT} \S+nats estimated",
+    "`compare`: shares, measured": rf"{SPLIT} \S+share measured",
+    "`compare`: shares, sampled": rf"{SPLIT} \S+share sampled",
+    "`compare`: shares, estimated": rf"{SPLIT} \S+share estimated",
+    "`compare`: terms, 2 or 3 seeds": r"\w+-seeds \S+nats",
+    "`compare`: shares, 2 or 3 seeds": r"\w+-seeds \S+share",
     "`gate`: changes": "gate ",
     "`reach`: effective context": "reach .models.effective_context",
     "`reach`: fixed tokens": "reach .models.fixed",
+    "`reach`: sampled curve": "reach-sampled ",
     "`reach`: rises": "reach .models.(rises|break)",
     "`reach`: in-context": "reach .models.in_context.nats",
     "`reach`: in-context, smoothed": "reach .models.in_context.smoothed",
@@ -41,6 +44,8 @@ KINDS = {
     "`tokens`: other tails": "tokens .tails",
     "`tokens`: quantiles": "tokens .quantiles",
     "`tokens`: subsets and the whole": "tokens .(subsets|long_range)",
+    "`tokens`: LongPPL": "longppl ",
+    "`report`: checkpoints": "checkpoints ",
 }
 
 
@@ -55,16 +60,18 @@ def monte_carlo_error(trials: int) -> float:
     return sqrt(0.95 * 0.05 / trials)
 
 
-def _of_kind(counts: Counter[str], kind: str) -> int:
-    return sum(count for name, count in counts.items() if kind_of(name) == kind)
+def coverage_by_figure(tally: Tally) -> dict[str, float]:
+    """In percent, for each figure that was printed often enough to tell."""
+    counts = tally.printed.items()
+    return {name: 100 - 100 * tally.missed[name] / count for name, count in counts if count >= LEAST_PRINTED}
 
 
 def _coverage(tally: Tally, kind: str) -> str:
-    printed = _of_kind(tally.printed, kind)
-    if printed < LEAST_PRINTED:
+    """That of the kind's worst figure."""
+    each = [coverage for name, coverage in coverage_by_figure(tally).items() if kind_of(name) == kind]
+    if not each:
         return "-"
-    percent = round(100 - 100 * _of_kind(tally.missed, kind) / printed)
-    return f"**{percent}**" if percent < round(100 * GOAL) else str(percent)
+    return f"**{min(each):.1f}**" if min(each) < GOAL else f"{min(each):.0f}"
 
 
 def _wrong_shares(tally: Tally) -> str:
@@ -90,8 +97,8 @@ def table(tallies: Mapping[str, Tally]) -> str:
     ]
     trials = next(iter(columns)).trials
     caption = (
-        f"Each column has {trials} trials, so a cell near 95 has a Monte Carlo standard error of up to "
+        f"Each column has {trials:,} trials, so a cell near 95 has a Monte Carlo standard error of up to "
         f"{100 * monte_carlo_error(trials):.1f} points, and more\nwhere few trials print the interval. "
-        f"Bold is under {GOAL:.0%}, and a dash is under {LEAST_PRINTED} intervals."
+        f"Bold is under {GOAL}%, and a dash is under {LEAST_PRINTED} intervals."
     )
     return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", caption])

@@ -45,25 +45,62 @@ class Run:
     def sizes(self) -> NDArray[np.int64]:
         return np.array([np.isfinite(document["nll"]).sum() for document in self.documents])
 
-    def rows(self, text: Text, sampler: np.random.Generator | None = None) -> Rows:
-        """The windows of that text. With a sampler, one in nine from a random offset in each document."""
+    def rows(self, text: Text, offsets: Sequence[int] | None = None) -> Rows:
+        """The windows of that text. With an offset for each document, one in nine from there on."""
         parts = []
         for doc, excerpts in enumerate(text):
             cuts = [_cut(self.documents[excerpt.source], excerpt) for excerpt in excerpts]
             rows = cuts[0] if len(cuts) == 1 else _splice(cuts, excerpts)
-            kept = slice(sampler.integers(ONE_WINDOW_IN), None, ONE_WINDOW_IN) if sampler else slice(None)
+            kept = slice(None) if offsets is None else slice(offsets[doc], None, ONE_WINDOW_IN)
             rows = rows | {"doc": np.full(len(rows["start"]), doc)}
             parts.append({field: column[kept] for field, column in rows.items()})
         return {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
 
     def dump(self, rows: Rows, worse_by: ArrayLike = 0, **keys: Any) -> earlytok.Dump:
-        columns = rows | {"nll": rows["nll"] + np.asarray(worse_by, np.float32)}
+        columns = rows | {"nll": rows["nll"] + np.asarray(worse_by, np.float32)} if np.any(worse_by) else rows
         return earlytok.Dump(columns, **{key: int(value) for key, value in self.keys.items()}, **keys)
 
     def on(
         self, text: Text, sampler: np.random.Generator | None = None, worse_by: ArrayLike = 0, **keys: Any
     ) -> earlytok.Dump:
-        return self.dump(self.rows(text, sampler), worse_by, **keys)
+        """With a sampler, a sample from a random offset in each document."""
+        offsets = sampler.integers(ONE_WINDOW_IN, size=len(text)).tolist() if sampler else None
+        return self.dump(self.rows(text, offsets), worse_by, **keys)
+
+
+class Table:
+    """A dump that scores each token once, in any layout, held by document as a column of losses."""
+
+    def __init__(self, path: Path, window: int, stride: int) -> None:
+        self.keys = {"window": window, "stride": stride}
+        with h5py.File(path) as file:
+            doc, losses = file["doc"][:], file["nll"][:] if "nll" in file else -file["logprob"][:]
+        by_document = (losses[doc == name].ravel() for name in np.unique(doc))
+        self.documents = [each[np.isfinite(each)] for each in by_document]
+
+    def sizes(self) -> NDArray[np.int64]:
+        return np.array([len(document) for document in self.documents])
+
+    def rows(self, text: Text) -> Rows:
+        """Every excerpt starts with a window of the longest run, so the protocol still gives the contexts.
+
+        Only a sliding run differs, where a document opens inside its source, so it has no scores there.
+        """
+        window, stride = self.keys["window"], self.keys["stride"]
+        parts = []
+        for doc, excerpts in enumerate(text):
+            nll = np.concatenate(
+                [self.documents[source][first:][:length] for source, length, first in excerpts]
+            )
+            pos = np.arange(1, len(nll) + 1, dtype=np.int32)
+            context = pos + stride * np.minimum((window - pos) // stride, 0)
+            skipped = window if excerpts[0].first and stride < window else 0
+            columns = {"doc": np.full_like(pos, doc), "pos": pos, "context": context, "nll": nll}
+            parts.append({field: column[skipped:] for field, column in columns.items()})
+        return {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+
+    def dump(self, rows: Rows, **keys: Any) -> earlytok.Dump:
+        return earlytok.Dump(rows, **self.keys, **keys)
 
 
 def _cut(rows: Rows, excerpt: Excerpt) -> Rows:
@@ -136,9 +173,9 @@ def one_document(sizes: NDArray[np.int64], articles: int = 16, length: int = 204
     )
 
 
-def regimes(sizes: NDArray[np.int64]) -> list[Regime]:
+def regimes(sizes: NDArray[np.int64]) -> dict[str, Regime]:
     sources, long = len(sizes), np.flatnonzero(sizes > 5000).tolist()
-    return [
+    each = [
         some_documents(40, sources),
         some_documents(20, sources),
         one_long_among_twenty("20, one has 36%", long, 512),
@@ -147,3 +184,4 @@ def regimes(sizes: NDArray[np.int64]) -> list[Regime]:
         one_document(sizes),
         some_documents(20, sources, "20, total near 0", has_small_total=True),
     ]
+    return {regime.name: regime for regime in each}

@@ -1,0 +1,250 @@
+"""Every command that prints an interval, on the dumps of one text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import earlytok
+import numpy as np
+from numpy.typing import NDArray
+
+from .texts import LONGEST_WINDOW, ONE_WINDOW_IN, Excerpt, Regime, Rows, Run, Table, Text
+
+Fields = dict[str, Any]
+
+# Added to the candidate's losses, this leaves a total about as large as its own standard error.
+SMALL_TOTAL_HANDICAP = 0.139
+GATE_LIMIT = 0.5  # wide enough that no loss has to be lowered to reach it
+HORIZON = 64
+ROOM_FOR_A_SOURCE = 8192  # in tokens, which is more than any has
+# A simulated seed moves a model's loss at every context, at the first eighth of the horizon, and beyond the
+# horizon, by normal amounts with these deviations. Each then adds about as much error as 20 documents do.
+SEED_DEVIATIONS = (0.006, 0.05, 0.003)
+SEED_HEADROOM = 0.5  # added to every loss, so that no seed makes one negative
+
+
+@dataclass(frozen=True)
+class FirstPair:
+    """A sinusoidal and an ALiBi model, with every position of the second's sliding windows."""
+
+    baseline: Run
+    candidate: Run
+    sliding: Run
+
+    @classmethod
+    def load(cls, folder: Path) -> "FirstPair":
+        return cls(*(Run(folder / f"{name}.h5") for name in ("sinusoidal_w64", "alibi_w512", "alibi_w64_s8")))
+
+
+@dataclass(frozen=True)
+class SecondPair:
+    """Two more such models on another text, each also scored at stride 1."""
+
+    baseline: Table
+    candidate: Table
+    candidate_short: Table
+    candidate_sliding: Table
+    baseline_sliding: Table
+
+    @classmethod
+    def load(cls, folder: Path) -> "SecondPair":
+        protocols = {
+            "sinusoidal_w64": (64, 64),
+            "alibi_w512": (512, 512),
+            "alibi_w64": (64, 64),
+            "alibi_w64_s1": (64, 1),
+            "sinusoidal_w64_s1": (64, 1),
+        }
+        return cls(*(Table(folder / "two_orders" / f"{name}.h5", *each) for name, each in protocols.items()))
+
+
+@dataclass
+class FirstTrial:
+    """With no generator the text is the population. A command that samples or estimates then gets the whole
+    extra run, which is its truth."""
+
+    runs: FirstPair
+    regime: Regime
+    text: Text
+    random: np.random.Generator | None
+    gate_rise: NDArray[np.float64]
+
+    @property
+    def handicap(self) -> float:
+        return SMALL_TOTAL_HANDICAP if self.regime.has_small_total else 0
+
+    @cached_property
+    def baseline_rows(self) -> Rows:
+        return self.runs.baseline.rows(self.text)
+
+    @cached_property
+    def candidate_rows(self) -> Rows:
+        return self.runs.candidate.rows(self.text)
+
+    @cached_property
+    def sliding_rows(self) -> Rows:
+        return self.runs.sliding.rows(self.text)
+
+    @cached_property
+    def baseline(self) -> earlytok.Dump:
+        return self.runs.baseline.dump(self.baseline_rows)
+
+    @cached_property
+    def candidate(self) -> earlytok.Dump:
+        # A sample of two short documents may share no score with the candidate, and then needs its name.
+        return self.runs.candidate.dump(self.candidate_rows, self.handicap, model="alibi")
+
+    @cached_property
+    def sliding(self) -> earlytok.Dump:
+        return self.runs.sliding.dump(self.sliding_rows, self.handicap, model="alibi")
+
+    @cached_property
+    def sample(self) -> earlytok.Dump:
+        return self.runs.sliding.on(self.text, self.random, self.handicap, model="alibi")
+
+
+@dataclass
+class SecondTrial:
+    """With no generator the text is the population, and the seeds are alike."""
+
+    runs: SecondPair
+    text: Text
+    random: np.random.Generator | None
+
+    @cached_property
+    def scores(self) -> list[tuple[Table, Rows]]:
+        """In the order of SecondPair."""
+        return [(table, table.rows(self.text)) for table in vars(self.runs).values()]
+
+    @cached_property
+    def dumps(self) -> list[earlytok.Dump]:
+        return [table.dump(rows, train_length=HORIZON) for table, rows in self.scores]
+
+    @cached_property
+    def seeds(self) -> list[list[earlytok.Dump]]:
+        """For each of three seeds, the dumps that measure a split."""
+        baseline, candidate = self.scores[:1], self.scores[1:4]
+        return [
+            self._retrained("sinusoidal", seed, baseline) + self._retrained("alibi", seed, candidate)
+            for seed in range(3)
+        ]
+
+    def _retrained(self, model: str, seed: int, scores: list[tuple[Table, Rows]]) -> list[earlytok.Dump]:
+        level, early, far = self.random.normal(0, SEED_DEVIATIONS) if self.random else (0, 0, 0)
+        context = np.arange(LONGEST_WINDOW + 1)
+        moves = SEED_HEADROOM + level + early * (context <= HORIZON // 8) + far * (context > HORIZON)
+        keys = {"model": model, "seed": seed, "train_length": HORIZON}
+        return [
+            table.dump(rows | {"nll": rows["nll"] + moves[rows["context"]]}, **keys) for table, rows in scores
+        ]
+
+
+def rise_to_the_limit(runs: FirstPair, population: Text) -> NDArray[np.float64]:
+    """What, added to the baseline's loss at each context, puts every bin of the gate exactly at its limit."""
+    reference, judged = runs.sliding.rows(population), runs.baseline.rows(population)
+    nonoverlapping = reference["nll"][reference["start"] % HORIZON == 0]
+    before, after = (np.nanmean(losses, axis=0, dtype=float) for losses in (nonoverlapping, judged["nll"]))
+    return np.asarray(np.log1p(GATE_LIMIT) - (after - before))
+
+
+def run(command: str, *dumps: earlytok.Dump, **options: Any) -> Fields:
+    return dict(getattr(earlytok, command)(*dumps, threads=1, **options).to_dict())
+
+
+def gate(trial: FirstTrial) -> Fields:
+    limit = f"{GATE_LIMIT:.0%}"
+    reference = trial.runs.sliding.dump(trial.sliding_rows, at=HORIZON)
+    judged = trial.runs.baseline.dump(trial.baseline_rows, trial.gate_rise)
+    return run("gate", reference, judged, max_increase=limit, max_bin_increase=limit)
+
+
+def longppl(trial: FirstTrial) -> Fields:
+    """The candidate is its own evaluator. A short text may have no key token, and so no figure."""
+    evaluator = (
+        trial.runs.candidate.dump(trial.candidate_rows, model="evaluator"),
+        trial.runs.sliding.dump(trial.sliding_rows, model="evaluator"),
+    )
+    return run("tokens", trial.baseline, trial.candidate, *evaluator)
+
+
+def checkpoints(trial: FirstTrial) -> Fields:
+    """A series needs three steps, so two that score only a few tokens come before the one that counts."""
+    opening = trial.runs.baseline.rows([[Excerpt(0, HORIZON)]])
+    steps = [opening, opening, trial.baseline_rows]
+    report = run("report", *(trial.runs.baseline.dump(rows, step=step) for step, rows in enumerate(steps, 1)))
+    return dict(report["checkpoints"]["runs"][-1])
+
+
+def _copies_joined(rows: Rows, text: Text) -> Rows:
+    """A population repeats its sources. As separate documents the copies would make a slight rise pass for a
+    break, which ends the power law and the sampled curve, so this lays them end to end in one document."""
+    sources = np.array([document[0].source for document in text])
+    room = max(sum(min(excerpt.length, ROOM_FOR_A_SOURCE) for excerpt in document) for document in text)
+    room = ONE_WINDOW_IN * LONGEST_WINDOW * (room // (ONE_WINDOW_IN * LONGEST_WINDOW) + 1)
+    places = {"doc": sources[rows["doc"]], "start": rows["start"] + rows["doc"] * room}
+    order = np.lexsort((places["start"], places["doc"]))
+    return {name: column[order] for name, column in (rows | places).items()}
+
+
+def reach(trial: FirstTrial) -> Fields:
+    found = run("reach", trial.candidate, trial.sliding)
+    if not trial.random:
+        joined = (
+            trial.runs.candidate.dump(_copies_joined(trial.candidate_rows, trial.text)),
+            trial.runs.sliding.dump(_copies_joined(trial.sliding_rows, trial.text)),
+        )
+        found["models"][0]["power_law"] = run("reach", *joined)["models"][0]["power_law"]
+    return found
+
+
+def sampled_curve(trial: FirstTrial) -> Fields:
+    """A whole run gives no sampled curve, so the truth is that of the population sampled at every offset."""
+    dumps = trial.candidate, trial.sample
+    if not trial.random:
+        text = list(trial.text) * ONE_WINDOW_IN
+        offsets = np.repeat(np.arange(ONE_WINDOW_IN), len(trial.text)).tolist()
+        dumps = (
+            trial.runs.candidate.dump(_copies_joined(trial.runs.candidate.rows(text), text)),
+            trial.runs.sliding.dump(_copies_joined(trial.runs.sliding.rows(text, offsets), text)),
+        )
+    (model,) = run("reach", *dumps)["models"]
+    is_sampled = model["effective_context"]["status"] == "sampled"
+    return {name: model[name] for name in ("effective_context", "fixed") if is_sampled}
+
+
+def estimated(trial: FirstTrial) -> Fields:
+    return run("compare", trial.baseline, trial.candidate, *([] if trial.random else [trial.sliding]))
+
+
+SPLITS: dict[str, Callable[[FirstTrial], Fields]] = {
+    "compare": lambda trial: run("compare", trial.baseline, trial.candidate, trial.sliding),
+    "compare-sampled": lambda trial: run("compare", trial.baseline, trial.candidate, trial.sample),
+}
+ON_FIRST_PAIR = SPLITS | {
+    "compare-estimated": estimated,
+    "ppl": lambda trial: run("ppl", trial.candidate),
+    "curve": lambda trial: run("curve", trial.candidate),
+    "windows": lambda trial: run("windows", trial.sliding),
+    "windows-sampled": lambda trial: run("windows", trial.candidate, trial.sample),
+    "gate": gate,
+    "reach": reach,
+    "reach-sampled": sampled_curve,
+    "tokens": lambda trial: run("tokens", trial.baseline, trial.candidate, trial.sliding),
+    "longppl": longppl,
+    "checkpoints": checkpoints,
+}
+
+
+def across_seeds(trial: SecondTrial, count: int) -> Fields:
+    """Only the terms are for all the seeds. The rest of the result is the first seed's."""
+    return {"terms": run("compare", *(dump for seed in trial.seeds[:count] for dump in seed))["terms"]}
+
+
+ON_SECOND_PAIR: dict[str, Callable[[SecondTrial], Fields]] = {
+    "second": lambda trial: run("compare", *trial.dumps),
+    "second-estimated": lambda trial: run("compare", *trial.dumps[: 2 if trial.random else 4]),
+    "two-seeds": lambda trial: across_seeds(trial, 2),
+    "three-seeds": lambda trial: across_seeds(trial, 3),
+}
