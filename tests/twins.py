@@ -37,6 +37,8 @@ def half_width(statistic, groups, confidence=0.95, are_blocks=False):
         freedom = max(1, h.sum() ** 2 / ((h**2).sum() + (h**2).sum() ** 2 - (h**4).sum()))
         adjusted = np.sqrt(sum((statistic(cut != name) - whole) ** 2 for name in names) / h.sum())
         plain_t, adjusted_t = stats.t.ppf((1 + confidence) / 2, [len(names) - 1, freedom])
+        if len(names) == 2:
+            plain_t = confidence / (1 - confidence)
         widths += [plain_t * jackknife(statistic, cut)[1], adjusted_t * adjusted]
     return max(widths)
 
@@ -46,20 +48,24 @@ def mean_interval(values, groups, confidence=0.95, are_blocks=False):
     return values.mean() + np.array([0, -margin, margin])
 
 
-def extreme_pulls(statistic, groups):
-    """The most that one group pulls the value down, and up."""
-    pulls = statistic(groups >= 0) - np.array([statistic(groups != group) for group in np.unique(groups)])
-    return min(pulls.min(), 0), max(pulls.max(), 0)
+def skew_shifts(statistic, groups, least_skew=0):
+    """By how many standard errors each end moves, for the groups' skew or an assumed one."""
+    effects = np.array([-statistic(groups != group) for group in np.unique(groups)])
+    count = len(effects)
+    skews = np.array([0, least_skew, stats.skew(effects, bias=False) if count > 2 else 0])
+    t = stats.t.ppf(0.975, count - 1) if count > 2 else 19
+    shifts = np.clip(skews / np.sqrt(count) * (2 * t**2 + 1) / 6, -t, t)
+    return shifts.min(), shifts.max()
 
 
-def skewed_interval(statistic, groups):
-    value, margin = statistic(groups >= 0), half_width(statistic, groups)
-    down, up = extreme_pulls(statistic, groups)
-    return value + np.array([0, down - margin, up + margin])
+def skewed_interval(statistic, groups, is_lopsided=False):
+    (value, se), margin = jackknife(statistic, groups), half_width(statistic, groups)
+    down, up = skew_shifts(statistic, groups, np.copysign(4, value) * is_lopsided)
+    return value + np.array([0, se * down - margin, se * up + margin])
 
 
-def gain_interval(values, groups):
-    return skewed_interval(lambda kept: values[kept].mean(), groups)
+def gain_interval(values, groups, is_lopsided=False):
+    return skewed_interval(lambda kept: values[kept].mean(), groups, is_lopsided)
 
 
 def estimated_interval(terms, name, groups):
@@ -69,10 +75,10 @@ def estimated_interval(terms, name, groups):
         return terms(kept)[TERMS.index(name)]
 
     whole = dict(zip(TERMS, terms(groups >= 0), strict=True))
-    doubt = abs(whole["early"]) / 10
+    doubt = sum(map(abs, whole.values())) / 20 + half_width(term, groups) / 2
     if len(np.unique(groups)) <= 3:
         doubt = max(doubt, max(abs(sum(whole.values())), 0.05) - half_width(term, groups))
-    return skewed_interval(term, groups) + np.array([0, -doubt, doubt])
+    return skewed_interval(term, groups, name == "early") + np.array([0, -doubt, doubt])
 
 
 def ratio_se(sums, counts):

@@ -59,14 +59,14 @@ static int add_needs_of_terms(et_call *call, et_pilot pilot, double width, et_er
     pilot.tokens = split->tokens;
     pilot.documents = split->documents;
     const et_terms *terms = &split->terms;
-    et_pilot_figure total = {.estimate = terms->total, .is_gain = true};
+    et_pilot_figure total = {.estimate = terms->total, .is_lopsided = true};
     et_named_need needs[1 + ET_TERMS] = {{"total", et_find_need(pilot, total, width)}};
     size_t count = 1;
     for (size_t i = 0; i < ET_TERMS; i++) {
         et_term term = et_shown_terms[i];
         et_pilot_figure figure = {.estimate = terms->nats[term],
                                   .bias = split->stand_in_biases[term],
-                                  .is_gain = true,
+                                  .is_lopsided = term == ET_EARLY,
                                   .is_exact = terms->standings[term] == ET_MEASURED};
         if (figure.estimate.se > 0)
             needs[count++] = (et_named_need){et_term_name(term), et_find_need(pilot, figure, width)};

@@ -78,8 +78,7 @@ static et_phrase share_phrase(et_estimate share, et_standing standing)
     et_phrase phrase;
     et_format_into(phrase.text, sizeof phrase.text, "%s%.*f%%", qualifier(standing),
                    percent_decimals(share.value), 100 * share.value);
-    if (isfinite(share.high - share.low) &&
-        (standing != ET_MEASURED || share.high - share.low > NARROW_SHARE))
+    if (standing != ET_MEASURED || share.high - share.low > NARROW_SHARE)
         et_append(phrase.text, sizeof phrase.text, " (%.0f to %.0f%%)", 100 * share.low, 100 * share.high);
     return phrase;
 }
@@ -99,10 +98,19 @@ static bool have_one_sign(const et_terms *terms)
     return !(terms->unidentified.value * terms->total.value < 0);
 }
 
+/* A total that only just differs from 0 leaves a share's interval without an end. */
+static bool have_bounded_shares(const et_terms *terms)
+{
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (isinf(terms->shares[term].low) || isinf(terms->shares[term].high))
+            return false;
+    return et_excludes_zero(terms->total);
+}
+
 static void say_parts(et_result *result, const et_terms *terms)
 {
     et_estimate total = terms->total;
-    bool has_shares = et_excludes_zero(total) && have_one_sign(terms);
+    bool has_shares = have_bounded_shares(terms) && have_one_sign(terms);
     et_term list[ET_TERMS];
     char text[SENTENCE_SIZE] = "";
     for (size_t i = 0, count = notable_terms(terms, list); i < count; i++) {

@@ -93,12 +93,5 @@ et_estimate et_tail_sum(et_histogram histogram, double share, size_t denominator
     }
     double cells[ET_MOST_GROUPS * ET_CELL];
     total_scores(histogram, scores, denominator, cells);
-    et_estimate plain = et_ratio_by_group(histogram.groups, cells, confidence);
-    et_estimate tail = et_skewed_ratio_by_group(histogram.groups, cells, confidence);
-    /* A tail is made of extremes, so its outer end takes the allowance for skew twice. */
-    if (share > 0)
-        tail.high += tail.high - plain.high;
-    else
-        tail.low += tail.low - plain.low;
-    return tail;
+    return et_lopsided(et_skewed_ratio_by_group(histogram.groups, cells, confidence), confidence);
 }

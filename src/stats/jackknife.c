@@ -3,24 +3,7 @@
 #include "base/assert.h"
 #include "base/kernels.h"
 
-#include <gsl/gsl_cdf.h>
 #include <stdlib.h>
-
-double et_t_quantile(double confidence, double degrees_of_freedom)
-{
-    return gsl_cdf_tdist_Qinv((1 - confidence) / 2, degrees_of_freedom);
-}
-
-et_estimate et_with_interval(et_estimate estimate, double confidence)
-{
-    if (estimate.groups < 2)
-        estimate.se = NAN;
-    double margin =
-        isnan(estimate.se) ? NAN : estimate.se * et_t_quantile(confidence, (double)estimate.groups - 1);
-    estimate.low = estimate.value - margin;
-    estimate.high = estimate.value + margin;
-    return estimate;
-}
 
 /* Sets the factors of the two intervals from the weights of the groups that were left out. Hansen's
  * adjustment (2022, "Jackknife standard errors for clustered regression") takes a group with the share w of
@@ -38,7 +21,7 @@ static void weigh(et_replicates *self, const double *weights, double confidence)
         h2 += h * h;
         h4 += h * h * h * h;
     }
-    double plain_t = et_t_quantile(confidence, count - 1);
+    double plain_t = et_t_for_groups(confidence, self->count);
     double adjusted_t = et_t_quantile(confidence, fmax(1, h1 * h1 / (h2 + h2 * h2 - h4)));
     self->plain_factor = plain_t * plain_t * (count - 1) / count;
     self->adjusted_factor = adjusted_t * adjusted_t / h1;
@@ -89,44 +72,29 @@ et_estimate et_estimate_of(const et_resampling *self, size_t statistic)
     return estimate;
 }
 
-enum { NO_DIVISOR = -1 };
-
-/* Moves each end out by the largest pull of a group on a statistic, or on its ratio to another. */
-static et_estimate with_pulls(et_estimate estimate, const et_resampling *self, size_t statistic,
-                              ptrdiff_t divisor)
+/* The skewness of the groups' effects on one statistic less a multiple of another. It is 0 where they have
+ * too few values to show any. */
+static double skewness_of(const et_resampling *self, size_t statistic, double multiple, size_t other)
 {
-    /* The widest interval of a lone document's three cuts is generous already. */
-    if (self->cut_count > 1)
-        return estimate;
-    const et_replicates *finest = &self->cuts[0];
-    double down = 0, up = 0;
-    for (size_t group = 0; group < finest->count; group++) {
-        const double *row = finest->rows + group * finest->width;
-        double pull = estimate.value - row[statistic] / (divisor == NO_DIVISOR ? 1 : row[divisor]);
-        down = fmin(down, pull);
-        up = fmax(up, pull);
+    const et_replicates *cut = &self->cuts[0];
+    const double *end = cut->rows + cut->count * cut->width;
+    double count = (double)cut->count, mean = 0, squares = 0, cubes = 0;
+    for (const double *row = cut->rows; row < end; row += cut->width)
+        mean += (row[statistic] - multiple * row[other]) / count;
+    for (const double *row = cut->rows; row < end; row += cut->width) {
+        double effect = mean - (row[statistic] - multiple * row[other]);
+        squares += effect * effect;
+        cubes += effect * effect * effect;
     }
-    estimate.low += down;
-    estimate.high += up;
-    return estimate;
+    if (count < 3 || !(squares > 0))
+        return 0;
+    return count * sqrt(count - 1) / (count - 2) * cubes / (squares * sqrt(squares));
 }
 
 et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic)
 {
-    return with_pulls(et_estimate_of(self, statistic), self, statistic, NO_DIVISOR);
-}
-
-et_estimate et_fieller(double part, double whole, et_margins margins)
-{
-    double share = part / whole, curvature = whole * whole - margins.whole;
-    if (!(curvature > 0))
-        return (et_estimate){share, NAN, -INFINITY, INFINITY, 0};
-    /* The roots are found as steps from the share, which keeps their digits when the interval is narrow. */
-    double lean = share * margins.whole - margins.cross;
-    double spread = fmax(0, margins.part - 2 * share * margins.cross + share * share * margins.whole);
-    double reach = sqrt(lean * lean + curvature * spread);
-    return (et_estimate){share, NAN, share + (lean - reach) / curvature, share + (lean + reach) / curvature,
-                         0};
+    double skewness = skewness_of(self, statistic, 0, statistic);
+    return et_allow_for_skew(et_estimate_of(self, statistic), skewness, self->confidence);
 }
 
 et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole)
@@ -144,7 +112,7 @@ et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole)
             {plain * parts.about_mean, plain * cross.about_mean, plain * wholes.about_mean},
             {adjusted * parts.about_whole, adjusted * cross.about_whole, adjusted * wholes.about_whole}};
         for (size_t i = 0; i < ET_LENGTH(both); i++) {
-            et_estimate roots = et_fieller(values[part], values[whole], both[i]);
+            et_estimate roots = et_fieller(values[part], values[whole], both[i], self->confidence);
             include(&estimate, roots.low, roots.high);
         }
         if (cut == self->cuts) {
@@ -153,7 +121,8 @@ et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole)
             estimate.se = sqrt(fmax(0, squares) * (1 - 1 / (double)cut->count)) / fabs(values[whole]);
         }
     }
-    return with_pulls(estimate, self, part, (ptrdiff_t)whole);
+    double skewness = skewness_of(self, part, share, whole);
+    return et_allow_for_skew(estimate, values[whole] > 0 ? skewness : -skewness, self->confidence);
 }
 
 /* The rows that a resampling fills: the whole's, and one for each group in each cut. */
@@ -190,7 +159,8 @@ static void leave_out(et_replicates *cut, const et_groups *groups, const et_stat
 static et_resampling resample_into(double *rows, double *sums, const et_groups *groups,
                                    const et_statistics_of_sums *of, double confidence)
 {
-    et_resampling self = {.whole = rows, .cut_count = groups->block_length ? ET_MOST_CUTS : 1};
+    et_resampling self = {
+        .whole = rows, .cut_count = groups->block_length ? ET_MOST_CUTS : 1, .confidence = confidence};
     for (size_t column = 0; column < of->width; column++)
         sums[column] = et_total(groups, column);
     of->find(of->user, sums, self.whole);
@@ -305,22 +275,4 @@ et_estimate et_skewed_ratio_by_group(const et_groups *groups, double *cells, dou
 et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence)
 {
     return et_ratio_by_group(&(et_groups){.count = count}, cells, confidence);
-}
-
-et_estimate et_divided(et_estimate estimate, double divisor)
-{
-    return (et_estimate){estimate.value / divisor, estimate.se / divisor, estimate.low / divisor,
-                         estimate.high / divisor, estimate.groups};
-}
-
-et_estimate et_perplexity(et_estimate loss)
-{
-    return (et_estimate){exp(loss.value), exp(loss.value) * loss.se, exp(loss.low), exp(loss.high),
-                         loss.groups};
-}
-
-et_estimate et_relative_change(et_estimate rise)
-{
-    return (et_estimate){expm1(rise.value), exp(rise.value) * rise.se, expm1(rise.low), expm1(rise.high),
-                         rise.groups};
 }

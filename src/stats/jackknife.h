@@ -7,29 +7,8 @@
 #ifndef ET_STATS_JACKKNIFE_H
 #define ET_STATS_JACKKNIFE_H
 
+#include "stats/estimate.h"
 #include "stats/groups.h"
-
-#include <math.h>
-
-/* se, low and high are NaN under two groups; value is too where there is no data. */
-typedef struct et_estimate {
-    double value, se, low, high;
-    size_t groups; /* that contribute: the degrees of freedom plus 1 */
-} et_estimate;
-
-#define ET_NO_ESTIMATE ((et_estimate){NAN, NAN, NAN, NAN, 0})
-
-/* The t for a two-sided interval. */
-double et_t_quantile(double confidence, double degrees_of_freedom);
-
-/* The confidence that each of count intervals needs if all are to hold together. */
-static inline double et_bonferroni(double confidence, size_t count)
-{
-    return 1 - (1 - confidence) / (double)count;
-}
-
-/* Sets low and high from value, se and groups, as if those were of equal weight. */
-et_estimate et_with_interval(et_estimate estimate, double confidence);
 
 /* The total of one column over the total of another. Groups contribute where the second is not 0. */
 et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence);
@@ -78,6 +57,7 @@ typedef struct et_resampling {
     double *whole;                    /* the statistics with nothing left out */
     et_replicates cuts[ET_MOST_CUTS]; /* leaving out a group at a time, and for blocks two and four */
     size_t cut_count;
+    double confidence;
 } et_resampling;
 
 /* False when memory is short. */
@@ -87,34 +67,11 @@ void et_resampling_free(et_resampling *self);
 
 et_estimate et_estimate_of(const et_resampling *self, size_t statistic);
 
-/* For a statistic that a few documents can dominate. A text that lacks them shows neither their effect nor
- * their spread, so each end moves out by the most that any one group pulls the value that way. */
+/* The same, widened on one side for whatever skew the groups show. Gains take this interval. */
 et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic);
 
 /* One statistic over another, with Fieller's interval and the same allowance for skew. There is none if the
  * whole's interval holds 0. */
 et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole);
-
-/* The variances of a part and a whole and their covariance, each times the square of t. */
-typedef struct et_margins {
-    double part, cross, whole;
-} et_margins;
-
-/* Fieller's interval: the shares s for which the interval of part - s * whole holds 0. It is unbounded if the
- * whole's own interval holds 0. */
-et_estimate et_fieller(double part, double whole, et_margins margins);
-
-/* The divisor is positive. */
-et_estimate et_divided(et_estimate estimate, double divisor);
-
-/* A loss as a perplexity, and a rise in loss as the fraction by which perplexity rises. */
-et_estimate et_perplexity(et_estimate loss);
-et_estimate et_relative_change(et_estimate rise);
-
-/* Whether the interval is known and lies wholly on one side of 0. */
-static inline bool et_excludes_zero(et_estimate estimate)
-{
-    return estimate.low > 0 || estimate.high < 0;
-}
 
 #endif

@@ -174,7 +174,7 @@ def test_the_other_order_changes_the_context_first(earlytok):
     middle, other = BASE.loss(*place), result["other_order"]
     for name, values in (("early", baseline["nll"] - middle), ("model", middle - CAND.loss(*place))):
         assert [other[name][key] for key in ("nats", "low", "high")] == approx(
-            gain_interval(values, baseline["doc"])
+            gain_interval(values, baseline["doc"], is_lopsided=name == "early")
         )
     assert other["interaction"]["nats"] == approx(result["terms"]["early"]["nats"] - other["early"]["nats"])
     assert "order matters" not in result["verdict"]

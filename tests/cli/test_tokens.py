@@ -8,7 +8,7 @@ import pytest
 from array_dumps import save_hdf5
 from pytest import approx
 from simulated_tokens import Corpus, write_table
-from twins import extreme_pulls, gain_interval, ratio_se
+from twins import gain_interval, ratio_se, skewed_interval
 
 HORIZON, WINDOW, COPY_GAIN, HARM = 16, 128, 3.0, 0.02
 LENGTHS = [5000, 700, 10, 1500, 2500, 900, 1200, 300, 2000, 800, 600, 1000, 400, 1100]
@@ -93,15 +93,17 @@ def test_quantiles_and_tails_are_within_their_resolution(earlytok, tmp_path):
     assert tails["helped"]["nats"] == approx(ordered[ordered > 0].sum())
 
 
-def test_a_tail_takes_the_largest_pull_twice_at_its_outer_end(earlytok, tmp_path):
+def test_a_tail_is_lopsided(earlytok, tmp_path):
     case = Case(tmp_path, noise=0.5)
     top = earlytok.json("tokens", *DUMPS)["tails"]["top"]
     fraction, exponent = np.frexp(case.gain)
     gain = np.ldexp((np.floor(64 * fraction) + 0.5) / 64, exponent)  # the middle of each one's bin
     edge, sizes = np.quantile(gain, 0.99, method="inverted_cdf"), np.array(LENGTHS)
     sums = np.bincount(case.tokens.doc, edge / 100 + np.maximum(gain - edge, 0), len(sizes))
-    down, up = extreme_pulls(lambda kept: sums[kept].sum() / sizes[kept].sum(), np.arange(len(sizes)))
-    assert top["high"] + top["low"] - 2 * top["nats"] == approx(2 * up + down, rel=0.02)
+    value, low, high = skewed_interval(
+        lambda kept: sums[kept].sum() / sizes[kept].sum(), np.arange(len(sizes)), is_lopsided=True
+    )
+    assert top["high"] + top["low"] - 2 * top["nats"] == approx(high + low - 2 * value, rel=0.02)
 
 
 @pytest.mark.parametrize("lengths", [LENGTHS, LENGTHS[:4], LENGTHS[:1]])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import twins
 from pytest import approx
+from scipy.optimize import brentq
 from simulation import KNEE, Model, context_of, flatten, lengths, save, score, score_windows, take
 
 BASE, CAND = Model(seed=1, handicap=0.1), Model(seed=2, long_range=0.05)
@@ -44,17 +45,39 @@ def test_the_interval_allows_for_unequal_groups(earlytok, sizes):
 
 
 @pytest.mark.parametrize("sizes", [lengths(9), [9000]], ids=["documents", "stream"])
-def test_a_share_ends_a_pull_past_where_its_remainder_differs_from_zero(earlytok, sizes):
+def test_a_share_ends_where_its_remainder_differs_from_zero_or_further_for_skew(earlytok, sizes):
     baseline, same, candidate = score(BASE, sizes, 64), score(CAND, sizes, 64), score(CAND, sizes, 256)
     dumps = save(earlytok.folder, a=baseline, b=candidate, c=same, d=score(CAND, sizes, 64, 1))
     term = earlytok.json("compare", *dumps)["terms"]["model"]
     model, total = baseline["nll"] - same["nll"], baseline["nll"] - candidate["nll"]
-    down, up = twins.extreme_pulls(lambda kept: model[kept].sum() / total[kept].sum(), groups(baseline))
-    if len(sizes) == 1:
-        down = up = 0
-    for share, end in ((term["share_low"] - down, 1), (term["share_high"] - up, 2)):
-        remainder = twins.mean_interval(model - share * total, groups(baseline), are_blocks=len(sizes) == 1)
-        assert remainder[end] == approx(0, abs=1e-9)
+    share, parts = term["share"], groups(baseline)
+
+    def remainder(share):
+        return twins.mean_interval(model - share * total, parts, are_blocks=len(sizes) == 1)
+
+    low, high = brentq(lambda s: remainder(s)[1], -9, share), brentq(lambda s: remainder(s)[2], share, 9)
+    se, half = twins.mean(model - share * total, parts)[1] / total.mean(), min(share - low, high - share)
+    down, up = twins.skew_shifts(lambda kept: (model - share * total)[kept].mean(), parts)
+    assert down or up
+    assert term["share_low"] == approx(min(low, share - half + se * down))
+    assert term["share_high"] == approx(max(high, share + half + se * up))
+
+
+def test_a_share_of_a_total_that_only_just_shows_has_no_outer_end(earlytok):
+    sizes = lengths(9)
+    baseline, same, candidate = score(BASE, sizes, 64), score(CAND, sizes, 64), score(CAND, sizes, 256)
+    extras = save(earlytok.folder, b=candidate, c=same, d=score(CAND, sizes, 64, 1))
+    gain, low, _ = twins.gain_interval(baseline["nll"] - candidate["nll"], groups(baseline))
+    baseline["nll"] += 1.1 * (gain - low) - gain
+    result = earlytok.json("compare", *save(earlytok.folder, a=baseline), *extras)
+    early = result["terms"]["early"]
+    assert (0 < early["share_low"] < early["share"], early["share_high"]) == (True, None)
+    assert "%" not in result["verdict"].partition("Use of context")[0]
+
+
+def test_two_documents_take_the_t_of_uniform_groups(earlytok):
+    run = earlytok.json("ppl", *save(earlytok.folder, a=score(BASE, [900, 700], 64)))["runs"][0]
+    assert run["nll_high"] - run["nll"] == approx(19 * run["se"])
 
 
 def test_one_token_has_no_interval(earlytok):

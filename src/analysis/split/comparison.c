@@ -9,26 +9,28 @@
 enum { MOST_SPLITS_AT_ONCE = 8 };
 
 typedef struct spread {
-    double mean, variance, freedom; /* the variance is of the mean */
+    double mean, variance; /* the variance is of the mean */
+    size_t count;
 } spread;
 
 /* The mean of one side's seeds, and its variance. The first pair's split serves both sides, so it is
  * passed apart from the rest, but is included in count. */
 static spread spread_of(const et_estimate *first, const et_estimate *rest, size_t count)
 {
-    spread result = {.mean = first->value / (double)count, .freedom = (double)count - 1};
+    spread result = {.mean = first->value / (double)count, .count = count};
     for (size_t i = 0; i + 1 < count; i++)
         result.mean += rest[i].value / (double)count;
     for (size_t i = 0; i < count && count > 1; i++) {
         double deviation = (i ? rest[i - 1].value : first->value) - result.mean;
-        result.variance += deviation * deviation / (result.freedom * (double)count);
+        result.variance += deviation * deviation / (double)((count - 1) * count);
     }
     return result;
 }
 
 /* Combines an estimate from each split. The mean of their standard errors is an upper bound on the
- * standard error of their mean. Degrees of freedom are Satterthwaite's, and any widening of the splits'
- * intervals is kept. */
+ * standard error of their mean. Each source of variance takes its own t (Banerjee 1961), since pooled
+ * degrees of freedom are too many when a few seeds agree by luck. Any widening of the splits' intervals is
+ * kept. */
 static et_estimate combine(const et_comparison *self, const et_estimate *each)
 {
     double count = (double)self->split_count, confidence = self->splits[0]->options.confidence;
@@ -42,16 +44,14 @@ static et_estimate combine(const et_comparison *self, const et_estimate *each)
     spread baseline = spread_of(each, each + 1, self->seed_counts[0]);
     spread candidate =
         spread_of(each, each + self->seed_counts[0], self->is_paired ? 1 : self->seed_counts[1]);
-    spread parts[] = {
-        baseline, candidate, {.variance = text_se * text_se, .freedom = (double)each->groups - 1}};
-    double value = baseline.mean + candidate.mean - each->value, variance = 0, doubt = 0;
+    spread parts[] = {baseline, candidate, {.variance = text_se * text_se, .count = each->groups}};
+    double value = baseline.mean + candidate.mean - each->value, variance = 0, squares = 0;
     for (size_t i = 0; i < ET_LENGTH(parts); i++) {
         variance += parts[i].variance;
-        doubt += parts[i].variance > 0 ? parts[i].variance * parts[i].variance / parts[i].freedom : 0;
+        if (parts[i].variance > 0)
+            squares += parts[i].variance * pow(et_t_for_groups(confidence, parts[i].count), 2);
     }
-    double margin = variance; /* 0 or NaN, unless there are degrees of freedom */
-    if (doubt > 0 && !isnan(variance))
-        margin = sqrt(variance) * et_t_quantile(confidence, variance * variance / doubt);
+    double margin = isnan(variance) ? NAN : sqrt(squares);
     return (et_estimate){value, sqrt(variance), value - margin - below, value + margin + above, each->groups};
 }
 
@@ -76,8 +76,9 @@ static et_estimate excess_of(const et_terms *terms, et_term term, double share)
 {
     et_estimate nats = terms->nats[term], total = terms->total, own = terms->shares[term];
     double value = nats.value - share * total.value, size = fabs(total.value);
-    double step = fabs(share - (isnan(own.se) ? 0 : own.value));
-    et_estimate rest = isnan(own.se) ? nats : et_divided(own, 1 / size);
+    bool has_own = isfinite(own.high - own.low);
+    double step = fabs(share - (has_own ? own.value : 0));
+    et_estimate rest = has_own ? et_divided(own, 1 / size) : nats;
     double margin = fmax(rest.value - rest.low, rest.high - rest.value) + step * (total.high - total.value);
     return (et_estimate){value, rest.se + step * total.se, value - margin, value + margin, total.groups};
 }
@@ -102,7 +103,8 @@ static et_estimate mean_share(const et_comparison *self, et_term term, et_estima
            cross = share ? (part + share * share * whole - excess) / (2 * share) : 0;
     cross = fmax(-most, fmin(most, cross));
     return et_fieller(nats.value, total.value,
-                      (et_margins){excess + 2 * share * cross - share * share * whole, cross, whole});
+                      (et_margins){excess + 2 * share * cross - share * share * whole, cross, whole},
+                      self->splits[0]->options.confidence);
 }
 
 static void average(et_comparison *self)

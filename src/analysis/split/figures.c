@@ -7,8 +7,10 @@
 
 /* An estimate whose interval is wider than both this and twice the total says nothing. */
 #define USEFUL_WIDTH_NATS 0.1
-/* No smooth fit is sure where the early-token curve ends, so an estimate may be off by this part of early. */
-#define MISFIT_OF_EARLY 0.1
+/* What a smooth fit gets wrong moves between its terms, so each may be off by a part of them all. A design
+ * that magnifies noise magnifies that too, so it may also be off by a part of its own interval's half. */
+#define MISFIT_OF_TERMS 0.05
+#define MISFIT_OF_MARGIN 0.5
 /* A rise smaller than this can come from the mix of tokens in a bin. */
 #define TURN_NATS 0.25
 enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock opening coming to an end */
@@ -122,6 +124,15 @@ static double useful_width(const estimator *self)
     return fmax(2 * fabs(self->resampling.whole[TOTAL]), USEFUL_WIDTH_NATS);
 }
 
+/* The width by Student's t, before any allowance. */
+static double bare_width(const estimator *self, et_term term)
+{
+    et_estimate nats = et_estimate_of(&self->resampling, term);
+    if (nats.groups != 2)
+        return nats.high - nats.low;
+    return 2 * nats.se * et_t_quantile(self->resampling.confidence, 1);
+}
+
 static bool find_standings(estimator *self)
 {
     self->unidentified = self->fitted ? undetermined_terms(self) : 0;
@@ -131,11 +142,9 @@ static bool find_standings(estimator *self)
     et_term_set before = self->unidentified;
     if (!resample(self))
         return false;
-    for (et_term term = 0; term < ET_TERMS; term++) {
-        et_estimate nats = et_estimate_of(&self->resampling, term);
-        if (!(nats.high - nats.low <= useful_width(self)))
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (!(bare_width(self, term) <= useful_width(self)))
             self->unidentified |= self->fitted & ET_TERM_BIT(term);
-    }
     return self->unidentified == before || resample(self);
 }
 
@@ -146,11 +155,19 @@ static et_standing standing_of(const estimator *self, et_term term)
     return self->fitted & ET_TERM_BIT(term) ? ET_ESTIMATED : self->filling.terms[term];
 }
 
+/* The cost of early tokens is lopsided, and so is any sum that it is part of. */
+static et_estimate nats_of(const estimator *self, size_t statistic)
+{
+    static const bool holds_early[STATISTICS] = {
+        [ET_EARLY] = true, [OTHER_EARLY] = true, [OWN_GAIN] = true, [REMAINDER] = true, [TOTAL] = true};
+    et_estimate nats = et_skewed_estimate_of(&self->resampling, statistic);
+    return holds_early[statistic] ? et_lopsided(nats, self->resampling.confidence) : nats;
+}
+
 /* A statistic and its share of another, with both intervals widened for a doubt. */
 static et_portion portion_of(const estimator *self, size_t statistic, size_t whole, et_doubt doubt)
 {
-    et_portion portion = {et_skewed_estimate_of(&self->resampling, statistic),
-                          et_share_of(&self->resampling, statistic, whole)};
+    et_portion portion = {nats_of(self, statistic), et_share_of(&self->resampling, statistic, whole)};
     et_widen_for(&portion.nats, doubt, 1);
     et_widen_for(&portion.share, doubt, self->resampling.whole[whole]);
     return portion;
@@ -159,9 +176,8 @@ static et_portion portion_of(const estimator *self, size_t statistic, size_t who
 static et_terms make_terms(const estimator *self, int64_t horizon, const et_doubts *doubts)
 {
     et_terms terms = {.horizon = horizon,
-                      .total = et_skewed_estimate_of(&self->resampling, TOTAL),
-                      .unidentified = self->unidentified ? et_skewed_estimate_of(&self->resampling, REMAINDER)
-                                                         : ET_NO_ESTIMATE};
+                      .total = nats_of(self, TOTAL),
+                      .unidentified = self->unidentified ? nats_of(self, REMAINDER) : ET_NO_ESTIMATE};
     for (et_term term = 0; term < ET_TERMS; term++) {
         terms.standings[term] = standing_of(self, term);
         et_portion portion = {ET_NO_ESTIMATE, ET_NO_ESTIMATE};
@@ -213,10 +229,20 @@ static void conclude_details(const estimator *self, const et_doubts *doubts, et_
         size_t stratum = self->chain->first + ET_FAR_GAINS + i * ET_STRATUM_SUMS;
         et_far_gain *gain = &split->far_gains[i];
         gain->tokens = self->whole[stratum + ET_STRATUM_TOKENS];
-        gain->nats = et_ratio(&split->base.groups, stratum + ET_STRATUM_SUM, stratum + ET_STRATUM_SAMPLED,
-                              split->options.confidence);
+        gain->nats = et_skewed_ratio(&split->base.groups, stratum + ET_STRATUM_SUM,
+                                     stratum + ET_STRATUM_SAMPLED, split->options.confidence);
         et_widen_for(&gain->nats, doubts->terms[ET_LONG_RANGE], beyond / split->tokens);
     }
+}
+
+/* The sum of the sizes of what was fitted. */
+static double size_of_fit(const estimator *self)
+{
+    double size = self->unidentified ? fabs(self->resampling.whole[REMAINDER]) : 0;
+    for (et_term term = 0; term < ET_TERMS; term++)
+        if (standing_of(self, term) == ET_ESTIMATED)
+            size += fabs(self->resampling.whole[term]);
+    return size;
 }
 
 /* With very few groups most estimates are withheld as too wide, and the rest are often narrow by luck. So
@@ -224,11 +250,12 @@ static void conclude_details(const estimator *self, const et_doubts *doubts, et_
 static double doubt_of_fit(const estimator *self, et_term term)
 {
     enum { FEW_GROUPS = 3 };
-    double misfit = MISFIT_OF_EARLY * fabs(self->resampling.whole[ET_EARLY]);
     et_estimate nats = et_estimate_of(&self->resampling, term);
+    double margin = nats.high - nats.value;
+    double misfit = MISFIT_OF_TERMS * size_of_fit(self) + MISFIT_OF_MARGIN * margin;
     if (nats.groups > FEW_GROUPS)
         return misfit;
-    return fmax(misfit, (useful_width(self) - (nats.high - nats.low)) / 2);
+    return fmax(misfit, useful_width(self) / 2 - margin);
 }
 
 static bool conclude_own_horizon(estimator *self, et_split *split)

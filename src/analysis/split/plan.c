@@ -5,8 +5,6 @@
 
 /* The most by which a sample widened the whole run's intervals, in the trials of docs/methods.md. */
 #define SAMPLE_WIDENING 1.7
-/* What the allowance for skew does to the width of a gain on 20 to 40 real documents. */
-#define SKEW_WIDENING 1.25
 
 static et_planned_run plan_run(int64_t window, int64_t stride, int64_t tokens)
 {
@@ -35,6 +33,16 @@ et_study_plan et_plan_study(et_plan_options options)
     return plan;
 }
 
+/* The width of the interval that so many groups would give, if one has that standard deviation. */
+static double width_with(double groups, double spread, bool is_lopsided, double confidence)
+{
+    et_estimate estimate = {.se = spread / sqrt(groups), .groups = (size_t)groups};
+    estimate = et_with_interval(estimate, confidence);
+    if (is_lopsided)
+        estimate = et_lopsided(estimate, confidence);
+    return estimate.high - estimate.low;
+}
+
 et_need et_find_need(et_pilot pilot, et_pilot_figure figure, double width)
 {
     et_estimate estimate = figure.estimate;
@@ -42,10 +50,10 @@ et_need et_find_need(et_pilot pilot, et_pilot_figure figure, double width)
     if (isnan(estimate.low))
         return need;
     double room = width - fmax(fabs(figure.bias), 0); /* fmax passes over a NaN */
-    double widening = (figure.is_gain ? SKEW_WIDENING : 1) * (figure.is_exact ? SAMPLE_WIDENING : 1);
+    double widening = figure.is_exact ? SAMPLE_WIDENING : 1;
     double groups = (double)estimate.groups, spread = estimate.se * sqrt(groups) * widening;
     double needed = room > 0 ? ET_LEAST_GROUPS : INFINITY;
-    while (room > 0 && 2 * et_t_quantile(pilot.confidence, needed - 1) * spread > room * sqrt(needed))
+    while (room > 0 && width_with(needed, spread, figure.is_lopsided, pilot.confidence) > room)
         needed = ceil(needed * 1.02);
     need.tokens = ceil(pilot.tokens * needed / groups);
     need.documents = pilot.documents > 1 ? ceil(pilot.documents * needed / groups) : 1;

@@ -41,9 +41,9 @@ typedef struct et_pilot {
 /* A figure of the pilot, and what makes a study's interval wider than its standard error implies. */
 typedef struct et_pilot_figure {
     et_estimate estimate;
-    double bias;   /* of stand-ins, which more text does not reduce */
-    bool is_gain;  /* its interval allows for skew */
-    bool is_exact; /* the pilot has every score that a sample would only stand for */
+    double bias;      /* of stand-ins, which more text does not reduce */
+    bool is_lopsided; /* its interval is that of et_lopsided */
+    bool is_exact;    /* the pilot has every score that a sample would only stand for */
 } et_pilot_figure;
 
 /* width is from low to high. The counts are NaN if the estimate has no interval, and infinite if no amount of

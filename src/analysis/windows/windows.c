@@ -317,9 +317,12 @@ static et_next_step finish(void *user, et_error *error)
         return ET_PLAN_AGAIN;
     }
     free(next.at);
-    for (size_t i = 0; i < found->windows.count && found->base.is_whole; i++)
-        if (!conclude_window(found, &self->plans.at[i], &found->windows.at[i]))
+    for (size_t i = 0; i < found->windows.count && found->base.is_whole; i++) {
+        et_window *row = &found->windows.at[i];
+        if (!conclude_window(found, &self->plans.at[i], row))
             return et_fail_memory(error);
+        row->curse = et_lopsided(row->curse, found->confidence);
+    }
     return ET_GO_ON;
 }
 
