@@ -51,17 +51,57 @@ static void add_to_cell(double *cell, double sum, double divisor)
     cell[ET_CELL_COUNT] += divisor;
 }
 
+typedef double eight_losses
+    __attribute__((vector_size(8 * sizeof(double)), aligned(sizeof(double)), may_alias));
+
+/* Adds a whole octave, in nats a token, to the cells of its four quarters, and returns its sum. Most scores
+ * pass through here, and a call of et_sum for each quarter would slow a whole curve by a twentieth. */
+ET_VECTORISED
+static double add_octave(const double *losses, size_t count, double *cells)
+{
+    const eight_losses *eights = (const eight_losses *)losses;
+    size_t length = count / 4, steps = length / 8;
+    eight_losses lanes[4] = {{0}};
+    for (size_t step = 0; step < steps; step++)
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            lanes[quarter] += eights[quarter * steps + step];
+    double total = 0;
+    for (size_t quarter = 0; quarter < 4; quarter++) {
+        eight_losses at = lanes[quarter];
+        double sum = ((at[0] + at[4]) + (at[2] + at[6])) + ((at[1] + at[5]) + (at[3] + at[7]));
+        add_to_cell(cells + quarter * ET_CELL, sum, (double)length);
+        total += sum;
+    }
+    return total;
+}
+
 static void add_segment(const curve_state *self, const et_segment *segment, frame_cells cells)
 {
     const et_bins *slices = &self->slices;
+    et_loss_unit unit = self->curve.options.unit;
+    bool may_add_octaves = slices->are_quarters && segment->step && unit == ET_NATS_A_TOKEN;
     const double *losses = et_losses(segment);
     size_t slice = et_bin_of(slices, segment->context);
-    for (uint32_t done = 0, count; done < segment->count; done += count, slice++) {
-        count = et_count_in_bin(slices, slice, segment, done);
-        double sum = et_sum(losses + done, count);
-        double divisor = et_divisor_of_part(self->curve.options.unit, segment, done, count);
-        add_to_cell(cells.of_slices + (slice - cells.first_slice) * ET_CELL, sum, divisor);
-        add_to_cell(cells.of_bins + (bin_of_slice(slices, slice) - cells.first_bin) * ET_CELL, sum, divisor);
+    for (uint32_t done = 0; done < segment->count;) {
+        size_t bin = bin_of_slice(slices, slice);
+        double *slice_cell = cells.of_slices + (slice - cells.first_slice) * ET_CELL;
+        double *bin_cell = cells.of_bins + (bin - cells.first_bin) * ET_CELL;
+        /* An octave has as many contexts as come before it. */
+        uint32_t before = segment->context + done - 1;
+        bool starts_octave = may_add_octaves && bin >= ET_WHOLE_OCTAVES && before == 1U << (bin - 1);
+        if (starts_octave && before <= segment->count - done) {
+            add_to_cell(bin_cell, add_octave(losses + done, before, slice_cell), before);
+            done += before;
+            slice += 4;
+        } else {
+            uint32_t count = et_count_in_bin(slices, slice, segment, done);
+            double sum = et_sum(losses + done, count),
+                   divisor = et_divisor_of_part(unit, segment, done, count);
+            add_to_cell(slice_cell, sum, divisor);
+            add_to_cell(bin_cell, sum, divisor);
+            done += count;
+            slice++;
+        }
     }
 }
 

@@ -1,13 +1,13 @@
 /* Quarter doublings of context, which show what a whole doubling averages away.
  *
- * Up to 32 they are the octaves 1, 2, 3-4... 17-32. Each later octave is cut into four equal parts: 33-40,
- * 41-48, 49-56, 57-64, 65-80 and so on. */
+ * Up to 64 they are the octaves 1, 2, 3-4... 33-64. Each later octave is cut into four equal parts: 65-80,
+ * 81-96, 97-112, 113-128, 129-160 and so on. */
 #ifndef ET_ANALYSIS_COMMON_QUARTERS_H
 #define ET_ANALYSIS_COMMON_QUARTERS_H
 
 #include "stats/octave.h"
 
-enum { ET_WHOLE_OCTAVES = 6 };
+enum { ET_WHOLE_OCTAVES = 7 };
 
 static inline size_t et_quarter_of(int64_t context)
 {
