@@ -14,6 +14,7 @@ class Tokenizer:
 
     seed: int = 0
     pieces: float = 0.05  # the chance of a cut inside a word
+    joins: float = 0.05  # the chance of none between two words
     first_id: int = 0
 
     def ends(self, text, doc, size):
@@ -21,7 +22,7 @@ class Tokenizer:
         byte = np.arange(1, size + 1)
         ends_word = (noise(text, doc, byte, 7) > 0.6) | (byte % LONGEST == 0)
         chance = (noise(self.seed, doc, byte, 8) + 1) / 2
-        is_cut = np.where(ends_word, chance > 0.05, chance < self.pieces)
+        is_cut = np.where(ends_word, chance >= self.joins, chance < self.pieces)
         return byte[is_cut | (byte == size)]
 
     def ids(self, doc, ends, sizes):

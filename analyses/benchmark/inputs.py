@@ -44,6 +44,25 @@ def hdf5_windows(path: Path, run: Run, fields: Iterable[str] = WINDOW_FIELDS, **
     _hdf5(path, windows(run), run.rows, fields, **storage)
 
 
+def _token_bytes(doc: Any, index: Any) -> Any:
+    """From 1 to 8, by a hash of the token's place in the text."""
+    mixed = (index + 1_000_003 * doc).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> np.uint64(61)).astype(np.int32) + 1
+
+
+def hdf5_bytes(path: Path, run: Run, is_coarse: bool) -> None:
+    """The coarse tokenizer joins two of every ten of the other's tokens, so as many tokens hold more text."""
+
+    def with_bytes(block: Columns) -> Columns:
+        doc, index = block["doc"][:, None], block["start"][:, None] + np.arange(run.window)
+        first = index + index // 9 if is_coarse else index
+        joined = np.where(index % 9 == 8, _token_bytes(doc, first + 1), 0) if is_coarse else 0
+        return {**block, "bytes": _token_bytes(doc, first) + joined}
+
+    _hdf5(path, map(with_bytes, windows(run)), run.rows, (*WINDOW_FIELDS, "bytes"))
+
+
 def hdf5_gzip(path: Path, run: Run) -> None:
     hdf5_windows(path, run, compression="gzip", shuffle=True, chunks=(min(run.rows, 128), run.window))
 
@@ -137,6 +156,8 @@ def _lines_of(line: str, *items: Any, **options: str) -> Callable[[Path, Run], N
 WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "h5": hdf5_windows,
     "tokens.h5": partial(hdf5_windows, fields=(*WINDOW_FIELDS, "token")),
+    "fine.h5": partial(hdf5_bytes, is_coarse=False),
+    "coarse.h5": partial(hdf5_bytes, is_coarse=True),
     "half.h5": partial(hdf5_windows, dtype="f2"),
     "gzip.h5": hdf5_gzip,
     "table.h5": hdf5_table,

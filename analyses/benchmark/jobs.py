@@ -195,6 +195,17 @@ SHAPES = [
         MEASURED,
     ),
     Job(
+        "tokenizers",
+        "`compare`, measured, two tokenizers cut at different places, 20 M",
+        "compare",
+        [
+            replace(each, form=form)
+            for each, form in zip(split_of(MEDIUM), ("coarse.h5", "fine.h5", "h5"), strict=True)
+        ],
+        ["two_tokenizers.measured"],
+        lacks="bins, other horizons, the search for an unscored first token",
+    ),
+    Job(
         "by-table",
         "`compare` with a stride-1 table, 100 M",
         "compare",

@@ -1,6 +1,6 @@
 #include "result/gate.h"
 
-#include "api/call.h"
+#include "api/unit.h"
 #include "result/gate_checks.h"
 
 #define LARGEST_LIMIT 1e6
@@ -56,6 +56,8 @@ static int analyse(et_call *call, et_error *error)
     if (read_limits(call->options, options.limits, error) ||
         et_option_split(call->options, &options.split, error))
         return -1;
+    if (et_option_unit(call->options, &options.split.unit, error))
+        return -1;
     et_judgements judgements;
     if (et_run_gate(call->scan, &options, &call->arena, &judgements, error))
         return -1;
@@ -66,7 +68,8 @@ static int analyse(et_call *call, et_error *error)
 et_result *et_gate(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
     static const et_command command = {
-        .options = "max-increase max-bin-increase max-decrease min-long-range max-early-share horizon bins",
+        .options =
+            "max-increase max-bin-increase max-decrease min-long-range max-early-share horizon bins per",
         .least_dumps = 2,
         .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);

@@ -116,7 +116,7 @@ static const command commands[] = {
             "unmeasured is estimated where it can be, and the output names the run that would "
             "measure it.",
         .example = "earlytok compare base.h5 cand.h5 cand_sliding.h5",
-        .options = {&horizon, &bins, &axis, &range, &y_range},
+        .options = {&horizon, &bins, &per, &axis, &range, &y_range},
         .analysis = et_compare,
     },
     {
@@ -153,7 +153,8 @@ static const command commands[] = {
             "A check passes when its whole interval is inside the limit and fails when it is wholly "
             "outside. Otherwise it lacks evidence. The exit status is 0 if all pass, 1 if any "
             "fails, and otherwise 3. Give at least one check. Every candidate is judged. The checks of the "
-            "split also take extra runs and samples, which are known by their scores and protocol.",
+            "split also take extra runs and samples, which are known by their scores and protocol. Across "
+            "tokenizers, and with --per byte, every limit applies to bits per byte.",
         .example = "earlytok gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5%",
         .options =
             {
@@ -168,6 +169,7 @@ static const command commands[] = {
                        "The largest share of the gain that may be early-token avoidance."),
                 &horizon,
                 &bins,
+                &per,
             },
         .analysis = et_gate,
     },

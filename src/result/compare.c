@@ -8,6 +8,9 @@
 #include "result/split_verdict.h"
 #include "result/terms.h"
 
+/* Across tokenizers no token has both losses. */
+#define OWN_CONTEXT_TITLE "Loss by each run's own context"
+
 static void add_summary(et_result *result, const et_split *split, const et_terms *terms, const et_name *names)
 {
     static const et_column columns[] = {{"baseline", NULL, ET_TEXT},
@@ -22,13 +25,36 @@ static void add_summary(et_result *result, const et_split *split, const et_terms
                                         {"gap_from_unshared", "of that, from tokens not shared", ET_NATS}};
     const et_run *runs = split->base.runs;
     bool has_unshared = (double)(runs[0].facts.selected + runs[1].facts.selected) > 2 * split->tokens;
-    double gap = has_unshared ? split->own_loss[0] - split->own_loss[1] : NAN;
+    double gap =
+        has_unshared && terms->unit == ET_NATS_A_TOKEN ? split->own_loss[0] - split->own_loss[1] : NAN;
     int64_t horizon = terms->horizon;
     et_add_row(et_add_table(result, "summary", "Pairing", "", columns, ET_LENGTH(columns)),
                ET_T(et_run_name(names, &runs[0])), ET_T(et_run_name(names, &runs[1])), ET_N(split->tokens),
                ET_N(split->documents), ET_N(horizon), ET_T(et_horizon_source_name(split->horizon_source)),
                ET_N(split->has_stand_in ? et_least_stand_in(horizon) : horizon),
                ET_N(et_are_one_model(split->roles)), ET_N(gap), ET_N(gap - terms->total.value));
+}
+
+static void add_bytes(et_result *result, const et_split *split, const et_terms *terms)
+{
+    static const et_column columns[] = {
+        {"documents", NULL, ET_COUNT},
+        {"bytes", "bytes shared", ET_COUNT},
+        {"baseline", "baseline", ET_NATS},
+        {"candidate", "candidate", ET_NATS},
+        ET_ESTIMATE_COLUMNS("", "gain", "gain", ET_NATS),
+        {"horizon_bytes.baseline", "horizon in the baseline's bytes", ET_COUNT},
+        {"horizon_bytes.candidate", "horizon in the candidate's bytes", ET_COUNT},
+        {"cut_documents", "documents cut at different places", ET_COUNT},
+        {"left_out.baseline", "of the baseline's bytes, left out", ET_SHARE},
+        {"left_out.candidate", "of the candidate's bytes, left out", ET_SHARE}};
+    const et_common_text *text = split->text;
+    et_add_row(
+        et_add_table(result, "bits_per_byte", "Bits per byte", "bits_per_byte", columns, ET_LENGTH(columns)),
+        ET_N(split->documents), ET_N(split->bytes), ET_N(split->shared_loss[0]), ET_N(split->shared_loss[1]),
+        ET_ESTIMATE_CELLS(split->terms.total), ET_N(round(terms->horizon_bytes[0])),
+        ET_N(round(terms->horizon_bytes[1])), ET_N(text ? (double)text->cut_documents : NAN),
+        ET_N(text ? et_share_left_out(text, 0) : NAN), ET_N(text ? et_share_left_out(text, 1) : NAN));
 }
 
 static void add_runs(et_result *result, const et_split *split, const et_name *names)
@@ -42,81 +68,104 @@ static void add_runs(et_result *result, const et_split *split, const et_name *na
         {"offset", NULL, ET_NATS}};
     static const char *const models[] = {
         [ET_OF_BASELINE] = "baseline", [ET_OF_CANDIDATE] = "candidate", [ET_OF_BOTH] = "both"};
-    et_table *table = et_add_table(result, "runs", "Runs, with perplexity on the shared tokens", "runs[]",
-                                   columns, ET_LENGTH(columns));
+    bool is_in_nats = split->options.unit == ET_NATS_A_TOKEN;
+    et_table *table =
+        et_add_table(result, "runs", is_in_nats ? "Runs, with perplexity on the shared tokens" : "Runs",
+                     "runs[]", columns, ET_LENGTH(columns));
     for (size_t i = 0; i < split->base.run_count; i++) {
         const et_run *run = &split->base.runs[i];
         const et_facts *facts = &run->facts;
         et_protocol_name protocol = et_name_protocol(run);
-        bool is_main = i < 2;
+        bool is_main = i < 2, has_perplexity = is_main && is_in_nats;
+        double shared = i ? split->tokens : split->baseline_tokens;
         et_add_row(table, ET_T(et_run_name(names, run)), ET_T(is_main ? models[1U << i] : "extra"),
                    ET_T(models[split->roles[i].model]), ET_T(protocol.text), ET_N(facts->selected),
-                   ET_N(is_main ? (double)facts->selected - split->tokens : NAN),
-                   ET_N(is_main ? exp(split->own_loss[i]) : NAN),
-                   ET_N(is_main ? exp(split->shared_loss[i]) : NAN), ET_N(split->roles[i].distances[0]),
-                   ET_N(split->roles[i].distances[1]), ET_N(is_main ? NAN : split->roles[i].offset.value));
+                   ET_N(is_main ? (double)facts->selected - shared : NAN),
+                   ET_N(has_perplexity ? exp(split->own_loss[i]) : NAN),
+                   ET_N(has_perplexity ? exp(split->shared_loss[i]) : NAN),
+                   ET_N(split->roles[i].distances[0]), ET_N(split->roles[i].distances[1]),
+                   ET_N(is_main ? NAN : split->roles[i].offset.value));
     }
 }
 
 static void add_bins(et_result *result, const et_split *split)
 {
-    static const et_column columns[] = {
-        {"from", "context", ET_INDEX},           {"to", "to", ET_INDEX},
-        {"tokens", "tokens", ET_COUNT},          {"baseline_nll", "baseline", ET_NATS},
-        {"candidate_nll", "candidate", ET_NATS}, ET_ESTIMATE_COLUMNS("", "nats", "gain", ET_NATS)};
-    et_table *table = et_add_table(result, "bins", "Paired gain by the candidate's context", "bins[]",
-                                   columns, ET_LENGTH(columns));
+    const et_unit_words *words = et_words_for(split->options.unit);
+    const et_column columns[] = {{"from", "context", ET_INDEX},
+                                 {"to", "to", ET_INDEX},
+                                 {"tokens", "tokens", ET_COUNT},
+                                 {words->side_keys[0], "baseline", ET_NATS},
+                                 {words->side_keys[1], "candidate", ET_NATS},
+                                 ET_COLUMNS_KEYED(words->key, "gain")};
+    const char *title = split->text ? OWN_CONTEXT_TITLE : "Paired gain by the candidate's context";
+    et_table *table = et_add_table(result, "bins", title, "bins[]", columns, ET_LENGTH(columns));
     for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++)
         et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(bin->baseline_loss),
                    ET_N(bin->candidate_loss), ET_ESTIMATE_CELLS(bin->gain));
     et_fold_table(table);
 }
 
-/* Both lines are over the candidate's context, so the gap between them is the gain on those tokens. */
+/* Where tokens pair, both lines are over the candidate's context, so the gap between them is the gain on
+ * those tokens. */
 static void draw_bins(et_result *result, const et_split *split, const et_name *names)
 {
-    static const et_figure_style style = {.plot = ET_LINES,
-                                          .title = "Loss by the candidate's context",
-                                          .x_label = "Context (tokens)",
-                                          .y_label = "Loss (nats)",
-                                          .log_x = true,
-                                          .is_sketched = true,
-                                          .caption = ET_CURSE_CAPTION};
+    const et_figure_style style = {.plot = ET_LINES,
+                                   .title =
+                                       split->text ? OWN_CONTEXT_TITLE : "Loss by the candidate's context",
+                                   .x_label = "Context (tokens)",
+                                   .y_label = et_words_for(split->options.unit)->loss_axis,
+                                   .log_x = true,
+                                   .is_sketched = true,
+                                   .caption = ET_CURSE_CAPTION};
     et_figure *figure = et_add_figure(result, "loss", &style);
     const et_run *runs = split->base.runs;
     for (size_t side = 0; side < 2; side++) {
         char name[ET_NAME_SIZE + 32];
         et_format_into(name, sizeof name, "%s%s", et_run_name(names, &runs[side]),
-                       side ? "" : ", on the same tokens");
+                       side || split->text ? "" : ", on the same tokens");
         et_add_series(figure, name, side, false);
         for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++) {
             et_estimate loss = ET_NO_ESTIMATE;
             loss.value = side ? bin->candidate_loss : bin->baseline_loss;
             const et_bins *bins = &split->options.bins;
-            double centre = et_bin_centre(bins, et_bin_of(bins, bin->from), runs[1].facts.selected_largest);
+            int64_t largest = runs[split->text ? side : 1].facts.selected_largest;
+            double centre = et_bin_centre(bins, et_bin_of(bins, bin->from), largest);
             et_add_point(figure, et_point_of(centre, loss, et_context_phrase(bin->from, bin->to).text));
         }
     }
+}
+
+/* The last two columns give the horizon in bytes. */
+static size_t unused_byte_columns(const et_terms *terms)
+{
+    return terms->unit == ET_BITS_PER_BYTE ? 0 : 2;
 }
 
 static void add_horizon(et_table *table, const et_terms *terms)
 {
     for (size_t i = 0; i < ET_TERMS; i++) {
         et_term term = et_shown_terms[i];
-        et_add_row(table, ET_N(terms->horizon), ET_T(et_term_name(term)),
-                   ET_TERM_CELLS(terms->nats[term], terms->shares[term]),
-                   ET_T(et_standing_name(terms->standings[term])));
+        const et_cell cells[] = {ET_N(terms->horizon),
+                                 ET_T(et_term_name(term)),
+                                 ET_TERM_CELLS(terms->nats[term], terms->shares[term]),
+                                 ET_T(et_standing_name(terms->standings[term])),
+                                 ET_N(round(terms->horizon_bytes[0])),
+                                 ET_N(round(terms->horizon_bytes[1]))};
+        et_add_cells(table, cells, ET_LENGTH(cells) - unused_byte_columns(terms));
     }
 }
 
 static void add_horizons(et_result *result, const et_split *split, const et_terms *terms)
 {
-    static const et_column columns[] = {{"horizon", "horizon", ET_INDEX},
-                                        {"term", "term", ET_TEXT},
-                                        ET_TERM_COLUMNS,
-                                        {"status", "status", ET_TEXT}};
-    et_table *table = et_add_table(result, "horizons", "How the split moves with the horizon",
-                                   "horizons[].terms{}", columns, ET_LENGTH(columns));
+    const et_column columns[] = {{"horizon", "horizon", ET_INDEX},
+                                 {"term", "term", ET_TEXT},
+                                 ET_TERM_COLUMNS(terms->unit),
+                                 {"status", "status", ET_TEXT},
+                                 {"horizon_bytes.baseline", "baseline's bytes", ET_COUNT},
+                                 {"horizon_bytes.candidate", "candidate's bytes", ET_COUNT}};
+    et_table *table =
+        et_add_table(result, "horizons", "How the split moves with the horizon", "horizons[].terms{}",
+                     columns, ET_LENGTH(columns) - unused_byte_columns(terms));
     et_fold_table(table);
     size_t i = 0;
     for (; i < split->other_count && split->others[i].horizon < terms->horizon; i++)
@@ -129,10 +178,11 @@ static void add_horizons(et_result *result, const et_split *split, const et_term
 
 static void add_own_gain(et_result *result, const et_split *split)
 {
-    static const et_column columns[] = {ET_ESTIMATE_COLUMNS("", "nats", "nats", ET_NATS),
-                                        {"early_share", "of that, early-token avoidance", ET_SHARE},
-                                        {"early_share_low", "interval", ET_LOW},
-                                        {"early_share_high", "", ET_HIGH}};
+    const et_unit_words *words = et_words_for(split->options.unit);
+    const et_column columns[] = {ET_COLUMNS_KEYED(words->key, words->name),
+                                 {"early_share", "of that, early-token avoidance", ET_SHARE},
+                                 {"early_share_low", "interval", ET_LOW},
+                                 {"early_share_high", "", ET_HIGH}};
     if (isnan(split->own_gain.nats.value))
         return;
     et_table *table = et_add_table(result, "own_gain", "The candidate's gain from its own contexts",
@@ -141,10 +191,10 @@ static void add_own_gain(et_result *result, const et_split *split)
     et_add_row(table, ET_TERM_CELLS(split->own_gain.nats, split->own_gain.share));
 }
 
-static void add_other_order(et_result *result, const et_other_order *other)
+static void add_other_order(et_result *result, const et_other_order *other, et_loss_unit unit)
 {
-    static const et_column columns[] = {
-        {"term", "term", ET_TEXT}, ET_TERM_COLUMNS, {"status", "status", ET_TEXT}};
+    const et_column columns[] = {
+        {"term", "term", ET_TEXT}, ET_TERM_COLUMNS(unit), {"status", "status", ET_TEXT}};
     if (!et_is_observed(other->standing))
         return;
     et_table *table = et_add_table(result, "other_order", "The split with the context changed first",
@@ -181,8 +231,10 @@ static void add_seeds(et_result *result, const et_comparison *comparison)
                                         {"early", "early", ET_NATS},
                                         {"long_range", "long_range", ET_NATS},
                                         {"baseline_beyond", "baseline_beyond", ET_NATS}};
-    et_table *table = et_add_table(result, "seeds", "The split for each seed, in nats", "seeds[]", columns,
-                                   ET_LENGTH(columns));
+    char title[64];
+    et_format_into(title, sizeof title, "The split for each seed, in %s",
+                   et_words_for(comparison->terms.unit)->name);
+    et_table *table = et_add_table(result, "seeds", title, "seeds[]", columns, ET_LENGTH(columns));
     for (size_t i = 0; i < comparison->split_count; i++) {
         const et_split *split = comparison->splits[i];
         const et_run *runs = split->base.runs;
@@ -233,9 +285,11 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
     et_add_terms(result, terms);
     if (has_seeds)
         add_seeds(result, comparison);
-    add_other_order(result, &split->other_order);
+    add_other_order(result, &split->other_order, terms->unit);
     add_own_gain(result, split);
     add_far_gains(result, split);
+    if (terms->unit == ET_BITS_PER_BYTE)
+        add_bytes(result, split, terms);
     add_runs(result, split, names);
     add_summary(result, split, terms, names);
     add_bins(result, split);
@@ -243,12 +297,13 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
     add_horizons(result, split, terms);
     et_add_advice(result, split, terms);
     et_say(result, ET_METHOD,
-           "The gain is the baseline's mean loss less the candidate's on the tokens that both scored. With "
+           "The gain is the baseline's mean loss less the candidate's on the %s that both scored. With "
            "each context capped at a horizon of %lld tokens (%s), it splits exactly into the difference "
            "between the models at the baseline's capped context, the candidate's gain from that to its own "
            "capped context (early-token avoidance), its gain from context beyond the horizon (long-range "
            "use), and the baseline's change beyond it.",
-           (long long)terms->horizon, et_horizon_source_name(split->horizon_source));
+           split->text ? "text" : "tokens", (long long)terms->horizon,
+           et_horizon_source_name(split->horizon_source));
     et_say_split(result, side_name(comparison, 0, names), side_name(comparison, 1, names), terms,
                  has_seeds ? NULL : split);
     if (!et_are_one_model(split->roles))

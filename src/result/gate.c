@@ -3,23 +3,41 @@
 #include "analysis/common/protocol.h"
 #include "base/assert.h"
 #include "base/text.h"
+#include "result/common_text.h"
 #include "result/gate_checks.h"
 #include "result/split_limits.h"
 #include "result/terms.h"
 
-/* A table whose first column names the candidate, and is left out when there is only one. */
+enum { MOST_COLUMNS = 12 };
+
+/* A table that leaves out the columns that no candidate needs. */
 typedef struct candidate_table {
     et_table *table;
-    size_t skipped;
+    bool is_shown[MOST_COLUMNS];
 } candidate_table;
 
-#define CANDIDATE_COLUMN                                                                                     \
-    {                                                                                                        \
-        "candidate", "candidate", ET_TEXT                                                                    \
-    }
-#define ADD_ROW(own, ...)                                                                                    \
-    et_add_cells((own).table, (et_cell[]){__VA_ARGS__} + (own).skipped,                                      \
-                 sizeof((et_cell[]){__VA_ARGS__}) / sizeof(et_cell) - (own).skipped)
+/* What a column is needed for. */
+typedef enum need { ALWAYS, FOR_SEVERAL, FOR_NATS, FOR_BYTES, NEEDS } need;
+
+typedef struct gate_column {
+    et_column column;
+    need need;
+} gate_column;
+
+// clang-format off
+#define CANDIDATE_COLUMN {{"candidate", "candidate", ET_TEXT}, FOR_SEVERAL}
+#define LOSS_COLUMNS \
+    {{"baseline_ppl", "baseline", ET_PPL}, FOR_NATS}, \
+    {{"candidate_ppl", "candidate", ET_PPL}, FOR_NATS}, \
+    {{"baseline_bits_per_byte", "baseline bits per byte", ET_NATS}, FOR_BYTES}, \
+    {{"candidate_bits_per_byte", "candidate bits per byte", ET_NATS}, FOR_BYTES}
+#define LOSS_CELLS(unit, row) \
+    ET_N((unit) == ET_NATS_A_TOKEN ? exp((row)->baseline_loss) : NAN), \
+    ET_N((unit) == ET_NATS_A_TOKEN ? exp((row)->candidate_loss) : NAN), \
+    ET_N((unit) == ET_BITS_PER_BYTE ? (row)->baseline_loss : NAN), \
+    ET_N((unit) == ET_BITS_PER_BYTE ? (row)->candidate_loss : NAN)
+// clang-format on
+#define ADD_ROW(own, ...) add_row(&(own), (et_cell[MOST_COLUMNS]){__VA_ARGS__})
 
 typedef struct page {
     et_result *result;
@@ -29,28 +47,31 @@ typedef struct page {
     candidate_table checks, bins, quarters, documents;
 } page;
 
-static const et_column check_columns[] = {
-    CANDIDATE_COLUMN,         {"check", "check", ET_TEXT},  {"status", "status", ET_TEXT},
-    {"value", NULL, ET_REAL}, {"low", NULL, ET_REAL},       {"high", NULL, ET_REAL},
-    {"limit", NULL, ET_REAL}, {"detail", "detail", ET_TEXT}};
+static const gate_column check_columns[] = {CANDIDATE_COLUMN,
+                                            {{"check", "check", ET_TEXT}, ALWAYS},
+                                            {{"status", "status", ET_TEXT}, ALWAYS},
+                                            {{"value", NULL, ET_REAL}, ALWAYS},
+                                            {{"low", NULL, ET_REAL}, ALWAYS},
+                                            {{"high", NULL, ET_REAL}, ALWAYS},
+                                            {{"limit", NULL, ET_REAL}, ALWAYS},
+                                            {{"detail", "detail", ET_TEXT}, ALWAYS},
+                                            {{"unit", NULL, ET_TEXT}, FOR_BYTES}};
 
-static const et_column bin_columns[] = {CANDIDATE_COLUMN,
-                                        {"from", "context", ET_INDEX},
-                                        {"to", "to", ET_INDEX},
-                                        {"tokens", "tokens", ET_COUNT},
-                                        {"baseline_ppl", "baseline", ET_PPL},
-                                        {"candidate_ppl", "candidate", ET_PPL},
-                                        {"change", "change", ET_SHARE},
-                                        {"low", "interval", ET_LOW},
-                                        {"high", "", ET_HIGH},
-                                        {"status", "status", ET_TEXT}};
+static const gate_column bin_columns[] = {CANDIDATE_COLUMN,
+                                          {{"from", "context", ET_INDEX}, ALWAYS},
+                                          {{"to", "to", ET_INDEX}, ALWAYS},
+                                          {{"tokens", "tokens", ET_COUNT}, ALWAYS},
+                                          LOSS_COLUMNS,
+                                          {{"change", "change", ET_SHARE}, ALWAYS},
+                                          {{"low", "interval", ET_LOW}, ALWAYS},
+                                          {{"high", "", ET_HIGH}, ALWAYS},
+                                          {{"status", "status", ET_TEXT}, ALWAYS}};
 
-static const et_column document_columns[] = {CANDIDATE_COLUMN,
-                                             {"doc", "document", ET_TEXT},
-                                             {"tokens", "tokens", ET_COUNT},
-                                             {"baseline_ppl", "baseline", ET_PPL},
-                                             {"candidate_ppl", "candidate", ET_PPL},
-                                             {"change", "change", ET_SHARE}};
+static const gate_column document_columns[] = {CANDIDATE_COLUMN,
+                                               {{"doc", "document", ET_TEXT}, ALWAYS},
+                                               {{"tokens", "tokens", ET_COUNT}, ALWAYS},
+                                               LOSS_COLUMNS,
+                                               {{"change", "change", ET_SHARE}, ALWAYS}};
 
 static const et_column dump_columns[] = {
     {"name", "dump", ET_TEXT},         {"role", "taken for", ET_TEXT},        {"of", "of", ET_TEXT},
@@ -66,14 +87,41 @@ static const char *candidate_of(const page *self, const et_judgement *judgement)
     return et_run_name(self->names, &judgement->pair->runs[1]);
 }
 
-static candidate_table add_table(const page *self, const char *name, const char *title,
-                                 const et_column *columns, size_t count)
+static bool uses_unit(const page *self, et_loss_unit unit)
 {
+    for (size_t i = 0; i < self->judgements->count; i++)
+        if (self->judgements->at[i].unit == unit)
+            return true;
+    return false;
+}
+
+static candidate_table add_table(const page *self, const char *name, const char *title,
+                                 const gate_column *columns, size_t count)
+{
+    const bool is_needed[NEEDS] = {[ALWAYS] = true,
+                                   [FOR_SEVERAL] = self->has_several,
+                                   [FOR_NATS] = uses_unit(self, ET_NATS_A_TOKEN),
+                                   [FOR_BYTES] = uses_unit(self, ET_BITS_PER_BYTE)};
+    candidate_table made = {0};
+    et_column shown[MOST_COLUMNS];
+    size_t shown_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((made.is_shown[i] = is_needed[columns[i].need]))
+            shown[shown_count++] = columns[i].column;
     char path[32];
     et_format_into(path, sizeof path, "%s[]", name);
-    size_t skipped = !self->has_several;
-    return (candidate_table){
-        et_add_table(self->result, name, title, path, columns + skipped, count - skipped), skipped};
+    made.table = et_add_table(self->result, name, title, path, shown, shown_count);
+    return made;
+}
+
+static void add_row(const candidate_table *own, const et_cell cells[MOST_COLUMNS])
+{
+    et_cell shown[MOST_COLUMNS];
+    size_t count = 0;
+    for (size_t i = 0; i < MOST_COLUMNS; i++)
+        if (own->is_shown[i])
+            shown[count++] = cells[i];
+    et_add_cells(own->table, shown, count);
 }
 
 static void say_tally(const page *self)
@@ -125,7 +173,7 @@ static void add_checks(const page *self, const et_judgement *judgement)
         et_explanation detail = et_explain_check(check, judgement);
         ADD_ROW(self->checks, ET_T(candidate_of(self, judgement)), ET_T(et_check_name(check->kind)),
                 ET_T(et_outcome_name(check->outcome)), ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit),
-                ET_T(detail.text));
+                ET_T(detail.text), ET_T(et_words_for(judgement->unit)->key));
         if (check->kind != ET_COVERAGE && check->outcome == ET_LACKS_EVIDENCE)
             et_say(self->result, ET_NOTE,
                    "A check is decided only when its whole interval lies on one side of the limit. More "
@@ -142,12 +190,15 @@ static void add_bins(const page *self, const et_judgement *judgement)
             continue;
         candidate_table table = bin->is_quarter ? self->quarters : self->bins;
         ADD_ROW(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens),
-                ET_N(exp(bin->baseline_loss)), ET_N(exp(bin->candidate_loss)), ET_INTERVAL_CELLS(bin->change),
+                LOSS_CELLS(judgement->unit, bin), ET_INTERVAL_CELLS(bin->change),
                 ET_T(is_judged ? et_outcome_name(bin->outcome) : NULL));
     }
     et_say(self->result, ET_NOTE,
            "The bins' intervals are widened so that they all hold together (Bonferroni). A bin that is too "
            "thin to decide is merged with its neighbour.");
+    if (judgement->text)
+        et_say(self->result, ET_NOTE,
+               "Across tokenizers a bin holds different text in each run, so its interval is wider.");
 }
 
 static void add_documents(const page *self, const et_judgement *judgement)
@@ -156,16 +207,17 @@ static void add_documents(const page *self, const et_judgement *judgement)
         judgement->suspects_gain ? &judgement->change->falls : &judgement->change->rises;
     for (const et_changed_document *next = extremes->at; next < extremes->at + extremes->count; next++)
         ADD_ROW(self->documents, ET_T(candidate_of(self, judgement)), ET_T(next->name), ET_N(next->tokens),
-                ET_N(exp(next->baseline_sum / next->tokens)), ET_N(exp(next->candidate_sum / next->tokens)),
-                ET_N(expm1((next->candidate_sum - next->baseline_sum) / next->tokens)));
+                LOSS_CELLS(judgement->unit, next), ET_N(next->change));
 }
 
-static const char *title_of_documents(const page *self)
+static et_phrase title_of_documents(const page *self)
 {
-    if (self->has_several)
-        return "Documents where perplexity changes most";
-    return self->judgements->at->suspects_gain ? "Documents where perplexity falls most"
-                                               : "Documents where perplexity rises most";
+    const char *moves = self->judgements->at->suspects_gain ? "falls" : "rises";
+    et_phrase title;
+    et_format_into(title.text, sizeof title.text, "Documents where %s %s most",
+                   uses_unit(self, ET_BITS_PER_BYTE) ? "loss" : "perplexity",
+                   self->has_several ? "changes" : moves);
+    return title;
 }
 
 static void add_tables(page *self)
@@ -179,18 +231,25 @@ static void add_tables(page *self)
         ET_N(self->has_several ? NAN : first->tokens));
     if (!first->change)
         return;
-    self->bins = add_table(self, "bins", "Perplexity by context", bin_columns, ET_LENGTH(bin_columns));
+    const char *title = uses_unit(self, ET_BITS_PER_BYTE) ? "Loss by context" : "Perplexity by context";
+    self->bins = add_table(self, "bins", title, bin_columns, ET_LENGTH(bin_columns));
     self->quarters = add_table(self, "quarters", "Quarter doublings that do not pass", bin_columns,
                                ET_LENGTH(bin_columns));
-    self->documents =
-        add_table(self, "documents", title_of_documents(self), document_columns, ET_LENGTH(document_columns));
+    self->documents = add_table(self, "documents", title_of_documents(self).text, document_columns,
+                                ET_LENGTH(document_columns));
 }
 
 static void add_candidate(const page *self, const et_judgement *judgement)
 {
     say_outcome(self, judgement);
     add_checks(self, judgement);
-    et_say_unpaired(self->result, judgement->pair, judgement->tokens, self->names);
+    if (judgement->text)
+        et_say_common_text(self->result, judgement->text, self->names);
+    else
+        et_say_unpaired(self->result, judgement->pair, judgement->tokens, self->names);
+    if (judgement->unit == ET_BITS_PER_BYTE)
+        et_say(self->result, ET_VERDICT, "The limits for %s apply to bits per byte.",
+               candidate_of(self, judgement));
     if (judgement->pattern)
         et_say(self->result, ET_VERDICT,
                "The scores that %s lacks follow a pattern, so they may hide a fault.",

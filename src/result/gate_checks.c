@@ -1,6 +1,7 @@
 #include "result/gate_checks.h"
 
 #include "base/text.h"
+#include "result/common_text.h"
 #include "result/terms.h"
 
 #define SAY(words, ...) et_append((words)->text, sizeof(words)->text, __VA_ARGS__)
@@ -47,7 +48,9 @@ static void explain_overall(et_explanation *words, const et_gate_check *check, c
         SAY(words, "the runs share no token");
         return;
     }
-    say_change(words, "perplexity changes by ", check->estimate);
+    say_change(words,
+               judgement->unit == ET_BITS_PER_BYTE ? "bits per byte change by " : "perplexity changes by ",
+               check->estimate);
     SAY(words, "; the limit is %+g%%", 100 * check->limit);
     if (check->kind == ET_MAX_DECREASE && check->outcome == ET_FAILED)
         SAY(words, ". Look for a leak of future tokens");
@@ -92,7 +95,7 @@ static void explain_term(et_explanation *words, const et_gate_check *check, cons
             et_standing_name(terms->standings[term]));
     else if (term == ET_LONG_RANGE)
         SAY(words, "context beyond %lld gains %s; the limit is %g", (long long)terms->horizon,
-            et_estimate_phrase(found, 4, "nats").text, check->limit);
+            et_estimate_phrase(found, 4, et_words_for(terms->unit)->name).text, check->limit);
     else if (isnan(found.value))
         SAY(words, "the candidate is not reliably better, so there is no gain to take a share of");
     else
@@ -111,6 +114,21 @@ static void explain_pattern(et_explanation *words, const et_missing *pattern)
         SAY(words, "they gather at context %s", range.text);
     else
         SAY(words, "they gather at %zu contexts within %s", pattern->context_count, range.text);
+}
+
+static void explain_common_text(et_explanation *words, const et_gate_check *check, const et_common_text *text)
+{
+    if (!check->estimate.value) {
+        SAY(words, "both runs have all %.0f bytes", text->bytes);
+        return;
+    }
+    SAY(words,
+        "%.3g%% of the baseline's bytes and %.3g%% of the candidate's are left out, since %s; the limit is "
+        "%g%%",
+        100 * et_share_left_out(text, 0), 100 * et_share_left_out(text, 1), et_left_out_phrase(text).text,
+        100 * check->limit);
+    if (check->outcome != ET_PASSED && text->cut_documents)
+        SAY(words, ". Cut both at the same byte, as --max-bytes does");
 }
 
 static void explain_coverage(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
@@ -153,7 +171,10 @@ et_explanation et_explain_check(const et_gate_check *check, const et_judgement *
         explain_term(&words, check, &judgement->split->terms, ET_EARLY);
         break;
     case ET_COVERAGE:
-        explain_coverage(&words, check, judgement);
+        if (judgement->text)
+            explain_common_text(&words, check, judgement->text);
+        else
+            explain_coverage(&words, check, judgement);
         break;
     }
     return words;

@@ -2,10 +2,11 @@
 
 #include "analysis/common/models.h"
 #include "analysis/common/nearest.h"
+#include "analysis/common/same_text.h"
 #include "analysis/split/advice.h"
 #include "base/text.h"
-#include "result/estimates.h"
-#include "result/runs.h"
+#include "result/common_text.h"
+#include "result/unit.h"
 
 enum { SENTENCE_SIZE = 1024 };
 
@@ -41,8 +42,8 @@ static void say_stand_in(et_result *result, const et_split *split)
                   "let the intervals allow for.");
     else if (split->stand_in_biases[ET_LONG_RANGE] != 0)
         et_append(cost, sizeof cost,
-                  " That moves an estimated %.4f nats to long_range, and the intervals are widened by it.",
-                  split->stand_in_biases[ET_LONG_RANGE]);
+                  " That moves an estimated %.4f %s to long_range, and the intervals are widened by it.",
+                  split->stand_in_biases[ET_LONG_RANGE], et_words_for(split->options.unit)->name);
     et_say(result, ET_NOTE, "Contexts from %lld to %lld stand for the horizon.%s", least, horizon, cost);
     et_say(result, ET_METHOD,
            "A token's loss at the horizon was taken at its largest available context from %lld to %lld.",
@@ -159,11 +160,34 @@ static void say_advice(et_result *result, const et_split *split, const et_terms 
     }
 }
 
+static void say_tokenizers(et_result *result, const et_split *split, const et_terms *terms,
+                           const et_name *names)
+{
+    const char *baseline = et_run_name(names, &split->base.runs[0]);
+    et_say_common_text(result, split->text, names);
+    et_say(result, ET_VERDICT, "The horizon of %lld tokens is about %.0f bytes for %s and %.0f for %s.",
+           (long long)terms->horizon, terms->horizon_bytes[0], baseline, terms->horizon_bytes[1],
+           et_run_name(names, &split->base.runs[1]));
+    et_say(result, ET_NOTE,
+           "The term model compares the baseline with the candidate under the baseline's window and stride, "
+           "each in "
+           "its own tokens. So it takes in any gain from fitting more text into as many tokens.");
+    if (split->irregular_share > ET_MOST_UNPAIRED)
+        et_say(result, ET_VERDICT,
+               "%.0f%% of the tokens of %s have another context than its window and stride imply, and model "
+               "takes "
+               "in the effect of that.",
+               100 * split->irregular_share, baseline);
+}
+
 void et_say_limits(et_result *result, const et_split *split, const et_terms *terms, const et_name *names)
 {
     if (terms->standings[ET_LONG_RANGE] == ET_UNTESTED)
         say_untested(result, split, terms, names);
-    et_say_unpaired(result, &split->base, split->tokens, names);
+    if (split->text)
+        say_tokenizers(result, split, terms, names);
+    else
+        et_say_unpaired(result, &split->base, split->tokens, names);
     if (split->has_stand_in)
         say_stand_in(result, split);
     if (has_standing(terms, ET_SAMPLED))

@@ -7,7 +7,7 @@ enum { SENTENCE_SIZE = 1024 };
 
 /* The width of a share's interval that goes without saying. */
 #define NARROW_SHARE 0.1
-/* Upper limits of long-range use that are worth quoting, as a share of the gain and in nats. */
+/* Upper limits of long-range use that are worth quoting, as a share of the gain and in the split's unit. */
 #define TIGHT_SHARE 0.25
 #define TIGHT_NATS 0.01
 /* By how much the other order must move a share to belong in the verdict. */
@@ -22,9 +22,9 @@ static int decimals(double value)
     return size < 0.01 ? 4 : 3;
 }
 
-static et_phrase size_of(et_estimate nats)
+static et_phrase size_of(et_estimate nats, et_loss_unit unit)
 {
-    return et_estimate_phrase(nats, decimals(nats.value), "nats");
+    return et_estimate_phrase(nats, decimals(nats.value), et_words_for(unit)->name);
 }
 
 static void append_cause(char *text, et_term term, const et_terms *terms)
@@ -122,13 +122,13 @@ static void say_parts(et_result *result, const et_terms *terms)
                       share_phrase(terms->shares[term], terms->standings[term]).text, *text ? "" : "is ");
         } else {
             et_append(text, sizeof text, "%s%s%s from ", *text ? "; " : "", qualifier(terms->standings[term]),
-                      size_of(terms->nats[term]).text);
+                      size_of(terms->nats[term], terms->unit).text);
         }
         append_cause(text, term, terms);
     }
     if (*text && has_shares)
-        et_say(result, ET_VERDICT, "Of the %.*f nats %s%s.", decimals(total.value), fabs(total.value),
-               total.value > 0 ? "gained" : "lost", text);
+        et_say(result, ET_VERDICT, "Of the %.*f %s %s%s.", decimals(total.value), fabs(total.value),
+               et_words_for(terms->unit)->name, total.value > 0 ? "gained" : "lost", text);
     else if (*text)
         et_say(result, ET_VERDICT, "Counted in the candidate's favour, that is %s.", text);
 }
@@ -144,14 +144,16 @@ static void say_long_range(et_result *result, const et_terms *terms)
     double most = nats.high / total.value;
     if (total.low > 0 && most < TIGHT_SHARE)
         et_say(result, ET_VERDICT, "Use of context beyond %lld tokens is at most %.*f%% of the gain: %s%s.",
-               horizon, percent_decimals(most), 100 * most, qualifier(standing), size_of(nats).text);
+               horizon, percent_decimals(most), 100 * most, qualifier(standing),
+               size_of(nats, terms->unit).text);
     else if (nats.high < TIGHT_NATS)
-        et_say(result, ET_VERDICT, "Use of context beyond %lld tokens gives at most %.*f nats: %s%s.",
-               horizon, decimals(nats.high), nats.high, qualifier(standing), size_of(nats).text);
+        et_say(result, ET_VERDICT, "Use of context beyond %lld tokens gives at most %.*f %s: %s%s.", horizon,
+               decimals(nats.high), nats.high, et_words_for(terms->unit)->name, qualifier(standing),
+               size_of(nats, terms->unit).text);
     else
         et_say(result, ET_VERDICT,
                "This text is too little to tell whether context beyond %lld tokens helps: it gives %s%s.",
-               horizon, qualifier(standing), size_of(nats).text);
+               horizon, qualifier(standing), size_of(nats, terms->unit).text);
 }
 
 static void say_unidentified(et_result *result, const et_terms *terms)
@@ -165,14 +167,16 @@ static void say_unidentified(et_result *result, const et_terms *terms)
         et_say(result, ET_VERDICT,
                count > 1 ? "These runs cannot separate %s, which together come to %s."
                          : "These runs cannot pin down %s, which leaves %s unexplained.",
-               names, size_of(terms->unidentified).text);
+               names, size_of(terms->unidentified, terms->unit).text);
 }
 
-static void say_total(et_result *result, const char *baseline, const char *candidate, et_estimate total)
+static void say_total(et_result *result, const char *baseline, const char *candidate, const et_terms *terms)
 {
+    et_estimate total = terms->total;
     bool is_clear = et_excludes_zero(total), is_loss = is_clear && total.value < 0;
     et_phrase size = size_of(
-        is_loss ? (et_estimate){-total.value, total.se, -total.high, -total.low, total.groups} : total);
+        is_loss ? (et_estimate){-total.value, total.se, -total.high, -total.low, total.groups} : total,
+        terms->unit);
     if (is_clear)
         et_say(result, ET_VERDICT, "%s is %s than %s by %s.", candidate, is_loss ? "worse" : "better",
                baseline, size.text);
@@ -208,16 +212,20 @@ static void say_own_gain(et_result *result, const et_split *split, const char *c
     et_standing standing = ET_MAX(terms->standings[ET_EARLY], terms->standings[ET_LONG_RANGE]);
     bool has_share = own.share.value >= 0 && own.share.value <= 1;
     et_format_into(part, sizeof part, "%s",
-                   has_share ? share_phrase(own.share, standing).text : size_of(terms->nats[ET_EARLY]).text);
+                   has_share ? share_phrase(own.share, standing).text
+                             : size_of(terms->nats[ET_EARLY], terms->unit).text);
     et_say(
         result, ET_VERDICT,
         "From its own window in place of the baseline's, %s gains %s, of which %s is early-token avoidance.",
-        candidate, size_of(own.nats).text, part);
+        candidate, size_of(own.nats, terms->unit).text, part);
 }
 
-static void say_other_order(et_result *result, const et_other_order *other)
+static void say_other_order(et_result *result, const et_split *split)
 {
-    et_phrase early = size_of(other->early.nats), model = size_of(other->model.nats);
+    const et_other_order *other = &split->other_order;
+    const et_terms *terms = &split->terms;
+    et_phrase early = size_of(other->early.nats, terms->unit),
+              model = size_of(other->model.nats, terms->unit);
     double shares[] = {other->early.share.value, other->model.share.value};
     if (shares[0] >= 0 && shares[1] >= 0 && shares[0] + shares[1] <= 1) {
         early = share_phrase(other->early.share, other->standing);
@@ -233,12 +241,12 @@ void et_say_split(et_result *result, const char *baseline, const char *candidate
                   const et_split *split)
 {
     bool tells_orders = split && orders_disagree(split);
-    say_total(result, baseline, candidate, terms->total);
+    say_total(result, baseline, candidate, terms);
     if (tells_orders)
         say_own_gain(result, split, candidate);
     say_parts(result, terms);
     if (tells_orders)
-        say_other_order(result, &split->other_order);
+        say_other_order(result, split);
     say_long_range(result, terms);
     say_unidentified(result, terms);
 }

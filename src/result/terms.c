@@ -33,20 +33,32 @@ static void add_step(et_figure *figure, const char *label, et_estimate nats, boo
     et_add_point(figure, step);
 }
 
+/* "The gain, split at a horizon of 64 tokens (254 and 260 bytes)". */
+static et_phrase title_of(const et_terms *terms)
+{
+    et_phrase title;
+    const double *bytes = terms->horizon_bytes;
+    et_format_into(title.text, sizeof title.text, "The gain, split at a horizon of %lld tokens",
+                   (long long)terms->horizon);
+    if (terms->unit == ET_BITS_PER_BYTE && round(bytes[0]) == round(bytes[1]))
+        et_append(title.text, sizeof title.text, " (%.0f bytes)", bytes[0]);
+    else if (terms->unit == ET_BITS_PER_BYTE)
+        et_append(title.text, sizeof title.text, " (%.0f and %.0f bytes)", bytes[0], bytes[1]);
+    return title;
+}
+
 void et_add_terms(et_result *result, const et_terms *terms)
 {
-    static const et_column columns[] = {{"term", "term", ET_TEXT},
-                                        {"meaning", "reads as", ET_TEXT},
-                                        ET_TERM_COLUMNS,
-                                        {"status", "status", ET_TEXT}};
+    const et_column columns[] = {{"term", "term", ET_TEXT},
+                                 {"meaning", "reads as", ET_TEXT},
+                                 ET_TERM_COLUMNS(terms->unit),
+                                 {"status", "status", ET_TEXT}};
     et_estimate total = terms->total, unidentified = terms->unidentified;
-    char title[64];
-    et_format_into(title, sizeof title, "The gain, split at a horizon of %lld tokens",
-                   (long long)terms->horizon);
-    et_table *table = et_add_table(result, "terms", title, "terms{}", columns, ET_LENGTH(columns));
+    et_phrase title = title_of(terms);
+    et_table *table = et_add_table(result, "terms", title.text, "terms{}", columns, ET_LENGTH(columns));
     et_figure_style style = {.plot = ET_WATERFALL,
-                             .title = title,
-                             .y_label = "Gain (nats a token)",
+                             .title = title.text,
+                             .y_label = et_words_for(terms->unit)->gain_axis,
                              .is_sketched = true,
                              .caption =
                                  "Early-token avoidance is the gain from scoring fewer tokens near the start "

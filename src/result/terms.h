@@ -3,7 +3,7 @@
 #define ET_RESULT_TERMS_H
 
 #include "analysis/split/terms.h"
-#include "result/estimates.h"
+#include "result/unit.h"
 
 /* As results spell them. */
 const char *et_term_name(et_term term);
@@ -13,8 +13,8 @@ const char *et_standing_name(et_standing standing);
 extern const et_term et_shown_terms[ET_TERMS];
 
 // clang-format off
-#define ET_TERM_COLUMNS \
-    ET_ESTIMATE_COLUMNS("", "nats", "nats", ET_NATS), \
+#define ET_TERM_COLUMNS(unit) \
+    ET_COLUMNS_KEYED(et_words_for(unit)->key, et_words_for(unit)->name), \
     {"share", "share", ET_SHARE}, {"share_low", NULL, ET_SHARE}, {"share_high", NULL, ET_SHARE}
 #define ET_TERM_CELLS(nats, share) ET_ESTIMATE_CELLS(nats), ET_INTERVAL_CELLS(share)
 // clang-format on

@@ -8,6 +8,7 @@
 typedef struct et_unit_words {
     const char *key;                   /* in JSON and CSV, for a gain: "nats" */
     const char *loss_key;              /* likewise for a loss: "nll" */
+    const char *side_keys[2];          /* likewise for a baseline's and a candidate's: "baseline_nll" */
     const char *name;                  /* after a number, and over a column: "nats" */
     const char *loss_axis, *gain_axis; /* "Loss (nats)" */
 } et_unit_words;

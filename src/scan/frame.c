@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+bool et_crop_scores(et_arena *arena, et_scores *scores, int64_t pos, int64_t end)
+{
+    return et_select_between(arena, scores->all, pos, end, &scores->all) &&
+           et_select_between(arena, scores->largest, pos, end, &scores->largest) &&
+           et_select_between(arena, scores->selected, pos, end, &scores->selected);
+}
+
 const char *et_frame_doc_name(const et_frame *frame, char *buffer, size_t size)
 {
     if (frame->doc_text)

@@ -14,6 +14,9 @@ typedef struct et_scores {
     int64_t shift;        /* how far its positions were moved to pair with the others' */
 } et_scores;
 
+/* Narrows them to the tokens from pos up to end. False when memory is short. */
+bool et_crop_scores(et_arena *arena, et_scores *scores, int64_t pos, int64_t end);
+
 typedef struct et_frame {
     uint32_t doc;    /* the same number in each of a document's frames, which follow one another */
     uint32_t length; /* tokens from pos, at most ET_FRAME_LENGTH; some may have no score */

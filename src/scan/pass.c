@@ -249,14 +249,6 @@ static bool tidy_frame(const et_pass *pass, slot *own, size_t frame)
     return true;
 }
 
-static bool crop_scores(et_arena *arena, et_scores *scores, const et_frame *frame)
-{
-    int64_t end = frame->pos + frame->length;
-    return et_select_between(arena, scores->all, frame->pos, end, &scores->all) &&
-           et_select_between(arena, scores->largest, frame->pos, end, &scores->largest) &&
-           et_select_between(arena, scores->selected, frame->pos, end, &scores->selected);
-}
-
 static int add_frame(const member *adding, slot *own, et_work *work, et_frame *frame, et_error *error)
 {
     const et_accumulator *accumulator = adding->accumulator;
@@ -269,7 +261,7 @@ static int add_frame(const member *adding, slot *own, et_work *work, et_frame *f
     bool is_cut = frame->length < own->bundle->frames.at[frame->original].length;
     for (size_t i = 0; i < accumulator->run_count; i++) {
         shown[i] = own->scores[adding->places[i]];
-        if (is_cut && !crop_scores(&own->scratch, &shown[i], frame))
+        if (is_cut && !et_crop_scores(&own->scratch, &shown[i], frame->pos, frame->pos + frame->length))
             return et_fail_memory(error);
     }
     frame->dumps = shown;

@@ -127,9 +127,9 @@ class TestTokenizers:
     def test_they_compare_in_bits_per_byte(self, earlytok):
         fine, coarse = self.runs()
         result = earlytok.json("compare", *save(earlytok.folder, a=fine, b=coarse))
-        assert "terms" not in result
+        assert "nats" not in result["terms"]["total"]
         assert (
-            "bits per byte ({low:.4f} to {high:.4f})".format(**result["bits_per_byte"]) in result["verdict"]
+            "bits per byte ({low:.3f} to {high:.3f})".format(**result["bits_per_byte"]) in result["verdict"]
         )
         assert result["bits_per_byte"]["gain"] == approx(
             (fine["nll"].sum() - coarse["nll"].sum()) / (4 * sum(SIZES) * np.log(2))

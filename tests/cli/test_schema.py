@@ -24,6 +24,8 @@ RUNS = [
     "compare cand.h5 base.h5",
     "compare base.h5,model=a,seed=1 cand.h5,model=b,seed=1 quantised.h5,model=a,seed=2",
     "compare coarse.h5 fine.h5 --window full",
+    "curve coarse.h5 fine.h5 --window full",
+    "gate coarse.h5 fine.h5 --window full --max-increase 90% --max-decrease 90%",
     "report base.h5 cand.h5 cand_sliding.h5",
     "report labelled.csv",
     "report base.h5 quantised.h5 cand.h5",

@@ -3,6 +3,7 @@
 #include "analysis/common/contents.h"
 #include "analysis/common/misfit.h"
 #include "analysis/common/protocol.h"
+#include "analysis/common/tokenizers.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -222,4 +223,64 @@ bool et_is_on_other_text(const et_accumulator *accumulator)
             return check->type == &text_check_type && ((const et_text_check *)check)->is_other_text;
     }
     return false;
+}
+
+static bool can_pair_by_bytes(const et_dump *a, const et_dump *b)
+{
+    return a->info.has[ET_FIELD_BYTES] && b->info.has[ET_FIELD_BYTES] && !et_is_generated(a) &&
+           !et_is_generated(b);
+}
+
+int et_pair_by_bytes(et_scan *scan, size_t first, size_t second, bool *is_by_bytes, et_error *error)
+{
+    *is_by_bytes = false;
+    if (!can_pair_by_bytes(et_scan_dump(scan, first), et_scan_dump(scan, second)))
+        return 0;
+    bool is_shared;
+    if (et_share_tokenizer(scan, first, second, &is_shared, error))
+        return -1;
+    const et_text_check *check = et_scan_find(scan, &text_check_type, ET_TWO_DUMPS(first, second));
+    *is_by_bytes = !is_shared || (check && check->is_other_text);
+    return 0;
+}
+
+int et_settle_pair_unit(et_scan *scan, size_t first, size_t second, et_loss_unit *unit, et_error *error)
+{
+    if (*unit == ET_BITS_PER_BYTE)
+        return et_settle_unit(scan, ET_TWO_DUMPS(first, second), unit, error);
+    bool is_by_bytes;
+    if (et_pair_by_bytes(scan, first, second, &is_by_bytes, error))
+        return -1;
+    *unit = is_by_bytes ? ET_BITS_PER_BYTE : ET_NATS_A_TOKEN;
+    return 0;
+}
+
+bool et_may_pair_by_bytes_instead(const et_accumulator *accumulator)
+{
+    const et_run *runs = accumulator->runs;
+    const et_text_check *check =
+        et_scan_find(accumulator->scan, &text_check_type, ET_TWO_DUMPS(runs[0].number, runs[1].number));
+    return check && check->is_other_text && can_pair_by_bytes(runs[0].dump, runs[1].dump);
+}
+
+int et_require_own_tokens(et_accumulator *accumulator, et_error *error)
+{
+    et_scan *scan = accumulator->scan;
+    const et_run *runs = accumulator->runs;
+    if (et_require_context(runs, accumulator->run_count, error))
+        return -1;
+    for (size_t i = 2; i < accumulator->run_count; i++) {
+        bool is_shared[2];
+        for (size_t side = 0; side < 2; side++)
+            if (et_share_tokenizer(scan, runs[side].number, runs[i].number, &is_shared[side], error))
+                return -1;
+        /* Where nothing tells, the split still refuses a run whose scores match neither model's. */
+        if (is_shared[0] == is_shared[1])
+            continue;
+        const et_text_check *check =
+            et_add_text_check(scan, runs[is_shared[1]].number, runs[i].number, false, error);
+        if (!check || et_scan_rely_on(accumulator, &check->pair.base, error))
+            return -1;
+    }
+    return 0;
 }

@@ -8,6 +8,7 @@
 #define ET_ANALYSIS_COMMON_SAME_TEXT_H
 
 #include "analysis/common/agreement.h"
+#include "analysis/common/loss_unit.h"
 #include "scan/scan.h"
 
 typedef struct et_text_check {
@@ -27,6 +28,21 @@ int et_require_same_text(et_accumulator *accumulator, et_error *error);
 
 /* Whether one of those checks found another text. */
 bool et_is_on_other_text(const et_accumulator *accumulator);
+
+/* Whether two runs must be paired by their bytes (common/common_text.h), and can be. They must if they have
+ * other tokenizers, or if a check of them has found other tokens, perhaps far into the text. */
+int et_pair_by_bytes(et_scan *scan, size_t first, size_t second, bool *is_by_bytes, et_error *error);
+
+/* Sets *unit to bits per byte if the runs pair by bytes. Refuses one that lacks the bytes for that unit. */
+int et_settle_pair_unit(et_scan *scan, size_t first, size_t second, et_loss_unit *unit, et_error *error);
+
+/* Whether the accumulator was refused because its first two runs have other tokens, and they give their
+ * bytes. */
+bool et_may_pair_by_bytes_instead(const et_accumulator *accumulator);
+
+/* As et_require_same_text, where the first two runs are paired by bytes. A further run is checked against the
+ * one whose tokenizer it has. */
+int et_require_own_tokens(et_accumulator *accumulator, et_error *error);
 
 /* The share of a run's tokens that the other may lack before a verdict says so, and a gate cannot pass. */
 #define ET_MOST_UNPAIRED 0.01

@@ -2,6 +2,7 @@
 
 #include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
+#include "analysis/common/tokenizers.h"
 
 #include <math.h>
 
@@ -12,9 +13,10 @@ bool et_start_cast(et_cast *cast, et_scan *scan, et_arena *arena)
 {
     *cast = (et_cast){.scan = scan, .count = et_every_dump(scan).count};
     cast->owners = et_arena_take(arena, cast->count, sizeof *cast->owners);
+    cast->is_foreign = et_arena_take(arena, cast->count, sizeof *cast->is_foreign);
     for (size_t dump = 0; cast->owners && dump < cast->count; dump++)
         cast->owners[dump] = dump;
-    return cast->owners;
+    return cast->owners && cast->is_foreign;
 }
 
 /* Reads the dumps to their ends, since short documents at the start would make any two protocols look alike.
@@ -26,6 +28,8 @@ static const et_run *read_protocols(const et_cast *cast, et_error *error)
     if (!reading || et_require_context(reading->runs, cast->count, error))
         return NULL;
     for (size_t dump = 1; dump < cast->count; dump++) {
+        if (cast->is_foreign[dump])
+            continue;
         const et_text_check *check = et_add_text_check(cast->scan, 0, dump, true, error);
         if (!check || et_scan_rely_on(reading, &check->pair.base, error))
             return NULL;
@@ -83,6 +87,12 @@ static int check_owner(const et_cast *cast, size_t dump, et_error *error)
 
 int et_find_extra_runs(et_cast *cast, int64_t horizon, et_error *error)
 {
+    for (size_t dump = 1; dump < cast->count; dump++) {
+        bool is_shared;
+        if (et_share_tokenizer(cast->scan, 0, dump, &is_shared, error))
+            return -1;
+        cast->is_foreign[dump] = !is_shared;
+    }
     const et_run *runs = read_protocols(cast, error);
     if (!runs || !(cast->models = et_add_models(cast->scan, et_every_dump(cast->scan), error)))
         return -1;

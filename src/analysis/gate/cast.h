@@ -10,7 +10,9 @@ typedef struct et_cast {
     /* For each dump, the baseline or candidate that it is an extra run of; or itself, if it is one of those.
      */
     size_t *owners;
-    const et_models *models; /* NULL until extra runs are looked for */
+    /* These are found only when extra runs are looked for. */
+    const et_models *models;
+    bool *is_foreign; /* for each dump: it has another tokenizer than the baseline */
 } et_cast;
 
 /* Takes every further dump for a candidate. False when memory is short. */

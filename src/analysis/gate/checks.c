@@ -64,12 +64,17 @@ static et_gate_check check_limit(et_judgement *judgement, et_check_kind kind, do
     }
 }
 
+double et_uncovered_share(const et_judgement *judgement, size_t side)
+{
+    if (judgement->text)
+        return et_share_left_out(judgement->text, side);
+    return et_unpaired_share(&judgement->pair->runs[side], judgement->tokens);
+}
+
 static et_gate_check check_coverage(const et_judgement *judgement)
 {
-    const et_run *runs = judgement->pair->runs;
     et_estimate unpaired = ET_NO_ESTIMATE;
-    unpaired.value =
-        fmax(et_unpaired_share(&runs[0], judgement->tokens), et_unpaired_share(&runs[1], judgement->tokens));
+    unpaired.value = fmax(et_uncovered_share(judgement, 0), et_uncovered_share(judgement, 1));
     bool passes = unpaired.value <= ET_MOST_UNPAIRED && !judgement->pattern;
     return (et_gate_check){ET_COVERAGE, passes ? ET_PASSED : ET_LACKS_EVIDENCE, unpaired, ET_MOST_UNPAIRED};
 }

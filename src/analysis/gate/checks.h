@@ -7,7 +7,7 @@
 #include "analysis/split/split.h"
 
 typedef enum et_check_kind {
-    /* These limit the change in perplexity. */
+    /* These limit the change in perplexity, or in bits per byte. */
     ET_MAX_INCREASE,
     ET_MAX_BIN_INCREASE,
     ET_MAX_DECREASE,
@@ -24,7 +24,7 @@ enum { ET_LIMITS = ET_COVERAGE };
 typedef struct et_gate_check {
     et_check_kind kind;
     et_outcome outcome;
-    et_estimate estimate; /* in the limit's unit: a fraction, or nats */
+    et_estimate estimate; /* in the limit's unit: a fraction, or a loss in the judgement's unit */
     double limit;         /* negative for a decrease */
 } et_gate_check;
 
@@ -34,6 +34,8 @@ typedef struct et_judgement {
     const et_split *split;      /* likewise */
     const et_accumulator *pair; /* one of those; its first runs are the baseline and the candidate */
     double tokens;              /* that they share */
+    et_loss_unit unit;
+    const et_common_text *text; /* that they are paired by if their tokenizers differ; else NULL */
     const et_missing *pattern;  /* in the few scores that one of them lacks, or NULL if there is none */
 
     et_gate_check checks[ET_LIMITS + 1];
@@ -42,6 +44,9 @@ typedef struct et_judgement {
     bool suspects_gain;             /* perplexity fell, and perhaps by more than it may */
     et_outcome outcome;
 } et_judgement;
+
+/* The share of a side's tokens, or across tokenizers of its bytes, that are not compared. */
+double et_uncovered_share(const et_judgement *judgement, size_t side);
 
 /* Fills in a judgement from what it rests on. A limit is NaN if its check was not asked for. */
 void et_judge(et_judgement *judgement, const double limits[ET_LIMITS]);

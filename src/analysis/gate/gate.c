@@ -24,39 +24,69 @@ static bool needs_split(const et_gate_options *options)
 static int add_candidate(et_scan *scan, et_dump_list dumps, const et_gate_options *options,
                          et_judgement *judgement, et_error *error)
 {
-    *judgement = (et_judgement){0};
-    if (needs_split(options) && !(judgement->split = et_add_split(scan, dumps, &options->split, error)))
+    et_split_options split = options->split;
+    if (et_settle_pair_unit(scan, dumps.at[0], dumps.at[1], &split.unit, error))
         return -1;
+    *judgement = (et_judgement){.unit = split.unit};
+    if (needs_split(options)) {
+        if (!(judgement->split = et_add_split(scan, dumps, &split, error)))
+            return -1;
+        judgement->pair = &judgement->split->base;
+        judgement->text = judgement->split->text;
+    }
     if (!has_limit(options, ET_MAX_INCREASE, ET_MAX_DECREASE))
         return 0;
-    et_change_options change = {options->split.bins, options->split.confidence,
-                                options->limits[ET_MAX_BIN_INCREASE]};
-    judgement->change = et_add_change(scan, dumps.at[0], dumps.at[1], &change, error);
-    return judgement->change ? 0 : -1;
+    et_change_options change = {split.bins, split.confidence, options->limits[ET_MAX_BIN_INCREASE],
+                                split.unit};
+    if (!(judgement->change = et_add_change(scan, dumps.at[0], dumps.at[1], &change, error)))
+        return -1;
+    judgement->pair = judgement->split ? judgement->pair : &judgement->change->base;
+    judgement->text = judgement->change->parts.text;
+    return 0;
+}
+
+static int await_judgement(const et_judgement *judgement, et_error *error)
+{
+    if (et_scan_await(judgement->pair, error))
+        return -1;
+    return judgement->change ? et_scan_await(&judgement->change->base, error) : 0;
+}
+
+static int await_candidate(const et_cast *cast, const et_gate_options *options, size_t *room,
+                           et_judgement *judgement, et_error *error)
+{
+    if (!await_judgement(judgement, error))
+        return 0;
+    if (!et_may_pair_by_bytes_instead(judgement->pair))
+        return -1;
+    et_dump_list dumps = et_dumps_of_candidate(cast, judgement->pair->runs[1].number, room);
+    return add_candidate(cast->scan, dumps, options, judgement, error) ? -1
+                                                                       : await_judgement(judgement, error);
 }
 
 static int measure_candidates(const et_cast *cast, const et_gate_options *options, size_t *room,
                               et_judgements *judgements, et_error *error)
 {
-    for (size_t dump = 1; dump < cast->count; dump++) {
-        if (cast->owners[dump] != dump)
+    for (size_t dump = 1, done = 0; dump < cast->count; dump++) {
+        if (cast->owners[dump] == dump && add_candidate(cast->scan, et_dumps_of_candidate(cast, dump, room),
+                                                        options, &judgements->at[judgements->count++], error))
+            return -1;
+        if (judgements->count - done < MOST_CANDIDATES_AT_ONCE && dump + 1 < cast->count)
             continue;
-        et_judgement *next = &judgements->at[judgements->count++];
-        if (add_candidate(cast->scan, et_dumps_of_candidate(cast, dump, room), options, next, error))
-            return -1;
-        if (judgements->count % MOST_CANDIDATES_AT_ONCE == 0 && et_scan_await_all(cast->scan, error))
-            return -1;
+        for (; done < judgements->count; done++)
+            if (await_candidate(cast, options, room, &judgements->at[done], error))
+                return -1;
     }
-    return et_scan_await_all(cast->scan, error);
+    return 0;
 }
 
 /* This takes another pass, so it is done only where a run lacks scores, and few enough that it might pass. */
 static int find_pattern(et_scan *scan, et_judgement *judgement, et_error *error)
 {
     const et_run *runs = judgement->pair->runs;
-    double unpaired[2] = {et_unpaired_share(&runs[0], judgement->tokens),
-                          et_unpaired_share(&runs[1], judgement->tokens)};
-    if (fmax(unpaired[0], unpaired[1]) > ET_MOST_UNPAIRED)
+    double unpaired[2] = {et_uncovered_share(judgement, 0), et_uncovered_share(judgement, 1)};
+    /* Across tokenizers, only the ends of documents and whole ones are ever left out. */
+    if (judgement->text || fmax(unpaired[0], unpaired[1]) > ET_MOST_UNPAIRED)
         return 0;
     for (size_t side = 0; side < 2 && !judgement->pattern; side++) {
         if (!unpaired[side])
@@ -83,7 +113,6 @@ int et_run_gate(et_scan *scan, const et_gate_options *options, et_arena *arena, 
     if (measure_candidates(&cast, options, room, judgements, error))
         return -1;
     for (et_judgement *next = judgements->at; next < judgements->at + judgements->count; next++) {
-        next->pair = next->split ? &next->split->base : &next->change->base;
         next->tokens = next->split ? next->split->tokens : next->change->whole.tokens;
         if (find_pattern(scan, next, error))
             return -1;

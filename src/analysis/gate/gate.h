@@ -6,7 +6,7 @@
 
 typedef struct et_gate_options {
     double limits[ET_LIMITS]; /* NaN for a check that was not asked for; at least one was */
-    et_split_options split;   /* its bins and confidence serve every check */
+    et_split_options split;   /* its bins, confidence and unit serve every check */
 } et_gate_options;
 
 typedef struct et_judgements {

@@ -3,9 +3,14 @@
 #include "analysis/common/protocol.h"
 #include "analysis/common/ranking.h"
 #include "analysis/common/same_text.h"
+#include "analysis/common/tokenizers.h"
 #include "analysis/gate/merging.h"
 
 #include <stdlib.h>
+
+#define ONE_PROTOCOL                                                                                         \
+    "score both under one protocol, or select one with at=L/S; compare splits a gain across "                \
+    "protocols; an extra run serves only --min-long-range and --max-early-share"
 
 static double count_unlike(const et_pair *pair)
 {
@@ -16,81 +21,143 @@ static double count_unlike(const et_pair *pair)
     return pair->a.count - do_cross;
 }
 
-/* sums[0] belongs to the cell of context whose number is `first`. */
-static void add_pair(const et_bins *cells, const et_pair *pair, size_t first, double *sums, double *document)
+/* Where a frame's sums go. cells[0] belongs to the cell of context whose number is `first`. */
+typedef struct frame_sums {
+    double *cells, *document;
+    size_t first;
+} frame_sums;
+
+/* For the cells that the scores reach. whole is the scan's frame, and part may be the same. */
+static int take_sums(const et_change *change, et_work *work, const et_frame *part, const et_frame *whole,
+                     et_segments scores, frame_sums *sums, et_error *error)
 {
-    const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);
-    size_t cell = et_bin_of(cells, pair->a.context);
-    for (uint32_t done = 0, count; done < pair->a.count; done += count, cell++) {
-        count = et_count_in_bin(cells, cell, &pair->a, done);
-        double *own = sums + (cell - first) * ET_CHANGE_SUMS, baseline = et_sum(a + done, count),
-               candidate = et_sum(b + done, count);
-        own[ET_CHANGE_BASELINE] += baseline;
-        own[ET_CHANGE_CANDIDATE] += candidate;
-        own[ET_CHANGE_TOKENS] += count;
-        document[ET_CHANGE_BASELINE] += baseline;
-        document[ET_CHANGE_CANDIDATE] += candidate;
-    }
-    document[ET_CHANGE_TOKENS] += pair->a.count;
+    size_t end, width = et_change_width(change);
+    if (et_find_bin_range(&change->cells, scores, &sums->first, &end, error))
+        return -1;
+    sums->cells =
+        et_frame_sums(work, part, et_change_column(change, sums->first), (end - sums->first) * width);
+    sums->document = et_document_sums(work, whole, 0, width);
+    return sums->cells && sums->document ? 0 : et_fail_memory(error);
 }
 
-static void add_wanted(const et_bins *cells, et_segments scores, size_t first, double *sums)
+/* Adds one side's losses to the cells of their contexts, and to the document. */
+static void add_side(const et_change *change, const et_segment *scores, size_t side, const frame_sums *sums)
+{
+    size_t cell = et_bin_of(&change->cells, scores->context), width = et_change_width(change);
+    for (uint32_t done = 0, count; done < scores->count; done += count, cell++) {
+        count = et_count_in_bin(&change->cells, cell, scores, done);
+        double *own = sums->cells + (cell - sums->first) * width,
+               loss = et_sum(et_losses(scores) + done, count);
+        own[ET_CHANGE_BASELINE + side] += loss;
+        sums->document[ET_CHANGE_BASELINE + side] += loss;
+        own[ET_CHANGE_TOKENS] += side ? count : 0;
+        if (change->options.unit == ET_NATS_A_TOKEN)
+            continue;
+        double divisor = et_divisor_of_part(change->options.unit, scores, done, count);
+        own[ET_CHANGE_DIVISORS + side] += divisor;
+        sums->document[ET_CHANGE_DIVISORS + side] += divisor;
+    }
+    sums->document[ET_CHANGE_TOKENS] += side ? scores->count : 0;
+}
+
+static void add_wanted(const et_change *change, et_segments scores, const frame_sums *sums)
 {
     for (const et_segment *next = scores.at; next < scores.at + scores.count; next++) {
-        size_t cell = et_bin_of(cells, next->context);
+        size_t cell = et_bin_of(&change->cells, next->context);
         for (uint32_t done = 0, count; done < next->count; done += count, cell++) {
-            count = et_count_in_bin(cells, cell, next, done);
-            sums[(cell - first) * ET_CHANGE_SUMS + ET_CHANGE_WANTED] += count;
+            count = et_count_in_bin(&change->cells, cell, next, done);
+            sums->cells[(cell - sums->first) * et_change_width(change) + ET_CHANGE_WANTED] += count;
         }
     }
 }
 
-static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
+static int add_paired(const et_change *change, et_work *work, const et_frame *frame, et_error *error)
 {
-    const et_bins *cells = &((const et_change *)user)->cells;
     et_segments baseline = frame->dumps[0].selected;
-    size_t first, end;
+    frame_sums sums;
     et_pairs pairs;
-    if (et_find_bin_range(cells, baseline, &first, &end, error))
+    if (take_sums(change, work, frame, frame, baseline, &sums, error))
         return -1;
-    double *sums = et_frame_sums(work, frame, et_change_column(first), (end - first) * ET_CHANGE_SUMS),
-           unlike = 0;
-    double *document = et_document_sums(work, frame, 0, ET_CHANGE_WANTED);
-    if (!sums || !document || !et_pair_tokens(work->arena, baseline, frame->dumps[1].selected, &pairs))
+    if (!et_pair_tokens(work->arena, baseline, frame->dumps[1].selected, &pairs))
         return et_fail_memory(error);
+    double unlike = 0;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
-        add_pair(cells, pair, first, sums, document);
+        /* Runs whose contexts differ are refused, but until then they must keep to the baseline's cells. */
+        et_segment candidate = pair->b;
+        candidate.context = pair->a.context;
+        candidate.step = pair->a.step;
+        add_side(change, &pair->a, 0, &sums);
+        add_side(change, &candidate, 1, &sums);
         unlike += count_unlike(pair);
     }
-    if (document[ET_CHANGE_TOKENS] < (double)et_count_scores(baseline))
-        add_wanted(cells, baseline, first, sums);
+    if (sums.document[ET_CHANGE_TOKENS] < (double)et_count_scores(baseline))
+        add_wanted(change, baseline, &sums);
     return !unlike || et_add_to_group(work, frame, ET_CHANGE_UNLIKE, &unlike, 1) ? 0 : et_fail_memory(error);
 }
 
-static double rise_of(const et_changed_document *document)
+static int add_part(const void *change, et_work *work, const et_common_part *part, et_error *error)
 {
-    return (document->candidate_sum - document->baseline_sum) / fmax(document->tokens, ET_RANKED_LENGTH);
+    et_segments scores = part->frame.dumps[part->run].selected;
+    frame_sums sums;
+    if (take_sums(change, work, &part->frame, part->whole, scores, &sums, error))
+        return -1;
+    for (size_t i = 0; i < scores.count; i++)
+        add_side(change, &scores.at[i], part->run, &sums);
+    return 0;
+}
+
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
+{
+    const et_change *change = user;
+    if (change->parts.text)
+        return et_add_common_parts(&change->parts, &change->base, work, frame, add_part, error);
+    return add_paired(change, work, frame, error);
+}
+
+static et_next_step merge(void *user, et_work *work, et_error *error)
+{
+    return et_merge_common_parts(&((et_change *)user)->parts, work, error);
+}
+
+static et_changed_document describe_document(const et_change *change, const et_document_total *total)
+{
+    const double *sums = total->sums.at;
+    double tokens = sums[ET_CHANGE_TOKENS], baseline = sums[ET_CHANGE_BASELINE],
+           candidate = sums[ET_CHANGE_CANDIDATE];
+    double ranked_tokens = fmax(tokens, ET_RANKED_LENGTH);
+    et_changed_document document = {.key = total->id.doc_key, .tokens = tokens};
+    if (change->options.unit == ET_NATS_A_TOKEN) {
+        document.baseline_loss = baseline / tokens;
+        document.candidate_loss = candidate / tokens;
+        document.change = expm1((candidate - baseline) / tokens);
+        document.rise = (candidate - baseline) / ranked_tokens;
+    } else {
+        document.baseline_loss = baseline / sums[ET_CHANGE_DIVISORS];
+        document.candidate_loss = candidate / sums[ET_CHANGE_DIVISORS + 1];
+        document.change = document.candidate_loss / document.baseline_loss - 1;
+        document.rise = document.change * tokens / ranked_tokens;
+    }
+    return document;
 }
 
 /* Ties go by the key, so that the order of the documents does not matter. */
 static bool outranks(const void *item, const void *other_item)
 {
     const et_changed_document *a = item, *b = other_item;
-    double own = fabs(rise_of(a)), other = fabs(rise_of(b));
+    double own = fabs(a->rise), other = fabs(b->rise);
     return own != other ? own > other : a->key < b->key;
 }
 
 static int end_document(void *self, const et_document_total *total, et_error *error)
 {
-    (void)error;
     et_change *change = self;
-    const double *sums = total->sums.at;
-    et_changed_document document = {total->id.doc_key, sums[ET_CHANGE_TOKENS], sums[ET_CHANGE_BASELINE],
-                                    sums[ET_CHANGE_CANDIDATE], ""};
-    double rise = rise_of(&document);
-    if (rise == 0)
+    for (size_t side = 0; side < 2 && change->options.unit == ET_BITS_PER_BYTE; side++)
+        if (isnan(total->sums.at[ET_CHANGE_DIVISORS + side]))
+            return et_refuse_missing_bytes(change->base.runs[side].dump, error);
+    et_changed_document document = describe_document(change, total);
+    if (!(fabs(document.rise) > 0))
         return 0;
-    et_extremes *extremes = rise > 0 ? &change->rises : &change->falls;
+    et_extremes *extremes = document.rise > 0 ? &change->rises : &change->falls;
     et_changed_document *listed =
         et_rank(extremes->at, &extremes->count, ET_MOST_EXTREMES, &document, sizeof document, outranks);
     if (listed)
@@ -105,8 +172,26 @@ static int refuse_contexts(const et_run runs[2], double unlike, et_error *error)
             "%.0f of its tokens have another context than in the baseline (%s, against %s), and that alone "
             "moves perplexity",
             unlike, b.text, a.text);
-    et_remedy(error, "score both under one protocol, or select one with at=L/S; compare splits a gain across "
-                     "protocols; an extra run serves only --min-long-range and --max-early-share");
+    et_remedy(error, ONE_PROTOCOL);
+    return et_in_file(error, runs[1].dump->path);
+}
+
+/* A run that never slid fits any protocol whose window holds its contexts. */
+static bool have_one_protocol(const et_run runs[2])
+{
+    et_run_protocol a = et_protocol_of(&runs[0]), b = et_protocol_of(&runs[1]);
+    if (a.has_slid && b.has_slid)
+        return et_is_same_protocol(a, b);
+    return (!a.has_slid || runs[1].facts.selected_largest <= a.window) &&
+           (!b.has_slid || runs[0].facts.selected_largest <= b.window);
+}
+
+static int refuse_protocols(const et_run runs[2], et_error *error)
+{
+    et_fail(error,
+            "it has another protocol than the baseline (%s, against %s), and that alone moves bits per byte",
+            et_name_protocol(&runs[1]).text, et_name_protocol(&runs[0]).text);
+    et_remedy(error, ONE_PROTOCOL);
     return et_in_file(error, runs[1].dump->path);
 }
 
@@ -115,12 +200,17 @@ static int plan(void *self, et_error *error)
     (void)error;
     et_change *change = self;
     change->bins.count = change->rises.count = change->falls.count = 0;
+    et_plan_common_parts(&change->parts);
     return 0;
 }
 
 static et_next_step finish(void *self, et_error *error)
 {
     et_change *change = self;
+    if (change->parts.text && !have_one_protocol(change->base.runs))
+        return refuse_protocols(change->base.runs, error);
+    if (et_finish_common_parts(&change->parts, &change->base.groups, error))
+        return ET_REFUSE;
     double unlike = et_grand_total(&change->base.groups, ET_CHANGE_UNLIKE);
     if (unlike)
         return refuse_contexts(change->base.runs, unlike, error);
@@ -129,7 +219,22 @@ static et_next_step finish(void *self, et_error *error)
 
 static void release(void *self)
 {
-    free(((et_change *)self)->bins.at);
+    et_change *change = self;
+    free(change->bins.at);
+    et_release_common_parts(&change->parts);
+}
+
+static int set_up(et_change *change, bool is_by_bytes, et_error *error)
+{
+    et_accumulator *base = &change->base;
+    base->runs[0].wants = base->runs[1].wants = et_fields_for(change->options.unit);
+    if (et_require_one_score(base->runs, 2, "a gate", error))
+        return -1;
+    if (!is_by_bytes)
+        return et_require_same_text(base, error);
+    if (et_require_context(base->runs, 2, error))
+        return -1;
+    return et_use_common_text(&change->parts, base, 2, error);
 }
 
 const et_change *et_add_change(et_scan *scan, size_t baseline, size_t candidate,
@@ -139,16 +244,17 @@ const et_change *et_add_change(et_scan *scan, size_t baseline, size_t candidate,
                                              .required_runs = 2,
                                              .plan = plan,
                                              .add = add,
+                                             .merge = merge,
                                              .end_document = end_document,
                                              .finish = finish,
                                              .release = release};
+    bool is_by_bytes = false;
+    if (options->unit == ET_BITS_PER_BYTE && et_pair_by_bytes(scan, baseline, candidate, &is_by_bytes, error))
+        return NULL;
     et_change *change = et_scan_add(scan, &type, ET_TWO_DUMPS(baseline, candidate), error);
     if (!change)
         return NULL;
     change->options = *options;
     change->cells = et_choose_cells(&options->bins);
-    if (et_require_one_score(change->base.runs, 2, "a gate", error) ||
-        et_require_same_text(&change->base, error))
-        return et_scan_withdraw(&change->base, error);
-    return change;
+    return set_up(change, is_by_bytes, error) ? et_scan_withdraw(&change->base, error) : change;
 }

@@ -10,6 +10,9 @@ enum { FIRST_QUARTERED_CONTEXT = 17 };
 /* A thin bin may be merged if it cannot decide. In a tiny one, rounding noise alone often puts the estimate
  * over the limit, so that is a sign of harm only if the rise is significant. */
 enum { THIN_TOKENS = 2048, TINY_TOKENS = 256 };
+/* Across tokenizers a bin's tokens are not paired, so it takes this many times more of them to tell as much.
+ */
+enum { UNPAIRED_THINNESS = 16 };
 #define HARM_CONFIDENCE 0.99
 
 /* The cells from first up to end. */
@@ -50,7 +53,7 @@ static double group_sum(const et_change *change, size_t group, cell_range range,
 {
     double found = 0;
     for (size_t cell = range.first; cell < range.end; cell++)
-        found += et_group_sum(&change->base.groups, group, et_change_column(cell) + sum);
+        found += et_group_sum(&change->base.groups, group, et_change_column(change, cell) + sum);
     return found;
 }
 
@@ -58,11 +61,24 @@ static double grand_total(const et_change *change, cell_range range, size_t sum)
 {
     double found = 0;
     for (size_t cell = range.first; cell < range.end; cell++)
-        found += et_grand_total(&change->base.groups, et_change_column(cell) + sum);
+        found += et_grand_total(&change->base.groups, et_change_column(change, cell) + sum);
     return found;
 }
 
-static et_change_bin measure(const et_change *change, cell_range range, double confidence)
+/* Across tokenizers, the two runs may reach different contexts. */
+static int64_t largest_context(const et_change *change)
+{
+    const et_run *runs = change->base.runs;
+    return ET_MAX(runs[0].facts.selected_largest, change->parts.text ? runs[1].facts.selected_largest : 0);
+}
+
+/* The column that a side's losses are divided by. */
+static size_t divisor_of(const et_change *change, size_t side)
+{
+    return change->options.unit == ET_BITS_PER_BYTE ? ET_CHANGE_DIVISORS + side : ET_CHANGE_TOKENS;
+}
+
+static et_estimate change_in_perplexity(const et_change *change, cell_range range, double confidence)
 {
     const et_groups *groups = &change->base.groups;
     double rises[ET_MOST_GROUPS][ET_CELL];
@@ -71,15 +87,44 @@ static et_change_bin measure(const et_change *change, cell_range range, double c
                                     group_sum(change, group, range, ET_CHANGE_BASELINE);
         rises[group][ET_CELL_COUNT] = group_sum(change, group, range, ET_CHANGE_TOKENS);
     }
-    double tokens = grand_total(change, range, ET_CHANGE_TOKENS);
-    int64_t largest = change->base.runs[0].facts.selected_largest;
+    return et_relative_change(et_ratio_by_group(groups, (double *)rises, confidence));
+}
+
+/* The runs may have different bytes in a bin. So in each group the candidate is charged its mean rate on the
+ * baseline's bytes, plus what its own bytes cost above that rate. With equal bytes this is just its loss. */
+static et_estimate change_in_bits_per_byte(const et_change *change, cell_range range, double confidence)
+{
+    const et_groups *groups = &change->base.groups;
+    double own_divisor = grand_total(change, range, ET_CHANGE_DIVISORS + 1);
+    double rate = grand_total(change, range, ET_CHANGE_CANDIDATE) / own_divisor;
+    double scale = grand_total(change, range, ET_CHANGE_DIVISORS) / own_divisor;
+    double rises[ET_MOST_GROUPS][ET_CELL];
+    for (size_t group = 0; group < groups->count; group++) {
+        double baseline = group_sum(change, group, range, ET_CHANGE_BASELINE);
+        double excess = group_sum(change, group, range, ET_CHANGE_CANDIDATE) -
+                        rate * group_sum(change, group, range, ET_CHANGE_DIVISORS + 1);
+        rises[group][ET_CELL_SUM] =
+            rate * group_sum(change, group, range, ET_CHANGE_DIVISORS) + scale * excess - baseline;
+        rises[group][ET_CELL_COUNT] = baseline;
+    }
+    return et_ratio_by_group(groups, (double *)rises, confidence);
+}
+
+static double mean_loss(const et_change *change, cell_range range, size_t side)
+{
+    return grand_total(change, range, ET_CHANGE_BASELINE + side) /
+           grand_total(change, range, divisor_of(change, side));
+}
+
+static et_change_bin measure(const et_change *change, cell_range range, double confidence)
+{
     et_change_bin bin = {.from = et_bin_first(&change->cells, range.first),
-                         .to = et_bin_shown_last(&change->cells, range.end - 1, largest),
-                         .tokens = tokens,
-                         .baseline_loss = grand_total(change, range, ET_CHANGE_BASELINE) / tokens,
-                         .candidate_loss = grand_total(change, range, ET_CHANGE_CANDIDATE) / tokens,
-                         .change =
-                             et_relative_change(et_ratio_by_group(groups, (double *)rises, confidence))};
+                         .to = et_bin_shown_last(&change->cells, range.end - 1, largest_context(change)),
+                         .tokens = grand_total(change, range, ET_CHANGE_TOKENS),
+                         .baseline_loss = mean_loss(change, range, 0),
+                         .candidate_loss = mean_loss(change, range, 1)};
+    bin.change = change->options.unit == ET_BITS_PER_BYTE ? change_in_bits_per_byte(change, range, confidence)
+                                                          : change_in_perplexity(change, range, confidence);
     bin.outcome = et_judge_at_most(bin.change, change->options.bin_limit);
     return bin;
 }
@@ -89,14 +134,15 @@ static bool has_enough_groups(const et_change *change, cell_range range)
 {
     size_t count = 0, needed = ET_MIN((size_t)ET_LEAST_GROUPS, change->whole.change.groups);
     for (size_t group = 0; group < change->base.groups.count && count < needed; group++)
-        count += group_sum(change, group, range, ET_CHANGE_TOKENS) > 0;
+        count += group_sum(change, group, range, divisor_of(change, 0)) > 0 &&
+                 group_sum(change, group, range, divisor_of(change, 1)) > 0;
     return count == needed;
 }
 
 /* Takes the bins from the longest contexts down, since that is where few documents reach. */
 static void add_range(const et_change *change, division *bins, cell_range range)
 {
-    if (!grand_total(change, range, ET_CHANGE_TOKENS))
+    if (!grand_total(change, range, ET_CHANGE_TOKENS) && !grand_total(change, range, divisor_of(change, 0)))
         return;
     if (bins->count && !has_enough_groups(change, bins->at[bins->count - 1]))
         bins->at[bins->count - 1].first = range.first;
@@ -126,11 +172,12 @@ static void close_division(const et_change *change, division *bins)
 static bool is_too_thin(const et_change *change, cell_range range, double confidence)
 {
     et_change_bin bin = measure(change, range, confidence);
-    if (bin.tokens >= THIN_TOKENS || bin.outcome != ET_LACKS_EVIDENCE)
+    double tokens = change->parts.text ? bin.tokens / UNPAIRED_THINNESS : bin.tokens;
+    if (tokens >= THIN_TOKENS || bin.outcome != ET_LACKS_EVIDENCE)
         return false;
     if (bin.change.value <= change->options.bin_limit)
         return true;
-    return bin.tokens < TINY_TOKENS && !(measure(change, range, HARM_CONFIDENCE).change.low > 0);
+    return tokens < TINY_TOKENS && !(measure(change, range, HARM_CONFIDENCE).change.low > 0);
 }
 
 /* A neighbour's tokens, or infinity if there is none that may take in a thin bin. */
@@ -196,7 +243,7 @@ static int in_order(const void *first, const void *second)
 bool et_merge_cells(et_change *change)
 {
     const et_change_options *options = &change->options;
-    size_t reached = et_bin_of(&options->bins, change->base.runs[0].facts.selected_largest) + 1;
+    size_t reached = et_bin_of(&options->bins, largest_context(change)) + 1;
     size_t cell_count = cells_of_bin(change, reached - 1).end;
     change->whole = measure(change, (cell_range){0, cell_count}, options->confidence);
 

@@ -27,7 +27,8 @@ typedef struct estimator {
     et_term_set fitted, unidentified;
     et_chain_columns other_chain; /* of a horizon that is not the split's own */
     et_fit fit;
-    et_resampling resampling;
+    et_resampling resampling; /* in the split's unit */
+    double nat;               /* see nat_of */
 } estimator;
 
 /* The fitted term that is whatever the others leave: early if it can be. */
@@ -93,6 +94,8 @@ static void find_terms(void *user, const double *sums, double *values)
         values[REMAINDER] -= self->unidentified & ET_TERM_BIT(term) ? 0 : values[term];
     values[OWN_GAIN] = values[ET_EARLY] + values[ET_LONG_RANGE];
     find_other_order(self, sums, values);
+    for (size_t i = 0; i < STATISTICS; i++)
+        values[i] *= tokens / sums[ET_DIVISOR];
 }
 
 static et_term_set undetermined_terms(estimator *self)
@@ -114,14 +117,14 @@ static et_term_set undetermined_terms(estimator *self)
 static bool resample(estimator *self)
 {
     const et_split *split = &self->splitting->split;
-    et_statistics_of_sums terms = {find_terms, self, STATISTICS, self->splitting->first_distance, ET_SHARED};
+    et_statistics_of_sums terms = {find_terms, self, STATISTICS, self->splitting->first_distance, ET_DIVISOR};
     et_resampling_free(&self->resampling);
     return et_resample(&self->resampling, &split->base.groups, terms, split->options.confidence);
 }
 
 static double useful_width(const estimator *self)
 {
-    return fmax(2 * fabs(self->resampling.whole[TOTAL]), USEFUL_WIDTH_NATS);
+    return fmax(2 * fabs(self->resampling.whole[TOTAL]), USEFUL_WIDTH_NATS * self->nat);
 }
 
 /* The width by Student's t, before any allowance. */
@@ -164,18 +167,22 @@ static et_estimate nats_of(const estimator *self, size_t statistic)
     return holds_early[statistic] ? et_lopsided(nats, self->resampling.confidence) : nats;
 }
 
-/* A statistic and its share of another, with both intervals widened for a doubt. */
+/* A statistic and its share of another, with both intervals widened for a doubt in nats a token. */
 static et_portion portion_of(const estimator *self, size_t statistic, size_t whole, et_doubt doubt)
 {
     et_portion portion = {nats_of(self, statistic), et_share_of(&self->resampling, statistic, whole)};
-    et_widen_for(&portion.nats, doubt, 1);
-    et_widen_for(&portion.share, doubt, self->resampling.whole[whole]);
+    et_widen_for(&portion.nats, doubt, 1 / self->nat);
+    et_widen_for(&portion.share, doubt, self->resampling.whole[whole] / self->nat);
     return portion;
 }
 
 static et_terms make_terms(const estimator *self, int64_t horizon, const et_doubts *doubts)
 {
+    const et_split *split = &self->splitting->split;
     et_terms terms = {.horizon = horizon,
+                      .unit = split->options.unit,
+                      .horizon_bytes = {(double)horizon * split->bytes / split->baseline_tokens,
+                                        (double)horizon * split->bytes / split->tokens},
                       .total = nats_of(self, TOTAL),
                       .unidentified = self->unidentified ? nats_of(self, REMAINDER) : ET_NO_ESTIMATE};
     for (et_term term = 0; term < ET_TERMS; term++) {
@@ -215,7 +222,7 @@ static void conclude_details(const estimator *self, const et_doubts *doubts, et_
     const et_standing *standings = split->terms.standings;
     split->has_stand_in = doubts->has_stand_in;
     for (et_term term = 0; term < ET_TERMS; term++)
-        split->stand_in_biases[term] = doubts->terms[term].bias;
+        split->stand_in_biases[term] = doubts->terms[term].bias * self->nat;
     split->own_gain = (et_portion){ET_NO_ESTIMATE, ET_NO_ESTIMATE};
     if (et_is_observed(standings[ET_EARLY]) && et_is_observed(standings[ET_LONG_RANGE])) {
         et_doubt both = et_both_doubts(doubts->terms[ET_EARLY], doubts->terms[ET_LONG_RANGE]);
@@ -275,7 +282,7 @@ static bool conclude_own_horizon(estimator *self, et_split *split)
     et_doubts doubts = et_doubts_of(splitting, self->chain, &self->filling);
     for (et_term term = 0; term < ET_TERMS; term++)
         if (standing_of(self, term) == ET_ESTIMATED)
-            doubts.terms[term].offset += doubt_of_fit(self, term);
+            doubts.terms[term].offset += doubt_of_fit(self, term) / self->nat;
     split->terms = make_terms(self, splitting->plan.horizons[0], &doubts);
     conclude_details(self, &doubts, split);
     et_find_far_weights(&self->chain->gaps, &self->filling, self->whole, split->far_weights);
@@ -301,6 +308,12 @@ static bool conclude_other_horizons(estimator *self, et_split *split)
     return true;
 }
 
+/* What a nat a token is in the split's unit. */
+static double nat_of(const et_groups *groups)
+{
+    return et_total(groups, ET_SHARED) / et_total(groups, ET_DIVISOR);
+}
+
 /* Each of two means is a sum and a count. */
 static void difference_of_means(void *columns, const double *sums, double *value)
 {
@@ -313,16 +326,25 @@ static bool conclude_bins(et_splitting *self)
     et_split *split = &self->split;
     const et_groups *groups = &split->base.groups;
     const et_bins *bins = &split->options.bins;
+    const et_run *runs = split->base.runs;
+    int64_t largest =
+        ET_MAX(runs[1].facts.selected_largest, split->text ? runs[0].facts.selected_largest : 0);
     for (size_t bin = 0, first = self->first_bin; first < groups->width; bin++, first += ET_BIN_SUMS) {
-        double tokens = et_total(groups, first + ET_BIN_TOKENS);
+        double tokens = et_total(groups, first + ET_BIN_TOKENS),
+               divisor = et_total(groups, first + ET_BIN_DIVISOR);
         et_gain_bin row = {.from = et_bin_first(bins, bin),
-                           .to = et_bin_shown_last(bins, bin, split->base.runs[1].facts.selected_largest),
+                           .to = et_bin_shown_last(bins, bin, largest),
                            .tokens = tokens,
-                           .baseline_loss = et_total(groups, first + ET_BIN_LOSS) / tokens,
-                           .candidate_loss = et_total(groups, first + ET_BIN_LOSS + 1) / tokens,
+                           .baseline_loss = et_total(groups, first + ET_BIN_LOSS) / divisor,
+                           .candidate_loss = et_total(groups, first + ET_BIN_LOSS + 1) / divisor,
                            .gain = et_ratio_difference(groups, first + ET_BIN_LOSS, first + ET_BIN_LOSS + 1,
-                                                       first + ET_BIN_TOKENS, split->options.confidence)};
-        if (tokens && !et_push(&split->bins, row))
+                                                       first + ET_BIN_DIVISOR, split->options.confidence)};
+        double own_divisor = split->text ? et_total(groups, first + ET_BIN_OWN_DIVISOR) : 0;
+        if (split->text) {
+            row.baseline_loss = et_total(groups, first + ET_BIN_OWN_LOSS) / own_divisor;
+            row.gain = ET_NO_ESTIMATE;
+        }
+        if ((tokens || own_divisor) && !et_push(&split->bins, row))
             return false;
     }
     return true;
@@ -338,6 +360,7 @@ static int64_t find_turn(const et_splitting *self, size_t side, size_t sum, size
     et_run_protocol protocol = et_protocol_of(&split->base.runs[side]);
     if (protocol.stride < protocol.window)
         return 0;
+    double least_rise = TURN_NATS * nat_of(groups);
     size_t bin = et_bin_of(&split->options.bins, FIRST_TURN - 1) + 1;
     for (size_t first = self->first_bin + bin * ET_BIN_SUMS; first < groups->width;
          bin++, first += ET_BIN_SUMS) {
@@ -345,11 +368,11 @@ static int64_t find_turn(const et_splitting *self, size_t side, size_t sum, size
                             first - ET_BIN_SUMS + count};
         et_estimate rise;
         difference_of_means(columns, groups->total, &rise.value);
-        if (!(rise.value > TURN_NATS))
+        if (!(rise.value > least_rise))
             continue;
         if (et_jackknife(groups, first + ET_BIN_SUMS, ET_SHARED, difference_of_means, columns,
                          split->options.confidence, &rise, 1) &&
-            rise.low > TURN_NATS)
+            rise.low > least_rise)
             return et_bin_first(&split->options.bins, bin);
     }
     return 0;
@@ -360,16 +383,20 @@ bool et_find_split_figures(et_splitting *self)
     et_split *split = &self->split;
     const et_groups *groups = &split->base.groups;
     split->tokens = et_total(groups, ET_SHARED);
-    split->documents = (double)groups->documents;
+    split->baseline_tokens = split->text ? et_total(groups, ET_BASELINE_TOKENS) : split->tokens;
+    split->irregular_share = et_total(groups, ET_IRREGULAR_TOKENS) / split->baseline_tokens;
+    split->documents = (double)(split->text ? split->text->documents : groups->documents);
+    split->bytes =
+        split->options.unit == ET_BITS_PER_BYTE ? round(et_total(groups, ET_DIVISOR) / M_LN2) : NAN;
     for (size_t side = 0; side < 2; side++) {
         double shared = et_total(groups, ET_SHARED_LOSS + side);
         double unshared = et_grand_total(groups, ET_UNSHARED_LOSS + side);
-        split->shared_loss[side] = shared / split->tokens;
+        split->shared_loss[side] = shared / et_total(groups, ET_DIVISOR);
         split->own_loss[side] = (shared + unshared) / (double)split->base.runs[side].facts.selected;
     }
     if (self->plan.is_untested) {
-        split->turns[0] = find_turn(self, 0, ET_BIN_OWN_LOSS, ET_BIN_OWN_TOKENS);
-        split->turns[1] = find_turn(self, 1, ET_BIN_LOSS + 1, ET_BIN_TOKENS);
+        split->turns[0] = find_turn(self, 0, ET_BIN_OWN_LOSS, ET_BIN_OWN_DIVISOR);
+        split->turns[1] = find_turn(self, 1, ET_BIN_LOSS + 1, ET_BIN_DIVISOR);
     }
     et_find_offsets(self);
     estimator *terms = calloc(1, sizeof *terms); /* too large for a thread's stack */
@@ -377,6 +404,7 @@ bool et_find_split_figures(et_splitting *self)
         return false;
     terms->splitting = self;
     terms->whole = groups->total;
+    terms->nat = nat_of(groups);
     bool has_memory = conclude_own_horizon(terms, split) && conclude_other_horizons(terms, split);
     et_resampling_free(&terms->resampling);
     free(terms);

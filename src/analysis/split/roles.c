@@ -50,9 +50,8 @@ static unsigned further_model(const et_role *roles, const et_run *runs, const et
 }
 
 bool et_assign_roles(et_role *roles, const et_run *runs, size_t count, const et_name names[2],
-                     int64_t horizon, bool is_one_model)
+                     int64_t horizon, bool is_one)
 {
-    bool is_one = is_one_model || et_is_one_model(runs[0].dump, runs[1].dump, roles[1].distances[0]);
     bool has_changed = is_one != et_are_one_model(roles);
     roles[0].model = is_one ? ET_OF_BOTH : ET_OF_BASELINE;
     roles[1].model = is_one ? ET_OF_BOTH : ET_OF_CANDIDATE;

@@ -23,10 +23,10 @@ static inline bool et_are_one_model(const et_role *roles)
 }
 
 /* Fills in the roles from their distances, and returns whether that changes any loss that would be taken. A
- * further run's model= may refer to one of the first two by its name. With is_one_model those two are one
- * model, however far apart. */
+ * further run's model= may refer to one of the first two by its name. is_one says whether those two are one
+ * model. */
 bool et_assign_roles(et_role *roles, const et_run *runs, size_t count, const et_name names[2],
-                     int64_t horizon, bool is_one_model);
+                     int64_t horizon, bool is_one);
 
 /* Refuses a run whose model is not known. */
 int et_check_roles(const et_role *roles, const et_run *runs, size_t count, et_error *error);

@@ -3,6 +3,7 @@
 #define ET_ANALYSIS_SPLIT_SPLIT_H
 
 #include "analysis/common/bins.h"
+#include "analysis/common/common_text.h"
 #include "analysis/split/roles.h"
 #include "analysis/split/terms.h"
 #include "scan/scan.h"
@@ -13,9 +14,11 @@ typedef struct et_split_options {
     int64_t horizon; /* 0 to choose it from the runs */
     et_bins bins;
     double confidence;
+    et_loss_unit unit; /* only in bits per byte may the tokenizers differ */
     bool is_one_model; /* the first two runs are known to be, though rounding may keep their scores apart */
 } et_split_options;
 
+/* Across tokenizers each loss is by its own run's context, and there is no paired gain. */
 typedef struct et_gain_bin {
     int64_t from, to;
     double tokens, baseline_loss, candidate_loss;
@@ -34,7 +37,7 @@ typedef struct et_other_order {
     et_portion interaction; /* early in the usual order less early in this one */
 } et_other_order;
 
-/* long_range for the tokens of some windows whose context passes the horizon. */
+/* long_range for the tokens of some windows whose context passes the horizon, always in nats a token. */
 typedef struct et_far_gain {
     double tokens;
     et_estimate nats;
@@ -47,9 +50,14 @@ typedef struct et_split {
     et_role *roles; /* for each run */
     et_horizon_source horizon_source;
 
-    double tokens, documents; /* shared */
-    double shared_loss[2];    /* the mean */
-    double own_loss[2];       /* the same over all of each one's tokens */
+    const et_common_text *text; /* that the runs are paired by if their tokenizers differ; else NULL */
+    double tokens, documents;   /* shared; across tokenizers, the candidate's tokens */
+    double baseline_tokens;     /* likewise, the baseline's */
+    double bytes;               /* of the shared tokens, in bits per byte only */
+    double shared_loss[2];      /* the mean, in the split's unit */
+    double own_loss[2];         /* in nats a token only: the same over all of each one's tokens */
+    double irregular_share; /* across tokenizers: of the baseline's contexts, those that its protocol does not
+                               give */
     et_terms terms; /* whose horizon, like the roles, is that of the last attempt even before it is done */
     /* What the candidate gains from its own contexts, early + long_range, which does not depend on an order.
      * The share is early's of that. It has no value unless both are observed. */

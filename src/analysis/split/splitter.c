@@ -2,7 +2,9 @@
 
 #include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
+#include "analysis/common/tokenizers.h"
 #include "analysis/split/figures.h"
+#include "analysis/split/halves.h"
 #include "base/assert.h"
 
 #include <stdlib.h>
@@ -14,12 +16,23 @@ static int64_t largest_context(const et_split *split, size_t run)
     return split->base.runs[run].facts.selected_largest;
 }
 
+/* Under a finer tokenizer, the baseline's protocol may give longer contexts than it gave the baseline. */
+static int64_t largest_baseline_context(const et_split *split)
+{
+    int64_t largest = largest_context(split, 0);
+    if (!split->text)
+        return largest;
+    et_run_protocol protocol = et_protocol_of(&split->base.runs[0]);
+    int64_t window = protocol.is_whole_prefix ? ET_WINDOW_FULL : protocol.window;
+    return ET_MAX(largest, ET_MIN(window, largest_context(split, 1)));
+}
+
 static int64_t choose_horizon(et_split *split)
 {
     split->horizon_source = ET_HORIZON_GIVEN;
     if (split->options.horizon)
         return split->options.horizon;
-    int64_t horizon = largest_context(split, 0);
+    int64_t horizon = largest_baseline_context(split);
     split->horizon_source = ET_HORIZON_BASELINE_CONTEXT;
     if (split->base.runs[0].number == split->base.runs[1].number && split->base.run_count > 2) {
         horizon = largest_context(split, 2);
@@ -45,8 +58,10 @@ static bool update_roles(et_splitting *self, int64_t horizon)
             roles[run].distances[side] = et_distance(&base->groups, et_distance_column(self, run, side));
     roles[0].distances[1] = roles[1].distances[0];
     roles[1].distances[1] = 0;
+    bool is_one = self->split.options.is_one_model ||
+                  et_is_one_model(base->runs[0].dump, base->runs[1].dump, roles[1].distances[0]);
     return et_assign_roles(roles, base->runs, base->run_count, self->names, horizon,
-                           self->split.options.is_one_model);
+                           is_one && !self->split.text);
 }
 
 static bool has_true_prefixes(const et_accumulator *base)
@@ -82,6 +97,8 @@ static et_split_plan fresh_plan(const et_split *split, int64_t horizon)
     }
     plan.horizons_tried = plan.horizon_count;
     plan.has_other_order = may_have_other_order(split);
+    for (size_t side = 0; split->text && side < 2; side++)
+        plan.protocols[side] = et_protocol_lent(&split->base.runs[side], &split->base.runs[!side]);
     return plan;
 }
 
@@ -130,6 +147,7 @@ static et_split_plan narrower_plan(const et_splitting *self)
     et_split_plan plan = {.horizon_count = 1,
                           .horizons = {horizon},
                           .horizons_tried = old->horizons_tried,
+                          .protocols = {old->protocols[0], old->protocols[1]},
                           .is_untested = b <= horizon};
     for (size_t i = 1; i < old->horizon_count; i++)
         if (!missing_terms(self, i))
@@ -143,7 +161,8 @@ static et_split_plan narrower_plan(const et_splitting *self)
     plan.has_gaps = has_gaps && may_fill_gaps(&self->split.base, missing_terms(self, 0));
     plan.reads_samples =
         plan.has_gaps && ET_MAX(standing, other) != ET_MEASURED && self->split.base.run_count > 2;
-    if (ET_MAX(a, b) > 2 * horizon && standing == ET_UNIDENTIFIED) {
+    /* The fit is of each token's gain, which runs under two tokenizers do not have. */
+    if (ET_MAX(a, b) > 2 * horizon && standing == ET_UNIDENTIFIED && !self->split.text) {
         plan.fitted = missing_terms(self, 0);
         plan.largest[0] = ET_MAX(a, horizon);
         plan.largest[1] = ET_MAX(b, horizon);
@@ -165,6 +184,15 @@ static bool serves_as(const et_split_plan *used, const et_split_plan *wanted)
            can_fill_gaps(used, wanted);
 }
 
+static bool have_same_start(const et_split_plan *a, const et_split_plan *b)
+{
+    for (size_t side = 0; side < 2; side++)
+        if (a->protocols[side].window != b->protocols[side].window ||
+            a->protocols[side].stride != b->protocols[side].stride)
+            return false;
+    return a->horizons[0] == b->horizons[0] && a->horizons_tried == b->horizons_tried;
+}
+
 static int plan(void *user, et_error *error)
 {
     et_splitting *self = user;
@@ -172,7 +200,13 @@ static int plan(void *user, et_error *error)
         self->plan = (et_split_plan){0};
         memset(self->split.roles, 0, self->split.base.run_count * sizeof(et_role));
     }
+    et_plan_common_parts(&self->parts);
     return et_lay_out_sums(self) ? 0 : et_fail_memory(error);
+}
+
+static et_next_step merge(void *user, et_work *work, et_error *error)
+{
+    return et_merge_common_parts(&((et_splitting *)user)->parts, work, error);
 }
 
 /* A first trial finds the horizon and the roles, a second what they can measure, and further ones how any
@@ -182,13 +216,16 @@ static et_next_step finish(void *user, et_error *error)
     et_splitting *self = user;
     et_split *split = &self->split;
     const et_accumulator *base = &split->base;
+    if (et_finish_common_parts(&self->parts, &split->base.groups, error))
+        return ET_REFUSE;
+    if (isnan(et_total(&base->groups, ET_DIVISOR)))
+        return et_refuse_missing_bytes(base->runs[1].dump, error);
     int64_t horizon = split->terms.horizon = choose_horizon(split);
     bool has_new_roles = update_roles(self, horizon);
     et_split_plan fresh = fresh_plan(split, horizon);
     if (base->is_whole && et_check_roles(split->roles, base->runs, base->run_count, error))
         return ET_REFUSE;
-    if (has_new_roles || fresh.horizons[0] != self->plan.horizons[0] ||
-        fresh.horizons_tried != self->plan.horizons_tried) {
+    if (has_new_roles || !have_same_start(&fresh, &self->plan)) {
         self->plan = fresh;
         return ET_PLAN_AGAIN;
     }
@@ -211,6 +248,7 @@ static void release(void *user)
 {
     et_splitting *self = user;
     et_design_free(&self->design);
+    et_release_common_parts(&self->parts);
     free(self->names);
     free(self->split.roles);
     free(self->split.bins.at);
@@ -222,18 +260,29 @@ static const et_accumulator_type type = {.size = sizeof(et_splitting),
                                          .guesses = true,
                                          .plan = plan,
                                          .add = et_add_split_sums,
+                                         .merge = merge,
                                          .finish = finish,
                                          .release_partial = release_cache,
                                          .release = release};
 
-static int set_up(et_splitting *self, et_dump_list dumps, et_error *error)
+static int pair_by_bytes(et_splitting *self, et_error *error)
+{
+    if (et_use_common_text(&self->parts, &self->split.base, 2, error))
+        return -1;
+    self->split.text = self->parts.text;
+    return et_require_own_tokens(&self->split.base, error);
+}
+
+static int set_up(et_splitting *self, et_dump_list dumps, bool is_by_bytes, et_error *error)
 {
     et_accumulator *base = &self->split.base;
     if (!(self->split.roles = calloc(dumps.count, sizeof(et_role))))
         return et_fail_memory(error);
     if (!(self->names = et_name_listed(base->scan, dumps, error)))
         return -1;
-    if (et_require_same_text(base, error))
+    for (size_t side = 0; side < 2; side++)
+        base->runs[side].wants = et_fields_for(self->split.options.unit);
+    if (is_by_bytes ? pair_by_bytes(self, error) : et_require_same_text(base, error))
         return -1;
     return et_require_one_score(base->runs, 2, "a split", error);
 }
@@ -242,9 +291,14 @@ const et_split *et_add_split(et_scan *scan, et_dump_list dumps, const et_split_o
                              et_error *error)
 {
     ET_ASSERT(dumps.count >= 2);
+    bool is_by_bytes = false;
+    if (options->unit == ET_BITS_PER_BYTE &&
+        et_pair_by_bytes(scan, dumps.at[0], dumps.at[1], &is_by_bytes, error))
+        return NULL;
     et_splitting *self = et_scan_add(scan, &type, dumps, error);
     if (!self)
         return NULL;
     self->split.options = *options;
-    return set_up(self, dumps, error) ? et_scan_withdraw(&self->split.base, error) : &self->split;
+    return set_up(self, dumps, is_by_bytes, error) ? et_scan_withdraw(&self->split.base, error)
+                                                   : &self->split;
 }

@@ -1,6 +1,6 @@
 #include "analysis/split/sums.h"
 
-#include "analysis/split/chain.h"
+#include "analysis/split/halves.h"
 
 #include <math.h>
 
@@ -161,45 +161,72 @@ static bool add_distances(const et_splitting *self, et_work *work, const et_look
     return true;
 }
 
-/* Adds each pair to the bins of the candidate's context, and to shared. */
-static void add_bins(const et_splitting *self, et_pairs pairs, double *bins, double shared[ET_UNSHARED_LOSS])
+/* Adds each pair to the bins of the candidate's context, and to the totals. */
+static void add_pairs(const et_splitting *self, et_pairs pairs, double *sums)
 {
+    const et_split_options *options = &self->split.options;
+    double shared[ET_BIN_DIVISOR + 1] = {0};
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);
-        size_t bin = et_bin_of(&self->split.options.bins, pair->b.context);
+        size_t bin = et_bin_of(&options->bins, pair->b.context);
         for (uint32_t done = 0, count; done < pair->b.count; done += count, bin++) {
-            count = et_count_in_bin(&self->split.options.bins, bin, &pair->b, done);
-            double part[] = {count, et_sum(a + done, count), et_sum(b + done, count)};
+            count = et_count_in_bin(&options->bins, bin, &pair->b, done);
+            double part[] = {count, et_sum(a + done, count), et_sum(b + done, count),
+                             et_divisor_of_part(options->unit, &pair->b, done, count)};
             for (size_t i = 0; i < ET_LENGTH(part); i++) {
-                bins[bin * ET_BIN_SUMS + i] += part[i];
+                sums[self->first_bin + bin * ET_BIN_SUMS + i] += part[i];
                 shared[i] += part[i];
             }
         }
-        bin = et_bin_of(&self->split.options.bins, pair->a.context);
-        for (uint32_t done = 0, count; self->plan.is_untested && done < pair->a.count; done += count, bin++) {
-            count = et_count_in_bin(&self->split.options.bins, bin, &pair->a, done);
-            bins[bin * ET_BIN_SUMS + ET_BIN_OWN_TOKENS] += count;
-            bins[bin * ET_BIN_SUMS + ET_BIN_OWN_LOSS] += et_sum(a + done, count);
-        }
+    }
+    sums[ET_SHARED] += shared[ET_BIN_TOKENS];
+    et_add_into(sums + ET_SHARED_LOSS, shared + ET_BIN_LOSS, 2);
+    sums[ET_DIVISOR] += shared[ET_BIN_DIVISOR];
+}
+
+/* Adds some of the baseline's scores to the bins of their own context. */
+static void add_own_bins(const et_splitting *self, const et_segment *scores, double *sums)
+{
+    const et_split_options *options = &self->split.options;
+    size_t bin = et_bin_of(&options->bins, scores->context);
+    for (uint32_t done = 0, count; done < scores->count; done += count, bin++) {
+        count = et_count_in_bin(&options->bins, bin, scores, done);
+        double *own = sums + self->first_bin + bin * ET_BIN_SUMS;
+        own[ET_BIN_OWN_DIVISOR] += et_divisor_of_part(options->unit, scores, done, count);
+        own[ET_BIN_OWN_LOSS] += et_sum(et_losses(scores) + done, count);
     }
 }
 
 static void add_shared(const et_splitting *self, const et_lookup *lookup, double *sums)
 {
-    double shared[ET_UNSHARED_LOSS] = {0};
-    add_bins(self, lookup->pairs, sums + self->first_bin, shared);
-    et_add_into(sums, shared, ET_UNSHARED_LOSS);
+    et_pairs pairs = lookup->pairs;
+    uint64_t tokens = 0;
+    add_pairs(self, pairs, sums);
+    for (size_t i = 0; i < pairs.count; i++) {
+        tokens += pairs.at[i].a.count;
+        if (self->plan.is_untested)
+            add_own_bins(self, &pairs.at[i].a, sums);
+    }
     for (size_t side = 0; side < 2; side++) {
         et_segments own = lookup->frame->dumps[side].selected;
-        if ((double)et_count_scores(own) > shared[ET_SHARED])
-            sums[ET_UNSHARED_LOSS + side] += et_sum_losses(own) - shared[ET_SHARED_LOSS + side];
+        if (et_count_scores(own) == tokens)
+            continue;
+        sums[ET_UNSHARED_LOSS + side] += et_sum_losses(own);
+        for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++)
+            sums[ET_UNSHARED_LOSS + side] -= et_sum(et_losses(side ? &pair->b : &pair->a), pair->a.count);
     }
 }
 
-static bool add_chain(const et_splitting *self, et_work *work, const et_lookup *lookup, int64_t horizon,
-                      const et_chain_columns *columns, double *sums)
+/* half is NULL where the runs pair by token. */
+static bool add_chain(const et_splitting *self, et_work *work, const et_lookup *lookup, const et_half *half,
+                      int64_t horizon, const et_chain_columns *columns, double *sums)
 {
     et_arena before = *work->arena;
+    et_lookup of_half;
+    if (half && !et_look_up_half(work->arena, lookup, half, horizon, &of_half))
+        return false;
+    if (half)
+        lookup = &of_half;
     et_chain chain;
     if (!et_make_chain(work->arena, lookup, horizon, &chain))
         return false;
@@ -216,39 +243,123 @@ static bool add_chain(const et_splitting *self, et_work *work, const et_lookup *
     return true;
 }
 
-static bool add_chains(const et_splitting *self, et_work *work, const et_lookup *lookup, double *sums)
+static bool add_chains(const et_splitting *self, et_work *work, const et_lookup *lookup, const et_half *half,
+                       double *sums)
 {
     const et_split_plan *plan = &self->plan;
     for (size_t i = 0; i < plan->horizon_count; i++) {
         et_chain_columns other = {.first = et_horizon_column(i)};
-        if (!add_chain(self, work, lookup, plan->horizons[i], i ? &other : &self->own, sums))
+        if (!add_chain(self, work, lookup, half, plan->horizons[i], i ? &other : &self->own, sums))
             return false;
     }
     if (!plan->has_other_order)
         return true;
     et_lookup mirrored;
+    et_half mirrored_half = {half && !half->side, plan->protocols[1]};
     return et_mirror(work->arena, lookup, &mirrored) &&
-           add_chain(self, work, &mirrored, plan->horizons[0], &self->mirrored, sums);
+           add_chain(self, work, &mirrored, half ? &mirrored_half : NULL, plan->horizons[0], &self->mirrored,
+                     sums);
+}
+
+/* The frame's sums, with room for the bins that the sides from first_side up to end_side reach. */
+static double *take_sums(const et_splitting *self, et_work *work, const et_frame *frame, size_t first_side,
+                         size_t end_side, et_error *error)
+{
+    size_t bin_count = 0;
+    for (size_t side = first_side; side < end_side; side++) {
+        size_t first, end;
+        if (et_find_bin_range(&self->split.options.bins, frame->dumps[side].selected, &first, &end, error))
+            return NULL;
+        bin_count = ET_MAX(bin_count, end);
+    }
+    double *sums = et_frame_sums(work, frame, 0, self->first_bin + bin_count * ET_BIN_SUMS);
+    if (!sums)
+        et_fail_memory(error);
+    return sums;
+}
+
+static int add_paired(const et_splitting *self, et_work *work, const et_frame *frame, et_error *error)
+{
+    const et_split *split = &self->split;
+    double *sums = take_sums(self, work, frame, self->plan.is_untested ? 0 : 1, 2, error);
+    if (!sums)
+        return -1;
+    et_lookup lookup;
+    if (!et_look_up(work->arena, frame, split->roles, split->base.run_count, &lookup))
+        return et_fail_memory(error);
+    add_shared(self, &lookup, sums);
+    if (!add_distances(self, work, &lookup, sums) || !add_chains(self, work, &lookup, NULL, sums))
+        return et_fail_memory(error);
+    if (et_ends_sums(work, frame))
+        et_design_settle(&self->design, work->partial, sums + self->first_fit);
+    return 0;
+}
+
+/* Across tokenizers. */
+
+static bool add_baseline_tokens(const et_splitting *self, et_arena *arena, const et_frame *frame,
+                                double *sums)
+{
+    et_segments own = frame->dumps[0].selected, expected;
+    et_pairs regular;
+    if (!et_blank_scores(arena, frame, &frame->dumps[0], &self->plan.protocols[0], ET_MOST_CONTEXT,
+                         &expected) ||
+        !et_pair_scores(arena, own, expected, &regular))
+        return false;
+    for (size_t i = 0; i < own.count; i++)
+        add_own_bins(self, &own.at[i], sums);
+    sums[ET_SHARED_LOSS] += et_sum_losses(own);
+    sums[ET_BASELINE_TOKENS] += (double)et_count_scores(own);
+    sums[ET_IRREGULAR_TOKENS] += (double)et_count_scores(own);
+    for (size_t i = 0; i < regular.count; i++)
+        sums[ET_IRREGULAR_TOKENS] -= regular.at[i].a.count;
+    return true;
+}
+
+static bool add_candidate_tokens(const et_splitting *self, et_arena *arena, const et_frame *frame,
+                                 double *sums)
+{
+    et_segments blank;
+    et_pairs pairs;
+    if (!et_blank_scores(arena, frame, &frame->dumps[1], &(et_protocol){0}, ET_MOST_CONTEXT, &blank) ||
+        !et_pair_tokens(arena, blank, frame->dumps[1].selected, &pairs))
+        return false;
+    add_pairs(self, pairs, sums);
+    return true;
+}
+
+static bool add_distances_to(const et_splitting *self, et_arena *arena, const et_frame *frame, size_t side,
+                             double *sums)
+{
+    for (size_t run = 2; run < self->split.base.run_count; run++) {
+        et_pairs coinciding;
+        if (!et_pair_scores(arena, frame->dumps[side].selected, frame->dumps[run].all, &coinciding))
+            return false;
+        et_add_distance(sums + et_distance_column(self, run, side), coinciding);
+    }
+    return true;
+}
+
+static int add_half(const void *user, et_work *work, const et_common_part *part, et_error *error)
+{
+    const et_splitting *self = user;
+    const et_frame *frame = &part->frame;
+    et_half half = {part->run, self->plan.protocols[0]};
+    double *sums = take_sums(self, work, frame, half.side, half.side + 1, error);
+    if (!sums)
+        return -1;
+    et_lookup sides = {.frame = frame, .run_count = self->split.base.run_count, .roles = self->split.roles};
+    bool has_memory = half.side ? add_candidate_tokens(self, work->arena, frame, sums)
+                                : add_baseline_tokens(self, work->arena, frame, sums);
+    if (!has_memory || !add_distances_to(self, work->arena, frame, half.side, sums))
+        return et_fail_memory(error);
+    return add_chains(self, work, &sides, &half, sums) ? 0 : et_fail_memory(error);
 }
 
 int et_add_split_sums(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const et_splitting *self = user;
-    const et_split *split = &self->split;
-    size_t first, end, own_end = 0;
-    if (et_find_bin_range(&split->options.bins, frame->dumps[1].selected, &first, &end, error))
-        return -1;
-    if (self->plan.is_untested &&
-        et_find_bin_range(&split->options.bins, frame->dumps[0].selected, &first, &own_end, error))
-        return -1;
-    et_lookup lookup;
-    double *sums = et_frame_sums(work, frame, 0, self->first_bin + ET_MAX(end, own_end) * ET_BIN_SUMS);
-    if (!sums || !et_look_up(work->arena, frame, split->roles, split->base.run_count, &lookup))
-        return et_fail_memory(error);
-    add_shared(self, &lookup, sums);
-    if (!add_distances(self, work, &lookup, sums) || !add_chains(self, work, &lookup, sums))
-        return et_fail_memory(error);
-    if (et_ends_sums(work, frame))
-        et_design_settle(&self->design, work->partial, sums + self->first_fit);
-    return 0;
+    if (self->split.text)
+        return et_add_common_parts(&self->parts, &self->split.base, work, frame, add_half, error);
+    return add_paired(self, work, frame, error);
 }

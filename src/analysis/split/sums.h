@@ -2,6 +2,7 @@
 #ifndef ET_ANALYSIS_SPLIT_SUMS_H
 #define ET_ANALYSIS_SPLIT_SUMS_H
 
+#include "analysis/common/common_parts.h"
 #include "analysis/common/models.h"
 #include "analysis/split/filling.h"
 #include "analysis/split/split.h"
@@ -18,6 +19,7 @@ typedef struct et_split_plan {
     size_t horizons_tried;              /* how many there were before any was dropped */
     et_term_set fitted;                 /* the terms that are estimated */
     int64_t largest[2];                 /* contexts of the baseline and the candidate, when there is a fit */
+    et_protocol protocols[2]; /* across tokenizers: each side's, for the other's tokens (split/halves.h) */
     bool is_untested;
     bool has_other_order;         /* so that the mirrored chain is summed too */
     bool has_gaps, reads_samples; /* some token lacks a loss at the split's own horizon; many do */
@@ -29,7 +31,11 @@ enum {
     ET_SHARED,
     ET_SHARED_LOSS,
     ET_UNSHARED_LOSS = ET_SHARED_LOSS + 2,
-    ET_FIRST_HORIZON = ET_UNSHARED_LOSS + 2
+    ET_DIVISOR = ET_UNSHARED_LOSS + 2, /* of the shared tokens, in the split's unit (et_divisor_of) */
+    /* Across tokenizers, the shared tokens are the candidate's, and these count the baseline's. */
+    ET_BASELINE_TOKENS,
+    ET_IRREGULAR_TOKENS, /* whose contexts are not those that are taken for its protocol */
+    ET_FIRST_HORIZON
 };
 /* For each horizon. The terms come first, and are NaN if a loss is missing. */
 enum {
@@ -39,8 +45,16 @@ enum {
     ET_FAR_GAINS = ET_SLOPES + 4, /* long_range as a stratum (common/sample.h), for first and later windows */
     ET_HORIZON_SUMS = ET_FAR_GAINS + 2 * ET_STRATUM_SUMS
 };
-/* For each bin. The last two are by the baseline's context, and only made for a split that is untested. */
-enum { ET_BIN_TOKENS, ET_BIN_LOSS, ET_BIN_OWN_TOKENS = ET_BIN_LOSS + 2, ET_BIN_OWN_LOSS, ET_BIN_SUMS };
+/* For each bin. The last two are by the baseline's context, and only made for a split that is untested or
+ * across tokenizers. */
+enum {
+    ET_BIN_TOKENS,
+    ET_BIN_LOSS,
+    ET_BIN_DIVISOR = ET_BIN_LOSS + 2,
+    ET_BIN_OWN_DIVISOR,
+    ET_BIN_OWN_LOSS,
+    ET_BIN_SUMS
+};
 
 /* Where the sums of one chain are. */
 typedef struct et_chain_columns {
@@ -53,6 +67,7 @@ typedef struct et_splitting {
     et_split split;
     et_name *names; /* of its runs, as model= may give them */
     et_split_plan plan;
+    et_common_parts parts;
 
     /* Set by et_lay_out_sums. */
     et_chain_columns own, mirrored; /* at the split's own horizon */

@@ -2,6 +2,7 @@
 #ifndef ET_ANALYSIS_SPLIT_TERMS_H
 #define ET_ANALYSIS_SPLIT_TERMS_H
 
+#include "analysis/common/loss_unit.h"
 #include "stats/jackknife.h"
 
 /* In the order of the chain (split/chain.h). */
@@ -26,6 +27,9 @@ static inline et_standing et_weakest_standing(const et_standing standings[ET_TER
 
 typedef struct et_terms {
     int64_t horizon;
+    et_loss_unit unit;       /* of the total and the terms, even where they are called nats */
+    double horizon_bytes[2]; /* in bits per byte: what that many of the baseline's and the candidate's tokens
+                                hold */
     et_estimate total;
     et_estimate nats[ET_TERMS]; /* with no value where unidentified */
     et_estimate shares[ET_TERMS];

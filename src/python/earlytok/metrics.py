@@ -25,7 +25,10 @@ def _each(items: Sequence[Json], figures: Callable[[Json], Figures]) -> Figures:
 
 
 def _with_interval(key: str, estimate: Json) -> Figures:
-    yield from ((key, estimate["nats"]), (f"{key}_low", estimate["low"]), (f"{key}_high", estimate["high"]))
+    """A figure in bits per byte has that in its key, so that no chart mixes it with nats."""
+    unit = "nats" if "nats" in estimate else "bits_per_byte"
+    key = key if unit == "nats" else f"{key}_{unit}"
+    yield from ((key, estimate[unit]), (f"{key}_low", estimate["low"]), (f"{key}_high", estimate["high"]))
 
 
 def _perplexity(run: Json) -> Figures:

@@ -226,6 +226,7 @@ class WindowsResult(Result):
 
 class Term(Record):
     nats: float | None
+    bits_per_byte: float | None  # in place of nats, across tokenizers and with per="byte"
     se: float | None
     low: float | None
     high: float | None
