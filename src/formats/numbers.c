@@ -20,8 +20,7 @@ typedef struct style {
 } style;
 
 typedef struct numbers_reader {
-    et_source *source;
-    uint64_t first_offset;
+    et_text_file text;
     et_fixed_columns columns;
     style style;
     bool has_lists;
@@ -261,7 +260,8 @@ static int study_start(numbers_reader *reader, et_span text, bool is_all, et_apa
         return -1;
     reader->has_lists = seen.most > 1 || lines_are_apart == ET_APART_YES;
     size_t skipped = (size_t)(sample.at - text.at);
-    return et_source_unread(reader->source, sample.at, text.length - skipped) ? 0 : et_fail_memory(error);
+    return et_source_unread(reader->text.source, sample.at, text.length - skipped) ? 0
+                                                                                   : et_fail_memory(error);
 }
 
 static int open_numbers(const et_request *request, et_offer *offer, void **opened, et_error *error)
@@ -270,21 +270,20 @@ static int open_numbers(const et_request *request, et_offer *offer, void **opene
     numbers_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return et_fail_memory(error);
-    reader->source = et_source_open(request->input, error);
+    et_source *source = et_source_open(request->input, error);
+    reader->text = (et_text_file){
+        source, .cutter = {whole_numbers, &reader->style, "number", .longest_unit = LONGEST_NUMBER}};
     et_bytes start = {0};
     int status = -1;
-    if (reader->source && et_source_read(reader->source, &start, SAMPLE_BYTES, error) >= 0)
+    if (source && et_source_read(source, &start, SAMPLE_BYTES, error) >= 0)
         status = study_start(reader, (et_span){start.at, start.count}, start.count < SAMPLE_BYTES,
                              request->lines_are_apart, offer, error);
     free(start.at);
     if (status)
         return -1;
-    reader->first_offset = et_source_tell(reader->source);
+    et_text_start(&reader->text, offer);
     offer->format = reader->has_lists ? "numbers, a document a line" : "numbers, one a line";
     offer->structure = reader->has_lists ? ET_STRUCTURE_LISTS : ET_STRUCTURE_TABLE;
-    offer->seeks_slowly = et_source_is_compressed(reader->source);
-    offer->cache_size = et_source_memory(reader->source);
-    offer->row_word = "line";
     reader->columns = (et_fixed_columns){.at = &unnamed, .count = 1};
     return et_offer_fixed(&reader->columns, request, offer, error);
 }
@@ -293,8 +292,7 @@ static int open_numbers(const et_request *request, et_offer *offer, void **opene
 static int cut_numbers(void *opened, size_t size, et_piece *piece, et_error *error)
 {
     numbers_reader *reader = opened;
-    et_cutter cutter = {whole_numbers, &reader->style, "number", LONGEST_NUMBER};
-    int status = et_cut_text(reader->source, &cutter, size * ET_BYTES_A_CELL, piece, error);
+    int status = et_text_cut(reader, size, piece, error);
     piece->start.column = reader->is_inside_line;
     if (status > 0)
         reader->is_inside_line = piece->bytes.at[piece->bytes.count - 1] != reader->style.newline;
@@ -305,7 +303,7 @@ static int seek_numbers(void *opened, const et_cursor *start, et_error *error)
 {
     numbers_reader *reader = opened;
     reader->is_inside_line = start && start->column;
-    return et_source_seek(reader->source, start ? start->offset : reader->first_offset, error);
+    return et_text_seek(reader, start, error);
 }
 
 static void release_values(void *values)
@@ -407,7 +405,7 @@ static int decode_numbers(const void *opened, et_piece *piece, const et_sink *si
 
 static void close_numbers(void *reader)
 {
-    et_source_close(((numbers_reader *)reader)->source);
+    et_source_close(((numbers_reader *)reader)->text.source);
     free(reader);
 }
 

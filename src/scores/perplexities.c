@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MODEL, WINDOW, STRIDE, PPL, TRAIN_LENGTH, COLUMNS, MOST_ROWS = 1000000, PIECE_BYTES = 1 << 16 };
+enum { MODEL, WINDOW, STRIDE, PPL, TRAIN_LENGTH, COLUMNS, MOST_ROWS = 1000000, PIECE_CELLS = 1 << 13 };
 
 static const char *const column_names[COLUMNS] = {"model", "window", "stride", "ppl", "train_length"};
 
@@ -131,7 +131,7 @@ static int read_rows(reader *self)
     et_piece piece = {0};
     int status = 0;
     self->lines = self->table.lines_before;
-    while (!status && (status = et_csv_cut(&self->table, PIECE_BYTES, &piece, self->error)) > 0) {
+    while (!status && (status = et_text_cut(&self->table, PIECE_CELLS, &piece, self->error)) > 0) {
         et_csv_splitter splitter = {.dialect = self->table.dialect, .handle = take_row, .context = self};
         status = et_csv_split(&splitter, et_piece_text(&piece), self->error);
         self->lines += splitter.line;

@@ -9,29 +9,21 @@
 
 enum {
     BAND_ROWS = 1040, /* not a power of two, at which the columns would evict each other from the cache */
-    BAND_COLUMNS = 16,
     READ_BYTES = 256 << 10,
     SHORT_COLUMN_BYTES = 4096
 };
 
-#define TRANSPOSE(size)                                                                                      \
-    for (size_t left = 0; left < shape.columns; left += BAND_COLUMNS)                                        \
-        for (size_t row = 0; row < shape.rows; row++)                                                        \
-            for (size_t column = left; column < ET_MIN(left + BAND_COLUMNS, shape.columns); column++)        \
-    memcpy(rows + row * row_stride + column * (size), columns + column * column_stride + row * (size), size)
-
-void et_npy_transpose(char *rows, size_t row_stride, const char *columns, size_t column_stride,
-                      et_rectangle shape, size_t item_size)
+/* Turns columns that start column_stride bytes apart into rows that start row_stride bytes apart. */
+static void transpose(char *rows, size_t row_stride, const char *columns, size_t column_stride,
+                      et_rectangle shape, size_t size)
 {
-    if (item_size == 4)
-        TRANSPOSE(4);
-    else if (item_size == 8)
-        TRANSPOSE(8);
-    else
-        TRANSPOSE(item_size);
+    for (size_t row = 0; row < shape.rows; row++)
+        for (size_t column = 0; column < shape.columns; column++)
+            memcpy(rows + row * row_stride + column * size, columns + column * column_stride + row * size,
+                   size);
 }
 
-static int load_fortran(const et_dataset *dataset, et_rectangle part, char *out, size_t stride,
+int et_npy_load_fortran(const et_dataset *dataset, et_rectangle part, char *out, size_t stride,
                         et_workspace *work, et_error *error)
 {
     size_t size = dataset->item_size;
@@ -45,14 +37,20 @@ static int load_fortran(const et_dataset *dataset, et_rectangle part, char *out,
         size_t reads = reads_whole ? 1 : shape.columns;
         for (size_t i = 0; i < reads; i++) {
             uint64_t item = (part.column + done + i) * dataset->rows + (reads_whole ? 0 : part.row);
-            if (et_read_at(dataset->request->input, work->plain.at + i * column_bytes,
-                           shape.columns / reads * column_bytes, dataset->offset + item * size, error))
+            if (dataset->storage->read_bytes(dataset, dataset->offset + item * size,
+                                             work->plain.at + i * column_bytes,
+                                             shape.columns / reads * column_bytes, error))
                 return -1;
         }
-        et_npy_transpose(out + done * size, stride, work->plain.at + (reads_whole ? part.row * size : 0),
-                         column_bytes, shape, size);
+        transpose(out + done * size, stride, work->plain.at + (reads_whole ? part.row * size : 0),
+                  column_bytes, shape, size);
     }
     return 0;
+}
+
+static int read_in_place(const et_dataset *dataset, uint64_t offset, char *out, size_t size, et_error *error)
+{
+    return et_read_at(dataset->request->input, out, size, offset, error);
 }
 
 int et_npy_read_header(et_npy_header *header, const char *head, size_t size, const et_dataset *dataset,
@@ -104,7 +102,7 @@ static int describe_items(const et_npy_member *items, et_dataset *dataset, et_er
 
 int et_npy_describe(const et_npy_header *header, uint64_t total_size, et_dataset *dataset, et_error *error)
 {
-    static const et_storage fortran = {.load = load_fortran};
+    static const et_storage fortran = {.load = et_npy_load_fortran, .read_bytes = read_in_place};
     if (header->member_count)
         dataset->item_size = header->items.item_size;
     else if (describe_items(&header->items, dataset, error))

@@ -24,8 +24,8 @@ int et_npy_describe(const et_npy_header *header, uint64_t total_size, et_dataset
  * nothing to other arrays. */
 int et_npy_pick_member(const et_npy_header *header, uint64_t tag, et_dataset *dataset, et_error *error);
 
-/* Turns columns that start column_stride bytes apart into rows that start row_stride bytes apart. */
-void et_npy_transpose(char *rows, size_t row_stride, const char *columns, size_t column_stride,
-                      et_rectangle shape, size_t item_size);
+/* A storage's load, for items in Fortran order. */
+int et_npy_load_fortran(const et_dataset *dataset, et_rectangle part, char *out, size_t stride,
+                        et_workspace *work, et_error *error);
 
 #endif

@@ -105,9 +105,10 @@ static int inflate_next(const et_input *input, stream *member, char *out, size_t
 }
 
 /* size is at most ET_MOST_CHUNK_BYTES. */
-static int inflate_at(const et_input *input, stream *member, uint64_t offset, char *out, size_t size,
-                      et_error *error)
+static int inflate_at(const et_dataset *dataset, uint64_t offset, char *out, size_t size, et_error *error)
 {
+    const et_input *input = dataset->request->input;
+    stream *member = dataset->state;
     if ((!member->inflater || offset < member->done) && !restart(member))
         return et_fail_memory(error);
     while (member->done < offset)
@@ -121,25 +122,7 @@ static int load_rows(const et_dataset *dataset, et_rectangle part, char *out, si
 {
     (void)work;
     uint64_t offset = dataset->offset + (part.row * dataset->width + part.column) * dataset->item_size;
-    return inflate_at(dataset->request->input, dataset->state, offset, out, part.rows * stride, error);
-}
-
-/* The part is the whole array. */
-static int load_columns(const et_dataset *dataset, et_rectangle part, char *out, size_t stride,
-                        et_workspace *work, et_error *error)
-{
-    size_t size = dataset->item_size, column_bytes = part.rows * size;
-    size_t most = ET_MAX(1, BLOCK_BYTES / column_bytes);
-    if (!et_reserve(&work->plain, most * column_bytes))
-        return et_fail_memory(error);
-    for (uint64_t done = 0; done < part.columns; done += most) {
-        et_rectangle shape = {.rows = part.rows, .columns = ET_MIN(most, part.columns - done)};
-        if (inflate_at(dataset->request->input, dataset->state, dataset->offset + done * column_bytes,
-                       work->plain.at, shape.columns * column_bytes, error))
-            return -1;
-        et_npy_transpose(out + done * size, stride, work->plain.at, column_bytes, shape, size);
-    }
-    return 0;
+    return inflate_at(dataset, offset, out, part.rows * stride, error);
 }
 
 static void free_stream(void *state)
@@ -151,7 +134,8 @@ static void free_stream(void *state)
 static int describe_deflated(const zip_stat_t *entry, et_dataset *dataset, et_error *error)
 {
     static const et_storage rows = {.load = load_rows, .is_sequential = true};
-    static const et_storage columns = {.load = load_columns, .is_sequential = true};
+    static const et_storage columns = {
+        .load = et_npy_load_fortran, .read_bytes = inflate_at, .is_sequential = true};
     bool is_fortran = dataset->storage != NULL;
     dataset->storage = is_fortran ? &columns : &rows;
     dataset->tile_width = is_fortran ? dataset->width : BLOCK_BYTES / dataset->item_size;
@@ -207,7 +191,7 @@ static int inflate_head(const zip_stat_t *entry, uint64_t start, char *head, siz
         .start = start, .packed_size = entry->comp_size, .size = entry->size, .checksum = entry->crc};
     dataset->state = member;
     dataset->free_state = free_stream;
-    return inflate_at(dataset->request->input, member, 0, head, size, error);
+    return inflate_at(dataset, 0, head, size, error);
 }
 
 /* Reads a member's header into the archive's. A deflated member's stream becomes the dataset's state. */

@@ -37,6 +37,8 @@ typedef struct et_storage {
      * Ragged rows go into slice->items and slice->lengths, and first and count are then rows. */
     int (*read_varying)(const et_dataset *dataset, uint64_t first, size_t count, et_slice *slice,
                         et_error *error);
+    /* For a load that several storages share. */
+    int (*read_bytes)(const et_dataset *dataset, uint64_t offset, char *out, size_t size, et_error *error);
     bool is_sequential; /* loads come one at a time, and going back is slow */
     /* About what a library behind it keeps: so much for each tile that has been read, up to a most. */
     size_t bytes_a_tile, most_bytes;

@@ -150,26 +150,13 @@ static int open_csv(const et_request *request, et_offer *offer, void **opened, e
         (et_offer){.format = table->dialect.delimiter == '\t' && table->dialect.columns > 1 ? "TSV" : "CSV",
                    .structure = ET_STRUCTURE_TABLE,
                    .is_untyped = true,
-                   .seeks_slowly = et_source_is_compressed(table->source),
-                   .cache_size = et_source_memory(table->source),
-                   .row_word = "line",
                    .rows_before = table->lines_before};
+    et_text_start(&file->table.text, offer);
     sample first_rows = {request, file, calloc(table->names.count, sizeof(et_candidate)), .error = error};
     int status = first_rows.columns ? offer_columns(&first_rows, offer) : et_fail_memory(error);
     free(first_rows.columns);
     free(first_rows.watched.at);
     return status;
-}
-
-static int cut_csv(void *opened, size_t size, et_piece *piece, et_error *error)
-{
-    return et_csv_cut(&((et_csv_file *)opened)->table, size * ET_BYTES_A_CELL, piece, error);
-}
-
-static int seek_csv(void *opened, const et_cursor *start, et_error *error)
-{
-    et_csv_table *table = &((et_csv_file *)opened)->table;
-    return et_source_seek(table->source, start ? start->offset : table->rows_offset, error);
 }
 
 static void close_csv(void *opened)
@@ -178,4 +165,4 @@ static void close_csv(void *opened)
     free(opened);
 }
 
-const et_format et_csv_format = {NULL, open_csv, cut_csv, et_csv_decode, seek_csv, close_csv};
+const et_format et_csv_format = {NULL, open_csv, et_text_cut, et_csv_decode, et_text_seek, close_csv};

@@ -1,6 +1,5 @@
 #include "formats/csv/split.h"
 
-#include "base/kernels.h"
 #include "base/system.h"
 #include "formats/csv/index.h"
 #include "formats/text.h"
@@ -62,14 +61,6 @@ static int deliver(split *s, size_t count, bool starts_with_quote)
         return 0;
     et_csv_row row = {cells, count, s->splitter->line};
     return s->splitter->handle(s->splitter->context, &row);
-}
-
-ET_VECTORISED static bool has_odd_quotes(const char *text, size_t size)
-{
-    unsigned char odd = 0;
-    for (size_t i = 0; i < size; i++)
-        odd ^= text[i] == '"';
-    return odd;
 }
 
 static void take_cell(void *text, size_t length, void *context)
@@ -138,7 +129,7 @@ static uint32_t parse_row(split *s, et_span *text, et_span *last_line)
     bool is_inside_quotes = false;
     for (uint32_t lines = 1; text->length; lines++) {
         *last_line = et_take_line(text, s->dialect.newline);
-        is_inside_quotes ^= has_odd_quotes(last_line->at, last_line->length);
+        is_inside_quotes ^= et_count_byte(*last_line, '"') % 2;
         /* Inside quotes, a line's ending is part of the cell, and is passed on unchanged. */
         if (is_inside_quotes ? !feed(s, last_line->at, (size_t)(text->at - last_line->at))
                              : !feed(s, last_line->at, last_line->length) || !feed(s, &s->dialect.newline, 1))
@@ -393,7 +384,7 @@ size_t et_csv_whole_rows(const void *context, const char *text, size_t size)
     const char *newline = &((const et_csv_dialect *)context)->newline;
     size_t lines = et_whole_lines(newline, text, size);
     size_t rows = lines;
-    bool is_inside = has_odd_quotes(text, rows);
+    bool is_inside = et_count_byte((et_span){text, rows}, '"') % 2;
     while (rows && (is_inside || text[rows - 1] != *newline))
         is_inside ^= text[--rows] == '"';
     /* A quote that stays open this long is text, or an error that the split will place. */

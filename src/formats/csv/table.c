@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { SAMPLE_BYTES = 1 << 16, MOST_TITLE_LINES = 1000 };
+enum { SAMPLE_CELLS = 1 << 13, MOST_TITLE_LINES = 1000 };
 
 /* What tells a header from a title or data. */
 typedef struct shape {
@@ -193,6 +193,13 @@ static int take_names(void *context, const et_csv_row *row)
     return 0;
 }
 
+/* Leaves some rows to the next piece, so that a file's last row can be judged beside those before it. */
+static size_t most_whole_rows(const void *dialect, const char *text, size_t size)
+{
+    size_t whole = et_csv_whole_rows(dialect, text, size - size / 128);
+    return whole ? whole : et_csv_whole_rows(dialect, text, size);
+}
+
 static int adopt_header(et_csv_table *table, const candidate *header, et_error *error)
 {
     table->dialect = header->dialect;
@@ -202,9 +209,10 @@ static int adopt_header(et_csv_table *table, const candidate *header, et_error *
     et_csv_splitter splitter = {.dialect = table->dialect, .handle = take_names, .context = table};
     if ((header->has_row_names && !add_name(table, (et_span){"", 0})) ||
         et_csv_split(&splitter, header->text, error) ||
-        !et_source_unread(table->source, header->below.at, header->below.length))
+        !et_source_unread(table->text.source, header->below.at, header->below.length))
         return et_fail_memory(error);
-    table->rows_offset = et_source_tell(table->source);
+    table->text.cutter =
+        (et_cutter){most_whole_rows, &table->dialect, "row", .longest_unit = ET_CSV_LONGEST_ROW};
     return 0;
 }
 
@@ -217,9 +225,10 @@ static size_t whole_lines_of_any_kind(const void *context, const char *text, siz
 
 static int read_start(et_csv_table *table, et_error *error)
 {
-    et_cutter cutter = {whole_lines_of_any_kind, NULL, "row", ET_CSV_LONGEST_ROW};
+    table->text.cutter =
+        (et_cutter){whole_lines_of_any_kind, NULL, "row", .longest_unit = ET_CSV_LONGEST_ROW};
     et_piece piece = {0};
-    int status = et_cut_text(table->source, &cutter, SAMPLE_BYTES, &piece, error);
+    int status = et_text_cut(table, SAMPLE_CELLS, &piece, error);
     table->start = piece.bytes;
     if (status < 0)
         return -1;
@@ -236,8 +245,8 @@ static int read_start(et_csv_table *table, et_error *error)
 int et_csv_open(et_csv_table *table, const et_input *input, et_csv_knows_name *knows, const void *context,
                 et_error *error)
 {
-    *table = (et_csv_table){.source = et_source_open(input, error)};
-    if (!table->source || read_start(table, error))
+    *table = (et_csv_table){.text.source = et_source_open(input, error)};
+    if (!table->text.source || read_start(table, error))
         return -1;
     search s = {knows, context, NULL};
     et_span text = {table->start.at, table->start.count};
@@ -255,19 +264,6 @@ int et_csv_open(et_csv_table *table, const et_input *input, et_csv_knows_name *k
         return et_remedy(error, "move the header to the top, or start the line with # if it is a title");
     }
     return adopt_header(table, &header, error);
-}
-
-/* Leaves some rows to the next piece, so that a file's last row can be judged beside those before it. */
-static size_t most_whole_rows(const void *dialect, const char *text, size_t size)
-{
-    size_t whole = et_csv_whole_rows(dialect, text, size - size / 128);
-    return whole ? whole : et_csv_whole_rows(dialect, text, size);
-}
-
-int et_csv_cut(et_csv_table *table, size_t size, et_piece *piece, et_error *error)
-{
-    et_cutter cutter = {most_whole_rows, &table->dialect, "row", ET_CSV_LONGEST_ROW};
-    return et_cut_text(table->source, &cutter, size, piece, error);
 }
 
 static bool repeats_header(const et_csv_table *table, const et_csv_row *row)
@@ -314,5 +310,5 @@ void et_csv_close(et_csv_table *table)
         free(table->names.at[i]);
     free((void *)table->names.at);
     free(table->start.at);
-    et_source_close(table->source);
+    et_source_close(table->text.source);
 }

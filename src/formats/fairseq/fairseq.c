@@ -5,11 +5,12 @@
 
 #include <stdlib.h>
 
+enum { LONGEST_LINE = 64 << 20 };
+
 static const et_fixed_column columns[] = {{"logprob", ET_FLOAT64}, {"token", ET_STRING}, {"pos", ET_INT64}};
 
 typedef struct fairseq_reader {
-    et_source *source;
-    uint64_t first_offset;
+    et_text_file text;
     et_log log;
     et_fixed_columns columns;
 } fairseq_reader;
@@ -50,35 +51,21 @@ static int open_fairseq(const et_request *request, et_offer *offer, void **opene
     fairseq_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return et_fail_memory(error);
-    if (et_log_index(&reader->log, request->input, error) || offer_attributes(&reader->log, request, error))
+    et_text_file *text = &reader->text;
+    *text = (et_text_file){et_source_open(request->input, error),
+                           .cutter = {et_whole_lines, "\n", "line", .longest_unit = LONGEST_LINE}};
+    if (!text->source)
         return -1;
-    reader->source = et_source_open(request->input, error);
-    if (!reader->source)
+    *offer = (et_offer){.format = "fairseq log", .producer = "fairseq", .structure = ET_STRUCTURE_LISTS};
+    et_text_start(text, offer);
+    if (et_log_index(&reader->log, text, error) || offer_attributes(&reader->log, request, error))
         return -1;
-    reader->first_offset = et_source_tell(reader->source);
-    *offer = (et_offer){.format = "fairseq log",
-                        .producer = "fairseq",
-                        .structure = ET_STRUCTURE_LISTS,
-                        .seeks_slowly = et_source_is_compressed(reader->source),
-                        .cache_size = et_source_memory(reader->source),
-                        .row_word = "line"};
     if (reader->log.has_gaps)
         offer->note =
             "The log lacks some blocks, as after a run on several GPUs or shards. They are taken to be "
             "full. Any context that such a run carries comes from the wrong text.";
     reader->columns = (et_fixed_columns){.at = columns, .count = ET_LENGTH(columns)};
     return et_offer_fixed(&reader->columns, request, offer, error);
-}
-
-static int cut_fairseq(void *opened, size_t size, et_piece *piece, et_error *error)
-{
-    return et_log_cut(((fairseq_reader *)opened)->source, size, piece, error);
-}
-
-static int seek_fairseq(void *opened, const et_cursor *start, et_error *error)
-{
-    fairseq_reader *reader = opened;
-    return et_source_seek(reader->source, start ? start->offset : reader->first_offset, error);
 }
 
 /* The columns of one line. */
@@ -152,10 +139,10 @@ static int decode_fairseq(const void *opened, et_piece *piece, const et_sink *si
 static void close_fairseq(void *opened)
 {
     fairseq_reader *reader = opened;
-    et_source_close(reader->source);
+    et_source_close(reader->text.source);
     free(reader->log.blocks.at);
     free(reader);
 }
 
-const et_format et_fairseq_format = {recognises_fairseq, open_fairseq, cut_fairseq,
-                                     decode_fairseq,     seek_fairseq, close_fairseq};
+const et_format et_fairseq_format = {recognises_fairseq, open_fairseq, et_text_cut,
+                                     decode_fairseq,     et_text_seek, close_fairseq};

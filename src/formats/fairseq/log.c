@@ -1,6 +1,5 @@
 #include "formats/fairseq/log.h"
 
-#include "base/kernels.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -9,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INDEXED_AT_ONCE = 1 << 16, LONGEST_LINE = 64 << 20, MOST_RANGES = 1 << 22 };
+enum { INDEXED_AT_ONCE = 1 << 16, MOST_RANGES = 1 << 22 };
 
 /* The text after the first occurrence of marker. Its `at` is NULL if there is none. */
 static et_span after_marker(et_span text, const char *marker)
@@ -135,14 +134,6 @@ static void read_statements(et_log *log, const et_log_line *line)
     log->stated_blocks = take_count(&(et_span){line->message.at + before, line->message.length - before});
 }
 
-ET_VECTORISED static int64_t count_entries(et_span entries)
-{
-    uint32_t tabs = 0;
-    for (size_t i = 0; i < entries.length; i++)
-        tabs += entries.at[i] == '\t';
-    return (int64_t)tabs + 1;
-}
-
 static int add_block(et_log *log, int64_t block, int64_t length, et_error *error)
 {
     log->block_count++;
@@ -166,7 +157,7 @@ static int index_piece(et_log *log, const et_piece *piece, et_error *error)
         et_log_line line = et_log_read_line(et_take_line(&text, '\n'));
         if (line.block < 0)
             read_statements(log, &line);
-        else if (add_block(log, line.block, count_entries(line.entries), error))
+        else if (add_block(log, line.block, (int64_t)et_count_byte(line.entries, '\t') + 1, error))
             return -1;
     }
     return 0;
@@ -231,23 +222,17 @@ static int check_counts(const et_log *log, et_error *error)
     return 0;
 }
 
-int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error)
-{
-    et_cutter cutter = {et_whole_lines, "\n", "line", LONGEST_LINE};
-    return et_cut_text(source, &cutter, size * ET_BYTES_A_CELL, piece, error);
-}
-
-int et_log_index(et_log *log, const et_input *input, et_error *error)
+int et_log_index(et_log *log, et_text_file *text, et_error *error)
 {
     *log = (et_log){.context_window = -1, .tokens_per_sample = -1, .stated_blocks = -1, .stated_tokens = -1};
-    et_source *source = et_source_open(input, error);
     et_piece piece = {0};
-    int status = source ? 0 : -1;
-    while (!status && (status = et_log_cut(source, INDEXED_AT_ONCE, &piece, error)) > 0)
+    int status = 0;
+    while (!status && (status = et_text_cut(text, INDEXED_AT_ONCE, &piece, error)) > 0)
         status = index_piece(log, &piece, error);
     free(piece.bytes.at);
-    et_source_close(source);
-    return status || check_counts(log, error) ? -1 : place_blocks(log, error);
+    if (status || check_counts(log, error) || place_blocks(log, error))
+        return -1;
+    return et_text_seek(text, NULL, error);
 }
 
 static int compare_block(const void *block, const void *among)

@@ -31,13 +31,11 @@ typedef struct et_log {
     bool adds_bos, joins_words;
 } et_log;
 
-/* Reads the whole log, since any block may come last, and refuses one that is incomplete.
+/* Reads the whole log, since any block may come last, and goes back. Refuses one that is incomplete.
  * free(log->blocks.at) releases it, even after a failure. */
-int et_log_index(et_log *log, const et_input *input, et_error *error);
+int et_log_index(et_log *log, et_text_file *text, et_error *error);
 
 /* NULL if the log had no such block when it was indexed. */
 const et_log_blocks *et_log_find(const et_log *log, int64_t block);
-
-int et_log_cut(et_source *source, size_t size, et_piece *piece, et_error *error);
 
 #endif

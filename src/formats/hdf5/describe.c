@@ -139,18 +139,24 @@ static bool find_integer_type(hid_t type, size_t size, et_type *found)
     return false;
 }
 
-static int describe_number(et_dataset *dataset, hid_t type, et_error *error)
+static bool find_number_type(hid_t type, size_t size, et_type *found)
 {
     H5T_class_t kind = H5Tget_class(type);
+    if (kind == H5T_FLOAT)
+        return find_float_type(type, size, found);
+    if (kind == H5T_INTEGER || kind == H5T_ENUM)
+        return find_integer_type(type, size, found);
+    *found = ET_UINT8;
+    return kind == H5T_BITFIELD && size == 1;
+}
+
+static int describe_number(et_dataset *dataset, hid_t type, et_error *error)
+{
     size_t size = dataset->item_size = H5Tget_size(type);
-    if (kind == H5T_OPAQUE && size == 2)
+    if (H5Tget_class(type) == H5T_OPAQUE && size == 2)
         return et_dataset_take_as_bfloat16(dataset, error);
     dataset->is_swapped = size > 1 && H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT);
-    dataset->type = ET_UINT8;
-    if (kind == H5T_FLOAT ? find_float_type(type, size, &dataset->type)
-        : kind == H5T_BITFIELD
-            ? size == 1
-            : (kind == H5T_INTEGER || kind == H5T_ENUM) && find_integer_type(type, size, &dataset->type))
+    if (find_number_type(type, size, &dataset->type))
         return 0;
     et_fail(error, "'%s' holds neither plain numbers nor text", dataset->name);
     return et_remedy(error,
@@ -214,6 +220,14 @@ static int describe_shape(et_dataset *dataset, et_error *error)
     return et_remedy(error, "save one variable-length row for each document");
 }
 
+/* -1 for a filter that is left to HDF5. */
+static int stage_of(H5Z_filter_t filter)
+{
+    if (filter == H5Z_FILTER_SHUFFLE)
+        return ET_STAGE_SHUFFLE;
+    return filter == H5Z_FILTER_DEFLATE || filter == ET_FILTER_LZF ? ET_STAGE_COMPRESS : -1;
+}
+
 /* Returns 1 if earlytok can undo the filters itself, and 0 if only HDF5 can. */
 static int describe_filters(const et_dataset *dataset, hid_t creation, et_error *error)
 {
@@ -231,10 +245,7 @@ static int describe_filters(const et_dataset *dataset, hid_t creation, et_error 
                     filter, name);
             return et_remedy(error, "set HDF5_PLUGIN_PATH to its folder, or save with gzip or lzf");
         }
-        int stage = filter == H5Z_FILTER_SHUFFLE                              ? ET_STAGE_SHUFFLE
-                    : filter == H5Z_FILTER_DEFLATE || filter == ET_FILTER_LZF ? ET_STAGE_COMPRESS
-                    : filter == H5Z_FILTER_FLETCHER32                         ? ET_STAGE_CHECKSUM
-                                                                              : -1;
+        int stage = stage_of(filter);
         is_simple &= stage > last;
         if (is_simple)
             stored->stage_bit[last = stage] = 1U << i;

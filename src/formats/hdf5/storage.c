@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKSUM_BYTES = 4 };
 /* What HDF5 keeps in memory for a chunk's entry in its index, and for an item of varying size. */
 enum { INDEX_ENTRY_BYTES = 300, VARYING_ITEM_BYTES = 64 };
 
@@ -104,21 +103,6 @@ static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, 
     return status;
 }
 
-/* Fletcher's checksum over big-endian 16-bit words, which follows the data in little-endian order. */
-static bool has_right_checksum(const uint8_t *bytes, size_t size)
-{
-    uint64_t low = 0, high = 0;
-    for (size_t i = 0; i < size; i += 2) {
-        low += (unsigned)bytes[i] << 8 | (i + 1 < size ? bytes[i + 1] : 0);
-        high += low;
-        if (i % (1 << 20) == 0)
-            low %= 65535, high %= 65535;
-    }
-    const uint8_t *sum = bytes + size;
-    return low % 65535 == (sum[0] | (unsigned)sum[1] << 8) % 65535 &&
-           high % 65535 == (sum[2] | (unsigned)sum[3] << 8) % 65535;
-}
-
 #define UNSHUFFLE(size)                                                                                      \
     for (size_t i = 0; i < count; i++)                                                                       \
         for (size_t k = 0; k < (size); k++)                                                                  \
@@ -162,51 +146,22 @@ static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspac
 {
     const et_hdf5_dataset *stored = dataset->state;
     size_t size = chunk_size(dataset), items = size / dataset->item_size;
-    bool is_filtered =
-        (stored->stage_bit[ET_STAGE_COMPRESS] | stored->stage_bit[ET_STAGE_SHUFFLE]) & ~skipped;
-    if (is_filtered && !work->inflater)
+    bool is_compressed = stored->stage_bit[ET_STAGE_COMPRESS] & ~skipped;
+    if (!work->inflater)
         work->inflater = libdeflate_alloc_decompressor();
-    if (is_filtered &&
-        (!et_reserve(&work->plain, size) || !et_reserve(&work->packed, size) || !work->inflater))
+    if (!work->inflater || (is_compressed && !et_reserve(&work->plain, size)))
         return et_fail_memory(error);
-
-    bool is_sound = true;
-    if (stored->stage_bit[ET_STAGE_CHECKSUM] & ~skipped) {
-        is_sound = work->packed.count > CHECKSUM_BYTES &&
-                   has_right_checksum((uint8_t *)work->packed.at, work->packed.count -= CHECKSUM_BYTES);
-    }
-    if (is_sound && stored->stage_bit[ET_STAGE_COMPRESS] & ~skipped) {
-        is_sound = decompress(stored, work, size);
-        swap_buffers(work);
-    }
-    if (!is_sound || work->packed.count != size)
+    if (is_compressed ? !decompress(stored, work, size) : work->packed.count != size)
         return fail_damaged(dataset, error);
+    if (is_compressed)
+        swap_buffers(work);
     if (stored->stage_bit[ET_STAGE_SHUFFLE] & ~skipped) {
+        if (!et_reserve(&work->plain, size))
+            return et_fail_memory(error);
         unshuffle(work->plain.at, work->packed.at, items, items, dataset->item_size);
         swap_buffers(work);
     }
     return 0;
-}
-
-#define COPY_ROWS(size)                                                                                      \
-    for (size_t row = 0; row < rows; row++)                                                                  \
-    memcpy(out + row * stride, in + row * in_stride, size)
-
-/* h5py's chunks are often a few items wide, and a copy of a known size needs no call. */
-static void copy_rows(char *out, size_t stride, const char *in, size_t in_stride, size_t rows, size_t size)
-{
-    if (size == stride && size == in_stride)
-        memcpy(out, in, rows * size);
-    else if (size == 8)
-        COPY_ROWS(8);
-    else if (size == 16)
-        COPY_ROWS(16);
-    else if (size == 32)
-        COPY_ROWS(32);
-    else if (size == 64)
-        COPY_ROWS(64);
-    else
-        COPY_ROWS(size);
 }
 
 static void fill_rows(const et_dataset *dataset, char *out, size_t stride, size_t rows, size_t columns)
@@ -241,7 +196,8 @@ static int load_chunk(const et_dataset *dataset, uint64_t top, uint64_t left, et
     if (undo_filters(dataset, skipped, work, error))
         return et_place(error, "row %llu", (unsigned long long)top + 1);
     const char *in = work->packed.at + ((row - top) * dataset->tile_width + column - left) * size;
-    copy_rows(out, stride, in, dataset->tile_width * size, rows, columns * size);
+    for (size_t i = 0; i < rows; i++)
+        memcpy(out + i * stride, in + i * dataset->tile_width * size, columns * size);
     return 0;
 }
 

@@ -5,11 +5,11 @@
 #include "formats/arrays/dataset.h"
 #include "formats/hdf5/library.h"
 
-/* The filters that earlytok undoes itself, outside the library's lock, in the order that h5py applies them.
- */
 enum { ET_CHUNK_CACHE_BYTES = 16 << 20 };
 
-enum { ET_STAGE_SHUFFLE, ET_STAGE_COMPRESS, ET_STAGE_CHECKSUM, ET_STAGES };
+/* The filters that earlytok undoes itself, outside the library's lock, in the order that h5py applies them.
+ */
+enum { ET_STAGE_SHUFFLE, ET_STAGE_COMPRESS, ET_STAGES };
 
 typedef struct et_hdf5_dataset {
     hid_t id;

@@ -1,36 +1,19 @@
 #include "formats/json/chunks.h"
 
-#include "base/kernels.h"
+#include "formats/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Lines */
 
-ET_VECTORISED uint32_t et_json_count_lines(const char *text, const char *end)
-{
-    /* Counting in a byte keeps the vector lanes narrow. */
-    enum { STEP = 64, MOST_STEPS = 255 };
-    uint32_t count = 0;
-    while (end - text >= STEP) {
-        uint8_t found[STEP] = {0};
-        for (int steps = 0; steps < MOST_STEPS && end - text >= STEP; steps++, text += STEP)
-            for (int i = 0; i < STEP; i++)
-                found[i] += text[i] == '\n';
-        for (int i = 0; i < STEP; i++)
-            count += found[i];
-    }
-    for (; text < end; text++)
-        count += *text == '\n';
-    return count;
-}
-
 uint32_t et_json_line_at(et_json_chunks *chunks, const char *at)
 {
     if (at < chunks->counted_to)
-        chunks->lines -= et_json_count_lines(at, chunks->counted_to);
+        chunks->lines -= et_count_byte((et_span){at, (size_t)(chunks->counted_to - at)}, '\n');
     else
-        chunks->lines += et_json_count_lines(chunks->counted_to, at);
+        chunks->lines +=
+            et_count_byte((et_span){chunks->counted_to, (size_t)(at - chunks->counted_to)}, '\n');
     chunks->counted_to = at;
     return chunks->lines;
 }

@@ -56,8 +56,6 @@ int et_json_refuse_value(et_json_chunks *chunks, const et_json_lane *lane, et_js
 /* The line of a place in the text, from 0. It is quickest for places in order. */
 uint32_t et_json_line_at(et_json_chunks *chunks, const char *at);
 
-uint32_t et_json_count_lines(const char *text, const char *end);
-
 void et_json_chunks_free(void *memory);
 
 #endif

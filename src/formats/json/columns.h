@@ -117,17 +117,12 @@ static inline const et_json_column *et_json_owner(const et_json_column *column)
     return column->parent;
 }
 
-/* The column itself if it is no deeper. */
-static inline et_json_column *et_json_ancestor(const et_json_column *column, unsigned depth)
-{
-    while (column->parent && column->depth > depth)
-        column = column->parent;
-    return (et_json_column *)column;
-}
-
+/* A column leads to itself too. */
 static inline bool et_json_leads_to(const et_json_column *ancestor, const et_json_column *column)
 {
-    return et_json_ancestor(column, ancestor->depth) == ancestor;
+    while (column->parent && column->depth > ancestor->depth)
+        column = column->parent;
+    return column == ancestor;
 }
 
 /* The column on the way to this one that ends in its nth axis, counting from 1. */

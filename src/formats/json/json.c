@@ -5,18 +5,16 @@
  */
 #include "base/number.h"
 #include "base/system.h"
-#include "formats/json/chunks.h"
 #include "formats/json/decode.h"
 #include "formats/json/parse.h"
 #include "formats/text.h"
 
 #include <stdlib.h>
 
-enum { PREVIEWED_BYTES = 1 << 16, LONGEST_RECORD = 1 << 30 };
+enum { PREVIEWED_CELLS = 1 << 13, LONGEST_RECORD = 1 << 30 };
 
 typedef struct reader {
-    et_source *source;
-    uint64_t records_offset; /* after any header */
+    et_text_file text;
     et_json_plan plan;
 } reader;
 
@@ -79,21 +77,16 @@ static size_t whole_records(const void *context, const char *text, size_t size)
     return 0;
 }
 
-static int cut_records(reader *file, size_t size, et_piece *piece, et_error *error)
+static size_t lines_before(const et_piece *sample, const char *place)
 {
-    static const et_cutter cutter = {whole_records, NULL, "JSON value", LONGEST_RECORD};
-    int status = et_cut_text(file->source, &cutter, size, piece, error);
-    if (status < 0 && piece->bytes.count > LONGEST_RECORD)
-        return et_remedy(error,
-                         "write each record on a line of its own, as jq -c '.[]' does for a list of them");
-    return status;
+    return et_count_byte((et_span){sample->bytes.at, (size_t)(place - sample->bytes.at)}, '\n');
 }
 
 static int preview_records(reader *file, const et_request *request, et_piece *sample, const et_offer *offer,
                            et_error *error)
 {
     et_json_columns *columns = &file->plan.columns;
-    if (cut_records(file, PREVIEWED_BYTES, sample, error) < 0)
+    if (et_text_cut(file, PREVIEWED_CELLS, sample, error) < 0)
         return -1;
     if (!et_json_pad(&sample->bytes))
         return et_fail_memory(error);
@@ -101,7 +94,7 @@ static int preview_records(reader *file, const et_request *request, et_piece *sa
         return 0;
     if (error->status != ET_ERROR_INPUT)
         return -1;
-    uint64_t line = offer->rows_before + et_json_count_lines(sample->bytes.at, columns->fault) + 1;
+    uint64_t line = offer->rows_before + lines_before(sample, columns->fault) + 1;
     return et_place(error, "line %llu", (unsigned long long)line);
 }
 
@@ -116,20 +109,17 @@ static int plan_file(reader *file, const et_request *request, et_piece *sample, 
     bool has_header = records->count && !is_alone && et_json_has_header(columns);
     offer->format = is_alone ? "JSON" : "JSONL";
     et_json_offer_attributes(columns, columns->at, is_alone || has_header);
-    file->records_offset = sample->start.offset;
     if (has_header) {
-        const char *text = sample->bytes.at,
-                   *next = records->count > 1 ? records->at[1].at : text + sample->bytes.count;
-        file->records_offset += (uint64_t)(next - text);
-        offer->rows_before = et_json_count_lines(text, next);
-        if (et_source_seek(file->source, file->records_offset, error) ||
-            preview_records(file, request, sample, offer, error))
+        const char *next = records->count > 1 ? records->at[1].at : sample->bytes.at + sample->bytes.count;
+        file->text.data_offset += (uint64_t)(next - sample->bytes.at);
+        offer->rows_before = lines_before(sample, next);
+        if (et_text_seek(file, NULL, error) || preview_records(file, request, sample, offer, error))
             return -1;
     }
     if (et_json_make_plan(&file->plan, offer, error))
         return -1;
     et_json_columns_shrink(columns);
-    return et_source_seek(file->source, file->records_offset, error);
+    return et_text_seek(file, NULL, error);
 }
 
 static int open_json(const et_request *request, et_offer *offer, void **opened, et_error *error)
@@ -137,22 +127,18 @@ static int open_json(const et_request *request, et_offer *offer, void **opened, 
     reader *file = *opened = calloc(1, sizeof *file);
     if (!file)
         return et_fail_memory(error);
-    file->source = et_source_open(request->input, error);
-    if (!file->source)
+    static const char write_lines[] =
+        "write each record on a line of its own, as jq -c '.[]' does for a list of them";
+    file->text.cutter = (et_cutter){whole_records, NULL, "JSON value", LONGEST_RECORD, write_lines};
+    file->text.source = et_source_open(request->input, error);
+    if (!file->text.source)
         return -1;
-    *offer = (et_offer){.is_open_ended = true,
-                        .seeks_slowly = et_source_is_compressed(file->source),
-                        .cache_size = et_source_memory(file->source),
-                        .row_word = "line"};
+    offer->is_open_ended = true;
+    et_text_start(&file->text, offer);
     et_piece sample = {0};
     int status = plan_file(file, request, &sample, offer, error);
     et_piece_free(&sample);
     return status;
-}
-
-static int cut_json(void *opened, size_t size, et_piece *piece, et_error *error)
-{
-    return cut_records(opened, size * ET_BYTES_A_CELL, piece, error);
 }
 
 static int decode_json(const void *opened, et_piece *piece, const et_sink *sink, et_error *error)
@@ -160,18 +146,12 @@ static int decode_json(const void *opened, et_piece *piece, const et_sink *sink,
     return et_json_decode(&((const reader *)opened)->plan, piece, sink, error);
 }
 
-static int seek_json(void *opened, const et_cursor *start, et_error *error)
-{
-    reader *file = opened;
-    return et_source_seek(file->source, start ? start->offset : file->records_offset, error);
-}
-
 static void close_json(void *opened)
 {
     reader *file = opened;
     et_json_columns_free(&file->plan.columns);
-    et_source_close(file->source);
+    et_source_close(file->text.source);
     free(file);
 }
 
-const et_format et_json_format = {recognises, open_json, cut_json, decode_json, seek_json, close_json};
+const et_format et_json_format = {recognises, open_json, et_text_cut, decode_json, et_text_seek, close_json};
