@@ -148,10 +148,20 @@ static void choose_power_ticks(et_axis *axis, bool is_horizontal)
         stride++;
 }
 
+static bool try_stops(et_axis *axis, bool is_horizontal)
+{
+    axis->tick_count = 0;
+    for (size_t i = 0; i < axis->stop_count; i++)
+        add_tick(axis, axis->stops[i], 1);
+    return axis->tick_count && has_room(axis, is_horizontal);
+}
+
 void et_axis_place(et_axis *axis, double from, double to, bool is_horizontal)
 {
     axis->from = from;
     axis->to = to;
+    if (try_stops(axis, is_horizontal))
+        return;
     axis->tick_count = 0;
     if (axis->scale != ET_EVEN)
         choose_power_ticks(axis, is_horizontal);

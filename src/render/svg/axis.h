@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "base/vector.h"
 
-enum { ET_MOST_TICKS = 24 };
+enum { ET_MOST_TICKS = 24, ET_MOST_STOPS = 12 };
 
 typedef enum et_scale { ET_EVEN, ET_LOG2, ET_LOG10 } et_scale;
 
@@ -28,6 +28,9 @@ typedef struct et_axis {
     et_range range;
     double from, to; /* where the range's ends are drawn */
     bool is_whole;   /* no tick falls between whole numbers */
+    /* Whole numbers, ascending, that are the ticks if their labels have room: the data's few values. */
+    double stops[ET_MOST_STOPS];
+    size_t stop_count;
     et_tick ticks[ET_MOST_TICKS];
     size_t tick_count;
 } et_axis;

@@ -97,7 +97,7 @@ static void lay_out(bar_plot *plot, double width)
         value_width = fmax(value_width, et_type_width(text.interval, interval_style));
         plot->label_width = fmax(plot->label_width, et_type_width(plot->points[i].label, style) + 1);
     }
-    plot->label_width = fmin(plot->label_width, 0.28 * width);
+    plot->label_width = fmin(plot->label_width, 0.33 * width);
     plot->right = width - ET_MARGIN;
     et_axis_place(&plot->axis, ET_MARGIN + plot->label_width + GAP,
                   plot->right - fmin(value_width, 0.35 * width) - GAP, true);

@@ -40,7 +40,7 @@ static void draw_symbol(et_output *out, const et_legend_entry *entry, double lef
         et_draw_short_tick(out, centre, y + 4.5, entry->colour);
         break;
     case ET_RULE:
-        et_draw_rule(out, centre, y - 7.5, centre, y + 7.5, 0.55, true);
+        et_draw_rule(out, centre, y - 4.5, centre, y + 4.5, 0.55, true);
         break;
     case ET_ARROW:
         et_draw_arrow(out, centre, y - 5, entry->colour);

@@ -18,6 +18,7 @@ enum {
     MARKER_GAP = 16,
     SPARSE_MARKER_GAP = 70,
     HOVER_GAP = 5,
+    MOST_ARROW_ROWS = 4,
     MOST_MARK_ROWS = 8
 };
 
@@ -225,6 +226,22 @@ static bool is_off_scale(const line_plot *plot, const et_point *point)
     return point->y > plot->y.range.high;
 }
 
+/* Arrows of different colours would hide each other, so each colour that leaves the scale has its own row. */
+static size_t row_of_arrows(const line_plot *plot, const et_series *series)
+{
+    const et_series *all = plot->figure->series.at;
+    size_t row = 0, last_colour = SIZE_MAX;
+    for (const et_series *other = all; other->colour != series->colour; other++) {
+        for (size_t i = 0; i < other->points.count && other->colour != last_colour; i++) {
+            if (is_off_scale(plot, &other->points.at[i])) {
+                last_colour = other->colour;
+                row++;
+            }
+        }
+    }
+    return row % MOST_ARROW_ROWS;
+}
+
 /* A crowded line gets a marker only now and then, to tell it from the others without colour. */
 static void draw_markers(const line_plot *plot, const et_series *series)
 {
@@ -241,7 +258,7 @@ static void draw_markers(const line_plot *plot, const et_series *series)
             continue;
         last_x = x;
         if (is_off_scale(plot, point))
-            et_draw_arrow(plot->out, x, plot->y.to, series->colour);
+            et_draw_arrow(plot->out, x, plot->y.to + 9 * (double)row_of_arrows(plot, series), series->colour);
         else
             et_draw_marker(plot->out, x, et_axis_position(&plot->y, point->y), series->colour,
                            et_colour(series->colour), point->is_estimate);

@@ -92,6 +92,28 @@ et_axis et_choose_y_axis(const et_figure *figure)
     return et_axis_new(within_limits(shown, figure->view.y), figure->style.log_y ? ET_LOG10 : ET_EVEN, 0.04);
 }
 
+static double next_x(const et_figure *figure, double after)
+{
+    double next = INFINITY;
+    for (size_t i = 0; i < figure->series.count; i++)
+        for (size_t j = 0; j < figure->series.at[i].points.count; j++)
+            if (figure->series.at[i].points.at[j].x > after)
+                next = fmin(next, figure->series.at[i].points.at[j].x);
+    return next;
+}
+
+/* A window of 3,072 is better read from a tick of its own than between those of 2,048 and 4,096. */
+static void list_stops(et_axis *axis, const et_figure *figure)
+{
+    double x = next_x(figure, -INFINITY);
+    while (x < INFINITY && axis->stop_count < ET_MOST_STOPS) {
+        axis->stops[axis->stop_count++] = x;
+        x = next_x(figure, x);
+    }
+    if (x < INFINITY)
+        axis->stop_count = 0;
+}
+
 et_axis et_choose_x_axis(const et_figure *figure)
 {
     et_range range = ET_EMPTY_RANGE;
@@ -112,5 +134,7 @@ et_axis et_choose_x_axis(const et_figure *figure)
         range.low = 0;
     et_axis axis = et_axis_new(within_limits(range, limits), is_log ? ET_LOG2 : ET_EVEN, 0.03);
     axis.is_whole = is_whole;
+    if (is_whole)
+        list_stops(&axis, figure);
     return axis;
 }
