@@ -34,7 +34,9 @@ LIB_SOURCES := $(filter-out src/cli/% src/python/%,$(SOURCES))
 LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/%.o)
 CLI_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 
-DEMO_DUMPS := data/sinusoidal_w64.h5 data/alibi_w512.h5 data/alibi_w64_s8.h5
+# The baseline and the candidate, and then the runs that measure their split in both orders.
+DEMO_DUMPS := $(addprefix data/novels/,sinusoidal_512_seed0_w512.h5,name=sinusoidal alibi_512_seed0_w3072.h5,name=ALiBi \
+    alibi_512_seed0_w512.h5 alibi_512_seed0_w512_s1.h5 sinusoidal_512_seed0_w512_s1.h5)
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so earlytok.1 earlytok.bash) ## Build into build/

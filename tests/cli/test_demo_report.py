@@ -1,30 +1,13 @@
 """reports/demo is what the command makes of data/ today. `make demo-report` rewrites it."""
 
-import re
-from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from tests.freshness import DEMO_DUMPS, first_difference
+
 ROOT = Path(__file__).resolve().parents[2]
 COMMITTED = ROOT / "reports" / "demo"
-DUMPS = ("data/sinusoidal_w64.h5", "data/alibi_w512.h5", "data/alibi_w64_s8.h5")
-FRACTION = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
-
-
-def is_close(made, kept):
-    """Maths libraries differ in the last bits, which fits magnify and rounding can carry upward."""
-    last_digit = 10.0 ** max(Decimal(each).as_tuple().exponent for each in (made, kept))
-    return float(made) == pytest.approx(float(kept), rel=1e-5, abs=max(1e-9, 1.01 * last_digit))
-
-
-def first_difference(made, kept):
-    """Splitting leaves fractions at the odd places, and the text between them at the even ones."""
-    pieces = zip(FRACTION.split(made), FRACTION.split(kept), strict=True)
-    for place, (new, old) in enumerate(pieces):
-        if new != old and not (place % 2 and is_close(new, old)):
-            return new, old
-    return None
 
 
 def report_files(folder):
@@ -35,7 +18,7 @@ def report_files(folder):
 def test_the_committed_report_is_current(earlytok, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     (tmp_path / "reports").mkdir()
-    earlytok.run("report", *DUMPS, "-o", "reports/demo")
+    earlytok.run("report", *DEMO_DUMPS, "-o", "reports/demo")
     made, kept = report_files(tmp_path / "reports" / "demo"), report_files(COMMITTED)
     assert sorted(made) == sorted(kept), "run `make demo-report`"
     for name in made:
