@@ -1,5 +1,6 @@
 #include "api/options.h"
 
+#include "analysis/tokens/excerpts.h"
 #include "base/error.h"
 #include "base/number.h"
 #include "base/system.h"
@@ -199,4 +200,12 @@ int et_option_split(const et_options *options, et_split_options *split, et_error
     if (et_option_length(options, "horizon", &split->horizon, error))
         return -1;
     return et_option_bins(options, &split->bins, error);
+}
+
+int et_option_show(const et_options *options, size_t *count, et_error *error)
+{
+    int64_t given = 0;
+    int status = et_option_integer(options, "show", 0, ET_MOST_EXCERPTS, &given, error);
+    *count = (size_t)given;
+    return status;
 }

@@ -25,6 +25,9 @@ int et_option_length(const et_options *options, const char *name, int64_t *value
 int et_option_bins(const et_options *options, et_bins *bins, et_error *error);
 int et_option_split(const et_options *options, et_split_options *split, et_error *error);
 
+/* "show": how many excerpts of each side, or 0. */
+int et_option_show(const et_options *options, size_t *count, et_error *error);
+
 /* The level of intervals, 0.95 by default; and the progress callback with the number of threads, by default
  * one a processor. Call et_options_allow first, which checks both. */
 double et_option_confidence(const et_options *options);

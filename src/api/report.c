@@ -1,5 +1,6 @@
 #include "result/report.h"
 
+#include "analysis/tokens/excerpter.h"
 #include "api/call.h"
 #include "base/text.h"
 
@@ -19,16 +20,25 @@ static int analyse(et_call *call, et_error *error)
     et_pairing pairing;
     if (et_option_split(call->options, &options, error) || read_pairing(call->options, &pairing, error))
         return -1;
+    size_t shown;
+    if (et_option_show(call->options, &shown, error))
+        return -1;
     et_checksums *checksums = et_checksums_begin(call->scan, error);
     if (!checksums)
         return -1;
     et_full_report report;
     int status = et_make_report(&report, call->scan, call->names, &options, pairing, &call->arena, error);
+    bool has_gains = !status && report.gains && report.gains->base.stage == ET_DONE;
+    if (shown && has_gains)
+        status = et_find_excerpts(report.gains, shown, error);
     if (!status)
         status = et_checksums_finish(checksums, error);
     if (!status) {
         call->result = et_present_report(&report, call->names);
         et_show_provenance(call->result, &report.roster, checksums, et_option_text(call->options, "command"));
+        if (shown && !has_gains)
+            et_say(call->result, ET_FINDING,
+                   "--show has no passages, as no candidate is scored both at the horizon and beyond it.");
     }
     et_checksums_free(checksums);
     return status;
@@ -37,6 +47,6 @@ static int analyse(et_call *call, et_error *error)
 et_result *et_report(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
     static const et_command command = {
-        .options = "horizon bins pair command axis range figures", .least_dumps = 1, .analyse = analyse};
+        .options = "show horizon bins pair command axis range figures", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -3,6 +3,7 @@
 #include "analysis/common/models.h"
 #include "analysis/common/protocol.h"
 #include "analysis/split/splitter.h"
+#include "analysis/tokens/excerpter.h"
 #include "analysis/tokens/gatherer.h"
 #include "analysis/tokens/key_spans.h"
 #include "api/call.h"
@@ -59,8 +60,9 @@ static bool only_adds_to_first(const et_split *split)
     if (!split->base.is_whole || !et_is_near(split->roles[1].distances[0], INFINITY))
         return false;
     bool is_untested = split->terms.standings[ET_LONG_RANGE] == ET_UNTESTED;
-    return runs[1].facts.selected_largest < runs[0].facts.selected_largest &&
-           (is_untested || et_protocol_of(&runs[1]).is_sample);
+    et_run_protocol second = et_protocol_of(&runs[1]);
+    bool slides = second.is_sample || (second.stride && second.stride < second.window);
+    return runs[1].facts.selected_largest < runs[0].facts.selected_largest && (is_untested || slides);
 }
 
 static const et_longppl *add_longppl(const et_call *call, const parted_dumps *parted, et_error *error)
@@ -92,7 +94,8 @@ static int show_longppl(const et_call *call, const et_longppl *found, et_error *
 static int analyse(et_call *call, et_error *error)
 {
     parted_dumps parted;
-    if (part_dumps(call, &parted, error))
+    size_t shown;
+    if (et_option_show(call->options, &shown, error) || part_dumps(call, &parted, error))
         return -1;
     const et_gains *gains = add_gains(call, &parted, parted.run_count > 1, error);
     const et_longppl *longppl = NULL;
@@ -107,12 +110,15 @@ static int analyse(et_call *call, et_error *error)
     /* LongPPL is an answer even where there are no gains. */
     if (et_scan_await(&gains->base, error) && !(gains->is_lacking && longppl))
         return -1;
+    if (shown && !gains->is_lacking && et_find_excerpts(gains, shown, error))
+        return -1;
     call->result = et_present_gains(gains, call->names);
     return longppl ? show_longppl(call, longppl, error) : 0;
 }
 
 et_result *et_tokens(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "horizon alpha beta", .least_dumps = 1, .analyse = analyse};
+    static const et_command command = {
+        .options = "show horizon alpha beta", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

@@ -44,6 +44,11 @@ static const option_help range = {
 
 static const option_help y_range = {"y-range", "LOW,HIGH", "The same for the axis of loss or perplexity."};
 
+static const option_help show = {
+    "show", "N",
+    "Quote the N passages that gain most from far context and the N that lose most, up to 500, each with the "
+    "earlier place where the same phrase stood. Without this, no output holds any of the scored text."};
+
 static const command commands[] = {
     {
         .name = "run",
@@ -131,7 +136,7 @@ static const command commands[] = {
             "and an SVG file for each figure; --format then prints the report as well. With -o "
             "and a file name such as page.html, writes that one file. Without -o, prints it.",
         .example = "earlytok report base.h5 cand.h5 cand_sliding.h5 -o report",
-        .options = {&horizon, &bins,
+        .options = {&horizon, &bins, &show,
                     OPTION("pair", "auto|first",
                            "With first, the first two runs are the baseline and the candidate, even in a "
                            "series of checkpoints."),
@@ -202,6 +207,7 @@ static const command commands[] = {
         .options =
             {
                 &horizon,
+                &show,
                 OPTION("alpha", "NATS",
                        "For LongPPL: a key token's loss falls by more than this with long context. The "
                        "default is 2."),

@@ -1,5 +1,6 @@
 /* One page that needs no script and no other file. */
 #include "render/page.h"
+#include "render/quote.h"
 #include "render/style_sheet.h"
 #include "render/svg/svg.h"
 #include "render/xml.h"
@@ -146,6 +147,7 @@ void et_render_html(et_output *out, const et_selection *selection)
                                         .paragraph = put_paragraph,
                                         .table = put_table,
                                         .figure = put_figure,
+                                        .quote = et_put_html_quote,
                                         .open = open_enclosure,
                                         .close = close_enclosure,
                                         .link = put_link};

@@ -1,5 +1,6 @@
 /* GitHub's dialect, which has tables. */
 #include "render/page.h"
+#include "render/quote.h"
 #include "render/unicode.h"
 #include "render/xml.h"
 
@@ -73,6 +74,17 @@ static void put_paragraph(et_output *out, const char *text, et_voice voice)
     et_put(out, starts_a_list(text, digits) ? "\\" : "");
     put_escaped(out, text + digits);
     et_put(out, "\n");
+}
+
+static void put_quote(et_output *out, const et_quote *quote)
+{
+    et_output plain = {0};
+    et_put_plain_quote(&plain, quote);
+    leave_blank_line(out);
+    et_put(out, "> ");
+    put_escaped(out, et_output_text(&plain));
+    et_put(out, "\n");
+    et_output_discard(&plain, out);
 }
 
 static size_t padded_width(const et_grid_column *column)
@@ -163,6 +175,7 @@ void et_render_markdown(et_output *out, const et_selection *selection)
     et_page_style style = {.heading = put_heading,
                            .paragraph = put_paragraph,
                            .table = put_table,
+                           .quote = put_quote,
                            .figure = selection->links_figures ? put_figure : NULL,
                            .open = open_enclosure,
                            .close = close_enclosure,

@@ -147,6 +147,19 @@ static void put_exhibits(const page *self, const et_result *result)
     close_enclosure(self, ET_GALLERY);
 }
 
+static void put_quotes(const page *self, const et_result *result, size_t level)
+{
+    for (size_t i = 0; self->style->quote && i < result->quotes.count; i++) {
+        const et_quote *quote = result->quotes.at[i];
+        if (*quote->heading)
+            self->style->heading(self->out, quote->heading, level);
+        if (*quote->caption)
+            self->style->paragraph(self->out, quote->caption, ET_NOTE);
+        if (quote->pieces.count)
+            self->style->quote(self->out, quote);
+    }
+}
+
 static void put_answer(const page *self, const et_result *result, size_t level)
 {
     if (*result->title)
@@ -155,6 +168,7 @@ static void put_answer(const page *self, const et_result *result, size_t level)
     for (size_t i = 0; i < result->said[ET_FINDING].count; i++)
         self->style->paragraph(self->out, result->said[ET_FINDING].at[i], ET_FINDING);
     put_exhibits(self, result);
+    put_quotes(self, result, level + 1);
 }
 
 static void put_detail(const page *self, const et_result *result)

@@ -7,6 +7,7 @@
 
 #include "render/grid.h"
 #include "render/renderers.h"
+#include "result/quote.h"
 
 /* Parts of a page that hold other parts. */
 typedef enum et_enclosure {
@@ -24,6 +25,7 @@ typedef struct et_page_style {
     void (*table)(et_output *out, et_grid *grid, const char *title);
     void (*figure)(et_output *out, const et_figure *figure); /* NULL leaves figures out */
     bool (*accepts)(const et_figure *figure);                /* NULL accepts all */
+    void (*quote)(et_output *out, const et_quote *quote);    /* its text; NULL leaves quotes out */
 
     /* A format that can fold has all three of these. key and label are "" where they do not apply. */
     void (*open)(et_output *out, et_enclosure enclosure, const char *key, const char *label);

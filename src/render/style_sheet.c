@@ -57,6 +57,17 @@ static const char for_figures[] =
     "svg .value:hover { fill-opacity: .25 }\n"
     "figure > svg + svg { display: none }\n";
 
+static const char for_quotes[] =
+    "blockquote { --gain: 31 131 196; --loss: 230 140 0; max-width: 52rem; margin: .2rem 0;\n"
+    "  padding-inline: .8rem; border-inline-start: 3px solid var(--rule); line-height: 1.7;\n"
+    "  white-space: pre-wrap; overflow-wrap: anywhere; print-color-adjust: exact }\n"
+    "blockquote mark { background: none; color: inherit; text-decoration: underline 2px;\n"
+    "  text-underline-offset: .3em }\n"
+    "blockquote .margin { color: var(--quiet) }\n"
+    "blockquote [title]:hover { outline: 1px solid var(--ink) }\n"
+    ".note:has(+ blockquote) { margin: 1rem 0 0 }\n"
+    ":is(h2, h3):has(+ .note + blockquote) { margin: 1.5rem 0 0; font-size: 1rem }\n";
+
 static const char for_phone[] = "@media screen and (max-width: 560px) {\n"
                                 "  body { padding-inline: .6rem; font-size: 15px }\n"
                                 "  h1 { font-size: 1.3rem }\n"
@@ -84,7 +95,8 @@ static const char for_print[] = "@media print {\n"
 
 void et_put_style_sheet(et_output *out)
 {
-    static const char *const parts[] = {for_text, for_folds, for_tables, for_figures, for_phone, for_print};
+    static const char *const parts[] = {for_text,   for_folds, for_tables, for_figures,
+                                        for_quotes, for_phone, for_print};
     et_put(out, "<style>\n");
     for (size_t i = 0; i < ET_LENGTH(parts); i++)
         et_put(out, parts[i]);

@@ -1,5 +1,6 @@
 /* The text format. */
 #include "render/page.h"
+#include "render/quote.h"
 #include "render/sketch.h"
 #include "render/unicode.h"
 
@@ -42,6 +43,20 @@ static void put_paragraph(et_output *out, const char *text, et_voice voice)
 {
     if (voice != ET_FINDING)
         put_wrapped(out, text);
+}
+
+static void put_quote(et_output *out, const et_quote *quote)
+{
+    static const char bar[] = "  | ";
+    et_output plain = {0};
+    et_put_plain_quote(&plain, quote);
+    for (const char *text = et_output_text(&plain); *text;) {
+        et_line line = et_next_line(&text, PAGE_WIDTH - strlen(bar));
+        et_put(out, bar);
+        et_put_bytes(out, line.text, line.length);
+        end_line(out);
+    }
+    et_output_discard(&plain, out);
 }
 
 static size_t count_lines(const char *text, size_t width)
@@ -152,6 +167,7 @@ void et_render_text(et_output *out, const et_selection *selection)
                                         .paragraph = put_paragraph,
                                         .table = put_table,
                                         .figure = put_figure,
+                                        .quote = put_quote,
                                         .accepts = et_can_sketch,
                                         .list_folded = list_folded};
     et_render_page(out, selection, &style);

@@ -50,6 +50,8 @@ void et_result_free(et_result *result)
         et_table_free(result->tables.at[i]);
     for (size_t i = 0; i < result->figures.count; i++)
         et_figure_free(result->figures.at[i]);
+    for (size_t i = 0; i < result->quotes.count; i++)
+        et_quote_free(result->quotes.at[i]);
     for (size_t i = 0; i < result->texts.count; i++)
         free(result->texts.at[i]);
     for (size_t i = 0; i < ET_LENGTH(result->said); i++)
@@ -58,6 +60,7 @@ void et_result_free(et_result *result)
     free((void *)result->tables.at);
     free((void *)result->figures.at);
     free(result->exhibits.at);
+    free((void *)result->quotes.at);
     free((void *)result->texts.at);
     free(result);
 }

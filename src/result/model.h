@@ -55,6 +55,7 @@ struct et_result {
     bool wants_images[ET_IMAGE_FORMATS]; /* of each figure in a folder, beside its SVG */
     ET_VECTOR(et_table *) tables;
     ET_VECTOR(et_figure *) figures;
+    ET_VECTOR(struct et_quote *) quotes;
     ET_VECTOR(et_result *) sections;
     ET_VECTOR(et_exhibit) exhibits; /* a section's have moved to its parent */
     ET_VECTOR(char *) texts;        /* owns every string above */
@@ -89,5 +90,6 @@ const char *et_keep_visible(et_result *result, const char *text);
 bool et_allocated(et_result *result, bool succeeded);
 void et_table_free(et_table *table);
 void et_figure_free(et_figure *figure);
+void et_quote_free(struct et_quote *quote);
 
 #endif

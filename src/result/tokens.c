@@ -1,7 +1,9 @@
 #include "result/tokens.h"
 
 #include "analysis/common/nearest.h"
+#include "analysis/tokens/ngrams.h"
 #include "base/text.h"
+#include "result/excerpts.h"
 #include "result/terms.h"
 
 static double token_share(const et_gains *gains, const et_subset_gain *subset)
@@ -32,15 +34,29 @@ static void add_kinds(et_result *result, et_table *table, const et_gains *gains)
                  {ET_SEEN_BEYOND, "last_seen", "only beyond it", "seen only beyond the horizon"},
                  {ET_UNSEEN, "last_seen", "never", "never seen"},
                  {ET_NO_CODE, "last_seen", "unknown token", NULL},
+                 {ET_NGRAM_WITHIN, "ngram", "within the horizon", "3-gram seen within the horizon"},
+                 {ET_NGRAM_BEYOND, "ngram", "only beyond it", "3-gram seen only beyond it"},
+                 {ET_NGRAM_UNSEEN, "ngram", "never", "3-gram never seen"},
+                 {ET_NO_CODE, "ngram", "unknown token", NULL},
                  {ET_FREQUENT, "frequency", "frequent", "frequent"},
                  {ET_RARE, "frequency", "rare", "rare"},
-                 {ET_NO_CODE, "frequency", "unknown token", NULL}};
+                 {ET_NO_CODE, "frequency", "unknown token", NULL},
+                 {ET_WORD_START, "class", "word start", "word starts"},
+                 {ET_INSIDE_WORD, "class", "inside a word", "inside a word"},
+                 {ET_NUMERAL, "class", "digits", "digits"},
+                 {ET_PUNCTUATION, "class", "punctuation", "punctuation"},
+                 {ET_SPACING, "class", "white space", NULL},
+                 {ET_PART_OF_CHARACTER, "class", "part of a character", NULL},
+                 {ET_NO_TEXT, "class", "unknown token", NULL}};
+    _Static_assert(ET_NGRAM_LENGTH == 3, "the labels and the note say so");
     static const et_figure_style style = {.plot = ET_BARS,
                                           .title = "Which tokens gain from context beyond the horizon",
                                           .x_label = "Mean gain (nats a token)"};
     et_figure *figure = et_add_figure(result, "subsets", &style);
     for (size_t i = 0; i < ET_LENGTH(kinds); i++) {
         const et_subset_gain *subset = &gains->subsets[kinds[i].subset];
+        if (kinds[i].subset >= ET_WORD_START && !gains->text.speller.source)
+            continue;
         if (kinds[i].label || subset->tokens)
             add_subset(table, gains, kinds[i].by, kinds[i].name, subset);
         if (kinds[i].label)
@@ -53,10 +69,15 @@ static void add_kinds(et_result *result, et_table *table, const et_gains *gains)
                100 * token_share(gains, far), far->mean.value, far->mean.low, far->mean.high);
     const et_vocabulary *vocabulary = gains->vocabulary;
     et_say(result, ET_NOTE,
-           "'Never' means not in the candidate's context. Frequent tokens are the commonest %llu of the %llu "
+           "'Never' means not in the candidate's context. A token's n-gram is itself and the two before it. "
+           "Frequent tokens are the commonest %llu of the %llu "
            "different ones in this text, which occur %llu times or more.",
            (unsigned long long)vocabulary->frequent_types, (unsigned long long)vocabulary->types,
            (unsigned long long)vocabulary->least_frequent_count);
+    if (gains->base.runs[1].facts.selected_largest > ET_MOST_LOOK_BACK)
+        et_say(result, ET_NOTE, "An n-gram is looked for only in the last %d tokens.", ET_MOST_LOOK_BACK);
+    if (!gains->text.speller.source)
+        et_say(result, ET_NOTE, "The subsets by class need the tokens' text, which earlytok score stores.");
 }
 
 static void add_subsets(et_result *result, const et_gains *gains)
@@ -213,6 +234,7 @@ et_result *et_present_gains(const et_gains *gains, const et_name *names)
     add_quantiles(result, gains);
     add_documents(result, gains);
     add_summary(result, gains, name);
+    et_show_excerpts(result, gains);
     et_say_runs(result, &gains->base, names);
     et_say_intervals(result, &gains->base.groups, gains->split->options.confidence);
     return result;

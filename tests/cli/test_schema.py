@@ -34,7 +34,7 @@ RUNS = [
     "gate base.h5 quantised.h5 base.h5 --max-bin-increase 5%",
     "gate base.h5 cand.h5 cand_sliding.h5 --max-early-share 90%",
     "reach base.h5 cand.h5 cand_sliding.h5 labelled.csv",
-    "tokens base.h5 cand.h5 cand_sliding.h5",
+    "tokens base.h5 cand.h5 cand_sliding.h5 --show 2",
     "tokens cand.h5 cand_sliding.h5 cand.h5,model=evaluator cand_sliding.h5,model=evaluator",
     "check base.h5 cand.h5 labelled.csv losses.npy,nll",
     "plan --window 4096 --horizon 512 --tokens 1000000",

@@ -33,6 +33,16 @@ class Case:
         self.gain = self.text.loss(index, np.full(len(index), HORIZON)) - self.long.loss[index]
 
 
+def context_for_ngrams(tokens):
+    """For each token, the least context that holds an earlier copy of it and the two before it."""
+    needed, last, ids = np.full(len(tokens), np.inf), {}, tokens.id.tolist()
+    for i, doc in enumerate(tokens.doc.tolist()):
+        if i >= 2 and tokens.pos[i] > 2:
+            key = doc, *ids[i - 2 : i + 1]
+            needed[i], last[key] = i - last.get(key, -np.inf) + 2, i
+    return needed
+
+
 def subsets_of(found):
     return {(row["by"], row["subset"]): row for row in found["subsets"]}
 
@@ -51,11 +61,15 @@ def test_subsets_match_a_twin_and_add_up_to_the_split(earlytok, tmp_path):
     back, counts = case.tokens.back, Counter(case.text.tokens.id.tolist())
     least = sorted(counts.values(), reverse=True)[-(-len(counts) // 10) - 1]
     is_frequent = np.array([counts[each] >= least for each in case.tokens.id])
+    needed = context_for_ngrams(case.text.tokens)[case.long.context > HORIZON]
     twins = {
         ("all", "all"): back > 0,
         ("last_seen", "within the horizon"): back <= HORIZON,
         ("last_seen", "only beyond it"): (back > HORIZON) & (back <= case.context),
         ("last_seen", "never"): back > case.context,
+        ("ngram", "within the horizon"): needed <= HORIZON,
+        ("ngram", "only beyond it"): (needed > HORIZON) & (needed <= case.context),
+        ("ngram", "never"): needed > case.context,
         ("frequency", "frequent"): is_frequent,
         ("frequency", "rare"): ~is_frequent,
     }
@@ -64,7 +78,7 @@ def test_subsets_match_a_twin_and_add_up_to_the_split(earlytok, tmp_path):
         check_subset(subsets_of(found)[key], case, chosen)
     whole = earlytok.json("compare", *DUMPS)["terms"]["long_range"]
     assert found["long_range"] == {key: whole[key] for key in found["long_range"]}
-    for by in ("last_seen", "frequency"):
+    for by in ("last_seen", "ngram", "frequency"):
         assert sum(row["part"]["nats"] for row in found["subsets"] if row["by"] == by) == approx(
             whole["nats"]
         )
@@ -157,6 +171,13 @@ def test_a_candidate_and_its_sliding_run_need_no_baseline(earlytok, tmp_path, ke
     assert parts[0] == approx(parts[1])
 
 
+def test_a_sliding_run_is_no_candidate_at_a_horizon_below_its_window(earlytok, tmp_path):
+    Case(tmp_path)
+    alone, whole = (earlytok.json("tokens", *dumps, "--horizon=8") for dumps in (DUMPS[1:], DUMPS))
+    assert alone["candidate"] == "long"
+    assert alone["long_range"] == approx(whole["long_range"])
+
+
 def write_sample(case, path, seed):
     """One window in nine, from a random one in each document."""
     tokens, stride = case.text.tokens, HORIZON // 8
@@ -217,6 +238,8 @@ def test_threads_change_nothing(earlytok, tmp_path, lengths):
     one, three = (earlytok.json("tokens", *DUMPS, f"--threads={n}") for n in (1, 3))
     assert one == three
     assert one["subsets"][1]["tokens"] == np.sum(case.tokens.back <= HORIZON)
+    needed = context_for_ngrams(case.text.tokens)[case.long.context > HORIZON]
+    assert subsets_of(one)["ngram", "never"]["tokens"] == np.sum(needed > case.context)
     assert one["subsets"][0]["part"]["se"] == approx(one["long_range"]["se"])
 
 

@@ -21,7 +21,7 @@ typedef struct frame_part {
 /* What add hands to merge, which alone sees a document's frames in order. */
 typedef struct bundle_parts {
     ET_VECTOR(frame_part) parts;
-    et_excerpt tokens;
+    et_snippet tokens;
 } bundle_parts;
 
 typedef struct finder {
@@ -68,7 +68,7 @@ et_token_range et_common_range(const et_common_text *text, uint64_t doc_key, siz
 /* Adding, on any thread. */
 
 /* Copies the tokens that start before a byte. */
-static bool copy_tokens(et_excerpt *tokens, const et_scores *scores, int64_t limit)
+static bool copy_tokens(et_snippet *tokens, const et_scores *scores, int64_t limit)
 {
     int64_t start = 0;
     for (size_t index = 0; index < scores->selected.count && start < limit; index++) {
@@ -96,7 +96,7 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
                            bundle->tokens.count, 0};
         if (isnan(part.bytes))
             return et_refuse_missing_bytes(self->text.base.runs[run].dump, error);
-        if (!copy_tokens(&bundle->tokens, scores, listed ? INT64_MAX : ET_EXCERPT_BYTES))
+        if (!copy_tokens(&bundle->tokens, scores, listed ? INT64_MAX : ET_SNIPPET_BYTES))
             return et_fail_memory(error);
         part.end = bundle->tokens.count;
         if (!et_push(&bundle->parts, part))
@@ -126,7 +126,7 @@ static void test_openings(finder *self)
     et_versions *versions = &self->versions;
     et_line_up(versions);
     for (size_t run = 1; run < versions->count; run++) {
-        et_resemblance seen = et_compare_excerpts(&versions->openings[0], &versions->openings[run]);
+        et_resemblance seen = et_compare_snippets(&versions->openings[0], &versions->openings[run]);
         if (seen.has_varied_tokens) /* else the bytes are made up, and show nothing */
             add_evidence(self, run, &seen);
     }
@@ -151,7 +151,7 @@ static bool note_lengths(finder *self)
     return true;
 }
 
-/* If the excerpts agree where the shortest version ends, no run has lost or gained a byte before that. */
+/* If the snippets agree where the shortest version ends, no run has lost or gained a byte before that. */
 static void settle_overlap(finder *self)
 {
     et_versions *versions = &self->versions;
@@ -159,7 +159,7 @@ static void settle_overlap(finder *self)
     bool has_one_length = et_have_one_length(versions), has_drifted = false;
     et_line_up(versions);
     for (size_t run = 1; run < versions->count; run++) {
-        et_resemblance seen = et_compare_excerpts(&versions->closings[0], &versions->closings[run]);
+        et_resemblance seen = et_compare_snippets(&versions->closings[0], &versions->closings[run]);
         has_drifted |= et_is_telling(&seen) && !et_shows_one_text(&seen);
         if (!has_one_length)
             add_evidence(self, run, &seen);
@@ -214,15 +214,15 @@ static void mark_blocks(finder *self, size_t run, const et_placed_token *token)
 static bool is_in_closing(const finder *self, const et_placed_token *token)
 {
     int64_t end = self->listed->shortest;
-    return et_token_end(token) > end - ET_EXCERPT_BYTES && token->start <= end + ET_MOST_OFFSET;
+    return et_token_end(token) > end - ET_SNIPPET_BYTES && token->start <= end + ET_MOST_OFFSET;
 }
 
-/* A run of tokens without bytes could otherwise make an excerpt of any size. */
-static bool extend(et_excerpt *excerpt, et_placed_token token)
+/* A run of tokens without bytes could otherwise make a snippet of any size. */
+static bool extend(et_snippet *snippet, et_placed_token token)
 {
-    if (token.bytes || excerpt->count < ET_EXCERPT_BYTES)
-        return et_push(excerpt, token);
-    excerpt->at[excerpt->count - 1].pos = token.pos;
+    if (token.bytes || snippet->count < ET_SNIPPET_BYTES)
+        return et_push(snippet, token);
+    snippet->at[snippet->count - 1].pos = token.pos;
     return true;
 }
 
@@ -231,12 +231,12 @@ static bool take_part(finder *self, const frame_part *part, const et_placed_toke
     et_versions *versions = &self->versions;
     int64_t before = versions->bytes[part->run];
     versions->bytes[part->run] += (int64_t)part->bytes;
-    if (!self->listed && (before >= ET_EXCERPT_BYTES || self->text.documents >= MOST_TESTS_OF_EVEN))
+    if (!self->listed && (before >= ET_SNIPPET_BYTES || self->text.documents >= MOST_TESTS_OF_EVEN))
         return true;
     for (size_t i = part->first; i < part->end; i++) {
         et_placed_token token = tokens[i];
         token.start += before;
-        if (token.start < ET_EXCERPT_BYTES && !extend(&versions->openings[part->run], token))
+        if (token.start < ET_SNIPPET_BYTES && !extend(&versions->openings[part->run], token))
             return false;
         if (self->listed && is_in_closing(self, &token) && !extend(&versions->closings[part->run], token))
             return false;

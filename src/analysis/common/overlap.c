@@ -62,8 +62,8 @@ void et_line_up(et_versions *versions)
         int64_t lack = versions->bytes[0] - versions->bytes[run];
         int64_t guess = llabs(lack) <= ET_MOST_OFFSET ? lack : 0;
         int64_t offset = lack ? et_find_offset(&versions->openings[0], &versions->openings[run], guess) : 0;
-        et_move_excerpt(&versions->openings[run], offset);
-        et_move_excerpt(&versions->closings[run], offset);
+        et_move_snippet(&versions->openings[run], offset);
+        et_move_snippet(&versions->closings[run], offset);
     }
 }
 

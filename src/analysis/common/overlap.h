@@ -7,14 +7,14 @@
 #ifndef ET_ANALYSIS_COMMON_OVERLAP_H
 #define ET_ANALYSIS_COMMON_OVERLAP_H
 
-#include "analysis/common/excerpt.h"
+#include "analysis/common/snippet.h"
 
 /* What the runs have of one document. Each array has an item for each run. */
 typedef struct et_versions {
     size_t count;
     int64_t *bytes;       /* that each scored */
-    et_excerpt *openings; /* none is empty */
-    et_excerpt *closings; /* round the byte at which the shortest version ends */
+    et_snippet *openings; /* none is empty */
+    et_snippet *closings; /* round the byte at which the shortest version ends */
 } et_versions;
 
 /* A run's tokens from one pos up to another. */
@@ -37,7 +37,7 @@ bool et_are_even(const et_versions *versions);
 /* Whether their lengths differ by no more than an unscored first token explains. */
 bool et_have_one_length(const et_versions *versions);
 
-/* Moves each run's excerpts so that its bytes count from the first run's first. */
+/* Moves each run's snippets so that its bytes count from the first run's first. */
 void et_line_up(et_versions *versions);
 
 /* The next two are for versions that are lined up. */

@@ -6,7 +6,7 @@
 #ifndef ET_ANALYSIS_COMMON_TEXT_EVIDENCE_H
 #define ET_ANALYSIS_COMMON_TEXT_EVIDENCE_H
 
-#include "analysis/common/excerpt.h"
+#include "analysis/common/snippet.h"
 #include "scan/run.h"
 
 /* A document, as an error names it. */

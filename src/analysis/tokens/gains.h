@@ -7,18 +7,30 @@
 #define ET_ANALYSIS_TOKENS_GAINS_H
 
 #include "analysis/split/split.h"
+#include "analysis/tokens/notation.h"
 #include "analysis/tokens/vocabulary.h"
 
-/* Subsets of the tokens whose gain is known. Those from ET_SEEN_WITHIN on need a vocabulary. */
+/* Subsets of the tokens whose gain is known. Those from ET_SEEN_WITHIN on need a vocabulary, and those
+ * from ET_WORD_START the tokens' text. kinds.c relies on the order within each kind. */
 typedef enum et_subset {
     ET_KNOWN,
     ET_HELPED,
     ET_SEEN_WITHIN,
     ET_SEEN_BEYOND,
     ET_UNSEEN,
+    ET_NGRAM_WITHIN,
+    ET_NGRAM_BEYOND,
+    ET_NGRAM_UNSEEN,
     ET_FREQUENT,
     ET_RARE,
     ET_NO_CODE,
+    ET_WORD_START,
+    ET_INSIDE_WORD,
+    ET_NUMERAL,
+    ET_PUNCTUATION,
+    ET_SPACING,
+    ET_PART_OF_CHARACTER,
+    ET_NO_TEXT,
     ET_SUBSETS
 } et_subset;
 
@@ -51,9 +63,19 @@ typedef struct et_document_ranking {
 /* The share of the tokens that is the top, and the bottom. */
 #define ET_GAIN_TAIL 0.01
 
+/* What the gains take from the split. */
+typedef struct et_gain_plan {
+    int64_t horizon; /* 0 if no context passes it */
+    double weights[ET_DOUBLINGS_BEYOND];
+    /* For each run, whether losses at the horizon come from it. The candidate may be its own baseline too. */
+    bool supplies[ET_MOST_DUMPS_READ + 1];
+} et_gain_plan;
+
 typedef struct et_gains {
     et_accumulator base;
     const et_split *split;
+    et_gain_plan plan;
+    et_token_text text;        /* of the run that the vocabulary is of */
     et_vocabulary *vocabulary; /* NULL if no run has tokens; it has a scan of its own */
     bool is_lacking;           /* it was refused because the dumps, though sound, do not hold the gains */
 
@@ -73,6 +95,8 @@ typedef struct et_gains {
     /* No document is in more than one of these. */
     et_document_ranking best, worst;
     et_document_gain rest;
+
+    const struct et_excerpts *excerpts; /* NULL unless they were asked for */
 } et_gains;
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "analysis/common/ranking.h"
 #include "analysis/split/advice.h"
-#include "analysis/tokens/sums.h"
+#include "analysis/tokens/kinds.h"
 
 #include <stdlib.h>
 
@@ -41,27 +41,52 @@ static int count_vocabulary(et_gain_summing *self, et_error *error)
     const et_accumulator *base = &self->gains.base;
     et_scan_close(self->counting);
     self->counting =
-        et_scan_open(&base->runs[self->token_run].dump, 1, *et_scan_settings_of(base->scan), error);
+        et_scan_open(&base->runs[self->gains.text.run].dump, 1, *et_scan_settings_of(base->scan), error);
     et_vocabulary *vocabulary = self->counting ? et_add_vocabulary(self->counting, 0, error) : NULL;
-    if (!vocabulary || et_scan_await_all(self->counting, error))
+    if (!vocabulary || et_add_notation_finder(&self->gains.text, self->counting, 0, error))
+        return -1;
+    if (et_scan_await_all(self->counting, error))
         return -1;
     et_scan_stop_reading(self->counting);
     self->gains.vocabulary = vocabulary;
     return 0;
 }
 
+static bool find_shapes(et_gain_summing *self)
+{
+    const et_spellings *table = &self->gains.text.speller.table;
+    if (!et_extend(&self->shapes, table->starts.count))
+        return false;
+    for (uint32_t id = 0; id < self->shapes.count; id++)
+        if (et_spelling_of(table, id))
+            self->shapes.at[id] = et_shape_of_token(et_spelling_of(table, id));
+    return true;
+}
+
 static int plan(void *user, et_error *error)
 {
     et_gain_summing *self = user;
-    self->plan = plan_from(self->gains.split);
-    self->gains.best.count = self->gains.worst.count = 0;
+    et_gains *gains = &self->gains;
+    gains->plan = plan_from(gains->split);
+    gains->best.count = gains->worst.count = 0;
     self->documents = 0;
-    if (self->gains.vocabulary) {
-        et_clear_words(self->gains.vocabulary);
+    if (!gains->plan.horizon || gains->text.run == gains->base.run_count)
         return 0;
-    }
-    bool has_tokens = self->token_run < self->gains.base.run_count;
-    return self->plan.horizon && has_tokens ? count_vocabulary(self, error) : 0;
+    if (gains->vocabulary)
+        et_clear_words(gains->vocabulary);
+    else if (count_vocabulary(self, error))
+        return -1;
+    int64_t largest = gains->split->base.runs[1].facts.selected_largest;
+    return find_shapes(self) && et_start_ngrams(&self->ngrams, largest) ? 0 : et_fail_memory(error);
+}
+
+static et_next_step merge(void *user, et_work *work, et_error *error)
+{
+    et_gain_partial *own = work->partial;
+    if (own->codes.count && !et_merge_kinds(user, work))
+        return et_fail_memory(error);
+    own->spans.count = own->gains.count = own->codes.count = own->shapes.count = 0;
+    return ET_GO_ON;
 }
 
 /* Keys break ties, so that the order of rows does not. */
@@ -212,28 +237,23 @@ static et_next_step finish(void *user, et_error *error)
         return et_scan_wait_for(&self->gains.base, &split->base, error) ? ET_REFUSE : ET_PLAN_AGAIN;
     if (split->terms.standings[ET_LONG_RANGE] == ET_UNTESTED)
         return refuse_untested(&self->gains, error);
+    et_ngrams_free(&self->ngrams);
     et_gain_plan wanted = plan_from(split);
-    if (!is_same_plan(&self->plan, &wanted))
+    if (!is_same_plan(&self->gains.plan, &wanted))
         return ET_PLAN_AGAIN;
     return conclude(&self->gains, error) ? ET_REFUSE : ET_GO_ON;
 }
 
 static void release(void *user)
 {
-    et_gains *self = user;
-    for (size_t i = 0; i < self->domains.count; i++)
-        free(self->domains.at[i].label);
-    free(self->domains.at);
-    et_scan_close(((et_gain_summing *)user)->counting);
-}
-
-/* The candidate if it has tokens, else the first run that has, else the number of runs. */
-static size_t choose_token_run(const et_accumulator *base)
-{
-    size_t run = base->runs[1].dump->info.has[ET_FIELD_TOKEN] ? 1 : 0;
-    while (run < base->run_count && !base->runs[run].dump->info.has[ET_FIELD_TOKEN])
-        run++;
-    return run;
+    et_gain_summing *self = user;
+    for (size_t i = 0; i < self->gains.domains.count; i++)
+        free(self->gains.domains.at[i].label);
+    free(self->gains.domains.at);
+    et_speller_close(&self->gains.text.speller);
+    et_scan_close(self->counting);
+    free(self->shapes.at);
+    et_ngrams_free(&self->ngrams);
 }
 
 const et_gains *et_add_gains(const et_split *split, et_error *error)
@@ -243,7 +263,7 @@ const et_gains *et_add_gains(const et_split *split, et_error *error)
                                              .required_runs = 2,
                                              .plan = plan,
                                              .add = et_add_gain_sums,
-                                             .merge = et_merge_gain_sums,
+                                             .merge = merge,
                                              .end_document = end_document,
                                              .finish = finish,
                                              .release_partial = et_release_gain_partial,
@@ -254,8 +274,6 @@ const et_gains *et_add_gains(const et_split *split, et_error *error)
     et_gains *gains = &self->gains;
     gains->split = split;
     gains->base.runs[0].wants = gains->base.runs[1].wants = ET_FIELD_BIT(ET_FIELD_DOMAIN);
-    self->token_run = choose_token_run(&gains->base);
-    if (self->token_run < gains->base.run_count)
-        gains->base.runs[self->token_run].wants |= ET_FIELD_BIT(ET_FIELD_TOKEN);
-    return gains;
+    return et_open_token_text(&gains->text, &gains->base, error) ? et_scan_withdraw(&gains->base, error)
+                                                                 : gains;
 }

@@ -1,11 +1,6 @@
 #include "analysis/tokens/sums.h"
 
-#include "analysis/common/nearest.h"
-
 #include <stdlib.h>
-
-/* Places in the text are counted so that documents lie further apart than any context reaches. */
-enum { DOCUMENT_SHIFT = 33 };
 
 /* With fewer gains than this in a frame, counting each on its own costs less than a whole histogram. */
 enum { FEW_GAINS = ET_HISTOGRAM_BINS / 16 };
@@ -16,17 +11,17 @@ void et_release_gain_partial(void *partial)
     free(own->spans.at);
     free(own->gains.at);
     free(own->codes.at);
+    free(own->shapes.at);
+    free(own->scratch.bytes.at);
 }
 
-/* The candidate's loss on each token at the horizon. */
-static bool find_horizon_losses(const et_gain_summing *self, et_arena *arena, const et_frame *frame,
-                                et_nearest *near)
+bool et_find_horizon_losses(const et_gains *gains, et_arena *arena, const et_frame *frame, et_nearest *near)
 {
-    int64_t horizon = self->plan.horizon;
+    int64_t horizon = gains->plan.horizon;
     if (!et_nearest_make(arena, frame, 0, near))
         return false;
-    for (size_t run = 0; run < self->gains.base.run_count; run++)
-        if (self->plan.supplies[run])
+    for (size_t run = 0; run < gains->base.run_count; run++)
+        if (gains->plan.supplies[run])
             et_nearest_add(*near, frame, frame->dumps[run].all, et_least_stand_in(horizon), horizon);
     return true;
 }
@@ -88,12 +83,13 @@ static bool find_gains(const et_gain_summing *self, et_work *work, const et_fram
     et_nearest near;
     if (!et_reserve(gains, gains->count + frame->length) ||
         !et_pair_tokens(work->arena, frame->dumps[0].selected, frame->dumps[1].selected, &pairs) ||
-        !find_horizon_losses(self, work->arena, frame, &near))
+        !et_find_horizon_losses(&self->gains, work->arena, frame, &near))
         return false;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         sums[ET_GAIN_SHARED] += pair->b.count;
-        sums[ET_GAIN_BEYOND] += et_segment_within(&pair->b, self->plan.horizon + 1, ET_MOST_CONTEXT).count;
-        if (!add_pair(&self->plan, work, frame, pair, near))
+        sums[ET_GAIN_BEYOND] +=
+            et_segment_within(&pair->b, self->gains.plan.horizon + 1, ET_MOST_CONTEXT).count;
+        if (!add_pair(&self->gains.plan, work, frame, pair, near))
             return false;
     }
     return true;
@@ -143,11 +139,34 @@ static bool add_to_histogram(et_work *work, const et_frame *frame, const double 
     return counts;
 }
 
+/* Appends the shape of each of the frame's tokens, whose codes have just been appended. */
+static bool append_shapes(const et_gain_summing *self, et_gain_partial *own, const et_frame *frame)
+{
+    size_t first = own->shapes.count;
+    if (!et_extend(&own->shapes, first + frame->length))
+        return false;
+    et_token_shape *shapes = own->shapes.at + first;
+    const et_token_text *text = &self->gains.text;
+    if (text->speller.source == ET_SPELLED_BY_TABLE) {
+        const uint32_t *ids = own->codes.at + first;
+        const et_shapes known = self->shapes;
+        for (size_t i = 0, count = frame->length; i < count; i++)
+            shapes[i] = ids[i] < known.count ? known.at[ids[i]] : ET_NOTHING_KNOWN;
+        return true;
+    }
+    const char *texts[ET_FRAME_LENGTH];
+    et_spell_frame(text, frame, texts);
+    for (size_t i = 0; i < frame->length; i++)
+        if (texts[i] && *texts[i])
+            shapes[i] = et_shape_of_token(et_token_bytes(text->notation, texts[i], &own->scratch));
+    return !own->scratch.failed;
+}
+
 int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const et_gain_summing *self = user;
     et_gain_partial *own = work->partial;
-    if (!self->plan.horizon)
+    if (!self->gains.plan.horizon)
         return 0;
     size_t next_span = own->spans.count, next_gain = own->gains.count;
     double sums[ET_FIRST_SUBSET + ET_SEEN_WITHIN * ET_CELL] = {0};
@@ -165,80 +184,9 @@ int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_
     if (!document || !et_add_to_group(work, frame, 0, sums, ET_LENGTH(sums)))
         return et_fail_memory(error);
     et_add_into(document, sums + et_subset_column(ET_KNOWN), ET_CELL);
-    if (self->gains.vocabulary && !et_append_codes(&own->codes, frame, self->token_run))
+    if (self->gains.vocabulary && !et_append_codes(&own->codes, frame, self->gains.text.run))
+        return et_fail_memory(error);
+    if (self->gains.text.speller.source && !append_shapes(self, own, frame))
         return et_fail_memory(error);
     return 0;
-}
-
-/* Gives each token of the frame twice the distance back to its like, plus 1 if it is frequent; or 0 if it has
- * no code. For that, a token's word holds twice the place where it was last seen. */
-static bool look_back(et_gain_summing *self, const et_frame *frame, const uint32_t *codes, uint64_t *backs)
-{
-    self->documents += !self->documents || frame->doc != self->open_doc;
-    self->open_doc = frame->doc;
-    uint64_t place = (self->documents << DOCUMENT_SHIFT) + (uint64_t)frame->pos;
-    et_vocabulary *vocabulary = self->gains.vocabulary;
-    for (size_t i = 0, count = frame->length; i < count; i++) {
-        backs[i] = 0;
-        if (codes[i] == ET_MISSING)
-            continue;
-        uint64_t *word = et_word_of(vocabulary, codes[i]);
-        if (!word)
-            return false;
-        uint64_t now = (place + i) << 1 | (*word & 1);
-        backs[i] = now - (*word & ~UINT64_C(1));
-        *word = now;
-    }
-    return true;
-}
-
-static void add_kinds(const uint64_t *backs, const double *gains, et_known_span span, uint64_t horizon,
-                      double *sums)
-{
-    /* By how far back a token was last seen, and then by whether it is frequent. */
-    static const et_subset sights[] = {ET_NO_CODE, ET_SEEN_WITHIN, ET_SEEN_BEYOND, ET_UNSEEN};
-    static const et_subset frequencies[] = {ET_RARE, ET_FREQUENT};
-    double cells[ET_LENGTH(sights)][ET_LENGTH(frequencies)][ET_CELL] = {{{0}}};
-    for (uint64_t i = 0, context = span.context; i < span.count; i++, context += span.step) {
-        uint64_t distance = backs[i] >> 1;
-        double *cell = cells[(distance > 0) + (distance > horizon) + (distance > context)][backs[i] & 1];
-        cell[ET_CELL_SUM] += span.weight * gains[i];
-        cell[ET_CELL_COUNT] += span.weight;
-    }
-    for (size_t sight = 0; sight < ET_LENGTH(sights); sight++)
-        for (size_t frequency = 0; frequency < ET_LENGTH(frequencies); frequency++) {
-            et_add_into(sums + et_subset_column(sights[sight]), cells[sight][frequency], ET_CELL);
-            if (sights[sight] != ET_NO_CODE)
-                et_add_into(sums + et_subset_column(frequencies[frequency]), cells[sight][frequency],
-                            ET_CELL);
-        }
-}
-
-static bool merge_kinds(et_gain_summing *self, et_work *work)
-{
-    const et_gain_partial *own = work->partial;
-    const uint32_t *codes = own->codes.at;
-    const double *gains = own->gains.at;
-    uint64_t backs[ET_FRAME_LENGTH], horizon = (uint64_t)self->plan.horizon;
-    for (size_t i = 0, next = 0; i < work->frame_count; codes += work->frames[i++].length) {
-        double *sums = et_frame_sums(work, &work->frames[i], 0, ET_FIRST_GAIN_BIN);
-        if (!sums || !look_back(self, &work->frames[i], codes, backs))
-            return false;
-        for (; next < own->spans.count && own->spans.at[next].frame == i; next++) {
-            et_known_span span = own->spans.at[next];
-            add_kinds(backs + span.offset, gains, span, horizon, sums);
-            gains += span.count;
-        }
-    }
-    return true;
-}
-
-et_next_step et_merge_gain_sums(void *user, et_work *work, et_error *error)
-{
-    et_gain_summing *self = user;
-    et_gain_partial *own = work->partial;
-    if (own->codes.count && !merge_kinds(self, work))
-        return et_fail_memory(error);
-    own->spans.count = own->gains.count = own->codes.count = 0;
-    return ET_GO_ON;
 }

@@ -2,7 +2,10 @@
 #ifndef ET_ANALYSIS_TOKENS_SUMS_H
 #define ET_ANALYSIS_TOKENS_SUMS_H
 
+#include "analysis/common/nearest.h"
 #include "analysis/tokens/gains.h"
+#include "analysis/tokens/ngrams.h"
+#include "analysis/tokens/shapes.h"
 #include "stats/histogram.h"
 
 /* The columns of a group. Each subset and each domain has a cell: its total gain and its tokens, both
@@ -26,22 +29,20 @@ static inline size_t et_gain_domain_column(size_t domain)
     return ET_FIRST_GAIN_DOMAIN + domain * ET_CELL;
 }
 
-/* What the sums take from the split. */
-typedef struct et_gain_plan {
-    int64_t horizon; /* 0 if no context passes it */
-    double weights[ET_DOUBLINGS_BEYOND];
-    /* For each run, whether losses at the horizon come from it. The candidate may be its own baseline too. */
-    bool supplies[ET_MOST_DUMPS_READ + 1];
-} et_gain_plan;
+typedef ET_VECTOR(et_token_shape) et_shapes;
 
 /* The gains in the making. */
 typedef struct et_gain_summing {
     et_gains gains;
-    et_gain_plan plan;
-    et_scan *counting;  /* the scan of the vocabulary */
-    size_t token_run;   /* the one that the vocabulary is of */
-    uint64_t documents; /* merged so far */
+    et_scan *counting; /* the scan of the vocabulary */
+    et_shapes shapes;  /* by id, where a table spells the tokens */
+
+    /* Of the frames that have been merged. */
+    uint64_t documents;
     uint32_t open_doc;
+    int64_t open_end;
+    et_token_shape last_shape;
+    et_ngrams ngrams;
 } et_gain_summing;
 
 /* Consecutive tokens whose gain is known. */
@@ -52,17 +53,20 @@ typedef struct et_known_span {
     double weight; /* how many tokens each stands for */
 } et_known_span;
 
-/* What add leaves for merge. Where a token was last seen depends on all the text before it, so the sums by
- * kind of token are made only once the frames are in order. */
+/* What add leaves for the sums by kind of token (kinds.h). */
 typedef struct et_gain_partial {
     ET_VECTOR(et_known_span) spans;
     et_doubles gains; /* of the spans' tokens */
     et_codes codes;   /* of the frames' tokens */
+    et_shapes shapes; /* likewise, if the run is spelled */
+    et_output scratch;
 } et_gain_partial;
 
-/* The parts of the accumulator's type. */
+/* The candidate's loss on each token at the horizon. False when memory is short. */
+bool et_find_horizon_losses(const et_gains *gains, et_arena *arena, const et_frame *frame, et_nearest *near);
+
+/* Parts of the accumulator's type. */
 int et_add_gain_sums(const void *user, et_work *work, const et_frame *frame, et_error *error);
-et_next_step et_merge_gain_sums(void *user, et_work *work, et_error *error);
 void et_release_gain_partial(void *partial);
 
 #endif

@@ -52,7 +52,7 @@ def reach(*dumps: Any, **options: Any) -> Result:
 
 
 def tokens(*dumps: Any, **options: Any) -> Result:
-    """Which tokens the long-range gain comes from."""
+    """Which tokens the long-range gain comes from. show=N adds the passages that gain and lose most."""
     return _analyse("tokens", Result, dumps, options)
 
 

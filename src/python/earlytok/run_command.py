@@ -43,6 +43,7 @@ def parser() -> argparse.ArgumentParser:
     add("--axis", metavar="log|linear", help="the scale of the figures' axis of context or window")
     add("--range", metavar="LOW,HIGH", help="the part of that axis to draw")
     add("--figures", metavar="pdf|png|pdf,png", help="write each figure in these formats too")
+    add("--show", type=int, metavar="N", help="quote the N passages that gain most, and that lose most")
     add("--confidence", metavar="LEVEL", help="of every interval (default: 95%%)")
     add("--threads", type=positive, metavar="N", help="for the analyses")
     return result

@@ -1,16 +1,16 @@
-/* An excerpt: about a kilobyte of one document, as one run cut it into tokens.
+/* A snippet: about a kilobyte of one document, as one run cut it into tokens.
  *
- * Dumps hold no text, but two excerpts still show whether they are of the same text, and how they line up.
+ * Dumps hold no text, but two snippets still show whether they are of the same text, and how they line up.
  * Any two tokenizers end most tokens at the same bytes, and any two models find the same words hard.
  */
-#ifndef ET_ANALYSIS_COMMON_EXCERPT_H
-#define ET_ANALYSIS_COMMON_EXCERPT_H
+#ifndef ET_ANALYSIS_COMMON_SNIPPET_H
+#define ET_ANALYSIS_COMMON_SNIPPET_H
 
 #include "base/vector.h"
 
 #include <stdint.h>
 
-enum { ET_EXCERPT_BYTES = 1024 };
+enum { ET_SNIPPET_BYTES = 1024 };
 
 /* The most by which two runs' first scored bytes may be apart, as when one has no BOS and so leaves its first
  * token unscored. */
@@ -28,12 +28,12 @@ static inline int64_t et_token_end(const et_placed_token *token)
 }
 
 /* Each token starts where the last one ended. */
-typedef ET_VECTOR(et_placed_token) et_excerpt;
+typedef ET_VECTOR(et_placed_token) et_snippet;
 
 /* Adds offset to every token's start. */
-void et_move_excerpt(et_excerpt *excerpt, int64_t offset);
+void et_move_snippet(et_snippet *snippet, int64_t offset);
 
-/* What excerpts have shown of two runs. Starts zeroed. */
+/* What snippets have shown of two runs. Starts zeroed. */
 typedef struct et_resemblance {
     double bytes;
     double ends, shared_ends,
@@ -43,7 +43,7 @@ typedef struct et_resemblance {
 } et_resemblance;
 
 /* Over the bytes that both have. Neither is empty. */
-et_resemblance et_compare_excerpts(const et_excerpt *a, const et_excerpt *b);
+et_resemblance et_compare_snippets(const et_snippet *a, const et_snippet *b);
 
 void et_add_resemblance(et_resemblance *whole, const et_resemblance *part);
 
@@ -55,15 +55,15 @@ bool et_is_telling(const et_resemblance *resemblance);
 
 /* How far to move b, an opening of a document, so that its tokens' ends meet those of a. It is the guess
  * unless they show otherwise. */
-int64_t et_find_offset(const et_excerpt *a, const et_excerpt *b, int64_t guess);
+int64_t et_find_offset(const et_snippet *a, const et_snippet *b, int64_t guess);
 
-/* The first or the last byte at which every one of the excerpts is between two tokens, or ET_NO_BOUNDARY. */
+/* The first or the last byte at which every one of the snippets is between two tokens, or ET_NO_BOUNDARY. */
 #define ET_NO_BOUNDARY INT64_MIN
-int64_t et_first_shared_boundary(const et_excerpt *excerpts, size_t count);
-int64_t et_last_shared_boundary(const et_excerpt *excerpts, size_t count);
+int64_t et_first_shared_boundary(const et_snippet *snippets, size_t count);
+int64_t et_last_shared_boundary(const et_snippet *snippets, size_t count);
 
 /* The pos of the first token after one of its boundaries. A token without bytes finishes the character before
- * it, and so lies before the boundary, unless that is where the excerpt starts. */
-int64_t et_pos_after(const et_excerpt *excerpt, int64_t boundary);
+ * it, and so lies before the boundary, unless that is where the snippet starts. */
+int64_t et_pos_after(const et_snippet *snippet, int64_t boundary);
 
 #endif

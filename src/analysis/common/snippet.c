@@ -1,10 +1,10 @@
-#include "analysis/common/excerpt.h"
+#include "analysis/common/snippet.h"
 
 #include "base/kernels.h"
 
 #include <math.h>
 
-enum { CELL_BYTES = 16, MOST_CELLS = ET_EXCERPT_BYTES / CELL_BYTES, TELLING_BYTES = 32 * CELL_BYTES };
+enum { CELL_BYTES = 16, MOST_CELLS = ET_SNIPPET_BYTES / CELL_BYTES, TELLING_BYTES = 32 * CELL_BYTES };
 
 /* Of the ends that chance would not share, the part that two runs do share. It is about 0.9 for GPT-2 and
  * Pythia on one text, and 0 on two. */
@@ -15,33 +15,33 @@ enum { CELL_BYTES = 16, MOST_CELLS = ET_EXCERPT_BYTES / CELL_BYTES, TELLING_BYTE
 /* Two and a half standard errors, on the least text that is telling. */
 #define ALIKE_CORRELATION 0.45
 
-void et_move_excerpt(et_excerpt *excerpt, int64_t offset)
+void et_move_snippet(et_snippet *snippet, int64_t offset)
 {
-    for (size_t i = 0; i < excerpt->count; i++)
-        excerpt->at[i].start += offset;
+    for (size_t i = 0; i < snippet->count; i++)
+        snippet->at[i].start += offset;
 }
 
-/* An excerpt has one boundary more than it has tokens. */
-static int64_t boundary_at(const et_excerpt *excerpt, size_t index)
+/* A snippet has one boundary more than it has tokens. */
+static int64_t boundary_at(const et_snippet *snippet, size_t index)
 {
-    return index ? et_token_end(&excerpt->at[index - 1]) : excerpt->at[0].start;
+    return index ? et_token_end(&snippet->at[index - 1]) : snippet->at[0].start;
 }
 
-static int64_t end_of(const et_excerpt *excerpt)
+static int64_t end_of(const et_snippet *snippet)
 {
-    return boundary_at(excerpt, excerpt->count);
+    return boundary_at(snippet, snippet->count);
 }
 
 /* The index of the first boundary past a byte, looking from index on. */
-static size_t skip_to(const et_excerpt *excerpt, size_t index, int64_t byte)
+static size_t skip_to(const et_snippet *snippet, size_t index, int64_t byte)
 {
-    while (index <= excerpt->count && boundary_at(excerpt, index) <= byte)
+    while (index <= snippet->count && boundary_at(snippet, index) <= byte)
         index++;
     return index;
 }
 
-/* Counts the ends that lie strictly inside both excerpts, with b moved by offset. */
-static et_resemblance compare_ends(const et_excerpt *a, const et_excerpt *b, int64_t offset)
+/* Counts the ends that lie strictly inside both snippets, with b moved by offset. */
+static et_resemblance compare_ends(const et_snippet *a, const et_snippet *b, int64_t offset)
 {
     int64_t from = ET_MAX(a->at[0].start, b->at[0].start + offset);
     int64_t to = ET_MIN(end_of(a), end_of(b) + offset);
@@ -71,11 +71,11 @@ static double likeness_of_ends(const et_resemblance *seen)
 }
 
 /* Spreads each token's loss over its bytes, into count cells that start at a byte, and centres them. */
-static void fill_cells(const et_excerpt *excerpt, int64_t from, double *cells, size_t count)
+static void fill_cells(const et_snippet *snippet, int64_t from, double *cells, size_t count)
 {
     int64_t size = (int64_t)count * CELL_BYTES;
     et_fill(cells, 0, count);
-    for (const et_placed_token *token = excerpt->at; token < excerpt->at + excerpt->count; token++) {
+    for (const et_placed_token *token = snippet->at; token < snippet->at + snippet->count; token++) {
         int64_t bytes = ET_MAX(token->bytes, 1U), start = token->start - from;
         double each = token->loss / (double)bytes;
         for (int64_t byte = ET_MAX(start, 0); byte < ET_MIN(start + bytes, size); byte++)
@@ -86,15 +86,15 @@ static void fill_cells(const et_excerpt *excerpt, int64_t from, double *cells, s
         cells[i] -= mean;
 }
 
-static bool has_varied_tokens(const et_excerpt *excerpt)
+static bool has_varied_tokens(const et_snippet *snippet)
 {
-    for (size_t i = 1; i < excerpt->count; i++)
-        if (excerpt->at[i].bytes != excerpt->at[0].bytes)
+    for (size_t i = 1; i < snippet->count; i++)
+        if (snippet->at[i].bytes != snippet->at[0].bytes)
             return true;
     return false;
 }
 
-et_resemblance et_compare_excerpts(const et_excerpt *a, const et_excerpt *b)
+et_resemblance et_compare_snippets(const et_snippet *a, const et_snippet *b)
 {
     et_resemblance seen = compare_ends(a, b, 0);
     seen.has_varied_tokens = has_varied_tokens(a) || has_varied_tokens(b);
@@ -133,13 +133,13 @@ bool et_is_telling(const et_resemblance *seen)
     return seen->bytes >= TELLING_BYTES;
 }
 
-static double likeness_at(const et_excerpt *a, const et_excerpt *b, int64_t offset)
+static double likeness_at(const et_snippet *a, const et_snippet *b, int64_t offset)
 {
     et_resemblance seen = compare_ends(a, b, offset);
     return likeness_of_ends(&seen);
 }
 
-int64_t et_find_offset(const et_excerpt *a, const et_excerpt *b, int64_t guess)
+int64_t et_find_offset(const et_snippet *a, const et_snippet *b, int64_t guess)
 {
     et_resemblance guessed = compare_ends(a, b, guess);
     if (guessed.shared_ends == guessed.ends || likeness_of_ends(&guessed) > CLEARLY_ALIKE_ENDS)
@@ -156,40 +156,40 @@ int64_t et_find_offset(const et_excerpt *a, const et_excerpt *b, int64_t guess)
     return best;
 }
 
-static bool has_boundary(const et_excerpt *excerpt, int64_t byte)
+static bool has_boundary(const et_snippet *snippet, int64_t byte)
 {
-    size_t past = skip_to(excerpt, 0, byte);
-    return past && boundary_at(excerpt, past - 1) == byte;
+    size_t past = skip_to(snippet, 0, byte);
+    return past && boundary_at(snippet, past - 1) == byte;
 }
 
-static bool is_shared_boundary(const et_excerpt *excerpts, size_t count, int64_t byte)
+static bool is_shared_boundary(const et_snippet *snippets, size_t count, int64_t byte)
 {
     for (size_t i = 1; i < count; i++)
-        if (!has_boundary(&excerpts[i], byte))
+        if (!has_boundary(&snippets[i], byte))
             return false;
     return true;
 }
 
-int64_t et_first_shared_boundary(const et_excerpt *excerpts, size_t count)
+int64_t et_first_shared_boundary(const et_snippet *snippets, size_t count)
 {
-    for (size_t i = 0; i <= excerpts->count; i++)
-        if (is_shared_boundary(excerpts, count, boundary_at(excerpts, i)))
-            return boundary_at(excerpts, i);
+    for (size_t i = 0; i <= snippets->count; i++)
+        if (is_shared_boundary(snippets, count, boundary_at(snippets, i)))
+            return boundary_at(snippets, i);
     return ET_NO_BOUNDARY;
 }
 
-int64_t et_last_shared_boundary(const et_excerpt *excerpts, size_t count)
+int64_t et_last_shared_boundary(const et_snippet *snippets, size_t count)
 {
-    for (size_t i = excerpts->count + 1; i-- > 0;)
-        if (is_shared_boundary(excerpts, count, boundary_at(excerpts, i)))
-            return boundary_at(excerpts, i);
+    for (size_t i = snippets->count + 1; i-- > 0;)
+        if (is_shared_boundary(snippets, count, boundary_at(snippets, i)))
+            return boundary_at(snippets, i);
     return ET_NO_BOUNDARY;
 }
 
-int64_t et_pos_after(const et_excerpt *excerpt, int64_t boundary)
+int64_t et_pos_after(const et_snippet *snippet, int64_t boundary)
 {
-    if (boundary == excerpt->at[0].start)
-        return excerpt->at[0].pos;
-    size_t tokens_before = skip_to(excerpt, 0, boundary) - 1;
-    return (int64_t)excerpt->at[tokens_before - 1].pos + 1;
+    if (boundary == snippet->at[0].start)
+        return snippet->at[0].pos;
+    size_t tokens_before = skip_to(snippet, 0, boundary) - 1;
+    return (int64_t)snippet->at[tokens_before - 1].pos + 1;
 }
