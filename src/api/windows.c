@@ -1,9 +1,12 @@
 #include "result/windows.h"
 
-#include "api/call.h"
+#include "api/unit.h"
 
 static int analyse(et_call *call, et_error *error)
 {
+    et_window_options options = {.confidence = call->confidence};
+    if (et_call_unit(call, &options.unit, error))
+        return -1;
     const et_models *models = et_call_models(call, error);
     if (!models)
         return -1;
@@ -11,7 +14,7 @@ static int analyse(et_call *call, et_error *error)
     if (!found)
         return et_fail_memory(error);
     for (size_t i = 0; i < models->count; i++)
-        if (!(found[i] = et_add_windows(call->scan, models->dumps[i], call->confidence, error)))
+        if (!(found[i] = et_add_windows(call->scan, models->dumps[i], options, error)))
             return -1;
     if (et_scan_await_all(call->scan, error))
         return -1;
@@ -21,6 +24,7 @@ static int analyse(et_call *call, et_error *error)
 
 et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)
 {
-    static const et_command command = {.options = "axis range y-range", .least_dumps = 1, .analyse = analyse};
+    static const et_command command = {
+        .options = "per axis range y-range", .least_dumps = 1, .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

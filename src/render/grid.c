@@ -74,6 +74,7 @@ static void put_value(et_output *out, const et_cell *cell, const et_grid_column 
     if (cell->text) {
         et_put_visible(out, cell->text, "");
     } else if (!column->is_interval) {
+        et_put(out, cell->mark ? cell->mark : "");
         et_put_rounded(out, cell->number, column->kind);
     } else if (isnan(cell[0].number) || isnan(cell[1].number)) {
         et_put(out, isnan(cell[0].number) ? "up to " : "from ");

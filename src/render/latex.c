@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98 };
+enum { GAP = 2, MOST_LINES = 42, COMMENT_WIDTH = 98, DAGGER = 0x2020 };
 
 typedef struct type_size {
     const char *command;
@@ -55,6 +55,8 @@ static void put_escaped(et_output *out, const char *text, size_t length)
         uint32_t code = et_next_character(&text);
         if (code < 0x80 && commands[code])
             et_put(out, commands[code]);
+        else if (code == DAGGER)
+            et_put(out, "\\dag{}");
         else if (is_plain_letter(code))
             et_put_bytes(out, start, (size_t)(text - start));
         else
@@ -71,11 +73,13 @@ static void put_text(et_output *out, const char *text)
 
 static void put_number(et_output *out, const char *text)
 {
-    for (; *text; text++) {
-        if (*text == '-')
+    while (*text) {
+        const char *start = text;
+        uint32_t code = et_next_character(&text);
+        if (code == '-')
             et_put(out, "$-$");
         else
-            put_escaped(out, text, 1);
+            put_escaped(out, start, (size_t)(text - start));
     }
 }
 

@@ -4,6 +4,7 @@
 #include "result/checkpoints.h"
 #include "result/compare.h"
 #include "result/curve.h"
+#include "result/leaderboard/leaderboard.h"
 #include "result/ppl.h"
 #include "result/reach.h"
 #include "result/rivals.h"
@@ -196,9 +197,13 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
     self.omissions =
         et_add_table(self.result, "omitted", "Sections left out", "omitted[]", columns, ET_LENGTH(columns));
     say_who_is_missing(&self);
+    if (report->leads_with_leaderboard)
+        add_section(&self, "leaderboard", et_present_leaderboard(&report->leaderboard, true));
     if (et_is_series(roster))
         add_section(&self, "checkpoints", et_present_checkpoints(report));
     add_comparisons(&self);
+    if (roster->contenders && !report->leads_with_leaderboard)
+        add_section(&self, "leaderboard", et_present_leaderboard(&report->leaderboard, false));
     if (roster->checkpoints && !et_is_series(roster))
         add_section(&self, "checkpoints", et_present_checkpoints(report));
     add_windows(&self);
@@ -209,8 +214,10 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
         add_section(&self, "tokens", et_present_gains(report->gains, names));
     if (alibi)
         add_slopes(&self, alibi);
-    et_lead_with_figure(et_find_figure(self.result, "compare_split"));
-    et_lead_with_figure(et_find_figure(self.result, "curve_loss"));
+    if (!report->leads_with_leaderboard) {
+        et_lead_with_figure(et_find_figure(self.result, "compare_split"));
+        et_lead_with_figure(et_find_figure(self.result, "curve_loss"));
+    }
     return self.result;
 }
 

@@ -80,6 +80,7 @@ et_table *et_add_table(et_result *result, const char *name, const char *title, c
 typedef struct et_cell {
     const char *text;
     double number;
+    const char *mark; /* a constant that people see before the number, such as "~"; may be NULL */
 } et_cell;
 
 #define ET_T(value) ((et_cell){.text = (value)})

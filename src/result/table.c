@@ -54,7 +54,7 @@ void et_add_cells(et_table *table, const et_cell *cells, size_t count)
     if (!et_allocated(table->owner, et_reserve(&table->cells, table->cells.count + count)))
         return;
     for (size_t i = 0; i < count; i++) {
-        et_cell cell = {.number = NAN};
+        et_cell cell = {.number = NAN, .mark = cells[i].mark};
         if (cells[i].text)
             cell.text = et_keep(table->owner, strdup(cells[i].text));
         else if (table->columns[i].kind != ET_TEXT && isfinite(cells[i].number))

@@ -2,40 +2,23 @@
 
 #include "base/assert.h"
 #include "base/text.h"
+#include "result/level.h"
 #include "result/terms.h"
 
 enum { MOST_VERDICTS = 4 };
-
-static const et_column window_columns[] = {{"name", "model", ET_TEXT},
-                                           {"window", "window", ET_INDEX},
-                                           {"nonoverlapping.ppl", "nonoverlapping", ET_PPL},
-                                           {"nonoverlapping.low", NULL, ET_PPL},
-                                           {"nonoverlapping.high", NULL, ET_PPL},
-                                           {"nonoverlapping.status", NULL, ET_TEXT},
-                                           {"sliding.ppl", "sliding", ET_PPL},
-                                           {"sliding.low", NULL, ET_PPL},
-                                           {"sliding.high", NULL, ET_PPL},
-                                           {"sliding.stride", "stride", ET_INDEX},
-                                           {"sliding.coarse", "coarse", ET_FLAG},
-                                           {"sliding.cost", NULL, ET_REAL},
-                                           ET_ESTIMATE_COLUMNS("curse.", "nats", "curse", ET_NATS),
-                                           {"sliding.status", "status", ET_TEXT}};
-
-static const et_column stride_columns[] = {
-    {"name", "model", ET_TEXT},  {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX},
-    {"cost", "cost", ET_REAL},   {"tokens", NULL, ET_COUNT},     {"ppl", "perplexity", ET_PPL},
-    {"low", "interval", ET_LOW}, {"high", "", ET_HIGH},          {"run", "from", ET_TEXT}};
 
 typedef struct output {
     et_result *result;
     et_table *windows, *strides;
     et_figure *figure;
     size_t models;
+    const et_level *level;
+    const et_unit_words *unit;
 } output;
 
 static void add_window(const output *to, const char *model, const et_window *row)
 {
-    et_estimate apart = et_perplexity(row->apart), sliding = et_perplexity(row->sliding);
+    et_estimate apart = et_as_level(to->level, row->apart), sliding = et_as_level(to->level, row->sliding);
     double unless_unknown = isnan(sliding.value) ? NAN : 1;
     et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_INTERVAL_CELLS(apart),
                ET_T(et_standing_name(row->apart_standing)), ET_INTERVAL_CELLS(sliding),
@@ -133,9 +116,10 @@ static void say_row(et_result *result, const et_model_windows *found, const et_w
 }
 
 /* It has no band, which would show the spread of documents that the lines share, and hide their gap. */
-static et_point point_of(const et_window *row, et_estimate loss)
+static et_point point_of(const output *to, const et_window *row, et_estimate loss)
 {
-    return (et_point){.x = (double)row->window, .y = exp(loss.value), .low = NAN, .high = NAN};
+    return (et_point){
+        .x = (double)row->window, .y = et_as_level(to->level, loss).value, .low = NAN, .high = NAN};
 }
 
 static void add_lines(const output *to, const char *model, const et_model_windows *found)
@@ -145,11 +129,11 @@ static void add_lines(const output *to, const char *model, const et_model_window
     et_format_into(name, sizeof name, "%s, nonoverlapping", model);
     et_add_series(to->figure, name, to->models, false);
     for (const et_window *row = first; row < end; row++)
-        et_add_point(to->figure, point_of(row, row->apart));
+        et_add_point(to->figure, point_of(to, row, row->apart));
     et_format_into(name, sizeof name, "%s, sliding", model);
     et_add_series(to->figure, name, to->models, true);
     for (const et_window *row = first; row < end; row++) {
-        et_point point = point_of(row, row->sliding);
+        et_point point = point_of(to, row, row->sliding);
         point.is_estimate = row->standing == ET_ESTIMATED;
         point.follows_gap = row > first && row[-1].is_coarse;
         if (!row->is_coarse)
@@ -164,16 +148,17 @@ static void add_coarse_points(const output *to, const char *model, const et_mode
     et_add_loose_series(to->figure, name, to->models);
     for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count; row++)
         if (row->is_coarse)
-            et_add_point(to->figure, point_of(row, row->sliding));
+            et_add_point(to->figure, point_of(to, row, row->sliding));
 }
 
 /* What goes before a figure of each standing that has one. */
 static const char *const articles[] = {
     [ET_MEASURED] = "a", [ET_SAMPLED] = "a sampled", [ET_ESTIMATED] = "an estimated"};
 
-static et_phrase perplexity_phrase(et_estimate loss, et_standing standing)
+static et_phrase level_phrase(const output *to, et_estimate loss, et_standing standing)
 {
-    et_phrase number = et_number_phrase(exp(loss.value), 2), phrase = number;
+    et_phrase number = et_number_phrase(et_as_level(to->level, loss).value, to->level->decimals),
+              phrase = number;
     if (standing != ET_MEASURED)
         et_format_into(phrase.text, sizeof phrase.text, "%s %s", articles[standing], number.text);
     return phrase;
@@ -193,11 +178,13 @@ static void say_curse(const output *to, const char *model, const et_model_window
     if (row == end || to->models >= MOST_VERDICTS)
         return;
     et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has perplexity %s in nonoverlapping windows and %s at %sstride %lld, %s gap "
+           "At window %lld, %s has %s %s in nonoverlapping windows and %s at %sstride %lld, %s gap "
            "of %s.",
-           (long long)row->window, model, perplexity_phrase(row->apart, row->apart_standing).text,
-           perplexity_phrase(row->sliding, row->standing).text, row->is_coarse ? "the coarse " : "",
-           (long long)row->stride, articles[row->standing], et_estimate_phrase(row->curse, 3, "nats").text);
+           (long long)row->window, model, to->level->name,
+           level_phrase(to, row->apart, row->apart_standing).text,
+           level_phrase(to, row->sliding, row->standing).text, row->is_coarse ? "the coarse " : "",
+           (long long)row->stride, articles[row->standing],
+           et_estimate_phrase(row->curse, 3, to->unit->name).text);
 }
 
 static void say_one_model(et_result *result, const char *model, et_dump_list dumps, const et_name *names)
@@ -220,10 +207,10 @@ static void present(const output *to, const et_model_windows *found, et_dump_lis
     for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
         if (held->is_sample)
             continue;
-        et_estimate ppl = et_perplexity(held->loss);
+        et_estimate level = et_as_level(to->level, held->loss);
         et_add_row(to->strides, ET_T(model), ET_N(held->window), ET_N(held->stride),
                    ET_N((double)held->window / (double)held->stride), ET_N(held->tokens),
-                   ET_INTERVAL_CELLS(ppl), ET_T(et_run_name(names, &found->base.runs[held->run])));
+                   ET_INTERVAL_CELLS(level), ET_T(et_run_name(names, &found->base.runs[held->run])));
     }
     add_lines(to, model, found);
     say_curse(to, model, found);
@@ -234,23 +221,67 @@ static void present(const output *to, const et_model_windows *found, et_dump_lis
                "on starting up to each document's end.",
                model);
     et_say_runs(to->result, &found->base, names);
-    et_say_intervals(to->result, &found->base.groups, found->confidence);
+    et_say_intervals(to->result, &found->base.groups, found->options.confidence);
 }
 
-static output start_output(void)
+static et_table *start_window_table(const output *to)
 {
-    static const et_figure_style style = {.plot = ET_LINES,
-                                          .title = "Perplexity by window length",
-                                          .x_label = "Window (tokens)",
-                                          .y_label = "Perplexity",
-                                          .log_x = true,
-                                          .log_y = true};
-    output to = {.result = et_result_new("windows", "Sliding against nonoverlapping windows")};
-    to.windows = et_add_table(to.result, "windows", "Perplexity by window, and the curse in nats",
-                              "models[].windows[]", window_columns, ET_LENGTH(window_columns));
-    to.strides = et_add_table(to.result, "strides", "Every measured stride", "models[].strides[]",
-                              stride_columns, ET_LENGTH(stride_columns));
-    to.figure = et_add_figure(to.result, "perplexity", &style);
+    et_kind kind = to->level->kind;
+    et_phrase apart = et_nested_key("nonoverlapping", to->level->key),
+              sliding = et_nested_key("sliding", to->level->key),
+              curse = et_nested_key("curse", to->unit->key);
+    const et_column columns[] = {{"name", "model", ET_TEXT},
+                                 {"window", "window", ET_INDEX},
+                                 {apart.text, "nonoverlapping", kind},
+                                 {"nonoverlapping.low", NULL, kind},
+                                 {"nonoverlapping.high", NULL, kind},
+                                 {"nonoverlapping.status", NULL, ET_TEXT},
+                                 {sliding.text, "sliding", kind},
+                                 {"sliding.low", NULL, kind},
+                                 {"sliding.high", NULL, kind},
+                                 {"sliding.stride", "stride", ET_INDEX},
+                                 {"sliding.coarse", "coarse", ET_FLAG},
+                                 {"sliding.cost", NULL, ET_REAL},
+                                 ET_NESTED_COLUMNS("curse", curse.text, "curse"),
+                                 {"sliding.status", "status", ET_TEXT}};
+    char title[96];
+    et_format_into(title, sizeof title, "%s by window, and the curse in %s", to->level->title,
+                   to->unit->name);
+    return et_add_table(to->result, "windows", title, "models[].windows[]", columns, ET_LENGTH(columns));
+}
+
+static et_table *start_stride_table(const output *to)
+{
+    const et_level *level = to->level;
+    const et_column columns[] = {
+        {"name", "model", ET_TEXT},  {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX},
+        {"cost", "cost", ET_REAL},   {"tokens", NULL, ET_COUNT},     {level->key, level->name, level->kind},
+        {"low", "interval", ET_LOW}, {"high", "", ET_HIGH},          {"run", "from", ET_TEXT}};
+    return et_add_table(to->result, "strides", "Every measured stride", "models[].strides[]", columns,
+                        ET_LENGTH(columns));
+}
+
+static et_figure *start_figure(const output *to)
+{
+    char title[64];
+    et_format_into(title, sizeof title, "%s by window length", to->level->title);
+    et_figure_style style = {.plot = ET_LINES,
+                             .title = title,
+                             .x_label = "Window (tokens)",
+                             .y_label = to->level->title,
+                             .log_x = true,
+                             .log_y = to->level->is_exponential};
+    return et_add_figure(to->result, "perplexity", &style);
+}
+
+static output start_output(et_loss_unit unit)
+{
+    output to = {.result = et_result_new("windows", "Sliding against nonoverlapping windows"),
+                 .level = et_level_for(unit),
+                 .unit = et_words_for(unit)};
+    to.windows = start_window_table(&to);
+    to.strides = start_stride_table(&to);
+    to.figure = start_figure(&to);
     et_say(to.result, ET_NOTE,
            "Cost is forward passes, as a multiple of those of nonoverlapping windows of the same length.");
     et_say(to.result, ET_METHOD,
@@ -263,7 +294,7 @@ static output start_output(void)
 et_result *et_present_windows(const et_model_windows *const *models, size_t count, et_dump_list shown,
                               const et_name *names)
 {
-    output to = start_output();
+    output to = start_output(models[0]->options.unit);
     for (; to.models < count; to.models++)
         present(&to, models[to.models], shown, names);
     /* These come last, so that each model's two lines stay side by side in the legend. */

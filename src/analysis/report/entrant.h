@@ -5,6 +5,15 @@
 #include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
 
+#define ET_NO_CONTENDER SIZE_MAX
+
+/* A run's part in the leaderboard (report/contenders.h). */
+typedef struct et_place_on_board {
+    size_t contender;
+    bool is_ranked;
+    bool starts_gain, ends_gain; /* its model's gain is from the one run to the other */
+} et_place_on_board;
+
 typedef struct et_entrant {
     et_dump *dump;
     size_t number; /* of the dump in the scan */
@@ -21,12 +30,14 @@ typedef struct et_entrant {
     bool is_on_curve;
     double step;                     /* of a checkpoint in a series; else NaN */
     const struct et_entrant *series; /* the first run given of its series, or NULL */
+    et_place_on_board place;
 } et_entrant;
 
 typedef struct et_roster {
     et_entrant *at, *end;                   /* one for each dump of the scan */
     const et_entrant *baseline, *candidate; /* NULL if there are too few runs */
     size_t checkpoints;                     /* runs that are in a series */
+    size_t contenders;                      /* 0 if there is no leaderboard */
 } et_roster;
 
 static inline size_t et_roster_size(const et_roster *roster)

@@ -5,13 +5,9 @@
 
 #include "analysis/common/models.h"
 #include "analysis/common/same_text.h"
+#include "analysis/report/contenders.h"
 #include "analysis/tokens/gatherer.h"
 #include "base/assert.h"
-
-/* Each split in a pass holds its sums for a thousand groups, so rivals beyond a budget wait for another pass.
- * The unit is a split with no context beyond its horizon, which takes up to 1.5 MB. Any other may need a fit
- * or a sample's strata. The first pass reads every dump, which takes memory too. */
-enum { BUDGET_A_PASS = 64, LONG_SPLIT_COST = 5, DUMPS_A_UNIT = 4 };
 
 typedef struct making {
     et_full_report *report;
@@ -19,10 +15,11 @@ typedef struct making {
     const et_name *names;
     et_arena *arena;
     et_pairing pairing;
-    size_t count;               /* of the dumps */
-    size_t *room;               /* for a list of them */
-    const et_run_loss **losses; /* for each */
-    const et_models *models;    /* NULL if no dump has context */
+    size_t count;                     /* of the dumps */
+    size_t *room;                     /* for a list of them */
+    const et_run_loss **losses;       /* for each */
+    const et_models *models;          /* NULL if no dump has context */
+    const et_model_windows **windows; /* for each model that needs them */
 } making;
 
 /* One zeroed item for each dump. */
@@ -79,7 +76,10 @@ static int cast_roster(const making *self, et_error *error)
         for (size_t i = 0; i < self->models->dumps[model].count; i++)
             entrants[self->models->dumps[model].at[i]].model = model;
     self->report->roster = (et_roster){.at = entrants, .end = entrants + self->count};
-    return et_cast_roster(&self->report->roster, self->pairing, self->scan, error);
+    if (et_cast_roster(&self->report->roster, self->pairing, self->scan, error))
+        return -1;
+    et_cast_contenders(&self->report->roster, self->report->options.horizon);
+    return 0;
 }
 
 /* Adding the sections. */
@@ -115,29 +115,55 @@ static int64_t expected_horizon(const et_full_report *report, const et_entrant *
     return horizon;
 }
 
-/* The comparison does not start until `earlier` is done, unless that is NULL. */
-static const et_comparison *add_comparison(const making *self, const et_entrant *rival,
-                                           const et_accumulator *earlier, et_error *error)
+static et_dump_list list_compared(const making *self, const et_entrant *rival)
 {
-    et_full_report *report = self->report;
-    int64_t horizon = expected_horizon(report, rival);
-    size_t count = et_choose_compared(&report->roster, self->scan, rival, horizon, self->room);
-    et_dump_list dumps = {self->room, count};
-    const et_comparison *comparison = et_add_comparison(self->scan, dumps, &report->options, error);
-    for (size_t i = 0; comparison && earlier && i < comparison->split_count; i++)
-        if (et_scan_wait_for(&comparison->splits[i]->base, earlier, error))
-            return NULL;
-    return report->comparisons[rival->number] = comparison;
+    int64_t horizon = expected_horizon(self->report, rival);
+    return (et_dump_list){self->room,
+                          et_choose_compared(&self->report->roster, self->scan, rival, horizon, self->room)};
+}
+
+static double distance_between(const et_models *models, size_t first, size_t second)
+{
+    const et_accumulator *base = &models->base;
+    return et_distance_of(models, (size_t)(et_find_run(base->runs, base->run_count, first) - base->runs),
+                          (size_t)(et_find_run(base->runs, base->run_count, second) - base->runs));
+}
+
+/* Rounding, as in bfloat16, keeps two runs of one model apart. A split would then take them for two, and
+ * refuse a further run that is as near to both. */
+static et_split_options options_for(const making *self, et_dump_list dumps)
+{
+    et_split_options options = self->report->options;
+    const et_entrant *runs = self->report->roster.at;
+    size_t model = runs[dumps.at[0]].model;
+    for (size_t i = 2; i < dumps.count && runs[dumps.at[1]].model == model; i++) {
+        double to_first = distance_between(self->models, dumps.at[i], dumps.at[0]);
+        double to_second = distance_between(self->models, dumps.at[i], dumps.at[1]);
+        bool is_between = !et_is_near(to_first, to_second) && !et_is_near(to_second, to_first);
+        options.is_one_model |= runs[dumps.at[i]].model == model && is_between;
+    }
+    return options;
+}
+
+/* Whether some context may pass the horizon of the rival's split. */
+static bool is_long_split(const et_full_report *report, const et_entrant *rival)
+{
+    const et_entrant *baseline = report->roster.baseline;
+    int64_t horizon = ET_MIN(expected_horizon(report, rival), baseline->protocol.window);
+    return horizon < ET_MAX(baseline->protocol.window, rival->protocol.window);
 }
 
 /* The candidate's split serves the gains by token as well. On other tokens, bytes may still compare. */
-static int add_candidate(const making *self, et_error *error)
+static int add_candidate(const making *self, et_split_queue *queue, et_error *error)
 {
     et_full_report *report = self->report;
     const et_entrant *baseline = report->roster.baseline, *candidate = report->roster.candidate;
-    const et_comparison *comparison = add_comparison(self, candidate, NULL, error);
-    if (!comparison)
+    et_dump_list dumps = list_compared(self, candidate);
+    et_split_options options = options_for(self, dumps);
+    const et_comparison *comparison = et_add_comparison(self->scan, dumps, &options, error);
+    if (!(report->comparisons[candidate->number] = comparison))
         return -1;
+    et_charge_queue(queue, comparison, is_long_split(report, candidate));
     if (candidate->shares_text)
         return (report->gains = et_add_gains(comparison->splits[0], error)) ? 0 : -1;
     if (!baseline->dump->info.has[ET_FIELD_BYTES] || !candidate->dump->info.has[ET_FIELD_BYTES])
@@ -147,58 +173,60 @@ static int add_candidate(const making *self, et_error *error)
     return report->byte_gain ? 0 : -1;
 }
 
-static size_t cost_of_split(const et_full_report *report, const et_entrant *rival)
-{
-    const et_entrant *baseline = report->roster.baseline;
-    int64_t window = ET_MAX(baseline->protocol.window, rival->protocol.window);
-    int64_t horizons[] = {report->options.horizon, baseline->protocol.window,
-                          baseline->dump->metadata.train_length, rival->dump->metadata.train_length};
-    for (size_t i = 0; i < ET_LENGTH(horizons); i++)
-        if (horizons[i] && horizons[i] < window)
-            return LONG_SPLIT_COST;
-    return 1;
-}
-
-static int add_rivals(const making *self, et_error *error)
+static int add_rivals(const making *self, et_split_queue *queue, et_error *error)
 {
     const et_full_report *report = self->report;
     const et_roster *roster = &report->roster;
-    const et_comparison *first = report->comparisons[roster->candidate->number];
-    const et_accumulator *in_this_pass = &self->losses[roster->baseline->number]->base,
-                         *in_earlier_pass = NULL;
-    size_t spent = self->count / DUMPS_A_UNIT + first->split_count * cost_of_split(report, roster->candidate);
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         if (run == roster->candidate || !et_is_rival(roster, run))
             continue;
-        if (spent >= BUDGET_A_PASS) {
-            in_earlier_pass = in_this_pass;
-            spent = 0;
-        }
-        const et_comparison *comparison = add_comparison(self, run, in_earlier_pass, error);
-        if (!comparison)
+        et_dump_list dumps = list_compared(self, run);
+        et_split_options options = options_for(self, dumps);
+        report->comparisons[run->number] =
+            et_queue_comparison(queue, dumps, &options, is_long_split(report, run), error);
+        if (!report->comparisons[run->number])
             return -1;
-        in_this_pass = &comparison->base;
-        spent += comparison->split_count * cost_of_split(report, run);
     }
     return 0;
 }
 
-/* runs is a list that starts with the model's first. */
+static int add_splits(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    const et_roster *roster = &report->roster;
+    et_split_queue queue = et_start_queue(self->scan, &self->losses[roster->baseline->number]->base);
+    if (add_candidate(self, &queue, error) || add_rivals(self, &queue, error))
+        return -1;
+    if (!roster->contenders)
+        return 0;
+    return et_add_leaderboard(&report->leaderboard, roster, &report->options, ET_NATS_A_TOKEN, &queue,
+                              self->arena, error);
+}
+
+/* runs is a list that starts with the model's first. One that is not featured needs only its leaderboard's
+ * row. */
 static int add_model(const making *self, et_dump_list runs, et_error *error)
 {
     et_full_report *report = self->report;
-    const et_entrant *entrants = report->roster.at;
-    size_t *own = take_list(self, sizeof *own), count = 0, place = report->model_count++;
-    ET_ASSERT(place < ET_MOST_FEATURED);
-    if (!own)
-        return et_fail_memory(error);
+    const et_entrant *entrants = report->roster.at, *first = &entrants[runs.at[0]];
+    size_t count = 0;
     for (size_t i = 0; i < runs.count; i++)
-        if (entrants[runs.at[i]].model == entrants[runs.at[0]].model)
-            own[count++] = runs.at[i];
-    double confidence = report->options.confidence;
-    if (!(report->windows[place] = et_add_windows(self->scan, (et_dump_list){own, count}, confidence, error)))
+        if (entrants[runs.at[i]].model == first->model)
+            self->room[count++] = runs.at[i];
+    size_t *numbers = et_arena_take(self->arena, count, sizeof *numbers);
+    if (!numbers)
+        return et_fail_memory(error);
+    et_dump_list own = {memcpy(numbers, self->room, count * sizeof *numbers), count};
+    et_window_options options = {.confidence = report->options.confidence,
+                                 .skips_estimates = !first->is_featured};
+    if (!(self->windows[first->model] = et_add_windows(self->scan, own, options, error)))
         return -1;
-    report->reaches[place] = et_add_reach(self->scan, (et_dump_list){own, count}, confidence, error);
+    if (!first->is_featured)
+        return 0;
+    size_t place = report->model_count++;
+    ET_ASSERT(place < ET_MOST_FEATURED);
+    report->windows[place] = self->windows[first->model];
+    report->reaches[place] = et_add_reach(self->scan, own, options.confidence, error);
     return report->reaches[place] ? 0 : -1;
 }
 
@@ -207,21 +235,23 @@ static bool is_in_detail(const et_entrant *run)
     return run->is_featured && (run->has_protocol || run->protocol.is_sample);
 }
 
+static bool needs_windows(const et_entrant *run)
+{
+    return is_in_detail(run) || run->place.contender != ET_NO_CONTENDER;
+}
+
 static int add_models(const making *self, et_error *error)
 {
-    const et_entrant *entrants = self->report->roster.at;
-    size_t *runs = take_list(self, sizeof *runs);
-    if (!runs)
+    const et_roster *roster = &self->report->roster;
+    size_t *runs = take_list(self, sizeof *runs), *detailed = take_list(self, sizeof *detailed);
+    if (!runs || !detailed)
         return et_fail_memory(error);
-    size_t count = et_choose_runs(&self->report->roster, is_in_detail, runs);
-    self->report->detailed = (et_dump_list){runs, count};
-    for (size_t i = 0; i < count; i++) {
-        size_t first = 0;
-        while (entrants[runs[first]].model != entrants[runs[i]].model)
-            first++;
-        if (first == i && add_model(self, (et_dump_list){runs + i, count - i}, error))
+    self->report->detailed = (et_dump_list){detailed, et_choose_runs(roster, is_in_detail, detailed)};
+    size_t count = et_choose_runs(roster, needs_windows, runs);
+    for (size_t i = 0; i < count; i++)
+        if (!self->windows[roster->at[runs[i]].model] &&
+            add_model(self, (et_dump_list){runs + i, count - i}, error))
             return -1;
-    }
     return 0;
 }
 
@@ -246,10 +276,12 @@ static int add_sections(const making *self, et_error *error)
 {
     et_full_report *report = self->report;
     memset((void *)report->comparisons, 0, self->count * sizeof(et_comparison *));
+    memset((void *)self->windows, 0, self->count * sizeof(et_model_windows *));
+    report->leaderboard = (et_leaderboard){0};
     report->byte_gain = NULL;
     report->gains = NULL;
     report->model_count = 0;
-    if (report->roster.candidate && (add_candidate(self, error) || add_rivals(self, error)))
+    if (report->roster.candidate && add_splits(self, error))
         return -1;
     return add_models(self, error) || add_curves(self, error) ? -1 : 0;
 }
@@ -302,6 +334,27 @@ static int await_sections(et_full_report *report, et_error *error)
     return await_section(report->gains, true, error);
 }
 
+/* A model whose gain or windows are refused still has its rank. */
+static int await_leaderboard(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    const et_roster *roster = &report->roster;
+    if (!roster->contenders)
+        return 0;
+    if (await_section(report->leaderboard.ranks, false, error))
+        return -1;
+    for (size_t contender = 0; contender < roster->contenders; contender++)
+        if (await_section(report->leaderboard.gains[contender], true, error))
+            return -1;
+    for (size_t model = 0; model < self->models->count; model++)
+        if (await_section(self->windows[model], true, error))
+            return -1;
+    report->leads_with_leaderboard = et_leaderboard_leads(roster, self->pairing);
+    return et_finish_leaderboard(&report->leaderboard, roster, self->windows, self->arena)
+               ? 0
+               : et_fail_memory(error);
+}
+
 /* A sample leaves tokens out, so its perplexity compares with no other. */
 static int drop_samples(const making *self, et_error *error)
 {
@@ -336,7 +389,9 @@ static int make(making *self, et_error *error)
         return -1;
     if (!et_is_same_cast(&guess, &report->roster) && add_sections(self, error))
         return -1;
-    return drop_samples(self, error) ? -1 : await_sections(report, error);
+    if (drop_samples(self, error) || await_sections(report, error))
+        return -1;
+    return await_leaderboard(self, error);
 }
 
 int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
@@ -345,12 +400,13 @@ int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
     making self = {report, scan, names, arena, pairing, .count = et_every_dump(scan).count};
     self.room = take_list(&self, sizeof *self.room);
     self.losses = take_list(&self, sizeof(et_run_loss *));
+    self.windows = take_list(&self, sizeof(et_model_windows *));
     *report = (et_full_report){.options = *options,
                                .losses = take_list(&self, sizeof(et_run_loss *)),
                                .checkpoints = take_list(&self, sizeof(et_checkpoint *)),
                                .comparisons = take_list(&self, sizeof(et_comparison *)),
                                .curves = take_list(&self, sizeof(et_loss_curve *))};
-    if (!self.room || !self.losses)
+    if (!self.room || !self.losses || !self.windows)
         return et_fail_memory(error);
     if (!report->losses || !report->checkpoints || !report->comparisons || !report->curves)
         return et_fail_memory(error);

@@ -6,6 +6,7 @@
 #include "analysis/ppl.h"
 #include "analysis/reach/reach.h"
 #include "analysis/report/checkpoints.h"
+#include "analysis/report/leaderboard.h"
 #include "analysis/report/roster.h"
 #include "analysis/split/bytes.h"
 #include "analysis/split/comparison.h"
@@ -22,6 +23,8 @@ typedef struct et_full_report {
         *comparisons;              /* with the baseline, for the candidate and each dump that is a rival */
     const et_byte_gain *byte_gain; /* where it stands in for the candidate's comparison */
     const et_gains *gains;
+    et_leaderboard leaderboard;
+    bool leads_with_leaderboard;
 
     et_dump_list detailed; /* the runs of the featured models */
     size_t model_count;

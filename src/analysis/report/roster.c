@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of each model, in the split of a rival that is not the candidate. */
+/* Of each model, in any split but the candidate's. */
 enum { MOST_FURTHER_RUNS = 4 };
 
 /* Choosing runs. */
@@ -40,7 +40,7 @@ size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entran
     return count;
 }
 
-static bool is_other_seed_of(const et_entrant *run, const et_entrant *main)
+bool et_is_other_seed_of(const et_entrant *run, const et_entrant *main)
 {
     const et_metadata *own = &run->dump->metadata, *other = &main->dump->metadata;
     return *own->seed && *other->seed && strcmp(own->seed, other->seed) != 0 &&
@@ -49,7 +49,7 @@ static bool is_other_seed_of(const et_entrant *run, const et_entrant *main)
 
 static bool replicates(const et_entrant *run, const et_entrant *main)
 {
-    return is_other_seed_of(run, main) && et_is_same_protocol(run->protocol, main->protocol);
+    return et_is_other_seed_of(run, main) && et_is_same_protocol(run->protocol, main->protocol);
 }
 
 static bool slides(const et_entrant *run)
@@ -86,18 +86,16 @@ static void drop_poorest(const et_roster *roster, size_t model, int64_t horizon,
     memmove(list + poorest, list + poorest + 1, (count - poorest - 1) * sizeof *list);
 }
 
-/* The other runs of the two models, as given. If every rival had them all, the work would grow with the
- * square of their number, so only the candidate does. */
-static size_t choose_further(const et_roster *roster, const et_entrant *rival, int64_t horizon, size_t *room)
+size_t et_choose_further(const et_roster *roster, const et_entrant *first, const et_entrant *second,
+                         int64_t horizon, bool takes_all, size_t *room)
 {
-    const et_entrant *baseline = roster->baseline;
     size_t count = 0, seen[2] = {0};
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
-        size_t side = run->model != baseline->model;
-        if (!run->shares_text || run == baseline || run == rival || (side && run->model != rival->model))
+        size_t side = run->model != first->model;
+        if (!run->shares_text || run == first || run == second || (side && run->model != second->model))
             continue;
         room[count++] = run->number;
-        if (++seen[side] > MOST_FURTHER_RUNS && rival != roster->candidate)
+        if (++seen[side] > MOST_FURTHER_RUNS && !takes_all)
             drop_poorest(roster, run->model, horizon, room, count--);
     }
     return count;
@@ -112,19 +110,19 @@ size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et
     room[count++] = rival->number;
     if (!rival->shares_text)
         return count;
-    count += choose_further(roster, rival, horizon, room + count);
+    count += et_choose_further(roster, baseline, rival, horizon, rival == roster->candidate, room + count);
     if (replicates(rival, baseline))
         return count;
 
     size_t without_seeds = count;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (run->shares_text && run->model != baseline->model && run->model != rival->model &&
-            (is_other_seed_of(run, baseline) || is_other_seed_of(run, rival)))
+            (et_is_other_seed_of(run, baseline) || et_is_other_seed_of(run, rival)))
             room[count++] = run->number;
     return et_has_seeds(scan, (et_dump_list){room, count}) ? count : without_seeds;
 }
 
-static bool has_later_checkpoint(const et_roster *roster, const et_entrant *run)
+bool et_has_later_checkpoint(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *other = roster->at; other < roster->end; other++)
         if (other->series == run->series && other->step > run->step)
@@ -137,7 +135,7 @@ bool et_is_rival(const et_roster *roster, const et_entrant *run)
     if (run == roster->baseline || !run->has_protocol || !run->shares_text || run->is_extra ||
         run->is_replicate)
         return false;
-    return run == roster->candidate || !has_later_checkpoint(roster, run);
+    return run == roster->candidate || !et_has_later_checkpoint(roster, run);
 }
 
 /* The baseline and the candidate. */
@@ -146,7 +144,7 @@ static bool adds_to(const et_entrant *run, const et_entrant *main)
 {
     bool is_sliding_twin = run->model == main->model && run->protocol.window == main->protocol.window &&
                            run->protocol.stride < main->protocol.stride;
-    return is_sliding_twin || is_other_seed_of(run, main);
+    return is_sliding_twin || et_is_other_seed_of(run, main);
 }
 
 /* The first two runs, as for compare, unless the order is that of a shell's wildcard: then a run is followed
@@ -320,12 +318,18 @@ static bool is_same_run(const et_entrant *a, const et_entrant *b)
     return a && b ? a->number == b->number : a == b;
 }
 
+static bool is_same_place(et_place_on_board a, et_place_on_board b)
+{
+    return a.contender == b.contender && a.is_ranked == b.is_ranked && a.starts_gain == b.starts_gain &&
+           a.ends_gain == b.ends_gain;
+}
+
 static bool has_same_part(const et_entrant *a, const et_entrant *b)
 {
     return a->has_protocol == b->has_protocol && a->model == b->model && a->shares_text == b->shares_text &&
            a->is_extra == b->is_extra && a->is_replicate == b->is_replicate &&
            a->is_featured == b->is_featured && a->is_on_curve == b->is_on_curve &&
-           is_same_run(a->series, b->series);
+           is_same_run(a->series, b->series) && is_same_place(a->place, b->place);
 }
 
 bool et_is_same_cast(const et_roster *a, const et_roster *b)

@@ -13,7 +13,7 @@ typedef struct et_held {
     bool is_own;   /* the run's selected scores, as they are */
     bool has_slid; /* some document outlasts the window */
     bool is_sample;
-    double tokens;
+    double tokens, divisor; /* the second is as for et_divisor_of */
     et_estimate loss;
 } et_held;
 

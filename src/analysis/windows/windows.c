@@ -10,7 +10,10 @@
 /* A sliding run with less of the nonoverlapping run's tokens than this is only a sample of the text. */
 #define LEAST_MEASURED_SHARE 0.99
 
-/* The columns are a cell for each held protocol, and then each window's: a cell for a measured curse or the
+/* The sums of a held protocol. */
+enum { LOSS, TOKENS, DIVISOR, HELD_SUMS };
+
+/* The columns are the sums of each held protocol, and then each window's: a cell for a measured curse or the
  * sums of a smooth fit, and those of any sample, which may turn out not to qualify. */
 typedef struct window_plan {
     size_t first;     /* column */
@@ -58,8 +61,10 @@ static void choose_method(const et_model_windows *found, et_window *row)
         row->standing = ET_UNIDENTIFIED;
     else if (!longest_stride->has_slid)
         row->standing = ET_UNTESTED;
+    else if (row->finest)
+        row->standing = ET_MEASURED;
     else
-        row->standing = row->finest ? ET_MEASURED : ET_ESTIMATED;
+        row->standing = found->options.skips_estimates ? ET_UNIDENTIFIED : ET_ESTIMATED;
     if (row->sample && (!row->finest || row->stride > fine_stride))
         row->whole = choose_whole(found, row);
 }
@@ -93,7 +98,7 @@ static void drop_plans(windows_state *self)
 static bool plan_columns(windows_state *self)
 {
     drop_plans(self);
-    self->width = self->found.held.count * ET_CELL;
+    self->width = self->found.held.count * HELD_SUMS;
     if (!et_extend(&self->plans, self->found.windows.count))
         return false;
     for (size_t i = 0; i < self->plans.count; i++) {
@@ -127,18 +132,20 @@ static int plan(void *user, et_error *error)
 /* A frame's scores under one protocol. */
 typedef struct selection {
     et_segments scores;
-    double cell[ET_CELL];
+    double sums[HELD_SUMS];
 } selection;
 
-static bool select_held(et_arena *arena, const et_frame *frame, const et_held *protocol, selection *chosen)
+static bool select_held(et_arena *arena, const et_frame *frame, const et_held *protocol, et_loss_unit unit,
+                        selection *chosen)
 {
     const et_scores *scores = &frame->dumps[protocol->run];
     chosen->scores = scores->selected;
     if (!protocol->is_own && !et_select_protocol(arena, scores->all, protocol->window, protocol->stride,
                                                  scores->shift, &chosen->scores))
         return false;
-    chosen->cell[ET_CELL_SUM] = et_sum_losses(chosen->scores);
-    chosen->cell[ET_CELL_COUNT] = (double)et_count_scores(chosen->scores);
+    chosen->sums[LOSS] = et_sum_losses(chosen->scores);
+    chosen->sums[TOKENS] = (double)et_count_scores(chosen->scores);
+    chosen->sums[DIVISOR] = et_divisor_of(unit, chosen->scores);
     return true;
 }
 
@@ -151,8 +158,8 @@ static bool add_curse(et_arena *arena, const selection *apart, const selection *
     for (size_t i = 0; i < pairs.count; i++)
         tokens += pairs.at[i].a.count;
     cell[ET_CELL_COUNT] += tokens;
-    if (tokens == apart->cell[ET_CELL_COUNT] && tokens == sliding->cell[ET_CELL_COUNT]) {
-        cell[ET_CELL_SUM] += apart->cell[ET_CELL_SUM] - sliding->cell[ET_CELL_SUM];
+    if (tokens == apart->sums[TOKENS] && tokens == sliding->sums[TOKENS]) {
+        cell[ET_CELL_SUM] += apart->sums[LOSS] - sliding->sums[LOSS];
         return true;
     }
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++)
@@ -196,9 +203,9 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
     if (!sums || !chosen || !et_extend((shape_caches *)work->partial, self->plans.count))
         return et_fail_memory(error);
     for (size_t i = 0; i < held->count; i++) {
-        if (!select_held(work->arena, frame, &held->at[i], &chosen[i]))
+        if (!select_held(work->arena, frame, &held->at[i], self->found.options.unit, &chosen[i]))
             return et_fail_memory(error);
-        et_add_into(sums + i * ET_CELL, chosen[i].cell, ET_CELL);
+        et_add_into(sums + i * HELD_SUMS, chosen[i].sums, HELD_SUMS);
     }
     for (size_t i = 0; i < self->plans.count; i++)
         if (!add_window(self, i, work, frame, chosen, sums))
@@ -208,9 +215,10 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
 
 /* Finishing. */
 
-static et_estimate mean_at(const et_model_windows *found, size_t cell)
+/* Turns nats a token into the result's unit, by the mean length of a protocol's tokens. */
+static et_estimate in_unit(et_estimate nats, const et_held *protocol)
 {
-    return et_ratio(&found->base.groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, found->confidence);
+    return et_divided(nats, protocol->divisor / protocol->tokens);
 }
 
 /* Measures each protocol, and refutes those that left out some of their run's tokens. */
@@ -219,8 +227,11 @@ static bool measure_held(windows_state *self)
     et_model_windows *found = &self->found;
     for (size_t i = 0; i < found->held.count; i++) {
         et_held *protocol = &found->held.at[i];
-        protocol->tokens = et_total(&found->base.groups, i * ET_CELL + ET_CELL_COUNT);
-        protocol->loss = mean_at(found, i * ET_CELL);
+        const et_groups *groups = &found->base.groups;
+        size_t first = i * HELD_SUMS;
+        protocol->tokens = et_total(groups, first + TOKENS);
+        protocol->divisor = et_total(groups, first + DIVISOR);
+        protocol->loss = et_ratio(groups, first + LOSS, first + DIVISOR, found->options.confidence);
         double all = (double)found->base.runs[protocol->run].facts.tokens;
         if (protocol->is_own || protocol->tokens == all)
             continue;
@@ -232,14 +243,14 @@ static bool measure_held(windows_state *self)
 }
 
 typedef struct curse_columns {
-    size_t apart, curse; /* a cell each */
+    size_t apart, curse; /* the first of each */
 } curse_columns;
 
 static void find_sliding(void *user, const double *sums, double *values)
 {
     const curse_columns *columns = user;
     const double *apart = sums + columns->apart, *curse = sums + columns->curse;
-    *values = apart[ET_CELL_SUM] / apart[ET_CELL_COUNT] - curse[ET_CELL_SUM] / curse[ET_CELL_COUNT];
+    *values = (apart[LOSS] - apart[TOKENS] * curse[ET_CELL_SUM] / curse[ET_CELL_COUNT]) / apart[DIVISOR];
 }
 
 /* A sliding run on part of the text has another mix of tokens, so only its paired gain is carried over. */
@@ -248,23 +259,27 @@ static bool conclude_measured(const et_model_windows *found, const window_plan *
     row->source = row->finest;
     row->is_coarse = row->stride > et_measuring_stride(row->window, 0);
     row->sliding = row->finest->loss;
-    row->curse = mean_at(found, plan->first);
+    row->curse = in_unit(et_ratio(&found->base.groups, plan->first + ET_CELL_SUM, plan->first + ET_CELL_COUNT,
+                                  found->options.confidence),
+                         row->finest);
     if (!row->nonoverlapping || isnan(row->curse.value))
         return true;
     if (row->finest->tokens >= LEAST_MEASURED_SHARE * row->nonoverlapping->tokens)
         return true;
     row->standing = ET_SAMPLED;
     row->cost *= row->finest->tokens / row->nonoverlapping->tokens;
-    curse_columns columns = {place_of(found, row->nonoverlapping) * ET_CELL, plan->first};
-    return et_jackknife(&found->base.groups, plan->first + ET_CELL, columns.apart + ET_CELL_COUNT,
-                        find_sliding, &columns, found->confidence, &row->sliding, 1);
+    curse_columns columns = {place_of(found, row->nonoverlapping) * HELD_SUMS, plan->first};
+    return et_jackknife(&found->base.groups, plan->first + ET_CELL, columns.apart + TOKENS, find_sliding,
+                        &columns, found->options.confidence, &row->sliding, 1);
 }
 
 static bool conclude_estimated(const et_model_windows *found, const window_plan *plan, et_window *row)
 {
-    if (!et_smooth_estimate(&plan->design, &found->base.groups, plan->first, found->confidence, &row->sliding,
-                            &row->curse))
+    if (!et_smooth_estimate(&plan->design, &found->base.groups, plan->first, found->options.confidence,
+                            &row->sliding, &row->curse))
         return false;
+    row->sliding = in_unit(row->sliding, row->nonoverlapping);
+    row->curse = in_unit(row->curse, row->nonoverlapping);
     row->standing = isnan(row->sliding.value) ? ET_UNIDENTIFIED : ET_ESTIMATED;
     return true;
 }
@@ -272,14 +287,14 @@ static bool conclude_estimated(const et_model_windows *found, const window_plan 
 static void take_sample(const et_model_windows *found, const et_sampled_window *sampled, et_window *row)
 {
     row->standing = ET_SAMPLED;
-    row->sliding = sampled->sliding;
-    row->curse = sampled->curse;
+    row->sliding = in_unit(sampled->sliding, row->whole);
+    row->curse = in_unit(sampled->curse, row->whole);
     row->source = row->sample;
     row->stride = row->sample->stride;
     row->cost = (double)found->base.runs[row->sample->run].facts.scores / row->whole->tokens;
     if (!row->nonoverlapping) {
         row->apart_standing = ET_SAMPLED;
-        row->apart = sampled->nonoverlapping;
+        row->apart = in_unit(sampled->nonoverlapping, row->whole);
     }
 }
 
@@ -290,7 +305,8 @@ static bool conclude_window(const et_model_windows *found, const window_plan *pl
     row->sliding = row->curse = ET_NO_ESTIMATE;
     row->cost = (double)row->window / (double)row->stride;
     et_sampled_window sampled = {0};
-    if (row->whole && !et_sampled_estimate(&plan->sampled, &found->base.groups, found->confidence, &sampled))
+    if (row->whole &&
+        !et_sampled_estimate(&plan->sampled, &found->base.groups, found->options.confidence, &sampled))
         return false;
     if (sampled.qualifies)
         take_sample(found, &sampled, row);
@@ -321,7 +337,7 @@ static et_next_step finish(void *user, et_error *error)
         et_window *row = &found->windows.at[i];
         if (!conclude_window(found, &self->plans.at[i], row))
             return et_fail_memory(error);
-        row->curse = et_lopsided(row->curse, found->confidence);
+        row->curse = et_lopsided(row->curse, found->options.confidence);
     }
     return ET_GO_ON;
 }
@@ -353,7 +369,8 @@ static int refuse_all_scores(const et_dump *dump, et_error *error)
     return et_in_file(error, dump->path);
 }
 
-const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, double confidence, et_error *error)
+const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, et_window_options options,
+                                       et_error *error)
 {
     static const et_accumulator_type type = {.size = sizeof(windows_state),
                                              .partial_size = sizeof(shape_caches),
@@ -370,6 +387,8 @@ const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, double
     if (!found || et_require_same_text(&found->base, error))
         return NULL;
     found->dumps = dumps;
-    found->confidence = confidence;
+    found->options = options;
+    for (size_t i = 0; i < dumps.count; i++)
+        found->base.runs[i].wants |= et_fields_for(options.unit);
     return found;
 }

@@ -2,9 +2,17 @@
 #ifndef ET_ANALYSIS_WINDOWS_WINDOWS_H
 #define ET_ANALYSIS_WINDOWS_WINDOWS_H
 
+#include "analysis/common/loss_unit.h"
 #include "analysis/split/terms.h"
 #include "analysis/windows/held.h"
 #include "scan/scan.h"
+
+typedef struct et_window_options {
+    double confidence;
+    et_loss_unit unit;
+    bool
+        skips_estimates; /* so that a sliding loss with no run behind it is unidentified, and costs nothing */
+} et_window_options;
 
 typedef struct et_window {
     int64_t window;
@@ -24,13 +32,14 @@ typedef struct et_window {
 typedef struct et_model_windows {
     et_accumulator base;
     et_dump_list dumps;
-    double confidence;
+    et_window_options options;
     et_held_list held;
     ET_VECTOR(et_window) windows; /* ascending */
     bool lacks_tails;             /* some protocol is held for most tokens but not all */
 } et_model_windows;
 
 /* The dumps are those of one model (analysis/common/models.h), and their list must outlive the result. */
-const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, double confidence, et_error *error);
+const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, et_window_options options,
+                                       et_error *error);
 
 #endif

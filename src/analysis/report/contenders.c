@@ -1,0 +1,225 @@
+#include "analysis/report/contenders.h"
+
+#include <stdlib.h>
+
+et_run_protocol et_asked_protocol(const et_entrant *run)
+{
+    et_run_protocol protocol = run->protocol;
+    if (protocol.is_whole_prefix)
+        protocol.window = protocol.stride = ET_WINDOW_FULL;
+    return protocol;
+}
+
+static int64_t window_of(const et_entrant *run)
+{
+    return et_asked_protocol(run).window;
+}
+
+static bool are_scored_alike(const et_entrant *a, const et_entrant *b)
+{
+    return et_is_same_protocol(et_asked_protocol(a), et_asked_protocol(b));
+}
+
+/* Grouping models into contenders. */
+
+static bool is_superseded(const et_roster *roster, size_t model)
+{
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->model == model && et_has_later_checkpoint(roster, run))
+            return true;
+    return false;
+}
+
+static bool has_seed(const et_roster *roster, size_t contender, const char *seed)
+{
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->place.contender == contender && strcmp(run->dump->metadata.seed, seed) == 0)
+            return true;
+    return false;
+}
+
+/* A quantised copy has its original's name and seed, and so starts a contender of its own. */
+static size_t find_contender(const et_roster *roster, const et_entrant *run)
+{
+    const et_metadata *own = &run->dump->metadata;
+    for (const et_entrant *other = roster->at; other < roster->end; other++) {
+        if (other->place.contender == ET_NO_CONTENDER || !et_is_other_seed_of(run, other))
+            continue;
+        bool is_alike = other->shares_text == run->shares_text &&
+                        strcmp(other->dump->metadata.precision, own->precision) == 0;
+        if (is_alike && !has_seed(roster, other->place.contender, own->seed))
+            return other->place.contender;
+    }
+    return roster->contenders;
+}
+
+static void group_models(et_roster *roster)
+{
+    for (const et_entrant *first = roster->at; first < roster->end; first++) {
+        if (!first->has_protocol || first->place.contender != ET_NO_CONTENDER)
+            continue;
+        if (is_superseded(roster, first->model))
+            continue;
+        size_t contender = find_contender(roster, first);
+        roster->contenders += contender == roster->contenders;
+        for (et_entrant *run = roster->at; run < roster->end; run++)
+            if (run->model == first->model && (run->has_protocol || run->protocol.is_sample))
+                run->place.contender = contender;
+    }
+}
+
+/* Choosing among a contender's runs. */
+
+static bool competes(const et_entrant *run)
+{
+    return run->place.contender != ET_NO_CONTENDER && run->has_protocol && run->shares_text;
+}
+
+static bool competes_for(const et_entrant *run, size_t contender)
+{
+    return competes(run) && run->place.contender == contender;
+}
+
+/* The contender's first run that was scored like another, or NULL. */
+static const et_entrant *find_alike(const et_roster *roster, size_t contender, const et_entrant *other)
+{
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (competes_for(run, contender) && are_scored_alike(run, other))
+            return run;
+    return NULL;
+}
+
+/* Whether a's window is nearer than b's to the one wanted, or is as near and slides less. */
+static bool is_nearer(const et_entrant *a, const et_entrant *b, int64_t window)
+{
+    int64_t a_gap = llabs(window_of(a) - window), b_gap = llabs(window_of(b) - window);
+    return a_gap != b_gap ? a_gap < b_gap : et_asked_protocol(a).stride > et_asked_protocol(b).stride;
+}
+
+/* NULL if the contender has no run on the text. */
+static const et_entrant *find_nearest(const et_roster *roster, size_t contender, int64_t window)
+{
+    const et_entrant *nearest = NULL;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (competes_for(run, contender) && (!nearest || is_nearer(run, nearest, window)))
+            nearest = run;
+    return nearest;
+}
+
+static bool is_first_alike(const et_roster *roster, const et_entrant *run)
+{
+    for (const et_entrant *earlier = roster->at; earlier < run; earlier++)
+        if (competes(earlier) && are_scored_alike(earlier, run))
+            return false;
+    return true;
+}
+
+/* A run with the protocol that the most contenders have. Of several such, it is the nearest to the horizon.
+ */
+static const et_entrant *find_commonest(const et_roster *roster, int64_t horizon)
+{
+    const et_entrant *commonest = NULL;
+    size_t most = 0;
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        if (!competes(run) || !is_first_alike(roster, run))
+            continue;
+        size_t count = 0;
+        for (size_t contender = 0; contender < roster->contenders; contender++)
+            count += find_alike(roster, contender, run) != NULL;
+        if (!commonest || count > most || (count == most && is_nearer(run, commonest, horizon))) {
+            commonest = run;
+            most = count;
+        }
+    }
+    return commonest;
+}
+
+/* One model's first run that was scored like another, or NULL. */
+static et_entrant *find_in_model(const et_roster *roster, size_t model, const et_entrant *other)
+{
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (competes(run) && run->model == model && are_scored_alike(run, other))
+            return run;
+    return NULL;
+}
+
+static void choose_ranked(const et_roster *roster, size_t contender, const et_entrant *commonest)
+{
+    const et_entrant *chosen = find_alike(roster, contender, commonest);
+    if (!chosen)
+        chosen = find_nearest(roster, contender, window_of(commonest));
+    for (et_entrant *run = roster->at; chosen && run < roster->end; run++)
+        if (competes_for(run, contender))
+            run->place.is_ranked = run == find_in_model(roster, run->model, chosen);
+}
+
+/* The gain starts at the window nearest the horizon, unless that is the longest. */
+static void choose_gain(const et_roster *roster, size_t contender, int64_t horizon)
+{
+    const et_entrant *longest = find_nearest(roster, contender, ET_WINDOW_FULL);
+    if (!longest)
+        return;
+    const et_entrant *start = find_nearest(roster, contender, horizon);
+    if (window_of(start) == window_of(longest))
+        start = find_nearest(roster, contender, 0);
+    if (window_of(start) == window_of(longest))
+        return;
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        if (!competes_for(run, contender))
+            continue;
+        et_entrant *from = find_in_model(roster, run->model, start);
+        et_entrant *to = find_in_model(roster, run->model, longest);
+        if (from && to)
+            from->place.starts_gain = to->place.ends_gain = true;
+    }
+}
+
+/* Whether there is a leaderboard. */
+
+typedef struct field {
+    size_t ranked, with_gains; /* contenders */
+} field;
+
+static field size_up(const et_roster *roster)
+{
+    field found = {0};
+    for (size_t contender = 0; contender < roster->contenders; contender++) {
+        const et_entrant *shortest = find_nearest(roster, contender, 0);
+        const et_entrant *longest = find_nearest(roster, contender, ET_WINDOW_FULL);
+        found.ranked += shortest != NULL;
+        found.with_gains += shortest && window_of(shortest) != window_of(longest);
+    }
+    return found;
+}
+
+static void clear_places(et_roster *roster)
+{
+    roster->contenders = 0;
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        run->place = (et_place_on_board){.contender = ET_NO_CONTENDER};
+}
+
+void et_cast_contenders(et_roster *roster, int64_t horizon)
+{
+    clear_places(roster);
+    group_models(roster);
+    field found = size_up(roster);
+    if (found.ranked < 2 || (roster->contenders == 2 && !found.with_gains)) {
+        clear_places(roster);
+        return;
+    }
+    const et_entrant *commonest = find_commonest(roster, horizon);
+    for (size_t contender = 0; contender < roster->contenders; contender++) {
+        choose_ranked(roster, contender, commonest);
+        choose_gain(roster, contender, horizon);
+    }
+}
+
+bool et_leaderboard_leads(const et_roster *roster, et_pairing pairing)
+{
+    if (roster->contenders != 2)
+        return roster->contenders > 2;
+    if (pairing == ET_PAIR_FIRST || et_is_series(roster))
+        return false;
+    return roster->baseline->model == roster->candidate->model || size_up(roster).with_gains == 2;
+}

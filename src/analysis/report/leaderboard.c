@@ -1,0 +1,139 @@
+#include "analysis/report/leaderboard.h"
+
+#include "analysis/report/contenders.h"
+#include "analysis/report/naming.h"
+
+/* Adding. */
+
+/* As for a split: a model past its training length shows how it breaks there, and not how good it is. */
+static int64_t choose_horizon(const et_roster *roster, int64_t given)
+{
+    int64_t shortest = ET_MOST_CONTEXT;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->place.is_ranked && run->dump->metadata.train_length)
+            shortest = ET_MIN(shortest, run->dump->metadata.train_length);
+    return given ? given : shortest;
+}
+
+static const et_ranks *add_ranks(const et_roster *roster, et_rank_options options, et_scan *scan,
+                                 et_arena *arena, et_error *error)
+{
+    size_t *dumps = et_arena_take(arena, et_roster_size(roster), sizeof *dumps), count = 0;
+    size_t *contenders = et_arena_take(arena, et_roster_size(roster), sizeof *contenders);
+    if (!dumps || !contenders) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    for (size_t contender = 0; contender < roster->contenders; contender++)
+        for (const et_entrant *run = roster->at; run < roster->end; run++)
+            if (run->place.contender == contender && run->place.is_ranked) {
+                dumps[count] = run->number;
+                contenders[count++] = contender;
+            }
+    return et_add_ranks(scan, (et_dump_list){dumps, count}, contenders, options, error);
+}
+
+/* The run at the other end of the gain that this one starts. */
+static const et_entrant *end_of_gain(const et_roster *roster, const et_entrant *start)
+{
+    const et_entrant *run = roster->at;
+    while (run->model != start->model || !run->place.ends_gain)
+        run++;
+    return run;
+}
+
+/* Each seed's two runs, and after those the runs that supply their losses at other contexts. */
+static size_t list_gain(const et_roster *roster, size_t contender, size_t *room)
+{
+    size_t count = 0;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->place.contender == contender && run->place.starts_gain) {
+            room[count++] = run->number;
+            room[count++] = end_of_gain(roster, run)->number;
+        }
+    for (size_t pair = 0, mains = count; pair < mains; pair += 2) {
+        const et_entrant *from = &roster->at[room[pair]], *to = &roster->at[room[pair + 1]];
+        count += et_choose_further(roster, from, to, from->protocol.window, false, room + count);
+    }
+    return count;
+}
+
+int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_split_options *options,
+                       et_loss_unit unit, et_split_queue *queue, et_arena *arena, et_error *error)
+{
+    size_t *room = et_arena_take(arena, et_roster_size(roster), sizeof *room);
+    *board = (et_leaderboard){.gains = et_arena_take(arena, roster->contenders, sizeof(et_comparison *))};
+    if (!room || !board->gains)
+        return et_fail_memory(error);
+    et_rank_options ranking = {choose_horizon(roster, options->horizon), unit, options->confidence};
+    if (!(board->ranks = add_ranks(roster, ranking, queue->scan, arena, error)))
+        return -1;
+    for (size_t contender = 0; contender < roster->contenders; contender++) {
+        et_dump_list dumps = {room, list_gain(roster, contender, room)};
+        board->gains[contender] = NULL;
+        if (!dumps.count)
+            continue;
+        /* With the horizon at the shorter window, the gain is early and long range and nothing else. */
+        et_split_options own = *options;
+        own.horizon = roster->at[room[0]].protocol.window;
+        own.is_one_model = true;
+        if (!(board->gains[contender] = et_queue_comparison(queue, dumps, &own, true, error)))
+            return -1;
+    }
+    return 0;
+}
+
+/* Finishing. */
+
+static et_board_row make_row(const et_leaderboard *board, const et_roster *roster, size_t contender,
+                             const et_model_windows *const *windows)
+{
+    et_board_row row = {.cells = board->table.cells + contender * board->table.column_count,
+                        .gain = board->gains[contender]};
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        if (run->place.contender != contender)
+            continue;
+        if (!row.first)
+            row.first = run;
+        row.seeds += windows[run->model]->dumps.at[0] == run->number;
+        if (run->place.starts_gain)
+            row.gain_from = et_asked_protocol(run).window;
+        if (run->place.ends_gain)
+            row.gain_to = et_asked_protocol(run).window;
+    }
+    return row;
+}
+
+static bool has_rank(const et_ranks *ranks, size_t contender)
+{
+    for (size_t i = 0; i < ranks->order.count; i++)
+        if (ranks->order.at[i].contender == contender)
+            return true;
+    return false;
+}
+
+bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster,
+                           const et_model_windows *const *windows, et_arena *arena)
+{
+    const et_ranks *ranks = board->ranks;
+    const et_name *names = et_name_contenders(roster, arena);
+    et_board_row *row = board->rows = et_arena_take(arena, roster->contenders, sizeof *row);
+    if (!names || !row || !et_fill_table(&board->table, roster, windows, arena))
+        return false;
+    board->row_count = roster->contenders;
+    for (const et_rank *rank = ranks->order.at; row < board->rows + ranks->order.count; rank++, row++) {
+        *row = make_row(board, roster, rank->contender, windows);
+        row->name = names[rank->contender].text;
+        row->rank = rank;
+    }
+    for (size_t contender = 0; contender < roster->contenders; contender++)
+        if (!has_rank(ranks, contender)) {
+            *row = make_row(board, roster, contender, windows);
+            row++->name = names[contender].text;
+        }
+    board->equal_context = ranks->options.horizon;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->place.is_ranked)
+            board->equal_context = ET_MIN(board->equal_context, run->protocol.window);
+    return true;
+}

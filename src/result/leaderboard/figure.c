@@ -1,0 +1,108 @@
+#include "result/leaderboard/figure.h"
+
+#include "analysis/report/roster.h"
+#include "analysis/split/advice.h"
+#include "result/leaderboard/words.h"
+
+/* It has no band, which would show the spread of documents that the lines share, and hide their gaps. */
+static void add_cell(et_figure *figure, const et_leaderboard *board, const et_board_row *row, size_t column)
+{
+    const et_board_cell *cell = &row->cells[column];
+    et_add_point(figure, (et_point){.x = (double)board->table.columns[column].length,
+                                    .y = et_as_level(et_level_of_board(board), cell->loss).value,
+                                    .low = NAN,
+                                    .high = NAN,
+                                    .is_estimate = cell->standing == ET_ESTIMATED});
+}
+
+/* A stride over an eighth of the window still leaves early tokens. */
+static bool slides_finely(et_board_column column)
+{
+    return et_slides(column) && column.stride <= et_measuring_stride(column.window, 0);
+}
+
+/* Of several strides at a window, the line takes the one nearest an eighth, which estimates stand for too. */
+static void add_sliding_cells(et_figure *figure, const et_leaderboard *board, const et_board_row *row)
+{
+    int64_t drawn = 0;
+    for (size_t i = 0; i < board->table.column_count; i++) {
+        et_board_column column = board->table.columns[i];
+        if (slides_finely(column) && row->cells[i].seeds && column.window != drawn) {
+            add_cell(figure, board, row, i);
+            drawn = column.window;
+        }
+    }
+}
+
+/* The axis has ticks at powers of two only. */
+static void mark_longest_window(et_figure *figure, const et_board_table *table)
+{
+    et_board_column longest = table->columns[0];
+    for (size_t i = 1; i < table->column_count; i++)
+        if (table->columns[i].length > longest.length)
+            longest = table->columns[i];
+    if (longest.length & (longest.length - 1))
+        et_add_mark(figure, (double)longest.length, et_window_phrase(longest.window).text, false);
+}
+
+static void draw_lines(et_result *result, const et_leaderboard *board)
+{
+    const et_level *level = et_level_of_board(board);
+    char title[64], name[sizeof(et_name) + 16];
+    et_format_into(title, sizeof title, "%s by evaluation window", level->title);
+    et_figure_style style = {
+        .plot = ET_LINES,
+        .title = title,
+        .x_label = "Window (tokens)",
+        .y_label = level->title,
+        .log_x = true,
+        .log_y = level->is_exponential,
+        .caption =
+            "Lower is better. Nonoverlapping windows (solid) give the first tokens of each window little "
+            "context, so a longer window scores better even if the model never looks far back. Sliding "
+            "windows (dashed) remove that effect."};
+    et_figure *figure = et_add_figure(result, "windows", &style);
+    for (size_t place = 0; place < board->row_count; place++) {
+        const et_board_row *row = &board->rows[place];
+        et_add_series(figure, row->name, place, false);
+        for (size_t i = 0; i < board->table.column_count; i++)
+            if (!et_slides(board->table.columns[i]))
+                add_cell(figure, board, row, i);
+        et_format_into(name, sizeof name, "%s, sliding", row->name);
+        et_add_series(figure, name, place, true);
+        add_sliding_cells(figure, board, row);
+    }
+    mark_longest_window(figure, &board->table);
+}
+
+static void draw_bars(et_result *result, const et_leaderboard *board)
+{
+    char title[sizeof(et_name) + 64], axis[64];
+    et_format_into(title, sizeof title, "How far each model is behind %s at equal context",
+                   board->rows->name);
+    et_format_into(axis, sizeof axis, "Extra loss (%s)", et_words_of_board(board)->name);
+    et_figure_style style = {.plot = ET_BARS,
+                             .title = title,
+                             .x_label = axis,
+                             .caption =
+                                 "Shorter is better. A model whose whiskers reach 0 ties with the first."};
+    et_figure *figure = et_add_figure(result, "ranking", &style);
+    for (const et_board_row *row = board->rows + 1; row < board->rows + board->row_count && row->rank; row++)
+        et_add_point(figure, et_point_of(0, row->rank->behind, row->name));
+}
+
+static bool has_several_windows(const et_board_table *table)
+{
+    for (size_t i = 1; i < table->column_count; i++)
+        if (table->columns[i].window != table->columns[0].window)
+            return true;
+    return false;
+}
+
+void et_draw_leaderboard(et_result *result, const et_leaderboard *board)
+{
+    if (has_several_windows(&board->table) && board->row_count <= ET_MOST_FEATURED)
+        draw_lines(result, board);
+    else
+        draw_bars(result, board);
+}
