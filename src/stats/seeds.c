@@ -13,7 +13,7 @@ et_estimate et_with_seeds(et_estimate estimate, et_seed_mean seeds, double confi
 {
     if (seeds.count < 2)
         return estimate;
-    double se = sqrt(seeds.variance), margin = se * et_t_quantile(confidence, (double)seeds.count - 1);
+    double se = sqrt(seeds.variance), margin = se * et_t_for_groups(confidence, seeds.count);
     estimate.se = hypot(estimate.se, se);
     estimate.low = estimate.value - hypot(estimate.value - estimate.low, margin);
     estimate.high = estimate.value + hypot(estimate.high - estimate.value, margin);

@@ -80,7 +80,9 @@ def test_it_agrees_with_its_naive_twin(earlytok):
         )
         capped = model.loss(long["doc"], long["pos"], np.minimum(long["context"], KNEE))
         assert (gain["from"], gain["to"], gain["status"]) == (32, 128, "measured")
-        assert interval(gain["total"]) == approx(twins.gain_interval(short["nll"] - long["nll"], long["doc"]))
+        assert interval(gain["total"]) == approx(
+            twins.gain_interval(short["nll"] - long["nll"], long["doc"], is_lopsided=True)
+        )
         assert gain["early"]["nats"] == approx((short["nll"] - capped).mean())
         assert gain["long_range"]["nats"] == approx((capped - long["nll"]).mean())
 

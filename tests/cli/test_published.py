@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from pytest import approx
+from simulation import Model, save, score
 
 PAPER = ROOT / "data" / "paper" / "alibi_wikitext103.csv"
 HEADER = "model,train_length,window,stride,ppl\n"
@@ -93,11 +94,65 @@ def test_a_resaved_table_gives_the_same(earlytok, tmp_path, resave):
         (HEADER + "a,,8,8,20\nb,,32,32,19\n", "--baseline-window"),
         (HEADER, "no rows"),
         ("model,window,ppl\na,8,20\n", "no column is named stride"),
+        ("model,context,ppl\na,8,20\nb,32,19\n", "no column is named window"),
+        ("model,8,32\na,20,19\nb,19\n", "line 3: the row has 2 cells"),
+        ("model,8,32\na,20,19\nb,19,soon\n", "line 3: 'soon' is not a valid ppl"),
+        ("model,8,1,024\na,20,19\n", "split at its comma"),
+        ("model,8,32,8\na,20,19,18\n", "as in 8/1"),
+        ("model,8,32\na,20,19\nSliding windows,,\nb,18,17\n", "gives no stride"),
+        ("model,bits_per_byte_w8,bits_per_byte_w32\na,1.5,1.4\nb,1.3,1.2\n", "for perplexities"),
     ],
 )
 def test_bad_tables_are_refused(earlytok, tmp_path, text, words):
     (tmp_path / "t.csv").write_text(text)
     assert words in earlytok.refusal("published", "t.csv", "--baseline=a", "--candidate=b", "--window=32")
+
+
+LONG = HEADER + (
+    "a,1024,1024,1024,20.5\na,1024,1024,1,18.25\n"
+    "b,1024,1024,1024,20.25\nb,1024,2048,2048,19.5\nb,1024,1024,1,18.125\n"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",1024,2048,1024/1\na,20.5,,18.25\nb,20.25,19.5,18.125\n",
+        "Table 2\n\nModel,L=1024,L = 2048,L=1024 (stride 1)\na,20.5,-,18.25\nb,20.25,19.5,18.125\n\nSource: ours\n",
+        "Perplexity at 512, 1024, 2048\nmodel,w1024,w2048,w1024_s1\na,20.5,OOM,18.25\nb,20.25,19.5,18.125\n",
+        'Variant,Params,"1,024","2,048",1k/1\na,7,20.5,\u2014,18.25\nb,13,20.25,19.5,18.125\n',
+        "\ufeffMethod;1.024;2.048 tokens;1.024/1\r\na;20,5;\u2013;18,25\r\nb;20,25;19,5;18,125\r\n;;;\r\n",
+        "\tEvaluation window\t\nmodel\tstride\t1K\t2k\na\t\t20.5\tn/a\na\t1\t18.25\t\nb\t\t20.25\t19.5\nb\t1\t18.125\t\n",
+        "| model | 1024 | 2048 | 1024/1 |\n|---|--:|--:|--:|\n| a | 20.5 | - | 18.25 |\n| b | 20.25 | 19.5 | 18.125 |\n",
+        "model   1024   2048  1024/1\na       20.5      -   18.25\nb      20.25   19.5  18.125\n",
+        ",model,1024.0,2048.0,1024/1\n0,a,20.5,~19.9,18.25\n1,b,20.25,19.5,18.125\n",
+    ],
+)
+def test_a_wide_table_gives_what_the_long_one_does(earlytok, tmp_path, text):
+    (tmp_path / "long.csv").write_text(LONG)
+    (tmp_path / "wide.csv").write_bytes(text.encode())
+    wide, long = (
+        split(earlytok, "a", "b", 2048, "--horizon=1024", table=f"{name}.csv") for name in ("wide", "long")
+    )
+    assert wide == long
+    assert wide["terms"]["long_range"]["status"] == "measured"
+
+
+def test_a_leaderboards_table_is_read_back_without_its_estimates(earlytok):
+    sizes, runs = [512] * 8, {}
+    for seed, name in enumerate("abc"):
+        model = Model(seed, long_range=0.1)
+        runs |= {f"{name}_w{window}": score(model, sizes, window) for window in (8, 64)}
+    dumps = [
+        f"{dump},train_length=8" for dump in save(earlytok.folder, **runs, b_s1=score(Model(1), sizes, 8, 1))
+    ]
+    earlytok.run("report", *dumps, "-o", "out")
+    table = "out/leaderboard_table.csv"
+    found = split(earlytok, "a", "b", 64, table=table)
+    assert nats_of(found)["total"] == approx(runs["a_w8"]["nll"].mean() - runs["b_w64"]["nll"].mean())
+    assert found["terms"]["long_range"]["status"] == "measured"
+    assert "estimated" in (earlytok.folder / table).read_text()
+    assert {"model": "c", "window": 8, "stride": 1} in split(earlytok, "a", "c", 64, table=table)["missing"]
 
 
 def paper_slopes(heads):

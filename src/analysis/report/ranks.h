@@ -9,6 +9,7 @@
 
 #include "analysis/common/loss_unit.h"
 #include "scan/scan.h"
+#include "stats/jackknife.h"
 #include "stats/seeds.h"
 
 typedef struct et_rank_options {

@@ -3,7 +3,7 @@
 #define ET_ANALYSIS_SPLIT_PUBLISHED_H
 
 #include "analysis/split/terms.h"
-#include "scores/perplexities.h"
+#include "scores/published/perplexities.h"
 
 enum { ET_MOST_FIGURES = 16 };
 

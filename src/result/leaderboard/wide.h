@@ -1,4 +1,4 @@
-/* The table of models by evaluation window. `published` reads its CSV back (formats/perplexities.h). */
+/* The table of models by evaluation window. `published` reads its CSV back (scores/published/wide.h). */
 #ifndef ET_RESULT_LEADERBOARD_WIDE_H
 #define ET_RESULT_LEADERBOARD_WIDE_H
 
