@@ -52,6 +52,25 @@ def response(name: str, title: str, peer: str) -> Job:
     )
 
 
+def two_tokenizers(name: str, title: str, baseline_length: int) -> Job:
+    """The baseline's tokenizer needs nine tokens for every ten of the candidate's."""
+    baseline, candidate, sliding = (each.run for each in split_of(MEDIUM))
+    inputs = [
+        Input(replace(baseline, length=baseline_length), "coarse.h5"),
+        Input(candidate, "fine.h5"),
+        Input(sliding),
+    ]
+    title = f"`compare`, measured, two tokenizers, {title}, 20 M"
+    return Job(
+        name,
+        title,
+        "compare",
+        inputs,
+        ["two_tokenizers.measured"],
+        lacks="the search for an unscored first token",
+    )
+
+
 MAIN = [
     curve("hdf5", "float32 HDF5 windows, 100 M", Input(LARGE), CURVE, 7),
     curve("hdf5-gzip", "HDF5 with gzip and shuffle, 25 M", Input(PACKED, "gzip.h5"), CURVE, 4),
@@ -195,16 +214,15 @@ SHAPES = [
         MEASURED,
     ),
     Job(
-        "tokenizers",
-        "`compare`, measured, two tokenizers cut at different places, 20 M",
-        "compare",
-        [
-            replace(each, form=form)
-            for each, form in zip(split_of(MEDIUM), ("coarse.h5", "fine.h5", "h5"), strict=True)
-        ],
-        ["two_tokenizers.measured"],
-        lacks="bins, other horizons, the search for an unscored first token",
+        "tokenizers-gate",
+        "`gate`, two tokenizers, 20 M",
+        "gate --max-increase 50% --max-bin-increase 100000%",
+        [Input(Run(2000, 9000, model=0), "coarse.h5"), Input(Run(2000, 10_000), "fine.h5")],
+        ["two_tokenizers.gate"],
+        lacks="intervals, the worst documents",
     ),
+    two_tokenizers("tokenizers", "whole documents", 90_000),
+    two_tokenizers("tokenizers-cut", "documents cut at different places", MEDIUM.length),
     Job(
         "by-table",
         "`compare` with a stride-1 table, 100 M",

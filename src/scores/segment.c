@@ -23,19 +23,21 @@ double et_sum_losses(et_segments segments)
     return sum;
 }
 
+ET_VECTORISED
 double et_sum_bytes(et_segments segments)
 {
-    uint64_t sum = 0, missing = 0;
+    uint64_t sum = 0;
+    uint32_t largest = 0;
     for (size_t i = 0; i < segments.count; i++) {
         const uint32_t *bytes = et_segment_column(&segments.at[i], ET_FIELD_BYTES);
         if (!bytes)
             return NAN;
-        for (uint32_t j = 0; j < segments.at[i].count; j++) {
+        for (size_t j = 0, count = segments.at[i].count; j < count; j++) {
             sum += bytes[j];
-            missing += bytes[j] == ET_MISSING;
+            largest = ET_MAX(largest, bytes[j]);
         }
     }
-    return missing ? NAN : (double)sum;
+    return largest == ET_MISSING ? NAN : (double)sum;
 }
 
 bool et_select_between(et_arena *arena, et_segments segments, int64_t pos, int64_t end, et_segments *selected)

@@ -9,7 +9,7 @@ from .dumps import Windows, in_parallel, open_arrays, validated
 from .summary import Answer, Array, bin_starts, jackknife_se, ratio
 
 
-def _by_context(values: Array, window: int) -> Array:
+def by_context(values: Array, window: int) -> Array:
     """Sums of each token's value by the candidate's context."""
     whole = len(values) // window * window
     sums: Array = values[:whole].reshape(-1, window).sum(0)
@@ -31,7 +31,7 @@ class Pair:
                 ours, theirs = (dump.cells(doc, "token").ravel()[: len(a)] for dump in (first, second))
                 if not np.array_equal(ours, theirs):
                     raise ValueError("the runs are not on the same text")
-            return len(a), (a @ a, b @ b, a @ b), *(_by_context(each, self.window) for each in losses)
+            return len(a), (a @ a, b @ b, a @ b), *(by_context(each, self.window) for each in losses)
 
         self.tokens, products, *self.sums = in_parallel(work, first.documents)
         self.counts = (self.tokens[:, None] - np.arange(self.window) - 1) // self.window + 1

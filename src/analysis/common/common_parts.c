@@ -13,16 +13,17 @@ int et_use_common_text(et_common_parts *parts, et_accumulator *accumulator, size
     /* The run with more tokens has frames to itself, and they belong to their document's group. */
     accumulator->required_runs = 0;
     parts->text = et_add_common_text(accumulator->scan, (et_dump_list){numbers, count}, error);
-    return parts->text ? et_scan_wait_for(accumulator, &parts->text->base, error) : -1;
+    return parts->text ? et_scan_rely_on(accumulator, &parts->text->base, error) : -1;
 }
 
 static bool has_blocks(const et_common_parts *parts)
 {
-    return parts->text && parts->text->has_blocks;
+    return parts->knows_text && parts->text->has_blocks;
 }
 
 void et_plan_common_parts(et_common_parts *parts)
 {
+    parts->knows_text = parts->text && parts->text->base.stage == ET_DONE;
     if (!has_blocks(parts))
         return;
     et_tally_free(&parts->tally);
@@ -62,7 +63,8 @@ int et_add_common_parts(const et_common_parts *parts, const et_accumulator *self
     const et_common_text *text = parts->text;
     size_t block_count = has_blocks(parts) ? ET_MOST_BLOCKS : 1;
     for (size_t run = 0; run < text->base.run_count; run++) {
-        et_token_range common = et_common_range(text, frame->doc_key, run);
+        et_token_range common =
+            parts->knows_text ? et_common_range(text, frame->doc_key, run) : ET_EVERY_TOKEN;
         int64_t shift = frame->dumps[run].shift;
         for (size_t block = 0; block < block_count && frame->dumps[run].selected.count; block++) {
             et_token_range range = has_blocks(parts) ? range_of_block(text, run, block) : ET_EVERY_TOKEN;
@@ -91,12 +93,21 @@ et_next_step et_merge_common_parts(et_common_parts *parts, et_work *work, et_err
     return ET_GO_ON;
 }
 
-int et_finish_common_parts(et_common_parts *parts, et_groups *groups, et_error *error)
+et_next_step et_finish_common_parts(et_common_parts *parts, et_accumulator *self, et_error *error)
 {
-    if (!has_blocks(parts))
-        return 0;
-    et_groups_free(groups);
-    return et_tally_groups(&parts->tally, &parts->units, groups) ? 0 : et_fail_memory(error);
+    const et_common_text *text = parts->text;
+    if (has_blocks(parts)) {
+        et_groups_free(&self->groups);
+        return et_tally_groups(&parts->tally, &parts->units, &self->groups) ? ET_GO_ON
+                                                                            : et_fail_memory(error);
+    }
+    if (!text || parts->knows_text)
+        return ET_GO_ON;
+    bool must_wait =
+        self->is_whole ? text->base.stage != ET_DONE || text->uneven.count : text->expects_second_pass;
+    if (must_wait && et_scan_wait_for(self, &text->base, error))
+        return ET_REFUSE;
+    return must_wait && self->is_whole ? ET_PLAN_AGAIN : ET_GO_ON;
 }
 
 void et_release_common_parts(et_common_parts *parts)

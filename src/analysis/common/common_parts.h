@@ -13,6 +13,9 @@
  */
 typedef struct et_common_parts {
     const et_common_text *text;
+    /* Most documents are whole in every run, so the accumulator first takes them to be, and shares the pass
+     * that finds the common text. Only if they are not does it go again. */
+    bool knows_text;
     /* The scan's blocks of a lone document have equal positions, not equal text, so these stand in for them.
      */
     uint32_t block_units[ET_MOST_BLOCKS];
@@ -20,7 +23,7 @@ typedef struct et_common_parts {
     et_tally tally;
 } et_common_parts;
 
-/* Has the accumulator wait for the common text of its first count runs, and read their bytes. */
+/* Has the accumulator rely on the common text of its first count runs, and read their bytes. */
 int et_use_common_text(et_common_parts *parts, et_accumulator *accumulator, size_t count, et_error *error);
 
 /* A stretch of a frame whose positions are in the common text for one run. */
@@ -37,7 +40,8 @@ void et_plan_common_parts(et_common_parts *parts);
 int et_add_common_parts(const et_common_parts *parts, const et_accumulator *self, et_work *work,
                         const et_frame *frame, et_part_adder *add, et_error *error);
 et_next_step et_merge_common_parts(et_common_parts *parts, et_work *work, et_error *error);
-int et_finish_common_parts(et_common_parts *parts, et_groups *groups, et_error *error);
+/* Unless this gives ET_GO_ON, finish returns what it gives. */
+et_next_step et_finish_common_parts(et_common_parts *parts, et_accumulator *self, et_error *error);
 void et_release_common_parts(et_common_parts *parts);
 
 #endif

@@ -11,17 +11,18 @@
 enum { MOST_TESTS_OF_EVEN = 1024 };
 #define MOST_FAILURES_OF_EVEN 0.1
 
-/* One run's part of a frame. Its tokens' starts count from its own. */
+/* One run's part of a frame. */
 typedef struct frame_part {
     size_t frame, run;
-    double bytes;      /* NaN if a token lacks them */
-    size_t first, end; /* among the bundle's tokens, which may be only its first */
+    int64_t bytes, shift;
+    size_t first, end; /* among the bundle's segments */
 } frame_part;
 
-/* What add hands to merge, which alone sees a document's frames in order. */
+/* What add hands to merge, which alone sees a document's frames in order. The scores that segments point to
+ * last until their bundle has been merged. */
 typedef struct bundle_parts {
     ET_VECTOR(frame_part) parts;
-    et_snippet tokens;
+    ET_VECTOR(et_segment) segments;
 } bundle_parts;
 
 typedef struct finder {
@@ -67,22 +68,6 @@ et_token_range et_common_range(const et_common_text *text, uint64_t doc_key, siz
 
 /* Adding, on any thread. */
 
-/* Copies the tokens that start before a byte. */
-static bool copy_tokens(et_snippet *tokens, const et_scores *scores, int64_t limit)
-{
-    int64_t start = 0;
-    for (size_t index = 0; index < scores->selected.count && start < limit; index++) {
-        const et_segment *segment = &scores->selected.at[index];
-        const uint32_t *bytes = et_segment_column(segment, ET_FIELD_BYTES);
-        if (!et_reserve(tokens, tokens->count + segment->count))
-            return false;
-        for (uint32_t i = 0; i < segment->count && start < limit; start += bytes[i++])
-            tokens->at[tokens->count++] = (et_placed_token){
-                start, (uint32_t)(segment->pos + i - scores->shift), bytes[i], et_losses(segment)[i]};
-    }
-    return true;
-}
-
 static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const finder *self = user;
@@ -92,13 +77,15 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
     bundle_parts *bundle = work->partial;
     for (size_t run = 0; run < self->text.base.run_count; run++) {
         const et_scores *scores = &frame->dumps[run];
-        frame_part part = {(size_t)(frame - work->frames), run, et_sum_bytes(scores->selected),
-                           bundle->tokens.count, 0};
-        if (isnan(part.bytes))
+        double bytes = et_sum_bytes(scores->selected);
+        if (isnan(bytes))
             return et_refuse_missing_bytes(self->text.base.runs[run].dump, error);
-        if (!copy_tokens(&bundle->tokens, scores, listed ? INT64_MAX : ET_SNIPPET_BYTES))
-            return et_fail_memory(error);
-        part.end = bundle->tokens.count;
+        size_t first = bundle->segments.count;
+        for (size_t i = 0; i < scores->selected.count; i++)
+            if (!et_push(&bundle->segments, scores->selected.at[i]))
+                return et_fail_memory(error);
+        frame_part part = {(size_t)(frame - work->frames), run, (int64_t)bytes, scores->shift, first,
+                           bundle->segments.count};
         if (!et_push(&bundle->parts, part))
             return et_fail_memory(error);
     }
@@ -211,10 +198,23 @@ static void mark_blocks(finder *self, size_t run, const et_placed_token *token)
         self->text.runs[run].block_starts[(*begun)++] = token->pos;
 }
 
-static bool is_in_closing(const finder *self, const et_placed_token *token)
+/* The next three say what the bytes from start up to end are needed for. */
+
+static bool is_in_opening(const finder *self, int64_t start)
 {
-    int64_t end = self->listed->shortest;
-    return et_token_end(token) > end - ET_SNIPPET_BYTES && token->start <= end + ET_MOST_OFFSET;
+    return start < ET_SNIPPET_BYTES && (self->listed || self->text.documents < MOST_TESTS_OF_EVEN);
+}
+
+static bool is_in_closing(const finder *self, int64_t start, int64_t end)
+{
+    return self->listed && end > self->listed->shortest - ET_SNIPPET_BYTES &&
+           start <= self->listed->shortest + ET_MOST_OFFSET;
+}
+
+static bool is_needed(const finder *self, int64_t start, int64_t end)
+{
+    return is_in_opening(self, start) || is_in_closing(self, start, end) ||
+           (self->listed && self->text.has_blocks);
 }
 
 /* A run of tokens without bytes could otherwise make a snippet of any size. */
@@ -226,22 +226,29 @@ static bool extend(et_snippet *snippet, et_placed_token token)
     return true;
 }
 
-static bool take_part(finder *self, const frame_part *part, const et_placed_token *tokens)
+static bool take_token(finder *self, size_t run, et_placed_token token)
 {
-    et_versions *versions = &self->versions;
-    int64_t before = versions->bytes[part->run];
-    versions->bytes[part->run] += (int64_t)part->bytes;
-    if (!self->listed && (before >= ET_SNIPPET_BYTES || self->text.documents >= MOST_TESTS_OF_EVEN))
-        return true;
-    for (size_t i = part->first; i < part->end; i++) {
-        et_placed_token token = tokens[i];
-        token.start += before;
-        if (token.start < ET_SNIPPET_BYTES && !extend(&versions->openings[part->run], token))
-            return false;
-        if (self->listed && is_in_closing(self, &token) && !extend(&versions->closings[part->run], token))
-            return false;
-        if (self->listed && self->text.has_blocks)
-            mark_blocks(self, part->run, &token);
+    if (self->listed && self->text.has_blocks)
+        mark_blocks(self, run, &token);
+    if (is_in_opening(self, token.start) && !extend(&self->versions.openings[run], token))
+        return false;
+    return !is_in_closing(self, token.start, et_token_end(&token)) ||
+           extend(&self->versions.closings[run], token);
+}
+
+static bool take_part(finder *self, const frame_part *part, const et_segment *segments)
+{
+    int64_t start = self->versions.bytes[part->run], end = start + part->bytes;
+    self->versions.bytes[part->run] = end;
+    for (const et_segment *segment = segments + part->first; segment < segments + part->end; segment++) {
+        const uint32_t *bytes = et_segment_column(segment, ET_FIELD_BYTES);
+        for (uint32_t i = 0; i < segment->count; start += bytes[i++]) {
+            if (!is_needed(self, start, end))
+                return true;
+            uint32_t pos = (uint32_t)(segment->pos + i - part->shift);
+            if (!take_token(self, part->run, (et_placed_token){start, pos, bytes[i], et_losses(segment)[i]}))
+                return false;
+        }
     }
     return true;
 }
@@ -256,10 +263,10 @@ static et_next_step merge(void *user, et_work *work, et_error *error)
             return et_fail_memory(error);
         if (!self->is_open)
             open_document(self, frame);
-        if (!take_part(self, part, bundle->tokens.at))
+        if (!take_part(self, part, bundle->segments.at))
             return et_fail_memory(error);
     }
-    bundle->parts.count = bundle->tokens.count = 0;
+    bundle->parts.count = bundle->segments.count = 0;
     return ET_GO_ON;
 }
 
@@ -279,6 +286,7 @@ static int plan(void *user, et_error *error)
     memset(self->blocks_begun, 0, count * sizeof *self->blocks_begun);
     memset(text->runs, 0, count * sizeof *text->runs);
     text->bytes = 0;
+    text->has_blocks = false;
     text->documents = text->cut_documents = text->unshared_documents = text->uneven.count = 0;
     return 0;
 }
@@ -305,6 +313,10 @@ static et_next_step finish(void *user, et_error *error)
 {
     finder *self = user;
     et_common_text *text = &self->text;
+    /* A trial stops within a document, whose versions it has not seen to their ends. */
+    text->expects_second_pass = text->uneven.count || text->documents < 2;
+    if (!text->base.is_whole)
+        return ET_GO_ON;
     if (!close_document(self))
         return et_fail_memory(error);
     if (judge_texts(self, error))
@@ -332,7 +344,7 @@ static void release_partial(void *partial)
 {
     bundle_parts *bundle = partial;
     free(bundle->parts.at);
-    free(bundle->tokens.at);
+    free(bundle->segments.at);
 }
 
 static void release(void *user)
@@ -361,6 +373,7 @@ const et_common_text *et_add_common_text(et_scan *scan, et_dump_list dumps, et_e
     static const et_accumulator_type type = {.size = sizeof(finder),
                                              .partial_size = sizeof(bundle_parts),
                                              .needs_no_groups = true,
+                                             .is_check = true,
                                              .plan = plan,
                                              .add = add,
                                              .merge = merge,

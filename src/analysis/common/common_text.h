@@ -1,8 +1,8 @@
 /* The common text of runs whose tokenizers differ: each document's overlap (common/overlap.h).
  *
  * Their tokens do not pair, but their documents do. One pass finds each document's length in every run, and
- * if some differ, a second finds where the runs part. Runs on different texts are refused. An analysis waits
- * for this, and then sums each run's tokens in the common text (common/common_parts.h).
+ * if some differ, a second finds where the runs part. Runs on different texts are refused. An analysis
+ * sums each run's tokens in the common text (common/common_parts.h).
  */
 #ifndef ET_ANALYSIS_COMMON_COMMON_TEXT_H
 #define ET_ANALYSIS_COMMON_COMMON_TEXT_H
@@ -31,6 +31,7 @@ typedef struct et_common_text {
     uint64_t cut_documents;      /* of those, the ones that the runs end at different bytes */
     uint64_t unshared_documents; /* that some run lacks */
     bool has_blocks;             /* as there is only one document */
+    bool expects_second_pass;    /* by its last trial */
     et_run_text *runs;
 
     ET_VECTOR(et_uneven_document) uneven; /* in order of key; a lone document is listed however even */

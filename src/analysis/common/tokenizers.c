@@ -132,6 +132,11 @@ static const opening *read_opening(et_scan *scan, size_t dump, et_error *error)
     return et_scan_await(&self->base, error) ? NULL : self;
 }
 
+int et_read_opening(et_scan *scan, size_t dump, et_error *error)
+{
+    return read_opening(scan, dump, error) ? 0 : -1;
+}
+
 static const et_dump *dump_of(const opening *run)
 {
     return run->base.runs[0].dump;

@@ -13,6 +13,9 @@
 /* The answer is yes where nothing speaks against it. */
 int et_share_tokenizer(et_scan *scan, size_t first, size_t second, bool *is_shared, et_error *error);
 
+/* Reads the start of a dump now, so that the other calls need not. */
+int et_read_opening(et_scan *scan, size_t dump, et_error *error);
+
 /* Sets *unit to bits per byte if the dumps do not all share a tokenizer, and otherwise leaves it as it is.
  * Refuses a dump that lacks the bytes for that unit. */
 int et_settle_unit(et_scan *scan, et_dump_list dumps, et_loss_unit *unit, et_error *error);

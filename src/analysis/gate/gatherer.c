@@ -209,8 +209,9 @@ static et_next_step finish(void *self, et_error *error)
     et_change *change = self;
     if (change->parts.text && !have_one_protocol(change->base.runs))
         return refuse_protocols(change->base.runs, error);
-    if (et_finish_common_parts(&change->parts, &change->base.groups, error))
-        return ET_REFUSE;
+    et_next_step step = et_finish_common_parts(&change->parts, &change->base, error);
+    if (step != ET_GO_ON)
+        return step;
     double unlike = et_grand_total(&change->base.groups, ET_CHANGE_UNLIKE);
     if (unlike)
         return refuse_contexts(change->base.runs, unlike, error);

@@ -216,8 +216,9 @@ static et_next_step finish(void *user, et_error *error)
     et_splitting *self = user;
     et_split *split = &self->split;
     const et_accumulator *base = &split->base;
-    if (et_finish_common_parts(&self->parts, &split->base.groups, error))
-        return ET_REFUSE;
+    et_next_step step = et_finish_common_parts(&self->parts, &split->base, error);
+    if (step != ET_GO_ON)
+        return step;
     if (isnan(et_total(&base->groups, ET_DIVISOR)))
         return et_refuse_missing_bytes(base->runs[1].dump, error);
     int64_t horizon = split->terms.horizon = choose_horizon(split);
@@ -295,6 +296,10 @@ const et_split *et_add_split(et_scan *scan, et_dump_list dumps, const et_split_o
     if (options->unit == ET_BITS_PER_BYTE &&
         et_pair_by_bytes(scan, dumps.at[0], dumps.at[1], &is_by_bytes, error))
         return NULL;
+    /* Once the split is in the scan, it would join these reads before it is set up. */
+    for (size_t i = 2; is_by_bytes && i < dumps.count; i++)
+        if (et_read_opening(scan, dumps.at[i], error))
+            return NULL;
     et_splitting *self = et_scan_add(scan, &type, dumps, error);
     if (!self)
         return NULL;
