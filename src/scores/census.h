@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    ET_PILE_OCTAVES = 28,   /* of losses, from 2^-24 nats; the first takes all below it too */
+    ET_PILE_OCTAVES = 27,   /* of losses, from 2^-24 nats to 8; the first takes all below it too */
     ET_STREAK_OCTAVES = 11, /* of a streak's length; the last takes all above it too */
     ET_FAR_BINS = 32,       /* of losses, four to an octave from ET_ORDINARY_LIMIT */
     ET_MOST_SENTINELS = 8
@@ -20,15 +20,22 @@ typedef struct et_zero_streak {
     uint64_t length, row; /* the line or row of its first zero */
 } et_zero_streak;
 
-typedef struct et_zero_census {
-    uint64_t zeros;
-
-    /* The pile of tiny losses. Octaves far above the least loss are not complete. */
-    uint64_t pile[ET_PILE_OCTAVES];
+/* See scores/pile.h. Octaves far above the least loss are not complete. */
+typedef struct et_pile {
+    uint64_t octaves[ET_PILE_OCTAVES];
     double least; /* above 0 */
     uint64_t least_count;
+    unsigned sampled,
+        ruled_out; /* losses that were looked at, and a bit for each rounding that one did not fit */
+} et_pile;
+
+typedef struct et_zero_census {
+    uint64_t zeros;
+    et_pile pile;
+    uint64_t singled_out; /* batches whose pile was counted only because they have a zero */
 
     /* Runs of zeros. A gradual one has a tiny loss beside it, and an abrupt one has none. */
+    double tiny; /* in a batch: the losses below this are */
     uint64_t abrupt[ET_STREAK_OCTAVES], gradual[ET_STREAK_OCTAVES];
     uint64_t short_streaks, short_streak_zeros;
     et_zero_streak longest;

@@ -62,7 +62,9 @@ int et_add_to_list(et_sequencer *sequencer, const et_arrival *arrival, et_strip 
 
     bool could_open = strip->pos <= 1 || dump->info.layout == ET_LAYOUT_LIST;
     bool is_opening = is_first && could_open && !dump->info.is_response && !dump->info.gives_context;
-    if (is_opening)
+    /* In a shuffled table, a document's first score need not come first. */
+    bool is_stated_first = strip->context == 1 || (strip->pos == 1 && !sequencer->has_met_first_input);
+    if (is_opening || (is_stated_first && !dump->info.is_response))
         et_zeros_note_opening(&sequencer->zeros, strip);
     /* Under left=context the first zero is a masked cell like the rest, as it is in a window. */
     bool may_hold_place = is_opening && dump->keys.left != ET_LEFT_CONTEXT;

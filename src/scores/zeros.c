@@ -1,17 +1,12 @@
 #include "scores/zeros.h"
 
 #include "base/error.h"
+#include "base/text.h"
+#include "scores/pile.h"
 
 #include <math.h>
 
 enum {
-    LEAST_PILE_EXPONENT = -24,
-    /* The pile's bottom is two octaves from the precision, and it is compared with the three above. */
-    BOTTOM_OCTAVES = 2,
-    PILE_OCTAVES_USED = 5,
-    /* Real zeros take in the whole tail below the precision, which a flat pile can make this much larger. */
-    MOST_ZEROS_OVER_BOTTOM = 32,
-    MOST_BY_CHANCE = 8,
     /* Octaves of a streak's length. */
     LONG_STREAK = 3,
     LONG_EDGE_STREAK = 2,
@@ -20,30 +15,17 @@ enum {
     SMALL_BATCH = 4096
 };
 
-#define FLOAT32_PRECISION 0x1p-23 /* of a log-softmax */
-#define COARSEST_PRECISION 0.125
-#define TINY_LOSS 0x1p-10
+/* A loss is tiny below this, or within so many steps of the file's precision. */
+#define TINY_LOSS 0x1p-12
+#define TINY_STEPS 2.5
 #define UNLIKELY 1e-4
+#define UNLIKELY_OPENINGS 0.05 /* a text's first token is never certain, so these need less evidence */
 
 /* Counting */
-
-static int pile_octave(double loss)
-{
-    return ET_MAX(ilogb(loss) - LEAST_PILE_EXPONENT, 0);
-}
 
 static int streak_octave(uint64_t length)
 {
     return ET_MIN(ilogb((double)length), NEVER_REAL_STREAK);
-}
-
-static void note_least(et_zero_census *census, double loss, uint64_t count)
-{
-    if (!census->least_count || loss < census->least) {
-        census->least = loss;
-        census->least_count = 0;
-    }
-    census->least_count += loss == census->least ? count : 0;
 }
 
 static void count_streak(et_zero_census *census, et_zero_streak streak, bool is_gradual)
@@ -59,31 +41,44 @@ static void count_streak(et_zero_census *census, et_zero_streak streak, bool is_
         census->longest = streak;
 }
 
-/* No loss from this size on can matter to the pile. */
-static double pile_limit(const et_zero_census *census)
+/* Takes the limit of the pile so far, and returns the new one. */
+static double add_to_pile(et_pile *pile, const double *loss, uint32_t count, double limit)
 {
-    double precision = census->least_count ? fmin(census->least, COARSEST_PRECISION) : COARSEST_PRECISION;
-    return fmax(precision * (1 << PILE_OCTAVES_USED), TINY_LOSS);
+    enum { LOSSES_A_LIMIT = 16 };
+    for (uint32_t cell = 0, added = 0; cell < count; cell++) {
+        double size = fabs(loss[cell]);
+        if (size >= limit || size == 0)
+            continue;
+        et_pile_add(pile, size);
+        if (++added % LOSSES_A_LIMIT == 0)
+            limit = et_pile_limit(pile);
+    }
+    return limit;
 }
 
-static void count_inside(et_zero_census *census, const double *loss, const et_strip *strip)
+static void count_pile(et_batch *batch)
 {
-    double limit = pile_limit(census);
+    et_pile *pile = &batch->zeros.pile;
+    double limit = et_pile_limit(pile);
+    for (const et_strip *strip = batch->strips.at; strip < batch->strips.at + batch->strips.count; strip++) {
+        if (strip->kind != ET_STRIP_SCORES || !strip->count)
+            continue;
+        const double *loss = batch->loss.at + strip->first;
+        et_pile_note_rounding(pile, loss, strip->count, fabs(batch->scale));
+        limit = add_to_pile(pile, loss, strip->count, limit);
+    }
+}
+
+static void count_inner_streaks(et_zero_census *census, const double *loss, const et_strip *strip)
+{
     for (uint32_t cell = strip->leading_zeros; cell < strip->count - strip->trailing_zeros; cell++) {
-        double size = fabs(loss[cell]);
-        if (size >= limit)
+        if (loss[cell] != 0)
             continue;
-        if (size > 0) {
-            census->pile[pile_octave(size)]++;
-            note_least(census, size, 1);
-            limit = size == census->least ? pile_limit(census) : limit;
-            continue;
-        }
         uint32_t first = cell;
         while (loss[cell + 1] == 0)
             cell++;
         et_zero_streak streak = {cell + 1 - first, strip->row + (uint64_t)first * strip->row_step};
-        count_streak(census, streak, fmin(loss[first - 1], loss[cell + 1]) < TINY_LOSS / 4);
+        count_streak(census, streak, fmin(loss[first - 1], loss[cell + 1]) < census->tiny);
     }
 }
 
@@ -98,17 +93,23 @@ void et_count_end_zeros(const et_batch *batch, et_strip *strip)
         end--;
     strip->leading_zeros = first;
     strip->trailing_zeros = first == count ? count : count - end;
+    strip->starts_tiny = first < count && loss[first] < batch->zeros.tiny;
+    strip->ends_tiny = first < count && loss[end - 1] < batch->zeros.tiny;
 }
 
 void et_count_batch_zeros(et_batch *batch)
 {
     if (!batch->has_zeros && batch->loss.count > SMALL_BATCH)
         return;
-    for (size_t i = 0; i < batch->strips.count; i++) {
+    batch->zeros.singled_out = batch->loss.count > SMALL_BATCH;
+    count_pile(batch);
+    batch->zeros.tiny =
+        fmax(TINY_LOSS, TINY_STEPS * et_pile_precision(&batch->zeros.pile, fabs(batch->scale)));
+    for (size_t i = 0; batch->has_zeros && i < batch->strips.count; i++) {
         et_strip *strip = &batch->strips.at[i];
         et_count_end_zeros(batch, strip);
         if (strip->kind == ET_STRIP_SCORES && strip->count)
-            count_inside(&batch->zeros, batch->loss.at + strip->first, strip);
+            count_inner_streaks(&batch->zeros, batch->loss.at + strip->first, strip);
     }
 }
 
@@ -129,14 +130,12 @@ void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t f
     total->zeros += part->zeros;
     total->short_streaks += part->short_streaks;
     total->short_streak_zeros += part->short_streak_zeros;
-    for (int octave = 0; octave < ET_PILE_OCTAVES; octave++)
-        total->pile[octave] += part->pile[octave];
+    total->singled_out += part->singled_out;
+    et_pile_merge(&total->pile, &part->pile);
     for (int octave = 0; octave < ET_STREAK_OCTAVES; octave++) {
         total->abrupt[octave] += part->abrupt[octave];
         total->gradual[octave] += part->gradual[octave];
     }
-    if (part->least_count)
-        note_least(total, part->least, part->least_count);
     if (part->longest.length > total->longest.length) {
         total->longest = part->longest;
         total->longest.row += judge->rows_before + first_row;
@@ -150,8 +149,11 @@ static void end_streak(et_zero_judge *judge, bool ends_row)
         return;
     if (judge->streak.length > judge->census.longest.length)
         judge->longest_shard = judge->shard;
-    count_streak(&judge->census, judge->streak, false);
-    judge->edge_streaks[streak_octave(judge->streak.length)] += judge->streak_opens_row || ends_row;
+    count_streak(&judge->census, judge->streak, judge->is_beside_tiny);
+    if (judge->streak_opens_row || ends_row)
+        judge->edge_excess[streak_octave(judge->streak.length)] += judge->is_beside_tiny ? -1 : 1;
+    judge->openings.zeros += judge->has_opening_streak ? judge->streak.length : 0;
+    judge->has_opening_streak = false;
     judge->streak.length = 0;
 }
 
@@ -175,7 +177,6 @@ int et_refuse_cached_zeros(uint64_t count, et_error *error)
 int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error)
 {
     judge->scores += strip->count;
-    judge->rows += !judge->has_scores;
     judge->takes_left_padding = false;
     if (strip->leading_zeros)
         extend_streak(judge, strip->leading_zeros, first_row + strip->row);
@@ -186,7 +187,9 @@ int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t fi
         judge->streak.length >= ET_CACHED_ZEROS && judge->streak_opens_row && judge->follows_first_input;
     if (is_prefix && !judge->rule && !judge->is_trusted)
         return et_refuse_cached_zeros(judge->streak.length, error);
+    judge->is_beside_tiny |= strip->starts_tiny;
     end_streak(judge, false);
+    judge->is_beside_tiny = strip->ends_tiny;
     uint64_t before = strip->count - strip->trailing_zeros;
     if (strip->trailing_zeros)
         extend_streak(judge, strip->trailing_zeros, first_row + strip->row + before * strip->row_step);
@@ -195,41 +198,14 @@ int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t fi
 
 void et_zeros_end_row(et_zero_judge *judge)
 {
+    judge->endings.rows += judge->has_scores;
+    judge->endings.streaks += judge->streak.length > 0;
+    judge->endings.zeros += judge->streak.length;
     end_streak(judge, true);
-    judge->has_scores = judge->follows_first_input = false;
+    judge->has_scores = judge->follows_first_input = judge->is_beside_tiny = false;
 }
 
 /* Judging */
-
-/* The least loss is the file's precision if it recurs, or is one in the last decimal place. */
-static double find_precision(const et_zero_census *census, double unit)
-{
-    if (!census->least_count || census->least > COARSEST_PRECISION)
-        return FLOAT32_PRECISION;
-    double decimals = log10(census->least / unit);
-    bool is_a_step = census->least_count > 1 || fabs(decimals - round(decimals)) < 1e-3;
-    return is_a_step ? fmax(census->least, FLOAT32_PRECISION) : FLOAT32_PRECISION;
-}
-
-static double pile_below(const et_zero_census *census, int end_octave)
-{
-    uint64_t count = 0;
-    for (int octave = 0; octave < end_octave; octave++)
-        count += census->pile[octave];
-    return (double)count;
-}
-
-/* A pile that thins out towards 0 leaves few losses to round to it, and a flat one many. */
-static double zeros_that_the_pile_explains(const et_zero_census *census, double unit)
-{
-    int lowest = pile_octave(find_precision(census, unit));
-    double bottom = pile_below(census, lowest + BOTTOM_OCTAVES);
-    double above = pile_below(census, lowest + PILE_OCTAVES_USED) - bottom;
-    double flatness = fmin(bottom / (above + 1), 1);
-    double tiny = pile_below(census, ET_MAX(lowest + PILE_OCTAVES_USED, pile_octave(TINY_LOSS)));
-    double by_chance = 1 + fmin(tiny, MOST_BY_CHANCE);
-    return by_chance + bottom * fmax(MOST_ZEROS_OVER_BOTTOM * flatness * flatness, 1);
-}
 
 /* Chernoff's bound on the tail of a Poisson count. */
 static bool is_unlikely(double count, double expected)
@@ -245,17 +221,19 @@ static bool has_unexplained_streaks(const et_zero_judge *judge)
     /* The short streaks show how often a zero follows a zero. Easy tokens cluster, which the root allows for.
      */
     double short_zeros = (double)census->short_streak_zeros;
-    double goes_on = sqrt((short_zeros - (double)census->short_streaks + 1) / (short_zeros + 2));
+    double short_share = (short_zeros + 1) / (double)judge->scores; /* stands in while there are few */
+    double goes_on =
+        sqrt((short_zeros - (double)census->short_streaks + 2 * short_share) / (short_zeros + 2));
     double share = (double)census->zeros / (double)judge->scores;
     double abrupt_excess = 0, at_edges = 0;
     for (int octave = NEVER_REAL_STREAK - 1; octave >= LONG_EDGE_STREAK; octave--) {
         double chance = share * pow(goes_on, (1 << octave) - 1);
         /* A passage that the model knows by heart gives a long streak too, but tiny losses lead into it. */
         abrupt_excess += (double)census->abrupt[octave] - (double)census->gradual[octave];
-        at_edges += (double)judge->edge_streaks[octave];
+        at_edges += (double)judge->edge_excess[octave];
         if (octave >= LONG_STREAK && is_unlikely(abrupt_excess, chance * (double)judge->scores))
             return true;
-        if (is_unlikely(at_edges, chance * 2 * (double)judge->rows))
+        if (is_unlikely(at_edges, chance * 2 * (double)judge->endings.rows))
             return true;
     }
     return false;
@@ -286,33 +264,59 @@ static int refuse_masks(const et_zero_judge *judge, const char *evidence, et_err
                      "tokens the model saw; or use zeros=keep if they are real");
 }
 
-static int find_fault(const et_zero_judge *judge, const et_info *info, et_error *error)
+/* The chance that every row has its streak at one edge, at the rate of the other zeros and so many more. It
+ * is 1 if some row has none. */
+static double chance_of_edge(const et_zero_judge *judge, et_edge_zeros edge, double more)
+{
+    if (!edge.rows || edge.streaks < edge.rows)
+        return 1;
+    double rate =
+        ((double)(judge->census.zeros - edge.zeros) + more) / (double)ET_MAX(judge->scores - edge.zeros, 1);
+    /* Easy tokens cluster, so a streak's later zeros count for a quarter. */
+    return pow(rate, (double)edge.rows + ((double)edge.zeros - (double)edge.rows) / 4);
+}
+
+static int refuse_placeholders(const et_zero_judge *judge, const char *verb, et_edge_zeros edge,
+                               et_error *error)
+{
+    char evidence[64];
+    et_format_into(evidence, sizeof evidence, "every document or row %s with one", verb);
+    if (judge->census.zeros > edge.rows)
+        return refuse_masks(judge, evidence, error);
+    et_fail(
+        error,
+        "every document or row %s with an exact zero, which looks like a placeholder for an unscored token",
+        verb);
+    return et_remedy(error, "drop them with zeros=padding, or use zeros=keep if they are real");
+}
+
+static int find_fault(const et_zero_judge *judge, const et_dump *dump, et_error *error)
 {
     const et_zero_census *census = &judge->census;
-    if (census->zeros < 2 || judge->rule || info->zeros_are_real)
+    if (!census->zeros || judge->rule || dump->info.zeros_are_real)
         return 0;
     if (census->zeros == judge->scores)
-        return refuse_all_zeros(judge, error);
+        return census->zeros > 1 ? refuse_all_zeros(judge, error) : 0;
     if (judge->is_trusted)
         return 0;
-    bool opens_all = judge->openings > 1 && judge->zero_openings == judge->openings;
-    if (opens_all && census->longest.length == 1) {
-        et_fail(error,
-                "every document or row starts with an exact zero, which looks like a placeholder for an "
-                "unscored token");
-        return et_remedy(error, "drop them with zeros=padding, or use zeros=keep if they are real");
-    }
-    if (opens_all)
-        return refuse_masks(judge, "every document or row starts with one", error);
-    if ((double)census->zeros > zeros_that_the_pile_explains(census, fabs(info->scale)))
+    if (!et_is_generated(dump) && chance_of_edge(judge, judge->openings, 0) < UNLIKELY_OPENINGS)
+        return refuse_placeholders(judge, "starts", judge->openings, error);
+    /* The pile beside a rare zero says nothing of how rare it is in the rest of the dump. */
+    uint64_t telling = census->zeros - ET_MIN(census->singled_out, census->zeros);
+    if (telling > 1 && !et_pile_explains(&census->pile, telling, fabs(dump->info.scale)))
         return refuse_masks(judge, "too many for the tiny losses beside them", error);
-    return has_unexplained_streaks(judge) ? refuse_masks(judge, "longer runs than their rate explains", error)
-                                          : 0;
+    if (has_unexplained_streaks(judge))
+        return refuse_masks(judge, "longer runs than their rate explains", error);
+    /* Where most tokens are certain, a last one that always is says nothing. */
+    bool are_scarce = 2 * census->zeros < judge->scores;
+    if (are_scarce && census->zeros > 1 && chance_of_edge(judge, judge->endings, 1) < UNLIKELY)
+        return refuse_placeholders(judge, "ends", judge->endings, error);
+    return 0;
 }
 
 int et_zeros_conclude(const et_zero_judge *judge, const et_dump *dump, et_error *error)
 {
-    if (!find_fault(judge, &dump->info, error))
+    if (!find_fault(judge, dump, error))
         return 0;
     et_place(error, "%s %llu", dump->info.row_word, (unsigned long long)judge->census.longest.row + 1);
     return et_in_file(error, dump->shards.at[judge->longest_shard].path);

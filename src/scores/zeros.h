@@ -1,9 +1,8 @@
 /* Telling exact zeros that are scores from masks, padding and data that was never written.
  *
- * A real zero is a loss too small for the file's precision. Real zeros are therefore the bottom step of a
- * smooth pile of tiny losses, and their streaks are as long as their rate allows. Masks are a spike above
- * that pile, or streaks that the rate cannot explain. The judge weighs all of a dump's zeros together, at its
- * end.
+ * Real zeros are the bottom step of a smooth pile of tiny losses (scores/pile.h), and their streaks are as
+ * long as their rate allows. Masks are a spike above that pile, streaks that the rate cannot explain, or a
+ * zero at the same edge of every row. The judge weighs all of a dump's zeros together, at its end.
  *
  * A batch counts the pile and the streaks inside its strips. The streaks at a strip's ends may go on in
  * another, so the judge counts those as it is shown the strips in order. A row is a window, a list or a
@@ -27,6 +26,11 @@ void et_count_batch_zeros(et_batch *batch);
 /* Sets a strip's counts of zeros. If all its cells are zeros, they are both leading and trailing. */
 void et_count_end_zeros(const et_batch *batch, et_strip *strip);
 
+/* The rows that show their score at one edge, and the streaks of zeros that they have there. */
+typedef struct et_edge_zeros {
+    uint64_t rows, streaks, zeros;
+} et_edge_zeros;
+
 /* Starts zeroed. */
 typedef struct et_zero_judge {
     et_zeros rule;   /* the user's, or 0 */
@@ -37,15 +41,16 @@ typedef struct et_zero_judge {
     /* The current row. */
     bool takes_left_padding; /* nothing but zeros has come, so the row may not have begun */
     bool follows_first_input, has_scores;
-    et_zero_streak streak; /* the zeros that came last */
-    bool streak_opens_row;
+    et_zero_streak streak;                     /* the zeros that came last */
+    bool is_beside_tiny;                       /* the loss before them is tiny */
+    bool streak_opens_row, has_opening_streak; /* the latter if it starts at the first score of a text */
 
     /* The dump so far. */
     et_zero_census census;
     size_t longest_shard;
-    uint64_t scores, rows;
-    uint64_t edge_streaks[ET_STREAK_OCTAVES]; /* those at either end of a row */
-    uint64_t openings, zero_openings; /* rows that show their first score, and those in which it is 0 */
+    uint64_t scores;
+    int64_t edge_excess[ET_STREAK_OCTAVES]; /* abrupt streaks less gradual ones, at either end of a row */
+    et_edge_zeros openings, endings;
 } et_zero_judge;
 
 /* Before the strips of each batch. */
@@ -64,8 +69,9 @@ static inline void et_zeros_begin_row(et_zero_judge *judge, bool takes_left_padd
  * be. */
 static inline void et_zeros_note_opening(et_zero_judge *judge, const et_strip *strip)
 {
-    judge->openings++;
-    judge->zero_openings += strip->leading_zeros > 0;
+    judge->openings.rows++;
+    judge->openings.streaks += strip->leading_zeros > 0;
+    judge->has_opening_streak = strip->leading_zeros > 0;
 }
 
 /* Whether a strip's first cell is such a placeholder. It is either an opening, or at position 0. */

@@ -58,7 +58,7 @@ def test_awkward_tokens_from_a_csv_library(earlytok, tmp_path, options):
 @pytest.mark.parametrize("every", [7, 1_000_000])
 def test_a_tsv_writer_that_never_quotes_loses_no_rows(earlytok, tmp_path, every):
     values = losses(120_000)
-    tokens = ['"' if i % every == 3 else "word" for i in range(len(values))]
+    tokens = ['"' if i % every == 3 else f"word{i % 2}" for i in range(len(values))]
     rows = "".join(f"1\t{token}\t{value}\n" for token, value in zip(tokens, values.tolist(), strict=True))
     (tmp_path / "run.tsv").write_text("sentence_id\ttoken\tnll\n" + rows)
     expect(earlytok, "run.tsv", values, 1)

@@ -122,3 +122,57 @@ def test_the_transformers_guide_s_loop_with_its_masked_cells(earlytok, is_flat):
     assert "zeros=padding" in earlytok.refusal("ppl", name)
     expected = [(row * stride + cell + 1, cell + 1) for row, cell in zip(*np.nonzero(rows), strict=True)]
     assert [score[1:3] for score in scores(earlytok, f"{name},zeros=padding")] == expected
+
+
+@pytest.mark.parametrize("form", ANY_ORDER)
+@pytest.mark.parametrize("documents", [1, 3])
+def test_a_placeholder_for_each_first_token(earlytok, form, documents):
+    nll = predictable()[:documents]
+    nll[:, 0] = 0
+    name = save(earlytok, form, nll=nll)
+    assert "starts with an exact zero" in earlytok.refusal("ppl", name)
+    assert ppl(earlytok, f"{name},zeros=padding") == mean_of(nll[:, 1:])
+    assert ppl(earlytok, f"{name},zeros=keep") == mean_of(nll)
+
+
+def test_a_placeholder_at_a_stated_context(earlytok):
+    (earlytok.folder / "a.csv").write_text("context,nll\n1,0\n2,3.25\n3,1.5\n")
+    assert "placeholder" in earlytok.refusal("ppl", "a.csv")
+    assert [score[2:] for score in scores(earlytok, "a.csv,zeros=padding")] == [(2, 3.25), (3, 1.5)]
+
+
+def test_an_answer_s_first_token_may_be_certain(earlytok):
+    (earlytok.folder / "a.csv").write_text("nll\n0\n3.25\n1.25\n")
+    assert ppl(earlytok, "a.csv,scored=generated") == (3, 1.5)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_zero_that_shifted_labels_leave_at_each_row_s_end(earlytok, form):
+    nll = predictable()
+    nll[:, -1] = 0
+    assert "ends with one" in earlytok.refusal("ppl", save(earlytok, form, nll=nll))
+
+
+@pytest.mark.parametrize(
+    ("name", "decimals"), [("predictable_bf16", 15), ("predictable", 2), ("predictable", 1)]
+)
+def test_text_that_is_mostly_real_zeros(earlytok, name, decimals):
+    nll = predictable(name)[[0, 3]].round(decimals)
+    assert (nll == 0).mean() > 2 / 3
+    for rows in (nll, nll[:1], nll[1:], np.tile(nll, (50, 1)), nll[:, :200]):
+        assert ppl(earlytok, save(earlytok, "rows.npz", nll=rows)) == mean_of(rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "decimals"),
+    [("predictable_bf16", 15), ("predictable", 15), ("predictable", 4), ("predictable", 2)],
+)
+def test_short_stretches_of_predictable_text(earlytok, name, decimals):
+    for nll in predictable(name)[:, :480].round(decimals).reshape(-1, 1, 60):
+        assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll)) == mean_of(nll)
+
+
+def test_rare_real_zeros_in_a_large_dump(earlytok):
+    nll = ordinary(1, 4_000_000).round(5)
+    assert 2 < (nll == 0).sum() < 20
+    assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll)) == mean_of(nll)
