@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -404,6 +405,15 @@ def test_rounding_noise_on_six_documents_is_rarely_stalled_by_thin_bins(earlytok
         statuses.append(result["status"])
     assert statuses.count("pass") >= 18
     assert "fail" not in statuses
+
+
+@pytest.mark.parametrize("limit", ["5%", "2%"])
+def test_a_real_bfloat16_run_on_six_documents_passes(earlytok, limit):
+    """SmolLM2-135M-Instruct on six pages of Python's tutorial. All open with the same four tokens, where
+    rounding alone costs 4 to 5%."""
+    dumps = [Path(__file__).parent / "recorded" / f"six_{precision}.npz" for precision in ("f32", "bf16")]
+    first = gate(earlytok, "pass", f"--max-bin-increase={limit}", dumps=dumps)["bins"][0]
+    assert first["to"] > 4 and first["low"] < 0 < first["high"]
 
 
 def test_a_thin_bin_that_shows_harm_is_not_merged(earlytok):

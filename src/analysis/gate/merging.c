@@ -14,6 +14,8 @@ enum { THIN_TOKENS = 2048, TINY_TOKENS = 256 };
  */
 enum { UNPAIRED_THINNESS = 16 };
 #define HARM_CONFIDENCE 0.99
+/* The part by which the losses of one text may differ from one batch to another. */
+#define ROUNDING 1e-5
 
 /* The cells from first up to end. */
 typedef struct cell_range {
@@ -23,6 +25,7 @@ typedef struct cell_range {
 /* One way to divide the cells into bins. */
 typedef struct division {
     bool is_quarters;
+    size_t least_groups; /* behind each bin. A text with few documents needs all of them */
     size_t count;
     cell_range at[ET_MOST_BINS]; /* from the longest contexts down */
 } division;
@@ -129,14 +132,33 @@ static et_change_bin measure(const et_change *change, cell_range range, double c
     return bin;
 }
 
-/* A text with few documents needs all of them behind each bin. */
-static bool has_enough_groups(const et_change *change, cell_range range)
+static bool is_alike(double first, double second)
 {
-    size_t count = 0, needed = ET_MIN((size_t)ET_LEAST_GROUPS, change->whole.change.groups);
-    for (size_t group = 0; group < change->base.groups.count && count < needed; group++)
-        count += group_sum(change, group, range, divisor_of(change, 0)) > 0 &&
-                 group_sum(change, group, range, divisor_of(change, 1)) > 0;
-    return count == needed;
+    return fabs(first - second) <= ROUNDING * fabs(first);
+}
+
+/* Counts the groups that reach a range, up to ET_LEAST_GROUPS. Those with the same losses there have the same
+ * text, as under a shared prompt, and count as one. */
+static size_t count_different_groups(const et_change *change, cell_range range)
+{
+    double losses[ET_LEAST_GROUPS][2];
+    size_t count = 0;
+    for (size_t group = 0; group < change->base.groups.count && count < ET_LEAST_GROUPS; group++) {
+        bool is_new = true;
+        for (size_t side = 0; side < 2; side++) {
+            losses[count][side] = group_sum(change, group, range, ET_CHANGE_BASELINE + side);
+            is_new &= group_sum(change, group, range, divisor_of(change, side)) > 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            is_new &= !is_alike(losses[i][0], losses[count][0]) || !is_alike(losses[i][1], losses[count][1]);
+        count += is_new;
+    }
+    return count;
+}
+
+static bool has_enough_groups(const et_change *change, const division *bins, cell_range range)
+{
+    return count_different_groups(change, range) >= bins->least_groups;
 }
 
 /* Takes the bins from the longest contexts down, since that is where few documents reach. */
@@ -144,7 +166,7 @@ static void add_range(const et_change *change, division *bins, cell_range range)
 {
     if (!grand_total(change, range, ET_CHANGE_TOKENS) && !grand_total(change, range, divisor_of(change, 0)))
         return;
-    if (bins->count && !has_enough_groups(change, bins->at[bins->count - 1]))
+    if (bins->count && !has_enough_groups(change, bins, bins->at[bins->count - 1]))
         bins->at[bins->count - 1].first = range.first;
     else
         bins->at[bins->count++] = range;
@@ -161,7 +183,7 @@ static void join(division *bins, size_t upper)
 /* Too few groups may reach what is left over at the short end. */
 static void close_division(const et_change *change, division *bins)
 {
-    if (bins->count > 1 && !has_enough_groups(change, bins->at[bins->count - 1]))
+    if (bins->count > 1 && !has_enough_groups(change, bins, bins->at[bins->count - 1]))
         join(bins, bins->count - 2);
     /* If the quarter doublings have merged into one bin, it adds nothing to the bins of whole doublings. */
     if (bins->is_quarters && bins->count == 1)
@@ -247,7 +269,9 @@ bool et_merge_cells(et_change *change)
     size_t cell_count = cells_of_bin(change, reached - 1).end;
     change->whole = measure(change, (cell_range){0, cell_count}, options->confidence);
 
-    division bins = {0}, quarters = {.is_quarters = true};
+    size_t least_groups = count_different_groups(change, (cell_range){0, cell_count});
+    division bins = {.least_groups = least_groups},
+             quarters = {.is_quarters = true, .least_groups = least_groups};
     for (size_t bin = reached; bin-- > 0;)
         add_range(change, &bins, cells_of_bin(change, bin));
     if (are_default(&options->bins) && !isnan(options->bin_limit))
