@@ -156,18 +156,25 @@ static void add_rises(output *to, const char *model, const et_model_reach *found
     et_say(
         to->result, ET_METHOD,
         "A model breaks at or before the first range of context in which loss exceeds that at the training "
-        "length, or inside it that at the power of two below. Losses are compared on the same tokens where "
+        "length, or inside it that at the power of two below, and does not fall back. Losses are compared on "
+        "the same tokens where "
         "a shorter run has them and otherwise within documents, with Bonferroni's correction for the "
         "number of ranges.");
 }
 
-/* A reliable rise that is too small to count on different tokens. */
+/* A reliable rise that does not last, or is too small to count on different tokens. */
 static void say_doubt(et_result *result, const char *model, const et_rises *rises)
 {
     const et_rise *rise = rises->at, *end = rises->broken ? rise : rise + rises->count;
     while (rise < end && !(rise->nats.low > ET_ONE_PERCENT))
         rise++;
-    if (rise < end)
+    if (rise < end && rise->is_worse)
+        et_say(result, ET_VERDICT,
+               "The loss of %s is %.3f nats higher near context %lld, but does not stay so; documents that "
+               "repeat "
+               "the same text could explain that.",
+               model, rise->nats.value, (long long)rise->from);
+    else if (rise < end)
         et_say(result, ET_VERDICT,
                "The loss of %s is %.3f nats higher near context %lld, but on other tokens, whose mix could "
                "explain that; a run at window %lld would settle it, and a sample (--sample) costs 0.89 of a "

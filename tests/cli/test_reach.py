@@ -172,6 +172,18 @@ def test_easy_openings_are_reported_as_a_doubt_and_not_a_break(earlytok, tmp_pat
     assert "whose mix could explain that" in found["verdict"]
 
 
+def test_a_rise_in_an_opening_that_documents_share_is_no_break(earlytok, tmp_path):
+    def curve(context, token):
+        return law(context) + 0.3 * ((token.pos == 36) & (context == 36))
+
+    text = Corpus([128] * 20, curve, noise=0.02)
+    text.write(tmp_path / "long.h5", 128, train_length=TRAINED)
+    text.write(tmp_path / "short.h5", TRAINED, 4)
+    result = earlytok.json("reach", "long.h5", "short.h5")
+    assert result["models"][0]["break"]["status"] == "none"
+    assert "near context 36, but does not stay so" in result["verdict"]
+
+
 def test_noise_in_many_ranges_is_no_break(earlytok, tmp_path):
     """Noise is far above the least rise that counts, so this rests on the correction for many tests."""
     alarms = 0

@@ -234,6 +234,26 @@ static bool says_something(const et_rise *rise, bool is_inside)
     return et_excludes_zero(rise->nats) || rise->nats.high - rise->nats.low <= WIDEST_TELLING;
 }
 
+/* Whether loss is higher than at the reference over this range and its later ones together. Documents that
+ * open alike, as copies and shared prompts do, make one token's luck look like a reliable rise at one
+ * context. */
+static bool lasts(totals sums, size_t first, et_range_totals reference)
+{
+    const et_contrasts *contrasts = sums.search->contrasts;
+    const et_context_range *ranges = contrasts->ranges.at;
+    double excess = 0;
+    for (size_t i = first; i < sums.search->end_range && ranges[i].reference == ranges[first].reference;
+         i++) {
+        double scores = et_totals_of_range(contrasts, sums.groups, i).scores;
+        et_rise rise = {.scores = scores};
+        if (scores > 0)
+            measure_rise(sums, i, reference, &rise);
+        if (isfinite(rise.nats.value))
+            excess += scores * (rise.nats.value - ET_ONE_PERCENT);
+    }
+    return excess > 0;
+}
+
 static void judge_range(totals sums, size_t place, int64_t largest, et_rises *rises)
 {
     const et_contrasts *contrasts = sums.search->contrasts;
@@ -250,7 +270,7 @@ static void judge_range(totals sums, size_t place, int64_t largest, et_rises *ri
     if (!says_something(&rise, is_inside))
         return;
     rise.is_worse = rise.nats.low > margin_of(&rise, reference, is_inside);
-    if (rise.is_worse && !rises->broken)
+    if (rise.is_worse && !rises->broken && lasts(sums, place, reference))
         rises->broken = &rises->at[rises->count];
     ET_ASSERT(rises->count < ET_LENGTH(rises->at));
     rises->at[rises->count++] = rise;

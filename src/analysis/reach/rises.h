@@ -28,7 +28,7 @@ typedef struct et_rise {
 typedef struct et_rises {
     size_t count;
     et_rise at[2 * ET_LEVELS];
-    const et_rise *broken; /* the first that is worse, if any */
+    const et_rise *broken; /* the first that is worse, if loss stays higher from there on */
     /* The last range past the training length whose interval could show a collapse. It may not be listed. */
     et_rise last_tested;
 } et_rises;
