@@ -64,6 +64,17 @@ def skewed_interval(statistic, groups, is_lopsided=False):
     return value + np.array([0, se * down - margin, se * up + margin])
 
 
+def heavy_tailed_interval(values, groups):
+    """Each end takes a skewness of at least 2."""
+
+    def statistic(kept):
+        return values[kept].mean()
+
+    se, margin = jackknife(statistic, groups)[1], half_width(statistic, groups)
+    down, up = skew_shifts(statistic, groups, -2)[0], skew_shifts(statistic, groups, 2)[1]
+    return values.mean() + np.array([0, se * down - margin, se * up + margin])
+
+
 def gain_interval(values, groups, is_lopsided=False):
     return skewed_interval(lambda kept: values[kept].mean(), groups, is_lopsided)
 

@@ -161,12 +161,13 @@ def gate(trial: FirstTrial) -> Fields:
 
 
 def longppl(trial: FirstTrial) -> Fields:
-    """The candidate is its own evaluator. A short text may have no key token, and so no figure."""
+    """The candidate is its own evaluator."""
     evaluator = (
         trial.runs.candidate.dump(trial.candidate_rows, model="evaluator"),
         trial.runs.sliding.dump(trial.sliding_rows, model="evaluator"),
     )
-    return run("tokens", trial.baseline, trial.candidate, *evaluator)
+    found = run("tokens", trial.baseline, trial.candidate, *evaluator)["longppl"]
+    return dict(zip(("baseline", "candidate"), found["runs"], strict=True), gain=found["gain"])
 
 
 def checkpoints(trial: FirstTrial) -> Fields:

@@ -2,9 +2,6 @@
 
 #include <gsl/gsl_cdf.h>
 
-/* The greatest skewness across documents that real gains have shown, rounded up. */
-#define LOPSIDED_SKEWNESS 4.0
-
 double et_t_quantile(double confidence, double degrees_of_freedom)
 {
     return gsl_cdf_tdist_Qinv((1 - confidence) / 2, degrees_of_freedom);
@@ -47,7 +44,15 @@ et_estimate et_allow_for_skew(et_estimate estimate, double skewness, double conf
 
 et_estimate et_lopsided(et_estimate estimate, double confidence)
 {
-    return et_allow_for_skew(estimate, copysign(LOPSIDED_SKEWNESS, estimate.value), confidence);
+    return et_allow_for_skew(estimate, copysign(ET_LOPSIDED_SKEWNESS, estimate.value), confidence);
+}
+
+et_estimate et_heavy_tailed(et_estimate estimate, double confidence)
+{
+    double low = et_allow_for_skew(estimate, -ET_LOPSIDED_SKEWNESS / 2, confidence).low;
+    estimate = et_allow_for_skew(estimate, ET_LOPSIDED_SKEWNESS / 2, confidence);
+    estimate.low = low;
+    return estimate;
 }
 
 static et_estimate fieller_roots(double part, double whole, et_margins margins)

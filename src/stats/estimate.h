@@ -33,10 +33,16 @@ et_estimate et_with_interval(et_estimate estimate, double confidence);
 /* Moves out the end of the interval on the side of the groups' longer tail. skewness is that of one group. */
 et_estimate et_allow_for_skew(et_estimate estimate, double skewness, double confidence);
 
+/* The greatest skewness across documents that real gains have shown, rounded up. */
+#define ET_LOPSIDED_SKEWNESS 4.0
+
 /* For a figure that has one sign in nearly every document and no limit on its size, such as the cost of early
  * tokens. A text that lacks the rare document where it is huge shows no skew, so this assumes some, on the
  * side away from 0. */
 et_estimate et_lopsided(et_estimate estimate, double confidence);
+
+/* The same for a figure whose rare huge document may have either sign. Each end takes half of that skew. */
+et_estimate et_heavy_tailed(et_estimate estimate, double confidence);
 
 /* The variances of a part and a whole and their covariance, each times the square of t. */
 typedef struct et_margins {

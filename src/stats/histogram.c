@@ -2,6 +2,8 @@
 
 #include "base/kernels.h"
 
+#define OUTER_SHARE 0.1
+
 /* A bin is a float's exponent and first five bits of fraction. */
 enum { DROPPED_BITS = 23 - 5, BELOW_LEAST = (127 - 13) * 32 - 1 };
 
@@ -77,6 +79,9 @@ et_estimate et_quantile(et_histogram histogram, double share, double confidence)
     double cells[ET_MOST_GROUPS * ET_CELL];
     total_scores(histogram, is_below, histogram.weight, cells);
     et_estimate below = et_ratio_by_group(histogram.groups, cells, confidence);
+    /* A few documents can hold most of the values beyond an outer quantile. */
+    if (fmin(share, 1 - share) <= OUTER_SHARE)
+        below = et_allow_for_skew(below, copysign(ET_LOPSIDED_SKEWNESS, 0.5 - share), confidence);
     return (et_estimate){value_in(bin, part), NAN, value_at(histogram, below.low),
                          value_at(histogram, below.high), below.groups};
 }

@@ -8,7 +8,7 @@ import pytest
 from array_dumps import save_hdf5
 from pytest import approx
 from simulated_tokens import Corpus, write_table
-from twins import gain_interval, ratio_se, skewed_interval
+from twins import heavy_tailed_interval, ratio_se, skewed_interval
 
 HORIZON, WINDOW, COPY_GAIN, HARM = 16, 128, 3.0, 0.02
 LENGTHS = [5000, 700, 10, 1500, 2500, 900, 1200, 300, 2000, 800, 600, 1000, 400, 1100]
@@ -52,7 +52,7 @@ def check_subset(row, case, chosen):
     assert row["tokens"] == len(gain) > 0
     assert (row["mean"]["nats"], row["part"]["nats"]) == approx((gain.mean(), gain.sum() / len(case.long)))
     assert row["mean"]["se"] == approx(ratio_se(np.bincount(docs, gain), np.bincount(docs)))
-    assert [row["mean"][key] for key in ("nats", "low", "high")] == approx(gain_interval(gain, docs))
+    assert [row["mean"][key] for key in ("nats", "low", "high")] == approx(heavy_tailed_interval(gain, docs))
 
 
 def test_subsets_match_a_twin_and_add_up_to_the_split(earlytok, tmp_path):

@@ -162,7 +162,8 @@ static et_standing standing_of(const estimator *self, et_term term)
 static et_estimate nats_of(const estimator *self, size_t statistic)
 {
     static const bool holds_early[STATISTICS] = {
-        [ET_EARLY] = true, [OTHER_EARLY] = true, [OWN_GAIN] = true, [REMAINDER] = true, [TOTAL] = true};
+        [ET_EARLY] = true, [OTHER_EARLY] = true, [INTERACTION] = true,
+        [OWN_GAIN] = true, [REMAINDER] = true,   [TOTAL] = true};
     et_estimate nats = et_skewed_estimate_of(&self->resampling, statistic);
     return holds_early[statistic] ? et_lopsided(nats, self->resampling.confidence) : nats;
 }

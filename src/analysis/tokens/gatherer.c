@@ -134,15 +134,16 @@ static void part_documents(et_gains *self)
     }
 }
 
+/* What some kind of token gains is often held by a few documents. */
 static et_subset_gain gain_of_cell(const et_gains *self, size_t cell)
 {
     const et_groups *groups = &self->base.groups;
     double confidence = self->split->options.confidence;
-    return (et_subset_gain){
-        .tokens = et_total(groups, cell + ET_CELL_COUNT),
-        .mean = et_skewed_ratio(groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, confidence),
-        .part = et_divided(et_skewed_ratio(groups, cell + ET_CELL_SUM, ET_GAIN_SHARED, confidence),
-                           self->coverage)};
+    et_estimate mean = et_skewed_ratio(groups, cell + ET_CELL_SUM, cell + ET_CELL_COUNT, confidence);
+    et_estimate part = et_skewed_ratio(groups, cell + ET_CELL_SUM, ET_GAIN_SHARED, confidence);
+    return (et_subset_gain){.tokens = et_total(groups, cell + ET_CELL_COUNT),
+                            .mean = et_heavy_tailed(mean, confidence),
+                            .part = et_divided(et_heavy_tailed(part, confidence), self->coverage)};
 }
 
 static bool list_domains(et_gains *self)
@@ -178,9 +179,9 @@ static void describe_spread(et_gains *self)
     self->top = et_divided(et_tail_sum(histogram, ET_GAIN_TAIL, ET_GAIN_SHARED, confidence), self->coverage);
     self->bottom =
         et_divided(et_tail_sum(histogram, -ET_GAIN_TAIL, ET_GAIN_SHARED, confidence), self->coverage);
-    self->unhelped = et_divided(
-        et_ratio_difference(groups, known + ET_CELL_SUM, helped + ET_CELL_SUM, ET_GAIN_SHARED, confidence),
-        self->coverage);
+    et_estimate unhelped =
+        et_ratio_difference(groups, known + ET_CELL_SUM, helped + ET_CELL_SUM, ET_GAIN_SHARED, confidence);
+    self->unhelped = et_divided(et_lopsided(unhelped, confidence), self->coverage);
 }
 
 static int refuse_as_lacking(et_gains *self, et_error *error)

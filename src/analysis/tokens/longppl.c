@@ -76,7 +76,8 @@ static et_next_step finish(void *user, et_error *error)
     }
     self->gain = ET_NO_ESTIMATE;
     if (self->options.run_count > 1)
-        self->gain = et_ratio_difference(groups, LOSS, LOSS + 1, KEYS, confidence);
+        self->gain =
+            et_heavy_tailed(et_ratio_difference(groups, LOSS, LOSS + 1, KEYS, confidence), confidence);
     return et_require_eligible(self->counts, &self->base.runs[EVALUATOR], error) ? ET_REFUSE : ET_GO_ON;
 }
 
