@@ -320,27 +320,3 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
         et_say_intervals(result, &split->base.groups, split->options.confidence);
     return result;
 }
-
-et_result *et_present_byte_gain(const et_byte_gain *found, const et_name *names)
-{
-    static const et_column columns[] = {{"documents", "documents shared", ET_COUNT},
-                                        {"baseline", "baseline", ET_NATS},
-                                        {"candidate", "candidate", ET_NATS},
-                                        ET_ESTIMATE_COLUMNS("", "gain", "gain", ET_NATS)};
-    et_result *result = et_result_new("compare", "Bits per byte");
-    et_table *table =
-        et_add_table(result, "bits_per_byte", "Bits per byte", "bits_per_byte", columns, ET_LENGTH(columns));
-    et_add_row(table, ET_N(found->groups.documents), ET_N(found->baseline.value),
-               ET_N(found->candidate.value), ET_ESTIMATE_CELLS(found->gain));
-    et_say(result, ET_VERDICT,
-           "%s and %s cut the same documents into different tokens, so they compare only in bits per byte, "
-           "and the gain cannot be split.",
-           et_run_name(names, &found->base.runs[0]), et_run_name(names, &found->base.runs[1]));
-    const char *judgement = "not reliably better or worse";
-    if (et_excludes_zero(found->gain))
-        judgement = found->gain.value > 0 ? "better" : "worse";
-    et_say(result, ET_VERDICT, "The candidate is %s: it gains %s.", judgement,
-           et_estimate_phrase(found->gain, 4, "bits per byte").text);
-    et_say_intervals(result, &found->groups, found->confidence);
-    return result;
-}

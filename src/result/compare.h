@@ -2,11 +2,9 @@
 #ifndef ET_RESULT_COMPARE_H
 #define ET_RESULT_COMPARE_H
 
-#include "analysis/split/bytes.h"
 #include "analysis/split/comparison.h"
 #include "result/runs.h"
 
 et_result *et_present_comparison(const et_comparison *comparison, const et_name *names);
-et_result *et_present_byte_gain(const et_byte_gain *found, const et_name *names);
 
 #endif

@@ -83,6 +83,14 @@ static void say_who_is_missing(const page *self)
                    lack.remedy);
             continue;
         }
+        if (run->lacks_unit) {
+            et_say(self->result, ET_FINDING,
+                   "%s has only a perplexity, since the runs seem to have different tokenizers, which "
+                   "compare only in "
+                   "bits per byte. Save each token's bytes in every run, as earlytok score does.",
+                   run->name);
+            continue;
+        }
         if (run->protocol.is_sample)
             say_use_of_sample(self, run);
         else
@@ -92,6 +100,11 @@ static void say_who_is_missing(const page *self)
                    "%s does not have the tokens of %s, so their losses and perplexities cannot be compared.",
                    run->name, roster->baseline->name);
     }
+    if (roster->unit == ET_BITS_PER_BYTE)
+        et_say(self->result, ET_NOTE,
+               "The runs have different tokenizers, so they are set side by side in bits per byte. Their "
+               "perplexities "
+               "do not compare.");
     if (unfeatured)
         et_say(self->result, ET_NOTE,
                "To stay readable, the sections on windows and context leave out %zu of the runs. The "
@@ -107,11 +120,8 @@ static void add_comparisons(const page *self)
         leave_out(self, "compare", "it needs two runs whose context is known, a baseline and a candidate");
         return;
     }
-    const et_comparison *comparison = report->comparisons[roster->candidate->number];
-    if (report->byte_gain)
-        add_section(self, "compare", et_present_byte_gain(report->byte_gain, self->names));
-    else if (!leave_out_if_refused(self, "compare", &comparison->base))
-        add_section(self, "compare", et_present_comparison(comparison, self->names));
+    if (!leave_out_if_refused(self, "compare", &report->with_candidate->base))
+        add_section(self, "compare", et_present_comparison(report->with_candidate, self->names));
 
     bool has_other_rivals = false;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
@@ -136,12 +146,16 @@ static void add_windows(const page *self)
 static void add_reach(const page *self)
 {
     const et_full_report *report = self->report;
-    for (size_t i = 0; i < report->model_count; i++)
+    for (size_t i = 0; i < report->reach_count; i++)
         if (leave_out_if_refused(self, "reach", &report->reaches[i]->base))
             return;
-    if (report->model_count)
+    if (report->reach_count < report->model_count)
+        et_say(self->result, ET_NOTE,
+               "The section on reach is in nats a token, so it has the models of one tokenizer only. "
+               "The command reach gives it for the others.");
+    if (report->reach_count)
         add_section(self, "reach",
-                    et_present_reach(report->reaches, report->model_count, report->detailed, self->names));
+                    et_present_reach(report->reaches, report->reach_count, report->detailed, self->names));
     else
         leave_out(self, "reach", NEEDS_PROTOCOL);
 }
@@ -174,7 +188,7 @@ static int64_t horizon_for_slopes(const et_full_report *report, const et_entrant
     if (report->options.horizon)
         return report->options.horizon;
     if (candidate && candidate->shares_text)
-        return report->comparisons[candidate->number]->terms.horizon;
+        return report->with_candidate->terms.horizon;
     return run->dump->metadata.train_length ? run->dump->metadata.train_length : run->protocol.window;
 }
 

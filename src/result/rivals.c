@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "result/terms.h"
+#include "result/unit.h"
 
 static void add_rival(et_table *table, et_figure *figure, const char *name, const et_comparison *comparison)
 {
@@ -11,7 +12,8 @@ static void add_rival(et_table *table, et_figure *figure, const char *name, cons
         table, ET_T(name), ET_N(comparison->split_count > 1 ? (double)comparison->seed_counts[1] : NAN),
         ET_N(comparison->splits[0]->tokens), ET_N(terms->horizon), ET_INTERVAL_CELLS(total),
         ET_N(nats[ET_MODEL].value), ET_N(nats[ET_EARLY].value), ET_N(nats[ET_LONG_RANGE].value),
-        ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(et_weakest_standing(terms->standings))));
+        ET_N(nats[ET_BASELINE_BEYOND].value), ET_T(et_standing_name(et_weakest_standing(terms->standings))),
+        ET_T(et_words_for(terms->unit)->key));
     et_add_point(figure, et_point_of(0, total, name));
 }
 
@@ -28,14 +30,15 @@ et_result *et_present_rivals(const et_roster *roster, const et_comparison *const
                                         {"early", "early", ET_NATS},
                                         {"long_range", "long range", ET_NATS},
                                         {"baseline_beyond", "baseline", ET_NATS},
-                                        {"status", "status", ET_TEXT}};
-    char title[sizeof(et_name) + 32];
-    et_format_into(title, sizeof title, "Gain over %s", roster->baseline->name);
+                                        {"status", "status", ET_TEXT},
+                                        {"unit", NULL, ET_TEXT}};
+    const et_unit_words *unit = et_words_for(roster->unit);
+    char title[sizeof(et_name) + 48];
+    et_format_into(title, sizeof title, "Gain over %s, in %s", roster->baseline->name, unit->name);
     et_result *result = et_result_new("rivals", "Every run against the baseline");
     et_table *table = et_add_table(result, "gains", title, "runs[]", columns, ET_LENGTH(columns));
-    et_figure *figure =
-        et_add_figure(result, "gains",
-                      &(et_figure_style){.plot = ET_BARS, .title = title, .x_label = "Gain (nats a token)"});
+    et_figure *figure = et_add_figure(
+        result, "gains", &(et_figure_style){.plot = ET_BARS, .title = title, .x_label = unit->gain_axis});
     et_say(result, ET_NOTE,
            "Each row is the split that compare gives for that run, with the status of its least certain "
            "term. The intervals are not corrected for the number of runs.");

@@ -66,8 +66,7 @@ static void list_seeds(seeds *self, const et_roster *roster, size_t contender,
 {
     self->count = 0;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->place.contender == contender && run->shares_text &&
-            windows[run->model]->dumps.at[0] == run->number)
+        if (run->place.contender == contender && et_is_comparable(run) && et_is_first_of_model(windows, run))
             self->windows[self->count++] = windows[run->model];
 }
 
@@ -137,7 +136,7 @@ static void list_columns(et_board_table *table, const et_roster *roster)
 {
     bool has_sliding_run = false;
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
-        if (run->place.contender == ET_NO_CONTENDER || !run->shares_text)
+        if (run->place.contender == ET_NO_CONTENDER || !et_is_comparable(run))
             continue;
         et_run_protocol asked = et_asked_protocol(run);
         int64_t stride = asked.is_sample ? et_measuring_stride(asked.window, 0) : asked.stride;

@@ -30,6 +30,12 @@ typedef struct et_board_table {
     et_board_cell *cells;     /* those of one contender after another */
 } et_board_table;
 
+/* Whether the run is the one that stands for its model, and so for one seed of its contender. */
+static inline bool et_is_first_of_model(const et_model_windows *const *windows, const et_entrant *run)
+{
+    return windows[run->model] && windows[run->model]->dumps.at[0] == run->number;
+}
+
 /* There is a column for each protocol that a contender was scored in, and if none of those slides, one of
  * estimates for each window. windows has each contending model's, by the model's number. False when memory is
  * short. */

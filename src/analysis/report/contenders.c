@@ -72,7 +72,7 @@ static void group_models(et_roster *roster)
 
 static bool competes(const et_entrant *run)
 {
-    return run->place.contender != ET_NO_CONTENDER && run->has_protocol && run->shares_text;
+    return run->place.contender != ET_NO_CONTENDER && run->has_protocol && et_is_comparable(run);
 }
 
 static bool competes_for(const et_entrant *run, size_t contender)
@@ -146,7 +146,8 @@ static et_entrant *find_in_model(const et_roster *roster, size_t model, const et
 static void choose_ranked(const et_roster *roster, size_t contender, const et_entrant *commonest)
 {
     const et_entrant *chosen = find_alike(roster, contender, commonest);
-    if (!chosen)
+    /* Across tokenizers no tokens pair, so only one protocol gives equal context. */
+    if (!chosen && roster->unit == ET_NATS_A_TOKEN)
         chosen = find_nearest(roster, contender, window_of(commonest));
     for (et_entrant *run = roster->at; chosen && run < roster->end; run++)
         if (competes_for(run, contender))

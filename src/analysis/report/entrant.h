@@ -23,7 +23,10 @@ typedef struct et_entrant {
     const et_text_check *text_check; /* against the baseline; NULL if there is nothing to check */
 
     size_t model;      /* the same number for dumps of one model */
-    bool shares_text;  /* with the baseline */
+    size_t tokenizer;  /* the same number for runs whose losses a token compare; 0 for the baseline's */
+    bool shares_text;  /* with the baseline, token by token or else byte by byte */
+    bool lacks_unit;   /* its losses cannot be told in the roster's unit, so they share no table with the
+                          others' */
     bool is_extra;     /* a sliding run that only supplies more scores of a model that has another */
     bool is_replicate; /* another training seed of an earlier run */
     bool is_featured;  /* its model is among those that the detailed sections show */
@@ -33,11 +36,18 @@ typedef struct et_entrant {
     et_place_on_board place;
 } et_entrant;
 
+/* Whether its losses may stand in one table with the baseline's. */
+static inline bool et_is_comparable(const et_entrant *run)
+{
+    return run->shares_text && !run->lacks_unit;
+}
+
 typedef struct et_roster {
     et_entrant *at, *end;                   /* one for each dump of the scan */
     const et_entrant *baseline, *candidate; /* NULL if there are too few runs */
     size_t checkpoints;                     /* runs that are in a series */
     size_t contenders;                      /* 0 if there is no leaderboard */
+    et_loss_unit unit;                      /* of the sections that set runs side by side */
 } et_roster;
 
 static inline size_t et_roster_size(const et_roster *roster)

@@ -12,6 +12,9 @@ static int64_t choose_horizon(const et_roster *roster, int64_t given)
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (run->place.is_ranked && run->dump->metadata.train_length)
             shortest = ET_MIN(shortest, run->dump->metadata.train_length);
+    /* Across tokenizers, the same contexts would be different text. */
+    if (roster->unit == ET_BITS_PER_BYTE)
+        return ET_MOST_CONTEXT;
     return given ? given : shortest;
 }
 
@@ -59,13 +62,13 @@ static size_t list_gain(const et_roster *roster, size_t contender, size_t *room)
 }
 
 int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_split_options *options,
-                       et_loss_unit unit, et_split_queue *queue, et_arena *arena, et_error *error)
+                       et_split_queue *queue, et_arena *arena, et_error *error)
 {
     size_t *room = et_arena_take(arena, et_roster_size(roster), sizeof *room);
     *board = (et_leaderboard){.gains = et_arena_take(arena, roster->contenders, sizeof(et_comparison *))};
     if (!room || !board->gains)
         return et_fail_memory(error);
-    et_rank_options ranking = {choose_horizon(roster, options->horizon), unit, options->confidence};
+    et_rank_options ranking = {choose_horizon(roster, options->horizon), roster->unit, options->confidence};
     if (!(board->ranks = add_ranks(roster, ranking, queue->scan, arena, error)))
         return -1;
     for (size_t contender = 0; contender < roster->contenders; contender++) {
@@ -76,6 +79,7 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
         /* With the horizon at the shorter window, the gain is early and long range and nothing else. */
         et_split_options own = *options;
         own.horizon = roster->at[room[0]].protocol.window;
+        own.unit = roster->unit;
         own.is_one_model = true;
         if (!(board->gains[contender] = et_queue_comparison(queue, dumps, &own, true, error)))
             return -1;
@@ -95,7 +99,7 @@ static et_board_row make_row(const et_leaderboard *board, const et_roster *roste
             continue;
         if (!row.first)
             row.first = run;
-        row.seeds += windows[run->model]->dumps.at[0] == run->number;
+        row.seeds += et_is_first_of_model(windows, run);
         if (run->place.starts_gain)
             row.gain_from = et_asked_protocol(run).window;
         if (run->place.ends_gain)

@@ -31,7 +31,7 @@ typedef struct et_leaderboard {
 
 /* Adds the ranks and the gains for a roster that has contenders. The board's lists lie in the arena. */
 int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_split_options *options,
-                       et_loss_unit unit, et_split_queue *queue, et_arena *arena, et_error *error);
+                       et_split_queue *queue, et_arena *arena, et_error *error);
 
 /* When those are over. windows has each contending model's, by the model's number, and they are over too.
  * False when memory is short. */

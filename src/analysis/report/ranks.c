@@ -1,5 +1,7 @@
 #include "analysis/report/ranks.h"
 
+#include "analysis/common/common_parts.h"
+
 #include <stdlib.h>
 
 /* The columns are the tokens, and then a cell for each run: its losses and their divisor (et_divisor_of). */
@@ -8,6 +10,7 @@ enum { TOKENS, FIRST_CELL };
 typedef struct ranking {
     et_ranks ranks;
     const size_t *contenders;
+    et_common_parts parts;
 } ranking;
 
 static size_t cell_of(size_t run)
@@ -64,20 +67,49 @@ static bool select_shared(const et_ranks *self, et_arena *arena, const et_frame 
     return true;
 }
 
-static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
+static void add_scores(const et_ranks *self, size_t run, et_segments scores, double *sums)
+{
+    sums[TOKENS] += run ? 0 : (double)et_count_scores(scores);
+    sums[cell_of(run) + ET_CELL_SUM] += et_sum_losses(scores);
+    sums[cell_of(run) + ET_CELL_COUNT] += et_divisor_of(self->options.unit, scores);
+}
+
+static int add_part(const void *user, et_work *work, const et_common_part *part, et_error *error)
 {
     const et_ranks *self = user;
-    size_t count = self->base.run_count;
+    double *sums = et_frame_sums(work, &part->frame, 0, cell_of(self->base.run_count));
+    if (!sums)
+        return et_fail_memory(error);
+    add_scores(self, part->run, part->frame.dumps[part->run].selected, sums);
+    return 0;
+}
+
+static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
+{
+    const ranking *self = user;
+    const et_ranks *ranks = &self->ranks;
+    if (ranks->text)
+        return et_add_common_parts(&self->parts, &ranks->base, work, frame, add_part, error);
+    size_t count = ranks->base.run_count;
     double *sums = et_frame_sums(work, frame, 0, cell_of(count));
     et_segments *shared = et_arena_take(work->arena, count, sizeof *shared);
-    if (!sums || !shared || !select_shared(self, work->arena, frame, shared))
+    if (!sums || !shared || !select_shared(ranks, work->arena, frame, shared))
         return et_fail_memory(error);
-    sums[TOKENS] += (double)et_count_scores(shared[0]);
-    for (size_t run = 0; run < count; run++) {
-        sums[cell_of(run) + ET_CELL_SUM] += et_sum_losses(shared[run]);
-        sums[cell_of(run) + ET_CELL_COUNT] += et_divisor_of(self->options.unit, shared[run]);
-    }
+    for (size_t run = 0; run < count; run++)
+        add_scores(ranks, run, shared[run], sums);
     return 0;
+}
+
+static int plan(void *user, et_error *error)
+{
+    (void)error;
+    et_plan_common_parts(&((ranking *)user)->parts);
+    return 0;
+}
+
+static et_next_step merge(void *user, et_work *work, et_error *error)
+{
+    return et_merge_common_parts(&((ranking *)user)->parts, work, error);
 }
 
 /* Finishing. */
@@ -171,10 +203,13 @@ static et_next_step finish(void *user, et_error *error)
 {
     ranking *self = user;
     et_ranks *ranks = &self->ranks;
+    et_next_step step = et_finish_common_parts(&self->parts, &ranks->base, error);
+    if (step != ET_GO_ON)
+        return step;
     const et_groups *groups = &ranks->base.groups;
     ranks->order.count = 0;
     ranks->tokens = et_total(groups, TOKENS);
-    if (!ranks->tokens)
+    if (!ranks->tokens || self->contenders[0] == self->contenders[ranks->base.run_count - 1])
         return ET_GO_ON;
     if (!put_in_order(ranks, groups, self->contenders))
         return et_fail_memory(error);
@@ -184,23 +219,31 @@ static et_next_step finish(void *user, et_error *error)
     return ET_GO_ON;
 }
 
-static void release(void *self)
+static void release(void *user)
 {
-    free(((et_ranks *)self)->order.at);
+    ranking *self = user;
+    et_release_common_parts(&self->parts);
+    free(self->ranks.order.at);
 }
 
 const et_ranks *et_add_ranks(et_scan *scan, et_dump_list dumps, const size_t *contenders,
                              et_rank_options options, et_error *error)
 {
-    static const et_accumulator_type type = {
-        .size = sizeof(ranking), .add = add, .finish = finish, .release = release};
+    static const et_accumulator_type type = {.size = sizeof(ranking),
+                                             .plan = plan,
+                                             .add = add,
+                                             .merge = merge,
+                                             .finish = finish,
+                                             .release = release};
     ranking *self = et_scan_add(scan, &type, dumps, error);
     if (!self)
         return NULL;
     self->contenders = contenders;
     self->ranks.options = options;
     self->ranks.base.required_runs = dumps.count;
-    for (size_t run = 0; run < dumps.count; run++)
-        self->ranks.base.runs[run].wants = et_fields_for(options.unit);
+    if (options.unit == ET_BITS_PER_BYTE && dumps.count > 1 &&
+        et_use_common_text(&self->parts, &self->ranks.base, dumps.count, error))
+        return et_scan_withdraw(&self->ranks.base, error);
+    self->ranks.text = self->parts.text;
     return &self->ranks;
 }

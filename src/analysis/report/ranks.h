@@ -1,5 +1,6 @@
 /* Models in order of their loss at equal context: on the tokens that all of them scored with the same
  * context.
+ * In bits per byte, the runs must have one protocol, and they are compared over their common text.
  *
  * Two models tie unless the interval of their paired difference excludes 0. Ties need not be transitive, so a
  * model's rank is a range.
@@ -7,13 +8,14 @@
 #ifndef ET_ANALYSIS_REPORT_RANKS_H
 #define ET_ANALYSIS_REPORT_RANKS_H
 
+#include "analysis/common/common_text.h"
 #include "analysis/common/loss_unit.h"
 #include "scan/scan.h"
 #include "stats/jackknife.h"
 #include "stats/seeds.h"
 
 typedef struct et_rank_options {
-    int64_t horizon; /* longer contexts are left out */
+    int64_t horizon; /* longer contexts are left out, in nats a token */
     et_loss_unit unit;
     double confidence;
 } et_rank_options;
@@ -31,8 +33,9 @@ typedef struct et_rank {
 typedef struct et_ranks {
     et_accumulator base;
     et_rank_options options;
-    double tokens;            /* of the first run, that count */
-    ET_VECTOR(et_rank) order; /* from the lowest loss; empty if no token counts */
+    const et_common_text *text; /* NULL in nats a token */
+    double tokens;              /* of the first run, that count */
+    ET_VECTOR(et_rank) order;   /* from the lowest loss; empty unless two models share some text */
 } et_ranks;
 
 /* contenders says whose each dump is, and must outlive the result. A contender's seeds follow one another. */

@@ -153,40 +153,44 @@ static bool is_long_split(const et_full_report *report, const et_entrant *rival)
     return horizon < ET_MAX(baseline->protocol.window, rival->protocol.window);
 }
 
-/* The candidate's split serves the gains by token as well. On other tokens, bytes may still compare. */
+/* The candidate's split serves the gains by token as well, if its tokens are the baseline's. */
 static int add_candidate(const making *self, et_split_queue *queue, et_error *error)
 {
     et_full_report *report = self->report;
-    const et_entrant *baseline = report->roster.baseline, *candidate = report->roster.candidate;
+    const et_entrant *candidate = report->roster.candidate;
     et_dump_list dumps = list_compared(self, candidate);
     et_split_options options = options_for(self, dumps);
-    const et_comparison *comparison = et_add_comparison(self->scan, dumps, &options, error);
-    if (!(report->comparisons[candidate->number] = comparison))
+    if (candidate->tokenizer && !candidate->lacks_unit)
+        options.unit = ET_BITS_PER_BYTE;
+    if (!(report->with_candidate = et_add_comparison(self->scan, dumps, &options, error)))
         return -1;
-    et_charge_queue(queue, comparison, is_long_split(report, candidate));
-    if (candidate->shares_text)
-        return (report->gains = et_add_gains(comparison->splits[0], error)) ? 0 : -1;
-    if (!baseline->dump->info.has[ET_FIELD_BYTES] || !candidate->dump->info.has[ET_FIELD_BYTES])
+    et_charge_queue(queue, report->with_candidate, is_long_split(report, candidate));
+    if (!candidate->shares_text || candidate->tokenizer)
         return 0;
-    report->byte_gain =
-        et_add_byte_gain(self->scan, baseline->number, candidate->number, report->options.confidence, error);
-    return report->byte_gain ? 0 : -1;
+    return (report->gains = et_add_gains(report->with_candidate->splits[0], error)) ? 0 : -1;
+}
+
+static const et_comparison *add_rival(const making *self, const et_entrant *rival, et_split_queue *queue,
+                                      et_error *error)
+{
+    const et_full_report *report = self->report;
+    if (rival == report->roster.candidate &&
+        report->with_candidate->splits[0]->options.unit == report->roster.unit)
+        return report->with_candidate;
+    et_dump_list dumps = list_compared(self, rival);
+    et_split_options options = options_for(self, dumps);
+    options.unit = report->roster.unit;
+    return et_queue_comparison(queue, dumps, &options, is_long_split(report, rival), error);
 }
 
 static int add_rivals(const making *self, et_split_queue *queue, et_error *error)
 {
     const et_full_report *report = self->report;
     const et_roster *roster = &report->roster;
-    for (const et_entrant *run = roster->at; run < roster->end; run++) {
-        if (run == roster->candidate || !et_is_rival(roster, run))
-            continue;
-        et_dump_list dumps = list_compared(self, run);
-        et_split_options options = options_for(self, dumps);
-        report->comparisons[run->number] =
-            et_queue_comparison(queue, dumps, &options, is_long_split(report, run), error);
-        if (!report->comparisons[run->number])
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (et_is_rival(roster, run) &&
+            !(report->comparisons[run->number] = add_rival(self, run, queue, error)))
             return -1;
-    }
     return 0;
 }
 
@@ -199,8 +203,7 @@ static int add_splits(const making *self, et_error *error)
         return -1;
     if (!roster->contenders)
         return 0;
-    return et_add_leaderboard(&report->leaderboard, roster, &report->options, ET_NATS_A_TOKEN, &queue,
-                              self->arena, error);
+    return et_add_leaderboard(&report->leaderboard, roster, &report->options, &queue, self->arena, error);
 }
 
 /* runs is a list that starts with the model's first. One that is not featured needs only its leaderboard's
@@ -218,6 +221,7 @@ static int add_model(const making *self, et_dump_list runs, et_error *error)
         return et_fail_memory(error);
     et_dump_list own = {memcpy(numbers, self->room, count * sizeof *numbers), count};
     et_window_options options = {.confidence = report->options.confidence,
+                                 .unit = report->roster.unit,
                                  .skips_estimates = !first->is_featured};
     if (!(self->windows[first->model] = et_add_windows(self->scan, own, options, error)))
         return -1;
@@ -226,8 +230,13 @@ static int add_model(const making *self, et_dump_list runs, et_error *error)
     size_t place = report->model_count++;
     ET_ASSERT(place < ET_MOST_FEATURED);
     report->windows[place] = self->windows[first->model];
-    report->reaches[place] = et_add_reach(self->scan, own, options.confidence, error);
-    return report->reaches[place] ? 0 : -1;
+    const et_entrant *candidate = report->roster.candidate;
+    size_t tokenizer = candidate && candidate->is_featured ? candidate->tokenizer : 0;
+    if (first->tokenizer != tokenizer)
+        return 0;
+    const et_model_reach *reach = et_add_reach(self->scan, own, options.confidence, error);
+    report->reaches[report->reach_count++] = reach;
+    return reach ? 0 : -1;
 }
 
 static bool is_in_detail(const et_entrant *run)
@@ -237,7 +246,7 @@ static bool is_in_detail(const et_entrant *run)
 
 static bool needs_windows(const et_entrant *run)
 {
-    return is_in_detail(run) || run->place.contender != ET_NO_CONTENDER;
+    return is_in_detail(run) || (run->place.contender != ET_NO_CONTENDER && et_is_comparable(run));
 }
 
 static int add_models(const making *self, et_error *error)
@@ -263,7 +272,8 @@ static bool is_on_curve(const et_entrant *run)
 static int add_curves(const making *self, et_error *error)
 {
     et_full_report *report = self->report;
-    et_curve_options options = {.bins = report->options.bins, .confidence = report->options.confidence};
+    et_curve_options options = {
+        .bins = report->options.bins, .confidence = report->options.confidence, .unit = report->roster.unit};
     report->curve_count = et_choose_runs(&report->roster, is_on_curve, self->room);
     for (size_t i = 0; i < report->curve_count; i++)
         if (!(report->curves[i] = et_add_curve(self->scan, self->room[i], &options, error)))
@@ -278,9 +288,9 @@ static int add_sections(const making *self, et_error *error)
     memset((void *)report->comparisons, 0, self->count * sizeof(et_comparison *));
     memset((void *)self->windows, 0, self->count * sizeof(et_model_windows *));
     report->leaderboard = (et_leaderboard){0};
-    report->byte_gain = NULL;
+    report->with_candidate = NULL;
     report->gains = NULL;
-    report->model_count = 0;
+    report->model_count = report->reach_count = 0;
     if (report->roster.candidate && add_splits(self, error))
         return -1;
     return add_models(self, error) || add_curves(self, error) ? -1 : 0;
@@ -297,19 +307,14 @@ static int await_section(const void *section, bool may_refuse, et_error *error)
     return may_refuse && base->stage == ET_REFUSED && error->status == ET_ERROR_INPUT ? 0 : -1;
 }
 
-static int await_comparisons(et_full_report *report, et_error *error)
+static int await_comparisons(const et_full_report *report, et_error *error)
 {
     const et_roster *roster = &report->roster;
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (await_section(report->comparisons[run->number], !run->shares_text, error))
-            return -1;
-    if (!report->byte_gain)
-        return 0;
-    if (await_section(report->byte_gain, false, error))
+    if (roster->candidate && await_section(report->with_candidate, !roster->candidate->shares_text, error))
         return -1;
-    const et_split *refused = report->comparisons[roster->candidate->number]->splits[0];
-    if (!report->byte_gain->is_one_text || !et_is_on_other_text(&refused->base))
-        report->byte_gain = NULL;
+    for (size_t i = 0; i < et_roster_size(roster); i++)
+        if (await_section(report->comparisons[i], false, error))
+            return -1;
     return 0;
 }
 
@@ -328,20 +333,22 @@ static int await_sections(et_full_report *report, et_error *error)
     if (await_comparisons(report, error))
         return -1;
     for (size_t i = 0; i < report->model_count; i++)
-        if (await_section(report->windows[i], has_other_text, error) ||
-            await_section(report->reaches[i], has_other_text, error))
+        if (await_section(report->windows[i], has_other_text, error))
+            return -1;
+    for (size_t i = 0; i < report->reach_count; i++)
+        if (await_section(report->reaches[i], has_other_text, error))
             return -1;
     return await_section(report->gains, true, error);
 }
 
-/* A model whose gain or windows are refused still has its rank. */
+/* Where one of its parts is refused, the others still stand. */
 static int await_leaderboard(const making *self, et_error *error)
 {
     et_full_report *report = self->report;
     const et_roster *roster = &report->roster;
     if (!roster->contenders)
         return 0;
-    if (await_section(report->leaderboard.ranks, false, error))
+    if (await_section(report->leaderboard.ranks, true, error))
         return -1;
     for (size_t contender = 0; contender < roster->contenders; contender++)
         if (await_section(report->leaderboard.gains[contender], true, error))
@@ -349,7 +356,8 @@ static int await_leaderboard(const making *self, et_error *error)
     for (size_t model = 0; model < self->models->count; model++)
         if (await_section(self->windows[model], true, error))
             return -1;
-    report->leads_with_leaderboard = et_leaderboard_leads(roster, self->pairing);
+    report->leads_with_leaderboard =
+        report->leaderboard.ranks->order.count && et_leaderboard_leads(roster, self->pairing);
     return et_finish_leaderboard(&report->leaderboard, roster, self->windows, self->arena)
                ? 0
                : et_fail_memory(error);

@@ -8,7 +8,6 @@
 #include "analysis/report/checkpoints.h"
 #include "analysis/report/leaderboard.h"
 #include "analysis/report/roster.h"
-#include "analysis/split/bytes.h"
 #include "analysis/split/comparison.h"
 #include "analysis/tokens/gains.h"
 #include "analysis/windows/windows.h"
@@ -19,15 +18,14 @@ typedef struct et_full_report {
     et_roster roster;
     et_split_options options;
     const et_checkpoint **checkpoints; /* for each dump that is one */
-    const et_comparison *
-        *comparisons;              /* with the baseline, for the candidate and each dump that is a rival */
-    const et_byte_gain *byte_gain; /* where it stands in for the candidate's comparison */
+    /* With the baseline: the candidate's in the unit of those two, and each rival's in the roster's. */
+    const et_comparison *with_candidate, **comparisons;
     const et_gains *gains;
     et_leaderboard leaderboard;
     bool leads_with_leaderboard;
 
-    et_dump_list detailed; /* the runs of the featured models */
-    size_t model_count;
+    et_dump_list detailed;           /* the runs of the featured models */
+    size_t model_count, reach_count; /* reach is in nats a token, so it has the candidate's tokenizer only */
     const et_model_windows *windows[ET_MOST_FEATURED];
     const et_model_reach *reaches[ET_MOST_FEATURED];
 

@@ -2,6 +2,7 @@
 
 #include "analysis/common/models.h"
 #include "analysis/report/series.h"
+#include "analysis/report/texts.h"
 #include "analysis/split/seeds.h"
 
 #include <math.h>
@@ -132,10 +133,9 @@ bool et_has_later_checkpoint(const et_roster *roster, const et_entrant *run)
 
 bool et_is_rival(const et_roster *roster, const et_entrant *run)
 {
-    if (run == roster->baseline || !run->has_protocol || !run->shares_text || run->is_extra ||
-        run->is_replicate)
+    if (run == roster->baseline || !run->has_protocol || run->is_extra || run->is_replicate)
         return false;
-    return run == roster->candidate || !et_has_later_checkpoint(roster, run);
+    return et_is_comparable(run) && (run == roster->candidate || !et_has_later_checkpoint(roster, run));
 }
 
 /* The baseline and the candidate. */
@@ -215,44 +215,17 @@ static void mark_supporting_runs(const et_roster *roster)
     }
 }
 
-/* A run on another text stays in the report, since the user may have meant it. One that a shift or a
- * preset would align is refused, since its keys are wrong. */
-static int judge_text(et_entrant *run, et_error *error)
-{
-    const et_text_check *check = run->text_check;
-    run->shares_text = !et_scan_await_trial(&check->pair.base, error);
-    bool is_other_text =
-        check->pair.base.stage == ET_REFUSED && (check->is_other_text || !check->pair.agreement.shared);
-    return run->shares_text || is_other_text ? 0 : -1;
-}
-
-/* All the checks are added before any is awaited, so that they share one trial. */
-static int check_texts(const et_roster *roster, et_scan *scan, et_error *error)
-{
-    for (et_entrant *run = roster->at; run < roster->end; run++) {
-        run->shares_text = run == roster->baseline;
-        if (run == roster->baseline || !run->dump->has_context)
-            continue;
-        if (!(run->text_check = et_add_text_check(scan, roster->baseline->number, run->number, true, error)))
-            return -1;
-    }
-    for (et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->text_check && judge_text(run, error))
-            return -1;
-    return 0;
-}
-
 /* What the detailed sections show. */
 
 static void feature_model(const et_roster *roster, const et_entrant *of, size_t *featured)
 {
     if (!of || of->is_featured || *featured == ET_MOST_FEATURED)
         return;
-    if (of->is_replicate || of->protocol.is_sample || !of->dump->has_context)
+    if (of->is_replicate || of->protocol.is_sample || !of->dump->has_context || of->lacks_unit)
         return;
     ++*featured;
     for (et_entrant *run = roster->at; run < roster->end; run++)
-        run->is_featured |= run->model == of->model;
+        run->is_featured |= run->model == of->model && !run->lacks_unit;
 }
 
 static bool is_checkpoint(const et_entrant *run)
@@ -308,9 +281,11 @@ int et_cast_roster(et_roster *roster, et_pairing pairing, et_scan *scan, et_erro
     if (roster->candidate)
         obey_roles(roster);
     mark_supporting_runs(roster);
+    if (roster->baseline && et_compare_texts(roster, scan, error))
+        return -1;
     choose_featured(roster);
     choose_lines(roster);
-    return roster->baseline ? check_texts(roster, scan, error) : 0;
+    return 0;
 }
 
 static bool is_same_run(const et_entrant *a, const et_entrant *b)
@@ -327,7 +302,7 @@ static bool is_same_place(et_place_on_board a, et_place_on_board b)
 static bool has_same_part(const et_entrant *a, const et_entrant *b)
 {
     return a->has_protocol == b->has_protocol && a->model == b->model && a->shares_text == b->shares_text &&
-           a->is_extra == b->is_extra && a->is_replicate == b->is_replicate &&
+           a->tokenizer == b->tokenizer && a->is_extra == b->is_extra && a->is_replicate == b->is_replicate &&
            a->is_featured == b->is_featured && a->is_on_curve == b->is_on_curve &&
            is_same_run(a->series, b->series) && is_same_place(a->place, b->place);
 }

@@ -11,8 +11,7 @@ enum { ET_MOST_FEATURED = 8 };
 /* Whether the baseline and the candidate allow for the order of a shell's wildcard, or are the first two. */
 typedef enum et_pairing { ET_PAIR_AUTO, ET_PAIR_FIRST } et_pairing;
 
-/* Completes a roster whose entrants have their protocols and models. It checks each run's text against the
- * baseline's, as far as the scan has read, and fails if one is out of step. */
+/* Completes a roster whose entrants have their protocols and models. It fails as et_compare_texts does. */
 int et_cast_roster(et_roster *roster, et_pairing pairing, et_scan *scan, et_error *error);
 
 /* Whether two castings of the same dumps give each the same part. */

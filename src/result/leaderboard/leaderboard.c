@@ -113,37 +113,49 @@ static void add_cells(et_result *result, const et_leaderboard *board)
         }
 }
 
-static bool has_seeds(const et_leaderboard *board)
+static void say_basis(et_result *result, const et_leaderboard *board)
 {
-    return board->ranks->base.run_count > board->ranks->order.count && board->ranks->order.count;
-}
-
-static void add_basis(et_result *result, const et_leaderboard *board)
-{
-    static const et_column columns[] = {{"equal_context", NULL, ET_INDEX}, {"tokens", NULL, ET_COUNT}};
     const et_ranks *ranks = board->ranks;
-    et_add_row(et_add_table(result, "basis", "What the ranks rest on", "", columns, ET_LENGTH(columns)),
-               ET_N(board->equal_context), ET_N(ranks->tokens));
-    et_say(
-        result, ET_NOTE,
-        "The ranks rest on the %.0f tokens that every model scored with the same context. Two models tie "
-        "unless "
-        "the interval of their gap excludes 0, and the intervals are not corrected for the number of pairs.",
-        ranks->tokens);
+    char basis[192];
+    if (ranks->text)
+        et_format_into(basis, sizeof basis,
+                       "the %.0f bytes that all of them scored, each in windows of %lld of its own tokens",
+                       ranks->text->bytes, (long long)board->equal_context);
+    else
+        et_format_into(
+            basis, sizeof basis,
+            "the %.0f tokens that all of them scored with the same context, of at most %lld tokens",
+            ranks->tokens, (long long)board->equal_context);
+    et_say(result, ET_NOTE,
+           "The models are ranked on %s. Two tie unless the interval of their gap excludes 0, and the "
+           "intervals are "
+           "not corrected for the number of pairs.",
+           basis);
     et_say(result, ET_METHOD,
-           "Models are ranked by their mean loss on the tokens that all scored at the same context, of at "
-           "most %lld "
-           "tokens. A model's rank runs from one more than the number that are reliably better to the number "
-           "that "
-           "are not reliably worse.",
-           (long long)board->equal_context);
-    if (has_seeds(board))
+           "Models were ranked by their mean loss on %s. A rank runs from one more than the number of models "
+           "that are "
+           "reliably better to the number that are not reliably worse.",
+           basis);
+    if (ranks->base.run_count > ranks->order.count)
         et_say(
             result, ET_NOTE,
             "A model with several seeds has the mean of their losses, and its intervals take in the variance "
             "between them. The others' cover the choice of text alone.");
     else
         et_say_intervals(result, &ranks->base.groups, ranks->options.confidence);
+}
+
+static void add_basis(et_result *result, const et_leaderboard *board)
+{
+    static const et_column columns[] = {
+        {"equal_context", NULL, ET_INDEX}, {"tokens", NULL, ET_COUNT}, {"bytes", NULL, ET_COUNT}};
+    const et_ranks *ranks = board->ranks;
+    if (!ranks->order.count)
+        return;
+    et_add_row(et_add_table(result, "basis", "What the ranks rest on", "", columns, ET_LENGTH(columns)),
+               ET_N(board->equal_context), ET_N(ranks->text ? NAN : ranks->tokens),
+               ET_N(ranks->text ? ranks->text->bytes : NAN));
+    say_basis(result, board);
 }
 
 et_result *et_present_leaderboard(const et_leaderboard *board, bool leads)

@@ -46,7 +46,7 @@ static bool ties_with_first(const et_leaderboard *board, const et_board_row *row
 static void say_ranking(et_result *result, const et_leaderboard *board)
 {
     size_t count = board->ranks->order.count;
-    if (count < 2) {
+    if (!count) {
         et_say(
             result, ET_VERDICT,
             "These %zu models cannot be ranked: they share no text that was scored at equal context. Score "
@@ -139,8 +139,12 @@ static bool scored_less(const et_leaderboard *board, const et_board_row *row)
 static void say_limits(et_result *result, const et_leaderboard *board)
 {
     name_list unranked = list_names(board, is_unranked), partial = list_names(board, scored_less);
-    if (unranked.count && board->ranks->order.count > 1)
-        et_say(result, ET_VERDICT, "%s cannot be ranked with the others.", unranked.text);
+    if (board->ranks->text && board->ranks->order.count)
+        et_say(result, ET_VERDICT,
+               "The tokenizers differ, so the models are ranked over the same bytes of each document.");
+    if (unranked.count && board->ranks->order.count)
+        et_say(result, ET_VERDICT,
+               "%s cannot be ranked without a run on the others' text and at their window.", unranked.text);
     if (partial.count)
         et_say(result, ET_VERDICT,
                "Some runs of %s scored less of the text than others, so the table's cells do not all "
