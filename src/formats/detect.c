@@ -30,6 +30,7 @@ static const struct {
     {MAGIC("GGUF"), "a model, not its scores",
      "make a dump with llama-perplexity --kl-divergence-base or earlytok-score"},
     {MAGIC("data: {"), "the chunks of a streamed response", "send the requests with stream=false"},
+    {MAGIC("data:{"), "the chunks of a streamed response", "send the requests with stream=false"},
     {MAGIC("event: response."), "the chunks of a streamed response", "send the requests with stream=false"},
     {MAGIC("version https://git-lfs"), "a Git LFS pointer", "fetch the file with git lfs pull"},
 };

@@ -21,9 +21,16 @@ _Static_assert((int)ET_FACT_COUNT == (int)ET_FACTS, "a pattern has room for ever
 
 #define STREAMED .cause = "these are the chunks of a streamed response", .remedy = "send the requests with stream=false"
 
+#define ASK_SGLANG \
+    "send the requests with return_logprob=true and logprob_start_len=0, or read the generated tokens with " \
+    "logprob=output_token_logprobs[][0]"
+
+#define NO_SCORES "these responses hold no per-token log-probabilities"
+
 static const et_producer producers[] = {
     {.pattern = {"choices[].delta", STREAMED}},
     {.pattern = {"sequence_number", .also = "delta", STREAMED}},
+    {.pattern = {"token.special", .also = "token.logprob", STREAMED}},
 
     /* A prompt's own list comes before an echo, since it says exactly where the prompt ends. */
     {{.lead = "choices[].prompt_logprobs[]", .variant_keys = "choices[].prompt_token_ids[]", .facts = {OPENAI_CHOICES}},
@@ -34,10 +41,11 @@ static const et_producer producers[] = {
     {{.lead = "prompt[].logprobs.token_logprobs[]", .beside = {{"token", "prompt[].logprobs.tokens[]"}},
       .facts = {OPENAI_USAGE}},
      "Together responses", .covers = ET_COVERS_PROMPT},
-    /* The list covers the prompt from logprob_start_len on, which the response does not repeat. */
+    /* The list covers the prompt from logprob_start_len on, which the response does not repeat. By default that is
+     * the last token alone, which has no score. */
     {{.lead = "input_token_logprobs[][0]", .beside = {{"token", "input_token_logprobs[][1]"}},
       .facts = {SGLANG_COUNTS}},
-     "SGLang responses", ET_COVERS_PROMPT, .may_lack_start = true, .not_done = "null"},
+     "SGLang responses", ET_COVERS_PROMPT, .may_lack_start = true, .not_done = "null", .asking = ASK_SGLANG},
     {{.lead = "prefill[].logprob", .beside = {{"token", "prefill[].id"}}, .facts = {FAILURES}},
      "TGI responses", .covers = ET_COVERS_PROMPT},
 
@@ -88,17 +96,34 @@ static const et_producer producers[] = {
                 [ET_FACT_DONE] = "stop", FAILURES}},
      "llama-server responses", ET_COVERS_ANSWER, .not_done = "false"},
 
+    /* What is often kept of a chat's response: LangChain's metadata, one choice, or only its logprobs. */
+    {{.lead = "logprobs.content[].logprob",
+      .beside = {{"token", "logprobs.content[].token"}, {"bytes", "logprobs.content[].bytes"}},
+      .facts = {[ET_FACT_PROMPT] = "token_usage.prompt_tokens", [ET_FACT_GENERATED] = "token_usage.completion_tokens",
+                [ET_FACT_REASONING] = "token_usage.completion_tokens_details.reasoning_tokens",
+                [ET_FACT_FINISH] = "finish_reason", [ET_FACT_DECLINED] = "logprobs.refusal"}},
+     "OpenAI-style chat responses", .covers = ET_COVERS_EITHER},
+    {{"content[].top_logprobs", .lead = "content[].logprob", .beside = {{"token", "content[].token"}, {"bytes", "content[].bytes"}},
+      .facts = {[ET_FACT_DECLINED] = "refusal"}},
+     "OpenAI-style chat responses", .covers = ET_COVERS_EITHER},
+
     /* Files that lack the scores of a text, whatever other numbers they hold. */
     {.pattern = {"filtered_resps", .cause = "lm-eval samples hold one sum for each document and no per-token values",
                  .remedy = "score the text with earlytok's Python package, or save a server's responses with "
                            "prompt log-probabilities"}},
-    {.pattern = {"choices[].finish_reason", .cause = "these responses hold no per-token log-probabilities",
+    {.pattern = {"choices[].finish_reason", .cause = NO_SCORES,
                  .remedy = "send completion requests with echo=true and logprobs=1, or to vLLM with "
                            "prompt_logprobs=0"}},
+    {.pattern = {"outputs[].cumulative_logprob", .also = "prompt_token_ids[]",
+                 .cause = "these vLLM results hold no per-token log-probabilities of the prompt",
+                 .remedy = "generate with prompt_logprobs=0"}},
+    {.pattern = {"prompt_eval_count", .also = "done", .cause = NO_SCORES,
+                 .remedy = "send Ollama the requests with logprobs=true, for the scores of generated tokens"}},
+    {.pattern = {"usageMetadata.candidatesTokenCount", .cause = NO_SCORES,
+                 .remedy = "send Gemini the requests with responseLogprobs=true, for the scores of generated tokens"}},
     {.pattern = {"meta_info.prompt_tokens",
                  .cause = "these SGLang responses hold no per-token log-probabilities of the prompt",
-                 .remedy = "send the requests with return_logprob=true and logprob_start_len=0, or read the "
-                           "generated tokens with logprob=output_token_logprobs[][0]"}},
+                 .remedy = ASK_SGLANG}},
     {.pattern = {"details.prefill", .cause = "these TGI responses hold no per-token log-probabilities of the prompt",
                  .remedy = "launch with --enable-prefill-logprobs and send decoder_input_details=true, or read the "
                            "generated tokens with logprob=details.tokens[].logprob"}},

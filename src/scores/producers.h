@@ -44,6 +44,7 @@ typedef struct et_producer {
     bool batches_prompts; /* one response may answer several prompts */
     bool splits_answer;   /* a response's lists are the parts of one answer, and not choices */
     const char *not_done;
+    const char *asking; /* the remedy where a list has only nulls because of how it was asked for, or NULL */
 } et_producer;
 
 /* For a request. The first that a file matches is taken. */

@@ -278,8 +278,13 @@ static int find_lead_in(et_response *response, et_response_list *list, et_error 
     if (are_suspect && !are_explained)
         return et_refuse_cached_zeros(zeros, error);
     list->lead_in = nulls + (are_suspect ? zeros : 0);
-    if (list->lead_in < list->kept || list->kept <= 1)
+    /* A prompt of one token has no score, even after a BOS. */
+    if (list->lead_in < list->kept || (list->kept <= 1 && list->first_pos <= 1))
         return 0;
+    if (list->kept <= 1 && response->producer->asking) {
+        et_fail(error, "the response lists only the last of its prompt's tokens, which has no score");
+        return et_remedy(error, "%s", response->producer->asking);
+    }
     et_fail(error, "all %zu of the prompt's scores are null%s", list->kept, are_suspect ? " or zero" : "");
     return skip_or_refuse(response, "use a server that scores prompts, with prefix caching off", error);
 }

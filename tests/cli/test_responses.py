@@ -172,6 +172,10 @@ ANSWERS = {
         chat(counts=usage(6, 43, completion_tokens_details={"reasoning_tokens": 40})),
         46,
     ),
+    "LangChain": (
+        {"response_metadata": {"token_usage": usage(6, 3), "logprobs": {"content": steps(ANSWER)}}},
+        6,
+    ),
     "completion without echo": (completion([lists(ANSWER)], usage(6, 3)), 6),
     "Gemini": (gemini(), 6),
     "Gemini after thoughts": (gemini(thoughtsTokenCount=40), 46),
@@ -220,6 +224,12 @@ REMEDIES = {
     "failed": ([sglang(ECHOED), {"error": {"message": "busy"}}], "failed: busy", "invalid=skip", PROMPT),
     "part of an answer": ([chat(counts=usage(6, 50))], "counts 50 generated", "scored=generated", ANSWER),
     "TGI's answer": ([TGI], "TGI", "logprob=details.tokens[].logprob", ANSWER),
+    "SGLang by default": (
+        [{"meta_info": OUTPUT["meta_info"] | sglang([None])["meta_info"]}],
+        "only the last of its prompt's tokens",
+        "logprob=output_token_logprobs[][0]",
+        ANSWER,
+    ),
     "SGLang's answer": ([OUTPUT], "SGLang", "logprob=output_token_logprobs[][0]", ANSWER),
 }
 
@@ -270,13 +280,40 @@ def test_a_declined_chat_is_left_out_and_counted(earlytok, other):
         gemini() | {"candidates": [{"logprobsResult": gemini()["candidates"][0]["logprobsResult"]}]},
         {"choices": [{"finish_reason": None, "logprobs": lists(ANSWER)}]},
         {"choices": [{"delta": {}, "logprobs": {"content": steps(ANSWER)}}]},
+        {"index": 1, "token": {"id": 7, "logprob": -1, "special": False}, "generated_text": None},
         {"type": "response.output_text.delta", "sequence_number": 4, "delta": "w", "logprobs": steps(ANSWER)},
     ],
 )
 def test_streamed_chunks_are_refused_by_name(earlytok, chunk):
     assert "stream=false" in earlytok.refusal("ppl", save(earlytok, [chunk] * 2))
-    (earlytok.folder / "events").write_text(f"data: {json.dumps(chunk)}\n\n")
-    assert "stream=false" in earlytok.refusal("ppl", "events")
+    for field in ("data: ", "data:"):
+        (earlytok.folder / "events").write_text(f"{field}{json.dumps(chunk)}\n\n")
+        assert "stream=false" in earlytok.refusal("ppl", "events")
+
+
+@pytest.mark.parametrize("part", [chat()["choices"][0], {"content": steps(ANSWER), "refusal": None}])
+def test_a_part_of_a_chat_s_response_is_still_an_answer(earlytok, part):
+    run = earlytok.json("ppl", save(earlytok, [part] * 2))["runs"][0]
+    assert (run["tokens"], run["documents"], run["scored"]) == (6, 2, "generated")
+
+
+@pytest.mark.parametrize(
+    ("response", "setting"),
+    [
+        ({"done": True, "context": [1, 2, 3], "prompt_eval_count": 6}, "logprobs=true"),
+        (gemini() | {"candidates": [{"avgLogprobs": -0.3}]}, "responseLogprobs=true"),
+        (
+            {
+                "prompt_token_ids": [1, 2],
+                "prompt_logprobs": None,
+                "outputs": [{"cumulative_logprob": -1, "logprobs": [{"3": {"logprob": -1}}]}],
+            },
+            "prompt_logprobs=0",
+        ),
+    ],
+)
+def test_other_numbers_are_not_taken_for_scores_that_were_not_asked_for(earlytok, response, setting):
+    assert setting in earlytok.refusal("ppl", save(earlytok, [response] * 2))
 
 
 def test_prompts_and_answers_do_not_mix(earlytok):

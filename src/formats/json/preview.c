@@ -38,6 +38,18 @@ static bool holds_like_records(const et_json_columns *columns, const et_json_col
     return true;
 }
 
+/* Whether a known pattern's path to its scores goes through the object. */
+static bool is_on_known_path(const et_json_columns *columns, const et_json_column *object)
+{
+    et_json_column *response;
+    const et_pattern *pattern = et_json_find_pattern(columns, NULL, &response);
+    const et_json_column *step =
+        pattern && pattern->lead ? et_json_follow(response, pattern->lead, NULL) : NULL;
+    while (step && step != object && step != response)
+        step = step->parent;
+    return step == object;
+}
+
 /* Whether an object's keys are ids and not the names of fields. */
 static bool seems_keyed(const et_json_columns *columns, const et_json_column *object)
 {
@@ -53,7 +65,7 @@ static bool seems_keyed(const et_json_columns *columns, const et_json_column *ob
         return second_has_other_keys && !et_json_member(object, columns->request->records->failure);
     }
     bool is_wrapper = object->children == 1 && et_json_classify(columns, object) != ET_NAME_LEADS;
-    return !is_wrapper;
+    return !is_wrapper && !is_on_known_path(columns, object);
 }
 
 /* Tuples */
