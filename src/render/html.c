@@ -84,14 +84,14 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
     et_put(out, "</tbody></table></div></figure>\n");
 }
 
-static void put_figure(et_output *out, const et_figure *figure)
+static void put_figure(et_output *out, const et_figure *figure, const char *caption)
 {
     et_put(out, "<figure class=\"plot\">\n");
     et_put_figure(out, figure, PAGE_FIGURE_WIDTH);
     et_put_figure(out, figure, PHONE_FIGURE_WIDTH);
-    if (*figure->style.caption) {
+    if (*caption) {
         et_put(out, "<figcaption>");
-        et_put_xml_text(out, figure->style.caption);
+        et_put_xml_text(out, caption);
         et_put(out, "</figcaption>");
     }
     et_put(out, "</figure>\n");

@@ -1,6 +1,7 @@
 /* GitHub's dialect, which has tables. */
 #include "render/page.h"
 #include "render/quote.h"
+#include "render/sketch.h"
 #include "render/unicode.h"
 #include "render/xml.h"
 
@@ -76,6 +77,33 @@ static void put_paragraph(et_output *out, const char *text, et_voice voice)
     et_put(out, "\n");
 }
 
+static void put_title(et_output *out, const char *title)
+{
+    if (!*title)
+        return;
+    leave_blank_line(out);
+    et_put(out, "**");
+    put_escaped(out, title + strspn(title, " "));
+    et_put(out, "**\n");
+}
+
+/* The block is indented and not fenced, so that no name in it can end it. */
+static void put_sketch(et_output *out, const et_figure *figure, const char *caption)
+{
+    put_title(out, et_title_of_sketch(figure));
+    leave_blank_line(out);
+    et_output sketch = {0};
+    et_put_sketch(&sketch, figure);
+    for (const char *line = et_output_text(&sketch); *line;) {
+        size_t length = strcspn(line, "\n");
+        et_print(out, "    %.*s\n", (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+    et_output_discard(&sketch, out);
+    if (*caption)
+        put_paragraph(out, caption, ET_NOTE);
+}
+
 static void put_quote(et_output *out, const et_quote *quote)
 {
     et_output plain = {0};
@@ -105,12 +133,7 @@ static void put_cell(et_output *out, const et_grid_column *column, const char *t
 
 static void put_table(et_output *out, et_grid *grid, const char *title)
 {
-    if (*title) {
-        leave_blank_line(out);
-        et_put(out, "**");
-        put_escaped(out, title + strspn(title, " "));
-        et_put(out, "**\n");
-    }
+    put_title(out, title);
     leave_blank_line(out);
     for (size_t i = 0; i < grid->columns.count; i++)
         put_cell(out, &grid->columns.at[i], grid->columns.at[i].label);
@@ -130,14 +153,14 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
     }
 }
 
-static void put_figure(et_output *out, const et_figure *figure)
+static void put_figure(et_output *out, const et_figure *figure, const char *caption)
 {
     leave_blank_line(out);
     et_put(out, "![");
     put_escaped(out, figure->style.title);
     et_print(out, "](%s.svg)\n", figure->name);
-    if (*figure->style.caption)
-        put_paragraph(out, figure->style.caption, ET_NOTE);
+    if (*caption)
+        put_paragraph(out, caption, ET_NOTE);
 }
 
 /* A markdown viewer need not open a fold for a link into it, so links lead to the heading above the fold. */
@@ -176,7 +199,8 @@ void et_render_markdown(et_output *out, const et_selection *selection)
                            .paragraph = put_paragraph,
                            .table = put_table,
                            .quote = put_quote,
-                           .figure = selection->links_figures ? put_figure : NULL,
+                           .figure = selection->links_figures ? put_figure : put_sketch,
+                           .accepts = selection->links_figures ? NULL : et_can_sketch,
                            .open = open_enclosure,
                            .close = close_enclosure,
                            .link = put_link};

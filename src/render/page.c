@@ -76,9 +76,12 @@ static void put_figures(const page *self, const et_result *result)
     if (!count_figures(self, result))
         return;
     open_enclosure(self, ET_GALLERY, "", "");
-    for (size_t i = 0; i < result->figures.count; i++)
-        if (!result->figures.at[i]->leads && can_draw(self, result->figures.at[i]))
-            self->style->figure(self->out, result->figures.at[i]);
+    for (size_t i = 0; i < result->figures.count; i++) {
+        const et_figure *figure = result->figures.at[i];
+        /* Captions are for the first screen, which has told a section's reader the same. */
+        if (!figure->leads && can_draw(self, figure))
+            self->style->figure(self->out, figure, result->parent ? "" : figure->style.caption);
+    }
     close_enclosure(self, ET_GALLERY);
 }
 
@@ -142,7 +145,7 @@ static void put_exhibits(const page *self, const et_result *result)
         if (exhibit->table)
             put_table(self, exhibit->table, result->title);
         else if (can_draw(self, exhibit->figure))
-            self->style->figure(self->out, exhibit->figure);
+            self->style->figure(self->out, exhibit->figure, exhibit->figure->style.caption);
     }
     close_enclosure(self, ET_GALLERY);
 }

@@ -23,9 +23,10 @@ typedef struct et_page_style {
     void (*paragraph)(et_output *out, const char *text, et_voice voice);
     /* title is empty where the heading above has said it. */
     void (*table)(et_output *out, et_grid *grid, const char *title);
-    void (*figure)(et_output *out, const et_figure *figure); /* NULL leaves figures out */
-    bool (*accepts)(const et_figure *figure);                /* NULL accepts all */
-    void (*quote)(et_output *out, const et_quote *quote);    /* its text; NULL leaves quotes out */
+    /* NULL leaves figures out. caption may be empty. */
+    void (*figure)(et_output *out, const et_figure *figure, const char *caption);
+    bool (*accepts)(const et_figure *figure);             /* NULL accepts all */
+    void (*quote)(et_output *out, const et_quote *quote); /* its text; NULL leaves quotes out */
 
     /* A format that can fold has all three of these. key and label are "" where they do not apply. */
     void (*open)(et_output *out, et_enclosure enclosure, const char *key, const char *label);

@@ -21,6 +21,12 @@ bool et_can_sketch(const et_figure *figure)
     return figure->style.is_sketched && figure->series.count <= strlen(symbols);
 }
 
+const char *et_title_of_sketch(const et_figure *figure)
+{
+    bool repeats = !figure->leads && strcmp(figure->style.title, figure->owner->title) == 0;
+    return repeats ? "" : figure->style.title;
+}
+
 /* The waterfall. */
 
 static size_t width_of(const char *text)

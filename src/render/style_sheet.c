@@ -22,8 +22,8 @@ static const char for_text[] =
 
 static const char for_folds[] =
     "nav { margin: .8rem 0; font-size: .9rem }\n"
-    "nav ol { columns: 2 22rem; margin: .2rem 0; padding: 0; list-style-position: inside }\n"
-    "nav li { break-inside: avoid }\n"
+    "nav ol { columns: 2 22rem; margin: .2rem 0; padding: 0 }\n"
+    "nav li { margin-left: 2em; break-inside: avoid }\n"
     "section { position: relative; margin-top: 1rem; padding-top: 1rem; border-top: 1px solid var(--rule) }\n"
     "summary { width: fit-content; padding: .15rem 0; cursor: pointer }\n"
     "/* A link leads into the fold, which opens it, and scrolls to the heading. */\n"
@@ -36,7 +36,7 @@ static const char for_tables[] =
     "/* A shadow at the edge shows that a table scrolls. */\n"
     "figure div { overflow-x: auto; background:\n"
     "  linear-gradient(var(--paper), var(--paper)) right / 1rem 100% no-repeat local,\n"
-    "  linear-gradient(to left, #8888, #8880) right / 1rem 100% no-repeat }\n"
+    "  linear-gradient(to left, #8888, #8880) right / 1rem calc(100% - 2px) no-repeat }\n"
     "table { border-collapse: collapse; border-block: 1.5px solid var(--ink); font-size: .875rem;\n"
     "  font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .2rem .6rem; text-align: left; vertical-align: top }\n"

@@ -132,13 +132,12 @@ static void put_table(et_output *out, et_grid *grid, const char *title)
     free((void *)rest);
 }
 
-static void put_figure(et_output *out, const et_figure *figure)
+static void put_figure(et_output *out, const et_figure *figure, const char *caption)
 {
-    bool is_under_its_title = !figure->leads && strcmp(figure->style.title, figure->owner->title) == 0;
-    put_wrapped(out, is_under_its_title ? "" : figure->style.title);
+    put_wrapped(out, et_title_of_sketch(figure));
     et_put_sketch(out, figure);
-    if (*figure->style.caption)
-        put_wrapped(out, figure->style.caption);
+    if (*caption)
+        put_wrapped(out, caption);
 }
 
 static bool is_listed(const et_table *table)

@@ -77,6 +77,17 @@ def test_markdown_renders_names_as_text(report):
     assert {BASELINE, CANDIDATE} <= cells
 
 
+@needs("cmark-gfm")
+def test_markdown_with_no_files_beside_it_sketches_its_figures(earlytok):
+    markdown = earlytok.run("report", *DUMPS, "--format", "markdown").stdout
+    page = subprocess.check_output(["cmark-gfm", "--unsafe", "-e", "table"], input=markdown, text=True)
+    waterfall, curve = re.findall(r"(?s)<pre><code>(.*?)</code>", page[: page.index("Contents")])
+    assert "total gain" in waterfall
+    assert CANDIDATE in html.unescape(curve)
+    assert page.count("The early-token curse:") == 1
+    assert not re.search(r"<(b|img|script)[ >]", page)
+
+
 @needs("pdflatex")
 def test_latex_compiles(earlytok):
     every_character = "".join(chr(code) for code in range(32, 0x180) if chr(code) not in ",=")
