@@ -48,6 +48,13 @@ void et_add_loose_series(et_figure *figure, const char *name, size_t colour)
         figure->series.at[figure->series.count - 1].is_loose = true;
 }
 
+void et_add_fitted_series(et_figure *figure, const char *name, size_t colour)
+{
+    et_add_series(figure, name, colour, false);
+    if (figure && figure->series.count)
+        figure->series.at[figure->series.count - 1].is_fitted = true;
+}
+
 static bool can_be_drawn(et_point point, et_plot plot)
 {
     if (plot == ET_WATERFALL)

@@ -244,7 +244,10 @@ static void add_law(output *to, const char *model, const et_model_reach *found)
     for (int is_fit = 0; is_fit < 2; is_fit++) {
         char name[ET_NAME_SIZE + 32];
         et_format_into(name, sizeof name, is_fit ? "%s, fitted" : "%s", model);
-        et_add_series(figure, name, to->colour, is_fit);
+        if (is_fit)
+            et_add_fitted_series(figure, name, to->colour);
+        else
+            et_add_loose_series(figure, name, to->colour);
         for (const et_law_point *point = law->points; point < law->points + law->count; point++)
             et_add_point(figure,
                          (et_point){exp(point->log_c), is_fit ? et_power_law_at(fitted, point) : point->y,

@@ -123,6 +123,8 @@ et_figure *et_add_figure(et_result *result, const char *name, const et_figure_st
 void et_add_series(et_figure *figure, const char *name, size_t colour, bool dashed);
 /* Starts a series of markers that no line joins. */
 void et_add_loose_series(et_figure *figure, const char *name, size_t colour);
+/* Starts a line with no markers, for a fit whose points were never observed. */
+void et_add_fitted_series(et_figure *figure, const char *name, size_t colour);
 /* Adds to the last series, or to the steps or bars. A point whose y is NaN is left out, except that a step
  * keeps its row, with no bar. */
 void et_add_point(et_figure *figure, et_point point);

@@ -23,9 +23,11 @@ static void draw_symbol(et_output *out, const et_legend_entry *entry, double lef
     switch (entry->symbol) {
     case ET_SOLID_LINE:
     case ET_DASHED_LINE:
+    case ET_BARE_LINE:
         et_print(out, "<path d=\"M%.1f %.1fh%d", left, y, SYMBOL_WIDTH);
         et_end_line(out, et_colour(entry->colour), entry->symbol == ET_DASHED_LINE, false);
-        et_draw_marker(out, centre, y, entry->colour, et_colour(entry->colour), false);
+        if (entry->symbol != ET_BARE_LINE)
+            et_draw_marker(out, centre, y, entry->colour, et_colour(entry->colour), false);
         break;
     case ET_MARKER:
         et_draw_marker(out, centre, y, entry->colour, et_colour(entry->colour), false);
@@ -57,8 +59,8 @@ double et_draw_legend(et_output *out, const et_legend_entry *entries, size_t cou
         widest = fmax(widest, et_type_width(entries[i].text, plain));
     double pitch = fmin(TEXT_INDENT + widest + COLUMN_GAP + 1, room);
     size_t columns = (size_t)(room / pitch);
-    /* Twins, solid then dashed, stay side by side. */
-    if (columns > 2 && columns < count && entries[1].symbol == ET_DASHED_LINE)
+    /* Twins, such as solid then dashed, stay side by side. */
+    if (columns > 2 && columns < count && entries[1].colour == entries[0].colour)
         columns -= columns % 2;
 
     for (size_t first = 0; first < count; first += columns) {

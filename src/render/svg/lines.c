@@ -245,8 +245,10 @@ static size_t row_of_arrows(const line_plot *plot, const et_series *series)
 /* A crowded line gets a marker only now and then, to tell it from the others without colour. */
 static void draw_markers(const line_plot *plot, const et_series *series)
 {
+    if (series->is_fitted)
+        return;
     double least_gap = series->is_loose ? LOOSE_MARKER_GAP : MARKER_GAP, last_x = -INFINITY;
-    if (series->points.count > MOST_MARKERS)
+    if (series->points.count > MOST_MARKERS && !series->is_loose)
         least_gap = SPARSE_MARKER_GAP;
     for (size_t i = 0; i < series->points.count; i++) {
         const et_point *point = &series->points.at[i];
@@ -310,6 +312,15 @@ static void draw_series(const line_plot *plot)
     for_each_series(plot, draw_hover_targets);
 }
 
+static et_symbol symbol_of(const et_series *series)
+{
+    if (series->is_loose)
+        return ET_MARKER;
+    if (series->is_fitted)
+        return ET_BARE_LINE;
+    return series->dashed ? ET_DASHED_LINE : ET_SOLID_LINE;
+}
+
 static void list_series(line_plot *plot)
 {
     bool has_estimate = false;
@@ -317,9 +328,8 @@ static void list_series(line_plot *plot)
     size_t highest_colour = 0;
     for (size_t i = 0; i < plot->figure->series.count; i++) {
         const et_series *series = &plot->figure->series.at[i];
-        et_symbol line = series->dashed ? ET_DASHED_LINE : ET_SOLID_LINE;
         if (series->points.count)
-            add_entry(plot, series->name, series->is_loose ? ET_MARKER : line, series->colour);
+            add_entry(plot, series->name, symbol_of(series), series->colour);
         for (size_t j = 0; j < series->points.count; j++) {
             has_estimate |= series->points.at[j].is_estimate;
             highest_colour = series->points.at[j].y > highest ? series->colour : highest_colour;
