@@ -1,4 +1,5 @@
 # A libFuzzer target for each folder of seeds: tests/fuzz/seeds/NAME drives et_NAME_format.
+# Its entry is tests/fuzz/NAME.c, or else reader.c.
 
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang
@@ -6,7 +7,8 @@ FUZZ_CXX ?= clang++
 FUZZ_BUILD = $(BUILD)/fuzz
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_TARGETS = $(addprefix fuzz-,$(notdir $(wildcard tests/fuzz/seeds/*)))
-FUZZ_SOURCES = $(filter src/base/% src/io/% src/formats/% src/scores/%,$(LIB_SOURCES)) tests/support/reading.c
+FUZZ_SOURCES = $(filter src/base/% src/io/% src/formats/% src/scores/%,$(LIB_SOURCES)) \
+    tests/support/reading.c tests/fuzz/check.c
 
 fuzz: $(FUZZ_TARGETS) ## Fuzz each parser for FUZZ_SECONDS under ASan and UBSan; fuzz-NAME runs one
 
@@ -21,8 +23,8 @@ $(FUZZ_BUILD)/readers.a: $(FUZZ_SOURCES) $(wildcard include/*/*.h src/*/*.h src/
 	    $(FUZZ_SOURCES:%=$(FUZZ_BUILD)/%.o)
 	rm -f $@ && $(AR) rcs $@ $(FUZZ_SOURCES:%=$(FUZZ_BUILD)/%.o)
 
-$(FUZZ_TARGETS:fuzz-%=$(FUZZ_BUILD)/%): $(FUZZ_BUILD)/%: tests/fuzz/reader.c $(FUZZ_BUILD)/readers.a
+$(FUZZ_TARGETS:fuzz-%=$(FUZZ_BUILD)/%): $(FUZZ_BUILD)/%: $(wildcard tests/fuzz/*.c) $(FUZZ_BUILD)/readers.a
 	$(FUZZ_CC) -std=c11 $(WARNINGS) $(FUZZ_FLAGS) -fsanitize=fuzzer -fsanitize-link-c++-runtime $(INCLUDES) \
-	    -DFORMAT=et_$*_format $^ $(LIBS) -o $@
+	    -DFORMAT=et_$*_format $(firstword $(wildcard tests/fuzz/$*.c) tests/fuzz/reader.c) $(FUZZ_BUILD)/readers.a $(LIBS) -o $@
 
 .PHONY: fuzz $(FUZZ_TARGETS)

@@ -1,69 +1,13 @@
-/* The libFuzzer entry for every format, with the whole meaning stage behind it. FORMAT names the et_format.
- */
-#include "base/assert.h"
-#include "base/text.h"
-#include "support/reading.h"
-
-#include <math.h>
+/* The libFuzzer entry for a format whose files are the fuzzer's bytes. FORMAT names the et_format. */
+#include "fuzz/check.h"
 
 #ifndef FORMAT
 #define FORMAT et_csv_format
 #endif
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* What the sequencer takes on trust from a batch. */
-static void check_batch(void *context, const et_batch *batch)
-{
-    (void)context;
-    for (size_t i = 0; i < batch->strips.count; i++) {
-        const et_strip *strip = &batch->strips.at[i];
-        ET_ASSERT((size_t)strip->first + strip->count <= batch->loss.count && strip->pos >= ET_POS_NEXT);
-        ET_ASSERT(strip->doc == ET_NO_LABEL || strip->doc < batch->labels.count);
-        ET_ASSERT(strip->domain == ET_NO_LABEL || strip->domain < batch->labels.count);
-    }
-}
-
-/* What a scan takes on trust from the sequencer. */
-static void check_entry(void *context, const et_entry *entry, const char *domain)
-{
-    (void)context, (void)domain;
-    const et_segment *segment = &entry->segment;
-    ET_ASSERT(segment->count && segment->pos >= 1 &&
-              (size_t)segment->cell + segment->count <= segment->batch->loss.count);
-    const uint32_t *texts = et_segment_column(segment, ET_FIELD_TOKEN_TEXT);
-    for (uint32_t i = 0; i < segment->count; i++) {
-        ET_ASSERT(isfinite(et_losses(segment)[i]) && et_losses(segment)[i] > -1);
-        ET_ASSERT(!texts || texts[i] == ET_MISSING || texts[i] < segment->batch->text.count);
-    }
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* The length picks the settings, so that a seed can be an ordinary file. */
-    static const char *const rarer_keys[] = {"",
-                                             "",
-                                             "",
-                                             "",
-                                             "",
-                                             "overlap=2",
-                                             "zeros=padding",
-                                             "zeros=padding,left=context",
-                                             "left=padding",
-                                             "window=4",
-                                             "rows=documents",
-                                             "rows=stream",
-                                             "protocol=lm-eval,window=3"};
-    char keys[ET_NAME_SIZE];
-    et_format_into(keys, sizeof keys, "%s,%s,%s", size % 2 ? "nll" : "", size % 3 ? "invalid=skip" : "",
-                   rarer_keys[size % ET_LENGTH(rarer_keys)]);
-    reading job = {.format = &FORMAT,
-                   .keys = keys,
-                   .wants = size % 7 ? ~0U : 0,
-                   .piece_size = size % 11 ? 4 : 4096,
-                   .take_batch = check_batch,
-                   .take_entry = check_entry};
-    if (read_bytes_as_file(&job, data, size) < 0)
-        ET_ASSERT(job.error.status != ET_OK && *job.error.cause);
+    read_and_check(&FORMAT, data, size, size);
     return 0;
 }

@@ -128,9 +128,11 @@ int read_bytes_as_file(reading *job, const void *bytes, size_t size)
     }
     job->error = (et_error){0};
     int status = et_dump_describe(dump, &job->error) ? ET_SEQUENCE_FAILED : read_once(job, dump);
-    if (status == ET_SEQUENCE_RESTARTS)
+    /* Each restart settles something: the base of the positions, where the texts end, or a sentinel. */
+    for (size_t restarts = 0; status == ET_SEQUENCE_RESTARTS; restarts++) {
+        ET_ASSERT(restarts < 2 + ET_MOST_SENTINELS);
         status = read_once(job, dump);
-    ET_ASSERT(status != ET_SEQUENCE_RESTARTS);
+    }
     et_dump_close(dump);
     return status;
 }
