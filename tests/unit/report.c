@@ -3,28 +3,22 @@
 #include "base/text.h"
 #include "scan/checksums.h"
 #include "scan/survey.h"
-#include "support/random.h"
 #include "support/results.h"
+#include "support/runs.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 /* The runs outlast the survey. */
-enum { MOST_RUNS = 6, DOCUMENT = 2048, TOKENS = 4 * ET_MOST_SURVEYED_TOKENS };
+enum { DOCUMENT = 2048, TOKENS = 4 * ET_MOST_SURVEYED_TOKENS };
 
 typedef struct fixture {
-    size_t count;
-    et_dump *dumps[MOST_RUNS];
-    double losses[MOST_RUNS][TOKENS];
-    int32_t docs[TOKENS], tokens[TOKENS];
+    runs runs;
     char path[32];
-
-    et_scan *scan;
     et_name *names;
     et_checksums *checksums;
     et_arena arena;
     et_full_report report;
-    et_error error;
 } fixture;
 
 static int set_up(void **state)
@@ -36,9 +30,7 @@ static int tear_down(void **state)
 {
     fixture *self = *state;
     et_checksums_free(self->checksums);
-    et_scan_close(self->scan);
-    for (size_t i = 0; i < self->count; i++)
-        et_dump_close(self->dumps[i]);
+    free_runs(&self->runs);
     et_arena_free(&self->arena);
     free(self->names);
     unlink(self->path);
@@ -46,45 +38,32 @@ static int tear_down(void **state)
     return 0;
 }
 
-static et_dump *add_run(fixture *self, uint64_t model, const char *window, const char *stride)
+static et_dump *add_model(fixture *self, uint64_t model, const char *window, const char *stride)
 {
-    size_t run = self->count++;
-    uint64_t text = 1000;
-    for (size_t i = 0; i < TOKENS; i++) {
-        self->docs[i] = (int32_t)(i / DOCUMENT);
-        self->tokens[i] = (int32_t)(random_bits(&text) % 500);
-        self->losses[run][i] = 0.1 + 5 * random_uniform(&text) + random_uniform(&model);
-    }
-    et_array arrays[] = {{"nll", self->losses[run], ET_FLOAT64, TOKENS, 0},
-                         {"doc", self->docs, ET_INT32, TOKENS, 0},
-                         {"token", self->tokens, ET_INT32, TOKENS, 0}};
-    et_dump *dump = self->dumps[run] = et_dump_from_arrays(arrays, ET_LENGTH(arrays), &self->error);
-    assert_non_null(dump);
-    assert_int_equal(et_dump_set(dump, "window", window, &self->error), 0);
-    assert_int_equal(et_dump_set(dump, "stride", stride, &self->error), 0);
-    return dump;
+    return add_run(&self->runs, (shape){TOKENS / DOCUMENT, DOCUMENT, .window = window, .stride = stride,
+                                        .text = 999, .model = model, .has_tokens = true});
 }
 
 static et_scan_counts make_report(fixture *self)
 {
-    et_error *error = &self->error;
-    assert_non_null(self->names = et_name_runs(self->dumps, self->count, 1, error));
-    assert_non_null(self->scan =
-                        et_scan_open(self->dumps, self->count, (et_scan_settings){.threads = 2}, error));
-    assert_non_null(self->checksums = et_checksums_begin(self->scan, error));
+    et_error *error = &self->runs.error;
+    assert_non_null(self->names = et_name_runs(self->runs.dumps, self->runs.count, 1, error));
+    open_with(&self->runs, (et_scan_settings){.threads = 2});
+    assert_non_null(self->checksums = et_checksums_begin(self->runs.scan, error));
     et_split_options options = {.confidence = 0.95};
-    if (et_make_report(&self->report, self->scan, self->names, &options, ET_PAIR_AUTO, &self->arena, error))
+    if (et_make_report(&self->report, self->runs.scan, self->names, &options, ET_PAIR_AUTO, &self->arena,
+                       error))
         fail_msg("%s", error->cause);
-    return et_scan_counts_of(self->scan);
+    return et_scan_counts_of(self->runs.scan);
 }
 
 static void every_section_shares_one_survey_and_one_pass_and_the_vocabulary_takes_another(void **state)
 {
     fixture *self = *state;
-    add_run(self, 1, "64", "64");
-    add_run(self, 2, "512", "512");
-    add_run(self, 2, "64", "8");
-    add_run(self, 3, "64", "64");
+    add_model(self, 1, "64", "64");
+    add_model(self, 2, "512", "512");
+    add_model(self, 2, "64", "8");
+    add_model(self, 3, "64", "64");
     et_scan_counts counts = make_report(self);
     assert_int_equal(counts.surveys, 1);
     assert_int_equal(counts.passes, 1);
@@ -106,7 +85,7 @@ static void a_series_at_one_window_takes_one_pass(void **state)
     for (size_t i = 0; i < MOST_RUNS; i++) {
         char step[8];
         et_format_into(step, sizeof step, "%zu", i);
-        assert_int_equal(et_dump_set(add_run(self, 1 + i, "64", "64"), "step", step, &self->error), 0);
+        assert_int_equal(et_dump_set(add_model(self, 1 + i, "64", "64"), "step", step, &self->runs.error), 0);
     }
     et_scan_counts counts = make_report(self);
     assert_int_equal(counts.surveys, 1);
@@ -126,12 +105,12 @@ static void assert_hashed_in_passing(fixture *self, size_t lines, size_t passes_
     for (size_t i = 0; i < lines; i++)
         fputs(i % 2 ? "2.500000000000000\n" : "3.500000000000000\n", file);
     assert_int_equal(fclose(file), 0);
-    assert_non_null(self->dumps[self->count++] = et_dump_open(self->path, &self->error));
-    assert_int_equal(et_dump_set(self->dumps[0], "window", "64", &self->error), 0);
+    assert_non_null(self->runs.dumps[self->runs.count++] = et_dump_open(self->path, &self->runs.error));
+    assert_int_equal(et_dump_set(self->runs.dumps[0], "window", "64", &self->runs.error), 0);
 
     assert_int_equal(make_report(self).passes_over_files, passes_over_files);
     assert_int_equal(truncate(self->path, 0), 0);
-    assert_int_equal(et_checksums_finish(self->checksums, &self->error), 0);
+    assert_int_equal(et_checksums_finish(self->checksums, &self->runs.error), 0);
     assert_string_equal(et_checksum_of(self->checksums, 0), sum);
 }
 

@@ -6,32 +6,16 @@
 #include "analysis/split/comparison.h"
 #include "base/text.h"
 #include "scan/survey.h"
-#include "support/random.h"
 #include "support/results.h"
+#include "support/runs.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 /* A long run outlasts the survey, even at the end of a bundle. */
-enum { MOST_RUNS = 4, WINDOW = 64, SHORT = ET_LEAST_SURVEYED_TOKENS / 2, LONG = 4 * ET_MOST_SURVEYED_TOKENS };
+enum { WINDOW = 64, SHORT = ET_LEAST_SURVEYED_TOKENS / 2, LONG = 4 * ET_MOST_SURVEYED_TOKENS };
 
-/* Documents of equal length, with ids from first_doc. */
-typedef struct shape {
-    size_t documents, length;
-    int32_t first_doc;
-    const char *window; /* WINDOW if NULL */
-    size_t text;        /* runs on one text have correlated losses */
-} shape;
-
-typedef struct fixture {
-    size_t count;
-    et_dump *dumps[MOST_RUNS];
-    double *losses[MOST_RUNS];
-    int32_t *docs[MOST_RUNS];
-    size_t sizes[MOST_RUNS];
-    et_scan *scan;
-    et_error error;
-} fixture;
+typedef runs fixture;
 
 static int set_up(void **state)
 {
@@ -40,39 +24,9 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
-    fixture *self = *state;
-    et_scan_close(self->scan);
-    for (size_t i = 0; i < self->count; i++) {
-        et_dump_close(self->dumps[i]);
-        free(self->losses[i]);
-        free(self->docs[i]);
-    }
-    free(self);
+    free_runs(*state);
+    free(*state);
     return 0;
-}
-
-/* The arrays are borrowed, so a test may still change them. */
-static void add_run(fixture *self, shape form)
-{
-    size_t run = self->count++, size = self->sizes[run] = form.documents * form.length;
-    assert_non_null(self->losses[run] = malloc(size * sizeof(double)));
-    assert_non_null(self->docs[run] = malloc(size * sizeof(int32_t)));
-    uint64_t text = form.text + 1, model = run + 100;
-    for (size_t i = 0; i < size; i++) {
-        self->docs[run][i] = form.first_doc + (int32_t)(i / form.length);
-        self->losses[run][i] = 0.1 + 5 * random_uniform(&text) + random_uniform(&model);
-    }
-    et_array arrays[] = {{"nll", self->losses[run], ET_FLOAT64, size, 0},
-                         {"doc", self->docs[run], ET_INT32, size, 0}};
-    assert_non_null(self->dumps[run] = et_dump_from_arrays(arrays, 2, &self->error));
-    assert_int_equal(et_dump_set(self->dumps[run], "window", form.window ? form.window : "64", &self->error),
-                     0);
-}
-
-static void open_with(fixture *self, et_scan_settings settings)
-{
-    et_scan_close(self->scan);
-    assert_non_null(self->scan = et_scan_open(self->dumps, self->count, settings, &self->error));
 }
 
 static void open_scan(fixture *self)
