@@ -135,6 +135,17 @@ def test_a_damaged_chunk_is_refused(earlytok, path, options):
     assert "damaged" in earlytok.refusal("ppl", "run.h5")
 
 
+@pytest.mark.parametrize("size", [200, 4000])
+def test_a_plain_chunk_of_the_wrong_size_is_refused(earlytok, path, size):
+    with h5py.File(path, "w", libver="earliest") as file:
+        file.create_dataset("nll", data=np.ones(200, "<f4"), chunks=(100,))
+    # A key of the index is a chunk's size, its skipped filters and its corner.
+    key, damaged = (np.array([each, 0, 100, 0], "<u4").tobytes() for each in (400, size))
+    assert path.read_bytes().count(key) == 1
+    path.write_bytes(path.read_bytes().replace(key, damaged))
+    assert "damaged" in earlytok.refusal("ppl", "run.h5")
+
+
 def test_a_file_that_is_being_written_is_refused(earlytok, path):
     with h5py.File(path, "w") as file:
         file["nll"] = [1.0]

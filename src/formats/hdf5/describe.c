@@ -254,6 +254,18 @@ static int describe_filters(const et_dataset *dataset, hid_t creation, et_error 
     return is_simple;
 }
 
+/* Of a chunk without filters, HDF5 reports the size that it should have, and then reads the size that the
+ * index gives. Only the total of the index shows a difference. */
+static bool has_sound_index(hid_t id, hsize_t chunk_bytes)
+{
+    hid_t space = H5Dget_space(id);
+    hsize_t written;
+    bool is_sound =
+        H5Dget_num_chunks(id, space, &written) >= 0 && H5Dget_storage_size(id) == written * chunk_bytes;
+    et_hdf5_release(space);
+    return is_sound;
+}
+
 static int describe_chunks(et_dataset *dataset, hid_t creation, et_error *error)
 {
     et_hdf5_dataset *stored = dataset->state;
@@ -277,6 +289,8 @@ static int describe_chunks(et_dataset *dataset, hid_t creation, et_error *error)
     H5Pget_chunk_opts(creation, &options);
     bool is_flat = chunk[3 - dataset->width_axis] == 1;
     dataset->storage = is_simple && is_flat && !options ? &et_hdf5_chunks : &et_hdf5_slabs;
+    if (!stored->has_filters && !has_sound_index(stored->id, (hsize_t)bytes))
+        return et_hdf5_fail_damaged(dataset, error);
 
     double fill = 0;
     if (dataset->type != ET_STRING)

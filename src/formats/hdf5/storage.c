@@ -61,7 +61,7 @@ static size_t chunk_size(const et_dataset *dataset)
     return dataset->tile_rows * dataset->tile_width * dataset->item_size;
 }
 
-static int fail_damaged(const et_dataset *dataset, et_error *error)
+int et_hdf5_fail_damaged(const et_dataset *dataset, et_error *error)
 {
     et_fail(error, "a chunk of '%s' is damaged", dataset->name);
     return et_remedy(error, "copy or write the file again");
@@ -93,7 +93,7 @@ static int read_chunk(const et_dataset *dataset, uint64_t row, uint64_t column, 
     if (!work->packed.count)
         status = check_hole(dataset, row, column, error);
     else if (place ? work->packed.count != chunk_size(dataset) : work->packed.count > 2 * ET_MOST_CHUNK_BYTES)
-        status = fail_damaged(dataset, error);
+        status = et_hdf5_fail_damaged(dataset, error);
     else if (!place && !et_reserve(&work->packed, work->packed.count))
         status = et_fail_memory(error);
     else if (read_stored_chunk(stored->id, corner, skipped, place ? place : work->packed.at,
@@ -152,7 +152,7 @@ static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspac
     if (!work->inflater || (is_compressed && !et_reserve(&work->plain, size)))
         return et_fail_memory(error);
     if (is_compressed ? !decompress(stored, work, size) : work->packed.count != size)
-        return fail_damaged(dataset, error);
+        return et_hdf5_fail_damaged(dataset, error);
     if (is_compressed)
         swap_buffers(work);
     if (stored->stage_bit[ET_STAGE_SHUFFLE] & ~skipped) {

@@ -35,6 +35,7 @@ extern const et_storage et_hdf5_chunks, et_hdf5_slabs, et_hdf5_varying;
 
 /* Says why the last call to HDF5 failed. */
 int et_hdf5_fail_to_read(const et_dataset *dataset, et_error *error);
+int et_hdf5_fail_damaged(const et_dataset *dataset, et_error *error);
 int et_hdf5_fail_unwritten(const et_dataset *dataset, uint64_t row, et_error *error);
 
 #endif
