@@ -159,7 +159,12 @@ static et_estimate loss_of(const et_loss_curve *curve, slice_range slices)
     for (size_t group = 0; group < groups->count; group++)
         for (size_t column = slices.first * ET_CELL; column < slices.end * ET_CELL; column++)
             cells[group * ET_CELL + column % ET_CELL] += et_group_sum(groups, group, column);
-    return et_ratio_by_group(groups, cells, curve->options.confidence);
+    et_estimate loss = et_ratio_by_group(groups, cells, curve->options.confidence);
+    /* A few tokens vary so much in length that the interval of their rate can reach below any possible one.
+     */
+    if (curve->options.unit == ET_BITS_PER_BYTE && loss.low < 0)
+        loss.low = 0;
+    return loss;
 }
 
 static double divisor_of(const et_loss_curve *curve, slice_range slices)

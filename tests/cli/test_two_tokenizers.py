@@ -53,6 +53,10 @@ def assert_matches_twin(result, baseline, candidate, protocols=((32, 32), (256, 
         assert term["se"] == approx(twins.ratio_se(sums[name], divisors), abs=1e-9), name
 
 
+def joined(*parts):
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def save_split(folder, baseline=BASELINE, candidate=CANDIDATE):
     return save(folder, a=baseline.score(32), b=candidate.score(256), c=candidate.score_windows(32, 1))
 
@@ -155,7 +159,7 @@ class TestSplit:
         early, late = replace(CANDIDATE, tokenizer=Tokenizer()).score(32), CANDIDATE.score(32)
         parts = take(early, early["doc"] < 13), take(late, late["doc"] == 13)
         assert len(parts[0]["doc"]) > 4096
-        mixed = {name: np.concatenate([part[name] for part in parts]) for name in early}
+        mixed = joined(*parts)
         baseline = BASELINE.score(32)
         dumps = save(earlytok.folder, a=baseline, b=mixed)
         gain = (baseline["nll"].sum() - mixed["nll"].sum()) / sum(SIZES) / np.log(2)
@@ -205,6 +209,13 @@ class TestOtherText:
         assert "document 0: its tokens are not those of a.h5, and nor is its text" in earlytok.refusal(
             "compare", *dumps
         )
+
+    def test_one_other_document_of_the_same_length_stops(self, earlytok):
+        scores, other = CANDIDATE.score(32), replace(CANDIDATE, text=1).score(32)
+        parts = take(scores, scores["doc"] < 13), take(other, other["doc"] == 13)
+        dumps = save(earlytok.folder, a=BASELINE.score(32), b=joined(*parts))
+        assert "document 13" in earlytok.refusal("compare", *dumps)
+        assert earlytok.json("compare", *dumps, "--align=trust")[BITS]["documents"] == 14
 
     def test_two_documents_that_swapped_ids_stop(self, earlytok):
         scores = CANDIDATE.score(32)

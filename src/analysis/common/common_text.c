@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Equal lengths speak for one text, unless every document was cut to one length. So of such documents only
- * the first are tested, and a few may fail, as a table of numbers can. */
+ * the first are tested, and a few may show nothing either way, as a table of numbers can. */
 enum { MOST_TESTS_OF_EVEN = 1024 };
 #define MOST_FAILURES_OF_EVEN 0.1
 
@@ -299,7 +299,7 @@ static int judge_texts(finder *self, et_error *error)
         if (self->knows_lengths)
             et_close_evidence(evidence);
         double allowed = self->knows_lengths ? 0 : MOST_FAILURES_OF_EVEN * (double)evidence->tests;
-        if ((double)evidence->failures > allowed)
+        if (evidence->is_refuted || (double)evidence->failures > allowed)
             return et_refuse_other_text(evidence, &runs[0], &runs[run], error);
     }
     if (self->text.documents)

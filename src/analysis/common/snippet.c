@@ -10,8 +10,10 @@ enum { CELL_BYTES = 16, MOST_CELLS = ET_SNIPPET_BYTES / CELL_BYTES, TELLING_BYTE
  * Pythia on one text, and 0 on two. */
 #define ALIKE_ENDS 0.4
 #define CLEARLY_ALIKE_ENDS 0.6
+#define UNLIKE_ENDS 0.2
 /* A tokenizer of single bytes shares every end by chance, so there only the losses can tell. */
 #define LEAST_UNLIKELY_ENDS 3
+#define MANY_UNLIKELY_ENDS 64
 /* Two and a half standard errors, on the least text that is telling. */
 #define ALIKE_CORRELATION 0.45
 
@@ -126,6 +128,13 @@ bool et_shows_one_text(const et_resemblance *seen)
 {
     return likeness_of_ends(seen) > ALIKE_ENDS ||
            seen->products > ALIKE_CORRELATION * sqrt(seen->squares[0] * seen->squares[1]);
+}
+
+bool et_shows_two_texts(const et_resemblance *seen)
+{
+    bool has_unlike_ends =
+        seen->ends - seen->chance_ends >= MANY_UNLIKELY_ENDS && likeness_of_ends(seen) < UNLIKE_ENDS;
+    return has_unlike_ends && !et_shows_one_text(seen);
 }
 
 bool et_is_telling(const et_resemblance *seen)

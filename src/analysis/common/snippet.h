@@ -50,6 +50,9 @@ void et_add_resemblance(et_resemblance *whole, const et_resemblance *part);
 /* Whether either the tokens' ends or the losses agree by more than chance. */
 bool et_shows_one_text(const et_resemblance *resemblance);
 
+/* Whether both would have shown one text, and neither does. */
+bool et_shows_two_texts(const et_resemblance *resemblance);
+
 /* Whether there is enough of it for one text to show. */
 bool et_is_telling(const et_resemblance *resemblance);
 

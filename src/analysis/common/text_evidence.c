@@ -15,8 +15,11 @@ void et_add_evidence(et_text_evidence *evidence, const et_resemblance *seen, con
     bool is_suspect = !et_shows_one_text(seen), stands_alone = et_is_telling(seen);
     if (stands_alone) {
         evidence->tests++;
-        if (is_suspect && !evidence->failures++)
+        bool refutes = !evidence->is_refuted && et_shows_two_texts(seen);
+        if (refutes || (is_suspect && !evidence->failures))
             evidence->first_failure = *document;
+        evidence->is_refuted |= refutes;
+        evidence->failures += is_suspect;
         return;
     }
     if (is_suspect && !evidence->has_suspect) {

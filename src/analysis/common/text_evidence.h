@@ -18,9 +18,10 @@ typedef struct et_document_note {
 /* Starts zeroed. */
 typedef struct et_text_evidence {
     uint64_t tests, failures;
-    et_document_note first_failure;
-    et_resemblance pending; /* of the documents since the last test */
-    bool has_suspect;       /* one of those would fail alone */
+    bool is_refuted;                /* some document clearly has another text */
+    et_document_note first_failure; /* or the first such document */
+    et_resemblance pending;         /* of the documents since the last test */
+    bool has_suspect;               /* one of those would fail alone */
     et_document_note suspect;
 } et_text_evidence;
 
