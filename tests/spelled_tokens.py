@@ -8,6 +8,8 @@ from simulated_tokens import Corpus
 
 HORIZON, WINDOW = 16, 128
 DUMPS = ("base.h5", "long.h5", "short.h5")
+# This marks a dump as the scorer's, in which a run of one token is text and not padding.
+AS_SCORER = {"bos": "none"}
 # By id. Each id from SPLIT on is followed by the rest of its character, whatever was drawn there.
 SPELLINGS = [
     b"-",
@@ -58,9 +60,9 @@ class SpelledCase:
                 tokens.id[i : i + 3] = SPLIT + np.arange(3) if tokens.pos[i] + 2 <= tokens.length[i] else 1
         other = Corpus(lengths, curve, noise=0.6, model="other")
         other.tokens = tokens
-        self.base = other.write(folder / "base.h5", HORIZON)
-        self.long = self.model.write(folder / "long.h5", WINDOW, train_length=HORIZON)
-        self.model.write(folder / "short.h5", HORIZON, stride)
+        self.base = other.write(folder / "base.h5", HORIZON, **AS_SCORER)
+        self.long = self.model.write(folder / "long.h5", WINDOW, train_length=HORIZON, **AS_SCORER)
+        self.model.write(folder / "short.h5", HORIZON, stride, **AS_SCORER)
         add_table(folder / "long.h5", spellings)
 
         self.spellings = [spellings[each] for each in tokens.id]

@@ -77,7 +77,9 @@ class Contest:
         """Takes away the file that a command wrote, so that the next starts as this one did."""
         if not self.output:
             return json.loads(printed)
-        (written,) = json.loads(run([EARLYTOK, "ppl", "--format=json", self.output]))["runs"]
+        (written,) = json.loads(
+            run([EARLYTOK, "ppl", "--format=json", f"{self.output}{self.job.output_keys}"])
+        )["runs"]
         self.output.unlink()
         return {key: written[key] for key in ("tokens", "documents", "nll", "se", "window")}
 

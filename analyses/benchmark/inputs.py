@@ -15,7 +15,7 @@ import polars as pl
 import zstandard
 from safetensors.numpy import save_file
 
-from .scores import SEED, Columns, Run, table, windows
+from .scores import SEED, VOCABULARY, Columns, Run, table, windows
 
 COLUMNS = ("doc", "pos", "context", "nll")
 WINDOW_FIELDS = ("doc", "start", "nll")
@@ -61,6 +61,14 @@ def hdf5_bytes(path: Path, run: Run, is_coarse: bool) -> None:
         return {**block, "bytes": _token_bytes(doc, first) + joined}
 
     _hdf5(path, map(with_bytes, windows(run)), run.rows, (*WINDOW_FIELDS, "bytes"))
+
+
+def hdf5_spelled(path: Path, run: Run) -> None:
+    """With tokens, and a table of spellings as the scorer writes it."""
+    hdf5_windows(path, run, (*WINDOW_FIELDS, "token"))
+    lines = "".join(f"{token}\t{' ' * (token % 4 > 0)}w{token:x}\n" for token in range(VOCABULARY))
+    with h5py.File(path, "r+") as file:
+        file["earlytok_spellings"] = np.frombuffer(lines.encode(), np.uint8)
 
 
 def hdf5_gzip(path: Path, run: Run) -> None:
@@ -155,6 +163,7 @@ def _lines_of(line: str, *items: Any, **options: str) -> Callable[[Path, Run], N
 
 WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "h5": hdf5_windows,
+    "spelled.h5": hdf5_spelled,
     "tokens.h5": partial(hdf5_windows, fields=(*WINDOW_FIELDS, "token")),
     "fine.h5": partial(hdf5_bytes, is_coarse=False),
     "coarse.h5": partial(hdf5_bytes, is_coarse=True),

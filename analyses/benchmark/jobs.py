@@ -20,6 +20,7 @@ class Job:
     peers: list[str]
     target: float = 2  # times faster than the fastest peer
     output: str = ""  # the name of a file that the job writes, and whose perplexity is the answer
+    output_keys: str = ""  # for reading it as a dump
     in_python: bool = False
     lacks: str = ""  # what the peers leave out
 
@@ -28,6 +29,24 @@ def split_of(run: Run, form: str = "h5", horizon: int = HORIZON) -> list[Input]:
     """A baseline, a candidate at a longer window, and the run that measures the split."""
     runs = replace(run, window=horizon, model=0), run, replace(run, window=horizon, stride=horizon // 8)
     return [Input(each, form) for each in runs]
+
+
+def spelled_split_of(run: Run) -> list[Input]:
+    baseline, candidate, sliding = split_of(run, "tokens.h5")
+    return [baseline, replace(candidate, form="spelled.h5"), sliding]
+
+
+def pairs(name: str, title: str, run: Run, ending: str) -> Job:
+    return Job(
+        f"pairs-{name}",
+        f"`pairs`, {title}",
+        "pairs",
+        spelled_split_of(run),
+        [f"token_text.pairs_to_{name}"],
+        output=f"pairs.{ending}",
+        output_keys=",nll=candidate_capped_nll,context=candidate_capped_context,token=none",
+        lacks="the check of which model each run is, a flush to disk",
+    )
 
 
 LARGE, MEDIUM, SMALL = Run(1000, 100_000), Run(200, 100_000), Run(100, 100_000)
@@ -119,6 +138,16 @@ COMMANDS = [
         ["evidence.tokens"],
         lacks="the split, the tails, the quantiles' intervals",
     ),
+    Job(
+        "passages",
+        "`tokens --show 10`, 20 M",
+        "tokens --show 10",
+        spelled_split_of(MEDIUM),
+        ["token_text.passages"],
+        lacks="the same, and the subsets by class",
+    ),
+    pairs("hdf5", "to HDF5, 20 M", MEDIUM, "h5"),
+    pairs("csv", "to CSV, 5 M", Run(50, 100_000), "csv"),
     Job(
         "report",
         "`report`, 20 M",

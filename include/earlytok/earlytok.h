@@ -10,6 +10,7 @@
 #include "analysis.h"
 #include "base.h"
 #include "dump.h"
+#include "pairs.h"
 #include "result.h"
 #include "writer.h"
 

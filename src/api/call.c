@@ -13,7 +13,10 @@ et_result *et_call_command(const et_command *command, et_dump *const *dumps, siz
     et_figure_options figures;
     if (et_option_figures(options, &figures, error))
         return NULL;
-    et_call call = {.options = options, .confidence = et_option_confidence(options), .count = count};
+    et_call call = {.options = options,
+                    .arguments = command->arguments,
+                    .confidence = et_option_confidence(options),
+                    .count = count};
     if (!(call.names = et_name_runs(dumps, count, command->least_dumps, error)))
         return NULL;
     call.scan = et_scan_open(dumps, count, et_option_settings(options), error);

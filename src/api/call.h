@@ -10,6 +10,7 @@
 
 typedef struct et_call {
     const et_options *options;
+    const void *arguments; /* the command's */
     double confidence;
     size_t count;   /* of the dumps */
     et_name *names; /* by their numbers in the scan */
@@ -23,6 +24,7 @@ typedef struct et_command {
     size_t least_dumps;
     /* Reads those options, adds accumulators to the scan, awaits them and presents their results. */
     int (*analyse)(et_call *call, et_error *error);
+    const void *arguments; /* any that are neither dumps nor options */
 } et_command;
 
 et_result *et_call_command(const et_command *command, et_dump *const *dumps, size_t count,

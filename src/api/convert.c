@@ -1,9 +1,9 @@
 /* Rewriting a dump. Here its fields become columns and its segments rows, for any format that writes a table.
  */
 #include "api/options.h"
+#include "api/sheet.h"
 #include "base/text.h"
 #include "formats/native.h"
-#include "formats/write/target.h"
 #include "scores/speller.h"
 
 #include <earlytok/writer.h>
@@ -11,24 +11,19 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-enum { DIGITS_SIZE = 24 };
 
 typedef struct converter {
-    et_accumulator base;
-    et_sheet sheet;
+    et_sheet_writer writer;
     et_field fields[ET_SLOTS];      /* of the sheet's columns */
     char slopes[ET_ATTRIBUTE_SIZE]; /* the text of that attribute */
     et_speller speller;
-    const et_target *target;
-    void *file;
 } converter;
 
 static void add_column(converter *self, et_field field, et_column_type type)
 {
-    self->fields[self->sheet.column_count] = field;
-    self->sheet.columns[self->sheet.column_count++] = (et_heading){et_field_name(field), type};
+    self->fields[self->writer.sheet.column_count] = field;
+    self->writer.sheet.columns[self->writer.sheet.column_count++] =
+        (et_heading){.name = et_field_name(field), .type = type};
 }
 
 static et_column_type type_of_detail(et_field field, const et_info *info)
@@ -59,10 +54,10 @@ static void list_columns(converter *self, const et_dump *dump)
             add_column(self, field, type_of_detail(field, &dump->info));
     if (self->speller.source != ET_SPELLED_BY_TABLE)
         return;
-    if (self->target == &et_csv_target)
+    if (self->writer.target == &et_csv_target)
         add_column(self, ET_FIELD_SPELLING, ET_TEXTS);
     else
-        self->sheet.spellings = &self->speller.table;
+        self->writer.sheet.spellings = &self->speller.table;
 }
 
 static void list_attributes(converter *self, const et_dump *dump)
@@ -97,7 +92,7 @@ static void list_attributes(converter *self, const et_dump *dump)
         {ET_PAD_ATTRIBUTE, is_unpadded ? "none" : "", 0},
     };
     _Static_assert(ET_LENGTH(attributes) <= ET_MOST_ATTRIBUTES, "each attribute needs room");
-    et_sheet *sheet = &self->sheet;
+    et_sheet *sheet = &self->writer.sheet;
     sheet->needs_attributes = dump->keys.zeros || dump->info.is_response || dump->info.zeros_are_real;
     for (size_t i = 0; i < ET_LENGTH(attributes); i++) {
         et_attribute next = attributes[i];
@@ -124,10 +119,10 @@ static const void *token_texts(et_arena *arena, const et_segment *segment)
         } else if (!codes || codes[i] & ET_TEXT_TOKEN) {
             texts[i] = "";
         } else {
-            char *digits = et_arena_take(arena, DIGITS_SIZE, 1);
+            char *digits = et_arena_take(arena, ET_ID_DIGITS_SIZE, 1);
             if (!digits)
                 return NULL;
-            et_format_into(digits, DIGITS_SIZE, "%u", codes[i]);
+            et_format_into(digits, ET_ID_DIGITS_SIZE, "%u", codes[i]);
             texts[i] = digits;
         }
     }
@@ -138,9 +133,7 @@ static const char *escaped_copy(et_arena *arena, const char *bytes, et_output *s
 {
     scratch->bytes.count = 0;
     et_put_escaped_spelling(scratch, bytes);
-    size_t size = scratch->bytes.count + 1;
-    char *copy = scratch->failed ? NULL : et_arena_take(arena, size, 1);
-    return copy ? memcpy(copy, et_output_text(scratch), size) : NULL;
+    return scratch->failed ? NULL : et_arena_copy(arena, et_output_text(scratch), scratch->bytes.count + 1);
 }
 
 static const void *spellings(const et_speller *speller, et_arena *arena, const et_segment *segment)
@@ -192,49 +185,30 @@ static bool fill_column(const converter *self, et_arena *arena, const et_segment
         values->items = spellings(&self->speller, arena, segment);
         return values->items;
     case ET_FIELD_DOMAIN:
-        *values = (et_column_values){
-            .name.text = segment->domain ? et_scan_domain(self->base.scan, segment->domain) : ""};
+        *values = et_domain_column(&self->writer, segment->domain);
         return true;
     default:
-        values->items = self->sheet.columns[column].type == ET_TEXTS ? token_texts(arena, segment)
-                                                                     : carried_items(arena, segment, field);
+        values->items = self->writer.sheet.columns[column].type == ET_TEXTS
+                            ? token_texts(arena, segment)
+                            : carried_items(arena, segment, field);
         return values->items;
     }
-}
-
-static et_column_values name_document(const et_dump *dump, const et_frame *frame, char digits[DIGITS_SIZE])
-{
-    /* Ids that start again in each shard would run together in one file. */
-    bool is_renumbered = et_reuses_ids(&dump->keys);
-    if (frame->doc_text && !is_renumbered)
-        return (et_column_values){.name.text = frame->doc_text};
-    int64_t number = is_renumbered ? frame->doc : frame->doc_number;
-    et_format_into(digits, DIGITS_SIZE, "%lld", (long long)number);
-    return (et_column_values){.name = {digits, number >= INT32_MIN && number <= INT32_MAX}};
-}
-
-static int plan(void *user, et_error *error)
-{
-    (void)error;
-    converter *self = user;
-    self->target->abandon(self->file);
-    return 0;
 }
 
 static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const converter *self = user;
-    const et_dump *dump = self->base.runs->dump;
+    const et_dump *dump = self->writer.base.runs->dump;
     et_segments segments = dump->keys.at_window ? frame->dumps->selected : frame->dumps->all;
-    char digits[DIGITS_SIZE];
-    et_sheet_rows rows = {.columns = {name_document(dump, frame, digits)}};
+    char digits[ET_ID_DIGITS_SIZE];
+    et_sheet_rows rows = {.columns = {et_document_column(dump, frame, digits)}};
     for (const et_segment *segment = segments.at; segment < segments.at + segments.count; segment++) {
         et_arena before = *work->arena;
         rows.count = segment->count;
-        for (size_t column = 1; column < self->sheet.column_count; column++)
+        for (size_t column = 1; column < self->writer.sheet.column_count; column++)
             if (!fill_column(self, work->arena, segment, column, &rows.columns[column]))
                 return et_fail_memory(error);
-        if (!self->target->add(&self->sheet, work->partial, &rows))
+        if (!self->writer.target->add(&self->writer.sheet, work->partial, &rows))
             return et_fail_memory(error);
         et_arena_rewind(work->arena, before);
     }
@@ -243,67 +217,39 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
 
 static et_next_step merge(void *user, et_work *work, et_error *error)
 {
-    converter *self = user;
-    et_write_status status = self->target->write(&self->sheet, self->file, work->partial, error);
-    if (status == ET_WRITE_FAILED)
-        return ET_REFUSE;
-    return status == ET_WRITE_AGAIN ? ET_PLAN_AGAIN : ET_GO_ON;
-}
-
-static et_next_step finish(void *user, et_error *error)
-{
-    converter *self = user;
-    return self->target->finish(&self->sheet, self->file, error) ? ET_REFUSE : ET_GO_ON;
+    return et_write_sheet_block(user, work->partial, error);
 }
 
 static void release(void *user)
 {
     converter *self = user;
-    if (self->file)
-        self->target->abandon(self->file);
-    free(self->file);
+    et_close_sheet(&self->writer);
     et_speller_close(&self->speller);
-}
-
-static const et_target *choose_target(const char *path, et_error *error)
-{
-    static const char *const others[] = {".tsv", ".txt", ".json",    ".jsonl",       ".npy",
-                                         ".npz", ".gz",  ".parquet", ".safetensors", ".zst"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < ET_LENGTH(others); i++)
-        if (!strcasecmp(ending, others[i])) {
-            et_fail(error, "convert writes HDF5 and CSV, not %s", others[i]);
-            (void)et_remedy(error, "give a name that ends in .h5 or .csv");
-            return NULL;
-        }
-    return ending && !strcasecmp(ending, ".csv") ? &et_csv_target : &et_native_target;
 }
 
 static int prepare(converter *self, const et_target *target, const char *path, et_error *error)
 {
-    et_run *run = self->base.runs;
+    et_run *run = self->writer.base.runs;
     run->wants = et_fields_in_role(ET_ROLE_DETAIL);
-    self->target = target;
-    self->sheet.path = path;
-    if (et_speller_open(&self->speller, run->dump, error))
+    if (et_open_sheet(&self->writer, target, path, error) ||
+        et_speller_open(&self->speller, run->dump, error))
         return -1;
     list_columns(self, run->dump);
     list_attributes(self, run->dump);
-    self->file = calloc(1, target->file_size);
-    return self->file ? 0 : et_fail_memory(error);
+    return 0;
 }
 
 int et_convert(et_dump *dump, const char *path, const et_options *options, et_error *error)
 {
-    const et_target *target = choose_target(path, error);
+    const et_target *target = et_choose_target("convert", path, error);
     if (!target || et_options_allow(options, "", error))
         return -1;
     et_accumulator_type type = {.size = sizeof(converter),
                                 .partial_size = target->block_size,
-                                .plan = plan,
+                                .plan = et_restart_sheet,
                                 .add = add,
                                 .merge = merge,
-                                .finish = finish,
+                                .finish = et_finish_sheet,
                                 .release_partial = target->free_block,
                                 .release = release};
     et_scan *scan = et_scan_open(&dump, 1, et_option_settings(options), error);

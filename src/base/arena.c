@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ALIGNMENT = 64, FIRST_PAGE = 1 << 16 };
 
@@ -25,6 +26,12 @@ void *et_arena_take(et_arena *arena, size_t count, size_t size)
     }
     arena->used += bytes;
     return arena->page->bytes + arena->used - bytes;
+}
+
+void *et_arena_copy(et_arena *arena, const void *bytes, size_t size)
+{
+    void *copy = et_arena_take(arena, size, 1);
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 void et_arena_rewind(et_arena *arena, et_arena earlier)

@@ -12,6 +12,9 @@ typedef struct et_arena {
 /* Uninitialised room for count items. NULL when memory is short. */
 void *et_arena_take(et_arena *arena, size_t count, size_t size);
 
+/* A copy of size bytes. NULL when memory is short. */
+void *et_arena_copy(et_arena *arena, const void *bytes, size_t size);
+
 /* Gives back what was taken since the arena was as in the copy earlier. */
 void et_arena_rewind(et_arena *arena, et_arena earlier);
 

@@ -60,6 +60,12 @@ const char *choose_format(const invocation *call, et_error *error)
     return NULL;
 }
 
+void print_findings(const et_result *result)
+{
+    for (size_t i = 0; result && et_result_finding(result, i); i++)
+        fprintf(stderr, "earlytok: note: %s\n", et_result_finding(result, i));
+}
+
 et_result *analyse(const invocation *call, et_error *error)
 {
     start_progress(call->options);
@@ -69,8 +75,7 @@ et_result *analyse(const invocation *call, et_error *error)
     et_result *result = call->command->analysis(dumps, dumps ? call->operand_count : 0, call->options, error);
     end_progress();
     close_dumps(dumps);
-    for (size_t i = 0; result && et_result_finding(result, i); i++)
-        fprintf(stderr, "earlytok: note: %s\n", et_result_finding(result, i));
+    print_findings(result);
     return result;
 }
 

@@ -21,4 +21,7 @@ int print_result(const et_result *result, const char *format, const char *table,
 /* Whether a format that choose_format gave can only go to a file. */
 bool is_image_format(const char *format);
 
+/* On standard error. Accepts NULL. */
+void print_findings(const et_result *result);
+
 #endif

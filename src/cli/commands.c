@@ -218,6 +218,20 @@ static const command commands[] = {
         .analysis = et_tokens,
     },
     {
+        .name = "pairs",
+        .operands = "BASELINE CANDIDATE [MORE...]",
+        .least = 2,
+        .most = ANY,
+        .reads_dumps = true,
+        .summary = "Export the paired tokens, for an analysis of your own",
+        .description = "A row for each token that both runs score: its document, position and text, both "
+                       "contexts and losses, and the losses between them in the split, where the dumps hold "
+                       "those. It is CSV on standard output or if OUT ends in .csv, and otherwise HDF5.",
+        .example = "earlytok pairs base.h5 cand.h5 cand_sliding.h5 -o pairs.csv",
+        .options = {&horizon},
+        .run = run_pairs,
+    },
+    {
         .name = "check",
         .operands = "DUMP...",
         .least = 1,

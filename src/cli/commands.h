@@ -66,6 +66,7 @@ option_name dashed(const char *name);
 int run_analysis(invocation *call, et_error *error);
 int run_report(invocation *call, et_error *error);
 int run_convert(invocation *call, et_error *error);
+int run_pairs(invocation *call, et_error *error);
 int run_published(invocation *call, et_error *error);
 int run_help(invocation *call, et_error *error);
 

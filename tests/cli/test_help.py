@@ -18,6 +18,7 @@ COMMANDS = [
     "gate",
     "reach",
     "tokens",
+    "pairs",
     "check",
     "convert",
     "plan",

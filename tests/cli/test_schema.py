@@ -98,8 +98,14 @@ def test_real_output_is_valid_and_fully_described(earlytok, line):
 
 def test_every_command_with_json_is_covered(earlytok):
     commands = set(re.findall(r"^ {4,}earlytok (\w+)", earlytok.run("--help").stdout, re.MULTILINE))
-    assert set(SCHEMA["properties"]["command"]["enum"]) == commands - {"convert", "help", "run", "score"}
-    assert {line.split()[0] for line in RUNS} == commands - {"convert", "help", "run", "score"}
+    assert set(SCHEMA["properties"]["command"]["enum"]) == commands - {
+        "convert",
+        "pairs",
+        "help",
+        "run",
+        "score",
+    }
+    assert {line.split()[0] for line in RUNS} == commands - {"convert", "pairs", "help", "run", "score"}
 
 
 def test_the_schema_refuses_damaged_output(earlytok):

@@ -63,6 +63,17 @@ class Windows:
     def rows(self, doc: int) -> tuple[Array, Array]:
         return unpadded(self.cells(doc, "nll"), self.window // self.stride)
 
+    def tokens(self, doc: int) -> Array:
+        """Of a dump whose windows do not overlap."""
+        padding = np.count_nonzero(np.isnan(self.nll[self.edges[doc + 1] - 1]))
+        cells: Array = self.cells(doc, "token").ravel()
+        return cells[: len(cells) - padding]
+
+    def spellings(self) -> list[str]:
+        """By id, from a table that has every id and no escapes."""
+        lines = self.arrays["earlytok_spellings"][:].tobytes().decode().splitlines()
+        return [line.partition("\t")[2] for line in lines]
+
     def losses(self, doc: int) -> Array:
         """Of each token, at its largest context."""
         rows, counts = self.rows(doc)

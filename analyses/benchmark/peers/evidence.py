@@ -2,6 +2,7 @@
 
 import hashlib
 import mmap
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 from . import THREADS, one_run, two_runs
 from .dumps import Windows, in_parallel
 from .summary import Answer, Array, ratio
+
+PLACE_BITS = 17  # enough for the benchmark's documents
 
 
 def reach(path: str) -> Answer:
@@ -39,35 +42,62 @@ def _since_last_seen(token: Array) -> Array:
     return distance
 
 
-def tokens(_baseline: str, candidate: str, sliding: str) -> Answer:
-    """The long-range gain by subset, and its quantiles."""
+def _context_for_ngram(token: Array) -> Array:
+    """An n-gram and its place fit in one word, and sorting words is numpy's fastest way to find repeats."""
+    ids, size = token.astype(np.uint64), int(token.max()) + 1
+    keys = (ids[:-2] * size + ids[1:-1]) * size + ids[2:]
+    ordered = np.sort(keys << PLACE_BITS | np.arange(2, len(token), dtype=np.uint64))
+    repeats = np.flatnonzero(ordered[1:] ^ ordered[:-1] < 1 << PLACE_BITS)
+    later, earlier = (ordered[each] % (1 << PLACE_BITS) for each in (repeats + 1, repeats))
+    needed = np.full(len(token), len(token))
+    needed[later] = later - earlier + 2
+    return needed
+
+
+def tokens(_baseline: str, candidate: str, sliding: str, see: Callable[..., None] | None = None) -> Answer:
+    """The long-range gain by subset, and its quantiles. see is given each document's tokens and gains."""
     long, short = Windows(candidate), Windows(sliding)
-
-    def text(doc: int) -> Any:
-        return long.cells(doc, "token").ravel()[: np.count_nonzero(~np.isnan(long.cells(doc, "nll")))]
-
-    seen = in_parallel(lambda doc: (np.bincount(text(doc), minlength=1 << 16),), long.documents)[0].sum(0)
+    seen = in_parallel(lambda doc: (np.bincount(long.tokens(doc), minlength=1 << 16),), long.documents)[
+        0
+    ].sum(0)
     is_rare = seen < np.sort(seen)[-int(np.count_nonzero(seen)) // 10]
     gains = []
 
     def work(doc: int) -> tuple[Any, ...]:
-        token = text(doc)
+        token, every_gain = long.tokens(doc), short.losses(doc) - long.losses(doc)
         context = np.arange(len(token)) % long.window + 1
         far = context > short.window
-        gain, distance = (short.losses(doc) - long.losses(doc))[far], _since_last_seen(token)[far]
-        kind = (distance > short.window) * 2 + (distance > context[far]) * 2 + is_rare[token[far]]
+        if see:
+            see(doc, token, every_gain * far)
+        gain, reach = every_gain[far], context[far]
+        last, ngram = (
+            (distance > short.window).astype(np.int8) + (distance > reach)
+            for distance in (_since_last_seen(token)[far], _context_for_ngram(token)[far])
+        )
+        kind = (last * 3 + ngram) * 2 + is_rare[token[far]]
         gains.append(gain)
-        return np.bincount(kind, gain, 6), np.bincount(kind, minlength=6)
+        return np.bincount(kind, gain, 18).reshape(3, 3, 2), np.bincount(kind, minlength=18).reshape(3, 3, 2)
 
     sums, counts = in_parallel(work, long.documents)
     np.quantile(np.concatenate(gains), [0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999])
-    subsets = np.s_[:, :2, 2:4, 4:, ::2, 1::2]
-    return {
-        "subsets": [
-            {"tokens": counts[:, kinds].sum(), "mean": ratio(sums[:, kinds].sum(1), counts[:, kinds].sum(1))}
-            for kinds in subsets
-        ]
-    }
+
+    def subset(*kinds: Any) -> Answer:
+        own_sums, own_counts = (
+            each[(slice(None), *kinds)].reshape(len(each), -1).sum(1) for each in (sums, counts)
+        )
+        # A small input has too few repeated n-grams for a mean.
+        mean = (
+            {"mean": ratio(own_sums, own_counts)} if np.count_nonzero(own_counts) == len(own_counts) else {}
+        )
+        return {"tokens": own_counts.sum(), **mean}
+
+    every = slice(None)
+    by_kind = [
+        *((i,) for i in range(3)),
+        *((every, i) for i in range(3)),
+        *((every, every, i) for i in range(2)),
+    ]
+    return {"subsets": [subset(), *(subset(*kinds) for kinds in by_kind)]}
 
 
 def _checksum(path: str) -> Answer:

@@ -3,6 +3,7 @@
  * Text is slow to repeat for every row. So unless all names are numbers, they are stored once for each list
  * of rows that share them, beside its length.
  */
+#include "base/index.h"
 #include "base/kernels.h"
 #include "base/output.h"
 #include "formats/write/hdf5.h"
@@ -12,18 +13,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DICTIONARY_TEXTS = 1 << 21 };
+
 typedef struct native_types {
     uint32_t doubles; /* a bit for each column that float32 cannot hold */
     bool has_lists;
 } native_types;
 
 typedef struct native_file {
-    et_writer *writer;
+    bool is_started;
+    et_writer *writer; /* NULL if the sheet has a receiver */
     native_types types;
+    et_index dictionary; /* of the hashes of its texts */
+    ET_VECTOR(int32_t) indices;
     /* The last list, which later blocks may lengthen. */
     et_output names;
     int64_t length;
 } native_file;
+
+/* A text of the column that has a dictionary. */
+typedef struct hashed_text {
+    uint64_t hash;
+    size_t start; /* among the column's items */
+} hashed_text;
 
 /* Strings lie one after another, each with its NUL. */
 typedef struct native_block {
@@ -33,6 +45,7 @@ typedef struct native_block {
     et_output floats[ET_SLOTS];
     et_output names; /* of each list in turn */
     et_integers lengths;
+    ET_VECTOR(hashed_text) hashed;
 } native_block;
 
 /* Returns whether nothing was lost. */
@@ -97,22 +110,60 @@ static void add_column(native_block *block, size_t column, et_column_type type, 
     }
 }
 
+/* For the last count texts, which begin at start. */
+static bool hash_texts(native_block *block, const et_bytes *items, size_t start, size_t count)
+{
+    if (!et_reserve(&block->hashed, block->hashed.count + count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(items->at + start);
+        block->hashed.at[block->hashed.count++] =
+            (hashed_text){et_hash_text(items->at + start, length), start};
+        start += length + 1;
+    }
+    return true;
+}
+
 static bool add(const et_sheet *sheet, void *state, const et_sheet_rows *rows)
 {
     native_block *block = state;
     for (size_t column = 0; column < sheet->column_count; column++) {
+        const et_bytes *items = &block->items[column].bytes;
+        size_t start = items->count;
         add_column(block, column, sheet->columns[column].type, rows);
         if (block->items[column].failed || block->floats[column].failed)
+            return false;
+        if (sheet->columns[column].dictionary && !hash_texts(block, items, start, rows->count))
             return false;
     }
     block->row_count += rows->count;
     return !block->names.failed && et_push(&block->lengths, (int64_t)rows->count);
 }
 
-static int extend(native_file *file, const char *name, const void *items, et_type type, size_t count,
-                  et_error *error)
+static int hand_over(const et_sheet *sheet, const et_array *array, et_error *error)
 {
-    return count ? et_writer_extend(file->writer, &(et_array){name, items, type, count, 0}, error) : 0;
+    if (!sheet->receiver(sheet->receiver_user, array))
+        return 0;
+    et_error_set_cause(error, ET_ERROR_CANCELLED, "cancelled");
+    return -1;
+}
+
+static int extend(const et_sheet *sheet, native_file *file, const char *name, const void *items, et_type type,
+                  size_t count, et_error *error)
+{
+    const et_array array = {name, items, type, count, 0};
+    if (!count)
+        return 0;
+    return sheet->receiver ? hand_over(sheet, &array, error) : et_writer_extend(file->writer, &array, error);
+}
+
+static int start_file(const et_sheet *sheet, native_file *file, et_error *error)
+{
+    file->is_started = true;
+    if (sheet->receiver)
+        return hand_over(sheet, NULL, error);
+    file->writer = et_writer_open(sheet->path, error);
+    return file->writer ? 0 : -1;
 }
 
 static const char *next_string(const char *text)
@@ -120,10 +171,11 @@ static const char *next_string(const char *text)
     return text + strlen(text) + 1;
 }
 
-static int write_strings(native_file *file, const char *name, const char *text, size_t count, et_error *error)
+static int write_strings(const et_sheet *sheet, native_file *file, const char *name, const char *text,
+                         size_t count, et_error *error)
 {
     for (size_t i = 0; i < count; i++, text = next_string(text))
-        if (extend(file, name, (const void *)&text, ET_STRING, 1, error))
+        if (extend(sheet, file, name, (const void *)&text, ET_STRING, 1, error))
             return -1;
     return 0;
 }
@@ -136,11 +188,11 @@ static int end_list(const et_sheet *sheet, native_file *file, et_error *error)
     for (const et_heading *column = sheet->columns; column < sheet->columns + sheet->column_count; column++) {
         if (column->type != ET_NAMES)
             continue;
-        if (write_strings(file, column->name, name, 1, error))
+        if (write_strings(sheet, file, column->name, name, 1, error))
             return -1;
         name = next_string(name);
     }
-    return extend(file, "length", &file->length, ET_INT64, 1, error);
+    return extend(sheet, file, "length", &file->length, ET_INT64, 1, error);
 }
 
 static int write_lists(const et_sheet *sheet, native_file *file, const native_block *block, et_error *error)
@@ -166,24 +218,48 @@ static int write_lists(const et_sheet *sheet, native_file *file, const native_bl
     return 0;
 }
 
-static int write_column(native_file *file, et_heading heading, const native_block *block, size_t column,
-                        et_error *error)
+static int write_indices(const et_sheet *sheet, native_file *file, et_heading heading,
+                         const native_block *block, const char *items, et_error *error)
+{
+    if (!et_reserve(&file->indices, block->row_count))
+        return et_fail_memory(error);
+    for (size_t row = 0; row < block->row_count; row++) {
+        size_t known = file->dictionary.keys.count;
+        uint32_t index = et_index_add(&file->dictionary, block->hashed.at[row].hash);
+        if (index == ET_NO_INDEX)
+            return et_fail_memory(error);
+        if (index == MOST_DICTIONARY_TEXTS) {
+            et_fail(error, "'%s' has more than %d different values", heading.name, MOST_DICTIONARY_TEXTS);
+            return et_remedy(error, "write CSV");
+        }
+        file->indices.at[row] = (int32_t)index;
+        if (index == known &&
+            write_strings(sheet, file, heading.dictionary, items + block->hashed.at[row].start, 1, error))
+            return -1;
+    }
+    return extend(sheet, file, heading.name, file->indices.at, ET_INT32, block->row_count, error);
+}
+
+static int write_column(const et_sheet *sheet, native_file *file, et_heading heading,
+                        const native_block *block, size_t column, et_error *error)
 {
     const char *items = block->items[column].bytes.at;
     size_t count = block->row_count;
     switch (heading.type) {
     case ET_REALS:
         if (file->types.doubles & 1U << column)
-            return extend(file, heading.name, items, ET_FLOAT64, count, error);
-        return extend(file, heading.name, block->floats[column].bytes.at, ET_FLOAT32, count, error);
+            return extend(sheet, file, heading.name, items, ET_FLOAT64, count, error);
+        return extend(sheet, file, heading.name, block->floats[column].bytes.at, ET_FLOAT32, count, error);
     case ET_TEXTS:
-        return write_strings(file, heading.name, items, count, error);
+        if (heading.dictionary)
+            return write_indices(sheet, file, heading, block, items, error);
+        return write_strings(sheet, file, heading.name, items, count, error);
     case ET_RAMPS:
-        return extend(file, heading.name, items, ET_UINT32, count, error);
+        return extend(sheet, file, heading.name, items, ET_UINT32, count, error);
     case ET_NAMES:
-        return file->types.has_lists ? 0 : extend(file, heading.name, items, ET_INT32, count, error);
+        return file->types.has_lists ? 0 : extend(sheet, file, heading.name, items, ET_INT32, count, error);
     default:
-        return extend(file, heading.name, items, ET_INT32, count, error);
+        return extend(sheet, file, heading.name, items, ET_INT32, count, error);
     }
 }
 
@@ -195,18 +271,18 @@ static et_write_status write_block(const et_sheet *sheet, void *state, void *blo
         block->needs.doubles & ~file->types.doubles || block->needs.has_lists > file->types.has_lists;
     file->types.doubles |= block->needs.doubles;
     file->types.has_lists |= block->needs.has_lists;
-    if (widens && file->writer)
+    if (widens && file->is_started)
         return ET_WRITE_AGAIN;
-    if (!file->writer && !(file->writer = et_writer_open(sheet->path, error)))
+    if (!file->is_started && start_file(sheet, file, error))
         return ET_WRITE_FAILED;
     if (file->types.has_lists && write_lists(sheet, file, block, error))
         return ET_WRITE_FAILED;
     for (size_t column = 0; column < sheet->column_count; column++) {
-        if (write_column(file, sheet->columns[column], block, column, error))
+        if (write_column(sheet, file, sheet->columns[column], block, column, error))
             return ET_WRITE_FAILED;
         block->items[column].bytes.count = block->floats[column].bytes.count = 0;
     }
-    block->row_count = block->names.bytes.count = block->lengths.count = 0;
+    block->row_count = block->names.bytes.count = block->lengths.count = block->hashed.count = 0;
     return ET_WRITTEN;
 }
 
@@ -215,6 +291,8 @@ static int finish(const et_sheet *sheet, void *state, et_error *error)
     native_file *file = state;
     if (end_list(sheet, file, error))
         return -1;
+    if (sheet->receiver)
+        return 0;
     for (size_t i = 0; i < sheet->attribute_count; i++)
         if (et_writer_add_attribute(file->writer, &sheet->attributes[i], error))
             return -1;
@@ -230,6 +308,8 @@ static void abandon(void *state)
     native_file *file = state;
     et_writer_abandon(file->writer);
     free(file->names.bytes.at);
+    et_index_free(&file->dictionary);
+    free(file->indices.at);
     *file = (native_file){.types = file->types};
 }
 
@@ -242,6 +322,7 @@ static void free_block(void *state)
     }
     free(block->names.bytes.at);
     free(block->lengths.at);
+    free(block->hashed.at);
 }
 
 const et_target et_native_target = {

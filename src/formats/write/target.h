@@ -6,6 +6,8 @@
 #include "formats/chunk.h"
 #include "formats/spellings.h"
 
+#include <earlytok/pairs.h>
+
 enum { ET_MOST_ATTRIBUTES = 24 };
 
 typedef enum et_column_type {
@@ -19,6 +21,9 @@ typedef enum et_column_type {
 typedef struct et_heading {
     const char *name;
     et_column_type type;
+    /* For one column of texts that repeat: the native format keeps each once, in a dataset of this name, and
+     * the column has their indices. NULL for any other. */
+    const char *dictionary;
 } et_heading;
 
 typedef struct et_attribute {
@@ -36,6 +41,8 @@ typedef struct et_sheet {
     size_t attribute_count;
     bool needs_attributes;         /* if not, a format that has no natural place for them leaves them out */
     const et_spellings *spellings; /* for the native format, or NULL */
+    et_receiver receiver;          /* if not NULL, it takes the native format's datasets in place of a file */
+    void *receiver_user;
 } et_sheet;
 
 /* One column's values in some rows, as its type says. */

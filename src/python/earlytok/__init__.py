@@ -25,6 +25,7 @@ from .analysis import (
 from .dump import Dump
 from .errors import Error, FileError, InputError, OutOfMemoryError
 from .native import version
+from .pair_table import Pairs, pairs
 from .result import CompareResult, CurveResult, GateResult, PplResult, Record, Result, WindowsResult
 from .writer import Writer
 
@@ -44,6 +45,7 @@ __all__ = [
     "GateResult",
     "InputError",
     "OutOfMemoryError",
+    "Pairs",
     "PplResult",
     "Record",
     "Result",
@@ -54,6 +56,7 @@ __all__ = [
     "convert",
     "curve",
     "gate",
+    "pairs",
     "plan",
     "ppl",
     "published",

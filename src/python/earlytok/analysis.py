@@ -87,16 +87,18 @@ def published(table: native.StrPath, **options: Any) -> Result:
 def convert(dump: Any, output: native.StrPath, **options: Any) -> None:
     """Writes a DataFrame, a Parquet or .pt file or any other dump as HDF5, or as CSV to a .csv file."""
     path = native.encode(os.fspath(output))
-    _run([dump], options, lambda handles, settings: native.call("convert", handles[0], path, settings))
+    call_on_dumps(
+        [dump], options, lambda handles, settings: native.call("convert", handles[0], path, settings)
+    )
 
 
 def _analyse(name: str, kind: type[R], dumps: Sequence[Any], options: dict[str, Any]) -> R:
-    return _run(
+    return call_on_dumps(
         dumps, options, lambda handles, settings: kind(native.call(name, handles, len(dumps), settings))
     )
 
 
-def _run(sources: Sequence[Any], options: dict[str, Any], action: Callable[[Any, int], T]) -> T:
+def call_on_dumps(sources: Sequence[Any], options: dict[str, Any], action: Callable[[Any, int], T]) -> T:
     """Calls action with the open dumps and the et_options.
 
     It runs on a thread of its own, because Python handles a signal only between bytecodes of the main thread.

@@ -42,6 +42,7 @@ class CKeyHelp(ctypes.Structure):
 
 
 Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_double)
+Receiver = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(CArray))
 
 # et_type in order, by numpy's names.
 TYPES = (
@@ -80,6 +81,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "writer_spell": (c_int, c_void_p, POINTER(CSpelling), c_size_t, ERROR),
     "writer_finish": (c_int, c_void_p, ERROR),
     "writer_abandon": (None, c_void_p),
+    "write_pairs": (c_void_p, POINTER(c_void_p), c_size_t, c_char_p, c_void_p, ERROR),
+    "receive_pairs": (c_void_p, POINTER(c_void_p), c_size_t, Receiver, c_void_p, c_void_p, ERROR),
     "convert": (c_int, c_void_p, c_char_p, c_void_p, ERROR),
 }
 
