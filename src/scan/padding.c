@@ -47,46 +47,45 @@ static tally *tally_of(et_pad_watch *watch, streak found)
     return NULL;
 }
 
-static void count_streak(streak_count *count, streak found, bool is_at_document_edge)
+/* Padding evens out the lengths of rows, so a short streak counts only in a row as long as the one before. */
+static void count_at_edge(streak_count *count, streak found, bool is_in_even_row, bool is_at_document_edge)
 {
+    if (!is_in_even_row && found.length < LONG_STREAK)
+        return;
     count->rows++;
     count->documents += is_at_document_edge;
     count->longest = ET_MAX(count->longest, found.length);
 }
 
-/* Another token has come in the same row. */
-static void close_streak(et_pad_watch *watch)
+/* Another token has come, or the document has ended. */
+static void close_streak(et_pad_watch *watch, bool ends_document)
 {
-    if (watch->open.starts_row) {
-        watch->first = watch->open;
+    streak found = watch->open;
+    bool ends_row = !watch->row_length;
+    if (found.starts_row && !ends_row) {
+        watch->first = found;
         return;
     }
-    tally *own = watch->tokens <= SEARCHED_TOKENS ? tally_of(watch, watch->open) : NULL;
-    if (!own)
-        return;
-    count_streak(&own->inside, watch->open, false);
-    own->period = et_common_divisor(own->period, (int64_t)watch->tokens);
-}
-
-/* Padding evens out the lengths of rows, so a short streak counts only in a row as long as the one before. */
-static tally *tally_at_edge(et_pad_watch *watch, streak found)
-{
-    bool is_even = !watch->rows || watch->row_length == watch->last_row_length;
-    return is_even || found.length >= LONG_STREAK ? tally_of(watch, found) : NULL;
-}
-
-/* A streak at the row's end stays open, since the padding may go on in the next row. */
-static void end_row(et_pad_watch *watch, bool ends_document)
-{
-    tally *first = tally_at_edge(watch, watch->first);
-    if (first)
-        count_streak(&first->starting, watch->first, watch->first.starts_document);
     /* A document of nothing but one token says nothing. */
-    tally *last = watch->open.starts_document ? NULL : tally_at_edge(watch, watch->open);
-    if (last)
-        count_streak(&last->ending, watch->open, ends_document);
+    bool is_telling = ends_row ? !(found.starts_document && ends_document) : watch->tokens <= SEARCHED_TOKENS;
+    tally *own = is_telling ? tally_of(watch, found) : NULL;
+    if (own && ends_row) {
+        count_at_edge(&own->ending, found, watch->was_even, ends_document);
+    } else if (own) {
+        own->inside.rows++;
+        own->inside.longest = ET_MAX(own->inside.longest, found.length);
+        own->period = et_common_divisor(own->period, (int64_t)watch->tokens);
+    }
+}
+
+/* A streak at the row's end stays open, since it may go on in the next row. */
+static void end_row(et_pad_watch *watch)
+{
+    watch->was_even = !watch->rows || watch->row_length == watch->last_row_length;
+    tally *own = tally_of(watch, watch->first);
+    if (own)
+        count_at_edge(&own->starting, watch->first, watch->was_even, watch->first.starts_document);
     watch->rows++;
-    watch->documents += ends_document;
     watch->last_row_length = watch->row_length;
     watch->row_length = 0;
     watch->first = (streak){0};
@@ -107,8 +106,7 @@ static void take_tokens(et_pad_watch *watch, const uint32_t *tokens, uint32_t co
         while (end < count && tokens[end] == tokens[cell])
             end++;
         if (!watch->open.length || tokens[cell] != watch->open.token) {
-            if (watch->row_length)
-                close_streak(watch);
+            close_streak(watch, false);
             watch->open = (streak){tokens[cell], 0, !watch->row_length, !watch->open.length};
         }
         watch->open.length += end - cell;
@@ -121,8 +119,11 @@ static void take_tokens(et_pad_watch *watch, const uint32_t *tokens, uint32_t co
 
 static void end_document(et_pad_watch *watch)
 {
-    if (watch->row_length)
-        end_row(watch, true);
+    if (!watch->row_length)
+        return;
+    end_row(watch);
+    close_streak(watch, true);
+    watch->documents++;
 }
 
 void et_watch_pads(et_pad_watch *watch, const et_dump *dump, const et_frame *frame, et_segments scores)
@@ -139,11 +140,11 @@ void et_watch_pads(et_pad_watch *watch, const et_dump *dump, const et_frame *fra
         if (et_segment_end(next) <= watch->next_pos || !et_segment_column(next, ET_FIELD_TOKEN))
             continue;
         et_segment unseen = et_segment_part(next, ET_MAX(next->pos, watch->next_pos), et_segment_end(next));
-        if (watch->row_length && unseen.context < watch->last_context)
-            end_row(watch, false);
+        bool sees_no_earlier_score = unseen.context && unseen.pos - unseen.context >= watch->next_pos - 1;
+        if (watch->row_length && sees_no_earlier_score)
+            end_row(watch);
         take_tokens(watch, et_segment_column(&unseen, ET_FIELD_TOKEN), unseen.count);
         watch->next_pos = et_segment_end(&unseen);
-        watch->last_context = et_last_context(&unseen);
     }
 }
 

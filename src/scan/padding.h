@@ -1,9 +1,9 @@
 /* Finds padding that was scored as if it were text: rows that start or end in a streak of one token.
  *
  * It is shown each document's tokens in order and once each, so a dump's format, its order and the overlap of
- * its windows make no difference. A row is a document, or a part of one after which the context starts over.
- * Text has streaks too, of spaces or dashes, but those fall inside rows more often than at their edges.
- * scores/pads.h drops the padding once the user has named its token.
+ * its windows make no difference. A row is a document, or a window of one that does not overlap the one
+ * before. Text has streaks too, of spaces or dashes, but those fall inside rows more often than at their
+ * edges. scores/pads.h drops the padding once the user has named its token.
  */
 #ifndef ET_SCAN_PADDING_H
 #define ET_SCAN_PADDING_H
@@ -16,8 +16,9 @@
 typedef struct et_pad_watch {
     uint64_t tokens, rows, documents; /* so far */
     uint32_t doc;
-    int64_t next_pos, last_context;
+    int64_t next_pos;
     uint64_t row_length, last_row_length;
+    bool was_even; /* the last row was as long as the one before it */
 
     /* The streak that is still open, and the one that started its row. */
     struct et_token_streak {

@@ -182,3 +182,13 @@ def test_source_code_in_bytes_is_text(earlytok, form):
     text = np.frombuffer(Path(argparse.__file__).read_bytes()[: 200 * 64], np.uint8).reshape(-1, 64)
     nll = ordinary(200)
     assert ppl(earlytok, save(earlytok, form, nll=nll, token=text)) == mean_of(nll)
+
+
+@pytest.mark.parametrize(("window", "stride"), [(16, 2), (64, 8), (16, 16), (4, 4)])
+def test_source_code_in_small_windows_is_text(earlytok, window, stride):
+    text = np.frombuffer(Path(argparse.__file__).read_bytes()[20_000:40_000], np.uint8)
+    start = np.arange(0, len(text) - window + 1, stride)
+    cells = start[:, None] + np.arange(window)
+    nll = ordinary(1, len(text))[0]
+    np.savez(earlytok.folder / "a.npz", nll=nll[cells], token=text[cells], start=start)
+    assert ppl(earlytok, "a.npz") == mean_of(nll)
