@@ -109,6 +109,9 @@ static int describe_windows(et_dump *dump, et_error *error)
     if (!dump->info.has[ET_FIELD_START] || dump->metadata.window < own ||
         dump->metadata.window == ET_WINDOW_FULL)
         dump->metadata.window = own;
+    bool states_stride = dump->keys.metadata.stride && !dump->stride_is_default;
+    if (states_stride && dump->info.has[ET_FIELD_START] && !dump->info.has[ET_FIELD_CONTEXT])
+        dump->stated = (et_protocol){.window = dump->metadata.window, .stride = dump->keys.metadata.stride};
     return 0;
 }
 
