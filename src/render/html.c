@@ -9,7 +9,12 @@
 
 /* Two figures fit side by side. One scaled down to a phone would be unreadable, so each is also laid out
  * narrow. */
-enum { PAGE_FIGURE_WIDTH = 510, PHONE_FIGURE_WIDTH = 360, LONGEST_UNBROKEN_CELL = 28 };
+enum {
+    PAGE_FIGURE_WIDTH = 510,
+    PHONE_FIGURE_WIDTH = 360,
+    LONGEST_SHORT_CELL = 8,
+    LONGEST_UNBROKEN_CELL = 28
+};
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -35,12 +40,20 @@ static void put_paragraph(et_output *out, const char *text, et_voice voice)
     et_put(out, "</p>\n");
 }
 
+/* Prose wraps on any screen, and other text on a phone, unless it is short. */
+static const char *open_text_cell(size_t width)
+{
+    if (width > LONGEST_UNBROKEN_CELL)
+        return "<td class=\"prose\">";
+    return width > LONGEST_SHORT_CELL ? "<td>" : "<td class=\"short\">";
+}
+
 static void put_cell(et_output *out, const et_grid *grid, size_t row, size_t index)
 {
     const et_grid_column *column = &grid->columns.at[index];
     const char *text = et_grid_cell(grid, row, index);
     if (column->kind == ET_TEXT) {
-        et_put(out, column->natural_width > LONGEST_UNBROKEN_CELL ? "<td class=\"prose\">" : "<td>");
+        et_put(out, open_text_cell(column->natural_width));
     } else {
         double number = et_table_row(grid->table, row)[column->source].number;
         et_put(out, "<td class=\"number\"");

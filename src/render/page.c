@@ -7,6 +7,8 @@
 #define METHODS_KEY "methods"
 #define METHODS_TITLE "Methods"
 
+enum { LONGEST_UNFOLDED_VERDICT = 500 }; /* bytes */
+
 typedef struct page {
     et_output *out;
     const et_page_style *style;
@@ -163,10 +165,14 @@ static void put_quotes(const page *self, const et_result *result, size_t level)
     }
 }
 
-static void put_answer(const page *self, const et_result *result, size_t level)
+static void put_heading(const page *self, const et_result *result, size_t level)
 {
     if (*result->title)
         self->style->heading(self->out, result->title, level);
+}
+
+static void put_answer(const page *self, const et_result *result, size_t level)
+{
     put_joined(self, result, ET_VERDICT);
     for (size_t i = 0; i < result->said[ET_FINDING].count; i++)
         self->style->paragraph(self->out, result->said[ET_FINDING].at[i], ET_FINDING);
@@ -187,14 +193,28 @@ static void append_count(char *text, size_t size, size_t count, const char *noun
         et_append(text, size, "%s%zu %s%s", *text ? " and " : "", count, noun, count > 1 ? "s" : "");
 }
 
+/* A verdict with a sentence for each of many models is detail too. */
+static bool has_long_answer(const et_result *section)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < section->said[ET_VERDICT].count; i++)
+        length += strlen(section->said[ET_VERDICT].at[i]);
+    return length > LONGEST_UNFOLDED_VERDICT;
+}
+
 static void put_section(const page *self, const et_result *section, size_t level)
 {
     char label[64] = "";
     append_count(label, sizeof label, count_figures(self, section), "figure");
     append_count(label, sizeof label, count_tables(section), "table");
     open_enclosure(self, ET_SECTION, section->key, "");
-    put_answer(self, section, level);
+    put_heading(self, section, level);
+    bool folds_answer = has_long_answer(section);
+    if (!folds_answer)
+        put_answer(self, section, level);
     open_enclosure(self, ET_FOLD, section->key, *label ? label : "Notes");
+    if (folds_answer)
+        put_answer(self, section, level);
     put_detail(self, section);
     for (size_t i = 0; i < section->sections.count; i++)
         put_section(self, section->sections.at[i], level + 1);
@@ -227,6 +247,7 @@ static void put_contents(const page *self, const et_result *report)
 
 static void put_report(const page *self, const et_result *report)
 {
+    put_heading(self, report, 1);
     put_answer(self, report, 1);
     put_figures(self, report);
     put_contents(self, report);
@@ -244,6 +265,7 @@ void et_render_page(et_output *out, const et_selection *selection, const et_page
     } else if (selection->result->sections.count) {
         put_report(&self, selection->result);
     } else {
+        put_heading(&self, selection->result, 1);
         put_answer(&self, selection->result, 1);
         put_detail(&self, selection->result);
     }

@@ -55,6 +55,12 @@ void et_add_fitted_series(et_figure *figure, const char *name, size_t colour)
         figure->series.at[figure->series.count - 1].is_fitted = true;
 }
 
+void et_set_colour(et_figure *figure, size_t series, size_t colour)
+{
+    if (figure && series < figure->series.count)
+        figure->series.at[series].colour = colour;
+}
+
 static bool can_be_drawn(et_point point, et_plot plot)
 {
     if (plot == ET_WATERFALL)

@@ -1,5 +1,6 @@
 #include "result/report.h"
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "result/checkpoints.h"
 #include "result/compare.h"
@@ -171,6 +172,20 @@ static const et_entrant *choose_alibi_run(const et_roster *roster)
     return chosen;
 }
 
+/* A model's first curve has the colour of the model in the other figures, and any more take new ones. */
+static void colour_curves(et_figure *figure, const et_full_report *report)
+{
+    bool is_taken[ET_MOST_FEATURED] = {false};
+    size_t series = 0, spare = report->model_count;
+    for (const et_entrant *run = report->roster.at; run < report->roster.end; run++) {
+        if (!run->is_on_curve)
+            continue;
+        ET_ASSERT(run->featured_place < ET_MOST_FEATURED);
+        et_set_colour(figure, series++, is_taken[run->featured_place] ? spare++ : run->featured_place);
+        is_taken[run->featured_place] = true;
+    }
+}
+
 static void add_curves(const page *self, const et_entrant *alibi)
 {
     const et_full_report *report = self->report;
@@ -180,6 +195,7 @@ static void add_curves(const page *self, const et_entrant *alibi)
                     et_present_curves(report->curves, report->curve_count, self->names, ticked));
     else
         leave_out(self, "curve", NEEDS_PROTOCOL);
+    colour_curves(et_find_figure(self->result, "curve_loss"), report);
 }
 
 static int64_t horizon_for_slopes(const et_full_report *report, const et_entrant *run)
@@ -228,10 +244,9 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
         add_section(&self, "tokens", et_present_gains(report->gains, names));
     if (alibi)
         add_slopes(&self, alibi);
-    if (!report->leads_with_leaderboard) {
+    if (!report->leads_with_leaderboard)
         et_lead_with_figure(et_find_figure(self.result, "compare_split"));
-        et_lead_with_figure(et_find_figure(self.result, "curve_loss"));
-    }
+    et_lead_with_figure(et_find_figure(self.result, "curve_loss"));
     return self.result;
 }
 

@@ -125,6 +125,8 @@ void et_add_series(et_figure *figure, const char *name, size_t colour, bool dash
 void et_add_loose_series(et_figure *figure, const char *name, size_t colour);
 /* Starts a line with no markers, for a fit whose points were never observed. */
 void et_add_fitted_series(et_figure *figure, const char *name, size_t colour);
+/* Changes the colour of the series that was started at that index. */
+void et_set_colour(et_figure *figure, size_t series, size_t colour);
 /* Adds to the last series, or to the steps or bars. A point whose y is NaN is left out, except that a step
  * keeps its row, with no bar. */
 void et_add_point(et_figure *figure, et_point point);

@@ -141,6 +141,24 @@ class TestImages:
         assert (earlytok.folder / "a.pdf").read_text() == "old"
 
 
+def test_a_model_has_one_colour_throughout_a_report(earlytok):
+    rng = np.random.default_rng(0)
+    text, dumps = rng.uniform(2, 4, (20, 256)), []
+    for model, skill in {"a": 0.0, "b": 0.4, "c": 0.2}.items():
+        own = text - skill + rng.normal(0, 0.1, text.shape)
+        for window in (64, 128):
+            np.save(earlytok.folder / f"{model}{window}.npy", own + 1 / (np.arange(256) % window + 1))
+            dumps.append(f"{model}{window}.npy,nll,rows=documents,window={window},model={model}")
+    earlytok.run("report", *dumps, "-o", "out")
+    colours = []
+    for name in ("leaderboard_windows", "windows_perplexity", "curve_loss"):
+        groups = ElementTree.parse(earlytok.folder / "out" / f"{name}.svg").iterfind(f"{SVG}g[{SVG}circle]")
+        # The hover text starts with the model's name, and its first line counts.
+        colours.append({group[0][0].text[0]: group.get("fill") for group in reversed(list(groups))})
+    assert len(set(colours[0].values())) == 3
+    assert colours[0] == colours[1] == colours[2]
+
+
 @pytest.mark.usefixtures("losses")
 def test_in_a_terminal_a_plot_stands_in_for_the_long_table(earlytok):
     text = earlytok.run("compare", *PAIR, env={**os.environ, "LC_ALL": "C"}).stdout

@@ -31,6 +31,7 @@ typedef struct et_entrant {
     bool is_replicate; /* another training seed of an earlier run */
     bool is_featured;  /* its model is among those that the detailed sections show */
     bool is_on_curve;
+    size_t featured_place;           /* of its model among the featured ones, in the order of the dumps */
     double step;                     /* of a checkpoint in a series; else NaN */
     const struct et_entrant *series; /* the first run given of its series, or NULL */
     et_place_on_board place;

@@ -251,6 +251,18 @@ static void choose_featured(const et_roster *roster)
             feature_model(roster, run, &featured);
 }
 
+static void place_featured_models(const et_roster *roster)
+{
+    size_t count = 0;
+    for (et_entrant *run = roster->at; run < roster->end; run++) {
+        const et_entrant *first = roster->at;
+        while (first < run && !(first->is_featured && first->model == run->model))
+            first++;
+        if (run->is_featured)
+            run->featured_place = first == run ? count++ : first->featured_place;
+    }
+}
+
 static bool has_longer_line(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *other = roster->at; other < roster->end; other++)
@@ -284,6 +296,7 @@ int et_cast_roster(et_roster *roster, et_pairing pairing, et_scan *scan, et_erro
     if (roster->baseline && et_compare_texts(roster, scan, error))
         return -1;
     choose_featured(roster);
+    place_featured_models(roster);
     choose_lines(roster);
     return 0;
 }

@@ -50,6 +50,11 @@ static void draw_symbol(et_output *out, const et_legend_entry *entry, double lef
     }
 }
 
+static bool is_series(const et_legend_entry *entry)
+{
+    return entry->symbol <= ET_MARKER;
+}
+
 double et_draw_legend(et_output *out, const et_legend_entry *entries, size_t count, double left, double right,
                       double top)
 {
@@ -59,13 +64,18 @@ double et_draw_legend(et_output *out, const et_legend_entry *entries, size_t cou
         widest = fmax(widest, et_type_width(entries[i].text, plain));
     double pitch = fmin(TEXT_INDENT + widest + COLUMN_GAP + 1, room);
     size_t columns = (size_t)(room / pitch);
-    /* Twins, such as solid then dashed, stay side by side. */
-    if (columns > 2 && columns < count && entries[1].colour == entries[0].colour)
-        columns -= columns % 2;
+    /* Where series come as twins of one colour, such as solid and dashed, each colour has a row. */
+    bool has_twins = false;
+    for (size_t i = 1; i < count; i++)
+        has_twins |= entries[i].colour == entries[i - 1].colour && is_series(&entries[i]);
 
-    for (size_t first = 0; first < count; first += columns) {
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + 1;
+        while (end < count && end - first < columns &&
+               !(has_twins && entries[end].colour != entries[first].colour))
+            end++;
         double height = ET_LINE_HEIGHT;
-        for (size_t i = first; i < count && i < first + columns; i++) {
+        for (size_t i = first; i < end; i++) {
             double x = left + (double)(i - first) * pitch;
             draw_symbol(out, &entries[i], x, top + ET_LINE_HEIGHT / 2.0);
             height = fmax(height, et_draw_wrapped(out, x + TEXT_INDENT, top, pitch - TEXT_INDENT - COLUMN_GAP,

@@ -8,7 +8,7 @@ typedef enum et_symbol {
     ET_SOLID_LINE,
     ET_DASHED_LINE,
     ET_BARE_LINE, /* with no marker */
-    ET_MARKER,
+    ET_MARKER,    /* the last that stands for a series */
     ET_HOLLOW_MARKER,
     ET_HOLLOW_BOX,
     ET_SHORT_TICK,

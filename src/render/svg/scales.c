@@ -89,6 +89,8 @@ et_axis et_choose_y_axis(const et_figure *figure)
     et_range_include(&shown, fmin(values.low, fmax(bands.low, values.low - reach)));
     et_range_include(&shown, fmax(values.high, fmin(bands.high, values.high + reach)));
     shown.high = fmin(shown.high, ceiling);
+    if (values.low > 0)
+        shown.low = fmax(shown.low, 0);
     return et_axis_new(within_limits(shown, figure->view.y), figure->style.log_y ? ET_LOG10 : ET_EVEN, 0.04);
 }
 

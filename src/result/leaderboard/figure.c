@@ -34,17 +34,6 @@ static void add_sliding_cells(et_figure *figure, const et_leaderboard *board, co
     }
 }
 
-/* The axis has ticks at powers of two only. */
-static void mark_longest_window(et_figure *figure, const et_board_table *table)
-{
-    et_board_column longest = table->columns[0];
-    for (size_t i = 1; i < table->column_count; i++)
-        if (table->columns[i].length > longest.length)
-            longest = table->columns[i];
-    if (longest.length & (longest.length - 1))
-        et_add_mark(figure, (double)longest.length, et_window_phrase(longest.window).text, false);
-}
-
 static void draw_lines(et_result *result, const et_leaderboard *board)
 {
     const et_level *level = et_level_of_board(board);
@@ -64,15 +53,16 @@ static void draw_lines(et_result *result, const et_leaderboard *board)
     et_figure *figure = et_add_figure(result, "windows", &style);
     for (size_t place = 0; place < board->row_count; place++) {
         const et_board_row *row = &board->rows[place];
-        et_add_series(figure, row->name, place, false);
+        /* A model has the same colour as in the report's other figures. */
+        size_t colour = row->first->is_featured ? row->first->featured_place : ET_MOST_FEATURED + place;
+        et_add_series(figure, row->name, colour, false);
         for (size_t i = 0; i < board->table.column_count; i++)
             if (!et_slides(board->table.columns[i]))
                 add_cell(figure, board, row, i);
         et_format_into(name, sizeof name, "%s, sliding", row->name);
-        et_add_series(figure, name, place, true);
+        et_add_series(figure, name, colour, true);
         add_sliding_cells(figure, board, row);
     }
-    mark_longest_window(figure, &board->table);
 }
 
 static void draw_bars(et_result *result, const et_leaderboard *board)
