@@ -114,10 +114,12 @@ static int refuse_conflict(const et_tidying *whole, const et_dump *dump, et_erro
             (unsigned long long)repeats->count, repeats->worst,
             sqrt(repeats->squares / (double)repeats->count));
     et_place(error, "document %s, position %lld", whole->worst_doc, (long long)repeats->worst_pos);
-    return et_remedy(
-        error, "keep one run in a dump%s%s",
-        dump->shards.count > 1 ? "; if ids restart in each shard, add ids=per-shard" : "",
-        dump->info.layout == ET_LAYOUT_LIST ? "; if lists continue their document, add rows=stream" : "");
+    return et_remedy(error, "keep one run in a dump%s%s",
+                     dump->shards.count > 1 ? "; if ids restart in each shard, add ids=per-shard" : "",
+                     dump->info.layout == ET_LAYOUT_LIST
+                         ? "; if ids start again in each batch, add ids=restart; if lists continue their "
+                           "document, add rows=stream"
+                         : "");
 }
 
 static int refuse_protocol(const et_facts *facts, const et_dump *dump, et_error *error)

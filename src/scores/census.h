@@ -32,12 +32,11 @@ typedef struct et_pile {
 typedef struct et_zero_census {
     uint64_t zeros;
     et_pile pile;
-    uint64_t singled_out; /* batches whose pile was counted only because they have a zero */
 
     /* Runs of zeros. A gradual one has a tiny loss beside it, and an abrupt one has none. */
     double tiny; /* in a batch: the losses below this are */
     uint64_t abrupt[ET_STREAK_OCTAVES], gradual[ET_STREAK_OCTAVES];
-    uint64_t short_streaks, short_streak_zeros;
+    uint64_t streak_zeros[ET_STREAK_OCTAVES];
     et_zero_streak longest;
 } et_zero_census;
 

@@ -25,6 +25,17 @@ static bool counts_from_1(const et_sequencer *sequencer, const et_arrival *arriv
     return opens_dump && strip->pos == 1 && !dump->pos_offset && !dump->preset && !dump->info.is_response;
 }
 
+/* Whether the strip's first score was predicted from one input alone. */
+static bool starts_with_first_score(const et_sequencer *sequencer, const et_strip *strip)
+{
+    const et_dump *dump = sequencer->dump;
+    if (!strip->count || strip->kind != ET_STRIP_SCORES || dump->info.is_response)
+        return false;
+    if (dump->info.gives_context)
+        return strip->context == 1;
+    return strip->pos == ET_POS_NEXT ? sequencer->next_pos <= 1 : strip->pos + dump->pos_offset == 1;
+}
+
 static int take_off_leading_zeros(et_sequencer *sequencer, const et_arrival *arrival, et_strip *strip,
                                   et_error *error)
 {
@@ -62,10 +73,6 @@ int et_add_to_list(et_sequencer *sequencer, const et_arrival *arrival, et_strip 
 
     bool could_open = strip->pos <= 1 || dump->info.layout == ET_LAYOUT_LIST;
     bool is_opening = is_first && could_open && !dump->info.is_response && !dump->info.gives_context;
-    /* In a shuffled table, a document's first score need not come first. */
-    bool is_stated_first = strip->context == 1 || (strip->pos == 1 && !sequencer->has_met_first_input);
-    if (is_opening || (is_stated_first && !dump->info.is_response))
-        et_zeros_note_opening(&sequencer->zeros, strip);
     /* Under left=context the first zero is a masked cell like the rest, as it is in a window. */
     bool may_hold_place = is_opening && dump->keys.left != ET_LEFT_CONTEXT;
     bool is_placeholder =
@@ -78,5 +85,7 @@ int et_add_to_list(et_sequencer *sequencer, const et_arrival *arrival, et_strip 
     }
     if (take_off_leading_zeros(sequencer, arrival, strip, error))
         return ET_SEQUENCE_FAILED;
+    if (starts_with_first_score(sequencer, strip))
+        et_zeros_note_opening(&sequencer->zeros, strip);
     return et_add_values(sequencer, arrival, strip, error);
 }

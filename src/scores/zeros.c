@@ -6,13 +6,12 @@
 
 #include <math.h>
 
+/* Octaves of a streak's length. */
 enum {
-    /* Octaves of a streak's length. */
-    LONG_STREAK = 3,
-    LONG_EDGE_STREAK = 2,
-    NEVER_REAL_STREAK = ET_STREAK_OCTAVES - 1,
-    /* In larger batches the pile is counted only beside zeros, so that most dumps pay nothing for it. */
-    SMALL_BATCH = 4096
+    TELLING_STREAKS = 3, /* longer ones are not asked how often a zero follows a zero */
+    LONG_STREAK = 2,
+    LONG_EDGE_STREAK = 1,
+    NEVER_REAL_STREAK = ET_STREAK_OCTAVES - 1
 };
 
 /* A loss is tiny below this, or within so many steps of the file's precision. */
@@ -33,10 +32,7 @@ static void count_streak(et_zero_census *census, et_zero_streak streak, bool is_
     int octave = streak_octave(streak.length);
     (is_gradual ? census->gradual : census->abrupt)[octave]++;
     census->zeros += streak.length;
-    if (octave < LONG_STREAK) {
-        census->short_streaks++;
-        census->short_streak_zeros += streak.length;
-    }
+    census->streak_zeros[octave] += streak.length;
     if (streak.length > census->longest.length)
         census->longest = streak;
 }
@@ -99,13 +95,12 @@ void et_count_end_zeros(const et_batch *batch, et_strip *strip)
 
 void et_count_batch_zeros(et_batch *batch)
 {
-    if (!batch->has_zeros && batch->loss.count > SMALL_BATCH)
+    if (!batch->has_zeros)
         return;
-    batch->zeros.singled_out = batch->loss.count > SMALL_BATCH;
     count_pile(batch);
     batch->zeros.tiny =
         fmax(TINY_LOSS, TINY_STEPS * et_pile_precision(&batch->zeros.pile, fabs(batch->scale)));
-    for (size_t i = 0; batch->has_zeros && i < batch->strips.count; i++) {
+    for (size_t i = 0; i < batch->strips.count; i++) {
         et_strip *strip = &batch->strips.at[i];
         et_count_end_zeros(batch, strip);
         if (strip->kind == ET_STRIP_SCORES && strip->count)
@@ -128,11 +123,13 @@ void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t f
     et_zero_census *total = &judge->census;
     const et_zero_census *part = &batch->zeros;
     total->zeros += part->zeros;
-    total->short_streaks += part->short_streaks;
-    total->short_streak_zeros += part->short_streak_zeros;
-    total->singled_out += part->singled_out;
+    judge->batches += batch->loss.count > 0;
+    judge->batches_with_zeros += batch->has_zeros;
+    if (!batch->has_zeros)
+        return;
     et_pile_merge(&total->pile, &part->pile);
     for (int octave = 0; octave < ET_STREAK_OCTAVES; octave++) {
+        total->streak_zeros[octave] += part->streak_zeros[octave];
         total->abrupt[octave] += part->abrupt[octave];
         total->gradual[octave] += part->gradual[octave];
     }
@@ -213,27 +210,40 @@ static bool is_unlikely(double count, double expected)
     return count > expected && count - expected + count * log(expected / count) < log(UNLIKELY);
 }
 
+/* The chance that a zero starts a streak of this octave or above, as the shorter streaks suggest. */
+static double chance_of_streak(const et_zero_judge *judge, int octave)
+{
+    const et_zero_census *census = &judge->census;
+    double zeros = 0, streaks = 0;
+    for (int shorter = 0; shorter < ET_MIN(octave, TELLING_STREAKS); shorter++) {
+        zeros += (double)census->streak_zeros[shorter];
+        streaks += (double)(census->abrupt[shorter] + census->gradual[shorter]);
+    }
+    /* Their share of the scores stands in while they are few. Easy tokens cluster, which the root allows for.
+     */
+    double share = (zeros + 1) / (double)judge->scores;
+    double goes_on = sqrt(fmax((zeros - streaks) / (zeros + 2), share));
+    return pow(goes_on, (1 << octave) - 1);
+}
+
 static bool has_unexplained_streaks(const et_zero_judge *judge)
 {
     const et_zero_census *census = &judge->census;
     if (census->abrupt[NEVER_REAL_STREAK] || census->gradual[NEVER_REAL_STREAK])
         return true;
-    /* The short streaks show how often a zero follows a zero. Easy tokens cluster, which the root allows for.
-     */
-    double short_zeros = (double)census->short_streak_zeros;
-    double short_share = (short_zeros + 1) / (double)judge->scores; /* stands in while there are few */
-    double goes_on =
-        sqrt((short_zeros - (double)census->short_streaks + 2 * short_share) / (short_zeros + 2));
-    double share = (double)census->zeros / (double)judge->scores;
-    double abrupt_excess = 0, at_edges = 0;
+    double zeros = (double)census->zeros;
+    double zeros_at_edges = zeros * 2 * (double)judge->endings.rows / (double)judge->scores;
+    double excess = 0, excess_at_edges = 0;
     for (int octave = NEVER_REAL_STREAK - 1; octave >= LONG_EDGE_STREAK; octave--) {
-        double chance = share * pow(goes_on, (1 << octave) - 1);
+        double chance = chance_of_streak(judge, octave);
         /* A passage that the model knows by heart gives a long streak too, but tiny losses lead into it. */
-        abrupt_excess += (double)census->abrupt[octave] - (double)census->gradual[octave];
-        at_edges += (double)judge->edge_excess[octave];
-        if (octave >= LONG_STREAK && is_unlikely(abrupt_excess, chance * (double)judge->scores))
+        excess += (double)census->abrupt[octave] - (double)census->gradual[octave];
+        excess_at_edges += (double)judge->edge_excess[octave];
+        if (octave >= LONG_STREAK && is_unlikely(excess, chance * zeros))
             return true;
-        if (is_unlikely(at_edges, chance * 2 * (double)judge->endings.rows))
+        /* Texts often end in a few certain tokens, so short streaks tell only if many rows have one. */
+        bool may_tell = octave >= LONG_STREAK || 4 * excess_at_edges >= (double)judge->endings.rows;
+        if (may_tell && is_unlikely(excess_at_edges, chance * zeros_at_edges))
             return true;
     }
     return false;
@@ -301,8 +311,11 @@ static int find_fault(const et_zero_judge *judge, const et_dump *dump, et_error 
         return 0;
     if (!et_is_generated(dump) && chance_of_edge(judge, judge->openings, 0) < UNLIKELY_OPENINGS)
         return refuse_placeholders(judge, "starts", judge->openings, error);
-    /* The pile beside a rare zero says nothing of how rare it is in the rest of the dump. */
-    uint64_t telling = census->zeros - ET_MIN(census->singled_out, census->zeros);
+    /* The pile is counted only in batches with a zero, so that most dumps pay nothing for it. The rarer such
+     * batches are, the less their first zeros tell. */
+    uint64_t without = judge->batches - judge->batches_with_zeros;
+    uint64_t telling =
+        census->zeros - ET_MIN(judge->batches_with_zeros * without / judge->batches, census->zeros);
     if (telling > 1 && !et_pile_explains(&census->pile, telling, fabs(dump->info.scale)))
         return refuse_masks(judge, "too many for the tiny losses beside them", error);
     if (has_unexplained_streaks(judge))

@@ -48,7 +48,7 @@ typedef struct et_zero_judge {
     /* The dump so far. */
     et_zero_census census;
     size_t longest_shard;
-    uint64_t scores;
+    uint64_t scores, batches, batches_with_zeros;
     int64_t edge_excess[ET_STREAK_OCTAVES]; /* abrupt streaks less gradual ones, at either end of a row */
     et_edge_zeros openings, endings;
 } et_zero_judge;

@@ -229,6 +229,14 @@ OTHER_FIELDS = {
         ",window=full,ids=restart",
         curve(np.tile(ALONG[:6], 4)),
     ),
+    "lists whose ids restart": keys(
+        "a.jsonl",
+        lines(*({"id": i % 2, "nll": row} for i, row in enumerate(ROWS))),
+        ",window=full",
+        "ids=restart",
+        ",window=full,ids=restart",
+        curve(POS),
+    ),
     "documents that go on": keys(
         "a.csv",
         RECURRING,

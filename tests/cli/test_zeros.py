@@ -176,3 +176,21 @@ def test_rare_real_zeros_in_a_large_dump(earlytok):
     nll = ordinary(1, 4_000_000).round(5)
     assert 2 < (nll == 0).sum() < 20
     assert ppl(earlytok, save(earlytok, "rows.npz", nll=nll)) == mean_of(nll)
+
+
+def test_a_placeholder_after_each_null(earlytok):
+    nll = np.c_[np.full(6, np.nan), np.zeros(6), predictable().round(4)]
+    assert "starts with one" in earlytok.refusal("ppl", save(earlytok, "lists.jsonl", nll=nll))
+
+
+def test_a_placeholder_at_position_0_among_real_zeros(earlytok):
+    nll = np.c_[np.zeros(6), predictable().round(4)]
+    name = save(earlytok, "table.csv", nll=nll, pos=np.indices(nll.shape)[1])
+    assert ppl(earlytok, name) == mean_of(nll[:, 1:])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_short_padding_of_a_few_rows_at_three_decimals(earlytok, form):
+    nll = ordinary().round(3)
+    nll[1:4, -3:] = 0
+    assert "zeros=padding" in earlytok.refusal("ppl", save(earlytok, form, nll=nll))
