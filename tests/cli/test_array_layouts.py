@@ -326,6 +326,18 @@ def test_unnamed_matrices_are_a_document_each(read):
     assert read(",nll", arr_0=[[1.0, 2]], arr_1=[[3.0]]) == window("0", 0, [1, 2]) + window("1", 0, [3])
 
 
+def test_numbered_batches_are_parts_of_one_stream(read):
+    batches = {"batch0/nll": [1.0, 2], "batch1/nll": [3.0]}
+    assert read(**batches) == listed("0", [1, 2, 3])
+    assert read(",rows=documents", **batches) == listed("batch0", [1, 2]) + listed("batch1", [3])
+    assert read(",rows=stream", **{"doc0/nll": [1.0, 2], "doc1/nll": [3.0]}) == listed("0", [1, 2, 3])
+
+
+def test_a_folder_of_documents_may_give_them_any_names(read):
+    arrays = {"books/emma/nll": [1.0, 2], "books/ulysses/nll": [3.0]}
+    assert read(**arrays) == listed("emma", [1, 2]) + listed("ulysses", [3])
+
+
 def test_a_packed_row_padded_with_first_inputs_has_no_more_documents(read):
     found = read(nll=[[NAN, 1, NAN, NAN], [NAN, 2, 3, 4]], position_ids=[[0, 1, 0, 0], [0, 1, 2, 3]])
     assert found == window("0", 0, [1]) + window("1", 0, [2, 3, 4])

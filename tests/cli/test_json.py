@@ -233,6 +233,16 @@ def test_a_late_namesake_of_a_field_is_passed_over(earlytok):
     assert earlytok.json("ppl", name)["runs"][0]["tokens"] == 20_002
 
 
+def test_a_number_beside_a_list_of_scores_is_their_mean_unless_it_has_a_token(earlytok):
+    def saved(record):
+        return write(earlytok, "run.jsonl", lines([record] * 2))
+
+    assert earlytok.json("ppl", saved({"loss": 2, "out": {"nll": [1, 3]}}))["runs"][0]["tokens"] == 4
+    assert earlytok.json("ppl", saved({"loss": 2, "out": {"nll": [None]}}))["runs"][0]["tokens"] == 2
+    refusal = earlytok.refusal("ppl", saved({"token": "a", "loss": 2, "rivals": [{"loss": 3}]}))
+    assert "both 'loss' and 'rivals[].loss'" in refusal
+
+
 def test_nesting_has_a_limit(earlytok):
     def nested(levels):
         return '{"nll": [1], "x": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
