@@ -1,11 +1,30 @@
 #include "result/reach.h"
 
+#include "analysis/common/tokenizers.h"
 #include "api/call.h"
+
+static const bool *find_new_tokenizers(et_call *call, const et_models *models, et_error *error)
+{
+    bool *is_new = et_arena_take(&call->arena, models->count, sizeof *is_new);
+    if (!is_new) {
+        et_fail_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < models->count; i++) {
+        bool is_shared = true;
+        if (i && et_share_tokenizer(call->scan, models->dumps[i - 1].at[0], models->dumps[i].at[0],
+                                    &is_shared, error))
+            return NULL;
+        is_new[i] = !is_shared;
+    }
+    return is_new;
+}
 
 static int analyse(et_call *call, et_error *error)
 {
     const et_models *models = et_call_models(call, error);
-    if (!models)
+    const bool *is_new_tokenizer = models ? find_new_tokenizers(call, models, error) : NULL;
+    if (!is_new_tokenizer)
         return -1;
     const et_model_reach **found = et_arena_take(&call->arena, models->count, sizeof(et_model_reach *));
     if (!found)
@@ -15,7 +34,8 @@ static int analyse(et_call *call, et_error *error)
             return -1;
     if (et_scan_await_all(call->scan, error))
         return -1;
-    call->result = et_present_reach(found, models->count, et_every_dump(call->scan), call->names);
+    call->result =
+        et_present_reach(found, models->count, et_every_dump(call->scan), is_new_tokenizer, call->names);
     return 0;
 }
 

@@ -57,6 +57,7 @@ typedef struct output {
     et_result *result;
     et_table *models, *fixed, *rises, *scores, *laws;
     et_figure *fixed_figure, *rise_figure, *law_figure;
+    size_t earlier_sets; /* of those figures, for other tokenizers */
     size_t colour;
     bool has_head_marks;
 } output;
@@ -67,7 +68,11 @@ static et_figure *figure_for(const output *to, et_figure **figure, const char *n
 {
     et_figure_style style = {
         .plot = ET_LINES, .title = title, .x_label = "Context (tokens)", .y_label = y_label, .log_x = true};
-    return *figure ? *figure : (*figure = et_add_figure(to->result, name, &style));
+    char numbered[32];
+    et_format_into(numbered, sizeof numbered, "%s_%zu", name, to->earlier_sets + 1);
+    if (!*figure)
+        *figure = et_add_figure(to->result, to->earlier_sets ? numbered : name, &style);
+    return *figure;
 }
 
 static void add_fixed(output *to, const char *model, const et_model_reach *found)
@@ -319,11 +324,23 @@ static output start_output(void)
     return to;
 }
 
+static void start_new_figures(output *to)
+{
+    to->fixed_figure = to->rise_figure = to->law_figure = NULL;
+    to->has_head_marks = false;
+    to->earlier_sets++;
+    et_say(to->result, ET_NOTE,
+           "Losses a token do not compare across tokenizers, so each has its own figures.");
+}
+
 et_result *et_present_reach(const et_model_reach *const *models, size_t count, et_dump_list shown,
-                            const et_name *names)
+                            const bool *is_new_tokenizer, const et_name *names)
 {
     output to = start_output();
-    for (; to.colour < count; to.colour++)
+    for (; to.colour < count; to.colour++) {
+        if (is_new_tokenizer && is_new_tokenizer[to.colour])
+            start_new_figures(&to);
         present(&to, models[to.colour], shown, names);
+    }
     return to.result;
 }

@@ -155,8 +155,9 @@ static void add_reach(const page *self)
                "The section on reach is in nats a token, so it has the models of one tokenizer only. "
                "The command reach gives it for the others.");
     if (report->reach_count)
-        add_section(self, "reach",
-                    et_present_reach(report->reaches, report->reach_count, report->detailed, self->names));
+        add_section(
+            self, "reach",
+            et_present_reach(report->reaches, report->reach_count, report->detailed, NULL, self->names));
     else
         leave_out(self, "reach", NEEDS_PROTOCOL);
 }

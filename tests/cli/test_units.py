@@ -73,3 +73,10 @@ def test_without_bytes_the_curve_stops_and_says_what_it_needs(earlytok):
     assert "another tokenizer" in message
     assert "UTF-8 length as bytes" in message
     assert unit_of(earlytok, *dumps, "--tokenizer", "same") == "nats"
+
+
+def test_reach_draws_each_tokenizer_on_its_own_axes(earlytok):
+    dumps = save(earlytok.folder, coarse=COARSE.score(256), fine=FINE.score(256))
+    for figure, shown in (("power_law", "coarse"), ("power_law_2", "fine")):
+        drawn = earlytok.run("reach", *dumps, "--format=svg", f"--table={figure}").stdout
+        assert [name for name in ("coarse", "fine") if name in drawn] == [shown]

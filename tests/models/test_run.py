@@ -248,12 +248,14 @@ def test_checkpoints_keep_the_roles_that_their_order_gives(folder):
     assert "checkpoints" in report_in(folder)
 
 
-def test_models_with_different_tokenizers_get_the_same_text(folder, tokenizer, capsys):
+def test_models_with_different_tokenizers_get_the_same_text(folder, tokenizer):
     other = copy.deepcopy(tokenizer)
     other.backend_tokenizer.normalizer = normalizers.Lowercase()
     other.save_pretrained("b")
-    command("a b --windows 16,64 --exact", status=2)
-    assert "cut with --max-bytes" in capsys.readouterr().err
+    command("a b --windows 16,64 --exact")
+    split = report_in(folder)["compare"]
+    assert split["bits_per_byte"]["cut_documents"] > 0
+    assert {split["terms"][name]["status"] for name in ("model", "early", "long_range")} == {"measured"}
     command("a b --windows 16,64 --exact --max-bytes 400 --max-documents 6")
     report = report_in(folder)
     assert {(run["documents"], run["bytes"]) for run in report["ppl"]["runs"]} == {(6, 2400)}

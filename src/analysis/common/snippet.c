@@ -153,6 +153,8 @@ int64_t et_find_offset(const et_snippet *a, const et_snippet *b, int64_t guess)
     et_resemblance guessed = compare_ends(a, b, guess);
     if (guessed.shared_ends == guessed.ends || likeness_of_ends(&guessed) > CLEARLY_ALIKE_ENDS)
         return guess;
+    if (likeness_at(a, b, 0) > CLEARLY_ALIKE_ENDS)
+        return 0;
     int64_t best = guess;
     double most = CLEARLY_ALIKE_ENDS;
     for (int64_t offset = -ET_MOST_OFFSET; offset <= ET_MOST_OFFSET; offset++) {

@@ -225,8 +225,9 @@ class WindowsResult(Result):
 
 
 class Term(Record):
+    """Across tokenizers, and with per="byte", it has bits_per_byte in place of nats."""
+
     nats: float | None
-    bits_per_byte: float | None  # in place of nats, across tokenizers and with per="byte"
     se: float | None
     low: float | None
     high: float | None

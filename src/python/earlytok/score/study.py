@@ -48,7 +48,7 @@ def make_subjects(
     for model in models[1:]:
         corpus = make_corpus(model.tokenizer, first.texts, bos, replace(selection, min_tokens=None))
         if _probe(model) != _probe(models[0]):
-            _check_other_tokenizer(model, [first, corpus], selection)
+            _check_other_tokenizer(model, first)
         corpora.append(corpus)
     stated = str(metadata.get("train_length"))
     return [
@@ -75,12 +75,10 @@ def _probe(model: Model) -> list[int]:
     return list(model.tokenizer([PROBE], add_special_tokens=False)["input_ids"][0])
 
 
-def _check_other_tokenizer(model: Model, corpora: Sequence[Corpus], selection: Selection) -> None:
-    cause = f"{model.name} has another tokenizer than the first model"
-    if any(isinstance(text.text, np.ndarray) for text in corpora[0].texts):
-        raise refusal(f"{cause}, so the ids cannot suit both", "give text in place of token ids")
-    if any(selection.max_tokens in corpus.score_counts for corpus in corpora):
-        raise refusal(f"{cause}, so --max-tokens would give them different text", "cut with --max-bytes")
+def _check_other_tokenizer(model: Model, first: Corpus) -> None:
+    if any(isinstance(text.text, np.ndarray) for text in first.texts):
+        cause = f"{model.name} has another tokenizer than the first model, so the ids cannot suit both"
+        raise refusal(cause, "give text in place of token ids")
 
 
 def usual_windows(subjects: Sequence[Subject]) -> list[int]:
