@@ -95,8 +95,11 @@ void et_say_intervals(et_result *result, const et_groups *groups, double confide
     const char *over = groups->block_length                 ? "blocks of consecutive tokens"
                        : groups->documents > ET_MOST_GROUPS ? "1,024 groups of documents"
                                                             : "documents";
-    const char *covers = groups->block_length ? "With one document they cover this text only"
-                                              : "They cover the choice of text";
+    const char *covers = "They cover the choice of text";
+    if (groups->block_length)
+        covers = groups->documents > 1
+                     ? "The documents all have the same scores, so they cover this text only"
+                     : "With one document they cover this text only";
     et_say(result, ET_NOTE, "Intervals are %g%%, from a jackknife over %s. %s, not the training seed.",
            100 * confidence, over, covers);
     et_say(result, ET_METHOD,

@@ -4,8 +4,12 @@
 #include "base/kernels.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The part by which a sum may change with the order of its terms. */
+#define ROUNDING 1e-11
 
 /* Units are numbered: none, then hashes of late documents, then early documents, then blocks. */
 enum {
@@ -173,11 +177,46 @@ bool et_tally_add(et_tally *tally, const et_units *units, et_sums *sums)
     return true;
 }
 
-static size_t group_of(const et_units *units, size_t unit)
+static double sum_at(const et_tally *tally, size_t unit, size_t column)
+{
+    return unit < tally->rows.count && column < tally->rows.at[unit].count ? tally->rows.at[unit].at[column]
+                                                                           : 0;
+}
+
+/* Whether there are several documents, and all have the first one's sums. */
+static bool are_copies(const et_tally *tally, const et_units *units)
+{
+    if (units->documents < 2 || units->documents > ET_MOST_GROUPS)
+        return false;
+    for (size_t column = 0; column < tally->width; column++) {
+        double first = 0;
+        for (size_t block = 0; block < units->block_count; block++)
+            first += sum_at(tally, FIRST_BLOCK + block, column);
+        for (size_t doc = 1; doc < units->documents; doc++)
+            if (fabs(sum_at(tally, FIRST_DOCUMENT + doc, column) - first) > ROUNDING * fmax(1, fabs(first)))
+                return false;
+    }
+    return true;
+}
+
+/* Copies show no spread between documents, and are only one. So each block of the first stands for the same
+ * block of them all. */
+static void fold_copies(et_tally *tally, const et_units *units)
+{
+    for (size_t unit = FIRST_DOCUMENT; unit < tally->rows.count; unit++) {
+        et_doubles *row = &tally->rows.at[unit];
+        if (unit < FIRST_BLOCK)
+            row->count = 0;
+        for (size_t column = 0; column < row->count; column++)
+            row->at[column] *= (double)units->documents;
+    }
+}
+
+static size_t group_of(const et_units *units, size_t unit, bool has_blocks)
 {
     if (unit < FIRST_DOCUMENT)
         return unit - FIRST_HASH;
-    if (units->documents == 1) {
+    if (has_blocks) {
         size_t group = 0;
         for (size_t i = 1; FIRST_BLOCK + i <= unit; i++)
             group += starts_block(units, i);
@@ -189,7 +228,10 @@ static size_t group_of(const et_units *units, size_t unit)
 
 bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
 {
-    bool has_blocks = units->documents <= 1;
+    bool has_copies = count_blocks(units) > 1 && are_copies(tally, units);
+    if (has_copies)
+        fold_copies(tally, units);
+    bool has_blocks = units->documents <= 1 || has_copies;
     size_t count = has_blocks ? count_blocks(units) : (size_t)ET_MIN(units->documents, ET_MOST_GROUPS);
     size_t width = ET_MAX(tally->width, 1);
     et_doubles *rows = calloc(count, sizeof *rows);
@@ -208,7 +250,7 @@ bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
                           .block_length = has_blocks ? INT64_C(1) << units->level : 0};
     for (size_t unit = FIRST_HASH; unit < tally->rows.count; unit++)
         if (tally->rows.at[unit].count)
-            merge_row(&rows[group_of(units, unit)], &tally->rows.at[unit]);
+            merge_row(&rows[group_of(units, unit, has_blocks)], &tally->rows.at[unit]);
     for (size_t group = 0; group < count; group++)
         if (rows[group].count)
             et_add_into(groups->total, rows[group].at, rows[group].count);

@@ -1,8 +1,8 @@
 /* Jackknife groups: the parts of the text that are treated as independent, and their sums.
  *
- * The groups are documents (above 1,024, a hash of the id mod 1,024). A lone document is cut into at most 32
- * blocks of a power-of-two length. Which applies is known only at the end of a pass, so sums are filed under
- * units, which are fine enough to be merged either way.
+ * The groups are documents (above 1,024, a hash of the id mod 1,024). A lone document, or copies of one, is
+ * cut into at most 32 blocks of a power-of-two length. Which applies is known only at the end of a pass, so
+ * sums are filed under units, which are fine enough to be merged either way.
  */
 #ifndef ET_STATS_GROUPS_H
 #define ET_STATS_GROUPS_H

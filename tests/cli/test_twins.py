@@ -80,6 +80,16 @@ def test_two_documents_take_the_t_of_uniform_groups(earlytok):
     assert run["nll_high"] - run["nll"] == approx(19 * run["se"])
 
 
+def test_copies_of_one_document_have_its_interval(earlytok):
+    one = score(BASE, [3000], 64)
+    copies = {name: np.tile(column, 3) for name, column in one.items()} | {"doc": np.repeat([0, 1, 2], 3000)}
+    alone, thrice = (earlytok.json("ppl", dump) for dump in save(earlytok.folder, one=one, copies=copies))
+    figures = ("nll", "se", "nll_low", "nll_high")
+    assert [thrice["runs"][0][key] for key in figures] == approx([alone["runs"][0][key] for key in figures])
+    assert thrice["runs"][0]["tokens"] == 9000
+    assert "all have the same scores" in str(thrice["notes"])
+
+
 def test_one_token_has_no_interval(earlytok):
     run = earlytok.json("ppl", *save(earlytok.folder, a=score(BASE, [1], 64)))["runs"][0]
     assert (run["tokens"], run["se"], run["low"]) == (1, None, None)
