@@ -18,7 +18,6 @@ Fields = dict[str, Any]
 SMALL_TOTAL_HANDICAP = 0.139
 GATE_LIMIT = 0.5  # wide enough that no loss has to be lowered to reach it
 HORIZON = 64
-ROOM_FOR_A_SOURCE = 8192  # in tokens, which is more than any has
 # A simulated seed moves a model's loss at every context, at the first eighth of the horizon, and beyond the
 # horizon, by normal amounts with these deviations. Each then adds about as much error as 20 documents do.
 SEED_DEVIATIONS = (0.006, 0.05, 0.003)
@@ -178,38 +177,13 @@ def checkpoints(trial: FirstTrial) -> Fields:
     return dict(report["checkpoints"]["runs"][-1])
 
 
-def _copies_joined(rows: Rows, text: Text) -> Rows:
-    """A population repeats its sources. As separate documents the copies would make a slight rise pass for a
-    break, which ends the power law and the sampled curve, so this lays them end to end in one document."""
-    sources = np.array([document[0].source for document in text])
-    room = max(sum(min(excerpt.length, ROOM_FOR_A_SOURCE) for excerpt in document) for document in text)
-    room = ONE_WINDOW_IN * LONGEST_WINDOW * (room // (ONE_WINDOW_IN * LONGEST_WINDOW) + 1)
-    places = {"doc": sources[rows["doc"]], "start": rows["start"] + rows["doc"] * room}
-    order = np.lexsort((places["start"], places["doc"]))
-    return {name: column[order] for name, column in (rows | places).items()}
-
-
-def reach(trial: FirstTrial) -> Fields:
-    found = run("reach", trial.candidate, trial.sliding)
-    if not trial.random:
-        joined = (
-            trial.runs.candidate.dump(_copies_joined(trial.candidate_rows, trial.text)),
-            trial.runs.sliding.dump(_copies_joined(trial.sliding_rows, trial.text)),
-        )
-        found["models"][0]["power_law"] = run("reach", *joined)["models"][0]["power_law"]
-    return found
-
-
 def sampled_curve(trial: FirstTrial) -> Fields:
     """A whole run gives no sampled curve, so the truth is that of the population sampled at every offset."""
     dumps = trial.candidate, trial.sample
     if not trial.random:
         text = list(trial.text) * ONE_WINDOW_IN
         offsets = np.repeat(np.arange(ONE_WINDOW_IN), len(trial.text)).tolist()
-        dumps = (
-            trial.runs.candidate.dump(_copies_joined(trial.runs.candidate.rows(text), text)),
-            trial.runs.sliding.dump(_copies_joined(trial.runs.sliding.rows(text, offsets), text)),
-        )
+        dumps = trial.runs.candidate.on(text), trial.runs.sliding.dump(trial.runs.sliding.rows(text, offsets))
     (model,) = run("reach", *dumps)["models"]
     is_sampled = model["effective_context"]["status"] == "sampled"
     return {name: model[name] for name in ("effective_context", "fixed") if is_sampled}
@@ -225,12 +199,13 @@ SPLITS: dict[str, Callable[[FirstTrial], Fields]] = {
 }
 ON_FIRST_PAIR = SPLITS | {
     "compare-estimated": estimated,
+    "per-byte": lambda trial: run("compare", trial.baseline, trial.candidate, trial.sliding, per="byte"),
     "ppl": lambda trial: run("ppl", trial.candidate),
     "curve": lambda trial: run("curve", trial.candidate),
     "windows": lambda trial: run("windows", trial.sliding),
     "windows-sampled": lambda trial: run("windows", trial.candidate, trial.sample),
     "gate": gate,
-    "reach": reach,
+    "reach": lambda trial: run("reach", trial.candidate, trial.sliding),
     "reach-sampled": sampled_curve,
     "tokens": lambda trial: run("tokens", trial.baseline, trial.candidate, trial.sliding),
     "longppl": longppl,

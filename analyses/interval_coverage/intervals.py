@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 # The members that tell one row of a list from another. Rows for other contexts repeat one figure, and rows of
 # other kinds are other figures.
 CONTEXT_LABELS = ("from", "to", "window", "stride", "horizon")
-KIND_LABELS = ("subset", "quantile", "check")
+KIND_LABELS = ("by", "subset", "quantile", "check")
 # A figure with no status of its own has that of the figure beside it from which it is made.
 STATUS_FROM = {
     "curse": ("sliding",),

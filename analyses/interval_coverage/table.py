@@ -29,6 +29,7 @@ KINDS = {
     "`compare`: shares, measured": rf"{SPLIT} \S+share measured",
     "`compare`: shares, sampled": rf"{SPLIT} \S+share sampled",
     "`compare`: shares, estimated": rf"{SPLIT} \S+share estimated",
+    "`compare`: in bits per byte": "per-byte ",
     "`compare`: terms, 2 or 3 seeds": r"\w+-seeds \S+nats",
     "`compare`: shares, 2 or 3 seeds": r"\w+-seeds \S+share",
     "`gate`: changes": "gate ",

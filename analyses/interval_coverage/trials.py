@@ -60,9 +60,11 @@ def truths_in(result: Fields) -> dict[Place, float]:
     """The population's values, but for those that are fixed by construction, which no interval can miss."""
     truths = {place: found.value for place, found in intervals_in(result) if found.value is not None}
     truths.pop(Place(".terms.total.share"), None)
-    for term, figures in result.get("terms", {}).items():
-        if term != "total" and figures["nats"] is not None:  # A share has a value even where it is withheld.
-            truths[Place(f".terms.{term}.share")] = figures["nats"] / result["terms"]["total"]["nats"]
+    terms = result.get("terms", {})
+    sizes = {term: figures.get("nats", figures.get("bits_per_byte")) for term, figures in terms.items()}
+    for term, size in sizes.items():
+        if term != "total" and size is not None:  # A share has a value even where it is withheld.
+            truths[Place(f".terms.{term}.share")] = size / sizes["total"]
     return {place: value for place, value in truths.items() if abs(value) > ROUNDING}
 
 
