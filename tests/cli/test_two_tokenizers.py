@@ -286,3 +286,12 @@ class TestGate:
         assert [check["unit"] for check in checks[::2]] == ["nats", BITS]
         check = earlytok.json("gate", *dumps[:2], "--max-increase=20%", "--per=byte")["checks"][0]
         assert check["value"] == approx(same["nll"].sum() / BASELINE.score(64)["nll"].sum() - 1)
+
+
+def test_the_report_uses_a_sample_under_the_other_tokenizer(earlytok):
+    sample = CANDIDATE.score_windows(32, 4, one_in=9)
+    dumps = save(earlytok.folder, a=BASELINE.score(32), b=CANDIDATE.score(256), c=sample)
+    report = earlytok.json("report", *dumps)
+    assert report["compare"]["terms"] == earlytok.json("compare", *dumps)["terms"]
+    assert report["compare"]["terms"]["long_range"]["status"] == "sampled"
+    assert report["findings"] == []

@@ -42,7 +42,7 @@ static bool has_other_tokens(const et_entrant *run)
 
 static bool may_share_bytes(const et_roster *roster, const et_entrant *run)
 {
-    return has_other_tokens(run) && has_bytes(run) && has_bytes(roster->baseline);
+    return has_other_tokens(run) && !run->protocol.is_sample && has_bytes(run) && has_bytes(roster->baseline);
 }
 
 /* A scan makes it once, so a run's split against the baseline will find it done. */
@@ -93,6 +93,14 @@ static int judge_bytes(et_roster *roster, et_entrant *run, et_scan *scan, et_err
     return 0;
 }
 
+/* A sample has gaps, so its bytes line up with no run's. It is on the text that its model's runs are on. */
+static void place_sample(const et_roster *roster, et_entrant *sample)
+{
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->model == sample->model && run->has_protocol && run->tokenizer == sample->tokenizer)
+            sample->shares_text |= run->shares_text && run->tokenizer;
+}
+
 /* As with the tokens, all are added before any is awaited. */
 static int check_bytes(et_roster *roster, et_scan *scan, et_error *error)
 {
@@ -102,6 +110,9 @@ static int check_bytes(et_roster *roster, et_scan *scan, et_error *error)
     for (et_entrant *run = roster->at; run < roster->end; run++)
         if (has_other_tokens(run) && judge_bytes(roster, run, scan, error))
             return -1;
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (has_other_tokens(run) && run->protocol.is_sample)
+            place_sample(roster, run);
     return 0;
 }
 

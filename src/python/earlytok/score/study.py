@@ -18,6 +18,7 @@ from .windows import STRIDES_A_WINDOW, Protocol, Windows, sample_protocol, slidi
 # The analyses take a sample that reaches five groups, and each stratum that holds 1% of the tokens. These
 # leave a margin, since they count whole windows.
 LEAST_DOCUMENTS, LEAST_WINDOWS, LEAST_STRATUM = 5, 16, 0.005
+LEAST_SHARED = 32
 # Tokenizers that cut this alike are taken to be the same.
 PROBE = "The 12,345 naïve tokens\n    of 日本語."
 
@@ -141,7 +142,9 @@ class Study:
     def _sliding_run(self, subject: Subject, model: Model, window: int) -> Run:
         whole = self._run(subject, model, sliding_protocol(window))
         sample = self._run(subject, model, sample_protocol(window))
-        return sample if not self.is_exact and _suffices(sample, whole, self.windows) else whole
+        # A split knows which model a sample is by the scores that it shares with one of its two runs.
+        is_known = subject is self.subjects[0] or _count_shared(sample, self.windows[-1]) >= LEAST_SHARED
+        return sample if not self.is_exact and is_known and _suffices(sample, whole, self.windows) else whole
 
     def _run(self, subject: Subject, model: Model, protocol: Protocol) -> Run:
         # A served model's name is its original's with something added.
@@ -163,6 +166,11 @@ def _suffices(sample: Run, whole: Run, longer_windows: Sequence[int]) -> bool:
         if not np.isin(strata[counts >= LEAST_STRATUM * len(every)], _doublings(chosen, longer)).all():
             return False
     return True
+
+
+def _count_shared(sample: Run, window: int) -> int:
+    """Its scores that have the token and context of a nonoverlapping run's at that window."""
+    return int(sample.windows["length"][sample.windows["start"] % window == 0].sum())
 
 
 def _slid(windows: Windows, window: int) -> Windows:
