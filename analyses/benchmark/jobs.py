@@ -49,6 +49,12 @@ def pairs(name: str, title: str, run: Run, ending: str) -> Job:
     )
 
 
+def protocols_of(run: Run) -> list[Input]:
+    """One model at the horizon, at its own window, and sliding at the horizon."""
+    short, *others = split_of(run)
+    return [Input(replace(short.run, model=run.model)), *others]
+
+
 LARGE, MEDIUM, SMALL = Run(1000, 100_000), Run(200, 100_000), Run(100, 100_000)
 PACKED, RESPONSES = Run(250, 100_000), Run(2500, 2048)
 STRIDE_ONE = Input(replace(LARGE, window=HORIZON, stride=1), "table.h5")
@@ -155,6 +161,14 @@ COMMANDS = [
         split_of(MEDIUM, "tokens.h5"),
         ["evidence.report"],
         lacks="the same as for each command",
+    ),
+    Job(
+        "leaderboard",
+        "`report`, a leaderboard of six models, 2 M",
+        "report",
+        [each for model in range(6) for each in protocols_of(Run(20, 100_000, model=model))],
+        ["several_models.report"],
+        lacks="the rivals' splits, derived windows, `tokens`, the check of which model each run is",
     ),
     Job(
         "to-hdf5",

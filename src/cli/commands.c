@@ -105,7 +105,7 @@ static const command commands[] = {
         .description = "Both perplexities for each model, at each dump's window and at each smaller power of "
                        "two that its scores hold. The gap between them is the early-token curse.",
         .example = "earlytok windows cand.h5 cand_sliding.h5 --format markdown",
-        .options = {&axis, &range, &y_range},
+        .options = {&per, &axis, &range, &y_range},
         .analysis = et_windows,
     },
     {

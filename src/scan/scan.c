@@ -109,6 +109,12 @@ const et_scan_settings *et_scan_settings_of(const et_scan *scan)
     return &scan->settings;
 }
 
+void et_scan_limit_threads(et_scan *scan, size_t most)
+{
+    ET_ASSERT(most && !scan->reader);
+    scan->settings.threads = ET_MIN(scan->settings.threads, most);
+}
+
 et_dump_list et_every_dump(const et_scan *scan)
 {
     return (et_dump_list){scan->numbers, scan->count};

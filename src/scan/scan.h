@@ -25,6 +25,9 @@ void et_scan_stop_reading(et_scan *scan);
 et_dump *et_scan_dump(const et_scan *scan, size_t number);
 const et_scan_settings *et_scan_settings_of(const et_scan *scan);
 
+/* Before anything is read. */
+void et_scan_limit_threads(et_scan *scan, size_t most);
+
 /* Some of a scan's dumps, by number. One may come twice. */
 typedef struct et_dump_list {
     const size_t *at;

@@ -132,6 +132,24 @@ def test_the_horizon_chooses_the_window_that_gains_start_from(earlytok):
         assert board["equal_context"] == window
 
 
+def test_a_gain_is_between_runs_that_slide_alike(earlytok):
+    protocols = {
+        "apart": [(32, 32), (128, 128), (16, 1)],
+        "slid": [(32, 1), (128, 16)],
+        "mixed": [(32, 1), (128, 128)],
+    }
+    dumps = [
+        dump
+        for seed, name in enumerate(protocols)
+        for dump in write_grid(earlytok, {name: Model(seed)}, protocols[name])
+    ]
+    gains = earlytok.json("report", *dumps)["leaderboard"]["gains"]
+    assert {gain["name"]: (gain["from"], gain["to"]) for gain in gains} == {
+        "apart": (32, 128),
+        "slid": (32, 128),
+    }
+
+
 def test_samples_and_estimates_are_marked(earlytok):
     sizes, runs = lengths(40, 900, 2000), {}
     for name in ("best", "twin", "broken"):
@@ -199,7 +217,9 @@ def test_no_model_is_left_out(earlytok):
     report = earlytok.json("report", *dumps)
     board = report["leaderboard"]
     assert [row["model"] for row in board["table"]] == [*models, "stranger"]
-    assert all(row["w32"] and row["w128"] for row in board["table"][:-1])
+    assert [row["w128"] for row in board["table"][:-1]] == approx(
+        [np.exp(score(model, SIZES, 128)["nll"].mean()) for model in models.values()]
+    )
     assert (board["table"][-1]["rank"], board["table"][-1]["w32"], len(board["gains"])) == (None, None, 11)
     assert "stranger cannot be ranked" in report["verdict"]
     assert "behind m0" in earlytok.run("report", *dumps, "--format=svg").stdout

@@ -30,6 +30,7 @@ RUNS = [
     "report labelled.csv",
     "report base.h5 quantised.h5 cand.h5",
     "report base.h5 quantised.h5 cand.h5 cand_sliding.h5 double.h5",
+    "report coarse.h5,window=64 fine.h5,window=64 fine.h5,window=128,name=long",
     "windows coarse.h5,window=64 fine.h5,window=64",
     "report base.h5,step=1 quantised.h5,step=2 base.h5,step=3",
     "gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5% --max-decrease 5%",

@@ -105,7 +105,7 @@ def _checksum(path: str) -> Answer:
         return {"sha256": hashlib.sha256(content).hexdigest()}
 
 
-def _inputs(paths: tuple[str, ...]) -> list[Answer]:
+def inputs(paths: tuple[str, ...]) -> list[Answer]:
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(_checksum, paths))
 
@@ -119,7 +119,7 @@ def report(*paths: str) -> Answer:
         "curve": {"runs": [one_run.curve(path)["runs"][0] for path in paths[:2]]},
         "ppl": {"runs": [one_run.ppl(path)["runs"][0] for path in paths[:2]]},
         "tokens": tokens(*paths),
-        "inputs": _inputs(paths),
+        "inputs": inputs(paths),
     }
 
 
@@ -128,5 +128,5 @@ def report_of_many(*paths: str) -> Answer:
     return {
         "ppl": {"runs": [one_run.ppl(path)["runs"][0] for path in paths]},
         "rivals": {"runs": [{"total": gain} for gain in gains]},
-        "inputs": _inputs(paths),
+        "inputs": inputs(paths),
     }

@@ -36,7 +36,7 @@ static et_board_cell sliding_cell(const et_model_windows *found, const et_window
     return NO_CELL;
 }
 
-static et_board_cell cell_of_model(const et_model_windows *found, et_board_column column)
+static et_board_cell cell_of_windows(const et_model_windows *found, et_board_column column)
 {
     if (found->base.stage != ET_DONE)
         return NO_CELL;
@@ -50,24 +50,46 @@ static et_board_cell cell_of_model(const et_model_windows *found, et_board_colum
     return NO_CELL;
 }
 
+static et_board_cell cell_of_run(const et_mean_loss *loss, et_loss_unit unit)
+{
+    if (unit == ET_BITS_PER_BYTE)
+        return (et_board_cell){ET_MEASURED, et_divided(loss->nats_per_byte, M_LN2), 1, M_LN2 * loss->bytes};
+    return (et_board_cell){ET_MEASURED, loss->nats_per_token, 1, loss->tokens};
+}
+
+/* seed is the run that stands for the model. */
+static et_board_cell cell_of_model(const et_roster *roster, et_cell_sources sources, const et_entrant *seed,
+                                   et_board_column column)
+{
+    if (sources.windows[seed->model])
+        return cell_of_windows(sources.windows[seed->model], column);
+    for (const et_entrant *run = seed; run < roster->end; run++) {
+        et_run_protocol asked = et_asked_protocol(run);
+        bool is_its_run = run->model == seed->model && et_is_comparable(run);
+        if (is_its_run && asked.window == column.window && asked.stride == column.stride)
+            return cell_of_run(&sources.losses[run->number]->whole, roster->unit);
+    }
+    return NO_CELL;
+}
+
 /* A contender's cell. */
 
 /* A contender's seeds, with room for a cell and a loss of each. */
 typedef struct seeds {
+    const et_roster *roster;
+    et_cell_sources sources;
     size_t count;
-    const et_model_windows **windows;
+    const et_entrant **runs;
     et_board_cell *cells;
     double *losses;
-    bool takes_estimates;
 } seeds;
 
-static void list_seeds(seeds *self, const et_roster *roster, size_t contender,
-                       const et_model_windows *const *windows)
+static void list_seeds(seeds *self, size_t contender)
 {
     self->count = 0;
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->place.contender == contender && et_is_comparable(run) && et_is_first_of_model(windows, run))
-            self->windows[self->count++] = windows[run->model];
+    for (const et_entrant *run = self->roster->at; run < self->roster->end; run++)
+        if (run->place.contender == contender && et_stands_for_seed(self->roster, run))
+            self->runs[self->count++] = run;
 }
 
 /* An estimate counts only where no seed has a loss that was observed. Returns how many count. */
@@ -75,13 +97,15 @@ static size_t gather_firmest(const seeds *self, et_board_column column)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->count; i++) {
-        self->cells[count] = cell_of_model(self->windows[i], column);
+        self->cells[count] = cell_of_model(self->roster, self->sources, self->runs[i], column);
         count += et_is_observed(self->cells[count].standing);
     }
-    if (count || !self->takes_estimates)
+    /* Only the featured models have estimates, and a table with just theirs would look as if the rest had
+     * failed. */
+    if (count || self->roster->contenders > ET_MOST_FEATURED)
         return count;
     for (size_t i = 0; i < self->count; i++) {
-        self->cells[count] = cell_of_model(self->windows[i], column);
+        self->cells[count] = cell_of_model(self->roster, self->sources, self->runs[i], column);
         count += self->cells[count].standing == ET_ESTIMATED;
     }
     return count;
@@ -105,7 +129,7 @@ static et_board_cell mean_cell(const seeds *self, et_board_column column)
         self->losses[i] = cell->loss.value;
     }
     mean.loss =
-        et_with_seeds(mean.loss, et_mean_of_seeds(self->losses, count), self->windows[0]->options.confidence);
+        et_with_seeds(mean.loss, et_mean_of_seeds(self->losses, count), self->sources.losses[0]->confidence);
     return mean;
 }
 
@@ -169,25 +193,21 @@ static void drop_empty_columns(et_board_table *table, size_t rows)
     table->column_count = kept;
 }
 
-bool et_fill_table(et_board_table *table, const et_roster *roster, const et_model_windows *const *windows,
-                   et_arena *arena)
+bool et_fill_table(et_board_table *table, const et_roster *roster, et_cell_sources sources, et_arena *arena)
 {
     size_t runs = et_roster_size(roster);
-    /* Only the featured models have estimates, and a table with some rows' would look as if the rest had
-     * failed. */
-    seeds own = {.windows = et_arena_take(arena, runs, sizeof(et_model_windows *)),
+    seeds own = {roster, sources, .runs = et_arena_take(arena, runs, sizeof(et_entrant *)),
                  .cells = et_arena_take(arena, runs, sizeof *own.cells),
-                 .losses = et_arena_take(arena, runs, sizeof *own.losses),
-                 .takes_estimates = roster->contenders <= ET_MOST_FEATURED};
+                 .losses = et_arena_take(arena, runs, sizeof *own.losses)};
     *table = (et_board_table){.columns = et_arena_take(arena, 2 * runs, sizeof *table->columns)};
-    if (!own.windows || !own.cells || !own.losses || !table->columns)
+    if (!own.runs || !own.cells || !own.losses || !table->columns)
         return false;
     list_columns(table, roster);
     et_board_cell *cell = et_arena_take(arena, roster->contenders * table->column_count, sizeof *cell);
     if (!(table->cells = cell))
         return false;
     for (size_t contender = 0; contender < roster->contenders; contender++) {
-        list_seeds(&own, roster, contender, windows);
+        list_seeds(&own, contender);
         for (size_t column = 0; column < table->column_count; column++)
             *cell++ = mean_cell(&own, table->columns[column]);
     }

@@ -2,6 +2,7 @@
 #ifndef ET_ANALYSIS_REPORT_CELLS_H
 #define ET_ANALYSIS_REPORT_CELLS_H
 
+#include "analysis/ppl.h"
 #include "analysis/report/entrant.h"
 #include "analysis/windows/windows.h"
 
@@ -30,16 +31,14 @@ typedef struct et_board_table {
     et_board_cell *cells;     /* those of one contender after another */
 } et_board_table;
 
-/* Whether the run is the one that stands for its model, and so for one seed of its contender. */
-static inline bool et_is_first_of_model(const et_model_windows *const *windows, const et_entrant *run)
-{
-    return windows[run->model] && windows[run->model]->dumps.at[0] == run->number;
-}
+/* Where the cells come from. A model with no windows has only the protocols that its runs were scored in. */
+typedef struct et_cell_sources {
+    const et_model_windows *const *windows; /* for each model; may be NULL */
+    const et_run_loss *const *losses;       /* for each dump */
+} et_cell_sources;
 
 /* There is a column for each protocol that a contender was scored in, and if none of those slides, one of
- * estimates for each window. windows has each contending model's, by the model's number. False when memory is
- * short. */
-bool et_fill_table(et_board_table *table, const et_roster *roster, const et_model_windows *const *windows,
-                   et_arena *arena);
+ * estimates for each window. False when memory is short. */
+bool et_fill_table(et_board_table *table, const et_roster *roster, et_cell_sources sources, et_arena *arena);
 
 #endif

@@ -75,6 +75,14 @@ static bool competes(const et_entrant *run)
     return run->place.contender != ET_NO_CONTENDER && run->has_protocol && et_is_comparable(run);
 }
 
+bool et_stands_for_seed(const et_roster *roster, const et_entrant *run)
+{
+    for (const et_entrant *earlier = roster->at; earlier < run; earlier++)
+        if (earlier->model == run->model && competes(earlier))
+            return false;
+    return competes(run);
+}
+
 static bool competes_for(const et_entrant *run, size_t contender)
 {
     return competes(run) && run->place.contender == contender;
@@ -96,12 +104,21 @@ static bool is_nearer(const et_entrant *a, const et_entrant *b, int64_t window)
     return a_gap != b_gap ? a_gap < b_gap : et_asked_protocol(a).stride > et_asked_protocol(b).stride;
 }
 
-/* NULL if the contender has no run on the text. */
-static const et_entrant *find_nearest(const et_roster *roster, size_t contender, int64_t window)
+typedef enum run_kind { NONOVERLAPPING = 1, SLIDING = 2, ANY_KIND = NONOVERLAPPING | SLIDING } run_kind;
+
+static run_kind kind_of(const et_entrant *run)
+{
+    return run->protocol.stride < run->protocol.window ? SLIDING : NONOVERLAPPING;
+}
+
+/* NULL if the contender has no such run on the text. */
+static const et_entrant *find_nearest(const et_roster *roster, size_t contender, run_kind kind,
+                                      int64_t window)
 {
     const et_entrant *nearest = NULL;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (competes_for(run, contender) && (!nearest || is_nearer(run, nearest, window)))
+        if (competes_for(run, contender) && (kind_of(run) & kind) &&
+            (!nearest || is_nearer(run, nearest, window)))
             nearest = run;
     return nearest;
 }
@@ -148,23 +165,33 @@ static void choose_ranked(const et_roster *roster, size_t contender, const et_en
     const et_entrant *chosen = find_alike(roster, contender, commonest);
     /* Across tokenizers no tokens pair, so only one protocol gives equal context. */
     if (!chosen && roster->unit == ET_NATS_A_TOKEN)
-        chosen = find_nearest(roster, contender, window_of(commonest));
+        chosen = find_nearest(roster, contender, ANY_KIND, window_of(commonest));
     for (et_entrant *run = roster->at; chosen && run < roster->end; run++)
         if (competes_for(run, contender))
             run->place.is_ranked = run == find_in_model(roster, run->model, chosen);
 }
 
+/* The longest of the contender's runs of one kind, or NULL unless another has a shorter window. Both ends of
+ * a gain are of one kind, or sliding would count as a gain or a loss from the window. */
+static const et_entrant *find_end_of_gain(const et_roster *roster, size_t contender)
+{
+    for (run_kind kind = NONOVERLAPPING; kind <= SLIDING; kind++) {
+        const et_entrant *longest = find_nearest(roster, contender, kind, ET_WINDOW_FULL);
+        if (longest && window_of(longest) > window_of(find_nearest(roster, contender, kind, 0)))
+            return longest;
+    }
+    return NULL;
+}
+
 /* The gain starts at the window nearest the horizon, unless that is the longest. */
 static void choose_gain(const et_roster *roster, size_t contender, int64_t horizon)
 {
-    const et_entrant *longest = find_nearest(roster, contender, ET_WINDOW_FULL);
+    const et_entrant *longest = find_end_of_gain(roster, contender);
     if (!longest)
         return;
-    const et_entrant *start = find_nearest(roster, contender, horizon);
+    const et_entrant *start = find_nearest(roster, contender, kind_of(longest), horizon);
     if (window_of(start) == window_of(longest))
-        start = find_nearest(roster, contender, 0);
-    if (window_of(start) == window_of(longest))
-        return;
+        start = find_nearest(roster, contender, kind_of(longest), 0);
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         if (!competes_for(run, contender))
             continue;
@@ -185,10 +212,8 @@ static field size_up(const et_roster *roster)
 {
     field found = {0};
     for (size_t contender = 0; contender < roster->contenders; contender++) {
-        const et_entrant *shortest = find_nearest(roster, contender, 0);
-        const et_entrant *longest = find_nearest(roster, contender, ET_WINDOW_FULL);
-        found.ranked += shortest != NULL;
-        found.with_gains += shortest && window_of(shortest) != window_of(longest);
+        found.ranked += find_nearest(roster, contender, ANY_KIND, 0) != NULL;
+        found.with_gains += find_end_of_gain(roster, contender) != NULL;
     }
     return found;
 }

@@ -80,7 +80,7 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
         et_split_options own = *options;
         own.horizon = roster->at[room[0]].protocol.window;
         own.unit = roster->unit;
-        own.is_one_model = true;
+        own.is_one_model = own.is_terms_only = true;
         if (!(board->gains[contender] = et_queue_comparison(queue, dumps, &own, true, error)))
             return -1;
     }
@@ -89,8 +89,7 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
 
 /* Finishing. */
 
-static et_board_row make_row(const et_leaderboard *board, const et_roster *roster, size_t contender,
-                             const et_model_windows *const *windows)
+static et_board_row make_row(const et_leaderboard *board, const et_roster *roster, size_t contender)
 {
     et_board_row row = {.cells = board->table.cells + contender * board->table.column_count,
                         .gain = board->gains[contender]};
@@ -99,7 +98,7 @@ static et_board_row make_row(const et_leaderboard *board, const et_roster *roste
             continue;
         if (!row.first)
             row.first = run;
-        row.seeds += et_is_first_of_model(windows, run);
+        row.seeds += et_stands_for_seed(roster, run);
         if (run->place.starts_gain)
             row.gain_from = et_asked_protocol(run).window;
         if (run->place.ends_gain)
@@ -116,23 +115,23 @@ static bool has_rank(const et_ranks *ranks, size_t contender)
     return false;
 }
 
-bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster,
-                           const et_model_windows *const *windows, et_arena *arena)
+bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster, et_cell_sources sources,
+                           et_arena *arena)
 {
     const et_ranks *ranks = board->ranks;
     const et_name *names = et_name_contenders(roster, arena);
     et_board_row *row = board->rows = et_arena_take(arena, roster->contenders, sizeof *row);
-    if (!names || !row || !et_fill_table(&board->table, roster, windows, arena))
+    if (!names || !row || !et_fill_table(&board->table, roster, sources, arena))
         return false;
     board->row_count = roster->contenders;
     for (const et_rank *rank = ranks->order.at; row < board->rows + ranks->order.count; rank++, row++) {
-        *row = make_row(board, roster, rank->contender, windows);
+        *row = make_row(board, roster, rank->contender);
         row->name = names[rank->contender].text;
         row->rank = rank;
     }
     for (size_t contender = 0; contender < roster->contenders; contender++)
         if (!has_rank(ranks, contender)) {
-            *row = make_row(board, roster, contender, windows);
+            *row = make_row(board, roster, contender);
             row++->name = names[contender].text;
         }
     board->equal_context = ranks->options.horizon;

@@ -33,9 +33,8 @@ typedef struct et_leaderboard {
 int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_split_options *options,
                        et_split_queue *queue, et_arena *arena, et_error *error);
 
-/* When those are over. windows has each contending model's, by the model's number, and they are over too.
- * False when memory is short. */
-bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster,
-                           const et_model_windows *const *windows, et_arena *arena);
+/* When those are over, and the sources too. False when memory is short. */
+bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster, et_cell_sources sources,
+                           et_arena *arena);
 
 #endif

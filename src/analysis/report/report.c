@@ -6,8 +6,13 @@
 #include "analysis/common/models.h"
 #include "analysis/common/same_text.h"
 #include "analysis/report/contenders.h"
+#include "analysis/report/matchup.h"
 #include "analysis/tokens/gatherer.h"
 #include "base/assert.h"
+
+/* Each thread has a heap of its own, and what one pass frees there is of no use to another thread in the
+ * next. With many dumps that would break the bound on memory. */
+enum { MANY_DUMPS = 64, THREADS_FOR_MANY = 4 };
 
 typedef struct making {
     et_full_report *report;
@@ -101,56 +106,10 @@ static int add_checkpoints(const making *self, et_error *error)
     return 0;
 }
 
-/* The one that the rival's split is likely to settle on. */
-static int64_t expected_horizon(const et_full_report *report, const et_entrant *rival)
+static et_matchup match(const making *self, const et_entrant *rival)
 {
-    if (report->options.horizon)
-        return report->options.horizon;
-    const et_entrant *baseline = report->roster.baseline;
-    int64_t horizon = baseline->protocol.window;
-    int64_t lengths[] = {baseline->dump->metadata.train_length, rival->dump->metadata.train_length};
-    for (size_t i = 0; i < ET_LENGTH(lengths); i++)
-        if (lengths[i])
-            horizon = ET_MIN(horizon, lengths[i]);
-    return horizon;
-}
-
-static et_dump_list list_compared(const making *self, const et_entrant *rival)
-{
-    int64_t horizon = expected_horizon(self->report, rival);
-    return (et_dump_list){self->room,
-                          et_choose_compared(&self->report->roster, self->scan, rival, horizon, self->room)};
-}
-
-static double distance_between(const et_models *models, size_t first, size_t second)
-{
-    const et_accumulator *base = &models->base;
-    return et_distance_of(models, (size_t)(et_find_run(base->runs, base->run_count, first) - base->runs),
-                          (size_t)(et_find_run(base->runs, base->run_count, second) - base->runs));
-}
-
-/* Rounding, as in bfloat16, keeps two runs of one model apart. A split would then take them for two, and
- * refuse a further run that is as near to both. */
-static et_split_options options_for(const making *self, et_dump_list dumps)
-{
-    et_split_options options = self->report->options;
-    const et_entrant *runs = self->report->roster.at;
-    size_t model = runs[dumps.at[0]].model;
-    for (size_t i = 2; i < dumps.count && runs[dumps.at[1]].model == model; i++) {
-        double to_first = distance_between(self->models, dumps.at[i], dumps.at[0]);
-        double to_second = distance_between(self->models, dumps.at[i], dumps.at[1]);
-        bool is_between = !et_is_near(to_first, to_second) && !et_is_near(to_second, to_first);
-        options.is_one_model |= runs[dumps.at[i]].model == model && is_between;
-    }
-    return options;
-}
-
-/* Whether some context may pass the horizon of the rival's split. */
-static bool is_long_split(const et_full_report *report, const et_entrant *rival)
-{
-    const et_entrant *baseline = report->roster.baseline;
-    int64_t horizon = ET_MIN(expected_horizon(report, rival), baseline->protocol.window);
-    return horizon < ET_MAX(baseline->protocol.window, rival->protocol.window);
+    return et_match_with_baseline(&self->report->roster, self->models, rival, &self->report->options,
+                                  self->room);
 }
 
 /* The candidate's split serves the gains by token as well, if its tokens are the baseline's. */
@@ -158,13 +117,12 @@ static int add_candidate(const making *self, et_split_queue *queue, et_error *er
 {
     et_full_report *report = self->report;
     const et_entrant *candidate = report->roster.candidate;
-    et_dump_list dumps = list_compared(self, candidate);
-    et_split_options options = options_for(self, dumps);
+    et_matchup pair = match(self, candidate);
     if (candidate->tokenizer && !candidate->lacks_unit)
-        options.unit = ET_BITS_PER_BYTE;
-    if (!(report->with_candidate = et_add_comparison(self->scan, dumps, &options, error)))
+        pair.options.unit = ET_BITS_PER_BYTE;
+    if (!(report->with_candidate = et_add_comparison(self->scan, pair.dumps, &pair.options, error)))
         return -1;
-    et_charge_queue(queue, report->with_candidate, is_long_split(report, candidate));
+    et_charge_queue(queue, report->with_candidate, pair.is_long);
     if (!candidate->shares_text || candidate->tokenizer)
         return 0;
     return (report->gains = et_add_gains(report->with_candidate->splits[0], error)) ? 0 : -1;
@@ -177,10 +135,10 @@ static const et_comparison *add_rival(const making *self, const et_entrant *riva
     if (rival == report->roster.candidate &&
         report->with_candidate->splits[0]->options.unit == report->roster.unit)
         return report->with_candidate;
-    et_dump_list dumps = list_compared(self, rival);
-    et_split_options options = options_for(self, dumps);
-    options.unit = report->roster.unit;
-    return et_queue_comparison(queue, dumps, &options, is_long_split(report, rival), error);
+    et_matchup pair = match(self, rival);
+    pair.options.unit = report->roster.unit;
+    pair.options.is_terms_only = true;
+    return et_queue_comparison(queue, pair.dumps, &pair.options, pair.is_long, error);
 }
 
 static int add_rivals(const making *self, et_split_queue *queue, et_error *error)
@@ -206,8 +164,19 @@ static int add_splits(const making *self, et_error *error)
     return et_add_leaderboard(&report->leaderboard, roster, &report->options, &queue, self->arena, error);
 }
 
-/* runs is a list that starts with the model's first. One that is not featured needs only its leaderboard's
- * row. */
+/* Whether some run is a sample, or keeps more scores than its own protocol takes. */
+static bool holds_other_protocols(const making *self, et_dump_list runs)
+{
+    for (size_t i = 0; i < runs.count; i++) {
+        const et_facts *facts = &run_so_far(self, runs.at[i])->facts;
+        if (self->report->roster.at[runs.at[i]].protocol.is_sample || facts->scores > facts->selected)
+            return true;
+    }
+    return false;
+}
+
+/* runs is a list that holds the model's, from its start. One that is not featured needs only its
+ * leaderboard's row, which its runs' perplexities usually fill. */
 static int add_model(const making *self, et_dump_list runs, et_error *error)
 {
     et_full_report *report = self->report;
@@ -216,6 +185,8 @@ static int add_model(const making *self, et_dump_list runs, et_error *error)
     for (size_t i = 0; i < runs.count; i++)
         if (entrants[runs.at[i]].model == first->model)
             self->room[count++] = runs.at[i];
+    if (!first->is_featured && !holds_other_protocols(self, (et_dump_list){self->room, count}))
+        return 0;
     size_t *numbers = et_arena_take(self->arena, count, sizeof *numbers);
     if (!numbers)
         return et_fail_memory(error);
@@ -358,9 +329,9 @@ static int await_leaderboard(const making *self, et_error *error)
             return -1;
     report->leads_with_leaderboard =
         report->leaderboard.ranks->order.count && et_leaderboard_leads(roster, self->pairing);
-    return et_finish_leaderboard(&report->leaderboard, roster, self->windows, self->arena)
-               ? 0
-               : et_fail_memory(error);
+    et_cell_sources sources = {self->windows, self->losses};
+    return et_finish_leaderboard(&report->leaderboard, roster, sources, self->arena) ? 0
+                                                                                     : et_fail_memory(error);
 }
 
 /* A sample leaves tokens out, so its perplexity compares with no other. */
@@ -406,6 +377,8 @@ int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
                    const et_split_options *options, et_pairing pairing, et_arena *arena, et_error *error)
 {
     making self = {report, scan, names, arena, pairing, .count = et_every_dump(scan).count};
+    if (self.count >= MANY_DUMPS)
+        et_scan_limit_threads(scan, THREADS_FOR_MANY);
     self.room = take_list(&self, sizeof *self.room);
     self.losses = take_list(&self, sizeof(et_run_loss *));
     self.windows = take_list(&self, sizeof(et_model_windows *));

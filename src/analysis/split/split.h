@@ -14,8 +14,9 @@ typedef struct et_split_options {
     int64_t horizon; /* 0 to choose it from the runs */
     et_bins bins;
     double confidence;
-    et_loss_unit unit; /* only in bits per byte may the tokenizers differ */
-    bool is_one_model; /* the first two runs are known to be, though rounding may keep their scores apart */
+    et_loss_unit unit;  /* only in bits per byte may the tokenizers differ */
+    bool is_terms_only; /* which spares the bins, the other horizons and the other order */
+    bool is_one_model;  /* the first two runs are known to be, though rounding may keep their scores apart */
 } et_split_options;
 
 /* Across tokenizers each loss is by its own run's context, and there is no paired gain. */

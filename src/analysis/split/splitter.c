@@ -87,7 +87,7 @@ static et_split_plan fresh_plan(const et_split *split, int64_t horizon)
 {
     int64_t largest = largest_context(split, 1);
     et_split_plan plan = {.horizon_count = 1, .horizons = {horizon}, .is_untested = largest <= horizon};
-    size_t most = has_true_prefixes(&split->base) ? ET_MOST_HORIZONS : 1;
+    size_t most = has_true_prefixes(&split->base) && !split->options.is_terms_only ? ET_MOST_HORIZONS : 1;
     for (int doubling = LOWEST_DOUBLING; plan.horizon_count < most; doubling++) {
         int64_t other = doubling < 0 ? horizon >> -doubling : horizon << doubling;
         if (other >= largest)
@@ -96,7 +96,7 @@ static et_split_plan fresh_plan(const et_split *split, int64_t horizon)
             plan.horizons[plan.horizon_count++] = other;
     }
     plan.horizons_tried = plan.horizon_count;
-    plan.has_other_order = may_have_other_order(split);
+    plan.has_other_order = !split->options.is_terms_only && may_have_other_order(split);
     for (size_t side = 0; split->text && side < 2; side++)
         plan.protocols[side] = et_protocol_lent(&split->base.runs[side], &split->base.runs[!side]);
     return plan;
@@ -304,6 +304,8 @@ const et_split *et_add_split(et_scan *scan, et_dump_list dumps, const et_split_o
     if (!self)
         return NULL;
     self->split.options = *options;
+    if (options->is_terms_only)
+        self->split.options.bins = (et_bins){.width = ET_MOST_CONTEXT};
     return set_up(self, dumps, is_by_bytes, error) ? et_scan_withdraw(&self->split.base, error)
                                                    : &self->split;
 }

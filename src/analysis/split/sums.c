@@ -204,7 +204,7 @@ static void add_shared(const et_splitting *self, const et_lookup *lookup, double
     add_pairs(self, pairs, sums);
     for (size_t i = 0; i < pairs.count; i++) {
         tokens += pairs.at[i].a.count;
-        if (self->plan.is_untested)
+        if (self->plan.is_untested && !self->split.options.is_terms_only)
             add_own_bins(self, &pairs.at[i].a, sums);
     }
     for (size_t side = 0; side < 2; side++) {
