@@ -73,7 +73,7 @@ const et_field_row et_fields[ET_FIELDS] = {
         ET_HOLDS_WHOLE, ET_ROLE_MASK, .is_carried = false},
     [ET_FIELD_COUNT] = {
         {"count", "COL", "where a count is that shows the values to be means, which are refused"},
-        "count counts n ntokens numtokens tokencount nsamples numsamples",
+        "count counts n ntokens numtokens tokencount nsamples numsamples ndocs numdocs ndocuments numdocuments",
         ET_HOLDS_WHOLE, ET_ROLE_DETAIL, .is_carried = false},
     [ET_FIELD_KL] = {
         {"kl", "COL", "where each token's KL divergence from a reference model is, in nats"},

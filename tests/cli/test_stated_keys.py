@@ -118,3 +118,10 @@ def test_a_correct_path_works_whatever_its_names_and_siblings(earlytok, content,
     (earlytok.folder / "run.json").write_text(json.dumps(content))
     run = earlytok.json("ppl", f"run.json,logprob={path}")["runs"][0]
     assert (run["tokens"], run["nll"]) == (3, approx(2))
+
+
+def test_means_by_position_beside_a_count_of_documents(earlytok):
+    save_csv(earlytok.folder / "run.csv", {"pos": [1, 2], "loss": [5.0, 3.0], "num_docs": [400, 20]})
+    assert "add count=none" in earlytok.refusal("ppl", "run.csv")
+    (earlytok.folder / "run.json").write_text('{"num_docs": 2, "nll": [[1, 2], [3]]}')
+    assert earlytok.json("ppl", "run.json")["runs"][0]["nll"] == 2
