@@ -100,12 +100,6 @@ static bool add_label(et_batch *batch, et_label added, uint32_t *label)
     return et_push(&batch->labels, added);
 }
 
-/* "007" and "7" are different names. */
-static bool is_plain_integer(const char *text, size_t length, int64_t *number)
-{
-    return et_parse_integer(text, length, number) && (length == 1 || text[text[0] == '-'] != '0');
-}
-
 bool et_batch_add_number_label(et_batch *batch, int64_t number, uint32_t *label)
 {
     return add_label(batch, (et_label){(uint64_t)number, ET_NO_LABEL}, label);
@@ -114,31 +108,8 @@ bool et_batch_add_number_label(et_batch *batch, int64_t number, uint32_t *label)
 bool et_batch_add_label(et_batch *batch, const char *text, size_t length, uint32_t *label)
 {
     int64_t number;
-    if (is_plain_integer(text, length, &number))
+    if (et_is_plain_integer(text, length, &number))
         return et_batch_add_number_label(batch, number, label);
     et_label added = {.key = et_hash_text(text, length)};
     return et_batch_add_text(batch, text, length, &added.text) && add_label(batch, added, label);
-}
-
-uint32_t et_token_code_at(const et_items *tokens, size_t item)
-{
-    if (tokens->type == ET_STRING) {
-        et_span text = et_item_text(tokens, item);
-        return text.at ? et_token_code(text.at, text.length) : ET_MISSING;
-    }
-    int64_t id;
-    et_items_wholes(tokens, item, 1, &id);
-    return (uint64_t)id < ET_TEXT_TOKEN ? (uint32_t)id : ET_MISSING;
-}
-
-uint32_t et_token_code(const char *text, size_t length)
-{
-    int64_t id;
-    if (is_plain_integer(text, length, &id) && id >= 0 && id < ET_TEXT_TOKEN)
-        return (uint32_t)id;
-    /* A spreadsheet-safe CSV guards text with an apostrophe, and reading one cannot tell it from a token's
-     * own. */
-    for (; length > 1 && *text == '\''; length--)
-        text++;
-    return ET_TEXT_TOKEN | (uint32_t)(et_hash_text(text, length) % (ET_TEXT_TOKEN - 1));
 }

@@ -9,9 +9,9 @@
 
 #include "scores/census.h"
 #include "scores/keys.h"
+#include "scores/token_code.h"
 
 #define ET_NO_LABEL UINT32_MAX
-#define ET_TEXT_TOKEN 0x80000000U /* set in a token's code when that is a hash of its text, not an id */
 
 /* A strip's pos where the file does not state it. */
 #define ET_POS_NEXT INT64_C(-1)
@@ -131,12 +131,6 @@ bool et_batch_add_label(et_batch *batch, const char *text, size_t length, uint32
 bool et_batch_add_number_label(et_batch *batch, int64_t number, uint32_t *label);
 
 bool et_batch_add_text(et_batch *batch, const char *text, size_t length, uint32_t *offset);
-
-/* The number that text spells, if it is an id; else a hash with ET_TEXT_TOKEN set. */
-uint32_t et_token_code(const char *text, size_t length);
-
-/* The same for an item of any type; ET_MISSING if it is no token. */
-uint32_t et_token_code_at(const et_items *tokens, size_t item);
 
 /* The bytes of memory that it holds. */
 size_t et_batch_size(const et_batch *batch);

@@ -4,12 +4,6 @@
 #include "scores/placement.h"
 #include "scores/values.h"
 
-void et_take_off(const et_arrival *arrival, et_strip *strip, uint32_t count)
-{
-    *strip = et_strip_part(*strip, count, strip->count);
-    et_count_end_zeros(arrival->batch, strip);
-}
-
 int et_ask_for_restart(et_sequencer *sequencer, int pos_offset)
 {
     sequencer->better_pos_offset = pos_offset;

@@ -7,9 +7,6 @@
 
 #include "scores/sequencer.h"
 
-/* Takes cells off the front of a strip, and counts its zeros again. */
-void et_take_off(const et_arrival *arrival, et_strip *strip, uint32_t count);
-
 int et_ask_for_restart(et_sequencer *sequencer, int pos_offset);
 
 /* Returns whether the strip is padding at the left of its row, as its kind or left= says. Hiding only the

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/vector.h"
-#include "scores/batch.h"
+#include "scores/token_code.h"
 
 #include <earlytok/dump.h>
 #include <string.h>

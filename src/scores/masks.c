@@ -1,7 +1,7 @@
 #include "scores/masks.h"
 
 #include "base/kernels.h"
-#include "scores/batch.h"
+#include "scores/token_code.h"
 
 #include <math.h>
 

@@ -1,7 +1,6 @@
 #include "scores/pads.h"
 
 #include "base/error.h"
-#include "scores/edges.h"
 
 /* NULL if the strip is empty. */
 static const uint32_t *tokens_of(const et_arrival *arrival, const et_strip *strip)

@@ -16,6 +16,13 @@ typedef struct et_arrival {
     void *owner;        /* the caller's handle on the batch, which entries repeat */
 } et_arrival;
 
+/* Takes cells off the front of a strip, and counts its zeros again. */
+static inline void et_take_off(const et_arrival *arrival, et_strip *strip, uint32_t count)
+{
+    *strip = et_strip_part(*strip, count, strip->count);
+    et_count_end_zeros(arrival->batch, strip);
+}
+
 /* A segment with its document. */
 typedef struct et_entry {
     et_segment segment;
