@@ -44,7 +44,7 @@ static void list_columns(et_pair_writer *self)
     if (self->has_ids)
         add_column(sheet, "token", ET_WHOLES);
     if (self->text.speller.source)
-        sheet->columns[sheet->column_count++] = (et_heading){"text", ET_TEXTS, .dictionary = "texts"};
+        sheet->columns[sheet->column_count++] = (et_heading){"text", ET_TOKENS, &self->text.speller.table};
     add_column(sheet, "baseline_context", ET_RAMPS);
     add_column(sheet, "candidate_context", ET_RAMPS);
     add_column(sheet, "baseline_capped_context", ET_WHOLES);
@@ -89,7 +89,7 @@ static bool add_link(const et_pair_writer *self, const frame_columns *known, con
     if (self->has_ids)
         *next++ = (et_column_values){known->ids + offset};
     if (self->text.speller.source)
-        *next++ = (et_column_values){(const void *)(known->texts + offset)};
+        *next++ = (et_column_values){.tokens = {known->texts + offset, known->ids + offset}};
     *next++ = (et_column_values){.ramp = {a->context, a->step}};
     *next++ = (et_column_values){.ramp = {b->context, b->step}};
     *next++ = (et_column_values){capped[0]};
@@ -107,12 +107,15 @@ static bool add_frame(const et_pair_writer *self, et_work *work, const et_frame 
     const et_accumulator *base = &self->writer.base;
     et_codes *ids = &((pair_partial *)work->partial)->ids;
     ids->count = 0;
-    if (self->has_ids && !et_append_codes(ids, frame, self->text.run))
+    if (self->text.run < base->run_count && !et_append_codes(ids, frame, self->text.run))
         return false;
     char digits[ET_ID_DIGITS_SIZE];
     frame_columns known = {frame, et_document_column(base->runs[1].dump, frame, digits), .ids = ids->at};
-    if (self->text.speller.source && !(known.texts = et_join_frame(&self->text, frame, carry, work->arena)))
-        return false;
+    if (self->text.speller.source) {
+        known.texts = et_join_frame(&self->text, self->whole_ids, frame, ids->at, carry, work->arena);
+        if (!known.texts)
+            return false;
+    }
     et_lookup lookup;
     et_chain chain;
     if (!et_look_up(work->arena, frame, self->split->roles, base->run_count, &lookup) ||
@@ -220,6 +223,7 @@ static void release(void *user)
     et_pair_writer *self = user;
     free_block(self->writer.target, self->block);
     et_close_sheet(&self->writer);
+    free(self->whole_ids.at);
     et_speller_close(&self->text.speller);
 }
 
@@ -232,6 +236,8 @@ static int choose_columns(et_pair_writer *self, et_error *error)
     }
     if (et_open_token_text(&self->text, base, error))
         return -1;
+    if (!et_find_whole_ids(&self->text.speller.table, &self->whole_ids))
+        return et_fail_memory(error);
     const et_run *with_tokens = self->text.run < base->run_count ? &base->runs[self->text.run] : NULL;
     self->has_ids = with_tokens && !with_tokens->dump->info.has_token_text;
     list_columns(self);

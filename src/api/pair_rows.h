@@ -10,6 +10,7 @@ typedef struct et_pair_writer {
     et_sheet_writer writer;
     const et_split *split;
     et_token_text text;
+    et_whole_ids whole_ids;
     bool has_domains, has_ids;
 
     /* For frames whose rows are made in merge. */

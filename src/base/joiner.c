@@ -1,14 +1,10 @@
 #include "base/joiner.h"
 
-bool et_join_as_it_is(et_joiner *joiner, const char *part)
+bool et_is_utf8(const char *text)
 {
-    if (joiner->count)
-        return false;
-    for (size_t length; *part; part += length)
-        if (!(length = (unsigned char)*part < 0x80 ? 1 : et_utf8_length(part)))
-            return false;
-    joiner->has_begun = true;
-    return true;
+    while (*text && et_utf8_length(text))
+        text += et_utf8_length(text);
+    return !*text;
 }
 
 static void end_character(et_joiner *joiner, et_output *out)
@@ -19,6 +15,11 @@ static void end_character(et_joiner *joiner, et_output *out)
 
 void et_join(et_joiner *joiner, const char *part, et_output *out)
 {
+    if (!joiner->count && *part && et_is_utf8(part)) {
+        et_put(out, part);
+        joiner->has_begun = true;
+        return;
+    }
     for (; *part; part++) {
         if (!et_continues_character(*part)) {
             if (joiner->count)

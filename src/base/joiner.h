@@ -16,8 +16,7 @@ static inline bool et_continues_character(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-/* Whether the part can stand as it is, because it is whole characters and none is pending. */
-bool et_join_as_it_is(et_joiner *joiner, const char *part);
+bool et_is_utf8(const char *text);
 
 /* Adds the characters that end in this part, and U+FFFD for bytes that make none. */
 void et_join(et_joiner *joiner, const char *part, et_output *out);

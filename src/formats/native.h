@@ -10,6 +10,8 @@
 #define ET_METADATA_COLUMN "earlytok_metadata"
 /* The bytes of a table of spellings (formats/spellings.h). CSV has the field `spelling` instead. */
 #define ET_SPELLINGS_DATASET "earlytok_spellings"
+/* The different texts of a column of tokens, which itself has their indices. */
+#define ET_TEXTS_DATASET "texts"
 
 /* The tool whose positions the scores have. */
 #define ET_PROTOCOL_ATTRIBUTE "earlytok_protocol"

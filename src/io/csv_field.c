@@ -6,17 +6,33 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_one_of(char character, const char *set)
+/* What a character means to a spreadsheet or a reader of CSV. A table may have a text in every row, so this
+ * is looked up. */
+enum { IS_PASSED_OVER = 1, STARTS_FORMULA = 2, NEEDS_QUOTES = 4 };
+
+static bool has_role(char character, unsigned role)
 {
-    return character && strchr(set, character);
+    static const unsigned char roles[256] = {['\''] = IS_PASSED_OVER,
+                                             [' '] = IS_PASSED_OVER,
+                                             ['\t'] = IS_PASSED_OVER | NEEDS_QUOTES,
+                                             ['\r'] = IS_PASSED_OVER | NEEDS_QUOTES,
+                                             ['\n'] = IS_PASSED_OVER | NEEDS_QUOTES,
+                                             ['='] = STARTS_FORMULA,
+                                             ['+'] = STARTS_FORMULA,
+                                             ['-'] = STARTS_FORMULA,
+                                             ['@'] = STARTS_FORMULA,
+                                             [','] = NEEDS_QUOTES,
+                                             [';'] = NEEDS_QUOTES,
+                                             ['"'] = NEEDS_QUOTES};
+    return roles[(unsigned char)character] & role;
 }
 
 bool et_csv_is_formula(const char *text, size_t length)
 {
     const char *end = text + length;
-    while (text < end && is_one_of(*text, "' \t\r\n"))
+    while (text < end && has_role(*text, IS_PASSED_OVER))
         text++;
-    if (text == end || !is_one_of(*text, "=+-@"))
+    if (text == end || !has_role(*text, STARTS_FORMULA))
         return false;
     double number;
     return et_parse_number(text, end, '.', &number) != end || !isfinite(number);
@@ -24,10 +40,12 @@ bool et_csv_is_formula(const char *text, size_t length)
 
 static bool needs_quotes(const char *text, size_t length)
 {
+    if (length == 0 || text[0] == ' ' || text[length - 1] == ' ')
+        return true;
     for (size_t i = 0; i < length; i++)
-        if (is_one_of(text[i], ",;\"\t\r\n"))
+        if (has_role(text[i], NEEDS_QUOTES))
             return true;
-    return length == 0 || text[0] == ' ' || text[length - 1] == ' ';
+    return false;
 }
 
 static void put_field(et_output *out, const char *text, size_t length)
@@ -36,10 +54,12 @@ static void put_field(et_output *out, const char *text, size_t length)
         et_put_bytes(out, text, length);
         return;
     }
-    size_t size = csv_write(NULL, 0, text, length);
-    char *room = et_put_room(out, size);
-    if (room)
-        csv_write(room, size, text, length);
+    size_t most = 2 * length + 2;
+    char *room = et_put_room(out, most);
+    if (!room)
+        return;
+    out->bytes.count -= most - csv_write(room, most, text, length);
+    out->bytes.at[out->bytes.count] = '\0';
 }
 
 static void put_guarded(et_output *out, const char *text, size_t length)

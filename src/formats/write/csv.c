@@ -1,5 +1,5 @@
 /* A table as CSV. Any attributes fill the first cell of a last column (formats/native.h). */
-#include "base/number.h"
+#include "base/real_digits.h"
 #include "formats/native.h"
 #include "formats/write/target.h"
 #include "io/atomic.h"
@@ -33,7 +33,25 @@ static char *write_cell(char *at, et_column_type type, et_column_values values, 
         return whole < 0 ? at : at + et_whole_digits(at, (uint32_t)whole);
     }
     double real = ((const double *)values.items)[row];
-    return isnan(real) ? at : at + et_shortest_digits(at, real);
+    return isnan(real) ? at : at + et_real_digits(at, real);
+}
+
+/* NULL for a column that is not text. */
+static const char *text_of_cell(const et_heading *column, et_column_values values, size_t row)
+{
+    if (column->type == ET_TEXTS)
+        return ((const char *const *)values.items)[row];
+    if (column->type != ET_TOKENS)
+        return NULL;
+    const char *text = values.tokens.texts[row];
+    return text ? text : et_spelling_of(column->spellings, values.tokens.ids[row]);
+}
+
+/* Neighbours in a split's chain are often the same losses, whose digits are then found only once. */
+static bool repeats_previous(const et_sheet *sheet, const et_sheet_rows *rows, size_t column)
+{
+    return column && sheet->columns[column].type == ET_REALS && sheet->columns[column - 1].type == ET_REALS &&
+           rows->columns[column].items == rows->columns[column - 1].items;
 }
 
 /* room is enough for all of a row but its texts. */
@@ -44,16 +62,23 @@ static bool add_row(const et_sheet *sheet, csv_block *block, const et_sheet_rows
     if (!et_reserve(bytes, bytes->count + room))
         return false;
     char *at = bytes->at + bytes->count;
+    size_t length = 0; /* of the last cell that is not text */
     for (size_t i = 0; i < sheet->column_count; i++) {
-        if (sheet->columns[i].type == ET_TEXTS) {
-            const char *text = ((const char *const *)rows->columns[i].items)[row];
+        const char *text = text_of_cell(&sheet->columns[i], rows->columns[i], row);
+        if (text) {
             bytes->count = (size_t)(at - bytes->at);
             et_put_csv_field(&block->rows, text, strlen(text));
             if (!et_reserve(bytes, bytes->count + room))
                 return false;
             at = bytes->at + bytes->count;
+        } else if (repeats_previous(sheet, rows, i)) {
+            memmove(at, at - length - 1, ET_DIGITS_SIZE);
+            at += length;
         } else {
-            at = write_cell(at, sheet->columns[i].type, rows->columns[i], &block->names[i].bytes, row);
+            length = (size_t)(write_cell(at, sheet->columns[i].type, rows->columns[i], &block->names[i].bytes,
+                                         row) -
+                              at);
+            at += length;
         }
         *at++ = ',';
     }

@@ -3,6 +3,7 @@
  * Text is slow to repeat for every row. So unless all names are numbers, they are stored once for each list
  * of rows that share them, beside its length.
  */
+#include "formats/native.h"
 #include "base/index.h"
 #include "base/kernels.h"
 #include "base/output.h"
@@ -13,7 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DICTIONARY_TEXTS = 1 << 21 };
+enum { MOST_DIFFERENT_TEXTS = 1 << 21 };
+
+#define NO_ID UINT32_MAX
 
 typedef struct native_types {
     uint32_t doubles; /* a bit for each column that float32 cannot hold */
@@ -24,18 +27,12 @@ typedef struct native_file {
     bool is_started;
     et_writer *writer; /* NULL if the sheet has a receiver */
     native_types types;
-    et_index dictionary; /* of the hashes of its texts */
-    ET_VECTOR(int32_t) indices;
+    et_index texts;                 /* the hashes of those in ET_TEXTS_DATASET */
+    ET_VECTOR(uint32_t) text_of_id; /* 1 more than its index there, or 0 until it is needed */
     /* The last list, which later blocks may lengthen. */
     et_output names;
     int64_t length;
 } native_file;
-
-/* A text of the column that has a dictionary. */
-typedef struct hashed_text {
-    uint64_t hash;
-    size_t start; /* among the column's items */
-} hashed_text;
 
 /* Strings lie one after another, each with its NUL. */
 typedef struct native_block {
@@ -45,7 +42,7 @@ typedef struct native_block {
     et_output floats[ET_SLOTS];
     et_output names; /* of each list in turn */
     et_integers lengths;
-    ET_VECTOR(hashed_text) hashed;
+    et_output texts; /* of the tokens that have no id, whose items are NO_ID */
 } native_block;
 
 /* Returns whether nothing was lost. */
@@ -83,6 +80,17 @@ static void add_reals(native_block *block, size_t column, const double *reals, s
         block->needs.doubles |= 1U << column;
 }
 
+static void add_tokens(native_block *block, size_t column, et_column_values values, size_t count)
+{
+    uint32_t *ids = (void *)et_put_room(&block->items[column], count * sizeof *ids);
+    for (size_t row = 0; ids && row < count; row++) {
+        const char *text = values.tokens.texts[row];
+        ids[row] = text ? NO_ID : values.tokens.ids[row];
+        if (text)
+            put_string(&block->texts, text);
+    }
+}
+
 static void add_column(native_block *block, size_t column, et_column_type type, const et_sheet_rows *rows)
 {
     et_output *out = &block->items[column];
@@ -98,6 +106,9 @@ static void add_column(native_block *block, size_t column, et_column_type type, 
         for (size_t row = 0; row < rows->count; row++)
             put_string(out, ((const char *const *)values.items)[row]);
         break;
+    case ET_TOKENS:
+        add_tokens(block, column, values, rows->count);
+        break;
     case ET_RAMPS:
         put_ramp(out, values.ramp.first, values.ramp.step, rows->count);
         break;
@@ -110,34 +121,16 @@ static void add_column(native_block *block, size_t column, et_column_type type, 
     }
 }
 
-/* For the last count texts, which begin at start. */
-static bool hash_texts(native_block *block, const et_bytes *items, size_t start, size_t count)
-{
-    if (!et_reserve(&block->hashed, block->hashed.count + count))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        size_t length = strlen(items->at + start);
-        block->hashed.at[block->hashed.count++] =
-            (hashed_text){et_hash_text(items->at + start, length), start};
-        start += length + 1;
-    }
-    return true;
-}
-
 static bool add(const et_sheet *sheet, void *state, const et_sheet_rows *rows)
 {
     native_block *block = state;
     for (size_t column = 0; column < sheet->column_count; column++) {
-        const et_bytes *items = &block->items[column].bytes;
-        size_t start = items->count;
         add_column(block, column, sheet->columns[column].type, rows);
         if (block->items[column].failed || block->floats[column].failed)
             return false;
-        if (sheet->columns[column].dictionary && !hash_texts(block, items, start, rows->count))
-            return false;
     }
     block->row_count += rows->count;
-    return !block->names.failed && et_push(&block->lengths, (int64_t)rows->count);
+    return !block->names.failed && !block->texts.failed && et_push(&block->lengths, (int64_t)rows->count);
 }
 
 static int hand_over(const et_sheet *sheet, const et_array *array, et_error *error)
@@ -218,26 +211,45 @@ static int write_lists(const et_sheet *sheet, native_file *file, const native_bl
     return 0;
 }
 
-static int write_indices(const et_sheet *sheet, native_file *file, et_heading heading,
-                         const native_block *block, const char *items, et_error *error)
+/* Adds the text to the dataset of texts, unless it is there. */
+static int index_text(const et_sheet *sheet, native_file *file, const char *text, uint32_t *index,
+                      et_error *error)
 {
-    if (!et_reserve(&file->indices, block->row_count))
+    size_t known = file->texts.keys.count;
+    *index = et_index_add(&file->texts, et_hash_text(text, strlen(text)));
+    if (*index == ET_NO_INDEX)
         return et_fail_memory(error);
-    for (size_t row = 0; row < block->row_count; row++) {
-        size_t known = file->dictionary.keys.count;
-        uint32_t index = et_index_add(&file->dictionary, block->hashed.at[row].hash);
-        if (index == ET_NO_INDEX)
-            return et_fail_memory(error);
-        if (index == MOST_DICTIONARY_TEXTS) {
-            et_fail(error, "'%s' has more than %d different values", heading.name, MOST_DICTIONARY_TEXTS);
-            return et_remedy(error, "write CSV");
-        }
-        file->indices.at[row] = (int32_t)index;
-        if (index == known &&
-            write_strings(sheet, file, heading.dictionary, items + block->hashed.at[row].start, 1, error))
-            return -1;
+    if (*index == MOST_DIFFERENT_TEXTS) {
+        et_fail(error, "the tokens have more than %d different texts", MOST_DIFFERENT_TEXTS);
+        return et_remedy(error, "write CSV");
     }
-    return extend(sheet, file, heading.name, file->indices.at, ET_INT32, block->row_count, error);
+    return *index == known ? write_strings(sheet, file, ET_TEXTS_DATASET, text, 1, error) : 0;
+}
+
+/* Turns the column's ids into indices, in place. */
+static int write_tokens(const et_sheet *sheet, native_file *file, const native_block *block, size_t column,
+                        et_error *error)
+{
+    const et_heading *heading = &sheet->columns[column];
+    if (!et_extend(&file->text_of_id, heading->spellings->starts.count))
+        return et_fail_memory(error);
+    uint32_t *items = (void *)block->items[column].bytes.at;
+    const char *own_text = block->texts.bytes.at;
+    for (uint32_t *item = items; item < items + block->row_count; item++) {
+        uint32_t id = *item;
+        if (id == NO_ID) {
+            if (index_text(sheet, file, own_text, item, error))
+                return -1;
+            own_text = next_string(own_text);
+        } else if (file->text_of_id.at[id]) {
+            *item = file->text_of_id.at[id] - 1;
+        } else {
+            if (index_text(sheet, file, et_spelling_of(heading->spellings, id), item, error))
+                return -1;
+            file->text_of_id.at[id] = *item + 1;
+        }
+    }
+    return extend(sheet, file, heading->name, items, ET_INT32, block->row_count, error);
 }
 
 static int write_column(const et_sheet *sheet, native_file *file, et_heading heading,
@@ -251,9 +263,9 @@ static int write_column(const et_sheet *sheet, native_file *file, et_heading hea
             return extend(sheet, file, heading.name, items, ET_FLOAT64, count, error);
         return extend(sheet, file, heading.name, block->floats[column].bytes.at, ET_FLOAT32, count, error);
     case ET_TEXTS:
-        if (heading.dictionary)
-            return write_indices(sheet, file, heading, block, items, error);
         return write_strings(sheet, file, heading.name, items, count, error);
+    case ET_TOKENS:
+        return write_tokens(sheet, file, block, column, error);
     case ET_RAMPS:
         return extend(sheet, file, heading.name, items, ET_UINT32, count, error);
     case ET_NAMES:
@@ -282,7 +294,7 @@ static et_write_status write_block(const et_sheet *sheet, void *state, void *blo
             return ET_WRITE_FAILED;
         block->items[column].bytes.count = block->floats[column].bytes.count = 0;
     }
-    block->row_count = block->names.bytes.count = block->lengths.count = block->hashed.count = 0;
+    block->row_count = block->names.bytes.count = block->lengths.count = block->texts.bytes.count = 0;
     return ET_WRITTEN;
 }
 
@@ -308,8 +320,8 @@ static void abandon(void *state)
     native_file *file = state;
     et_writer_abandon(file->writer);
     free(file->names.bytes.at);
-    et_index_free(&file->dictionary);
-    free(file->indices.at);
+    et_index_free(&file->texts);
+    free(file->text_of_id.at);
     *file = (native_file){.types = file->types};
 }
 
@@ -322,7 +334,7 @@ static void free_block(void *state)
     }
     free(block->names.bytes.at);
     free(block->lengths.at);
-    free(block->hashed.at);
+    free(block->texts.bytes.at);
 }
 
 const et_target et_native_target = {

@@ -14,6 +14,7 @@ typedef enum et_column_type {
     ET_REALS,  /* a double for each row, or NaN for none */
     ET_WHOLES, /* an int32_t for each row, which is negative for none */
     ET_TEXTS,  /* a string for each row */
+    ET_TOKENS, /* likewise, but they repeat, and most may be given by an id. A sheet has one at most */
     ET_RAMPS,  /* whole numbers that rise evenly through some rows */
     ET_NAMES   /* one name for some rows */
 } et_column_type;
@@ -21,9 +22,7 @@ typedef enum et_column_type {
 typedef struct et_heading {
     const char *name;
     et_column_type type;
-    /* For one column of texts that repeat: the native format keeps each once, in a dataset of this name, and
-     * the column has their indices. NULL for any other. */
-    const char *dictionary;
+    const et_spellings *spellings; /* for ET_TOKENS */
 } et_heading;
 
 typedef struct et_attribute {
@@ -48,6 +47,10 @@ typedef struct et_sheet {
 /* One column's values in some rows, as its type says. */
 typedef union et_column_values {
     const void *items; /* of the first three types */
+    struct {
+        const char *const *texts; /* NULL for a row whose text is the heading's spelling of its id */
+        const uint32_t *ids;
+    } tokens;
     struct {
         uint32_t first, step;
     } ramp;
