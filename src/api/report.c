@@ -14,6 +14,12 @@ static int read_pairing(const et_options *options, et_pairing *pairing, et_error
     return et_remedy(error, "give auto or first");
 }
 
+static int find_excerpts(const et_gains *gains, size_t shown, et_error *error)
+{
+    const et_excerpts *excerpts = et_add_excerpts(gains, shown, error);
+    return excerpts ? et_scan_await(&excerpts->base, error) : -1;
+}
+
 static int analyse(et_call *call, et_error *error)
 {
     et_split_options options;
@@ -30,7 +36,7 @@ static int analyse(et_call *call, et_error *error)
     int status = et_make_report(&report, call->scan, call->names, &options, pairing, &call->arena, error);
     bool has_gains = !status && report.gains && report.gains->base.stage == ET_DONE;
     if (shown && has_gains)
-        status = et_find_excerpts(report.gains, shown, error);
+        status = find_excerpts(report.gains, shown, error);
     if (!status)
         status = et_checksums_finish(checksums, error);
     if (!status) {

@@ -38,7 +38,8 @@ static const et_gains *add_gains(et_call *call, const parted_dumps *parted, bool
                                  et_error *error)
 {
     et_split_options options;
-    if (et_option_split(call->options, &options, error))
+    size_t shown;
+    if (et_option_split(call->options, &options, error) || et_option_show(call->options, &shown, error))
         return NULL;
     size_t *dumps = et_arena_take(&call->arena, 1 + parted->run_count, sizeof *dumps), count = 0;
     if (!dumps) {
@@ -50,7 +51,10 @@ static const et_gains *add_gains(et_call *call, const parted_dumps *parted, bool
     for (size_t i = 0; i < parted->run_count; i++)
         dumps[count++] = parted->runs[i];
     const et_split *split = et_add_split(call->scan, (et_dump_list){dumps, count}, &options, error);
-    return split ? et_add_gains(split, error) : NULL;
+    const et_gains *gains = split ? et_add_gains(split, error) : NULL;
+    if (gains && shown && !et_add_excerpts(gains, shown, error))
+        return NULL;
+    return gains;
 }
 
 /* Whether the split's second run is no candidate, but the first one's model at a shorter window. */
@@ -94,8 +98,7 @@ static int show_longppl(const et_call *call, const et_longppl *found, et_error *
 static int analyse(et_call *call, et_error *error)
 {
     parted_dumps parted;
-    size_t shown;
-    if (et_option_show(call->options, &shown, error) || part_dumps(call, &parted, error))
+    if (part_dumps(call, &parted, error))
         return -1;
     const et_gains *gains = add_gains(call, &parted, parted.run_count > 1, error);
     const et_longppl *longppl = NULL;
@@ -110,7 +113,7 @@ static int analyse(et_call *call, et_error *error)
     /* LongPPL is an answer even where there are no gains. */
     if (et_scan_await(&gains->base, error) && !(gains->is_lacking && longppl))
         return -1;
-    if (shown && !gains->is_lacking && et_find_excerpts(gains, shown, error))
+    if (gains->excerpts && !gains->is_lacking && et_scan_await(&gains->excerpts->base, error))
         return -1;
     call->result = et_present_gains(gains, call->names);
     return longppl ? show_longppl(call, longppl, error) : 0;

@@ -24,44 +24,56 @@ static void add_subset(et_table *table, const et_gains *gains, const char *by, c
                ET_N(share_of_gain(gains, subset->part.value)));
 }
 
-static void add_kinds(et_result *result, et_table *table, const et_gains *gains)
+/* A kind of token. One with no label has no bar, and has a row only if it has tokens. */
+typedef struct token_kind {
+    et_subset subset;
+    const char *name, *label;
+} token_kind;
+
+static const token_kind by_last_seen[] = {
+    {ET_SEEN_WITHIN, "within the horizon", "last seen within the horizon"},
+    {ET_SEEN_BEYOND, "only beyond it", "seen only beyond the horizon"},
+    {ET_UNSEEN, "never", "never seen"},
+    {ET_NO_CODE, "unknown token", NULL}};
+static const token_kind by_frequency[] = {
+    {ET_FREQUENT, "frequent", "frequent"}, {ET_RARE, "rare", "rare"}, {ET_NO_CODE, "unknown token", NULL}};
+static const token_kind by_ngram[] = {
+    {ET_NGRAM_WITHIN, "within the horizon", "3-gram seen within the horizon"},
+    {ET_NGRAM_BEYOND, "only beyond it", "3-gram seen only beyond it"},
+    {ET_NGRAM_UNSEEN, "never", "3-gram never seen"},
+    {ET_NO_CODE, "unknown token", NULL}};
+static const token_kind by_class[] = {{ET_WORD_START, "word start", "word starts"},
+                                      {ET_INSIDE_WORD, "inside a word", "inside a word"},
+                                      {ET_NUMERAL, "digits", "digits"},
+                                      {ET_PUNCTUATION, "punctuation", "punctuation"},
+                                      {ET_SPACING, "white space", NULL},
+                                      {ET_PART_OF_CHARACTER, "part of a character", NULL},
+                                      {ET_NO_TEXT, "unknown token", NULL}};
+
+_Static_assert(ET_NGRAM_LENGTH == 3, "the labels and the note say so");
+
+static void add_kinds(et_table *table, et_figure *figure, const et_gains *gains, const char *by,
+                      const token_kind *kinds, size_t count)
 {
-    /* A kind with no label has no bar, and has a row only if it has tokens. */
-    static const struct {
-        et_subset subset;
-        const char *by, *name, *label;
-    } kinds[] = {{ET_SEEN_WITHIN, "last_seen", "within the horizon", "last seen within the horizon"},
-                 {ET_SEEN_BEYOND, "last_seen", "only beyond it", "seen only beyond the horizon"},
-                 {ET_UNSEEN, "last_seen", "never", "never seen"},
-                 {ET_NO_CODE, "last_seen", "unknown token", NULL},
-                 {ET_NGRAM_WITHIN, "ngram", "within the horizon", "3-gram seen within the horizon"},
-                 {ET_NGRAM_BEYOND, "ngram", "only beyond it", "3-gram seen only beyond it"},
-                 {ET_NGRAM_UNSEEN, "ngram", "never", "3-gram never seen"},
-                 {ET_NO_CODE, "ngram", "unknown token", NULL},
-                 {ET_FREQUENT, "frequency", "frequent", "frequent"},
-                 {ET_RARE, "frequency", "rare", "rare"},
-                 {ET_NO_CODE, "frequency", "unknown token", NULL},
-                 {ET_WORD_START, "class", "word start", "word starts"},
-                 {ET_INSIDE_WORD, "class", "inside a word", "inside a word"},
-                 {ET_NUMERAL, "class", "digits", "digits"},
-                 {ET_PUNCTUATION, "class", "punctuation", "punctuation"},
-                 {ET_SPACING, "class", "white space", NULL},
-                 {ET_PART_OF_CHARACTER, "class", "part of a character", NULL},
-                 {ET_NO_TEXT, "class", "unknown token", NULL}};
-    _Static_assert(ET_NGRAM_LENGTH == 3, "the labels and the note say so");
-    static const et_figure_style style = {.plot = ET_BARS,
-                                          .title = "Which tokens gain from context beyond the horizon",
-                                          .x_label = "Mean gain (nats a token)"};
-    et_figure *figure = et_add_figure(result, "subsets", &style);
-    for (size_t i = 0; i < ET_LENGTH(kinds); i++) {
-        const et_subset_gain *subset = &gains->subsets[kinds[i].subset];
-        if (kinds[i].subset >= ET_WORD_START && !gains->text.speller.source)
-            continue;
-        if (kinds[i].label || subset->tokens)
-            add_subset(table, gains, kinds[i].by, kinds[i].name, subset);
-        if (kinds[i].label)
-            et_add_point(figure, et_point_of(0, subset->mean, kinds[i].label));
+    for (const token_kind *kind = kinds; kind < kinds + count; kind++) {
+        const et_subset_gain *subset = &gains->subsets[kind->subset];
+        if (kind->label || subset->tokens)
+            add_subset(table, gains, by, kind->name, subset);
+        if (kind->label)
+            et_add_point(figure, et_point_of(0, subset->mean, kind->label));
     }
+}
+
+static void add_domains(et_table *table, const et_gains *gains)
+{
+    for (size_t i = 0; i < gains->domains.count; i++) {
+        const et_domain_gain *domain = &gains->domains.at[i];
+        add_subset(table, gains, "group", domain->label ? domain->label : "(none)", &domain->gain);
+    }
+}
+
+static void say_kinds(et_result *result, const et_gains *gains)
+{
     const et_subset_gain *far = &gains->subsets[ET_SEEN_BEYOND];
     if (!isnan(far->mean.low))
         et_say(result, ET_VERDICT,
@@ -70,8 +82,8 @@ static void add_kinds(et_result *result, et_table *table, const et_gains *gains)
     const et_vocabulary *vocabulary = gains->vocabulary;
     et_say(result, ET_NOTE,
            "'Never' means not in the candidate's context. A token's n-gram is itself and the two before it. "
-           "Frequent tokens are the commonest %llu of the %llu "
-           "different ones in this text, which occur %llu times or more.",
+           "Frequent tokens are the commonest %llu of the %llu different ones in this text, which occur %llu "
+           "times or more.",
            (unsigned long long)vocabulary->frequent_types, (unsigned long long)vocabulary->types,
            (unsigned long long)vocabulary->least_frequent_count);
     if (gains->base.runs[1].facts.selected_largest > ET_MOST_LOOK_BACK)
@@ -96,14 +108,22 @@ static void add_subsets(et_result *result, const et_gains *gains)
         et_add_table(result, "subsets", "The long-range gain by subset of the tokens beyond the horizon",
                      "subsets[]", columns, ET_LENGTH(columns));
     add_subset(table, gains, "all", "all", &gains->subsets[ET_KNOWN]);
-    if (gains->vocabulary && gains->vocabulary->types)
-        add_kinds(result, table, gains);
-    else
+    if (!gains->vocabulary || !gains->vocabulary->types) {
+        add_domains(table, gains);
         et_say(result, ET_NOTE, "No dump has a token column, which the subsets by kind of token need.");
-    for (size_t i = 0; i < gains->domains.count; i++) {
-        const et_domain_gain *domain = &gains->domains.at[i];
-        add_subset(table, gains, "group", domain->label ? domain->label : "(none)", &domain->gain);
+        return;
     }
+    static const et_figure_style style = {.plot = ET_BARS,
+                                          .title = "Which tokens gain from context beyond the horizon",
+                                          .x_label = "Mean gain (nats a token)"};
+    et_figure *figure = et_add_figure(result, "subsets", &style);
+    add_kinds(table, figure, gains, "last_seen", by_last_seen, ET_LENGTH(by_last_seen));
+    add_kinds(table, figure, gains, "frequency", by_frequency, ET_LENGTH(by_frequency));
+    add_domains(table, gains);
+    add_kinds(table, figure, gains, "ngram", by_ngram, ET_LENGTH(by_ngram));
+    if (gains->text.speller.source)
+        add_kinds(table, figure, gains, "class", by_class, ET_LENGTH(by_class));
+    say_kinds(result, gains);
 }
 
 static void add_quantiles(et_result *result, const et_gains *gains)

@@ -67,11 +67,11 @@ def test_subsets_match_a_twin_and_add_up_to_the_split(earlytok, tmp_path):
         ("last_seen", "within the horizon"): back <= HORIZON,
         ("last_seen", "only beyond it"): (back > HORIZON) & (back <= case.context),
         ("last_seen", "never"): back > case.context,
+        ("frequency", "frequent"): is_frequent,
+        ("frequency", "rare"): ~is_frequent,
         ("ngram", "within the horizon"): needed <= HORIZON,
         ("ngram", "only beyond it"): (needed > HORIZON) & (needed <= case.context),
         ("ngram", "never"): needed > case.context,
-        ("frequency", "frequent"): is_frequent,
-        ("frequency", "rare"): ~is_frequent,
     }
     assert list(subsets_of(found)) == list(twins)
     for key, chosen in twins.items():

@@ -94,8 +94,8 @@ def tokens(_baseline: str, candidate: str, sliding: str, see: Callable[..., None
     every = slice(None)
     by_kind = [
         *((i,) for i in range(3)),
-        *((every, i) for i in range(3)),
         *((every, every, i) for i in range(2)),
+        *((every, i) for i in range(3)),
     ]
     return {"subsets": [subset(), *(subset(*kinds) for kinds in by_kind)]}
 

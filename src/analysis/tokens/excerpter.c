@@ -113,10 +113,14 @@ static et_next_step merge(void *user, et_work *work, et_error *error)
     return ET_GO_ON;
 }
 
+/* The gains finish first. If they must go again, the plan that was followed here was wrong too. */
 static et_next_step finish(void *user, et_error *error)
 {
-    (void)error;
-    et_end_picked_document(((excerpter *)user)->picker);
+    excerpter *self = user;
+    const et_accumulator *gains = &self->excerpts.gains->base;
+    if (gains->stage != ET_DONE)
+        return et_scan_wait_for(&self->excerpts.base, gains, error) ? ET_REFUSE : ET_PLAN_AGAIN;
+    et_end_picked_document(self->picker);
     return ET_GO_ON;
 }
 
@@ -128,7 +132,7 @@ static void release_tokens(void *partial)
     free((void *)own->texts.at);
 }
 
-int et_find_excerpts(const et_gains *gains, size_t most, et_error *error)
+const et_excerpts *et_add_excerpts(const et_gains *gains, size_t most, et_error *error)
 {
     static const et_accumulator_type type = {.size = sizeof(excerpter),
                                              .partial_size = sizeof(frame_tokens),
@@ -139,16 +143,14 @@ int et_find_excerpts(const et_gains *gains, size_t most, et_error *error)
                                              .finish = finish,
                                              .release_partial = release_tokens,
                                              .release = forget};
-    ET_ASSERT(gains->base.stage == ET_DONE && most && most <= ET_MOST_EXCERPTS);
+    ET_ASSERT(most && most <= ET_MOST_EXCERPTS);
     et_excerpts *excerpts = et_scan_add_beside(&gains->base, &type, error);
     if (!excerpts)
-        return -1;
+        return NULL;
     excerpts->gains = gains;
     excerpts->most = most;
     if (gains->text.run < gains->base.run_count)
         excerpts->base.runs[gains->text.run].wants = et_speller_wants(&gains->text.speller);
-    if (et_scan_await(&excerpts->base, error))
-        return -1;
     ((et_gains *)gains)->excerpts = excerpts; /* the scan owns both */
-    return 0;
+    return excerpts;
 }

@@ -4,7 +4,8 @@
 
 #include "analysis/tokens/excerpts.h"
 
-/* Gives gains that are done their excerpts, at most so many of each side, in one more pass. */
-int et_find_excerpts(const et_gains *gains, size_t most, et_error *error);
+/* Gives the gains their excerpts, at most so many of each side. They share the gains' pass, unless that is
+ * over or has to be made again. */
+const et_excerpts *et_add_excerpts(const et_gains *gains, size_t most, et_error *error);
 
 #endif

@@ -48,32 +48,57 @@ static void classify(et_gain_summing *self, const et_token_shape *shapes, frame_
     self->last_shape = previous;
 }
 
-static inline void add_gain(double *sums, et_subset subset, double weighted_gain, double weight)
+/* Where a token or its n-gram last stood: 0 within the horizon, 1 only beyond it, 2 nowhere in the context.
+ */
+enum { SIGHTS = 3 };
+
+static size_t sight_of(uint64_t distance, uint64_t horizon, uint64_t context)
 {
-    double *cell = sums + et_subset_column(subset);
-    cell[ET_CELL_SUM] += weighted_gain;
-    cell[ET_CELL_COUNT] += weight;
+    return (size_t)(distance > horizon) + (distance > context);
 }
 
-static void add_span(const et_gain_summing *self, const frame_kinds *kinds, const double *gains,
-                     et_known_span span, double *restrict sums)
+static inline void add_gain(double *cell, double gain)
 {
-    uint64_t horizon = (uint64_t)self->gains.plan.horizon, context = span.context;
-    bool is_spelled = self->gains.text.speller.source;
-    for (size_t i = span.offset; i < span.offset + span.count; i++, context += span.step) {
-        double gain = span.weight * *gains++;
-        if (is_spelled)
-            add_gain(sums, kinds->classes[i], gain, span.weight);
-        if (!kinds->backs[i]) {
-            add_gain(sums, ET_NO_CODE, gain, span.weight);
-            continue;
-        }
-        uint64_t distance = kinds->backs[i] >> 1;
-        uint64_t needed = et_context_for_ngram(&self->ngrams, (uint64_t)kinds->frame->pos + i, context);
-        add_gain(sums, ET_SEEN_WITHIN + (distance > horizon) + (distance > context), gain, span.weight);
-        add_gain(sums, ET_NGRAM_WITHIN + (needed > horizon) + (needed > context), gain, span.weight);
-        add_gain(sums, ET_RARE - (kinds->backs[i] & 1), gain, span.weight);
+    cell[ET_CELL_SUM] += gain;
+    cell[ET_CELL_COUNT] += 1;
+}
+
+static void add_weighted(double *sums, size_t subset, const double *cell, double weight)
+{
+    for (size_t i = 0; i < ET_CELL; i++)
+        sums[et_subset_column((et_subset)subset) + i] += weight * cell[i];
+}
+
+/* Each token is added once, to the cell of all its three kinds, which is much faster than once for each. */
+static void add_by_code(const et_gain_summing *self, const frame_kinds *kinds, const double *gains,
+                        et_known_span span, double *sums)
+{
+    double cells[SIGHTS][SIGHTS][2][ET_CELL] = {0}, without_code[ET_CELL] = {0};
+    uint64_t horizon = (uint64_t)self->gains.plan.horizon, pos = (uint64_t)kinds->frame->pos + span.offset;
+    const uint64_t *backs = kinds->backs + span.offset;
+    for (uint64_t i = 0, context = span.context; i < span.count; i++, context += span.step) {
+        size_t token = sight_of(backs[i] >> 1, horizon, context);
+        size_t ngram = sight_of(et_context_for_ngram(&self->ngrams, pos + i, context), horizon, context);
+        add_gain(backs[i] ? cells[token][ngram][backs[i] & 1] : without_code, gains[i]);
     }
+    add_weighted(sums, ET_NO_CODE, without_code, span.weight);
+    for (size_t token = 0; token < SIGHTS; token++)
+        for (size_t ngram = 0; ngram < SIGHTS; ngram++)
+            for (size_t is_frequent = 0; is_frequent < 2; is_frequent++) {
+                const double *cell = cells[token][ngram][is_frequent];
+                add_weighted(sums, ET_SEEN_WITHIN + token, cell, span.weight);
+                add_weighted(sums, ET_NGRAM_WITHIN + ngram, cell, span.weight);
+                add_weighted(sums, is_frequent ? ET_FREQUENT : ET_RARE, cell, span.weight);
+            }
+}
+
+static void add_by_class(const frame_kinds *kinds, const double *gains, et_known_span span, double *sums)
+{
+    double cells[ET_SUBSETS][ET_CELL] = {0};
+    for (size_t i = 0; i < span.count; i++)
+        add_gain(cells[kinds->classes[span.offset + i]], gains[i]);
+    for (size_t subset = ET_WORD_START; subset < ET_SUBSETS; subset++)
+        add_weighted(sums, subset, cells[subset], span.weight);
 }
 
 static void move_to_frame(et_gain_summing *self, const et_frame *frame)
@@ -90,6 +115,7 @@ bool et_merge_kinds(et_gain_summing *self, et_work *work)
 {
     const et_gain_partial *own = work->partial;
     const double *gains = own->gains.at;
+    bool is_spelled = self->gains.text.speller.source;
     frame_kinds kinds;
     for (size_t i = 0, first = 0, next = 0; i < work->frame_count; first += work->frames[i++].length) {
         kinds.frame = &work->frames[i];
@@ -98,11 +124,14 @@ bool et_merge_kinds(et_gain_summing *self, et_work *work)
         if (!sums || !look_back(self, own->codes.at + first, &kinds))
             return false;
         et_add_ngrams(&self->ngrams, kinds.frame, own->codes.at + first);
-        if (self->gains.text.speller.source)
+        if (is_spelled)
             classify(self, own->shapes.at + first, &kinds);
         for (; next < own->spans.count && own->spans.at[next].frame == i; next++) {
-            add_span(self, &kinds, gains, own->spans.at[next], sums);
-            gains += own->spans.at[next].count;
+            et_known_span span = own->spans.at[next];
+            add_by_code(self, &kinds, gains, span, sums);
+            if (is_spelled)
+                add_by_class(&kinds, gains, span, sums);
+            gains += span.count;
         }
     }
     return true;
