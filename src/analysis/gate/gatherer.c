@@ -40,24 +40,38 @@ static int take_sums(const et_change *change, et_work *work, const et_frame *par
     return sums->cells && sums->document ? 0 : et_fail_memory(error);
 }
 
-/* Adds one side's losses to the cells of their contexts, and to the document. */
-static void add_side(const et_change *change, const et_segment *scores, size_t side, const frame_sums *sums)
+/* Adds both sides' losses in nats a token, by the baseline's contexts. */
+static void add_pair(const et_change *change, const et_pair *pair, const frame_sums *sums)
 {
-    size_t cell = et_bin_of(&change->cells, scores->context), width = et_change_width(change);
-    for (uint32_t done = 0, count; done < scores->count; done += count, cell++) {
-        count = et_count_in_bin(&change->cells, cell, scores, done);
-        double *own = sums->cells + (cell - sums->first) * width,
-               loss = et_sum(et_losses(scores) + done, count);
-        own[ET_CHANGE_BASELINE + side] += loss;
-        sums->document[ET_CHANGE_BASELINE + side] += loss;
-        own[ET_CHANGE_TOKENS] += side ? count : 0;
-        if (change->options.unit == ET_NATS_A_TOKEN)
-            continue;
-        double divisor = et_divisor_of_part(change->options.unit, scores, done, count);
-        own[ET_CHANGE_DIVISORS + side] += divisor;
-        sums->document[ET_CHANGE_DIVISORS + side] += divisor;
+    const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);
+    size_t cell = et_bin_of(&change->cells, pair->a.context), width = et_change_width(change);
+    double *own = sums->cells + (cell - sums->first) * width, *document = sums->document;
+    for (uint32_t done = 0, count; done < pair->a.count; done += count, cell++, own += width) {
+        count = et_count_in_bin(&change->cells, cell, &pair->a, done);
+        double baseline = et_sum(a + done, count), candidate = et_sum(b + done, count);
+        own[ET_CHANGE_BASELINE] += baseline;
+        own[ET_CHANGE_CANDIDATE] += candidate;
+        own[ET_CHANGE_TOKENS] += count;
+        document[ET_CHANGE_BASELINE] += baseline;
+        document[ET_CHANGE_CANDIDATE] += candidate;
     }
-    sums->document[ET_CHANGE_TOKENS] += side ? scores->count : 0;
+    document[ET_CHANGE_TOKENS] += pair->a.count;
+}
+
+/* Adds one side's losses and their divisors in bits per byte, by the contexts of some scores of the same
+ * tokens. */
+static void add_side(const et_change *change, const et_segment *scores, const et_segment *by, size_t side,
+                     const frame_sums *sums)
+{
+    size_t cell = et_bin_of(&change->cells, by->context);
+    for (uint32_t done = 0, count; done < scores->count; done += count, cell++) {
+        count = et_count_in_bin(&change->cells, cell, by, done);
+        double part[ET_CHANGE_SUMS] = {[ET_CHANGE_TOKENS] = side ? count : 0};
+        part[ET_CHANGE_BASELINE + side] = et_sum(et_losses(scores) + done, count);
+        part[ET_CHANGE_DIVISORS + side] = et_divisor_of_part(ET_BITS_PER_BYTE, scores, done, count);
+        et_add_into(sums->cells + (cell - sums->first) * ET_CHANGE_SUMS, part, ET_CHANGE_SUMS);
+        et_add_into(sums->document, part, ET_CHANGE_SUMS);
+    }
 }
 
 static void add_wanted(const et_change *change, et_segments scores, const frame_sums *sums)
@@ -82,12 +96,12 @@ static int add_paired(const et_change *change, et_work *work, const et_frame *fr
         return et_fail_memory(error);
     double unlike = 0;
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
-        /* Runs whose contexts differ are refused, but until then they must keep to the baseline's cells. */
-        et_segment candidate = pair->b;
-        candidate.context = pair->a.context;
-        candidate.step = pair->a.step;
-        add_side(change, &pair->a, 0, &sums);
-        add_side(change, &candidate, 1, &sums);
+        if (change->options.unit == ET_NATS_A_TOKEN) {
+            add_pair(change, pair, &sums);
+        } else {
+            add_side(change, &pair->a, &pair->a, 0, &sums);
+            add_side(change, &pair->b, &pair->a, 1, &sums);
+        }
         unlike += count_unlike(pair);
     }
     if (sums.document[ET_CHANGE_TOKENS] < (double)et_count_scores(baseline))
@@ -101,8 +115,8 @@ static int add_part(const void *change, et_work *work, const et_common_part *par
     frame_sums sums;
     if (take_sums(change, work, &part->frame, part->whole, scores, &sums, error))
         return -1;
-    for (size_t i = 0; i < scores.count; i++)
-        add_side(change, &scores.at[i], part->run, &sums);
+    for (const et_segment *next = scores.at; next < scores.at + scores.count; next++)
+        add_side(change, next, next, part->run, &sums);
     return 0;
 }
 
