@@ -39,7 +39,7 @@ static int analyse(et_call *call, et_error *error)
     describe_sheet(sheet, split, call->names);
     if (et_scan_await(&pairs->writer.base, error))
         return -1;
-    call->result = et_present_pairs(split, call->names);
+    call->result = et_present_pairs(split, call->names, pairs->text.speller.source);
     return 0;
 }
 

@@ -44,7 +44,8 @@ static int analyse(et_call *call, et_error *error)
         et_show_provenance(call->result, &report.roster, checksums, et_option_text(call->options, "command"));
         if (shown && !has_gains)
             et_say(call->result, ET_FINDING,
-                   "--show has no passages, as no candidate is scored both at the horizon and beyond it.");
+                   "--show has no passages, as this report has no gains by token. The command tokens says "
+                   "what they need.");
     }
     et_checksums_free(checksums);
     return status;

@@ -5,6 +5,6 @@
 #include "analysis/split/split.h"
 #include "result/runs.h"
 
-et_result *et_present_pairs(const et_split *split, const et_name *names);
+et_result *et_present_pairs(const et_split *split, const et_name *names, bool has_text);
 
 #endif

@@ -83,6 +83,18 @@ def dumps_in(folder):
     return sorted(path.stem for path in folder.glob("out/dumps/*.h5"))
 
 
+def test_the_report_quotes_the_text_only_when_asked(folder, books):
+    command("a --windows 16,64 --exact --show 2")
+    passages = report_in(folder)["tokens"]["passages"]
+    assert len(passages) == 4
+    for passage in passages:
+        book = books[int(passage["doc"].rpartition(":")[2]) - 1]
+        assert passage["before"] + passage["text"] + passage["after"] in book
+    command("a --windows 16,64 --exact")
+    files = [path for path in (folder / "out").iterdir() if path.is_file()]
+    assert not [path for path in files if "passage" in path.name or passages[0]["text"] in path.read_text()]
+
+
 def test_each_dump_is_what_scoring_it_alone_gives(folder, tiny, tokenizer, books, meter, capsys):
     command("a b --windows 64,16,32 --exact")
     printed, inputs = capsys.readouterr(), meter.take()

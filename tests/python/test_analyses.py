@@ -38,7 +38,7 @@ def examples(tmp_path, monkeypatch):
         ("compare", DUMPS, {"horizon": 64, "train_length": 128}),
         ("gate", ("base.h5", "quantised.h5"), {"max_increase": "2%"}),
         ("reach", DUMPS[1:], {}),
-        ("tokens", DUMPS, {}),
+        ("tokens", DUMPS, {"show": 1}),
         ("check", DUMPS[:1], {}),
         ("plan", (), {"window": 4096, "horizon": 512, "tokens": 10**6}),
         ("slopes", (), {"heads": 12}),
