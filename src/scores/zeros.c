@@ -56,7 +56,8 @@ static void count_pile(et_batch *batch)
 {
     et_pile *pile = &batch->zeros.pile;
     double limit = et_pile_limit(pile);
-    for (const et_strip *strip = batch->strips.at; strip < batch->strips.at + batch->strips.count; strip++) {
+    for (size_t i = 0; i < batch->strips.count; i++) {
+        const et_strip *strip = &batch->strips.at[i];
         if (strip->kind != ET_STRIP_SCORES || !strip->count)
             continue;
         const double *loss = batch->loss.at + strip->first;
