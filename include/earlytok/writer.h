@@ -15,7 +15,9 @@ ET_API et_writer *et_writer_open(const char *path, et_error *error);
 ET_API int et_writer_set(et_writer *writer, const char *key, const char *value, et_error *error);
 
 /* Appends rows in the table or the window layout. All arrays have the same number of rows, and every call
- * gives the same names, types and widths. The data is not used after the call. */
+ * gives the same names, types and widths. The data is not used after the call.
+ * A table need not repeat "doc" and "group" for every score. Put the scores first, and give those two with a
+ * row for each stretch of scores, beside an ET_INT64 array "length" of the stretches' lengths. */
 ET_API int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et_error *error);
 
 /* The bytes that a token id stands for in the middle of a text. They may be a part of a UTF-8 character. */

@@ -27,6 +27,7 @@ def rows_of(path):
         with h5py.File(file) as dump:
             doc, nll, token, size = dump["doc"].asstr()[:], dump["nll"][:], dump["token"][:], dump["bytes"][:]
             if nll.ndim == 1:
+                doc = np.repeat(doc, dump["length"][:])
                 keys += zip(doc, dump["pos"][:], dump["context"][:], token, size, strict=True)
             else:
                 row, column = np.nonzero(~np.isnan(nll))

@@ -27,6 +27,26 @@ def test_batches_come_back_as_they_went_in(tmp_path):
         dump.append(nll=LOSSES)
 
 
+@pytest.mark.parametrize("lengths", [[40, 56], [1, 95], [1], [1, 1]])
+def test_a_name_may_serve_a_stretch_of_scores(tmp_path, lengths):
+    """The first document goes on in a second batch, as it does where the scorer cuts its batches."""
+    nll, docs = LOSSES.ravel()[: sum(lengths)], ["a", "b"][: len(lengths)]
+    pos = np.concatenate([np.arange(each) + 2 for each in lengths])
+    with et.Writer(tmp_path / "run.h5") as dump:
+        dump.append(nll=nll[:1], pos=np.array([1]), context=np.array([1]), doc=["a"], length=[1])
+        dump.append(nll=nll, pos=pos, context=pos, doc=docs, length=lengths)
+    every = dict(nll=np.r_[nll[:1], nll], pos=np.r_[1, pos], context=np.r_[1, pos])
+    table = et.Dump(**every, doc=["a", *np.repeat(docs, lengths)])
+    assert et.curve(tmp_path / "run.h5").runs[0].bins == et.curve(table).runs[0].bins
+    assert et.ppl(tmp_path / "run.h5").runs[0].documents == len(docs)
+
+
+@pytest.mark.parametrize("lengths", [[40, 55], [40, 57], [-4, 100]])
+def test_stretches_must_add_up_to_the_scores(tmp_path, lengths):
+    with pytest.raises(et.InputError, match="has 2 rows"), et.Writer(tmp_path / "run.h5") as dump:
+        dump.append(nll=LOSSES.ravel(), doc=["a", "b"], length=lengths)
+
+
 def test_batches_padded_to_their_own_longest_row(tmp_path):
     lengths = [[3, 5], [16, 2], [4, 4]]
     with et.Writer(tmp_path / "run.h5", width=16) as dump:

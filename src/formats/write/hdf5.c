@@ -294,11 +294,6 @@ static int check_array(const et_writer *writer, const et_array *arrays, size_t i
     for (size_t i = 0; i < index; i++)
         if (!strcmp(arrays[i].name, array->name))
             return et_fail(error, "two arrays are named '%s'", array->name);
-    if (array->rows != arrays[0].rows) {
-        et_fail(error, "'%s' has %zu rows, but '%s' has %zu", array->name, array->rows, arrays[0].name,
-                arrays[0].rows);
-        return et_remedy(error, "give every array the same number of rows");
-    }
     const field *known = find_field(writer, array->name);
     if (!writer->fields.count || (known && known->type == array->type && known->columns == array->columns))
         return 0;
@@ -307,11 +302,44 @@ static int check_array(const et_writer *writer, const et_array *arrays, size_t i
     return et_remedy(error, "give the same names, types and widths each time, and pad short rows with NaN");
 }
 
+/* Whether this array is the `length` of lists that together hold that many scores. */
+static bool is_length_of(const et_array *array, size_t scores)
+{
+    if (strcmp(array->name, "length") != 0 || array->type != ET_INT64 || array->columns)
+        return false;
+    const int64_t *lengths = array->data;
+    for (size_t i = 0; i < array->rows; i++) {
+        if (lengths[i] < 1 || (uint64_t)lengths[i] > scores)
+            return false;
+        scores -= (size_t)lengths[i];
+    }
+    return scores == 0;
+}
+
+/* An array has as many rows as the first or, if that is a flat array cut into lists, one for each list. */
+static int check_rows(const et_array *arrays, size_t count, et_error *error)
+{
+    const et_array *first = &arrays[0], *lists = first;
+    for (size_t i = 1; i < count; i++)
+        if (!first->columns && is_length_of(&arrays[i], first->rows))
+            lists = &arrays[i];
+    for (const et_array *array = arrays; array < arrays + count; array++) {
+        if (array->rows != first->rows && array->rows != lists->rows) {
+            et_fail(error, "'%s' has %zu rows, but '%s' has %zu", array->name, array->rows, first->name,
+                    first->rows);
+            return et_remedy(error, "give every array the same number of rows");
+        }
+    }
+    return 0;
+}
+
 int et_writer_append(et_writer *writer, const et_array *arrays, size_t count, et_error *error)
 {
     for (size_t i = 0; i < count; i++)
         if (check_array(writer, arrays, i, error))
             return -1;
+    if (count && check_rows(arrays, count, error))
+        return -1;
     if (count < writer->fields.count) {
         et_fail(error, "%zu arrays were given, but the first rows had %zu", count, writer->fields.count);
         return et_remedy(error, "give the same names each time");

@@ -71,7 +71,10 @@ def _laid_out(
         columns = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
         context = np.repeat(windows["skip"], counts) + columns + 1
         places = {"pos": np.repeat(windows["start"], counts) + context, "context": context.astype(np.int32)}
-        return {name: np.repeat(values, counts) for name, values in rows.items()} | places | cells
+        # A name for every score would take ten times the room of all the rest.
+        firsts = np.flatnonzero(np.diff(windows["doc"], prepend=-1))
+        lists = {name: values[firsts] for name, values in rows.items()}
+        return cells | places | lists | {"length": np.add.reduceat(counts, firsts)}
     is_real = np.arange(width) < counts[:, None]
     for name, values in cells.items():
         rows[name] = np.full(is_real.shape, np.nan if name == "nll" else 0, values.dtype)
