@@ -292,7 +292,7 @@ def test_the_roster_follows_the_whole_text_and_not_only_its_start(earlytok):
 
 
 def test_more_rivals_than_one_pass_takes(earlytok):
-    paths = [f"model{i}.npz" for i in range(70)]
+    paths = [f"model{i}.npz" for i in range(100)]
     losses = write_models(earlytok, paths)
     rivals = earlytok.json("report", *paths)["rivals"]["runs"]
     assert [run["total"] for run in rivals] == pytest.approx(

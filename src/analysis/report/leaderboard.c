@@ -1,6 +1,7 @@
 #include "analysis/report/leaderboard.h"
 
 #include "analysis/report/contenders.h"
+#include "analysis/report/matchup.h"
 #include "analysis/report/naming.h"
 
 /* Adding. */
@@ -62,7 +63,7 @@ static size_t list_gain(const et_roster *roster, size_t contender, size_t *room)
 }
 
 int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_split_options *options,
-                       et_split_queue *queue, et_arena *arena, et_error *error)
+                       et_pass_queue *queue, et_arena *arena, et_error *error)
 {
     size_t *room = et_arena_take(arena, et_roster_size(roster), sizeof *room);
     *board = (et_leaderboard){.gains = et_arena_take(arena, roster->contenders, sizeof(et_comparison *))};
@@ -81,7 +82,8 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
         own.horizon = roster->at[room[0]].protocol.window;
         own.unit = roster->unit;
         own.is_one_model = own.is_terms_only = true;
-        if (!(board->gains[contender] = et_queue_comparison(queue, dumps, &own, true, error)))
+        if (!(board->gains[contender] =
+                  et_queue_comparison(queue, dumps, &own, et_cost_of_long_split(roster, dumps), error)))
             return -1;
     }
     return 0;

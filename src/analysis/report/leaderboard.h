@@ -31,7 +31,7 @@ typedef struct et_leaderboard {
 
 /* Adds the ranks and the gains for a roster that has contenders. The board's lists lie in the arena. */
 int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_split_options *options,
-                       et_split_queue *queue, et_arena *arena, et_error *error);
+                       et_pass_queue *queue, et_arena *arena, et_error *error);
 
 /* When those are over, and the sources too. False when memory is short. */
 bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster, et_cell_sources sources,

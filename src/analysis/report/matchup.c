@@ -35,15 +35,24 @@ static bool must_be_one_model(const et_roster *roster, const et_models *models, 
     return false;
 }
 
+et_memory_cost et_cost_of_long_split(const et_roster *roster, et_dump_list dumps)
+{
+    for (size_t i = 0; i < dumps.count; i++)
+        if (roster->at[dumps.at[i]].protocol.is_sample)
+            return ET_SAMPLED_SPLIT;
+    return ET_LONG_SPLIT;
+}
+
 et_matchup et_match_with_baseline(const et_roster *roster, const et_models *models, const et_entrant *rival,
                                   const et_split_options *options, size_t *room)
 {
     const et_entrant *baseline = roster->baseline;
     int64_t horizon = options->horizon ? options->horizon : expected_horizon(baseline, rival);
     et_matchup pair = {.dumps = {room, et_choose_compared(roster, models->base.scan, rival, horizon, room)},
-                       .options = *options,
-                       .is_long = ET_MIN(horizon, baseline->protocol.window) <
-                                  ET_MAX(baseline->protocol.window, rival->protocol.window)};
+                       .options = *options};
+    bool is_long = ET_MIN(horizon, baseline->protocol.window) <
+                   ET_MAX(baseline->protocol.window, rival->protocol.window);
+    pair.cost = is_long ? et_cost_of_long_split(roster, pair.dumps) : ET_SHORT_SPLIT;
     pair.options.is_one_model = must_be_one_model(roster, models, pair.dumps);
     return pair;
 }

@@ -3,17 +3,20 @@
 #define ET_ANALYSIS_REPORT_MATCHUP_H
 
 #include "analysis/common/models.h"
+#include "analysis/report/queue.h"
 #include "analysis/report/roster.h"
-#include "analysis/split/split.h"
 
 typedef struct et_matchup {
     et_dump_list dumps;
     et_split_options options;
-    bool is_long; /* some context may pass the horizon */
+    et_memory_cost cost;
 } et_matchup;
 
 /* The list of dumps lies in room, which has space for all. */
 et_matchup et_match_with_baseline(const et_roster *roster, const et_models *models, const et_entrant *rival,
                                   const et_split_options *options, size_t *room);
+
+/* Of a split of those dumps in which some context passes the horizon. */
+et_memory_cost et_cost_of_long_split(const et_roster *roster, et_dump_list dumps);
 
 #endif

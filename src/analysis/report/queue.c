@@ -1,34 +1,50 @@
 #include "analysis/report/queue.h"
 
-/* The unit is a split with no context beyond its horizon, which takes up to 1.5 MB. Any other may need a fit
- * or a sample's strata. The first pass reads every dump, which takes memory too. */
-enum { BUDGET_A_PASS = 64, LONG_SPLIT_COST = 5, DUMPS_A_UNIT = 4 };
+/* The first pass reads every dump, which takes memory too. */
+enum { BUDGET_A_PASS = 96, DUMPS_A_UNIT = 2 };
 
-et_split_queue et_start_queue(et_scan *scan, const et_accumulator *in_first_pass)
+/* Few documents make few groups, and so leave room for more sections. Their number is only a guess from the
+ * length of the first, so it counts for little, and for nothing where the dumps themselves take much of the
+ * memory. */
+static size_t choose_budget(const et_run *run, size_t dump_count)
 {
-    return (et_split_queue){scan, .spent = et_every_dump(scan).count / DUMPS_A_UNIT,
-                            .in_this_pass = in_first_pass};
+    enum { LEAST_BYTES_A_SCORE = 2, FEW_GROUPS = ET_MOST_GROUPS / 4, FEW_DUMPS = 64 };
+    double scores = (double)et_dump_size(run->dump) / LEAST_BYTES_A_SCORE;
+    double documents = scores * (double)run->facts.documents / (double)run->facts.scores;
+    return documents <= FEW_GROUPS && dump_count < FEW_DUMPS ? 4 * BUDGET_A_PASS : BUDGET_A_PASS;
 }
 
-void et_charge_queue(et_split_queue *queue, const et_comparison *comparison, bool is_long)
+et_pass_queue et_start_queue(const et_accumulator *in_first_pass, const et_run *run)
 {
-    queue->spent += comparison->split_count * (is_long ? LONG_SPLIT_COST : 1);
+    size_t dump_count = et_every_dump(in_first_pass->scan).count;
+    return (et_pass_queue){in_first_pass->scan, choose_budget(run, dump_count),
+                           .spent = dump_count / DUMPS_A_UNIT, .in_this_pass = in_first_pass};
 }
 
-const et_comparison *et_queue_comparison(et_split_queue *queue, et_dump_list dumps,
-                                         const et_split_options *options, bool is_long, et_error *error)
+void et_charge_queue(et_pass_queue *queue, const et_comparison *comparison, et_memory_cost cost)
 {
-    if (queue->spent >= BUDGET_A_PASS) {
+    queue->spent += comparison->split_count * cost;
+}
+
+int et_queue_accumulator(et_pass_queue *queue, const et_accumulator *accumulator, et_memory_cost cost,
+                         et_error *error)
+{
+    if (queue->spent + cost > queue->budget) {
         queue->in_pass_before = queue->in_this_pass;
         queue->spent = 0;
     }
+    queue->in_this_pass = accumulator;
+    queue->spent += cost;
+    return queue->in_pass_before ? et_scan_wait_for(accumulator, queue->in_pass_before, error) : 0;
+}
+
+const et_comparison *et_queue_comparison(et_pass_queue *queue, et_dump_list dumps,
+                                         const et_split_options *options, et_memory_cost cost,
+                                         et_error *error)
+{
     const et_comparison *comparison = et_add_comparison(queue->scan, dumps, options, error);
-    if (!comparison)
-        return NULL;
-    for (size_t i = 0; queue->in_pass_before && i < comparison->split_count; i++)
-        if (et_scan_wait_for(&comparison->splits[i]->base, queue->in_pass_before, error))
+    for (size_t i = 0; comparison && i < comparison->split_count; i++)
+        if (et_queue_accumulator(queue, &comparison->splits[i]->base, cost, error))
             return NULL;
-    queue->in_this_pass = &comparison->base;
-    et_charge_queue(queue, comparison, is_long);
     return comparison;
 }

@@ -113,7 +113,7 @@ static et_matchup match(const making *self, const et_entrant *rival)
 }
 
 /* The candidate's split serves the gains by token as well, if its tokens are the baseline's. */
-static int add_candidate(const making *self, et_split_queue *queue, et_error *error)
+static int add_candidate(const making *self, et_pass_queue *queue, et_error *error)
 {
     et_full_report *report = self->report;
     const et_entrant *candidate = report->roster.candidate;
@@ -122,13 +122,13 @@ static int add_candidate(const making *self, et_split_queue *queue, et_error *er
         pair.options.unit = ET_BITS_PER_BYTE;
     if (!(report->with_candidate = et_add_comparison(self->scan, pair.dumps, &pair.options, error)))
         return -1;
-    et_charge_queue(queue, report->with_candidate, pair.is_long);
+    et_charge_queue(queue, report->with_candidate, pair.cost);
     if (!candidate->shares_text || candidate->tokenizer)
         return 0;
     return (report->gains = et_add_gains(report->with_candidate->splits[0], error)) ? 0 : -1;
 }
 
-static const et_comparison *add_rival(const making *self, const et_entrant *rival, et_split_queue *queue,
+static const et_comparison *add_rival(const making *self, const et_entrant *rival, et_pass_queue *queue,
                                       et_error *error)
 {
     const et_full_report *report = self->report;
@@ -138,10 +138,10 @@ static const et_comparison *add_rival(const making *self, const et_entrant *riva
     et_matchup pair = match(self, rival);
     pair.options.unit = report->roster.unit;
     pair.options.is_terms_only = true;
-    return et_queue_comparison(queue, pair.dumps, &pair.options, pair.is_long, error);
+    return et_queue_comparison(queue, pair.dumps, &pair.options, pair.cost, error);
 }
 
-static int add_rivals(const making *self, et_split_queue *queue, et_error *error)
+static int add_rivals(const making *self, et_pass_queue *queue, et_error *error)
 {
     const et_full_report *report = self->report;
     const et_roster *roster = &report->roster;
@@ -150,18 +150,6 @@ static int add_rivals(const making *self, et_split_queue *queue, et_error *error
             !(report->comparisons[run->number] = add_rival(self, run, queue, error)))
             return -1;
     return 0;
-}
-
-static int add_splits(const making *self, et_error *error)
-{
-    et_full_report *report = self->report;
-    const et_roster *roster = &report->roster;
-    et_split_queue queue = et_start_queue(self->scan, &self->losses[roster->baseline->number]->base);
-    if (add_candidate(self, &queue, error) || add_rivals(self, &queue, error))
-        return -1;
-    if (!roster->contenders)
-        return 0;
-    return et_add_leaderboard(&report->leaderboard, roster, &report->options, &queue, self->arena, error);
 }
 
 /* Whether some run is a sample, or keeps more scores than its own protocol takes. */
@@ -173,6 +161,30 @@ static bool holds_other_protocols(const making *self, et_dump_list runs)
             return true;
     }
     return false;
+}
+
+static int queue_reach(const making *self, et_pass_queue *queue, const et_model_reach *reach, et_error *error)
+{
+    bool is_plain = reach->dumps.count == 1 && !holds_other_protocols(self, reach->dumps);
+    return et_queue_accumulator(queue, &reach->base, is_plain ? ET_PLAIN_REACH : ET_FULL_REACH, error);
+}
+
+/* The candidate's split never waits. The gains come last, since a refusal passes on to all that wait for it.
+ */
+static int queue_largest_sections(const making *self, et_error *error)
+{
+    et_full_report *report = self->report;
+    const et_roster *roster = &report->roster;
+    size_t baseline = roster->baseline->number;
+    et_pass_queue queue = et_start_queue(&self->losses[baseline]->base, run_so_far(self, baseline));
+    if (add_candidate(self, &queue, error) || add_rivals(self, &queue, error))
+        return -1;
+    for (size_t i = 0; i < report->reach_count; i++)
+        if (queue_reach(self, &queue, report->reaches[i], error))
+            return -1;
+    if (!roster->contenders)
+        return 0;
+    return et_add_leaderboard(&report->leaderboard, roster, &report->options, &queue, self->arena, error);
 }
 
 /* runs is a list that holds the model's, from its start. One that is not featured needs only its
@@ -262,9 +274,9 @@ static int add_sections(const making *self, et_error *error)
     report->with_candidate = NULL;
     report->gains = NULL;
     report->model_count = report->reach_count = 0;
-    if (report->roster.candidate && add_splits(self, error))
+    if (add_models(self, error) || add_curves(self, error))
         return -1;
-    return add_models(self, error) || add_curves(self, error) ? -1 : 0;
+    return report->roster.candidate ? queue_largest_sections(self, error) : 0;
 }
 
 /* Awaiting them. */

@@ -2,35 +2,25 @@
 
 #include "analysis/common/protocol.h"
 #include "analysis/split/splitter.h"
+#include "stats/seeds.h"
 
 #include <stdlib.h>
 
 /* Splits that share a dump share a pass, and each then holds its sums for a thousand groups. */
 enum { MOST_SPLITS_AT_ONCE = 8 };
 
-typedef struct spread {
-    double mean, variance; /* the variance is of the mean */
-    size_t count;
-} spread;
-
-/* The mean of one side's seeds, and its variance. The first pair's split serves both sides, so it is
- * passed apart from the rest, but is included in count. */
-static spread spread_of(const et_estimate *first, const et_estimate *rest, size_t count)
+/* The mean of one side's seeds. The first pair's split serves both sides, so it is passed apart from the
+ * rest, but is included in count. */
+static et_seed_mean mean_of_side(const et_estimate *first, const et_estimate *rest, size_t count)
 {
-    spread result = {.mean = first->value / (double)count, .count = count};
-    for (size_t i = 0; i + 1 < count; i++)
-        result.mean += rest[i].value / (double)count;
-    for (size_t i = 0; i < count && count > 1; i++) {
-        double deviation = (i ? rest[i - 1].value : first->value) - result.mean;
-        result.variance += deviation * deviation / (double)((count - 1) * count);
-    }
-    return result;
+    double values[ET_MOST_SEEDS] = {first->value};
+    for (size_t i = 1; i < count; i++)
+        values[i] = rest[i - 1].value;
+    return et_mean_of_seeds(values, count);
 }
 
-/* Combines an estimate from each split. The mean of their standard errors is an upper bound on the
- * standard error of their mean. Each source of variance takes its own t (Banerjee 1961), since pooled
- * degrees of freedom are too many when a few seeds agree by luck. Any widening of the splits' intervals is
- * kept. */
+/* Combines an estimate from each split. The mean of their standard errors is an upper bound on the standard
+ * error of their mean. Any widening of the splits' intervals is kept. */
 static et_estimate combine(const et_comparison *self, const et_estimate *each)
 {
     double count = (double)self->split_count, confidence = self->splits[0]->options.confidence;
@@ -41,18 +31,16 @@ static et_estimate combine(const et_comparison *self, const et_estimate *each)
         below += (plain.low - each[i].low) / count;
         above += (each[i].high - plain.high) / count;
     }
-    spread baseline = spread_of(each, each + 1, self->seed_counts[0]);
-    spread candidate =
-        spread_of(each, each + self->seed_counts[0], self->is_paired ? 1 : self->seed_counts[1]);
-    spread parts[] = {baseline, candidate, {.variance = text_se * text_se, .count = each->groups}};
-    double value = baseline.mean + candidate.mean - each->value, variance = 0, squares = 0;
-    for (size_t i = 0; i < ET_LENGTH(parts); i++) {
-        variance += parts[i].variance;
-        if (parts[i].variance > 0)
-            squares += parts[i].variance * pow(et_t_for_groups(confidence, parts[i].count), 2);
-    }
-    double margin = isnan(variance) ? NAN : sqrt(squares);
-    return (et_estimate){value, sqrt(variance), value - margin - below, value + margin + above, each->groups};
+    et_seed_mean baseline = mean_of_side(each, each + 1, self->seed_counts[0]);
+    et_seed_mean candidate =
+        mean_of_side(each, each + self->seed_counts[0], self->is_paired ? 1 : self->seed_counts[1]);
+    et_estimate mean = {
+        .value = baseline.value + candidate.value - each->value, .se = text_se, .groups = each->groups};
+    mean = et_with_interval(mean, confidence);
+    mean = et_with_seeds(et_with_seeds(mean, baseline, confidence), candidate, confidence);
+    mean.low -= below;
+    mean.high += above;
+    return mean;
 }
 
 /* What is left of a split's total by the terms that every seed identifies. */
