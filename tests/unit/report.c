@@ -79,6 +79,22 @@ static void every_section_shares_one_survey_and_one_pass_and_the_vocabulary_take
     assert_ptr_equal(report->gains->split, report->comparisons[1]->splits[0]);
 }
 
+static void a_leaderboard_shares_that_survey_and_that_pass(void **state)
+{
+    fixture *self = *state;
+    for (uint64_t model = 1; model <= 3; model++) {
+        add_model(self, model, "64", "64");
+        add_model(self, model, "512", "512");
+    }
+    et_scan_counts counts = make_report(self);
+    assert_int_equal(counts.surveys, 1);
+    assert_int_equal(counts.passes, 1);
+    const et_leaderboard *board = &self->report.leaderboard;
+    assert_int_equal(board->ranks->order.count, 3);
+    for (size_t i = 0; i < board->row_count; i++)
+        assert_int_equal(board->rows[i].gain->base.stage, ET_DONE);
+}
+
 static void a_series_at_one_window_takes_one_pass(void **state)
 {
     fixture *self = *state;
@@ -132,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_section_shares_one_survey_and_one_pass_and_the_vocabulary_takes_another),
+        TEST(a_leaderboard_shares_that_survey_and_that_pass),
         TEST(a_series_at_one_window_takes_one_pass),
         TEST(a_small_file_is_hashed_by_the_survey),
         TEST(a_large_file_is_hashed_by_the_pass),

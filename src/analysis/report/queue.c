@@ -3,15 +3,21 @@
 /* The first pass reads every dump, which takes memory too. */
 enum { BUDGET_A_PASS = 96, DUMPS_A_UNIT = 2 };
 
-/* Few documents make few groups, and so leave room for more sections. Their number is only a guess from the
- * length of the first, so it counts for little, and for nothing where the dumps themselves take much of the
- * memory. */
+/* From the length of the first ones. Even compressed, a loss takes two bytes, and so does a token's id. */
+static double guess_documents(const et_run *run)
+{
+    double least_bytes_a_score = run->dump->info.has[ET_FIELD_TOKEN] ? 4 : 2;
+    double scores = (double)et_dump_size(run->dump) / least_bytes_a_score;
+    return scores * (double)run->facts.documents / (double)run->facts.scores;
+}
+
+/* Few documents make few groups, and so leave room for more sections. Their number is only a guess, so it is
+ * trusted only so far, and not at all where the dumps themselves take much of the memory. */
 static size_t choose_budget(const et_run *run, size_t dump_count)
 {
-    enum { LEAST_BYTES_A_SCORE = 2, FEW_GROUPS = ET_MOST_GROUPS / 4, FEW_DUMPS = 64 };
-    double scores = (double)et_dump_size(run->dump) / LEAST_BYTES_A_SCORE;
-    double documents = scores * (double)run->facts.documents / (double)run->facts.scores;
-    return documents <= FEW_GROUPS && dump_count < FEW_DUMPS ? 4 * BUDGET_A_PASS : BUDGET_A_PASS;
+    enum { MOST_GROWTH = 4, MANY_DUMPS = 64 };
+    double growth = dump_count < MANY_DUMPS ? ET_MOST_GROUPS / guess_documents(run) : 1;
+    return (size_t)(BUDGET_A_PASS * fmin(fmax(growth, 1), MOST_GROWTH));
 }
 
 et_pass_queue et_start_queue(const et_accumulator *in_first_pass, const et_run *run)

@@ -10,7 +10,7 @@
 static const et_column first_columns[] = {{"model", "model", ET_TEXT},
                                           {"rank", "rank", ET_TEXT},
                                           {"seeds", "seeds", ET_COUNT},
-                                          {"train_length", "trained at", ET_INDEX}};
+                                          {"train_length", NULL, ET_INDEX}};
 
 /* Each protocol has a column for its figure and one, which people do not see, for its status. */
 enum { FIRST = ET_LENGTH(first_columns), COLUMNS_A_PROTOCOL = 2 };
