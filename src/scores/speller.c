@@ -21,13 +21,11 @@ static int read_table(const et_dump *dump, size_t shard, et_spellings *table, et
 int et_speller_open(et_speller *speller, const et_dump *dump, et_error *error)
 {
     const et_info *info = &dump->info;
-    if (!info->has[ET_FIELD_TOKEN])
-        return 0;
     if (info->has[ET_FIELD_SPELLING] || info->has_token_text) {
         speller->source = info->has[ET_FIELD_SPELLING] ? ET_SPELLED_BESIDE_IDS : ET_SPELLED_BY_TOKENS;
         return 0;
     }
-    if (et_is_left_out(&dump->keys, ET_FIELD_SPELLING))
+    if (!info->has[ET_FIELD_TOKEN] || et_is_left_out(&dump->keys, ET_FIELD_SPELLING))
         return 0;
     /* As with its fields, the first shard says what a dump has. */
     for (size_t shard = 0; shard < dump->shards.count; shard++) {

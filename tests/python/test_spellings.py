@@ -58,6 +58,11 @@ def test_convert_keeps_the_spellings_of_every_shard(tmp_path):
     assert column_of(tmp_path / "b.csv") == column_of(tmp_path / "d.csv") == guarded[:5] + guarded[3:]
 
 
+def test_convert_keeps_a_column_of_spellings_that_has_no_ids(tmp_path):
+    et.convert(et.Dump(nll=[1.0, 2.0], spelling=[" a", "7"]), tmp_path / "run.csv")
+    assert column_of(tmp_path / "run.csv") == [" a", "7"]
+
+
 def test_a_key_leaves_the_spellings_out(tmp_path):
     write(tmp_path / "run.h5", SPELLINGS)
     et.convert(tmp_path / "run.h5", tmp_path / "bare.h5", spelling="none")

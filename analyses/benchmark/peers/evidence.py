@@ -54,7 +54,7 @@ def _context_for_ngram(token: Array) -> Array:
     return needed
 
 
-def tokens(_baseline: str, candidate: str, sliding: str, see: Callable[..., None] | None = None) -> Answer:
+def tokens(_baseline: str, candidate: str, sliding: str, *, see: Callable[..., None] | None = None) -> Answer:
     """The long-range gain by subset, and its quantiles. see is given each document's tokens and gains."""
     long, short = Windows(candidate), Windows(sliding)
     seen = in_parallel(lambda doc: (np.bincount(long.tokens(doc), minlength=1 << 16),), long.documents)[

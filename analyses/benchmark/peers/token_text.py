@@ -53,7 +53,7 @@ def passages(baseline: str, candidate: str, sliding: str) -> Answer:
             "earlier": {"distance": distance},
         }
 
-    answer = evidence.tokens(baseline, candidate, sliding, see)
+    answer = evidence.tokens(baseline, candidate, sliding, see=see)
     ranked = [(sign, each) for sign, side in found.items() for each in heapq.nlargest(SHOWN, side)]
     return answer | {"passages": [quote(sign * size, *place) for sign, (size, *place) in ranked]}
 

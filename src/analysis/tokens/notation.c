@@ -28,7 +28,7 @@ int et_open_token_text(et_token_text *text, et_accumulator *split_runs, et_error
         return 0;
     if (et_speller_open(&text->speller, split_runs->runs[text->run].dump, error))
         return -1;
-    if (text->run == 1 && !text->speller.source) {
+    if (text->run == 1 && !text->speller.source && has_tokens(split_runs, 0)) {
         if (et_speller_open(&text->speller, split_runs->runs[0].dump, error))
             return -1;
         text->run = text->speller.source ? 0 : 1;
