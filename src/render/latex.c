@@ -48,7 +48,7 @@ static void put_escaped(et_output *out, const char *text, size_t length)
                                                ['|'] = "\\textbar{}",
                                                ['"'] = "\\texttt{\\char34}",
                                                ['^'] = "\\^{}",
-                                               ['~'] = "\\textasciitilde{}",
+                                               ['~'] = "$\\sim$",
                                                ['\\'] = "\\textbackslash{}"};
     for (const char *end = text + length; text < end;) {
         const char *start = text;

@@ -42,7 +42,7 @@ def interval(estimate, key="nats"):
 
 
 def naive_ranking(runs, horizon=np.inf):
-    """Each model's losses where all have one context, and the range of its ranks. All have the same tokens."""
+    """Each model's losses where all have one context, and the range of its ranks."""
     contexts = np.array([run["context"] for run in runs.values()])
     shared = (contexts == contexts[0]).all(axis=0) & (contexts[0] <= horizon)
     losses = {name: run["nll"][shared] for name, run in runs.items()}
@@ -234,6 +234,14 @@ def test_a_model_that_scored_only_the_easy_documents_does_not_win(earlytok):
     assert by_name(board["table"])["twin"]["w32"] < by_name(board["table"])["best"]["w32"]
     assert_ranked_as_by_hand(board, shared)
     assert "Some runs of twin scored less of the text" in report["verdict"]
+
+
+def test_a_lone_document_is_ranked_over_its_blocks_on_any_number_of_threads(earlytok):
+    runs = {name: score(model, [20_000], 32) for name, model in MODELS.items()}
+    dumps = save(earlytok.folder, **runs)
+    one, four = (earlytok.json("report", *dumps, f"--threads={count}")["leaderboard"] for count in (1, 4))
+    assert one == four
+    assert [row["ranks"] for row in one["models"]] == ["1", "2 to 3", "2 to 3", "4"]
 
 
 def test_a_row_has_the_window_that_was_asked_for(earlytok):

@@ -9,7 +9,7 @@ from .summary import Answer, Array, jackknife_se, ratio
 
 
 def _sums(short: str, long: str, sliding: str) -> list[Array]:
-    """For each document: its tokens, each run's losses, and the long run's with context capped at the short."""
+    """For each document: its tokens, each run's losses, and what the long run gains beyond the horizon."""
     dumps = [Windows(path) for path in (short, long, sliding)]
     horizon, window = dumps[0].window, dumps[1].window
 

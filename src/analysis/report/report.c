@@ -336,7 +336,7 @@ static int await_leaderboard(const making *self, et_error *error)
     for (size_t contender = 0; contender < roster->contenders; contender++)
         if (await_section(report->leaderboard.gains[contender], true, error))
             return -1;
-    for (size_t model = 0; model < self->models->count; model++)
+    for (size_t model = 0; model < self->count; model++)
         if (await_section(self->windows[model], true, error))
             return -1;
     report->leads_with_leaderboard =

@@ -131,8 +131,10 @@ et_table *et_add_wide_table(et_result *result, const et_leaderboard *board)
     et_column *columns = calloc(count, sizeof *columns);
     et_cell *cells = calloc(count, sizeof *cells);
     et_table *table = NULL;
-    if (result && et_allocated(result, headings && columns && cells))
+    if (headings && columns && cells)
         table = add_table(result, board, headings, columns, cells);
+    else if (result)
+        et_allocated(result, false);
     free(headings);
     free(columns);
     free(cells);

@@ -79,8 +79,10 @@ static void read_as_header(header *best, et_span line, char newline)
 {
     best->window_count = 0;
     for (const char *delimiter = "\t;|, "; *delimiter; delimiter++) {
-        header next = {
-            .dialect = {*delimiter, newline}, .model = NOWHERE, .stride = NOWHERE, .train_length = NOWHERE};
+        header next = {.dialect = {.delimiter = *delimiter, .newline = newline},
+                       .model = NOWHERE,
+                       .stride = NOWHERE,
+                       .train_length = NOWHERE};
         et_error ignored;
         et_csv_split(&(et_csv_splitter){.dialect = next.dialect, .handle = take_header, .context = &next},
                      line, &ignored);
