@@ -24,9 +24,17 @@ def write_windows(path, window, stride, handicap=0.0):
         file.attrs.update(window=window, stride=stride, train_length=64, position_method="alibi", heads=8)
 
 
+def add_measures(path):
+    random = np.random.default_rng(3)
+    with h5py.File(path, "a") as file:
+        file["kl"] = random.exponential(0.01, file["nll"].shape).astype("f4")
+        file["agree"] = random.random(file["nll"].shape) < 0.97
+
+
 def write_examples(folder):
     write_windows(folder / "base.h5", 64, 64, MODEL_GAIN)
     write_windows(folder / "quantised.h5", 64, 64, MODEL_GAIN + 0.005)
+    add_measures(folder / "quantised.h5")
     write_windows(folder / "cand.h5", 512, 512)
     write_windows(folder / "cand_sliding.h5", 64, 8)
     np.save(folder / "losses.npy", 1 + np.random.default_rng(2).exponential(2, 4096))

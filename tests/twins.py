@@ -48,19 +48,19 @@ def mean_interval(values, groups, confidence=0.95, are_blocks=False):
     return values.mean() + np.array([0, -margin, margin])
 
 
-def skew_shifts(statistic, groups, least_skew=0):
+def skew_shifts(statistic, groups, least_skew=0, confidence=0.95):
     """By how many standard errors each end moves, for the groups' skew or an assumed one."""
     effects = np.array([-statistic(groups != group) for group in np.unique(groups)])
     count = len(effects)
     skews = np.array([0, least_skew, stats.skew(effects, bias=False) if count > 2 else 0])
-    t = stats.t.ppf(0.975, count - 1) if count > 2 else 19
+    t = stats.t.ppf((1 + confidence) / 2, count - 1) if count > 2 else confidence / (1 - confidence)
     shifts = np.clip(skews / np.sqrt(count) * (2 * t**2 + 1) / 6, -t, t)
     return shifts.min(), shifts.max()
 
 
-def skewed_interval(statistic, groups, is_lopsided=False):
-    (value, se), margin = jackknife(statistic, groups), half_width(statistic, groups)
-    down, up = skew_shifts(statistic, groups, np.copysign(4, value) * is_lopsided)
+def skewed_interval(statistic, groups, is_lopsided=False, confidence=0.95):
+    (value, se), margin = jackknife(statistic, groups), half_width(statistic, groups, confidence)
+    down, up = skew_shifts(statistic, groups, np.copysign(4, value) * is_lopsided, confidence)
     return value + np.array([0, se * down - margin, se * up + margin])
 
 

@@ -29,7 +29,7 @@ typedef et_result *et_analysis(et_dump *const *dumps, size_t count, const et_opt
 
 /* Perplexity of each dump. */
 ET_API et_analysis et_ppl;
-/* Loss by context for each dump. */
+/* Loss by context for each dump, or in its place the option "measure". */
 ET_API et_analysis et_curve;
 /* Sliding-window against nonoverlapping perplexity for each model among the dumps. */
 ET_API et_analysis et_windows;

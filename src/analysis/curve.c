@@ -1,5 +1,7 @@
 #include "analysis/curve.h"
 
+#include "analysis/common/measure_checks.h"
+#include "analysis/common/percentiles.h"
 #include "analysis/common/protocol.h"
 #include "analysis/common/tokenizers.h"
 #include "base/assert.h"
@@ -12,6 +14,7 @@ enum { OCTAVES = 34 };
 /* A doubling of context with less of the text than this is too noisy to be the floor. */
 #define FLOOR_LEAST_SHARE 0.01
 #define LEAST_EXCESS 1e-9
+#define TAIL 0.99
 
 /* A token's loss varies by some 3 nats, so a mean of fewer would show noise of well over 0.1. */
 enum { LEAST_TOKENS_A_POINT = 500 };
@@ -22,7 +25,15 @@ typedef struct curve_state {
     et_loss_curve curve;
     et_bins slices;
     et_within within;
+    et_value_counts counts; /* only of a measure that has percentiles */
 } curve_state;
+
+static void forget_sums(curve_state *self)
+{
+    et_within_free(&self->within);
+    free(self->counts.at);
+    self->counts = (et_value_counts){0};
+}
 
 static int plan(void *user, et_error *error)
 {
@@ -30,7 +41,7 @@ static int plan(void *user, et_error *error)
     curve_state *self = user;
     self->slices = self->curve.options.bins;
     self->slices.are_quarters = !self->slices.width && !self->slices.edge_count;
-    et_within_free(&self->within);
+    forget_sums(self);
     return 0;
 }
 
@@ -51,23 +62,23 @@ static void add_to_cell(double *cell, double sum, double divisor)
     cell[ET_CELL_COUNT] += divisor;
 }
 
-typedef double eight_losses
+typedef double eight_values
     __attribute__((vector_size(8 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
 /* Adds a whole octave, in nats a token, to the cells of its four quarters, and returns its sum. Most scores
  * pass through here, and a call of et_sum for each quarter would slow a whole curve by a twentieth. */
 ET_VECTORISED
-static double add_octave(const double *losses, size_t count, double *cells)
+static double add_octave(const double *values, size_t count, double *cells)
 {
-    const eight_losses *eights = (const eight_losses *)losses;
+    const eight_values *eights = (const eight_values *)values;
     size_t length = count / 4, steps = length / 8;
-    eight_losses lanes[4] = {{0}};
+    eight_values lanes[4] = {{0}};
     for (size_t step = 0; step < steps; step++)
         for (size_t quarter = 0; quarter < 4; quarter++)
             lanes[quarter] += eights[quarter * steps + step];
     double total = 0;
     for (size_t quarter = 0; quarter < 4; quarter++) {
-        eight_losses at = lanes[quarter];
+        eight_values at = lanes[quarter];
         double sum = ((at[0] + at[4]) + (at[2] + at[6])) + ((at[1] + at[5]) + (at[3] + at[7]));
         add_to_cell(cells + quarter * ET_CELL, sum, (double)length);
         total += sum;
@@ -80,7 +91,7 @@ static void add_segment(const curve_state *self, const et_segment *segment, fram
     const et_bins *slices = &self->slices;
     et_loss_unit unit = self->curve.options.unit;
     bool may_add_octaves = slices->are_quarters && segment->step && unit == ET_NATS_A_TOKEN;
-    const double *losses = et_losses(segment);
+    const double *values = et_values_of(segment, self->curve.options.measure.field);
     size_t slice = et_bin_of(slices, segment->context);
     for (uint32_t done = 0; done < segment->count;) {
         size_t bin = bin_of_slice(slices, slice);
@@ -90,12 +101,12 @@ static void add_segment(const curve_state *self, const et_segment *segment, fram
         uint32_t before = segment->context + done - 1;
         bool starts_octave = may_add_octaves && bin >= ET_WHOLE_OCTAVES && before == 1U << (bin - 1);
         if (starts_octave && before <= segment->count - done) {
-            add_to_cell(bin_cell, add_octave(losses + done, before, slice_cell), before);
+            add_to_cell(bin_cell, add_octave(values + done, before, slice_cell), before);
             done += before;
             slice += 4;
         } else {
             uint32_t count = et_count_in_bin(slices, slice, segment, done);
-            double sum = et_sum(losses + done, count),
+            double sum = et_sum(values + done, count),
                    divisor = et_divisor_of_part(unit, segment, done, count);
             add_to_cell(slice_cell, sum, divisor);
             add_to_cell(bin_cell, sum, divisor);
@@ -105,12 +116,29 @@ static void add_segment(const curve_state *self, const et_segment *segment, fram
     }
 }
 
+/* Checks a frame's values of the measure, and keeps them for its percentiles. */
+static int note_measure(const et_loss_curve *curve, et_work *work, const et_frame *frame, et_error *error)
+{
+    const et_measure *measure = &curve->options.measure;
+    if (et_check_measure(measure, curve->base.runs[0].dump, frame, &frame->dumps[0], error))
+        return -1;
+    if (et_is_yes_or_no(measure->field))
+        return 0;
+    et_segments scores = frame->dumps[0].selected;
+    for (const et_segment *next = scores.at; next < scores.at + scores.count; next++)
+        if (!et_note_values(work->partial, &curve->options.bins, next, et_values_of(next, measure->field)))
+            return et_fail_memory(error);
+    return 0;
+}
+
 static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const curve_state *self = user;
     et_segments scores = frame->dumps[0].selected;
     size_t first, end;
     if (et_find_bin_range(&self->slices, scores, &first, &end, error))
+        return -1;
+    if (self->curve.options.measure.field && note_measure(&self->curve, work, frame, error))
         return -1;
     frame_cells cells = {.first_slice = first, .first_bin = bin_of_slice(&self->slices, first)};
     size_t bin_count = bin_of_slice(&self->slices, end - 1) + 1 - cells.first_bin;
@@ -121,6 +149,12 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
     for (size_t i = 0; i < scores.count; i++)
         add_segment(self, &scores.at[i], cells);
     return 0;
+}
+
+static et_next_step merge(void *user, et_work *work, et_error *error)
+{
+    curve_state *self = user;
+    return et_count_values(&self->counts, work->partial) ? ET_GO_ON : et_fail_memory(error);
 }
 
 static int end_document(void *self, const et_document_total *document, et_error *error)
@@ -151,7 +185,7 @@ static slice_range slices_of_bin(const curve_state *self, size_t bin)
                          et_bin_of(&self->slices, et_bin_last(bins, bin)) + 1};
 }
 
-static et_estimate loss_of(const et_loss_curve *curve, slice_range slices)
+static et_estimate mean_of(const et_loss_curve *curve, slice_range slices)
 {
     const et_groups *groups = &curve->base.groups;
     ET_ASSERT(groups->count <= ET_MOST_GROUPS);
@@ -159,12 +193,12 @@ static et_estimate loss_of(const et_loss_curve *curve, slice_range slices)
     for (size_t group = 0; group < groups->count; group++)
         for (size_t column = slices.first * ET_CELL; column < slices.end * ET_CELL; column++)
             cells[group * ET_CELL + column % ET_CELL] += et_group_sum(groups, group, column);
-    et_estimate loss = et_ratio_by_group(groups, cells, curve->options.confidence);
+    et_estimate mean = et_ratio_by_group(groups, cells, curve->options.confidence);
     /* A few tokens vary so much in length that the interval of their rate can reach below any possible one.
      */
-    if (curve->options.unit == ET_BITS_PER_BYTE && loss.low < 0)
-        loss.low = 0;
-    return loss;
+    if (curve->options.unit == ET_BITS_PER_BYTE && mean.low < 0)
+        mean.low = 0;
+    return et_within_possible(curve->options.measure.field, mean);
 }
 
 static double divisor_of(const et_loss_curve *curve, slice_range slices)
@@ -176,7 +210,7 @@ static double divisor_of(const et_loss_curve *curve, slice_range slices)
 }
 
 /* Cuts a bin that has text into the most points that each have the least divisor. */
-static bool list_points(curve_state *self, slice_range bin, et_estimate bin_loss, double least)
+static bool list_points(curve_state *self, slice_range bin, et_estimate bin_mean, double least)
 {
     et_loss_curve *curve = &self->curve;
     while (!divisor_of(curve, (slice_range){bin.end - 1, bin.end}))
@@ -191,7 +225,7 @@ static bool list_points(curve_state *self, slice_range bin, et_estimate bin_loss
         int64_t last = et_bin_last(&self->slices, part.end - 1);
         et_curve_point point = {.from = et_bin_first(&self->slices, part.first),
                                 .to = ET_MIN(last, curve->base.runs[0].facts.selected_largest),
-                                .loss = is_whole_bin ? bin_loss : loss_of(curve, part)};
+                                .mean = is_whole_bin ? bin_mean : mean_of(curve, part)};
         if (!et_push(&curve->points, point))
             return false;
         part.first = part.end;
@@ -219,10 +253,11 @@ static bool list_bins(curve_state *self)
                              .to = et_bin_shown_last(bins, bin, facts->selected_largest),
                              .divisor = divisor,
                              .documents = (double)within->bins.at[bin].documents,
-                             .loss = loss_of(curve, slices),
+                             .mean = mean_of(curve, slices),
+                             .p99 = et_percentile(&self->counts, bin, bin + 1, TAIL),
                              .within = means[bin],
                              .text_share = divisor / whole};
-        if (!et_push(&curve->bins, next) || !list_points(self, slices, next.loss, least_for_a_point))
+        if (!et_push(&curve->bins, next) || !list_points(self, slices, next.mean, least_for_a_point))
             return false;
     }
     return true;
@@ -239,7 +274,7 @@ static double find_floor(const et_loss_curve *curve)
         size_t octave = et_octave_of(bin->from);
         octaves[octave].share += bin->text_share;
         octaves[octave].loss += bin->text_share * bin->within;
-        octaves[octave].noise += bin->text_share * fmax(0, 2 * bin->loss.se);
+        octaves[octave].noise += bin->text_share * fmax(0, 2 * bin->mean.se);
     }
     double lowest = INFINITY, ceiling = INFINITY, floor = NAN;
     for (size_t i = 0; i < OCTAVES; i++) {
@@ -260,15 +295,8 @@ static double excess_of(const et_curve_bin *bin, double floor)
     return bin->text_share * fmax(0, bin->within - floor);
 }
 
-static et_next_step finish(void *user, et_error *error)
+static void find_excess(et_loss_curve *curve)
 {
-    curve_state *self = user;
-    et_loss_curve *curve = &self->curve;
-    if (isnan(total_divisor(&self->within)))
-        return et_refuse_missing_bytes(curve->base.runs[0].dump, error);
-    if (!list_bins(self))
-        return et_fail_memory(error);
-    et_within_free(&self->within);
     curve->floor = find_floor(curve);
     curve->excess = 0;
     for (size_t i = 0; i < curve->bins.count; i++)
@@ -277,25 +305,75 @@ static et_next_step finish(void *user, et_error *error)
         et_curve_bin *bin = &curve->bins.at[i];
         bin->excess_share = curve->excess > LEAST_EXCESS ? excess_of(bin, curve->floor) / curve->excess : NAN;
     }
+}
+
+static int sum_up_measure(curve_state *self, et_error *error)
+{
+    et_loss_curve *curve = &self->curve;
+    const et_run *run = curve->base.runs;
+    /* Only their losses tell one run's repeats from two runs in one dump. */
+    if (run->dump->keys.stand_in && run->facts.repeated) {
+        et_fail(error, "%llu values repeat the token and context of another, in a dump that has no losses",
+                (unsigned long long)run->facts.repeated);
+        et_remedy(error, "keep one of each, or save the losses too");
+        return et_in_file(error, run->dump->path);
+    }
+    size_t bin_count = self->within.bins.count;
+    curve->mean = mean_of(curve, (slice_range){0, slices_of_bin(self, bin_count - 1).end});
+    curve->p99 = et_percentile(&self->counts, 0, bin_count, TAIL);
+    return et_check_mean_measure(&curve->options.measure, run->dump, curve->mean.value, error);
+}
+
+static et_next_step finish(void *user, et_error *error)
+{
+    curve_state *self = user;
+    et_loss_curve *curve = &self->curve;
+    if (isnan(total_divisor(&self->within)))
+        return et_refuse_missing_bytes(curve->base.runs[0].dump, error);
+    if (!list_bins(self))
+        return et_fail_memory(error);
+    if (!curve->options.measure.field)
+        find_excess(curve);
+    else if (sum_up_measure(self, error))
+        return ET_REFUSE;
+    forget_sums(self);
     return ET_GO_ON;
+}
+
+static void release_partial(void *partial)
+{
+    free(((et_pending_values *)partial)->at);
 }
 
 static void release(void *user)
 {
     curve_state *self = user;
-    et_within_free(&self->within);
+    forget_sums(self);
     free(self->curve.bins.at);
     free(self->curve.points.at);
+}
+
+static int set_up(et_loss_curve *curve, et_error *error)
+{
+    et_run *run = curve->base.runs;
+    const et_measure *measure = &curve->options.measure;
+    if (measure->field && !run->dump->info.has[measure->field])
+        return et_refuse_missing_measure(run->dump, measure, error);
+    run->wants = measure->field ? ET_FIELD_BIT(measure->field) : et_fields_for(curve->options.unit);
+    return et_require_context(run, 1, error);
 }
 
 static et_loss_curve *add_in_unit(et_scan *scan, size_t dump, const et_curve_options *options,
                                   et_loss_unit unit, et_error *error)
 {
     static const et_accumulator_type type = {.size = sizeof(curve_state),
+                                             .partial_size = sizeof(et_pending_values),
                                              .plan = plan,
                                              .add = add,
+                                             .merge = merge,
                                              .end_document = end_document,
                                              .finish = finish,
+                                             .release_partial = release_partial,
                                              .release = release};
     et_loss_curve *curve = et_scan_add(scan, &type, ET_ONE_DUMP(dump), error);
     if (!curve)
@@ -303,8 +381,7 @@ static et_loss_curve *add_in_unit(et_scan *scan, size_t dump, const et_curve_opt
     curve->options = *options;
     curve->options.unit = unit;
     curve->in_nats = curve;
-    curve->base.runs[0].wants = et_fields_for(unit);
-    return et_require_context(curve->base.runs, 1, error) ? et_scan_withdraw(&curve->base, error) : curve;
+    return set_up(curve, error) ? et_scan_withdraw(&curve->base, error) : curve;
 }
 
 const et_loss_curve *et_add_curve(et_scan *scan, size_t dump, const et_curve_options *options,

@@ -50,7 +50,7 @@ static void list_columns(converter *self, const et_dump *dump)
         add_column(self, ET_FIELD_CONTEXT, ET_RAMPS);
     add_column(self, ET_FIELD_NLL, ET_REALS);
     for (et_field field = 0; field < ET_FIELDS; field++)
-        if (et_fields[field].role == ET_ROLE_DETAIL && et_field_name(field) && dump->info.has[field])
+        if (et_fields[field].role == ET_ROLE_DETAIL && et_has_key(field) && dump->info.has[field])
             add_column(self, field, type_of_detail(field, &dump->info));
     if (self->speller.source != ET_SPELLED_BY_TABLE)
         return;
@@ -79,6 +79,7 @@ static void list_attributes(converter *self, const et_dump *dump)
         {"scored", known->scored == ET_SCORED_GENERATED ? "generated" : "", 0},
         {"tokenizer", known->tokenizer, 0},
         {"precision", known->precision, 0},
+        {"reference", known->reference, 0},
         {"seed", known->seed, 0},
         {"step", known->step, 0},
         {"train_length", "", known->train_length},

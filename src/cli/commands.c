@@ -35,6 +35,12 @@ static const option_help per = {
     "per", "token|byte",
     "With byte, give bits per byte in place of nats a token. Runs whose tokenizers differ always get that."};
 
+static const option_help measure = {
+    "measure", "kl|agree|entropy|correct|COLUMN",
+    "Show this in place of the loss, with its 99th percentile: the KL divergence from a reference model, how "
+    "often the likeliest token is the reference's, the entropy, how often the likeliest token is the text's, "
+    "or any numeric column, dataset or JSON path."};
+
 static const option_help axis = {"axis", "log|linear",
                                  "The scale of the figures' axis of context or window. The default is log."};
 
@@ -92,7 +98,7 @@ static const command commands[] = {
             "excess loss. Only long documents reach late bins, so the loss is also given with the "
             "effect of the documents removed.",
         .example = "earlytok curve base.h5 cand.h5 --bins 8,32,64 -o curve.csv",
-        .options = {&bins, &per, &axis, &range, &y_range},
+        .options = {&bins, &per, &measure, &axis, &range, &y_range},
         .analysis = et_curve,
     },
     {
@@ -159,7 +165,7 @@ static const command commands[] = {
             "outside. Otherwise it lacks evidence. The exit status is 0 if all pass, 1 if any "
             "fails, and otherwise 3. Give at least one check. Every candidate is judged. The checks of the "
             "split also take extra runs and samples, which are known by their scores and protocol. Across "
-            "tokenizers, and with --per byte, every limit applies to bits per byte.",
+            "tokenizers, and with --per byte, every limit on loss applies to bits per byte.",
         .example = "earlytok gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5%",
         .options =
             {
@@ -169,6 +175,14 @@ static const command commands[] = {
                 OPTION(
                     "max-decrease", "PERCENT",
                     "The most that perplexity may fall. A suspicious gain is often a leak of future tokens."),
+                OPTION("max-kl", "NATS",
+                       "The largest mean KL divergence from the reference model, overall and in each bin of "
+                       "context. The candidate needs the field kl."),
+                OPTION("max-bin-kl", "NATS", "Another limit for the bins."),
+                OPTION("min-agreement", "PERCENT",
+                       "The least share of tokens at which the likeliest token is the reference model's, "
+                       "overall and in each bin. The candidate needs the field agree."),
+                OPTION("min-bin-agreement", "PERCENT", "Another limit for the bins."),
                 OPTION("min-long-range", "NATS", "The least gain from context beyond the horizon."),
                 OPTION("max-early-share", "PERCENT",
                        "The largest share of the gain that may be early-token avoidance."),

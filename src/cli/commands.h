@@ -15,7 +15,7 @@ typedef et_key_help option_help;
 
 typedef struct invocation invocation;
 
-enum { MOST_OWN_OPTIONS = 10 };
+enum { MOST_OWN_OPTIONS = 12 };
 
 typedef struct command {
     const char *name;

@@ -12,7 +12,7 @@ static const char *item_at(const et_items *items, size_t index)
     return (const char *)items->at + index * et_type_size(items->type);
 }
 
-static bool read_truth(et_span text, double *value)
+bool et_read_truth(et_span text, double *value)
 {
     text = et_span_trim(text);
     *value = et_span_is_one_of(text, "true");
@@ -27,7 +27,7 @@ bool et_item_real(const et_items *items, size_t index, double *value)
     }
     et_span text = et_item_text(items, index);
     *value = NAN;
-    return !text.at || et_span_number(text, 0, value) || read_truth(text, value);
+    return !text.at || et_span_number(text, 0, value) || et_read_truth(text, value);
 }
 
 static int64_t whole_of_real(double value)
@@ -51,7 +51,7 @@ static int64_t whole_of_text(et_span text, char point)
     double value;
     if (et_span_number(text, 0, &value))
         return isnan(value) ? ET_NO_NUMBER : ET_NOT_WHOLE;
-    return read_truth(text, &value) ? (int64_t)value : ET_NOT_WHOLE;
+    return et_read_truth(text, &value) ? (int64_t)value : ET_NOT_WHOLE;
 }
 
 static void floats_to_wholes(const et_items *items, size_t first, size_t count, int64_t *wholes)

@@ -101,6 +101,9 @@ static inline bool et_is_float(et_type type)
     return type == ET_FLOAT64 || type == ET_FLOAT32 || type == ET_FLOAT16 || type == ET_BFLOAT16;
 }
 
+/* Reads true as 1 and false as 0, in any letter case. */
+bool et_read_truth(et_span text, double *value);
+
 /* Reads an item of any type. Text may spell a number, true or false, or one of the words for none, which give
  * NaN. Returns false for any other text. */
 bool et_item_real(const et_items *items, size_t index, double *value);

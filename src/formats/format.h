@@ -135,6 +135,7 @@ typedef struct et_request {
     bool is_one_of_many;         /* so that few threads will read it at once, and it should keep little */
     bool is_glance;              /* it is opened only to be described, and will be opened again to be read */
     bool takes_bfloat16;         /* 16-bit items that are not marked as floats are bfloat16 */
+    bool lead_takes_truths;      /* true and false are numbers in the lead, as they are in any other slot */
     et_apart lines_are_apart;    /* whether each line of bare numbers stands apart */
 
     const struct et_record_rules *records; /* see records.h */

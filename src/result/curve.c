@@ -62,7 +62,7 @@ static et_curve_bin find_bin(const et_loss_curve *curve, int64_t from)
     for (size_t i = 0; i < curve->bins.count; i++)
         if (curve->bins.at[i].from == from)
             return curve->bins.at[i];
-    return (et_curve_bin){.loss = ET_NO_ESTIMATE, .within = NAN};
+    return (et_curve_bin){.mean = ET_NO_ESTIMATE, .within = NAN};
 }
 
 static void add_bins(et_table *table, const char *name, const et_loss_curve *curve)
@@ -75,23 +75,26 @@ static void add_bins(et_table *table, const char *name, const et_loss_curve *cur
                                  ET_N(bin->to),
                                  ET_N(bin->divisor),
                                  ET_N(bin->documents),
-                                 ET_ESTIMATE_CELLS(bin->loss),
+                                 ET_ESTIMATE_CELLS(bin->mean),
                                  ET_N(bin->within),
                                  ET_N(bin->text_share),
                                  ET_N(bin->excess_share),
-                                 ET_ESTIMATE_CELLS(in_unit.loss),
+                                 ET_ESTIMATE_CELLS(in_unit.mean),
                                  ET_N(in_unit.within)};
         et_add_cells(table, cells, curve == in_nats ? BIN_COLUMNS_IN_NATS : ET_LENGTH(cells));
     }
 }
 
-static void add_points(et_figure *figure, const et_loss_curve *curve)
+void et_add_stretch(et_figure *figure, int64_t from, int64_t to, et_estimate y)
+{
+    et_add_point(figure, et_point_of(sqrt((double)from * (double)to), y, et_context_phrase(from, to).text));
+}
+
+void et_add_curve_points(et_figure *figure, const et_loss_curve *curve, double scale)
 {
     for (size_t i = 0; i < curve->points.count; i++) {
         const et_curve_point *point = &curve->points.at[i];
-        double centre = sqrt((double)point->from * (double)point->to);
-        et_add_point(figure,
-                     et_point_of(centre, point->loss, et_context_phrase(point->from, point->to).text));
+        et_add_stretch(figure, point->from, point->to, et_divided(point->mean, 1 / scale));
     }
 }
 
@@ -149,9 +152,8 @@ static void mark_training_length(et_figure *figure, int64_t length, const et_los
     et_add_mark(figure, (double)length, label, false);
 }
 
-/* One rule for each different training length. */
-static void mark_training_lengths(et_figure *figure, const et_loss_curve *const *curves, size_t count,
-                                  const et_name *names)
+void et_mark_training_lengths(et_figure *figure, const et_loss_curve *const *curves, size_t count,
+                              const et_name *names)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t length = training_length(curves[i]);
@@ -187,14 +189,14 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
         et_say(result, ET_NOTE,
                "Losses are in bits per byte, which compare across tokenizers. Context is counted in each "
                "run's own tokens.");
-    mark_training_lengths(figure, curves, count, names);
+    et_mark_training_lengths(figure, curves, count, names);
     if (ticked)
         et_mark_head_reach(figure, ticked);
     for (size_t i = 0; i < count; i++) {
         const et_loss_curve *curve = curves[i];
         const char *name = et_run_name(names, curve->base.runs);
         et_add_series(figure, name, i, false);
-        add_points(figure, curve);
+        et_add_curve_points(figure, curve, 1);
         add_bins(bins, name, curve);
         add_run(runs, name, curve);
         et_say_runs(result, &curve->base, names);

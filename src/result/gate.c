@@ -8,6 +8,8 @@
 #include "result/split_limits.h"
 #include "result/terms.h"
 
+#include <string.h>
+
 enum { MOST_COLUMNS = 12 };
 
 /* A table that leaves out the columns that no candidate needs. */
@@ -31,6 +33,16 @@ typedef struct gate_column {
     {{"candidate_ppl", "candidate", ET_PPL}, FOR_NATS}, \
     {{"baseline_bits_per_byte", "baseline bits per byte", ET_NATS}, FOR_BYTES}, \
     {{"candidate_bits_per_byte", "candidate bits per byte", ET_NATS}, FOR_BYTES}
+#define MEASURE_COLUMNS(kind) \
+    CANDIDATE_COLUMN, \
+    {{"from", "context", ET_INDEX}, ALWAYS}, \
+    {{"to", "to", ET_INDEX}, ALWAYS}, \
+    {{"is_quarter", NULL, ET_FLAG}, ALWAYS}, \
+    {{"tokens", "tokens", ET_COUNT}, ALWAYS}, \
+    {{"mean", "mean", kind}, ALWAYS}, \
+    {{"low", "interval", ET_LOW}, ALWAYS}, \
+    {{"high", "", ET_HIGH}, ALWAYS}, \
+    {{"status", "status", ET_TEXT}, ALWAYS}
 #define LOSS_CELLS(unit, row) \
     ET_N((unit) == ET_NATS_A_TOKEN ? exp((row)->baseline_loss) : NAN), \
     ET_N((unit) == ET_NATS_A_TOKEN ? exp((row)->candidate_loss) : NAN), \
@@ -44,7 +56,7 @@ typedef struct page {
     const et_judgements *judgements;
     const et_name *names;
     bool has_several; /* candidates */
-    candidate_table checks, bins, quarters, documents;
+    candidate_table checks, bins, quarters, documents, kl, agreement;
 } page;
 
 static const gate_column check_columns[] = {CANDIDATE_COLUMN,
@@ -66,6 +78,9 @@ static const gate_column bin_columns[] = {CANDIDATE_COLUMN,
                                           {{"low", "interval", ET_LOW}, ALWAYS},
                                           {{"high", "", ET_HIGH}, ALWAYS},
                                           {{"status", "status", ET_TEXT}, ALWAYS}};
+
+static const gate_column kl_columns[] = {MEASURE_COLUMNS(ET_REAL)};
+static const gate_column agreement_columns[] = {MEASURE_COLUMNS(ET_SHARE)};
 
 static const gate_column document_columns[] = {CANDIDATE_COLUMN,
                                                {{"doc", "document", ET_TEXT}, ALWAYS},
@@ -91,6 +106,16 @@ static bool uses_unit(const page *self, et_loss_unit unit)
 {
     for (size_t i = 0; i < self->judgements->count; i++)
         if (self->judgements->at[i].unit == unit)
+            return true;
+    return false;
+}
+
+/* Every candidate has the same checks. */
+static bool has_check(const page *self, et_check_kind first, et_check_kind last)
+{
+    const et_judgement *any = self->judgements->at;
+    for (size_t i = 0; i < any->check_count; i++)
+        if (any->checks[i].kind >= first && any->checks[i].kind <= last)
             return true;
     return false;
 }
@@ -145,7 +170,7 @@ static void say_tally(const page *self)
 
 static void say_outcome(const page *self, const et_judgement *judgement)
 {
-    char checks[160] = "";
+    char checks[256] = "";
     for (size_t i = 0; i < judgement->check_count; i++)
         if (judgement->checks[i].outcome == judgement->outcome)
             et_append(checks, sizeof checks, "%s%s", *checks ? ", " : "",
@@ -171,14 +196,44 @@ static void add_checks(const page *self, const et_judgement *judgement)
     for (const et_gate_check *check = judgement->checks; check < judgement->checks + judgement->check_count;
          check++) {
         et_explanation detail = et_explain_check(check, judgement);
+        et_field measure = et_measure_of_check(check->kind);
         ADD_ROW(self->checks, ET_T(candidate_of(self, judgement)), ET_T(et_check_name(check->kind)),
                 ET_T(et_outcome_name(check->outcome)), ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit),
-                ET_T(detail.text), ET_T(et_words_for(judgement->unit)->key));
-        if (check->kind != ET_COVERAGE && check->outcome == ET_LACKS_EVIDENCE)
+                ET_T(detail.text), ET_T(et_words_for(measure ? ET_NATS_A_TOKEN : judgement->unit)->key));
+        bool was_made = !measure || et_change_of_check(judgement, check->kind);
+        if (check->kind != ET_COVERAGE && was_made && check->outcome == ET_LACKS_EVIDENCE)
             et_say(self->result, ET_NOTE,
                    "A check is decided only when its whole interval lies on one side of the limit. More "
                    "documents narrow the interval.");
     }
+}
+
+static void say_how_bins_are_judged(et_result *result)
+{
+    et_say(result, ET_NOTE,
+           "The bins' intervals are widened so that they all hold together (Bonferroni). A bin that is too "
+           "thin to decide is merged with its neighbour.");
+}
+
+static void add_measure_bins(const page *self, candidate_table table, const et_judgement *judgement,
+                             const et_change *change)
+{
+    for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++)
+        if (!bin->is_quarter || bin->outcome != ET_PASSED)
+            ADD_ROW(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
+                    ET_N(bin->is_quarter), ET_N(bin->tokens), ET_INTERVAL_CELLS(bin->change),
+                    ET_T(et_outcome_name(bin->outcome)));
+    say_how_bins_are_judged(self->result);
+}
+
+/* The measures were taken when the candidate was scored, against a model that need not be the baseline. */
+static void say_other_reference(const page *self, const et_judgement *judgement)
+{
+    const et_run *runs = judgement->pair->runs;
+    const char *baseline = runs[0].dump->metadata.model, *reference = runs[1].dump->metadata.reference;
+    if (*baseline && *reference && strcmp(baseline, reference) != 0)
+        et_say(self->result, ET_VERDICT, "The measures of %s are against %s, and the baseline's model is %s.",
+               candidate_of(self, judgement), reference, baseline);
 }
 
 static void add_bins(const page *self, const et_judgement *judgement)
@@ -193,9 +248,7 @@ static void add_bins(const page *self, const et_judgement *judgement)
                 LOSS_CELLS(judgement->unit, bin), ET_INTERVAL_CELLS(bin->change),
                 ET_T(is_judged ? et_outcome_name(bin->outcome) : NULL));
     }
-    et_say(self->result, ET_NOTE,
-           "The bins' intervals are widened so that they all hold together (Bonferroni). A bin that is too "
-           "thin to decide is merged with its neighbour.");
+    say_how_bins_are_judged(self->result);
     if (judgement->text)
         et_say(self->result, ET_NOTE,
                "Across tokenizers a bin holds different text in each run, so its interval is wider.");
@@ -229,7 +282,13 @@ static void add_tables(page *self)
         ET_T(et_outcome_name(self->judgements->outcome)), ET_T(self->names[0].text),
         ET_T(self->has_several ? NULL : candidate_of(self, first)),
         ET_N(self->has_several ? NAN : first->tokens));
-    if (!first->change)
+    if (has_check(self, ET_MAX_KL, ET_MAX_BIN_KL))
+        self->kl =
+            add_table(self, "kl_bins", "KL divergence by context (nats)", kl_columns, ET_LENGTH(kl_columns));
+    if (has_check(self, ET_MIN_AGREEMENT, ET_MIN_BIN_AGREEMENT))
+        self->agreement = add_table(self, "agreement_bins", "Top-token agreement by context",
+                                    agreement_columns, ET_LENGTH(agreement_columns));
+    if (!has_check(self, ET_MAX_INCREASE, ET_MAX_DECREASE))
         return;
     const char *title = uses_unit(self, ET_BITS_PER_BYTE) ? "Loss by context" : "Perplexity by context";
     self->bins = add_table(self, "bins", title, bin_columns, ET_LENGTH(bin_columns));
@@ -247,7 +306,9 @@ static void add_candidate(const page *self, const et_judgement *judgement)
         et_say_common_text(self->result, judgement->text, self->names);
     else
         et_say_unpaired(self->result, judgement->pair, judgement->tokens, self->names);
-    if (judgement->unit == ET_BITS_PER_BYTE)
+    if (judgement->kl || judgement->agreement)
+        say_other_reference(self, judgement);
+    if (judgement->unit == ET_BITS_PER_BYTE && has_check(self, ET_MAX_INCREASE, ET_MAX_EARLY_SHARE))
         et_say(self->result, ET_VERDICT, "The limits for %s apply to bits per byte.",
                candidate_of(self, judgement));
     if (judgement->pattern)
@@ -258,7 +319,11 @@ static void add_candidate(const page *self, const et_judgement *judgement)
     /* Among several candidates, the rows of those that pass would bury the rest. */
     if (self->has_several && judgement->outcome == ET_PASSED)
         return;
-    if (judgement->change) {
+    if (judgement->kl)
+        add_measure_bins(self, self->kl, judgement, judgement->kl);
+    if (judgement->agreement)
+        add_measure_bins(self, self->agreement, judgement, judgement->agreement);
+    if (has_check(self, ET_MAX_INCREASE, ET_MAX_DECREASE)) {
         add_bins(self, judgement);
         add_documents(self, judgement);
     }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "result/common_text.h"
+#include "result/measure.h"
 #include "result/terms.h"
 
 #define SAY(words, ...) et_append((words)->text, sizeof(words)->text, __VA_ARGS__)
@@ -10,10 +11,16 @@ enum { MOST_NAMED_BINS = 6 };
 
 const char *et_check_name(et_check_kind kind)
 {
-    static const char *const names[] = {
-        [ET_MAX_INCREASE] = "max-increase",       [ET_MAX_BIN_INCREASE] = "max-bin-increase",
-        [ET_MAX_DECREASE] = "max-decrease",       [ET_MIN_LONG_RANGE] = "min-long-range",
-        [ET_MAX_EARLY_SHARE] = "max-early-share", [ET_COVERAGE] = "coverage"};
+    static const char *const names[] = {[ET_MAX_INCREASE] = "max-increase",
+                                        [ET_MAX_BIN_INCREASE] = "max-bin-increase",
+                                        [ET_MAX_DECREASE] = "max-decrease",
+                                        [ET_MIN_LONG_RANGE] = "min-long-range",
+                                        [ET_MAX_EARLY_SHARE] = "max-early-share",
+                                        [ET_MAX_KL] = "max-kl",
+                                        [ET_MAX_BIN_KL] = "max-bin-kl",
+                                        [ET_MIN_AGREEMENT] = "min-agreement",
+                                        [ET_MIN_BIN_AGREEMENT] = "min-bin-agreement",
+                                        [ET_COVERAGE] = "coverage"};
     return names[kind];
 }
 
@@ -58,7 +65,9 @@ static void explain_overall(et_explanation *words, const et_gate_check *check, c
 
 static void name_deciding_bins(et_explanation *words, const et_gate_check *check, const et_change *change)
 {
-    const char *before = check->outcome == ET_FAILED ? "over the limit at context " : "undecided at context ";
+    const char *failing =
+        check->kind == ET_MIN_BIN_AGREEMENT ? "under the limit at context " : "over the limit at context ";
+    const char *before = check->outcome == ET_FAILED ? failing : "undecided at context ";
     size_t count = 0;
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
         if (bin->outcome != check->outcome || ++count > MOST_NAMED_BINS)
@@ -75,7 +84,7 @@ static void name_deciding_bins(et_explanation *words, const et_gate_check *check
 
 static void explain_bins(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
 {
-    const et_change_bin *worst = judgement->worst_bin;
+    const et_change_bin *worst = check->worst_bin;
     if (check->outcome != ET_PASSED)
         name_deciding_bins(words, check, judgement->change);
     if (worst) {
@@ -84,6 +93,42 @@ static void explain_bins(et_explanation *words, const et_gate_check *check, cons
         SAY(words, "; ");
     }
     SAY(words, "the limit is %+g%%", 100 * check->limit);
+}
+
+static void explain_no_measure(et_explanation *words, et_field field, const et_judgement *judgement)
+{
+    if (judgement->text)
+        SAY(words,
+            "the candidate has another tokenizer than the baseline, so their predictions do not compare");
+    else
+        SAY(words,
+            "the candidate has no %s; name its column with %s=NAME, or record it with earlytok score %s",
+            et_field_name(field), et_field_name(field), et_option_that_records(field));
+}
+
+static void explain_measure(et_explanation *words, const et_gate_check *check, const et_judgement *judgement)
+{
+    const et_change *change = et_change_of_check(judgement, check->kind);
+    et_field field = et_measure_of_check(check->kind);
+    if (!change) {
+        explain_no_measure(words, field, judgement);
+        return;
+    }
+    if (!judgement->tokens) {
+        SAY(words, "the runs share no token");
+        return;
+    }
+    bool is_by_bin = check->kind == ET_MAX_BIN_KL || check->kind == ET_MIN_BIN_AGREEMENT;
+    const et_change_bin *worst = check->worst_bin;
+    et_phrase mean = et_mean_measure_phrase(field, check->estimate);
+    if (is_by_bin && check->outcome != ET_PASSED)
+        name_deciding_bins(words, check, change);
+    if (worst)
+        SAY(words, "the worst bin is %s, with %s; ", et_range_phrase(worst->from, "-", worst->to).text,
+            mean.text);
+    if (!is_by_bin)
+        SAY(words, "%s is %s; ", et_words_for_measure(&(et_measure){.field = field}).noun, mean.text);
+    SAY(words, "the limit is %s", et_measure_phrase(field, check->limit).text);
 }
 
 static void explain_term(et_explanation *words, const et_gate_check *check, const et_terms *terms,
@@ -169,6 +214,12 @@ et_explanation et_explain_check(const et_gate_check *check, const et_judgement *
         break;
     case ET_MAX_EARLY_SHARE:
         explain_term(&words, check, &judgement->split->terms, ET_EARLY);
+        break;
+    case ET_MAX_KL:
+    case ET_MAX_BIN_KL:
+    case ET_MIN_AGREEMENT:
+    case ET_MIN_BIN_AGREEMENT:
+        explain_measure(&words, check, judgement);
         break;
     case ET_COVERAGE:
         if (judgement->text)

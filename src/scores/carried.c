@@ -127,13 +127,20 @@ static int carry_range(const transfer *part, et_error *error)
     return 0;
 }
 
+static et_field slot_of(const et_cells *cells, et_field field)
+{
+    if (field == cells->info->rules.leading_measure)
+        return ET_FIELD_NLL;
+    return field == ET_FIELD_TOKEN_TEXT ? ET_FIELD_TOKEN : field;
+}
+
 int et_carry_fields(et_cells *cells, et_batch *batch, et_error *error)
 {
     size_t first_cell = batch->loss.count - cells->chunk->cell_count;
     for (et_field field = 0; batch->fields >> field; field++) {
         if (!et_has_field(batch->fields, field) || !et_fields[field].is_carried)
             continue;
-        const et_items *items = et_field_items(cells, field == ET_FIELD_TOKEN_TEXT ? ET_FIELD_TOKEN : field);
+        const et_items *items = et_field_items(cells, slot_of(cells, field));
         for (transfer part = {cells, batch, field, .items = items};
              et_next_range(cells->chunk, &part.range);) {
             part.item = items ? et_item_index(items, part.range.list, part.range.first) : 0;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void et_cells_free(void *memory)
@@ -11,6 +12,12 @@ void et_cells_free(void *memory)
     free(cells->pos.at);
     free(cells->context.at);
     free(cells->position_ids.at);
+}
+
+void et_make_up_losses(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = isnan(values[i]) ? NAN : 1;
 }
 
 bool et_next_range(const et_chunk *chunk, et_cell_range *range)

@@ -27,6 +27,10 @@ typedef struct et_cells {
 /* Frees what an et_cells points to, as et_piece_scratch asks. */
 void et_cells_free(void *memory);
 
+/* Turns the values of a measure that leads into losses that no rule objects to. NaN stays, for it marks a
+ * cell that has no score. */
+void et_make_up_losses(double *values, size_t count);
+
 /* NULL if the chunk lacks the field. */
 static inline const et_items *et_field_items(const et_cells *cells, et_field field)
 {

@@ -89,10 +89,16 @@ bool et_is_left_out(const et_keys *keys, et_field field)
     return *keys->field[field] && are_same_name(keys->field[field], "none");
 }
 
+static bool is_named_for(const char *name, const et_keys *keys, et_field field)
+{
+    return *keys->field[field] && !et_is_left_out(keys, field) && are_same_name(name, keys->field[field]);
+}
+
+/* A column that --measure names keeps whatever else it means. */
 static bool is_named_for_another_field(const char *name, const et_keys *keys)
 {
     for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++)
-        if (*keys->field[field] && !et_is_left_out(keys, field) && are_same_name(name, keys->field[field]))
+        if (field != ET_FIELD_ANY_MEASURE && is_named_for(name, keys, field))
             return true;
     return false;
 }
@@ -105,8 +111,10 @@ et_name_kind et_classify_name(const char *name, const et_keys *keys)
         return ET_NAME_LEADS;
     if (is_named_for_another_field(name, keys))
         return ET_NAME_KNOWN;
-    if (!*named && usual <= ET_FIELD_LOGPROB)
+    if (!*named && (keys->stand_in ? usual == keys->stand_in : usual <= ET_FIELD_LOGPROB))
         return ET_NAME_LEADS;
+    if (is_named_for(name, keys, ET_FIELD_ANY_MEASURE))
+        return ET_NAME_KNOWN;
     return usual < ET_FIELDS || et_is_among(name, NUMBERED_TOKENS " " OFFSETS) ? ET_NAME_KNOWN
                                                                                : ET_NAME_UNKNOWN;
 }
@@ -276,6 +284,30 @@ static int choose_spelled_scores(et_chooser *chooser, bool has_sign, et_error *e
     return chosen[chooser->sign] == ET_NO_COLUMN ? choose_unnamed_scores(chooser, has_sign, error) : 0;
 }
 
+static int choose_stand_in(et_chooser *chooser, et_error *error)
+{
+    et_field measure = chooser->keys->stand_in;
+    if (choose_by_name(chooser, measure, error))
+        return -1;
+    chooser->chosen[chooser->sign] = chooser->chosen[measure];
+    return chooser->chosen[measure] == ET_NO_COLUMN ? choose_unnamed_scores(chooser, false, error) : 0;
+}
+
+static int choose_lead(et_chooser *chooser, et_error *error)
+{
+    const et_keys *keys = chooser->keys;
+    if (chooser->offer->pattern) {
+        /* It is the only one offered, which every server fills with log-probabilities. */
+        chooser->chosen[chooser->sign] = 0;
+        return 0;
+    }
+    if (keys->stand_in)
+        return choose_stand_in(chooser, error);
+    if (*et_named_scores(keys))
+        return choose_named(chooser, chooser->sign, error);
+    return choose_spelled_scores(chooser, keys->field_given[chooser->sign], error);
+}
+
 /* Offsets as many as the scores are more likely each token's place in the text. */
 static int find_offsets(const et_chooser *chooser)
 {
@@ -311,11 +343,7 @@ int et_choose_scores(et_chooser *chooser, et_lead *lead, et_error *error)
         return et_remedy(error, "keep the one that the values are");
     }
     chooser->sign = keys->field_given[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB;
-    if (chooser->offer->pattern)
-        chooser->chosen[chooser->sign] =
-            0; /* the only one offered, which every server fills with log-probabilities */
-    else if (*et_named_scores(keys) ? choose_named(chooser, chooser->sign, error)
-                                    : choose_spelled_scores(chooser, keys->field_given[chooser->sign], error))
+    if (choose_lead(chooser, error))
         return -1;
     *lead = (et_lead){.column = chooser->chosen[chooser->sign], .lengths = ET_NO_COLUMN};
     /* Records hold their lists apart by themselves. */
@@ -329,7 +357,7 @@ int et_find_scale(const et_chooser *chooser, et_unit stated, double *scale, et_e
     et_unit unit = chooser->keys->unit ? chooser->keys->unit : stated;
     if (!unit)
         unit = fold_name(name).unit;
-    if (!unit && hints_at_unit(name)) {
+    if (!unit && hints_at_unit(name) && !chooser->keys->stand_in) {
         et_fail(error, "'%s' could be in nats, bits or base 10", name);
         return et_remedy(error, "add unit=nats, unit=bits or unit=log10");
     }
@@ -384,7 +412,7 @@ static bool is_worth_trying(const et_chooser *chooser, const et_candidate *colum
 {
     /* Labels may serve as the tokens too. */
     for (et_field other = 0; other < ET_FIELDS && field != ET_FIELD_LABELS; other++)
-        if (chooser->chosen[other] == column - chooser->columns.at)
+        if (other != ET_FIELD_ANY_MEASURE && chooser->chosen[other] == column - chooser->columns.at)
             return false;
     if (column->holds_lists && !has_type_for(chooser->offer, column, field))
         return false;
@@ -480,6 +508,8 @@ int et_choose_other_fields(et_chooser *chooser, const et_lead *lead, et_error *e
     for (et_field field = ET_FIELD_DOC; field < ET_FIELDS; field++)
         if (!*keys->field[field] && choose_by_spelling(chooser, field, is_worth_trying, error))
             return -1;
+    if (keys->stand_in)
+        chooser->chosen[keys->stand_in] = lead->column;
     settle_labels(chooser);
     choose_numbered_tokens(chooser);
     if (chooser->offer->is_divided)

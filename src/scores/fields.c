@@ -87,6 +87,12 @@ const et_field_row et_fields[ET_FIELDS] = {
         {"entropy", "COL", "where the entropy of each prediction is, in nats"},
         "entropy entropies tokenentropy",
         ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
+    [ET_FIELD_CORRECT] = {
+        {"correct", "COL", "where it is said whether the likeliest token is the text's"},
+        "correct iscorrect top1correct",
+        ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
+    /* Whichever column that option names; see scores/measure.h. */
+    [ET_FIELD_ANY_MEASURE] = {{"--measure", NULL, NULL}, "", ET_HOLDS_REAL, ET_ROLE_DETAIL, .is_carried = true},
     [ET_FIELD_SPELLING] = {
         {"spelling", "COL", "where the tokens' text is, if token holds their ids"},
         "spelling",

@@ -27,6 +27,8 @@ typedef enum et_field {
     ET_FIELD_KL,
     ET_FIELD_AGREE,
     ET_FIELD_ENTROPY,
+    ET_FIELD_CORRECT,
+    ET_FIELD_ANY_MEASURE,
     ET_FIELD_SPELLING,
     ET_FIELD_TOKEN_TEXT,
     ET_FIELDS
@@ -62,7 +64,7 @@ typedef enum et_field_role {
 } et_field_role;
 
 typedef struct et_field_row {
-    et_key_help key; /* has no name if the field is read from another's column */
+    et_key_help key; /* has no argument if no key names the field, and no name if no message does */
     /* Lower case and without separators. Where a file has several of these, the earliest wins. */
     const char *spellings;
     et_field_type type;
@@ -76,6 +78,11 @@ extern const et_field_row et_fields[ET_FIELDS];
 static inline const char *et_field_name(et_field field)
 {
     return et_fields[field].key.name;
+}
+
+static inline bool et_has_key(et_field field)
+{
+    return et_fields[field].key.argument;
 }
 
 /* The bytes that an item of a carried field takes. */

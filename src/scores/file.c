@@ -68,6 +68,8 @@ static const char *difference(const et_info *first, const et_info *other)
         return "tokens, which are generated in only one of them";
     if (*a->model && *b->model && strcmp(a->model, b->model) != 0)
         return "model";
+    if (*a->reference && *b->reference && strcmp(a->reference, b->reference) != 0)
+        return "reference model";
     if ((a->window && b->window && a->window != b->window) ||
         (a->stride && b->stride && a->stride != b->stride))
         return "window or stride";
@@ -125,6 +127,8 @@ static int give_meaning(et_cells *cells, const et_chunk *chunk, et_batch *batch,
     size_t first = batch->loss.count;
     if (!et_batch_add_values(batch, values->at, values->type, chunk->cell_count))
         return et_fail_memory(error);
+    if (cells->keys->stand_in && chunk->cell_count)
+        et_make_up_losses(batch->loss.at + first, chunk->cell_count);
     batch->noted += chunk->noted;
     cells->chunk = chunk;
     cells->loss = chunk->cell_count ? batch->loss.at + first : NULL;

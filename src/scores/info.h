@@ -17,6 +17,7 @@ typedef struct et_cell_rules {
     bool is_packed;      /* a window's row may hold several documents */
     bool places_by_row;  /* the first of those lies at the row's own start, as when windows overlap */
     bool watches_pads;   /* its tokens are always read, since they may show padding; see scan/padding.h */
+    et_field leading_measure; /* one whose column is the lead itself, and has no slot of its own; or 0 */
 
     /* From a look at the first rows; see scores/preview.h. */
     bool keeps_first_input; /* a window's first real cell is context 0 */

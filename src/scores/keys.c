@@ -102,6 +102,7 @@ static const key table[] = {
      TEXT,
      AT(metadata.precision),
      0},
+    {{"reference", "TEXT", "the model that kl and agree are against"}, TEXT, AT(metadata.reference), 0},
     {{"seed", "TEXT", "the model's training seed"}, TEXT, AT(metadata.seed), 0},
     {{"step", "N", "the checkpoint's training step"}, TEXT, AT(metadata.step), 0},
     {{"shards", "N", "how many files the run was written in, which its folder must hold"},
@@ -114,7 +115,7 @@ _Static_assert(ET_LENGTH(table) <= 64, "et_keys.given has a bit for each key");
 const et_key_help *et_dump_key(size_t index)
 {
     for (et_field field = 0; field < ET_FIELDS; field++)
-        if (et_field_name(field) && index-- == 0)
+        if (et_has_key(field) && index-- == 0)
             return &et_fields[field].key;
     return index < ET_LENGTH(table) ? &table[index].help : NULL;
 }
@@ -144,7 +145,7 @@ static const key *find_key(const char *name)
 static et_field find_field(const char *name)
 {
     for (et_field field = 0; field < ET_FIELDS; field++)
-        if (et_field_name(field) && spells(name, et_field_name(field), strlen(et_field_name(field))))
+        if (et_has_key(field) && spells(name, et_field_name(field), strlen(et_field_name(field))))
             return field;
     return ET_FIELDS;
 }

@@ -24,6 +24,7 @@ typedef enum { ET_SCORED_TEXT = 1, ET_SCORED_GENERATED } et_scored;
 typedef struct et_metadata {
     char model[ET_NAME_SIZE], position_method[ET_NAME_SIZE], tokenizer[ET_NAME_SIZE];
     char seed[ET_NAME_SIZE], step[ET_NAME_SIZE], precision[ET_NAME_SIZE];
+    char reference[ET_NAME_SIZE]; /* the model that kl and agree are against */
     int64_t train_length, heads, shards, window, stride;
     et_prefixes prefixes;
     et_scored scored;
@@ -34,6 +35,8 @@ typedef struct et_keys {
     /* Whether a field's key was given, and the column, dataset or JSON path that it names, if any. */
     bool field_given[ET_FIELDS];
     char field[ET_FIELDS][ET_NAME_SIZE];
+    /* In a dump with no losses, the measure that leads in their place; else 0. See scores/measure.h. */
+    et_field stand_in;
 
     char name[ET_NAME_SIZE];
     et_metadata metadata;
@@ -80,6 +83,8 @@ bool et_keys_given(const et_keys *keys, const char *name);
 /* The column that nll= or logprob= names, or "". */
 static inline const char *et_named_scores(const et_keys *keys)
 {
+    if (keys->stand_in)
+        return keys->field[keys->stand_in];
     return keys->field[*keys->field[ET_FIELD_NLL] ? ET_FIELD_NLL : ET_FIELD_LOGPROB];
 }
 

@@ -102,6 +102,8 @@ static int take_rows(void *context, const et_chunk *chunk, et_error *error)
     if (!et_reserve(&self->loss, chunk->cell_count))
         return et_fail_memory(error);
     et_widen(self->loss.at, values->at, values->type, chunk->cell_count, self->info->scale, INFINITY);
+    if (self->cells.keys->stand_in)
+        et_make_up_losses(self->loss.at, chunk->cell_count);
     self->cells.chunk = chunk;
     self->cells.loss = self->loss.at;
     if (et_read_masks(&self->cells, error))

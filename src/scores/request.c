@@ -100,6 +100,9 @@ static void describe_fields(const et_chooser *chooser, et_info *info)
                        field == chooser->sign && !chooser->offer->is_open_ended ? column->name
                                                                                 : column->path);
         info->has_token_text |= field == ET_FIELD_TOKEN && column->type == ET_STRING;
+        bool is_lead = chooser->chosen[field] == chooser->chosen[chooser->sign];
+        if (is_lead && et_fields[field].type == ET_HOLDS_REAL && et_fields[field].is_carried)
+            info->rules.leading_measure = field;
         info->rules.has_inputs |= extent_of(chooser, field) == ET_PER_CELL_AND_ONE;
     }
 }
@@ -144,6 +147,8 @@ static bool is_read(const et_opening *opening, et_field field)
 {
     if (field == ET_FIELD_LENGTH)
         return !opening->offer.is_divided;
+    if (field == opening->info->rules.leading_measure)
+        return false;
     if (field == ET_FIELD_TOKEN &&
         (needs_tokens(opening) || et_has_field(opening->wants, ET_FIELD_TOKEN_TEXT)))
         return true;
@@ -236,6 +241,7 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
     static const et_apart apart[] = {[ET_ROWS_DOCUMENTS] = ET_APART_YES, [ET_ROWS_STREAM] = ET_APART_NO};
     *opening = (et_opening){.request = {.follows_links = keys->links == ET_LINKS_FOLLOW,
                                         .takes_bfloat16 = keys->dtype == ET_DTYPE_BFLOAT16,
+                                        .lead_takes_truths = keys->stand_in,
                                         .lines_are_apart = apart[keys->rows],
                                         .records = &et_rules_for_records,
                                         .self = opening,
@@ -256,6 +262,8 @@ void et_start_opening(et_opening *opening, const et_keys *keys, et_field_set wan
     paths[ET_LEAD] = et_named_scores(keys);
     for (et_field field = 0; field < ET_FIELDS; field++)
         opening->request.keys[field] = et_field_name(field);
+    if (keys->stand_in)
+        opening->request.keys[ET_LEAD] = et_field_name(keys->stand_in);
     if (keys->field_given[ET_FIELD_LOGPROB])
         opening->request.keys[ET_LEAD] = et_field_name(ET_FIELD_LOGPROB);
 }

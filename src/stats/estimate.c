@@ -84,6 +84,18 @@ static double widening_for_selection(double size, double confidence)
     return widening;
 }
 
+et_estimate et_cover_wilson(et_estimate share, double count, double confidence)
+{
+    if (isnan(share.low))
+        return share;
+    double z = gsl_cdf_ugaussian_Pinv((1 + confidence) / 2), yes = share.value * count;
+    double centre = (yes + z * z / 2) / (count + z * z);
+    double margin = z * sqrt(yes * (1 - share.value) + z * z / 4) / (count + z * z);
+    share.low = fmin(share.low, centre - margin);
+    share.high = fmax(share.high, centre + margin);
+    return share;
+}
+
 et_estimate et_fieller(double part, double whole, et_margins margins, double confidence)
 {
     et_estimate share = fieller_roots(part, whole, margins);

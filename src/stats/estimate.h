@@ -44,6 +44,9 @@ et_estimate et_lopsided(et_estimate estimate, double confidence);
 /* The same for a figure whose rare huge document may have either sign. Each end takes half of that skew. */
 et_estimate et_heavy_tailed(et_estimate estimate, double confidence);
 
+/* Widens the interval of a share of count trials, if it has one, to hold Wilson's score interval. */
+et_estimate et_cover_wilson(et_estimate share, double count, double confidence);
+
 /* The variances of a part and a whole and their covariance, each times the square of t. */
 typedef struct et_margins {
     double part, cross, whole;

@@ -2,33 +2,67 @@
 
 #include "base/kernels.h"
 
+#include <stdlib.h>
+
 #define OUTER_SHARE 0.1
 
 /* A bin is a float's exponent and first five bits of fraction. */
-enum { DROPPED_BITS = 23 - 5, BELOW_LEAST = (127 - 13) * 32 - 1 };
+enum { DROPPED_BITS = 23 - 5, EXPONENT_BIAS = 127 };
+
+/* The least size that does not count as 0 is 2 to this power. */
+enum { LEAST_POWER = -13, LEAST_WIDE_POWER = -32 };
+
+/* How many bins a value lies above that of 0, or if negative below it, up to most. */
+static inline int32_t steps_from_zero(double value, int least_power, int32_t most)
+{
+    float rounded = (float)value;
+    int32_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    int32_t steps = ((bits & INT32_MAX) >> DROPPED_BITS) - (EXPONENT_BIAS + least_power) * 32 + 1;
+    steps = ET_MIN(ET_MAX(steps, 0), most);
+    return bits < 0 ? -steps : steps;
+}
+
+/* The value that lies some part of the way up the bin that is so many steps from that of 0. */
+static double value_at_steps(int32_t steps, int least_power, double part)
+{
+    if (!steps)
+        return 0;
+    int32_t below = abs(steps) - 1;
+    double size = ldexp(32 + below % 32 + (steps < 0 ? 1 - part : part), below / 32 + least_power - 5);
+    return steps < 0 ? -size : size;
+}
 
 ET_VECTORISED
 void et_find_bins(const double *values, size_t count, uint16_t *bins)
 {
-    for (size_t i = 0; i < count; i++) {
-        float value = (float)values[i];
-        int32_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        int32_t size = ((bits & INT32_MAX) >> DROPPED_BITS) - BELOW_LEAST;
-        size = ET_MIN(ET_MAX(size, 0), ET_ZERO_BIN);
-        bins[i] = (uint16_t)(ET_ZERO_BIN + (bits < 0 ? -size : size));
-    }
+    for (size_t i = 0; i < count; i++)
+        bins[i] = (uint16_t)(ET_ZERO_BIN + steps_from_zero(values[i], LEAST_POWER, ET_ZERO_BIN));
 }
 
-/* The value that lies some part of the way up a bin. */
+ET_VECTORISED
+void et_find_wide_bins(const double *values, size_t count, uint32_t first, uint32_t *bins)
+{
+    for (size_t i = 0; i < count; i++)
+        bins[i] = first + (uint32_t)(ET_WIDE_ZERO_BIN +
+                                     steps_from_zero(values[i], LEAST_WIDE_POWER, ET_WIDE_ZERO_BIN));
+}
+
+double et_wide_quantile(const double counts[ET_WIDE_BINS], double share)
+{
+    double rank = ceil(share * et_sum(counts, ET_WIDE_BINS));
+    int32_t bin = 0;
+    while (bin < ET_WIDE_BINS - 1 && rank > counts[bin])
+        rank -= counts[bin++];
+    /* The outermost bins hold everything beyond them too. */
+    if (bin == 0 || bin == ET_WIDE_BINS - 1)
+        return NAN;
+    return value_at_steps(bin - ET_WIDE_ZERO_BIN, LEAST_WIDE_POWER, (rank - 0.5) / counts[bin]);
+}
+
 static double value_in(size_t bin, double part)
 {
-    if (bin == ET_ZERO_BIN)
-        return 0;
-    bool is_negative = bin < ET_ZERO_BIN;
-    size_t steps = (is_negative ? ET_ZERO_BIN - bin : bin - ET_ZERO_BIN) - 1;
-    double size = ldexp(32 + (double)(steps % 32) + (is_negative ? 1 - part : part), (int)(steps / 32) - 18);
-    return is_negative ? -size : size;
+    return value_at_steps((int32_t)bin - ET_ZERO_BIN, LEAST_POWER, part);
 }
 
 /* Where a share of the values lies below: a bin, and the part of its count. */

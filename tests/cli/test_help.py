@@ -70,7 +70,7 @@ def test_the_man_page_formats_without_a_warning(earlytok):
     [
         ("co", ["compare", "convert"]),
         ("help ke", ["keys"]),
-        ("gate --max-b", ["--max-bin-increase"]),
+        ("gate --max-b", ["--max-bin-increase", "--max-bin-kl"]),
         ("ppl --max-b", []),
         ("ppl run.h5 --train", ["--train-length"]),
         ("ppl --format j", ["json", "junit"]),

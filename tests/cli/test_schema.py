@@ -16,6 +16,8 @@ SCHEMA = json.loads((ROOT / "schema" / "earlytok.schema.json").read_text())
 RUNS = [
     "ppl base.h5 labelled.csv one.csv",
     "curve base.h5 cand.h5 labelled.csv one.csv",
+    "curve quantised.h5 --measure kl",
+    "curve quantised.h5 --measure agree",
     "windows base.h5 cand.h5 cand_sliding.h5",
     "compare base.h5 cand.h5 cand_sliding.h5",
     "compare base.h5 cand.h5",
@@ -34,6 +36,7 @@ RUNS = [
     "windows coarse.h5,window=64 fine.h5,window=64",
     "report base.h5,step=1 quantised.h5,step=2 base.h5,step=3",
     "gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5% --max-decrease 5%",
+    "gate base.h5 quantised.h5 --max-kl 0.1 --min-agreement 80%",
     "gate base.h5 quantised.h5 base.h5 --max-bin-increase 5%",
     "gate base.h5 cand.h5 cand_sliding.h5 --max-early-share 90%",
     "reach base.h5 cand.h5 cand_sliding.h5 labelled.csv",

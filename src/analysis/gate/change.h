@@ -1,4 +1,5 @@
-/* How a candidate's loss differs from the baseline's at equal context: overall, by bin and by document. */
+/* How a candidate differs from the baseline at equal context: overall, by bin and by document. That is told
+ * by their losses, or by a measure that the candidate carries. */
 #ifndef ET_ANALYSIS_GATE_CHANGE_H
 #define ET_ANALYSIS_GATE_CHANGE_H
 
@@ -15,9 +16,11 @@ typedef struct et_change_options {
     double confidence;
     double bin_limit;  /* of the change in each bin, or NaN */
     et_loss_unit unit; /* only in bits per byte may the tokenizers differ */
+    et_field measure;  /* kl or agree, whose mean over the shared tokens is then the change; or 0 */
 } et_change_options;
 
-/* Losses are in the change's unit. A change is a fraction: of perplexity, or of bits per byte. Across
+/* Losses are in the change's unit. A change is a fraction: of perplexity, or of bits per byte; or it is
+ * a measure's mean. Across
  * tokenizers, tokens are the candidate's, and a bin has each run's tokens at its own contexts, which are not
  * the same text. */
 typedef struct et_change_bin {
@@ -51,7 +54,19 @@ typedef struct et_change {
     /* The bins in ascending order, and then any quarter doublings likewise. Thin ones are merged. Their
      * intervals hold all together. */
     ET_VECTOR(et_change_bin) bins;
-    et_extremes rises, falls;
+    et_extremes rises, falls; /* of the loss */
 } et_change;
+
+/* Agreement is the one change that is worse the lower it is. */
+static inline bool et_is_worse(const et_change *change, double value, double other)
+{
+    return change->options.measure == ET_FIELD_AGREE ? value < other : value > other;
+}
+
+static inline et_outcome et_judge_change(const et_change *change, et_estimate found, double limit)
+{
+    return change->options.measure == ET_FIELD_AGREE ? et_judge_at_least(found, limit)
+                                                     : et_judge_at_most(found, limit);
+}
 
 #endif

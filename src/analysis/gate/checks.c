@@ -4,27 +4,25 @@
 
 static et_gate_check at_most(et_check_kind kind, et_estimate estimate, double limit)
 {
-    return (et_gate_check){kind, et_judge_at_most(estimate, limit), estimate, limit};
+    return (et_gate_check){kind, et_judge_at_most(estimate, limit), estimate, limit, NULL};
 }
 
 static et_gate_check at_least(et_check_kind kind, et_estimate estimate, double limit)
 {
-    et_estimate negated = {.low = -estimate.high, .high = -estimate.low};
-    return (et_gate_check){kind, et_judge_at_most(negated, -limit), estimate, limit};
+    return (et_gate_check){kind, et_judge_at_least(estimate, limit), estimate, limit, NULL};
 }
 
-static et_gate_check check_bins(et_judgement *judgement, double limit)
+static et_gate_check check_bins(et_check_kind kind, const et_change *change, double limit)
 {
-    const et_change *change = judgement->change;
     const et_change_bin *end = change->bins.at + change->bins.count, *worst = NULL;
-    et_outcome outcome = judgement->tokens ? ET_PASSED : ET_LACKS_EVIDENCE;
+    et_outcome outcome = change->whole.tokens ? ET_PASSED : ET_LACKS_EVIDENCE;
     for (const et_change_bin *bin = change->bins.at; bin < end; bin++)
         outcome = et_worse_outcome(outcome, bin->outcome);
     for (const et_change_bin *bin = change->bins.at; bin < end; bin++)
-        if (bin->tokens && bin->outcome == outcome && (!worst || bin->change.value > worst->change.value))
+        if (bin->tokens && bin->outcome == outcome &&
+            (!worst || et_is_worse(change, bin->change.value, worst->change.value)))
             worst = bin;
-    judgement->worst_bin = worst;
-    return (et_gate_check){ET_MAX_BIN_INCREASE, outcome, worst ? worst->change : ET_NO_ESTIMATE, limit};
+    return (et_gate_check){kind, outcome, worst ? worst->change : ET_NO_ESTIMATE, limit, worst};
 }
 
 static et_gate_check check_decrease(et_judgement *judgement, double limit)
@@ -50,11 +48,19 @@ static et_estimate observed_early_share(const et_terms *terms)
 
 static et_gate_check check_limit(et_judgement *judgement, et_check_kind kind, double limit)
 {
+    const et_change *change = et_change_of_check(judgement, kind);
+    if (et_measure_of_check(kind) && !change)
+        return (et_gate_check){kind, ET_LACKS_EVIDENCE, ET_NO_ESTIMATE, limit, NULL};
     switch (kind) {
     case ET_MAX_INCREASE:
-        return at_most(kind, judgement->change->whole.change, limit);
+    case ET_MAX_KL:
+        return at_most(kind, change->whole.change, limit);
+    case ET_MIN_AGREEMENT:
+        return at_least(kind, change->whole.change, limit);
     case ET_MAX_BIN_INCREASE:
-        return check_bins(judgement, limit);
+    case ET_MAX_BIN_KL:
+    case ET_MIN_BIN_AGREEMENT:
+        return check_bins(kind, change, limit);
     case ET_MAX_DECREASE:
         return check_decrease(judgement, limit);
     case ET_MIN_LONG_RANGE:
@@ -76,7 +82,8 @@ static et_gate_check check_coverage(const et_judgement *judgement)
     et_estimate unpaired = ET_NO_ESTIMATE;
     unpaired.value = fmax(et_uncovered_share(judgement, 0), et_uncovered_share(judgement, 1));
     bool passes = unpaired.value <= ET_MOST_UNPAIRED && !judgement->pattern;
-    return (et_gate_check){ET_COVERAGE, passes ? ET_PASSED : ET_LACKS_EVIDENCE, unpaired, ET_MOST_UNPAIRED};
+    return (et_gate_check){ET_COVERAGE, passes ? ET_PASSED : ET_LACKS_EVIDENCE, unpaired, ET_MOST_UNPAIRED,
+                           NULL};
 }
 
 void et_judge(et_judgement *judgement, const double limits[ET_LIMITS])

@@ -21,6 +21,21 @@ static bool needs_split(const et_gate_options *options)
     return has_limit(options, ET_MIN_LONG_RANGE, ET_MAX_EARLY_SHARE);
 }
 
+/* Leaves *change NULL where the measure cannot be judged, and its checks then lack evidence. */
+static int add_measure(const et_judgement *judgement, const et_gate_options *options, et_check_kind by_bin,
+                       const et_change **change, et_error *error)
+{
+    const et_run *runs = judgement->pair->runs;
+    et_change_options wanted = {.bins = options->split.bins,
+                                .confidence = options->split.confidence,
+                                .bin_limit = options->limits[by_bin],
+                                .measure = et_measure_of_check(by_bin)};
+    if (isnan(wanted.bin_limit) || judgement->text || !runs[1].dump->info.has[wanted.measure])
+        return 0;
+    *change = et_add_change(judgement->pair->scan, runs[0].number, runs[1].number, &wanted, error);
+    return *change ? 0 : -1;
+}
+
 static int add_candidate(et_scan *scan, et_dump_list dumps, const et_gate_options *options,
                          et_judgement *judgement, et_error *error)
 {
@@ -34,22 +49,32 @@ static int add_candidate(et_scan *scan, et_dump_list dumps, const et_gate_option
         judgement->pair = &judgement->split->base;
         judgement->text = judgement->split->text;
     }
-    if (!has_limit(options, ET_MAX_INCREASE, ET_MAX_DECREASE))
+    /* The change in loss pairs the runs for the checks of measures too, since a candidate may lack those. */
+    if (!has_limit(options, ET_MAX_INCREASE, ET_MAX_DECREASE) &&
+        !has_limit(options, ET_MAX_KL, ET_MIN_BIN_AGREEMENT))
         return 0;
-    et_change_options change = {split.bins, split.confidence, options->limits[ET_MAX_BIN_INCREASE],
-                                split.unit};
+    et_change_options change = {.bins = split.bins,
+                                .confidence = split.confidence,
+                                .bin_limit = options->limits[ET_MAX_BIN_INCREASE],
+                                .unit = split.unit};
     if (!(judgement->change = et_add_change(scan, dumps.at[0], dumps.at[1], &change, error)))
         return -1;
     judgement->pair = judgement->split ? judgement->pair : &judgement->change->base;
     judgement->text = judgement->change->parts.text;
-    return 0;
+    if (add_measure(judgement, options, ET_MAX_BIN_KL, &judgement->kl, error))
+        return -1;
+    return add_measure(judgement, options, ET_MIN_BIN_AGREEMENT, &judgement->agreement, error);
 }
 
 static int await_judgement(const et_judgement *judgement, et_error *error)
 {
     if (et_scan_await(judgement->pair, error))
         return -1;
-    return judgement->change ? et_scan_await(&judgement->change->base, error) : 0;
+    const et_change *changes[] = {judgement->change, judgement->kl, judgement->agreement};
+    for (size_t i = 0; i < ET_LENGTH(changes); i++)
+        if (changes[i] && et_scan_await(&changes[i]->base, error))
+            return -1;
+    return 0;
 }
 
 static int await_candidate(const et_cast *cast, const et_gate_options *options, size_t *room,

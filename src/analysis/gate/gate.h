@@ -5,8 +5,9 @@
 #include "analysis/gate/checks.h"
 
 typedef struct et_gate_options {
-    double limits[ET_LIMITS]; /* NaN for a check that was not asked for; at least one was */
-    et_split_options split;   /* its bins, confidence and unit serve every check */
+    /* NaN for a check that was not asked for; at least one was. A measure with any limit has one for bins. */
+    double limits[ET_LIMITS];
+    et_split_options split; /* its bins, confidence and unit serve every check */
 } et_gate_options;
 
 typedef struct et_judgements {

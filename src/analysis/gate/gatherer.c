@@ -1,5 +1,6 @@
 #include "analysis/gate/gatherer.h"
 
+#include "analysis/common/measure_checks.h"
 #include "analysis/common/protocol.h"
 #include "analysis/common/ranking.h"
 #include "analysis/common/same_text.h"
@@ -40,10 +41,10 @@ static int take_sums(const et_change *change, et_work *work, const et_frame *par
     return sums->cells && sums->document ? 0 : et_fail_memory(error);
 }
 
-/* Adds both sides' losses in nats a token, by the baseline's contexts. */
+/* Adds both sides' losses in nats a token, or the candidate's measure, by the baseline's contexts. */
 static void add_pair(const et_change *change, const et_pair *pair, const frame_sums *sums)
 {
-    const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);
+    const double *a = et_losses(&pair->a), *b = et_values_of(&pair->b, change->options.measure);
     size_t cell = et_bin_of(&change->cells, pair->a.context), width = et_change_width(change);
     double *own = sums->cells + (cell - sums->first) * width, *document = sums->document;
     for (uint32_t done = 0, count; done < pair->a.count; done += count, cell++, own += width) {
@@ -120,9 +121,17 @@ static int add_part(const void *change, et_work *work, const et_common_part *par
     return 0;
 }
 
+static int check_candidate(const et_change *change, const et_frame *frame, et_error *error)
+{
+    et_measure measure = {.field = change->options.measure};
+    return et_check_measure(&measure, change->base.runs[1].dump, frame, &frame->dumps[1], error);
+}
+
 static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
 {
     const et_change *change = user;
+    if (change->options.measure && check_candidate(change, frame, error))
+        return -1;
     if (change->parts.text)
         return et_add_common_parts(&change->parts, &change->base, work, frame, add_part, error);
     return add_paired(change, work, frame, error);
@@ -165,6 +174,8 @@ static bool outranks(const void *item, const void *other_item)
 static int end_document(void *self, const et_document_total *total, et_error *error)
 {
     et_change *change = self;
+    if (change->options.measure)
+        return 0;
     for (size_t side = 0; side < 2 && change->options.unit == ET_BITS_PER_BYTE; side++)
         if (isnan(total->sums.at[ET_CHANGE_DIVISORS + side]))
             return et_refuse_missing_bytes(change->base.runs[side].dump, error);
@@ -229,7 +240,10 @@ static et_next_step finish(void *self, et_error *error)
     double unlike = et_grand_total(&change->base.groups, ET_CHANGE_UNLIKE);
     if (unlike)
         return refuse_contexts(change->base.runs, unlike, error);
-    return et_merge_cells(change) ? ET_GO_ON : et_fail_memory(error);
+    if (!et_merge_cells(change))
+        return et_fail_memory(error);
+    et_measure measure = {.field = change->options.measure};
+    return et_check_mean_measure(&measure, change->base.runs[1].dump, change->whole.change.value, error);
 }
 
 static void release(void *self)
@@ -243,6 +257,8 @@ static int set_up(et_change *change, bool is_by_bytes, et_error *error)
 {
     et_accumulator *base = &change->base;
     base->runs[0].wants = base->runs[1].wants = et_fields_for(change->options.unit);
+    if (change->options.measure)
+        base->runs[1].wants |= ET_FIELD_BIT(change->options.measure);
     if (et_require_one_score(base->runs, 2, "a gate", error))
         return -1;
     if (!is_by_bytes)

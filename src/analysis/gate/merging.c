@@ -1,6 +1,7 @@
 #include "analysis/gate/merging.h"
 
 #include "analysis/common/levels.h"
+#include "analysis/common/measure_checks.h"
 
 #include <stdlib.h>
 
@@ -113,22 +114,46 @@ static et_estimate change_in_bits_per_byte(const et_change *change, cell_range r
     return et_ratio_by_group(groups, (double *)rises, confidence);
 }
 
+/* A few documents can hold most of a divergence, so its interval allows for skew. Groups show no spread at
+ * all where every token agrees, so that of a share is never narrower than independent tokens would give. */
+static et_estimate mean_of_measure(const et_change *change, cell_range range, double confidence)
+{
+    const et_groups *groups = &change->base.groups;
+    double cells[ET_MOST_GROUPS][ET_CELL];
+    for (size_t group = 0; group < groups->count; group++) {
+        cells[group][ET_CELL_SUM] = group_sum(change, group, range, ET_CHANGE_CANDIDATE);
+        cells[group][ET_CELL_COUNT] = group_sum(change, group, range, ET_CHANGE_TOKENS);
+    }
+    et_estimate mean = et_skewed_ratio_by_group(groups, (double *)cells, confidence);
+    if (et_is_yes_or_no(change->options.measure))
+        mean = et_cover_wilson(mean, grand_total(change, range, ET_CHANGE_TOKENS), confidence);
+    return et_within_possible(change->options.measure, mean);
+}
+
+static et_estimate find_change(const et_change *change, cell_range range, double confidence)
+{
+    if (change->options.measure)
+        return mean_of_measure(change, range, confidence);
+    if (change->options.unit == ET_BITS_PER_BYTE)
+        return change_in_bits_per_byte(change, range, confidence);
+    return change_in_perplexity(change, range, confidence);
+}
+
 static double mean_loss(const et_change *change, cell_range range, size_t side)
 {
     return grand_total(change, range, ET_CHANGE_BASELINE + side) /
            grand_total(change, range, divisor_of(change, side));
 }
 
-static et_change_bin measure(const et_change *change, cell_range range, double confidence)
+static et_change_bin make_bin(const et_change *change, cell_range range, double confidence)
 {
     et_change_bin bin = {.from = et_bin_first(&change->cells, range.first),
                          .to = et_bin_shown_last(&change->cells, range.end - 1, largest_context(change)),
                          .tokens = grand_total(change, range, ET_CHANGE_TOKENS),
                          .baseline_loss = mean_loss(change, range, 0),
-                         .candidate_loss = mean_loss(change, range, 1)};
-    bin.change = change->options.unit == ET_BITS_PER_BYTE ? change_in_bits_per_byte(change, range, confidence)
-                                                          : change_in_perplexity(change, range, confidence);
-    bin.outcome = et_judge_at_most(bin.change, change->options.bin_limit);
+                         .candidate_loss = change->options.measure ? NAN : mean_loss(change, range, 1),
+                         .change = find_change(change, range, confidence)};
+    bin.outcome = et_judge_change(change, bin.change, change->options.bin_limit);
     return bin;
 }
 
@@ -149,6 +174,9 @@ static size_t count_different_groups(const et_change *change, cell_range range)
             losses[count][side] = group_sum(change, group, range, ET_CHANGE_BASELINE + side);
             is_new &= group_sum(change, group, range, divisor_of(change, side)) > 0;
         }
+        /* A measure can repeat on different text, as agreement does. */
+        if (change->options.measure)
+            losses[count][1] = 0;
         for (size_t i = 0; i < count; i++)
             is_new &= !is_alike(losses[i][0], losses[count][0]) || !is_alike(losses[i][1], losses[count][1]);
         count += is_new;
@@ -190,16 +218,23 @@ static void close_division(const et_change *change, division *bins)
         bins->count = 0;
 }
 
+/* Any rise in loss is harm. A measure shows some for every candidate, so there only its limit tells. */
+static bool shows_harm(const et_change *change, cell_range range)
+{
+    et_change_bin bin = make_bin(change, range, HARM_CONFIDENCE);
+    return change->options.measure ? bin.outcome == ET_FAILED : bin.change.low > 0;
+}
+
 /* Whether a bin is undecided only for want of tokens. One that gives a sign of harm is never diluted. */
 static bool is_too_thin(const et_change *change, cell_range range, double confidence)
 {
-    et_change_bin bin = measure(change, range, confidence);
+    et_change_bin bin = make_bin(change, range, confidence);
     double tokens = change->parts.text ? bin.tokens / UNPAIRED_THINNESS : bin.tokens;
     if (tokens >= THIN_TOKENS || bin.outcome != ET_LACKS_EVIDENCE)
         return false;
-    if (bin.change.value <= change->options.bin_limit)
+    if (!isnan(bin.change.value) && !et_is_worse(change, bin.change.value, change->options.bin_limit))
         return true;
-    return tokens < TINY_TOKENS && !(measure(change, range, HARM_CONFIDENCE).change.low > 0);
+    return tokens < TINY_TOKENS && !shows_harm(change, range);
 }
 
 /* A neighbour's tokens, or infinity if there is none that may take in a thin bin. */
@@ -207,7 +242,7 @@ static double offered_tokens(const et_change *change, const division *bins, size
 {
     if (index >= bins->count)
         return INFINITY;
-    et_change_bin bin = measure(change, bins->at[index], confidence);
+    et_change_bin bin = make_bin(change, bins->at[index], confidence);
     return bin.outcome == ET_PASSED || is_too_thin(change, bins->at[index], confidence) ? bin.tokens
                                                                                         : INFINITY;
 }
@@ -232,7 +267,7 @@ static bool list_division(et_change *change, division *bins, double confidence)
     if (!isnan(change->options.bin_limit))
         merge_thin_bins(change, bins, confidence);
     for (size_t i = 0; i < bins->count; i++) {
-        et_change_bin bin = measure(change, bins->at[i], confidence);
+        et_change_bin bin = make_bin(change, bins->at[i], confidence);
         bin.is_quarter = bins->is_quarters;
         if (!et_push(&change->bins, bin))
             return false;
@@ -248,7 +283,7 @@ static bool list_empty_bins(et_change *change, size_t reached)
         cell_range range = cells_of_bin(change, bin);
         bool is_wanted = bin < given || grand_total(change, range, ET_CHANGE_WANTED);
         if (is_wanted && !grand_total(change, range, ET_CHANGE_TOKENS) &&
-            !et_push(&change->bins, measure(change, range, change->options.confidence)))
+            !et_push(&change->bins, make_bin(change, range, change->options.confidence)))
             return false;
     }
     return true;
@@ -262,17 +297,25 @@ static int in_order(const void *first, const void *second)
     return (a->from > b->from) - (a->from < b->from);
 }
 
+/* After a start token, context 1 is one prediction in every window. A near tie there would make its agreement
+ * 0 or 1 by chance, so a bin of that context alone is not judged. */
+static size_t first_judged_bin(const et_change *change, size_t reached)
+{
+    return change->options.measure == ET_FIELD_AGREE && reached > 1 &&
+           et_bin_last(&change->options.bins, 0) == 1;
+}
+
 bool et_merge_cells(et_change *change)
 {
     const et_change_options *options = &change->options;
     size_t reached = et_bin_of(&options->bins, largest_context(change)) + 1;
     size_t cell_count = cells_of_bin(change, reached - 1).end;
-    change->whole = measure(change, (cell_range){0, cell_count}, options->confidence);
+    change->whole = make_bin(change, (cell_range){0, cell_count}, options->confidence);
 
     size_t least_groups = count_different_groups(change, (cell_range){0, cell_count});
     division bins = {.least_groups = least_groups},
              quarters = {.is_quarters = true, .least_groups = least_groups};
-    for (size_t bin = reached; bin-- > 0;)
+    for (size_t bin = reached; bin-- > first_judged_bin(change, reached);)
         add_range(change, &bins, cells_of_bin(change, bin));
     if (are_default(&options->bins) && !isnan(options->bin_limit))
         for (size_t cell = cell_count; cell-- > et_level_of(FIRST_QUARTERED_CONTEXT);)

@@ -8,7 +8,7 @@
  * document does. */
 enum {
     ET_CHANGE_BASELINE,
-    ET_CHANGE_CANDIDATE,
+    ET_CHANGE_CANDIDATE, /* its losses, or its measure */
     ET_CHANGE_TOKENS,
     ET_CHANGE_WANTED,   /* the baseline's tokens, in frames where the candidate lacks some */
     ET_CHANGE_DIVISORS, /* of each side's losses; kept only in bits per byte */

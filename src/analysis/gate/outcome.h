@@ -14,6 +14,11 @@ static inline et_outcome et_judge_at_most(et_estimate estimate, double limit)
     return estimate.low > limit ? ET_FAILED : ET_LACKS_EVIDENCE;
 }
 
+static inline et_outcome et_judge_at_least(et_estimate estimate, double limit)
+{
+    return et_judge_at_most((et_estimate){.low = -estimate.high, .high = -estimate.low}, -limit);
+}
+
 /* Failure outranks a lack of evidence. */
 static inline et_outcome et_worse_outcome(et_outcome a, et_outcome b)
 {

@@ -131,6 +131,7 @@ static int offer_columns(sample *self, const et_offer *offer)
         return -1;
     if (!file->point)
         file->point = '.';
+    file->lead_takes_truths = request->lead_takes_truths;
     file->id_column = ET_NO_COLUMN;
     for (size_t slot = 0; slot < ET_SLOTS; slot++)
         if (file->choice.slots[slot].use == ET_USE_AS_ID)

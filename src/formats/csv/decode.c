@@ -179,6 +179,8 @@ static int read_lead(const decoder *self, const et_csv_row *row, double *value)
         return 0;
     if (et_span_number(row->cells[column], 0, value))
         return 1;
+    if (file->lead_takes_truths && et_read_truth(row->cells[column], value))
+        return 1;
     et_fail(self->error, "'%.*s' in column '%s' is not a number", ET_SHOW_SPAN(row->cells[column]),
             file->table.names.at[column]);
     return et_remedy(self->error, "correct it, or delete the row if it is not a score");

@@ -9,6 +9,7 @@ typedef struct et_csv_file {
     et_choice choice;
     int id_column; /* that says what each row belongs to, or ET_NO_COLUMN */
     char point;    /* the decimal mark of the lead's first numbers */
+    bool lead_takes_truths;
 } et_csv_file;
 
 /* An et_format's decode, for an et_csv_file. */

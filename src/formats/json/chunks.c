@@ -83,6 +83,10 @@ static int check_scores(et_json_chunks *chunks, double *scores, et_error *error)
         et_json_value value = lead->column->rows.values.at[row];
         if (!isnan(scores[row]) || et_json_read_number(value, &scores[row]))
             continue;
+        if (chunks->columns.request->lead_takes_truths && et_json_kind_of(value) == ET_JSON_BOOLEAN) {
+            scores[row] = value.at[0] == 't';
+            continue;
+        }
         if (et_json_kind_of(axis->rows.values.at[row]) != ET_JSON_NULL)
             return et_json_refuse_value(chunks, lead, value, "a number", place_of(lead->column, row), error);
         scores[row] = ET_NULL;

@@ -16,13 +16,14 @@ bool et_json_holds(const et_json_column *column, et_json_kind kind)
     return false;
 }
 
-static void describe_member(const et_json_column *column, et_member *member)
+static void describe_member(const et_request *request, const et_json_column *column, et_member *member)
 {
+    bool has_truths = request->lead_takes_truths && et_json_holds(column, ET_JSON_BOOLEAN);
     *member = (et_member){.name = column->name,
                           .axes = column->axes,
                           .object = et_json_owner(column),
                           .is_item = et_json_is_axis(column),
-                          .has_numbers = et_json_holds(column, ET_JSON_NUMBER),
+                          .has_numbers = has_truths || et_json_holds(column, ET_JSON_NUMBER),
                           .is_blank = et_json_is_absent(et_json_first(column)),
                           .has_columns_inside = column->child};
     et_json_path(column, member->path);
@@ -44,7 +45,7 @@ static int ask_for_rivals(const et_json_columns *columns, et_json_rivals *rivals
     size_t count = 0;
     ET_JSON_EACH_COLUMN (column, columns)
         if (column->parent && !et_json_is_aside(columns, column)) {
-            describe_member(column, &members[count]);
+            describe_member(columns->request, column, &members[count]);
             offered[count++] = column;
         }
     et_rivals found;

@@ -27,7 +27,7 @@ def ppl(*dumps: Any, **options: Any) -> PplResult:
 
 
 def curve(*dumps: Any, **options: Any) -> CurveResult:
-    """Loss by context for each dump."""
+    """Loss by context for each dump, or in its place a measure, as with measure="kl"."""
     return _analyse("curve", CurveResult, dumps, options)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from .errors import refusal
@@ -37,6 +38,15 @@ def _perplexity(run: Json) -> Figures:
 
 def _curve(run: Json) -> Figures:
     yield from ((f"loss_{each['from']}_{each['to']}", each["nll"]) for each in run["bins"])
+
+
+def _measure(name: str, run: Json) -> Figures:
+    yield from ((name, run["mean"]), (f"{name}_p99", run["p99"]))
+    yield from ((f"{name}_{each['from']}_{each['to']}", each["mean"]) for each in run["bins"])
+
+
+def _curves(result: Json) -> Figures:
+    return _each(result["runs"], partial(_measure, result["measure"]) if "measure" in result else _curve)
 
 
 def _windows(model: Json) -> Figures:
@@ -81,7 +91,7 @@ def _report(result: Json) -> Figures:
 
 FIGURES: dict[str, Callable[[Json], Figures]] = {
     "ppl": lambda result: _each(result["runs"], _perplexity),
-    "curve": lambda result: _each(result["runs"], _curve),
+    "curve": _curves,
     "windows": lambda result: _each(result["models"], _windows),
     "compare": _split,
     "report": _report,

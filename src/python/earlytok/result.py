@@ -178,11 +178,18 @@ class Bin(Record):
     nll: float
     se: float | None
     nll_within: float | None
+    # With a measure, these take the place of nll and nll_within.
+    mean: float
+    within: float | None
+    p99: float | None
 
 
 class Curve(Record):
     name: str
     bins: list[Bin]
+    # Only with a measure.
+    mean: float
+    p99: float | None
 
 
 class CurveResult(Result):
