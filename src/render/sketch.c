@@ -131,7 +131,7 @@ static void draw_series(canvas *self, const et_series *series, char symbol)
 {
     for (size_t i = 0; i < series->points.count; i++) {
         const et_point *point = &series->points.at[i];
-        bool is_joined = i > 0 && !series->is_loose && !point->follows_gap;
+        bool is_joined = i > 0 && series->stroke != ET_LOOSE && !point->follows_gap;
         draw_stroke(self, is_joined ? point - 1 : point, point, symbol);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/common/protocol.h"
 #include "base/text.h"
+#include "result/phrase.h"
 
 static const et_column dump_columns[] = {{"name", "run", ET_TEXT},
                                          {"path", NULL, ET_TEXT},
@@ -161,12 +162,11 @@ static void add_dump(const output *to, const char *name, const et_checked_run *c
 
 static et_phrase describe_evidence(const et_checked_pair *pair)
 {
-    et_phrase phrase = {"the positions pair, but nothing confirms that the text is the same"};
     if (pair->evidence == ET_TOKENS_MATCH)
-        et_format_into(phrase.text, sizeof phrase.text, "the tokens are the same");
-    else if (pair->evidence == ET_LOSSES_CORRELATE)
-        et_format_into(phrase.text, sizeof phrase.text, "the losses correlate (r = %.2f)", pair->correlation);
-    return phrase;
+        return (et_phrase){"the tokens are the same"};
+    if (pair->evidence == ET_LOSSES_CORRELATE)
+        return et_phrase_of("the losses correlate (r = %.2f)", pair->correlation);
+    return (et_phrase){"the positions pair, but nothing confirms that the text is the same"};
 }
 
 static void add_pair(const output *to, const et_checked_pair *pair, const et_name *names)
@@ -188,14 +188,11 @@ static void add_pair(const output *to, const et_checked_pair *pair, const et_nam
 static output start_output(void)
 {
     output to = {.result = et_result_new("check", "What earlytok understood")};
-    to.dumps = et_add_table(to.result, "dumps", "Dumps", "runs[]", dump_columns, ET_LENGTH(dump_columns));
-    to.protocols = et_add_table(to.result, "protocols", "Protocol", "runs[]", protocol_columns,
-                                ET_LENGTH(protocol_columns));
-    to.counts =
-        et_add_table(to.result, "counts", "Counts", "runs[]", count_columns, ET_LENGTH(count_columns));
-    to.fields = et_add_table(to.result, "fields", "Fields", "runs[].fields[]", field_columns,
-                             ET_LENGTH(field_columns));
-    to.pairs = et_add_table(to.result, "pairs", "Pairing", "pairs[]", pair_columns, ET_LENGTH(pair_columns));
+    to.dumps = et_add_table(to.result, "dumps", "Dumps", "runs[]", dump_columns);
+    to.protocols = et_add_table(to.result, "protocols", "Protocol", "runs[]", protocol_columns);
+    to.counts = et_add_table(to.result, "counts", "Counts", "runs[]", count_columns);
+    to.fields = et_add_table(to.result, "fields", "Fields", "runs[].fields[]", field_columns);
+    to.pairs = et_add_table(to.result, "pairs", "Pairing", "pairs[]", pair_columns);
     return to;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/report/series.h"
 #include "base/text.h"
 #include "result/estimates.h"
+#include "result/phrase.h"
 
 #include <stdlib.h>
 
@@ -29,8 +30,7 @@ static void add_table(et_result *result, const checkpoint *points, size_t count)
         {"early.high", NULL, ET_NATS}, {"late.nll", "late", ET_NATS},   {"late.low", NULL, ET_NATS},
         {"late.high", NULL, ET_NATS},  {"gap.nats", "gap", ET_NATS},    {"gap.low", "interval", ET_LOW},
         {"gap.high", "", ET_HIGH}};
-    et_table *table =
-        et_add_table(result, "steps", "Early and late loss by step", "runs[]", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(result, "steps", "Early and late loss by step", "runs[]", columns);
     for (const checkpoint *point = points; point < points + count; point++) {
         et_name series = et_series_name(point->run);
         et_add_row(
@@ -77,14 +77,15 @@ static void add_series(et_result *result, const checkpoint *points, size_t count
             last++;
         et_name series = et_series_name(first->run);
         for (size_t part = ET_EARLY_LOSS; part <= ET_LATE_LOSS; part++) {
-            char name[sizeof(et_name) + 64];
+            et_phrase name;
             const char *word = part == ET_EARLY_LOSS ? "early" : "late";
             if (is_lone)
-                et_format_into(name, sizeof name, "%s (context %lld to %lld)", word,
-                               (long long)parts[part].least, (long long)parts[part].most);
+                name = et_phrase_of("%s (context %lld to %lld)", word, (long long)parts[part].least,
+                                    (long long)parts[part].most);
             else
-                et_format_into(name, sizeof name, "%s, %s", series.text, word);
-            et_add_series(figure, name, is_lone ? part - ET_EARLY_LOSS : number, part == ET_EARLY_LOSS);
+                name = et_phrase_of("%s, %s", series.text, word);
+            et_add_series(figure, name.text, is_lone ? part - ET_EARLY_LOSS : number,
+                          part == ET_EARLY_LOSS ? ET_DASHED : ET_SOLID);
             add_line(figure, first, last, part);
         }
         say_change(result, first, last);

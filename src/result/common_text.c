@@ -6,8 +6,8 @@
 static void append_reason(et_phrase *phrase, uint64_t documents, const char *reason)
 {
     if (documents)
-        et_append(phrase->text, sizeof phrase->text, "%s%llu %s %s", *phrase->text ? ", and " : "",
-                  (unsigned long long)documents, documents == 1 ? "document is" : "documents are", reason);
+        et_add_words(phrase, "%s%llu %s %s", *phrase->text ? ", and " : "", (unsigned long long)documents,
+                     documents == 1 ? "document is" : "documents are", reason);
 }
 
 et_phrase et_left_out_phrase(const et_common_text *text)

@@ -28,9 +28,9 @@ static void add_summary(et_result *result, const et_split *split, const et_terms
     double gap =
         has_unshared && terms->unit == ET_NATS_A_TOKEN ? split->own_loss[0] - split->own_loss[1] : NAN;
     int64_t horizon = terms->horizon;
-    et_add_row(et_add_table(result, "summary", "Pairing", "", columns, ET_LENGTH(columns)),
-               ET_T(et_run_name(names, &runs[0])), ET_T(et_run_name(names, &runs[1])), ET_N(split->tokens),
-               ET_N(split->documents), ET_N(horizon), ET_T(et_horizon_source_name(split->horizon_source)),
+    et_add_row(et_add_table(result, "summary", "Pairing", "", columns), ET_T(et_run_name(names, &runs[0])),
+               ET_T(et_run_name(names, &runs[1])), ET_N(split->tokens), ET_N(split->documents), ET_N(horizon),
+               ET_T(et_horizon_source_name(split->horizon_source)),
                ET_N(split->has_stand_in ? et_least_stand_in(horizon) : horizon),
                ET_N(et_are_one_model(split->roles)), ET_N(gap), ET_N(gap - terms->total.value));
 }
@@ -49,12 +49,12 @@ static void add_bytes(et_result *result, const et_split *split, const et_terms *
         {"left_out.baseline", "of the baseline's bytes, left out", ET_SHARE},
         {"left_out.candidate", "of the candidate's bytes, left out", ET_SHARE}};
     const et_common_text *text = split->text;
-    et_add_row(
-        et_add_table(result, "bits_per_byte", "Bits per byte", "bits_per_byte", columns, ET_LENGTH(columns)),
-        ET_N(split->documents), ET_N(split->bytes), ET_N(split->shared_loss[0]), ET_N(split->shared_loss[1]),
-        ET_ESTIMATE_CELLS(split->terms.total), ET_N(round(terms->horizon_bytes[0])),
-        ET_N(round(terms->horizon_bytes[1])), ET_N(text ? (double)text->cut_documents : NAN),
-        ET_N(text ? et_share_left_out(text, 0) : NAN), ET_N(text ? et_share_left_out(text, 1) : NAN));
+    et_add_row(et_add_table(result, "bits_per_byte", "Bits per byte", "bits_per_byte", columns),
+               ET_N(split->documents), ET_N(split->bytes), ET_N(split->shared_loss[0]),
+               ET_N(split->shared_loss[1]), ET_ESTIMATE_CELLS(split->terms.total),
+               ET_N(round(terms->horizon_bytes[0])), ET_N(round(terms->horizon_bytes[1])),
+               ET_N(text ? (double)text->cut_documents : NAN), ET_N(text ? et_share_left_out(text, 0) : NAN),
+               ET_N(text ? et_share_left_out(text, 1) : NAN));
 }
 
 static void add_runs(et_result *result, const et_split *split, const et_name *names)
@@ -71,7 +71,7 @@ static void add_runs(et_result *result, const et_split *split, const et_name *na
     bool is_in_nats = split->options.unit == ET_NATS_A_TOKEN;
     et_table *table =
         et_add_table(result, "runs", is_in_nats ? "Runs, with perplexity on the shared tokens" : "Runs",
-                     "runs[]", columns, ET_LENGTH(columns));
+                     "runs[]", columns);
     for (size_t i = 0; i < split->base.run_count; i++) {
         const et_run *run = &split->base.runs[i];
         const et_facts *facts = &run->facts;
@@ -96,9 +96,9 @@ static void add_bins(et_result *result, const et_split *split)
                                  {"tokens", "tokens", ET_COUNT},
                                  {words->side_keys[0], "baseline", ET_NATS},
                                  {words->side_keys[1], "candidate", ET_NATS},
-                                 ET_COLUMNS_KEYED(words->key, "gain")};
+                                 ET_KEYED_COLUMNS("", words->key, "gain", ET_NATS)};
     const char *title = split->text ? OWN_CONTEXT_TITLE : "Paired gain by the candidate's context";
-    et_table *table = et_add_table(result, "bins", title, "bins[]", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(result, "bins", title, "bins[]", columns);
     for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++)
         et_add_row(table, ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens), ET_N(bin->baseline_loss),
                    ET_N(bin->candidate_loss), ET_ESTIMATE_CELLS(bin->gain));
@@ -120,10 +120,9 @@ static void draw_bins(et_result *result, const et_split *split, const et_name *n
     et_figure *figure = et_add_figure(result, "loss", &style);
     const et_run *runs = split->base.runs;
     for (size_t side = 0; side < 2; side++) {
-        char name[ET_NAME_SIZE + 32];
-        et_format_into(name, sizeof name, "%s%s", et_run_name(names, &runs[side]),
-                       side || split->text ? "" : ", on the same tokens");
-        et_add_series(figure, name, side, false);
+        et_phrase name = et_phrase_of("%s%s", et_run_name(names, &runs[side]),
+                                      side || split->text ? "" : ", on the same tokens");
+        et_add_series(figure, name.text, side, ET_SOLID);
         for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++) {
             et_estimate loss = ET_NO_ESTIMATE;
             loss.value = side ? bin->candidate_loss : bin->baseline_loss;
@@ -164,8 +163,8 @@ static void add_horizons(et_result *result, const et_split *split, const et_term
                                  {"horizon_bytes.baseline", "baseline's bytes", ET_COUNT},
                                  {"horizon_bytes.candidate", "candidate's bytes", ET_COUNT}};
     et_table *table =
-        et_add_table(result, "horizons", "How the split moves with the horizon", "horizons[].terms{}",
-                     columns, ET_LENGTH(columns) - unused_byte_columns(terms));
+        et_add_table_of(result, "horizons", "How the split moves with the horizon", "horizons[].terms{}",
+                        columns, ET_LENGTH(columns) - unused_byte_columns(terms));
     et_fold_table(table);
     size_t i = 0;
     for (; i < split->other_count && split->others[i].horizon < terms->horizon; i++)
@@ -179,14 +178,14 @@ static void add_horizons(et_result *result, const et_split *split, const et_term
 static void add_own_gain(et_result *result, const et_split *split)
 {
     const et_unit_words *words = et_words_for(split->options.unit);
-    const et_column columns[] = {ET_COLUMNS_KEYED(words->key, words->name),
+    const et_column columns[] = {ET_KEYED_COLUMNS("", words->key, words->name, ET_NATS),
                                  {"early_share", "of that, early-token avoidance", ET_SHARE},
                                  {"early_share_low", "interval", ET_LOW},
                                  {"early_share_high", "", ET_HIGH}};
     if (isnan(split->own_gain.nats.value))
         return;
-    et_table *table = et_add_table(result, "own_gain", "The candidate's gain from its own contexts",
-                                   "own_gain", columns, ET_LENGTH(columns));
+    et_table *table =
+        et_add_table(result, "own_gain", "The candidate's gain from its own contexts", "own_gain", columns);
     et_fold_table(table);
     et_add_row(table, ET_TERM_CELLS(split->own_gain.nats, split->own_gain.share));
 }
@@ -198,7 +197,7 @@ static void add_other_order(et_result *result, const et_other_order *other, et_l
     if (!et_is_observed(other->standing))
         return;
     et_table *table = et_add_table(result, "other_order", "The split with the context changed first",
-                                   "other_order{}", columns, ET_LENGTH(columns));
+                                   "other_order{}", columns);
     et_cell status = ET_T(et_standing_name(other->standing));
     et_add_row(table, ET_T("model"), ET_TERM_CELLS(other->model.nats, other->model.share), status);
     et_add_row(table, ET_T("early"), ET_TERM_CELLS(other->early.nats, other->early.share), status);
@@ -213,7 +212,7 @@ static void add_far_gains(et_result *result, const et_split *split)
                                         ET_ESTIMATE_COLUMNS("", "nats", "nats", ET_NATS)};
     et_table *table = et_add_table(result, "long_range_by_window",
                                    "Long-range use by a token whose context passes the horizon",
-                                   "long_range_by_window{}", columns, ET_LENGTH(columns));
+                                   "long_range_by_window{}", columns);
     et_fold_table(table);
     for (size_t i = 0; i < 2; i++) {
         const et_far_gain *gain = &split->far_gains[i];
@@ -231,10 +230,9 @@ static void add_seeds(et_result *result, const et_comparison *comparison)
                                         {"early", "early", ET_NATS},
                                         {"long_range", "long_range", ET_NATS},
                                         {"baseline_beyond", "baseline_beyond", ET_NATS}};
-    char title[64];
-    et_format_into(title, sizeof title, "The split for each seed, in %s",
-                   et_words_for(comparison->terms.unit)->name);
-    et_table *table = et_add_table(result, "seeds", title, "seeds[]", columns, ET_LENGTH(columns));
+    et_phrase title =
+        et_phrase_of("The split for each seed, in %s", et_words_for(comparison->terms.unit)->name);
+    et_table *table = et_add_table(result, "seeds", title.text, "seeds[]", columns);
     for (size_t i = 0; i < comparison->split_count; i++) {
         const et_split *split = comparison->splits[i];
         const et_run *runs = split->base.runs;

@@ -29,8 +29,8 @@ static et_table *add_run_table(et_result *result, et_loss_unit unit)
                                  {"excess", label_in_nats(unit, "excess loss"), ET_NATS},
                                  {"bits_per_byte_floor", "settled bits per byte", ET_NATS},
                                  {"bits_per_byte_excess", "excess", ET_NATS}};
-    return et_add_table(result, "runs", "Runs", "runs[]", columns,
-                        unit == ET_NATS_A_TOKEN ? RUN_COLUMNS_IN_NATS : ET_LENGTH(columns));
+    return et_add_table_of(result, "runs", "Runs", "runs[]", columns,
+                           unit == ET_NATS_A_TOKEN ? RUN_COLUMNS_IN_NATS : ET_LENGTH(columns));
 }
 
 static et_table *add_bin_table(et_result *result, et_loss_unit unit)
@@ -52,8 +52,8 @@ static et_table *add_bin_table(et_result *result, et_loss_unit unit)
                                  {"bits_per_byte_low", "interval", ET_LOW},
                                  {"bits_per_byte_high", "", ET_HIGH},
                                  {"bits_per_byte_within", "within", ET_NATS}};
-    return et_add_table(result, "bins", "Loss by context", "runs[].bins[]", columns,
-                        unit == ET_NATS_A_TOKEN ? BIN_COLUMNS_IN_NATS : ET_LENGTH(columns));
+    return et_add_table_of(result, "bins", "Loss by context", "runs[].bins[]", columns,
+                           unit == ET_NATS_A_TOKEN ? BIN_COLUMNS_IN_NATS : ET_LENGTH(columns));
 }
 
 /* A bin whose tokens have no bytes at all is missing from a curve in bits per byte. */
@@ -121,8 +121,7 @@ static int64_t training_length(const et_loss_curve *curve)
 static const char *model_of(const et_loss_curve *curve, const et_name *names)
 {
     const et_dump *dump = curve->base.runs[0].dump;
-    bool has_model = *dump->metadata.model && (!*dump->keys.name || *dump->keys.metadata.model);
-    return has_model ? dump->metadata.model : et_run_name(names, curve->base.runs);
+    return et_goes_by_model(dump) ? dump->metadata.model : et_run_name(names, curve->base.runs);
 }
 
 /* Whether curves[last] is the first of its model and training length. */
@@ -138,18 +137,18 @@ static bool is_new_model(const et_loss_curve *const *curves, size_t last, const 
 static void mark_training_length(et_figure *figure, int64_t length, const et_loss_curve *const *curves,
                                  size_t count, const et_name *names)
 {
-    char label[MOST_NAMED_MODELS * ET_NAME_SIZE + 64] = "training length of";
+    et_phrase label = {"training length of"};
     size_t models = 0;
     for (size_t i = 0; i < count; i++) {
         if (training_length(curves[i]) != length || !is_new_model(curves, i, names))
             continue;
         if (models < MOST_NAMED_MODELS)
-            et_append(label, sizeof label, "%s %s", models ? "," : "", model_of(curves[i], names));
+            et_add_words(&label, "%s %s", models ? "," : "", model_of(curves[i], names));
         models++;
     }
     if (models > MOST_NAMED_MODELS)
-        et_append(label, sizeof label, " and %zu more", models - MOST_NAMED_MODELS);
-    et_add_mark(figure, (double)length, label, false);
+        et_add_words(&label, " and %zu more", models - MOST_NAMED_MODELS);
+    et_add_mark(figure, (double)length, label.text, false);
 }
 
 void et_mark_training_lengths(et_figure *figure, const et_loss_curve *const *curves, size_t count,
@@ -195,7 +194,7 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
     for (size_t i = 0; i < count; i++) {
         const et_loss_curve *curve = curves[i];
         const char *name = et_run_name(names, curve->base.runs);
-        et_add_series(figure, name, i, false);
+        et_add_series(figure, name, i, ET_SOLID);
         et_add_curve_points(figure, curve, 1);
         add_bins(bins, name, curve);
         add_run(runs, name, curve);

@@ -2,12 +2,13 @@
 
 #include "base/joiner.h"
 #include "result/model.h"
+#include "result/phrase.h"
 #include "result/quote.h"
 
 /* A token with this gain or loss, in nats, has the deepest shade. */
 #define FULL_SHADE 4.0
 
-enum { BLOCK_FIRST = ET_EXCERPT_MARGIN, BLOCK_END = BLOCK_FIRST + ET_EXCERPT_BLOCK, SENTENCE_SIZE = 1024 };
+enum { BLOCK_FIRST = ET_EXCERPT_MARGIN, BLOCK_END = BLOCK_FIRST + ET_EXCERPT_BLOCK };
 
 /* The text of some tokens. A character that is split belongs to the last of its tokens. */
 typedef struct wording {
@@ -91,9 +92,9 @@ static void add_tables(showing *self)
                                        {"nll", NULL, ET_NATS},
                                        {"gain", NULL, ET_NATS}};
     self->passages = et_add_table(self->result, "passages", "The passages that gain most and lose most",
-                                  "passages[]", passages, ET_LENGTH(passages));
+                                  "passages[]", passages);
     self->tokens = et_add_table(self->result, "passage_tokens", "The tokens of those passages",
-                                "passage_tokens[]", tokens, ET_LENGTH(tokens));
+                                "passage_tokens[]", tokens);
     et_fold_table(self->passages);
 }
 
@@ -130,10 +131,10 @@ static void add_token_rows(const showing *self)
 
 /* Quotes. */
 
-static void append_scores(char sentence[SENTENCE_SIZE], const et_two_scores *scores)
+static void append_scores(et_phrase *sentence, const et_two_scores *scores)
 {
-    et_append(sentence, SENTENCE_SIZE, "%.2f nats at context %u, %.2f at %u", scores->horizon_loss,
-              scores->horizon_context, scores->loss, scores->context);
+    et_add_words(sentence, "%.2f nats at context %u, %.2f at %u", scores->horizon_loss,
+                 scores->horizon_context, scores->loss, scores->context);
 }
 
 static bool is_in_phrase(const et_excerpt *excerpt, size_t index)
@@ -144,22 +145,22 @@ static bool is_in_phrase(const et_excerpt *excerpt, size_t index)
 /* The tokens of a split character make one piece, with all their scores. */
 static void quote_own_tokens(const showing *self, et_quote *quote)
 {
-    char hint[SENTENCE_SIZE] = "";
+    et_phrase hint = {""};
     double gain = 0;
     for (size_t i = 0; i < ET_EXCERPT_LENGTH; i++) {
         const et_two_scores *scores = &self->excerpt->scores[i];
         if (scores->context) {
-            et_append(hint, sizeof hint, "%s%+.2f: ", *hint ? "; " : "", et_gain_of(scores));
-            append_scores(hint, scores);
+            et_add_words(&hint, "%s%+.2f: ", *hint.text ? "; " : "", et_gain_of(scores));
+            append_scores(&hint, scores);
             gain += et_gain_of(scores);
         }
         if (!*self->own.tokens[i])
             continue;
-        bool is_margin = i < BLOCK_FIRST || i >= BLOCK_END || !*hint;
+        bool is_margin = i < BLOCK_FIRST || i >= BLOCK_END || !*hint.text;
         double shade = is_margin ? 0 : fmax(-1, fmin(gain / FULL_SHADE, 1));
-        et_add_quoted(
-            quote, (et_quoted){self->own.tokens[i], hint, shade, is_in_phrase(self->excerpt, i), is_margin});
-        *hint = '\0';
+        et_add_quoted(quote, (et_quoted){self->own.tokens[i], hint.text, shade,
+                                         is_in_phrase(self->excerpt, i), is_margin});
+        *hint.text = '\0';
         gain = 0;
     }
 }
@@ -168,28 +169,26 @@ static void quote_passage(const showing *self, const char *heading)
 {
     const et_excerpt *excerpt = self->excerpt;
     const char *peak = self->own.tokens[excerpt->peak];
-    char caption[SENTENCE_SIZE];
-    et_format_into(caption, sizeof caption, "%zu. Document %s, positions %lld to %lld: %+.2f nats. ",
-                   self->number, excerpt->doc, (long long)pos_of(excerpt, BLOCK_FIRST),
-                   (long long)pos_of(excerpt, block_end(excerpt) - 1), excerpt->gain);
+    et_phrase caption = et_phrase_of("%zu. Document %s, positions %lld to %lld: %+.2f nats. ", self->number,
+                                     excerpt->doc, (long long)pos_of(excerpt, BLOCK_FIRST),
+                                     (long long)pos_of(excerpt, block_end(excerpt) - 1), excerpt->gain);
     if (*peak)
-        et_append(caption, sizeof caption, "\"%.200s\" costs ", peak + (peak[0] == ' ' && peak[1]));
+        et_add_words(&caption, "\"%.200s\" costs ", peak + (peak[0] == ' ' && peak[1]));
     else
-        et_append(caption, sizeof caption, "Position %lld costs ", (long long)pos_of(excerpt, excerpt->peak));
-    append_scores(caption, &excerpt->scores[excerpt->peak]);
+        et_add_words(&caption, "Position %lld costs ", (long long)pos_of(excerpt, excerpt->peak));
+    append_scores(&caption, &excerpt->scores[excerpt->peak]);
     bool is_new = !excerpt->distance && excerpt->ids[excerpt->peak] != ET_MISSING;
-    et_append(caption, sizeof caption, is_new ? ", and is new in its context." : ".");
-    quote_own_tokens(self, et_add_quote(self->result, heading, caption));
+    et_add_words(&caption, is_new ? ", and is new in its context." : ".");
+    quote_own_tokens(self, et_add_quote(self->result, heading, caption.text));
 }
 
 static void quote_earlier_place(const showing *self)
 {
     const et_excerpt *excerpt = self->excerpt;
-    char caption[SENTENCE_SIZE];
-    et_format_into(caption, sizeof caption, "The marked phrase stood %lld token%s before, at position %lld:",
-                   (long long)excerpt->distance, excerpt->distance > 1 ? "s" : "",
-                   (long long)(pos_of(excerpt, excerpt->phrase_first) - excerpt->distance));
-    et_quote *quote = et_add_quote(self->result, NULL, caption);
+    et_phrase caption = et_phrase_of("The marked phrase stood %lld token%s before, at position %lld:",
+                                     (long long)excerpt->distance, excerpt->distance > 1 ? "s" : "",
+                                     (long long)(pos_of(excerpt, excerpt->phrase_first) - excerpt->distance));
+    et_quote *quote = et_add_quote(self->result, NULL, caption.text);
     for (size_t i = 0; i < ET_EXCERPT_LENGTH; i++) {
         bool is_marked = is_in_phrase(excerpt, i);
         if (*self->earlier.tokens[i])
@@ -216,18 +215,15 @@ static void show_side(showing *self, const et_excerpts *excerpts, const et_excer
 
 static void explain(et_result *result, const et_gains *gains)
 {
-    char legend[SENTENCE_SIZE];
-    et_format_into(
-        legend, sizeof legend,
+    et_phrase legend = et_phrase_of(
         "A passage is %d tokens, with %d more on each side, and its caption names the token that "
         "changes most. On the HTML page blue tokens gain and orange ones lose, up to %.0f nats, and "
         "hovering over one shows both losses.",
         ET_EXCERPT_BLOCK, ET_EXCERPT_MARGIN, FULL_SHADE);
     if (gains->known < gains->beyond)
-        et_append(legend, sizeof legend,
-                  " Only the %.0f%% of tokens that are scored at the horizon too count.",
-                  100 * gains->known / gains->beyond);
-    et_add_quote(result, NULL, legend);
+        et_add_words(&legend, " Only the %.0f%% of tokens that are scored at the horizon too count.",
+                     100 * gains->known / gains->beyond);
+    et_add_quote(result, NULL, legend.text);
     if (!gains->text.speller.source)
         et_say(
             result, ET_FINDING,

@@ -33,26 +33,12 @@ void et_figure_free(et_figure *figure)
     free(figure);
 }
 
-void et_add_series(et_figure *figure, const char *name, size_t colour, bool dashed)
+void et_add_series(et_figure *figure, const char *name, size_t colour, et_stroke stroke)
 {
     if (!figure || (figure->style.plot != ET_LINES && figure->series.count))
         return;
-    et_series series = {.name = et_keep_visible(figure->owner, name), .colour = colour, .dashed = dashed};
+    et_series series = {.name = et_keep_visible(figure->owner, name), .colour = colour, .stroke = stroke};
     et_allocated(figure->owner, et_push(&figure->series, series));
-}
-
-void et_add_loose_series(et_figure *figure, const char *name, size_t colour)
-{
-    et_add_series(figure, name, colour, false);
-    if (figure && figure->series.count)
-        figure->series.at[figure->series.count - 1].is_loose = true;
-}
-
-void et_add_fitted_series(et_figure *figure, const char *name, size_t colour)
-{
-    et_add_series(figure, name, colour, false);
-    if (figure && figure->series.count)
-        figure->series.at[figure->series.count - 1].is_fitted = true;
 }
 
 void et_set_colour(et_figure *figure, size_t series, size_t colour)
@@ -73,7 +59,7 @@ void et_add_point(et_figure *figure, et_point point)
     if (!figure || !can_be_drawn(point, figure->style.plot))
         return;
     if (!figure->series.count)
-        et_add_series(figure, "", 0, false);
+        et_add_series(figure, "", 0, ET_SOLID);
     if (!figure->series.count)
         return;
     if (!isfinite(point.y))

@@ -133,9 +133,8 @@ static candidate_table add_table(const page *self, const char *name, const char 
     for (size_t i = 0; i < count; i++)
         if ((made.is_shown[i] = is_needed[columns[i].need]))
             shown[shown_count++] = columns[i].column;
-    char path[32];
-    et_format_into(path, sizeof path, "%s[]", name);
-    made.table = et_add_table(self->result, name, title, path, shown, shown_count);
+    et_phrase path = et_phrase_of("%s[]", name);
+    made.table = et_add_table_of(self->result, name, title, path.text, shown, shown_count);
     return made;
 }
 
@@ -170,32 +169,32 @@ static void say_tally(const page *self)
 
 static void say_outcome(const page *self, const et_judgement *judgement)
 {
-    char checks[256] = "";
+    et_phrase checks = {""};
     for (size_t i = 0; i < judgement->check_count; i++)
         if (judgement->checks[i].outcome == judgement->outcome)
-            et_append(checks, sizeof checks, "%s%s", *checks ? ", " : "",
-                      et_check_name(judgement->checks[i].kind));
+            et_add_words(&checks, "%s%s", *checks.text ? ", " : "", et_check_name(judgement->checks[i].kind));
     const char *baseline = self->names[0].text, *candidate = candidate_of(self, judgement);
     if (self->has_several && judgement->outcome == ET_PASSED)
         return;
     if (self->has_several)
         et_say(self->result, ET_VERDICT, "%s %s on %s.", candidate,
-               judgement->outcome == ET_FAILED ? "fails" : "lacks evidence", checks);
+               judgement->outcome == ET_FAILED ? "fails" : "lacks evidence", checks.text);
     else if (judgement->outcome == ET_PASSED)
         et_say(self->result, ET_VERDICT, "PASS: %s passes every check against %s.", candidate, baseline);
     else if (judgement->outcome == ET_FAILED)
-        et_say(self->result, ET_VERDICT, "FAIL: %s fails against %s on %s.", candidate, baseline, checks);
+        et_say(self->result, ET_VERDICT, "FAIL: %s fails against %s on %s.", candidate, baseline,
+               checks.text);
     else
         et_say(self->result, ET_VERDICT,
                "LACKS EVIDENCE: these dumps neither pass nor fail %s against %s on %s.", candidate, baseline,
-               checks);
+               checks.text);
 }
 
 static void add_checks(const page *self, const et_judgement *judgement)
 {
     for (const et_gate_check *check = judgement->checks; check < judgement->checks + judgement->check_count;
          check++) {
-        et_explanation detail = et_explain_check(check, judgement);
+        et_phrase detail = et_explain_check(check, judgement);
         et_field measure = et_measure_of_check(check->kind);
         ADD_ROW(self->checks, ET_T(candidate_of(self, judgement)), ET_T(et_check_name(check->kind)),
                 ET_T(et_outcome_name(check->outcome)), ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit),
@@ -266,22 +265,19 @@ static void add_documents(const page *self, const et_judgement *judgement)
 static et_phrase title_of_documents(const page *self)
 {
     const char *moves = self->judgements->at->suspects_gain ? "falls" : "rises";
-    et_phrase title;
-    et_format_into(title.text, sizeof title.text, "Documents where %s %s most",
-                   uses_unit(self, ET_BITS_PER_BYTE) ? "loss" : "perplexity",
-                   self->has_several ? "changes" : moves);
-    return title;
+    return et_phrase_of("Documents where %s %s most",
+                        uses_unit(self, ET_BITS_PER_BYTE) ? "loss" : "perplexity",
+                        self->has_several ? "changes" : moves);
 }
 
 static void add_tables(page *self)
 {
     const et_judgement *first = self->judgements->at;
     self->checks = add_table(self, "checks", "Checks", check_columns, ET_LENGTH(check_columns));
-    et_add_row(
-        et_add_table(self->result, "summary", "Summary", "", summary_columns, ET_LENGTH(summary_columns)),
-        ET_T(et_outcome_name(self->judgements->outcome)), ET_T(self->names[0].text),
-        ET_T(self->has_several ? NULL : candidate_of(self, first)),
-        ET_N(self->has_several ? NAN : first->tokens));
+    et_add_row(et_add_table(self->result, "summary", "Summary", "", summary_columns),
+               ET_T(et_outcome_name(self->judgements->outcome)), ET_T(self->names[0].text),
+               ET_T(self->has_several ? NULL : candidate_of(self, first)),
+               ET_N(self->has_several ? NAN : first->tokens));
     if (has_check(self, ET_MAX_KL, ET_MAX_BIN_KL))
         self->kl =
             add_table(self, "kl_bins", "KL divergence by context (nats)", kl_columns, ET_LENGTH(kl_columns));
@@ -354,8 +350,7 @@ static bool add_dump(const page *self, et_table *table, const et_judgement *judg
 
 static void add_dumps(const page *self)
 {
-    et_table *table =
-        et_add_table(self->result, "dumps", "Dumps", "dumps[]", dump_columns, ET_LENGTH(dump_columns));
+    et_table *table = et_add_table(self->result, "dumps", "Dumps", "dumps[]", dump_columns);
     const et_judgements *all = self->judgements;
     for (size_t dump = 0; dump < et_every_dump(all->at->pair->scan).count; dump++) {
         size_t user = 0;

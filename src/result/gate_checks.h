@@ -3,16 +3,13 @@
 #define ET_RESULT_GATE_CHECKS_H
 
 #include "analysis/gate/checks.h"
+#include "result/phrase.h"
 
 /* For a check with a limit of the user's, this is its option too. */
 const char *et_check_name(et_check_kind kind);
 const char *et_outcome_name(et_outcome outcome);
 
-typedef struct et_explanation {
-    char text[512];
-} et_explanation;
-
 /* A sentence that says why one of a judgement's checks has its outcome. */
-et_explanation et_explain_check(const et_gate_check *check, const et_judgement *judgement);
+et_phrase et_explain_check(const et_gate_check *check, const et_judgement *judgement);
 
 #endif

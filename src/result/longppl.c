@@ -25,14 +25,12 @@ void et_show_longppl(et_result *result, const et_longppl *found, const et_name *
                                         ET_ESTIMATE_COLUMNS("gain.", "nats", "gain on key tokens", ET_NATS)};
     const et_longppl_options *options = &found->options;
     et_say_runs(result, &found->base, names);
-    et_table *table =
-        et_add_table(result, "longppl", "LongPPL", "longppl.runs[]", run_columns, ET_LENGTH(run_columns));
+    et_table *table = et_add_table(result, "longppl", "LongPPL", "longppl.runs[]", run_columns);
     for (size_t run = 0; run < options->run_count; run++) {
         add_run(result, table, names[options->runs[run]].text, &found->runs[run]);
         et_say_intervals(result, &found->runs[run].source->groups, options->confidence);
     }
-    et_add_row(et_add_table(result, "key_tokens", "The evaluator's selection", "longppl", columns,
-                            ET_LENGTH(columns)),
+    et_add_row(et_add_table(result, "key_tokens", "The evaluator's selection", "longppl", columns),
                ET_N(options->rule.alpha), ET_N(options->rule.beta), ET_N(found->counts.eligible),
                ET_N(found->counts.keys), ET_ESTIMATE_CELLS(found->gain));
     if (found->is_by_bytes)

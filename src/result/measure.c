@@ -38,30 +38,22 @@ et_measure_words et_words_for_measure(const et_measure *measure)
 
 static et_phrase number_of(et_field field, double value)
 {
-    et_phrase phrase;
-    if (et_is_yes_or_no(field))
-        et_format_into(phrase.text, sizeof phrase.text, "%.2f%%", 100 * value);
-    else
-        et_format_into(phrase.text, sizeof phrase.text, "%.4g", value);
-    return phrase;
+    return et_is_yes_or_no(field) ? et_phrase_of("%.2f%%", 100 * value) : et_phrase_of("%.4g", value);
 }
 
 et_phrase et_measure_phrase(et_field field, double mean)
 {
-    et_phrase phrase = number_of(field, mean);
-    if (et_is_in_nats(field))
-        et_append(phrase.text, sizeof phrase.text, " nats");
-    return phrase;
+    return et_phrase_of("%s%s", number_of(field, mean).text, et_is_in_nats(field) ? " nats" : "");
 }
 
 et_phrase et_mean_measure_phrase(et_field field, et_estimate mean)
 {
     et_phrase phrase = et_measure_phrase(field, mean.value);
     if (isnan(mean.low))
-        et_append(phrase.text, sizeof phrase.text, " (no interval)");
+        et_add_words(&phrase, " (no interval)");
     else
-        et_append(phrase.text, sizeof phrase.text, " (%s to %s)", number_of(field, mean.low).text,
-                  number_of(field, mean.high).text);
+        et_add_words(&phrase, " (%s to %s)", number_of(field, mean.low).text,
+                     number_of(field, mean.high).text);
     return phrase;
 }
 
@@ -85,31 +77,29 @@ static void add_tables(page *self, const et_measure *measure, const char *title)
                                      ET_ESTIMATE_COLUMNS("", "mean", "mean", kind),
                                      {"p99", "99th percentile", ET_REAL}};
     static const et_column summary_columns[] = {{"measure", NULL, ET_TEXT}};
-    self->bins =
-        et_add_table(self->result, "bins", title, "runs[].bins[]", bin_columns, ET_LENGTH(bin_columns));
-    self->runs = et_add_table(self->result, "runs", "Runs", "runs[]", run_columns, ET_LENGTH(run_columns));
-    et_add_row(et_add_table(self->result, "summary", "Summary", "", summary_columns, 1),
+    self->bins = et_add_table(self->result, "bins", title, "runs[].bins[]", bin_columns);
+    self->runs = et_add_table(self->result, "runs", "Runs", "runs[]", run_columns);
+    et_add_row(et_add_table(self->result, "summary", "Summary", "", summary_columns),
                ET_T(et_measure_name(measure)));
 }
 
 static void add_figures(page *self, et_measure_words words, const char *title)
 {
-    char axis[ET_NAME_SIZE + 64], tail_title[ET_NAME_SIZE + 64];
-    et_format_into(axis, sizeof axis, "%s", words.heading);
+    et_phrase axis = et_phrase_of("%s", words.heading);
     if (words.unit)
-        et_append(axis, sizeof axis, " (%s)", words.unit);
+        et_add_words(&axis, " (%s)", words.unit);
     et_figure_style style = {.plot = ET_LINES,
                              .title = title,
                              .x_label = "Context (tokens)",
-                             .y_label = axis,
+                             .y_label = axis.text,
                              .log_x = true,
                              .is_sketched = true,
                              .caption = words.meaning};
     self->means = et_add_figure(self->result, "mean", &style);
     if (et_is_yes_or_no(self->field))
         return;
-    et_format_into(tail_title, sizeof tail_title, "99th percentile of %s by context", words.noun);
-    style.title = tail_title;
+    et_phrase tail_title = et_phrase_of("99th percentile of %s by context", words.noun);
+    style.title = tail_title.text;
     style.is_sketched = false;
     style.caption = "One token in a hundred lies above the line.";
     self->tails = et_add_figure(self->result, "p99", &style);
@@ -142,10 +132,10 @@ static void add_rows(const page *self, const char *name, const et_loss_curve *cu
 static void add_run(const page *self, const et_loss_curve *curve, size_t colour)
 {
     const char *name = et_run_name(self->names, curve->base.runs);
-    et_add_series(self->means, name, colour, false);
+    et_add_series(self->means, name, colour, ET_SOLID);
     et_add_curve_points(self->means, curve, et_is_yes_or_no(self->field) ? 100 : 1);
     if (self->tails) {
-        et_add_series(self->tails, name, colour, false);
+        et_add_series(self->tails, name, colour, ET_SOLID);
         add_tails(self->tails, curve);
     }
     add_rows(self, name, curve);
@@ -163,11 +153,10 @@ et_result *et_present_measure(const et_loss_curve *const *curves, size_t count, 
 {
     const et_measure *measure = &curves[0]->options.measure;
     et_measure_words words = et_words_for_measure(measure);
-    char title[ET_NAME_SIZE + 64];
-    et_format_into(title, sizeof title, "%s by context", words.heading);
-    page self = {.result = et_result_new("curve", title), .names = names, .field = measure->field};
-    add_tables(&self, measure, title);
-    add_figures(&self, words, title);
+    et_phrase title = et_phrase_of("%s by context", words.heading);
+    page self = {.result = et_result_new("curve", title.text), .names = names, .field = measure->field};
+    add_tables(&self, measure, title.text);
+    add_figures(&self, words, title.text);
     et_mark_training_lengths(self.means, curves, count, names);
     et_say(self.result, ET_NOTE,
            "Only long documents reach late bins, so the mean can move with the text alone; 'within' has "

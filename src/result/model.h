@@ -19,7 +19,7 @@ struct et_table {
 typedef struct et_series {
     const char *name;
     size_t colour;
-    bool dashed, is_loose, is_fitted;
+    et_stroke stroke;
     ET_VECTOR(et_point) points;
 } et_series;
 

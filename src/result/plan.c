@@ -19,14 +19,12 @@ et_result *et_present_plan(const et_study_plan *plan)
                                         {"positions", "positions", ET_COUNT},
                                         {"cost", "cost", ET_REAL}};
     et_result *result = et_result_new("plan", "Runs for a measured split");
-    et_table *table =
-        et_add_table(result, "runs", "Runs for a measured split", "runs[]", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(result, "runs", "Runs for a measured split", "runs[]", columns);
     add_run(table, "baseline", "baseline", &plan->baseline);
     add_run(table, "candidate", "candidate", &plan->candidate);
     add_run(table, "extra", "candidate", &plan->extra);
-    add_run(et_add_table(result, "sample", "A sample in place of the extra run", "sample", columns,
-                         ET_LENGTH(columns)),
-            "sample", "candidate", &plan->sample);
+    add_run(et_add_table(result, "sample", "A sample in place of the extra run", "sample", columns), "sample",
+            "candidate", &plan->sample);
     long long horizon = plan->baseline.window;
     et_say(
         result, ET_VERDICT,
@@ -57,8 +55,8 @@ void et_add_needs(et_result *result, const et_named_need *needs, size_t count, d
                                         {"tokens", "tokens", ET_COUNT},
                                         {"documents", "documents", ET_COUNT},
                                         {"sample_windows", "windows in the sample", ET_COUNT}};
-    et_table *table = et_add_table(result, "needs", "Estimated text for the wanted width", "needs{}", columns,
-                                   ET_LENGTH(columns));
+    et_table *table =
+        et_add_table(result, "needs", "Estimated text for the wanted width", "needs{}", columns);
     const et_named_need *most = NULL;
     for (const et_named_need *row = needs; row < needs + count; row++) {
         const et_need *need = &row->need;

@@ -42,10 +42,8 @@ static void add_run(et_table *table, const char *name, const et_run_loss *loss)
 et_result *et_present_ppl(const et_run_loss *const *runs, size_t count, const et_name *names)
 {
     et_result *result = et_result_new("ppl", "Perplexity");
-    et_table *by_run =
-        et_add_table(result, "runs", "Perplexity", "runs[]", run_columns, ET_LENGTH(run_columns));
-    et_table *by_domain = et_add_table(result, "groups", "By group", "runs[].groups[]", domain_columns,
-                                       ET_LENGTH(domain_columns));
+    et_table *by_run = et_add_table(result, "runs", "Perplexity", "runs[]", run_columns);
+    et_table *by_domain = et_add_table(result, "groups", "By group", "runs[].groups[]", domain_columns);
     et_say(result, ET_METHOD,
            "Perplexity is the exponential of the mean loss in nats over all scored tokens, each counted once "
            "at the largest context that its run gave it.");

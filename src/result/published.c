@@ -12,8 +12,8 @@ static void add_stride_test(et_result *result, const et_stride_test *test)
                                         {"long_range", "of that, from beyond the horizon", ET_NATS},
                                         {"curse", "gain that does not", ET_NATS},
                                         {"curse_share", "as a share of the gain", ET_SHARE}};
-    et_table *table = et_add_table(result, "stride_1", "The paper's own test: both runs at stride 1",
-                                   "stride_1", columns, ET_LENGTH(columns));
+    et_table *table =
+        et_add_table(result, "stride_1", "The paper's own test: both runs at stride 1", "stride_1", columns);
     et_add_row(table, ET_N(test->baseline_ppl), ET_N(test->candidate_at_horizon_ppl),
                ET_N(test->candidate_ppl), ET_N(test->surviving), ET_N(test->long_range), ET_N(test->curse),
                ET_N(test->curse_share));
@@ -28,9 +28,9 @@ static void add_figures(et_result *result, const et_published_split *split)
                                         {"window", "window", ET_INDEX},
                                         {"stride", "stride", ET_INDEX},
                                         {"ppl", "perplexity", ET_PPL}};
-    et_table *used = et_add_table(result, "cells", "Figures used", "cells[]", columns, ET_LENGTH(columns));
-    et_table *missing = et_add_table(result, "missing", "Figures that the table lacks", "missing[]", columns,
-                                     ET_LENGTH(columns) - 1);
+    et_table *used = et_add_table(result, "cells", "Figures used", "cells[]", columns);
+    et_table *missing = et_add_table_of(result, "missing", "Figures that the table lacks", "missing[]",
+                                        columns, ET_LENGTH(columns) - 1);
     for (size_t i = 0; i < split->figure_count; i++) {
         const et_published_figure *figure = &split->figures[i];
         if (!isnan(figure->ppl)) {
@@ -54,10 +54,9 @@ static void add_summary(et_result *result, const et_published_split *split)
                                         {"window", "candidate's window", ET_INDEX},
                                         {"horizon", "horizon", ET_INDEX},
                                         {"horizon_source", "horizon from", ET_TEXT}};
-    et_add_row(et_add_table(result, "summary", "Setting", "", columns, ET_LENGTH(columns)),
-               ET_T(split->models[0]), ET_T(split->models[1]), ET_N(NAN), ET_N(split->windows[0]),
-               ET_N(split->windows[1]), ET_N(split->terms.horizon),
-               ET_T(et_horizon_source_name(split->horizon_source)));
+    et_add_row(et_add_table(result, "summary", "Setting", "", columns), ET_T(split->models[0]),
+               ET_T(split->models[1]), ET_N(NAN), ET_N(split->windows[0]), ET_N(split->windows[1]),
+               ET_N(split->terms.horizon), ET_T(et_horizon_source_name(split->horizon_source)));
 }
 
 et_result *et_present_published(const et_published_split *split)

@@ -68,10 +68,9 @@ static et_figure *figure_for(const output *to, et_figure **figure, const char *n
 {
     et_figure_style style = {
         .plot = ET_LINES, .title = title, .x_label = "Context (tokens)", .y_label = y_label, .log_x = true};
-    char numbered[32];
-    et_format_into(numbered, sizeof numbered, "%s_%zu", name, to->earlier_sets + 1);
+    et_phrase numbered = et_phrase_of("%s_%zu", name, to->earlier_sets + 1);
     if (!*figure)
-        *figure = et_add_figure(to->result, to->earlier_sets ? numbered : name, &style);
+        *figure = et_add_figure(to->result, to->earlier_sets ? numbered.text : name, &style);
     return *figure;
 }
 
@@ -79,7 +78,7 @@ static void add_fixed(output *to, const char *model, const et_model_reach *found
 {
     et_figure *figure = figure_for(to, &to->fixed_figure, "fixed", "Loss against context, on fixed tokens",
                                    "Loss above the model's best (nats)");
-    et_add_series(figure, model, to->colour, false);
+    et_add_series(figure, model, to->colour, ET_SOLID);
     for (const et_fixed_level *row = found->fixed.levels; row < found->fixed.levels + found->fixed.count;
          row++) {
         et_add_row(to->fixed, ET_T(model), ET_N(row->from), ET_N(row->to), ET_N(row->context),
@@ -141,7 +140,7 @@ static void add_rises(output *to, const char *model, const et_model_reach *found
                                         "few documents"};
     et_figure *figure = figure_for(to, &to->rise_figure, "rise", "Where loss rises with context",
                                    "Rise over the shorter context (nats)");
-    et_add_series(figure, model, to->colour, false);
+    et_add_series(figure, model, to->colour, ET_SOLID);
     for (const et_rise *rise = found->rises.at; rise < found->rises.at + found->rises.count; rise++) {
         et_add_row(to->rises, ET_T(model), ET_N(rise->from), ET_N(rise->to), ET_N(rise->reference),
                    ET_N(rise->scores), ET_ESTIMATE_CELLS(rise->nats), ET_T(bases[rise->basis]),
@@ -149,9 +148,8 @@ static void add_rises(output *to, const char *model, const et_model_reach *found
         et_add_point(figure, et_point_of(sqrt((double)rise->from * (double)rise->to), rise->nats, NULL));
     }
     if (found->rises.broken) {
-        char label[ET_NAME_SIZE + 32];
-        et_format_into(label, sizeof label, "%s has broken", model);
-        et_add_mark(figure, (double)found->rises.broken->from, label, false);
+        et_phrase label = et_phrase_of("%s has broken", model);
+        et_add_mark(figure, (double)found->rises.broken->from, label.text, false);
     }
     et_say(to->result, ET_NOTE,
            "The intervals of a model's rises hold all at once. To count as worse, one must lie above 0.01 "
@@ -247,12 +245,10 @@ static void add_law(output *to, const char *model, const et_model_reach *found)
         figure_for(to, &to->law_figure, "power_law", "Loss by context and its power law", "Loss (nats)");
     et_power_law fitted = {law->a.value, law->b.value, law->p.value};
     for (int is_fit = 0; is_fit < 2; is_fit++) {
-        char name[ET_NAME_SIZE + 32];
-        et_format_into(name, sizeof name, is_fit ? "%s, fitted" : "%s", model);
         if (is_fit)
-            et_add_fitted_series(figure, name, to->colour);
+            et_add_series(figure, et_phrase_of("%s, fitted", model).text, to->colour, ET_FITTED);
         else
-            et_add_loose_series(figure, name, to->colour);
+            et_add_series(figure, model, to->colour, ET_LOOSE);
         for (const et_law_point *point = law->points; point < law->points + law->count; point++)
             et_add_point(figure,
                          (et_point){exp(point->log_c), is_fit ? et_power_law_at(fitted, point) : point->y,
@@ -310,17 +306,16 @@ static void present(output *to, const et_model_reach *found, et_dump_list shown,
 static output start_output(void)
 {
     output to = {.result = et_result_new("reach", "How far context reaches")};
-    to.models =
-        et_add_table(to.result, "models", "Models", "models[]", model_columns, ET_LENGTH(model_columns));
+    to.models = et_add_table(to.result, "models", "Models", "models[]", model_columns);
     to.fixed = et_add_table(to.result, "fixed", "Loss against context, on fixed tokens", "models[].fixed[]",
-                            fixed_columns, ET_LENGTH(fixed_columns));
+                            fixed_columns);
     to.rises = et_add_table(to.result, "rises", "Loss at a longer context, less loss at a shorter",
-                            "models[].rises[]", rise_columns, ET_LENGTH(rise_columns));
+                            "models[].rises[]", rise_columns);
     to.scores =
         et_add_table(to.result, "in_context", "In-context score: loss at a late context less an early",
-                     "models[]", score_columns, ET_LENGTH(score_columns));
-    to.laws = et_add_table(to.result, "power_law", "Loss at context c as a + b * c^-p", "models[]",
-                           law_columns, ET_LENGTH(law_columns));
+                     "models[]", score_columns);
+    to.laws =
+        et_add_table(to.result, "power_law", "Loss at context c as a + b * c^-p", "models[]", law_columns);
     return to;
 }
 

@@ -225,8 +225,7 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
     const et_entrant *alibi = choose_alibi_run(roster);
     page self = {report, names,
                  .result = et_result_new("report", "Loss by context and the early-token curse")};
-    self.omissions =
-        et_add_table(self.result, "omitted", "Sections left out", "omitted[]", columns, ET_LENGTH(columns));
+    self.omissions = et_add_table(self.result, "omitted", "Sections left out", "omitted[]", columns);
     say_who_is_missing(&self);
     if (report->leads_with_leaderboard)
         add_section(&self, "leaderboard", et_present_leaderboard(&report->leaderboard, true));
@@ -261,10 +260,9 @@ void et_show_provenance(et_result *result, const et_roster *roster, const et_che
                                               {"sha256", "SHA-256", ET_TEXT}};
     static const et_column columns[] = {{"version", "earlytok version", ET_TEXT},
                                         {"command", "command", ET_TEXT}};
-    et_add_row(et_add_table(result, "provenance", "Made with", "provenance", columns, ET_LENGTH(columns)),
-               ET_T(et_version()), ET_T(command));
-    et_table *inputs =
-        et_add_table(result, "inputs", "Inputs", "inputs[]", input_columns, ET_LENGTH(input_columns));
+    et_add_row(et_add_table(result, "provenance", "Made with", "provenance", columns), ET_T(et_version()),
+               ET_T(command));
+    et_table *inputs = et_add_table(result, "inputs", "Inputs", "inputs[]", input_columns);
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         const et_dump *dump = run->dump;
         const char *hex = et_checksum_of(checksums, run->number);

@@ -6,6 +6,7 @@
 #ifndef ET_RESULT_RESULT_H
 #define ET_RESULT_RESULT_H
 
+#include "base/vector.h"
 #include "io/image.h"
 
 #include <earlytok/result.h>
@@ -73,8 +74,11 @@ typedef struct et_column {
  *   ""                likewise, at the top level
  * columns is copied with its keys and labels, so it may be made at run time. name is a word for files and
  * --table. A table with no rows is not shown to people. */
-et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
-                       const et_column *columns, size_t count);
+et_table *et_add_table_of(et_result *result, const char *name, const char *title, const char *path,
+                          const et_column *columns, size_t count);
+/* The same, with all the columns of an array. */
+#define et_add_table(result, name, title, path, columns)                                                     \
+    et_add_table_of(result, name, title, path, columns, ET_LENGTH(columns))
 
 /* Null is NULL for text, and NaN or infinity for a number. */
 typedef struct et_cell {
@@ -119,12 +123,15 @@ typedef struct et_point {
 } et_point;
 
 et_figure *et_add_figure(et_result *result, const char *name, const et_figure_style *style);
-/* Starts a line. Series with the same colour number share a colour. */
-void et_add_series(et_figure *figure, const char *name, size_t colour, bool dashed);
-/* Starts a series of markers that no line joins. */
-void et_add_loose_series(et_figure *figure, const char *name, size_t colour);
-/* Starts a line with no markers, for a fit whose points were never observed. */
-void et_add_fitted_series(et_figure *figure, const char *name, size_t colour);
+typedef enum et_stroke {
+    ET_SOLID,
+    ET_DASHED,
+    ET_FITTED, /* a line with no markers, as its points were never observed */
+    ET_LOOSE   /* markers that no line joins */
+} et_stroke;
+
+/* Series with the same colour number share a colour. */
+void et_add_series(et_figure *figure, const char *name, size_t colour, et_stroke stroke);
 /* Changes the colour of the series that was started at that index. */
 void et_set_colour(et_figure *figure, size_t series, size_t colour);
 /* Adds to the last series, or to the steps or bars. A point whose y is NaN is left out, except that a step

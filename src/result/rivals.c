@@ -33,12 +33,12 @@ et_result *et_present_rivals(const et_roster *roster, const et_comparison *const
                                         {"status", "status", ET_TEXT},
                                         {"unit", NULL, ET_TEXT}};
     const et_unit_words *unit = et_words_for(roster->unit);
-    char title[sizeof(et_name) + 48];
-    et_format_into(title, sizeof title, "Gain over %s, in %s", roster->baseline->name, unit->name);
+    et_phrase title = et_phrase_of("Gain over %s, in %s", roster->baseline->name, unit->name);
     et_result *result = et_result_new("rivals", "Every run against the baseline");
-    et_table *table = et_add_table(result, "gains", title, "runs[]", columns, ET_LENGTH(columns));
-    et_figure *figure = et_add_figure(
-        result, "gains", &(et_figure_style){.plot = ET_BARS, .title = title, .x_label = unit->gain_axis});
+    et_table *table = et_add_table(result, "gains", title.text, "runs[]", columns);
+    et_figure *figure =
+        et_add_figure(result, "gains",
+                      &(et_figure_style){.plot = ET_BARS, .title = title.text, .x_label = unit->gain_axis});
     et_say(result, ET_NOTE,
            "Each row is the split that compare gives for that run, with the status of its least certain "
            "term. The intervals are not corrected for the number of runs.");

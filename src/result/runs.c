@@ -16,7 +16,7 @@ const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_lis
 {
     const et_dump *first = et_scan_dump(scan, model.at[0]);
     const char *name = first->metadata.model;
-    bool is_usable = *name && (!*first->keys.name || *first->keys.metadata.model);
+    bool is_usable = et_goes_by_model(first);
     for (const size_t *other = shown.at; other < shown.at + shown.count && is_usable; other++)
         if (!is_listed(model, *other))
             is_usable = strcmp(et_scan_dump(scan, *other)->metadata.model, name) != 0 &&

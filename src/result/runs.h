@@ -2,6 +2,7 @@
 #ifndef ET_RESULT_RUNS_H
 #define ET_RESULT_RUNS_H
 
+#include "analysis/common/models.h"
 #include "result/estimates.h"
 #include "scan/scan.h"
 #include "scores/names.h"

@@ -1,6 +1,7 @@
 #include "result/slopes.h"
 
 #include "base/text.h"
+#include "result/phrase.h"
 #include "result/runs.h"
 
 static const et_column head_columns[] = {{"head", "head", ET_INDEX},
@@ -35,19 +36,16 @@ static void say_reach(et_result *result, double least_slope, double mean_share, 
 et_result *et_present_slopes(et_head_slopes slopes, et_slope_options options)
 {
     et_result *result = et_result_new("slopes", "ALiBi's slopes");
-    et_table *heads =
-        et_add_table(result, "heads", "Heads", "heads[]", head_columns, ET_LENGTH(head_columns));
-    et_table *setting =
-        et_add_table(result, "setting", "Setting", "", setting_columns, ET_LENGTH(setting_columns));
+    et_table *heads = et_add_table(result, "heads", "Heads", "heads[]", head_columns);
+    et_table *setting = et_add_table(result, "setting", "Setting", "", setting_columns);
     et_figure *figure = et_add_figure(result, "reach", &style);
     double mean_share = 0, least_slope = INFINITY;
     for (size_t head = 0; head < slopes.heads; head++) {
         double slope = et_slope_at(slopes, head);
         double distance = et_halving_distance(slope), share = et_share_beyond(slope, options);
-        char label[32];
-        et_format_into(label, sizeof label, "head %zu", head + 1);
+        et_phrase label = et_phrase_of("head %zu", head + 1);
         et_add_row(heads, ET_N(head + 1), ET_N(slope), ET_N(distance), ET_N(share));
-        et_add_point(figure, (et_point){.y = distance, .low = NAN, .high = NAN, .label = label});
+        et_add_point(figure, (et_point){.y = distance, .low = NAN, .high = NAN, .label = label.text});
         mean_share += share / (double)slopes.heads;
         least_slope = fmin(least_slope, slope);
     }

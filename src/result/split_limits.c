@@ -8,8 +8,6 @@
 #include "result/common_text.h"
 #include "result/unit.h"
 
-enum { SENTENCE_SIZE = 1024 };
-
 static void say_untested(et_result *result, const et_split *split, const et_terms *terms,
                          const et_name *names)
 {
@@ -35,16 +33,16 @@ static void say_untested(et_result *result, const et_split *split, const et_term
 static void say_stand_in(et_result *result, const et_split *split)
 {
     long long horizon = split->terms.horizon, least = et_least_stand_in(horizon);
-    char cost[SENTENCE_SIZE] = "";
+    et_phrase cost = {""};
     if (isnan(split->stand_in_biases[ET_LONG_RANGE]))
-        et_append(cost, sizeof cost,
-                  " That moves a little from early to long_range, which a run with all positions kept would "
-                  "let the intervals allow for.");
+        et_add_words(
+            &cost, " That moves a little from early to long_range, which a run with all positions kept would "
+                   "let the intervals allow for.");
     else if (split->stand_in_biases[ET_LONG_RANGE] != 0)
-        et_append(cost, sizeof cost,
-                  " That moves an estimated %.4f %s to long_range, and the intervals are widened by it.",
-                  split->stand_in_biases[ET_LONG_RANGE], et_words_for(split->options.unit)->name);
-    et_say(result, ET_NOTE, "Contexts from %lld to %lld stand for the horizon.%s", least, horizon, cost);
+        et_add_words(&cost,
+                     " That moves an estimated %.4f %s to long_range, and the intervals are widened by it.",
+                     split->stand_in_biases[ET_LONG_RANGE], et_words_for(split->options.unit)->name);
+    et_say(result, ET_NOTE, "Contexts from %lld to %lld stand for the horizon.%s", least, horizon, cost.text);
     et_say(result, ET_METHOD,
            "A token's loss at the horizon was taken at its largest available context from %lld to %lld.",
            least, horizon);
@@ -126,19 +124,13 @@ static double cost_of(et_advised_run run)
 
 static et_phrase whole_command(et_advised_run run)
 {
-    et_phrase command;
-    et_format_into(command.text, sizeof command.text,
-                   "earlytok-score MODEL TEXT --window %lld --stride %lld --all-positions -o extra.h5",
-                   (long long)run.window, (long long)run.stride);
-    return command;
+    return et_phrase_of("earlytok-score MODEL TEXT --window %lld --stride %lld --all-positions -o extra.h5",
+                        (long long)run.window, (long long)run.stride);
 }
 
 static et_phrase sample_command(int64_t horizon)
 {
-    et_phrase command;
-    et_format_into(command.text, sizeof command.text,
-                   "earlytok-score MODEL TEXT --window %lld --sample -o sample.h5", (long long)horizon);
-    return command;
+    return et_phrase_of("earlytok-score MODEL TEXT --window %lld --sample -o sample.h5", (long long)horizon);
 }
 
 static void say_advice(et_result *result, const et_split *split, const et_terms *terms, const et_name *names)
@@ -211,9 +203,8 @@ void et_add_advice(et_result *result, const et_split *split, const et_terms *ter
         {"stride", "stride", ET_INDEX},   {"cost", "passes", ET_REAL},
         {"command", NULL, ET_TEXT},       {"sample_cost", "for a sample", ET_REAL},
         {"sample_command", NULL, ET_TEXT}};
-    et_table *table =
-        et_add_table(result, "needed", "Runs that would measure every term, with all positions kept",
-                     "needed[]", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(
+        result, "needed", "Runs that would measure every term, with all positions kept", "needed[]", columns);
     et_advice advice = et_advise(split, terms);
     et_phrase sample = sample_command(terms->horizon);
     for (size_t i = 0; i < advice.count; i++) {

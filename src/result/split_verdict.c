@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "result/terms.h"
 
-enum { SENTENCE_SIZE = 1024 };
-
 /* The width of a share's interval that goes without saying. */
 #define NARROW_SHARE 0.1
 /* Upper limits of long-range use that are worth quoting, as a share of the gain and in the split's unit. */
@@ -27,7 +25,7 @@ static et_phrase size_of(et_estimate nats, et_loss_unit unit)
     return et_estimate_phrase(nats, decimals(nats.value), et_words_for(unit)->name);
 }
 
-static void append_cause(char *text, et_term term, const et_terms *terms)
+static void append_cause(et_phrase *causes, et_term term, const et_terms *terms)
 {
     bool is_gain = !(terms->nats[term].value < 0);
     static const char *const phrases[ET_TERMS][2] = {
@@ -35,9 +33,9 @@ static void append_cause(char *text, et_term term, const et_terms *terms)
         [ET_EARLY] = {"more early tokens", "early-token avoidance"},
         [ET_LONG_RANGE] = {"harm from context", "use of context"},
         [ET_BASELINE_BEYOND] = {"the baseline's use of context", "the baseline breaking"}};
-    et_append(text, SENTENCE_SIZE, "%s", phrases[term][is_gain]);
+    et_add_words(causes, "%s", phrases[term][is_gain]);
     if (term == ET_LONG_RANGE || term == ET_BASELINE_BEYOND)
-        et_append(text, SENTENCE_SIZE, " beyond %lld tokens", (long long)terms->horizon);
+        et_add_words(causes, " beyond %lld tokens", (long long)terms->horizon);
 }
 
 static bool is_notable(et_estimate nats)
@@ -75,11 +73,10 @@ static int percent_decimals(double share)
 /* "72%", with its interval unless it is measured and narrow. */
 static et_phrase share_phrase(et_estimate share, et_standing standing)
 {
-    et_phrase phrase;
-    et_format_into(phrase.text, sizeof phrase.text, "%s%.*f%%", qualifier(standing),
-                   percent_decimals(share.value), 100 * share.value);
+    et_phrase phrase =
+        et_phrase_of("%s%.*f%%", qualifier(standing), percent_decimals(share.value), 100 * share.value);
     if (standing != ET_MEASURED || share.high - share.low > NARROW_SHARE)
-        et_append(phrase.text, sizeof phrase.text, " (%.0f to %.0f%%)", 100 * share.low, 100 * share.high);
+        et_add_words(&phrase, " (%.0f to %.0f%%)", 100 * share.low, 100 * share.high);
     return phrase;
 }
 
@@ -112,25 +109,25 @@ static void say_parts(et_result *result, const et_terms *terms)
     et_estimate total = terms->total;
     bool has_shares = have_bounded_shares(terms) && have_one_sign(terms);
     et_term list[ET_TERMS];
-    char text[SENTENCE_SIZE] = "";
+    et_phrase causes = {""};
     for (size_t i = 0, count = notable_terms(terms, list); i < count; i++) {
         et_term term = list[i];
         if (is_told_apart(terms, term))
             continue;
         if (has_shares) {
-            et_append(text, sizeof text, ", %s %s",
-                      share_phrase(terms->shares[term], terms->standings[term]).text, *text ? "" : "is ");
+            et_add_words(&causes, ", %s %s", share_phrase(terms->shares[term], terms->standings[term]).text,
+                         *causes.text ? "" : "is ");
         } else {
-            et_append(text, sizeof text, "%s%s%s from ", *text ? "; " : "", qualifier(terms->standings[term]),
-                      size_of(terms->nats[term], terms->unit).text);
+            et_add_words(&causes, "%s%s%s from ", *causes.text ? "; " : "", qualifier(terms->standings[term]),
+                         size_of(terms->nats[term], terms->unit).text);
         }
-        append_cause(text, term, terms);
+        append_cause(&causes, term, terms);
     }
-    if (*text && has_shares)
+    if (*causes.text && has_shares)
         et_say(result, ET_VERDICT, "Of the %.*f %s %s%s.", decimals(total.value), fabs(total.value),
-               et_words_for(terms->unit)->name, total.value > 0 ? "gained" : "lost", text);
-    else if (*text)
-        et_say(result, ET_VERDICT, "Counted in the candidate's favour, that is %s.", text);
+               et_words_for(terms->unit)->name, total.value > 0 ? "gained" : "lost", causes.text);
+    else if (*causes.text)
+        et_say(result, ET_VERDICT, "Counted in the candidate's favour, that is %s.", causes.text);
 }
 
 /* An interval that holds 0 still answers the question, if it is tight. */
@@ -158,16 +155,16 @@ static void say_long_range(et_result *result, const et_terms *terms)
 
 static void say_unidentified(et_result *result, const et_terms *terms)
 {
-    char names[SENTENCE_SIZE] = "";
+    et_phrase names = {""};
     size_t count = 0;
     for (size_t i = 0; i < ET_TERMS; i++)
         if (terms->standings[et_shown_terms[i]] == ET_UNIDENTIFIED)
-            et_append(names, sizeof names, "%s%s", count++ ? " and " : "", et_term_name(et_shown_terms[i]));
+            et_add_words(&names, "%s%s", count++ ? " and " : "", et_term_name(et_shown_terms[i]));
     if (count)
         et_say(result, ET_VERDICT,
                count > 1 ? "These runs cannot separate %s, which together come to %s."
                          : "These runs cannot pin down %s, which leaves %s unexplained.",
-               names, size_of(terms->unidentified, terms->unit).text);
+               names.text, size_of(terms->unidentified, terms->unit).text);
 }
 
 static void say_total(et_result *result, const char *baseline, const char *candidate, const et_terms *terms)
@@ -208,16 +205,14 @@ static void say_own_gain(et_result *result, const et_split *split, const char *c
     et_portion own = split->own_gain;
     if (isnan(own.nats.value))
         return;
-    char part[SENTENCE_SIZE];
     et_standing standing = ET_MAX(terms->standings[ET_EARLY], terms->standings[ET_LONG_RANGE]);
     bool has_share = own.share.value >= 0 && own.share.value <= 1;
-    et_format_into(part, sizeof part, "%s",
-                   has_share ? share_phrase(own.share, standing).text
-                             : size_of(terms->nats[ET_EARLY], terms->unit).text);
+    et_phrase part =
+        has_share ? share_phrase(own.share, standing) : size_of(terms->nats[ET_EARLY], terms->unit);
     et_say(
         result, ET_VERDICT,
         "From its own window in place of the baseline's, %s gains %s, of which %s is early-token avoidance.",
-        candidate, size_of(own.nats, terms->unit).text, part);
+        candidate, size_of(own.nats, terms->unit).text, part.text);
 }
 
 static void say_other_order(et_result *result, const et_split *split)

@@ -16,8 +16,8 @@ static void copy_columns(et_table *table, const et_column *columns)
     }
 }
 
-et_table *et_add_table(et_result *result, const char *name, const char *title, const char *path,
-                       const et_column *columns, size_t count)
+et_table *et_add_table_of(et_result *result, const char *name, const char *title, const char *path,
+                          const et_column *columns, size_t count)
 {
     if (!result)
         return NULL;

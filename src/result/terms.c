@@ -36,14 +36,12 @@ static void add_step(et_figure *figure, const char *label, et_estimate nats, boo
 /* "The gain, split at a horizon of 64 tokens (254 and 260 bytes)". */
 static et_phrase title_of(const et_terms *terms)
 {
-    et_phrase title;
     const double *bytes = terms->horizon_bytes;
-    et_format_into(title.text, sizeof title.text, "The gain, split at a horizon of %lld tokens",
-                   (long long)terms->horizon);
+    et_phrase title = et_phrase_of("The gain, split at a horizon of %lld tokens", (long long)terms->horizon);
     if (terms->unit == ET_BITS_PER_BYTE && round(bytes[0]) == round(bytes[1]))
-        et_append(title.text, sizeof title.text, " (%.0f bytes)", bytes[0]);
+        et_add_words(&title, " (%.0f bytes)", bytes[0]);
     else if (terms->unit == ET_BITS_PER_BYTE)
-        et_append(title.text, sizeof title.text, " (%.0f and %.0f bytes)", bytes[0], bytes[1]);
+        et_add_words(&title, " (%.0f and %.0f bytes)", bytes[0], bytes[1]);
     return title;
 }
 
@@ -55,7 +53,7 @@ void et_add_terms(et_result *result, const et_terms *terms)
                                  {"status", "status", ET_TEXT}};
     et_estimate total = terms->total, unidentified = terms->unidentified;
     et_phrase title = title_of(terms);
-    et_table *table = et_add_table(result, "terms", title.text, "terms{}", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(result, "terms", title.text, "terms{}", columns);
     et_figure_style style = {.plot = ET_WATERFALL,
                              .title = title.text,
                              .y_label = et_words_for(terms->unit)->gain_axis,

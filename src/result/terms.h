@@ -14,7 +14,7 @@ extern const et_term et_shown_terms[ET_TERMS];
 
 // clang-format off
 #define ET_TERM_COLUMNS(unit) \
-    ET_COLUMNS_KEYED(et_words_for(unit)->key, et_words_for(unit)->name), \
+    ET_KEYED_COLUMNS("", et_words_for(unit)->key, et_words_for(unit)->name, ET_NATS), \
     {"share", "share", ET_SHARE}, {"share_low", NULL, ET_SHARE}, {"share_high", NULL, ET_SHARE}
 #define ET_TERM_CELLS(nats, share) ET_ESTIMATE_CELLS(nats), ET_INTERVAL_CELLS(share)
 // clang-format on

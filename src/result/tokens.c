@@ -106,7 +106,7 @@ static void add_subsets(et_result *result, const et_gains *gains)
                                         {"share", "share", ET_SHARE}};
     et_table *table =
         et_add_table(result, "subsets", "The long-range gain by subset of the tokens beyond the horizon",
-                     "subsets[]", columns, ET_LENGTH(columns));
+                     "subsets[]", columns);
     add_subset(table, gains, "all", "all", &gains->subsets[ET_KNOWN]);
     if (!gains->vocabulary || !gains->vocabulary->types) {
         add_domains(table, gains);
@@ -134,15 +134,13 @@ static void add_quantiles(et_result *result, const et_gains *gains)
                                         {"high", "", ET_HIGH}};
     static const et_figure_style style = {
         .plot = ET_BARS, .title = "Quantiles of a token's long-range gain", .x_label = "Gain (nats)"};
-    et_table *table =
-        et_add_table(result, "quantiles", style.title, "quantiles[]", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(result, "quantiles", style.title, "quantiles[]", columns);
     et_figure *figure = et_add_figure(result, "quantiles", &style);
     for (size_t i = 0; i < ET_GAIN_QUANTILES; i++) {
         const struct et_gain_quantile *quantile = &gains->quantiles[i];
-        char label[16];
-        et_format_into(label, sizeof label, "%g%%", 100 * quantile->share);
+        et_phrase label = et_phrase_of("%g%%", 100 * quantile->share);
         et_add_row(table, ET_N(quantile->share), ET_INTERVAL_CELLS(quantile->gain));
-        et_add_point(figure, et_point_of(0, quantile->gain, label));
+        et_add_point(figure, et_point_of(0, quantile->gain, label.text));
     }
     et_say(result, ET_NOTE,
            "Quantiles and the top and bottom 1%% come from a histogram that resolves a gain to 1 part in 32, "
@@ -164,8 +162,7 @@ static void add_tails(et_result *result, const et_gains *gains)
                  {"helped", helped, gains->subsets[ET_HELPED].part},
                  {"others", 1 - helped, gains->unhelped},
                  {"bottom", ET_GAIN_TAIL, gains->bottom}};
-    et_table *table =
-        et_add_table(result, "tails", "How concentrated the gain is", "tails{}", columns, ET_LENGTH(columns));
+    et_table *table = et_add_table(result, "tails", "How concentrated the gain is", "tails{}", columns);
     for (size_t i = 0; i < ET_LENGTH(tails); i++)
         et_add_row(table, ET_T(tails[i].name), ET_N(tails[i].token_share), ET_ESTIMATE_CELLS(tails[i].part),
                    ET_N(share_of_gain(gains, tails[i].part.value)));
@@ -189,8 +186,8 @@ static void add_documents(et_result *result, const et_gains *gains)
     static const et_column columns[] = {{"rank", "rank", ET_TEXT},      {"doc", "document", ET_TEXT},
                                         {"tokens", "tokens", ET_COUNT}, {"mean", "mean gain", ET_NATS},
                                         {"nats", "adds", ET_NATS},      {"share", "share", ET_SHARE}};
-    et_table *table = et_add_table(result, "documents", "The documents that add most and least",
-                                   "documents[]", columns, ET_LENGTH(columns));
+    et_table *table =
+        et_add_table(result, "documents", "The documents that add most and least", "documents[]", columns);
     for (size_t i = 0; i < gains->best.count; i++)
         add_document(table, gains, "best", &gains->best.at[i]);
     if (gains->rest.tokens > 0)
@@ -211,9 +208,9 @@ static void add_summary(et_result *result, const et_gains *gains, const char *na
                                         {"long_range.status", "status", ET_TEXT}};
     const et_split *split = gains->split;
     long long horizon = split->terms.horizon;
-    et_add_row(et_add_table(result, "summary", "The whole", "", columns, ET_LENGTH(columns)), ET_T(name),
-               ET_N(horizon), ET_T(et_horizon_source_name(split->horizon_source)), ET_N(split->tokens),
-               ET_N(gains->beyond), ET_N(gains->known), ET_ESTIMATE_CELLS(gains->long_range),
+    et_add_row(et_add_table(result, "summary", "The whole", "", columns), ET_T(name), ET_N(horizon),
+               ET_T(et_horizon_source_name(split->horizon_source)), ET_N(split->tokens), ET_N(gains->beyond),
+               ET_N(gains->known), ET_ESTIMATE_CELLS(gains->long_range),
                ET_T(et_standing_name(gains->standing)));
     if (gains->standing == ET_ESTIMATED)
         et_say(result, ET_NOTE,

@@ -5,20 +5,28 @@
 #include "analysis/common/loss_unit.h"
 #include "result/estimates.h"
 
+/* How people read a mean loss: as a perplexity, or in bits per byte as it is. */
+typedef struct et_reading {
+    const char *key;          /* in JSON and CSV: "ppl" */
+    const char *name, *title; /* "perplexity", and the same to start a line */
+    et_kind kind;
+    int decimals; /* in a sentence */
+    bool is_exponential;
+} et_reading;
+
 typedef struct et_unit_words {
     const char *key;                   /* in JSON and CSV, for a gain: "nats" */
-    const char *loss_key;              /* likewise for a loss: "nll" */
-    const char *side_keys[2];          /* likewise for a baseline's and a candidate's: "baseline_nll" */
+    const char *side_keys[2];          /* likewise for the two sides' losses: "baseline_nll" */
     const char *name;                  /* after a number, and over a column: "nats" */
     const char *loss_axis, *gain_axis; /* "Loss (nats)" */
+    et_reading reading;
 } et_unit_words;
 
 const et_unit_words *et_words_for(et_loss_unit unit);
 
-/* As ET_ESTIMATE_COLUMNS, with a key that is chosen at run time. */
-// clang-format off
-#define ET_COLUMNS_KEYED(key, label) \
-    {key, label, ET_NATS}, {"se", NULL, ET_NATS}, {"low", "interval", ET_LOW}, {"high", "", ET_HIGH}
-// clang-format on
+static inline et_estimate et_as_read(const et_unit_words *unit, et_estimate loss)
+{
+    return unit->reading.is_exponential ? et_perplexity(loss) : loss;
+}
 
 #endif

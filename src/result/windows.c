@@ -2,8 +2,8 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "result/level.h"
 #include "result/terms.h"
+#include "result/unit.h"
 
 enum { MOST_VERDICTS = 4 };
 
@@ -12,13 +12,12 @@ typedef struct output {
     et_table *windows, *strides;
     et_figure *figure;
     size_t models;
-    const et_level *level;
     const et_unit_words *unit;
 } output;
 
 static void add_window(const output *to, const char *model, const et_window *row)
 {
-    et_estimate apart = et_as_level(to->level, row->apart), sliding = et_as_level(to->level, row->sliding);
+    et_estimate apart = et_as_read(to->unit, row->apart), sliding = et_as_read(to->unit, row->sliding);
     double unless_unknown = isnan(sliding.value) ? NAN : 1;
     et_add_row(to->windows, ET_T(model), ET_N(row->window), ET_INTERVAL_CELLS(apart),
                ET_T(et_standing_name(row->apart_standing)), ET_INTERVAL_CELLS(sliding),
@@ -54,14 +53,6 @@ static void say_standing(et_result *result, const et_window *row)
 static bool wants_a_sample(const et_window *row)
 {
     return !row->sample && (row->standing == ET_ESTIMATED || row->is_coarse);
-}
-
-static void say_advice(et_result *result)
-{
-    et_say(result, ET_NOTE,
-           "To replace an estimated or coarse row of window L, add a sample, which costs 0.89 of a pass: "
-           "earlytok-score MODEL TEXT --window L --sample -o sample.h5. The whole run, at a stride of L/8, "
-           "costs 8 passes.");
 }
 
 static void say_sampled(et_result *result, const et_model_windows *found, const et_window *row,
@@ -108,7 +99,11 @@ static void say_row(et_result *result, const et_model_windows *found, const et_w
 {
     say_standing(result, row);
     if (wants_a_sample(row))
-        say_advice(result);
+        et_say(
+            result, ET_NOTE,
+            "To replace an estimated or coarse row of window L, add a sample, which costs 0.89 of a pass: "
+            "earlytok-score MODEL TEXT --window L --sample -o sample.h5. The whole run, at a stride of L/8, "
+            "costs 8 passes.");
     if (row->standing == ET_SAMPLED)
         say_sampled(result, found, row, names);
     if (row->sample && row->source != row->sample)
@@ -119,19 +114,16 @@ static void say_row(et_result *result, const et_model_windows *found, const et_w
 static et_point point_of(const output *to, const et_window *row, et_estimate loss)
 {
     return (et_point){
-        .x = (double)row->window, .y = et_as_level(to->level, loss).value, .low = NAN, .high = NAN};
+        .x = (double)row->window, .y = et_as_read(to->unit, loss).value, .low = NAN, .high = NAN};
 }
 
 static void add_lines(const output *to, const char *model, const et_model_windows *found)
 {
     const et_window *first = found->windows.at, *end = first + found->windows.count;
-    char name[sizeof(et_name) + 32];
-    et_format_into(name, sizeof name, "%s, nonoverlapping", model);
-    et_add_series(to->figure, name, to->models, false);
+    et_add_series(to->figure, et_phrase_of("%s, nonoverlapping", model).text, to->models, ET_SOLID);
     for (const et_window *row = first; row < end; row++)
         et_add_point(to->figure, point_of(to, row, row->apart));
-    et_format_into(name, sizeof name, "%s, sliding", model);
-    et_add_series(to->figure, name, to->models, true);
+    et_add_series(to->figure, et_phrase_of("%s, sliding", model).text, to->models, ET_DASHED);
     for (const et_window *row = first; row < end; row++) {
         et_point point = point_of(to, row, row->sliding);
         point.is_estimate = row->standing == ET_ESTIMATED;
@@ -143,9 +135,7 @@ static void add_lines(const output *to, const char *model, const et_model_window
 
 static void add_coarse_points(const output *to, const char *model, const et_model_windows *found)
 {
-    char name[sizeof(et_name) + 32];
-    et_format_into(name, sizeof name, "%s, coarse stride", model);
-    et_add_loose_series(to->figure, name, to->models);
+    et_add_series(to->figure, et_phrase_of("%s, coarse stride", model).text, to->models, ET_LOOSE);
     for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count; row++)
         if (row->is_coarse)
             et_add_point(to->figure, point_of(to, row, row->sliding));
@@ -155,13 +145,10 @@ static void add_coarse_points(const output *to, const char *model, const et_mode
 static const char *const articles[] = {
     [ET_MEASURED] = "a", [ET_SAMPLED] = "a sampled", [ET_ESTIMATED] = "an estimated"};
 
-static et_phrase level_phrase(const output *to, et_estimate loss, et_standing standing)
+static et_phrase reading_phrase(const output *to, et_estimate loss, et_standing standing)
 {
-    et_phrase number = et_number_phrase(et_as_level(to->level, loss).value, to->level->decimals),
-              phrase = number;
-    if (standing != ET_MEASURED)
-        et_format_into(phrase.text, sizeof phrase.text, "%s %s", articles[standing], number.text);
-    return phrase;
+    et_phrase number = et_number_phrase(et_as_read(to->unit, loss).value, to->unit->reading.decimals);
+    return standing == ET_MEASURED ? number : et_phrase_of("%s %s", articles[standing], number.text);
 }
 
 static bool was_scored(const et_window *row)
@@ -180,20 +167,20 @@ static void say_curse(const output *to, const char *model, const et_model_window
     et_say(to->result, ET_VERDICT,
            "At window %lld, %s has %s %s in nonoverlapping windows and %s at %sstride %lld, %s gap "
            "of %s.",
-           (long long)row->window, model, to->level->name,
-           level_phrase(to, row->apart, row->apart_standing).text,
-           level_phrase(to, row->sliding, row->standing).text, row->is_coarse ? "the coarse " : "",
+           (long long)row->window, model, to->unit->reading.name,
+           reading_phrase(to, row->apart, row->apart_standing).text,
+           reading_phrase(to, row->sliding, row->standing).text, row->is_coarse ? "the coarse " : "",
            (long long)row->stride, articles[row->standing],
            et_estimate_phrase(row->curse, 3, to->unit->name).text);
 }
 
 static void say_one_model(et_result *result, const char *model, et_dump_list dumps, const et_name *names)
 {
-    char runs[1024] = "";
+    et_phrase runs = {""};
     for (size_t i = 0; i + 1 < dumps.count; i++)
-        et_append(runs, sizeof runs, "%s%s", i ? ", " : "", names[dumps.at[i]].text);
+        et_add_words(&runs, "%s%s", i ? ", " : "", names[dumps.at[i]].text);
     if (dumps.count > 1)
-        et_say(result, ET_NOTE, "%s and %s are taken to be one model, %s.", runs,
+        et_say(result, ET_NOTE, "%s and %s are taken to be one model, %s.", runs.text,
                names[dumps.at[dumps.count - 1]].text, model);
 }
 
@@ -207,10 +194,10 @@ static void present(const output *to, const et_model_windows *found, et_dump_lis
     for (const et_held *held = found->held.at; held < found->held.at + found->held.count; held++) {
         if (held->is_sample)
             continue;
-        et_estimate level = et_as_level(to->level, held->loss);
+        et_estimate reading = et_as_read(to->unit, held->loss);
         et_add_row(to->strides, ET_T(model), ET_N(held->window), ET_N(held->stride),
                    ET_N((double)held->window / (double)held->stride), ET_N(held->tokens),
-                   ET_INTERVAL_CELLS(level), ET_T(et_run_name(names, &found->base.runs[held->run])));
+                   ET_INTERVAL_CELLS(reading), ET_T(et_run_name(names, &found->base.runs[held->run])));
     }
     add_lines(to, model, found);
     say_curse(to, model, found);
@@ -226,10 +213,10 @@ static void present(const output *to, const et_model_windows *found, et_dump_lis
 
 static et_table *start_window_table(const output *to)
 {
-    et_kind kind = to->level->kind;
-    et_phrase apart = et_nested_key("nonoverlapping", to->level->key),
-              sliding = et_nested_key("sliding", to->level->key),
-              curse = et_nested_key("curse", to->unit->key);
+    et_kind kind = to->unit->reading.kind;
+    et_phrase apart = et_phrase_of("nonoverlapping.%s", to->unit->reading.key),
+              sliding = et_phrase_of("sliding.%s", to->unit->reading.key),
+              curse = et_phrase_of("curse.%s", to->unit->key);
     const et_column columns[] = {{"name", "model", ET_TEXT},
                                  {"window", "window", ET_INDEX},
                                  {apart.text, "nonoverlapping", kind},
@@ -242,42 +229,39 @@ static et_table *start_window_table(const output *to)
                                  {"sliding.stride", "stride", ET_INDEX},
                                  {"sliding.coarse", "coarse", ET_FLAG},
                                  {"sliding.cost", NULL, ET_REAL},
-                                 ET_NESTED_COLUMNS("curse", curse.text, "curse"),
+                                 ET_KEYED_COLUMNS("curse.", curse.text, "curse", ET_NATS),
                                  {"sliding.status", "status", ET_TEXT}};
-    char title[96];
-    et_format_into(title, sizeof title, "%s by window, and the curse in %s", to->level->title,
-                   to->unit->name);
-    return et_add_table(to->result, "windows", title, "models[].windows[]", columns, ET_LENGTH(columns));
+    et_phrase title =
+        et_phrase_of("%s by window, and the curse in %s", to->unit->reading.title, to->unit->name);
+    return et_add_table(to->result, "windows", title.text, "models[].windows[]", columns);
 }
 
 static et_table *start_stride_table(const output *to)
 {
-    const et_level *level = to->level;
-    const et_column columns[] = {
-        {"name", "model", ET_TEXT},  {"window", "window", ET_INDEX}, {"stride", "stride", ET_INDEX},
-        {"cost", "cost", ET_REAL},   {"tokens", NULL, ET_COUNT},     {level->key, level->name, level->kind},
-        {"low", "interval", ET_LOW}, {"high", "", ET_HIGH},          {"run", "from", ET_TEXT}};
-    return et_add_table(to->result, "strides", "Every measured stride", "models[].strides[]", columns,
-                        ET_LENGTH(columns));
+    const et_reading *reading = &to->unit->reading;
+    const et_column columns[] = {{"name", "model", ET_TEXT},     {"window", "window", ET_INDEX},
+                                 {"stride", "stride", ET_INDEX}, {"cost", "cost", ET_REAL},
+                                 {"tokens", NULL, ET_COUNT},     {reading->key, reading->name, reading->kind},
+                                 {"low", "interval", ET_LOW},    {"high", "", ET_HIGH},
+                                 {"run", "from", ET_TEXT}};
+    return et_add_table(to->result, "strides", "Every measured stride", "models[].strides[]", columns);
 }
 
 static et_figure *start_figure(const output *to)
 {
-    char title[64];
-    et_format_into(title, sizeof title, "%s by window length", to->level->title);
+    et_phrase title = et_phrase_of("%s by window length", to->unit->reading.title);
     et_figure_style style = {.plot = ET_LINES,
-                             .title = title,
+                             .title = title.text,
                              .x_label = "Window (tokens)",
-                             .y_label = to->level->title,
+                             .y_label = to->unit->reading.title,
                              .log_x = true,
-                             .log_y = to->level->is_exponential};
+                             .log_y = to->unit->reading.is_exponential};
     return et_add_figure(to->result, "perplexity", &style);
 }
 
 static output start_output(et_loss_unit unit)
 {
     output to = {.result = et_result_new("windows", "Sliding against nonoverlapping windows"),
-                 .level = et_level_for(unit),
                  .unit = et_words_for(unit)};
     to.windows = start_window_table(&to);
     to.strides = start_stride_table(&to);

@@ -9,10 +9,10 @@ et_result *sample_curve(const char *name)
     static const et_column bins[] = {
         {"name", "Run", ET_TEXT}, {"to", "To", ET_INDEX}, {"gain", "Gain", ET_NATS}};
     et_result *result = et_result_new("curve", "Loss by context");
-    et_table *table = et_add_table(result, "runs", "Runs", "runs[]", runs, ET_LENGTH(runs));
+    et_table *table = et_add_table(result, "runs", "Runs", "runs[]", runs);
     et_add_row(table, ET_T(name), ET_N(189276), ET_N(17.2334), ET_N(16.5), ET_N(18), ET_N(NAN), ET_N(1));
     et_add_row(table, ET_T("b"), ET_N(12), ET_N(INFINITY), ET_N(NAN), ET_N(NAN), ET_N(NAN), ET_N(0));
-    table = et_add_table(result, "bins", "Bins", "runs[].bins[]", bins, ET_LENGTH(bins));
+    table = et_add_table(result, "bins", "Bins", "runs[].bins[]", bins);
     et_add_row(table, ET_T(name), ET_N(1), ET_N(-0.25));
     et_add_row(table, ET_T(name), ET_N(1024), ET_N(-1e-9));
     et_add_row(table, ET_T("b"), ET_N(1), ET_N(0.1));
@@ -32,7 +32,7 @@ et_result *sample_report(const char *key, const char *name)
 {
     static const et_column about[] = {{"version", "Version", ET_TEXT}, {"inputs", "Inputs", ET_COUNT}};
     et_result *report = et_result_new("report", "Report");
-    et_table *table = et_add_table(report, "about", "About", "about", about, ET_LENGTH(about));
+    et_table *table = et_add_table(report, "about", "About", "about", about);
     et_add_row(table, ET_T("1.2"), ET_N(2));
     et_say(report, ET_VERDICT, "All is well.");
     et_result_add_section(report, key, sample_curve(name));

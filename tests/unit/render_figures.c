@@ -57,7 +57,7 @@ static const char *svg_of(et_plot plot, const double *values, size_t count, size
     et_figure *figure = et_add_figure(result, "f", &(et_figure_style){.plot = plot, .log_x = true});
     for (size_t i = 0; i < count; i++) {
         if (i % series_length == 0)
-            et_add_series(figure, "run", i / series_length, false);
+            et_add_series(figure, "run", i / series_length, ET_SOLID);
         double y = values[i];
         et_add_point(figure, (et_point){(double)(1 + i % series_length), y, y - 0.25, y + 0.25, "step",
                                         .is_estimate = i == 1});
@@ -72,7 +72,7 @@ static const char *sketch_of(et_plot plot, const double *values, size_t count, s
     et_figure *figure = et_add_figure(result, "f", &style);
     for (size_t i = 0; i < count; i++) {
         if (i % series_length == 0)
-            et_add_series(figure, "run", i / series_length, false);
+            et_add_series(figure, "run", i / series_length, ET_SOLID);
         et_add_point(figure, (et_point){exp2((double)(i % series_length)), values[i], .label = "step"});
     }
     return rendered(result, "text", NULL);

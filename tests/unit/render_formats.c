@@ -41,7 +41,7 @@ static void wide_tables_and_sentences_fit_the_terminal(void **state)
         cells[i] = ET_N(1.25);
     }
     et_result *result = et_result_new("test", "");
-    et_add_cells(et_add_table(result, "t", "", "t[]", columns, 20), cells, 20);
+    et_add_cells(et_add_table_of(result, "t", "", "t[]", columns, 20), cells, 20);
     et_say(result, ET_NOTE, "%s %s %s", cells[0].text, cells[0].text, cells[0].text);
     const char *text = rendered(result, "text", NULL);
     assert_int_equal(count_of(text, "1.2500"), 19);
@@ -100,7 +100,7 @@ static void what_leads_follows_the_verdict_and_is_shown_once(void **state)
     et_result *report = sample_report("one", "a"), *section = et_result_new("board", "Board");
     char label[] = "made at run time";
     et_column columns[] = {{"x", label, ET_COUNT}};
-    et_table *table = et_add_table(section, "wide", "Wide", "wide[]", columns, 1);
+    et_table *table = et_add_table_of(section, "wide", "Wide", "wide[]", columns, 1);
     label[0] = '\0';
     et_add_row(table, ET_N(4242));
     et_lead_with_table(table);
@@ -190,7 +190,7 @@ static void junit_passes_only_what_passed(void **state)
     et_error error;
     assert_null(et_result_render(result, "junit", NULL, &error));
     assert_contains(error.remedy, "gate");
-    et_table *checks = et_add_table(result, "checks", "", "checks[]", columns, 3);
+    et_table *checks = et_add_table_of(result, "checks", "", "checks[]", columns, 3);
     et_add_row(checks, ET_T("good"), ET_T("pass"), ET_T(NULL));
     et_add_row(checks, ET_T("<bad>"), ET_T("fail"), ET_T("\"x\" & \x01"));
     et_add_row(checks, ET_T("close"), ET_T("lacks evidence"), ET_T("wide"));

@@ -57,12 +57,12 @@ static void every_kind_of_path_has_its_shape(void **state)
     const char *paths[] = {"terms{}", "fit", "", "runs[].fit", "twice[]"};
     et_table *table = NULL;
     for (size_t i = 0; i < ET_LENGTH(paths); i++) {
-        table = et_add_table(result, "t", "", paths[i], pair, 2);
+        table = et_add_table_of(result, "t", "", paths[i], pair, 2);
         et_add_row(table, ET_T("a.b"), ET_N(i));
     }
     et_add_row(table, ET_T("a.b"), ET_N(5));
-    et_add_table(result, "t", "", "none[]", pair, 2);
-    et_add_table(result, "t", "", "nothing{}", pair, 2);
+    et_add_table_of(result, "t", "", "none[]", pair, 2);
+    et_add_table_of(result, "t", "", "nothing{}", pair, 2);
     const char *json = compact_json(result);
     assert_contains(json,
                     "\"terms\": {\"a.b\": {\"value\": 0}},\"fit\": {\"name\": \"a.b\",\"value\": 1},"
@@ -74,7 +74,7 @@ static void every_kind_of_path_has_its_shape(void **state)
 static const char *json_of_cell(const char *text, double number)
 {
     et_result *result = et_result_new("test", "");
-    et_add_row(et_add_table(result, "t", "", "", pair, 2), ET_T(text), ET_N(number));
+    et_add_row(et_add_table_of(result, "t", "", "", pair, 2), ET_T(text), ET_N(number));
     return rendered(result, "json", NULL);
 }
 
@@ -150,7 +150,7 @@ static void a_row_of_the_wrong_length_is_a_bug(void **state)
         /* Where cmocka would catch the trap, the process should just end, and leave no core. */
         signal(SIGILL, _exit);
         signal(SIGTRAP, _exit);
-        et_add_row(et_add_table(et_result_new("test", ""), "short", "", "", pair, 2), ET_T("a"));
+        et_add_row(et_add_table_of(et_result_new("test", ""), "short", "", "", pair, 2), ET_T("a"));
         _exit(0);
     }
     int status;
@@ -162,7 +162,7 @@ static void a_lack_of_memory_comes_out_at_the_end(void **state)
 {
     (void)state;
     et_error error;
-    et_add_row(et_add_table(NULL, "t", "", "", pair, 2), ET_T("a"), ET_N(1));
+    et_add_row(et_add_table_of(NULL, "t", "", "", pair, 2), ET_T("a"), ET_N(1));
     et_add_point(et_add_figure(NULL, "f", &(et_figure_style){0}), (et_point){0});
     et_result_add_section(NULL, "key", sample_curve("a"));
     assert_null(et_result_finish(NULL, 0, &error));

@@ -24,6 +24,12 @@ bool et_is_near(double distance, double to_other);
 /* Whether a model= is the word for a side: "baseline" for 0 and "candidate" for 1. */
 bool et_names_side(const char *model, size_t side);
 
+/* Whether a dump's model is shown by its model=. A name= that the user gave outranks one from the file. */
+static inline bool et_goes_by_model(const et_dump *dump)
+{
+    return *dump->metadata.model && (!*dump->keys.name || *dump->keys.metadata.model);
+}
+
 typedef struct et_models {
     et_accumulator base;
     size_t count;

@@ -1,5 +1,6 @@
 #include "analysis/report/naming.h"
 
+#include "analysis/common/models.h"
 #include "base/text.h"
 
 typedef enum name_source { MODEL_NAME, SHARED_START, RUN_NAME } name_source;
@@ -32,7 +33,7 @@ static size_t count_shared_start(const et_roster *roster, const et_entrant *firs
     return length;
 }
 
-/* Empty where that source has none. A name= that the user gave outranks a model's name from its file. */
+/* Empty where that source has none. */
 static et_name name_from(const et_roster *roster, size_t contender, name_source source)
 {
     const et_entrant *first = roster->at;
@@ -45,7 +46,7 @@ static et_name name_from(const et_roster *roster, size_t contender, name_source 
     else if (source == SHARED_START)
         et_format_into(name.text, sizeof name.text, "%.*s", (int)count_shared_start(roster, first),
                        first->name);
-    else if (!*dump->keys.name || *dump->keys.metadata.model)
+    else if (et_goes_by_model(dump))
         et_format_into(name.text, sizeof name.text, "%s", dump->metadata.model);
     return name;
 }

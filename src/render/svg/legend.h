@@ -3,12 +3,14 @@
 #define ET_RENDER_SVG_LEGEND_H
 
 #include "base/output.h"
+#include "result/result.h"
 
 typedef enum et_symbol {
-    ET_SOLID_LINE,
-    ET_DASHED_LINE,
-    ET_BARE_LINE, /* with no marker */
-    ET_MARKER,    /* the last that stands for a series */
+    /* The first four stand for series. */
+    ET_SOLID_LINE = ET_SOLID,
+    ET_DASHED_LINE = ET_DASHED,
+    ET_BARE_LINE = ET_FITTED,
+    ET_MARKER = ET_LOOSE,
     ET_HOLLOW_MARKER,
     ET_HOLLOW_BOX,
     ET_SHORT_TICK,

@@ -199,7 +199,7 @@ static void draw_bands(const line_plot *plot, const et_series *series)
 
 static void draw_line(const line_plot *plot, const et_series *series)
 {
-    if (!series->points.count || series->is_loose)
+    if (!series->points.count || series->stroke == ET_LOOSE)
         return;
     et_put(plot->out, "<path d=\"");
     for (size_t first = 0, length; first < series->points.count; first += length) {
@@ -217,7 +217,7 @@ static void draw_line(const line_plot *plot, const et_series *series)
     }
     /* A lone point gets a stub, as in the legend, to tell it from its twin. */
     et_put(plot->out, series->points.count == 1 ? "m-14.5 0h29" : "");
-    et_end_line(plot->out, et_colour(series->colour), series->dashed,
+    et_end_line(plot->out, et_colour(series->colour), series->stroke == ET_DASHED,
                 series->points.count > MOST_POINTS_OF_A_THICK_LINE);
 }
 
@@ -245,10 +245,10 @@ static size_t row_of_arrows(const line_plot *plot, const et_series *series)
 /* A crowded line gets a marker only now and then, to tell it from the others without colour. */
 static void draw_markers(const line_plot *plot, const et_series *series)
 {
-    if (series->is_fitted)
+    if (series->stroke == ET_FITTED)
         return;
-    double least_gap = series->is_loose ? LOOSE_MARKER_GAP : MARKER_GAP, last_x = -INFINITY;
-    if (series->points.count > MOST_MARKERS && !series->is_loose)
+    double least_gap = series->stroke == ET_LOOSE ? LOOSE_MARKER_GAP : MARKER_GAP, last_x = -INFINITY;
+    if (series->points.count > MOST_MARKERS && series->stroke != ET_LOOSE)
         least_gap = SPARSE_MARKER_GAP;
     for (size_t i = 0; i < series->points.count; i++) {
         const et_point *point = &series->points.at[i];
@@ -312,15 +312,6 @@ static void draw_series(const line_plot *plot)
     for_each_series(plot, draw_hover_targets);
 }
 
-static et_symbol symbol_of(const et_series *series)
-{
-    if (series->is_loose)
-        return ET_MARKER;
-    if (series->is_fitted)
-        return ET_BARE_LINE;
-    return series->dashed ? ET_DASHED_LINE : ET_SOLID_LINE;
-}
-
 static void list_series(line_plot *plot)
 {
     bool has_estimate = false;
@@ -329,7 +320,7 @@ static void list_series(line_plot *plot)
     for (size_t i = 0; i < plot->figure->series.count; i++) {
         const et_series *series = &plot->figure->series.at[i];
         if (series->points.count)
-            add_entry(plot, series->name, symbol_of(series), series->colour);
+            add_entry(plot, series->name, (et_symbol)series->stroke, series->colour);
         for (size_t j = 0; j < series->points.count; j++) {
             has_estimate |= series->points.at[j].is_estimate;
             highest_colour = series->points.at[j].y > highest ? series->colour : highest_colour;

@@ -9,7 +9,7 @@ static void add_cell(et_figure *figure, const et_leaderboard *board, const et_bo
 {
     const et_board_cell *cell = &row->cells[column];
     et_add_point(figure, (et_point){.x = (double)board->table.columns[column].length,
-                                    .y = et_as_level(et_level_of_board(board), cell->loss).value,
+                                    .y = et_as_read(et_words_of_board(board), cell->loss).value,
                                     .low = NAN,
                                     .high = NAN,
                                     .is_estimate = cell->standing == ET_ESTIMATED});
@@ -36,16 +36,15 @@ static void add_sliding_cells(et_figure *figure, const et_leaderboard *board, co
 
 static void draw_lines(et_result *result, const et_leaderboard *board)
 {
-    const et_level *level = et_level_of_board(board);
-    char title[64], name[sizeof(et_name) + 16];
-    et_format_into(title, sizeof title, "%s by evaluation window", level->title);
+    const et_reading *reading = &et_words_of_board(board)->reading;
+    et_phrase title = et_phrase_of("%s by evaluation window", reading->title);
     et_figure_style style = {
         .plot = ET_LINES,
-        .title = title,
+        .title = title.text,
         .x_label = "Window (tokens)",
-        .y_label = level->title,
+        .y_label = reading->title,
         .log_x = true,
-        .log_y = level->is_exponential,
+        .log_y = reading->is_exponential,
         .caption =
             "Lower is better. Nonoverlapping windows (solid) give the first tokens of each window little "
             "context, so a longer window scores better even if the model never looks far back. Sliding "
@@ -55,25 +54,22 @@ static void draw_lines(et_result *result, const et_leaderboard *board)
         const et_board_row *row = &board->rows[place];
         /* A model has the same colour as in the report's other figures. */
         size_t colour = row->first->is_featured ? row->first->featured_place : ET_MOST_FEATURED + place;
-        et_add_series(figure, row->name, colour, false);
+        et_add_series(figure, row->name, colour, ET_SOLID);
         for (size_t i = 0; i < board->table.column_count; i++)
             if (!et_slides(board->table.columns[i]))
                 add_cell(figure, board, row, i);
-        et_format_into(name, sizeof name, "%s, sliding", row->name);
-        et_add_series(figure, name, colour, true);
+        et_add_series(figure, et_phrase_of("%s, sliding", row->name).text, colour, ET_DASHED);
         add_sliding_cells(figure, board, row);
     }
 }
 
 static void draw_bars(et_result *result, const et_leaderboard *board)
 {
-    char title[sizeof(et_name) + 64], axis[64];
-    et_format_into(title, sizeof title, "How far each model is behind %s at equal context",
-                   board->rows->name);
-    et_format_into(axis, sizeof axis, "Extra loss (%s)", et_words_of_board(board)->name);
+    et_phrase title = et_phrase_of("How far each model is behind %s at equal context", board->rows->name);
+    et_phrase axis = et_phrase_of("Extra loss (%s)", et_words_of_board(board)->name);
     et_figure_style style = {.plot = ET_BARS,
-                             .title = title,
-                             .x_label = axis,
+                             .title = title.text,
+                             .x_label = axis.text,
                              .caption =
                                  "Shorter is better. A model whose whiskers reach 0 ties with the first."};
     et_figure *figure = et_add_figure(result, "ranking", &style);

@@ -9,28 +9,26 @@
 
 static void add_ranking(et_result *result, const et_leaderboard *board)
 {
-    const et_level *level = et_level_of_board(board);
     const et_unit_words *unit = et_words_of_board(board);
-    et_phrase behind = et_nested_key("behind", unit->key);
+    et_phrase behind = et_phrase_of("behind.%s", unit->key);
     const et_column columns[] = {{"name", "model", ET_TEXT},
                                  {"rank", NULL, ET_COUNT},
                                  {"last_rank", NULL, ET_COUNT},
                                  {"ranks", "rank", ET_TEXT},
                                  {"seeds", NULL, ET_COUNT},
-                                 {level->key, level->name, level->kind},
-                                 {"low", NULL, level->kind},
-                                 {"high", NULL, level->kind},
-                                 ET_NESTED_COLUMNS("behind", behind.text, "behind the first")};
-    char title[128];
-    et_format_into(title, sizeof title, "Ranking at equal context, up to %lld tokens, with paired gaps in %s",
-                   (long long)board->equal_context, unit->name);
-    et_table *table = et_add_table(result, "ranking", title, "models[]", columns, ET_LENGTH(columns));
+                                 {unit->reading.key, unit->reading.name, unit->reading.kind},
+                                 {"low", NULL, unit->reading.kind},
+                                 {"high", NULL, unit->reading.kind},
+                                 ET_KEYED_COLUMNS("behind.", behind.text, "behind the first", ET_NATS)};
+    et_phrase title = et_phrase_of("Ranking at equal context, up to %lld tokens, with paired gaps in %s",
+                                   (long long)board->equal_context, unit->name);
+    et_table *table = et_add_table(result, "ranking", title.text, "models[]", columns);
     for (const et_board_row *row = board->rows; row < board->rows + board->row_count; row++) {
         const et_rank *rank = row->rank;
         if (rank)
             et_add_row(table, ET_T(row->name), ET_N(rank->best), ET_N(rank->worst),
                        ET_T(et_rank_phrase(rank).text), ET_N(rank->seeds.count),
-                       ET_INTERVAL_CELLS(et_as_level(level, rank->loss)), ET_ESTIMATE_CELLS(rank->behind));
+                       ET_INTERVAL_CELLS(et_as_read(unit, rank->loss)), ET_ESTIMATE_CELLS(rank->behind));
         else
             et_add_row(table, ET_T(row->name), ET_N(NAN), ET_N(NAN), ET_T(NULL), ET_N(row->seeds),
                        ET_INTERVAL_CELLS(ET_NO_ESTIMATE), ET_ESTIMATE_CELLS(ET_NO_ESTIMATE));
@@ -39,7 +37,7 @@ static void add_ranking(et_result *result, const et_leaderboard *board)
 
 static void say_standing_of_gain(et_result *result, const et_board_row *row)
 {
-    et_standing standing = et_standing_of_gain(et_gain_of(row));
+    et_standing standing = et_standing_of_gain(et_gain_of_row(row));
     if (standing == ET_UNTESTED)
         et_say(result, ET_NOTE, "A gain is untested where no document outlasts the shorter window.");
     else if (!et_is_observed(standing))
@@ -55,23 +53,22 @@ static void say_standing_of_gain(et_result *result, const et_board_row *row)
 static void add_gains(et_result *result, const et_leaderboard *board)
 {
     const et_unit_words *unit = et_words_of_board(board);
-    et_phrase total = et_nested_key("total", unit->key), early = et_nested_key("early", unit->key),
-              far = et_nested_key("long_range", unit->key);
+    et_phrase total = et_phrase_of("total.%s", unit->key), early = et_phrase_of("early.%s", unit->key),
+              far = et_phrase_of("long_range.%s", unit->key);
     const et_column columns[] = {{"name", "model", ET_TEXT},
                                  {"seeds", NULL, ET_COUNT},
                                  {"from", "from", ET_INDEX},
                                  {"to", "to", ET_INDEX},
                                  {"status", "status", ET_TEXT},
-                                 ET_NESTED_COLUMNS("total", total.text, "gain"),
-                                 ET_NESTED_COLUMNS("early", early.text, "early"),
+                                 ET_KEYED_COLUMNS("total.", total.text, "gain", ET_NATS),
+                                 ET_KEYED_COLUMNS("early.", early.text, "early", ET_NATS),
                                  {"early.status", NULL, ET_TEXT},
-                                 ET_NESTED_COLUMNS("long_range", far.text, "long range"),
+                                 ET_KEYED_COLUMNS("long_range.", far.text, "long range", ET_NATS),
                                  {"long_range.status", NULL, ET_TEXT}};
-    char title[128];
-    et_format_into(title, sizeof title, "Each model's gain from its longest window, in %s", unit->name);
-    et_table *table = et_add_table(result, "gains", title, "gains[]", columns, ET_LENGTH(columns));
+    et_phrase title = et_phrase_of("Each model's gain from its longest window, in %s", unit->name);
+    et_table *table = et_add_table(result, "gains", title.text, "gains[]", columns);
     for (const et_board_row *row = board->rows; row < board->rows + board->row_count; row++) {
-        const et_terms *gain = et_gain_of(row);
+        const et_terms *gain = et_gain_of_row(row);
         if (row->gain && !gain)
             et_say(result, ET_NOTE, "The gain of %s is left out. %s: %s; %s.", row->name,
                    row->gain->base.refusal.file, row->gain->base.refusal.cause,
@@ -95,20 +92,20 @@ static void add_gains(et_result *result, const et_leaderboard *board)
 /* The wide table's cells with their intervals, for programs. */
 static void add_cells(et_result *result, const et_leaderboard *board)
 {
-    const et_level *level = et_level_of_board(board);
-    const et_column columns[] = {{"name", NULL, ET_TEXT},    {"window", NULL, ET_INDEX},
-                                 {"stride", NULL, ET_INDEX}, {level->key, NULL, level->kind},
-                                 {"low", NULL, level->kind}, {"high", NULL, level->kind},
-                                 {"status", NULL, ET_TEXT},  {"seeds", NULL, ET_COUNT}};
-    et_table *table =
-        et_add_table(result, "cells", "Every cell", "models[].cells[]", columns, ET_LENGTH(columns));
+    const et_unit_words *unit = et_words_of_board(board);
+    const et_column columns[] = {
+        {"name", NULL, ET_TEXT},           {"window", NULL, ET_INDEX},
+        {"stride", NULL, ET_INDEX},        {unit->reading.key, NULL, unit->reading.kind},
+        {"low", NULL, unit->reading.kind}, {"high", NULL, unit->reading.kind},
+        {"status", NULL, ET_TEXT},         {"seeds", NULL, ET_COUNT}};
+    et_table *table = et_add_table(result, "cells", "Every cell", "models[].cells[]", columns);
     for (const et_board_row *row = board->rows; row < board->rows + board->row_count; row++)
         for (size_t i = 0; i < board->table.column_count; i++) {
             const et_board_cell *cell = &row->cells[i];
             et_board_column column = board->table.columns[i];
             if (cell->seeds)
                 et_add_row(table, ET_T(row->name), et_window_cell(column.window),
-                           et_window_cell(column.stride), ET_INTERVAL_CELLS(et_as_level(level, cell->loss)),
+                           et_window_cell(column.stride), ET_INTERVAL_CELLS(et_as_read(unit, cell->loss)),
                            ET_T(et_standing_name(cell->standing)), ET_N(cell->seeds));
         }
 }
@@ -116,26 +113,25 @@ static void add_cells(et_result *result, const et_leaderboard *board)
 static void say_basis(et_result *result, const et_leaderboard *board)
 {
     const et_ranks *ranks = board->ranks;
-    char basis[192];
+    et_phrase basis;
     if (ranks->text)
-        et_format_into(basis, sizeof basis,
-                       "the %.0f bytes that all of them scored, each in windows of %lld of its own tokens",
-                       ranks->text->bytes, (long long)board->equal_context);
+        basis =
+            et_phrase_of("the %.0f bytes that all of them scored, each in windows of %lld of its own tokens",
+                         ranks->text->bytes, (long long)board->equal_context);
     else
-        et_format_into(
-            basis, sizeof basis,
+        basis = et_phrase_of(
             "the %.0f tokens that all of them scored with the same context, of at most %lld tokens",
             ranks->tokens, (long long)board->equal_context);
     et_say(result, ET_NOTE,
            "The models are ranked on %s. Two tie unless the interval of their gap excludes 0, and the "
            "intervals are "
            "not corrected for the number of pairs.",
-           basis);
+           basis.text);
     et_say(result, ET_METHOD,
            "Models were ranked by their mean loss on %s. A rank runs from one more than the number of models "
            "that are "
            "reliably better to the number that are not reliably worse.",
-           basis);
+           basis.text);
     if (ranks->base.run_count > ranks->order.count)
         et_say(
             result, ET_NOTE,
@@ -152,7 +148,7 @@ static void add_basis(et_result *result, const et_leaderboard *board)
     const et_ranks *ranks = board->ranks;
     if (!ranks->order.count)
         return;
-    et_add_row(et_add_table(result, "basis", "What the ranks rest on", "", columns, ET_LENGTH(columns)),
+    et_add_row(et_add_table(result, "basis", "What the ranks rest on", "", columns),
                ET_N(board->equal_context), ET_N(ranks->text ? NAN : ranks->tokens),
                ET_N(ranks->text ? ranks->text->bytes : NAN));
     say_basis(result, board);

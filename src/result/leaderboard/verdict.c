@@ -82,34 +82,34 @@ static void say_largest_gain(et_result *result, const et_leaderboard *board, con
 {
     static const char *const kinds[] = {
         [ET_MEASURED] = "a measured", [ET_SAMPLED] = "a sampled", [ET_ESTIMATED] = "an estimated"};
-    const et_terms *gain = et_gain_of(row);
+    const et_terms *gain = et_gain_of_row(row);
     et_standing standing = et_standing_of_gain(gain);
-    char parts[2 * sizeof(et_phrase) + 96] = ", which these runs cannot split";
+    et_phrase parts = {", which these runs cannot split"};
     if (standing <= ET_ESTIMATED)
-        et_format_into(parts, sizeof parts,
-                       ". By %s split, that is %s from fewer early tokens and %s from long-range use",
-                       kinds[standing], loss_phrase(board, gain->nats[ET_EARLY]).text,
-                       loss_phrase(board, gain->nats[ET_LONG_RANGE]).text);
+        parts = et_phrase_of(". By %s split, that is %s from fewer early tokens and %s from long-range use",
+                             kinds[standing], loss_phrase(board, gain->nats[ET_EARLY]).text,
+                             loss_phrase(board, gain->nats[ET_LONG_RANGE]).text);
     et_say(result, ET_VERDICT, "%s gains most from a longer window: %s from window %s to %s%s.", row->name,
            loss_phrase(board, gain->total).text, et_window_phrase(row->gain_from).text,
-           et_window_phrase(row->gain_to).text, parts);
+           et_window_phrase(row->gain_to).text, parts.text);
 }
 
 static bool gets_worse(const et_leaderboard *board, const et_board_row *row)
 {
     (void)board;
-    return et_gain_of(row) && et_gain_of(row)->total.high < 0;
+    return et_gain_of_row(row) && et_gain_of_row(row)->total.high < 0;
 }
 
 static void say_gains(et_result *result, const et_leaderboard *board)
 {
     const et_board_row *best = NULL;
     for (const et_board_row *row = board->rows; row < board->rows + board->row_count; row++)
-        if (et_gain_of(row) && (!best || et_gain_of(row)->total.value > et_gain_of(best)->total.value))
+        if (et_gain_of_row(row) &&
+            (!best || et_gain_of_row(row)->total.value > et_gain_of_row(best)->total.value))
             best = row;
     if (!best)
         return;
-    if (et_gain_of(best)->total.value > 0)
+    if (et_gain_of_row(best)->total.value > 0)
         say_largest_gain(result, board, best);
     name_list losers = list_names(board, gets_worse);
     if (losers.count)

@@ -20,12 +20,12 @@ typedef struct heading {
 } heading;
 
 /* The keys are those of the scorer's files, as in w512_s64. A figure that is no perplexity says so. */
-static heading heading_of(et_board_column column, const et_level *level)
+static heading heading_of(et_board_column column, const et_reading *reading)
 {
     heading words = {"", "", ""};
     et_phrase window = et_window_phrase(column.window);
-    if (!level->is_exponential)
-        et_append(words.key, sizeof words.key, "%s_", level->key);
+    if (!reading->is_exponential)
+        et_append(words.key, sizeof words.key, "%s_", reading->key);
     et_append(words.key, sizeof words.key, "%s%s", column.window == ET_WINDOW_FULL ? "" : "w", window.text);
     et_append(words.label, sizeof words.label, "%s", window.text);
     if (et_slides(column)) {
@@ -73,18 +73,19 @@ static contents look_over(const et_leaderboard *board)
 }
 
 /* It explains every mark, since in a paper it is the caption and the notes are left behind. */
-static void write_title(char *title, size_t size, const et_leaderboard *board, contents table)
+static et_phrase title_of(const et_leaderboard *board, contents table)
 {
-    et_format_into(title, size, "%s by evaluation window: %s. Ranks are at equal context%s.",
-                   et_level_of_board(board)->title,
-                   table.has_sliding ? "nonoverlapping, then sliding (window/stride)" : "nonoverlapping",
-                   table.has_ties ? ", and a range is a tie" : "");
+    et_phrase title = et_phrase_of(
+        "%s by evaluation window: %s. Ranks are at equal context%s.", et_words_of_board(board)->reading.title,
+        table.has_sliding ? "nonoverlapping, then sliding (window/stride)" : "nonoverlapping",
+        table.has_ties ? ", and a range is a tie" : "");
     if (table.has_sampled)
-        et_append(title, size, " * is from a sample of windows.");
+        et_add_words(&title, " * is from a sample of windows.");
     if (table.has_estimated)
-        et_append(title, size, " ~ is an estimate.");
+        et_add_words(&title, " ~ is an estimate.");
     if (table.has_fewer_seeds)
-        et_append(title, size, " \u2020 is from fewer seeds.");
+        et_add_words(&title, " \u2020 is from fewer seeds.");
+    return title;
 }
 
 static void add_row(et_table *table, const et_leaderboard *board, const et_board_row *row, bool shows_seeds,
@@ -97,7 +98,7 @@ static void add_row(et_table *table, const et_leaderboard *board, const et_board
     cells[count++] = ET_N(shows_seeds ? (double)row->seeds : NAN);
     cells[count++] = ET_N(et_unless_zero(row->first->dump->metadata.train_length));
     for (const et_board_cell *cell = row->cells; cell < row->cells + board->table.column_count; cell++) {
-        double value = et_as_level(et_level_of_board(board), cell->loss).value;
+        double value = et_as_read(et_words_of_board(board), cell->loss).value;
         cells[count++] = (et_cell){.number = value, .mark = mark_of(row, cell)};
         cells[count++] = ET_T(cell->seeds ? et_standing_name(cell->standing) : NULL);
     }
@@ -107,18 +108,17 @@ static void add_row(et_table *table, const et_leaderboard *board, const et_board
 static et_table *add_table(et_result *result, const et_leaderboard *board, heading *headings,
                            et_column *columns, et_cell *cells)
 {
-    const et_level *level = et_level_of_board(board);
+    const et_reading *reading = &et_words_of_board(board)->reading;
     size_t count = FIRST;
     memcpy(columns, first_columns, sizeof first_columns);
     for (size_t i = 0; i < board->table.column_count; i++) {
-        headings[i] = heading_of(board->table.columns[i], level);
-        columns[count++] = (et_column){headings[i].key, headings[i].label, level->kind};
+        headings[i] = heading_of(board->table.columns[i], reading);
+        columns[count++] = (et_column){headings[i].key, headings[i].label, reading->kind};
         columns[count++] = (et_column){headings[i].status_key, NULL, ET_TEXT};
     }
     contents found = look_over(board);
-    char title[256];
-    write_title(title, sizeof title, board, found);
-    et_table *table = et_add_table(result, "table", title, "table[]", columns, count);
+    et_table *table =
+        et_add_table_of(result, "table", title_of(board, found).text, "table[]", columns, count);
     for (size_t i = 0; i < board->row_count; i++)
         add_row(table, board, &board->rows[i], found.has_seeds, cells);
     return table;

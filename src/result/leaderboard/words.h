@@ -4,12 +4,7 @@
 
 #include "analysis/report/leaderboard.h"
 #include "base/text.h"
-#include "result/level.h"
-
-static inline const et_level *et_level_of_board(const et_leaderboard *board)
-{
-    return et_level_for(board->ranks->options.unit);
-}
+#include "result/unit.h"
 
 static inline const et_unit_words *et_words_of_board(const et_leaderboard *board)
 {
@@ -35,7 +30,7 @@ static inline et_phrase et_rank_phrase(const et_rank *rank)
 }
 
 /* NULL if the row has no gain. */
-static inline const et_terms *et_gain_of(const et_board_row *row)
+static inline const et_terms *et_gain_of_row(const et_board_row *row)
 {
     return row->gain && row->gain->base.stage == ET_DONE ? &row->gain->terms : NULL;
 }
