@@ -55,7 +55,7 @@ clean: ## Remove build/
 	rm -rf $(BUILD)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-15s%s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-19s%s\n", $$1, $$2 }'
 
 # The command sees the public headers only.
 $(CLI_OBJECTS): INCLUDES = $(PUBLIC_INCLUDES)

@@ -33,6 +33,7 @@ install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
 	install -Dm644 data/README.md $(call to,share/earlytok/data/README.md)
 	install -Dm644 data/paper/* -t $(call to,share/earlytok/data/paper)
 	install -Dm644 LICENSE docs/*.md examples/*.c -t $(call to,share/doc/earlytok)
+	install -Dm644 docs/pictures/* -t $(call to,share/doc/earlytok/pictures)
 	@$(REFRESH_LOADER)
 
 uninstall: ## Remove what install put there

@@ -47,6 +47,9 @@ test-packages: all $(call python_for,test) $(call python_for,wheel) ## Install f
 test-models: all $(call python_for,models) ## Agreement with other tools on real models; needs torch
 	$(PYTEST) tests/models
 
+tutorial-pictures: all $(call python_for,models) ## Follow the tutorial, and rewrite its pictures; needs Chromium
+	$(RUN_PYTHON) tests/tutorial.py
+
 test-bench: all $(call python_for,bench) ## The benchmark's peers give earlytok's answers, on tiny inputs
 	$(PYTEST) tests/benchmark
 
@@ -91,6 +94,6 @@ format: $(call python_for,lint) | $(AFTER_SETUP) ## Reformat C and Python
 	clang-format -i $(C_FILES) $(HEADERS)
 	$(PYTHON) -m ruff format
 
-.PHONY: unit test test-native test-packages test-models test-bench bench sanitize tsan lint lint-layers lint-style \
-    lint-python format $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
+.PHONY: unit test test-native test-packages test-models tutorial-pictures test-bench bench sanitize tsan lint \
+    lint-layers lint-style lint-python format $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
 -include tests/fuzz/fuzz.mk
