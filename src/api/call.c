@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include "analysis/common/protocol.h"
+#include "analysis/common/tokenizers.h"
 #include "api/figure_options.h"
 
 #include <stdlib.h>
@@ -26,6 +27,13 @@ et_result *et_call_command(const et_command *command, et_dump *const *dumps, siz
     et_arena_free(&call.arena);
     free(call.names);
     return et_result_finish(call.result, status, error);
+}
+
+int et_call_unit(const et_call *call, et_loss_unit *unit, et_error *error)
+{
+    if (et_option_unit(call->options, unit, error))
+        return -1;
+    return et_settle_unit(call->scan, et_every_dump(call->scan), unit, error);
 }
 
 const et_models *et_call_models(et_call *call, et_error *error)

@@ -30,6 +30,10 @@ typedef struct et_command {
 et_result *et_call_command(const et_command *command, et_dump *const *dumps, size_t count,
                            const et_options *options, et_error *error);
 
+/* The one unit for all the dumps: bits per byte if "per" asks for it or their tokenizers differ. Call it
+ * before adding any accumulator. */
+int et_call_unit(const et_call *call, et_loss_unit *unit, et_error *error);
+
 /* Sorts the dumps into models. Refuses a dump without context. */
 const et_models *et_call_models(et_call *call, et_error *error);
 

@@ -1,7 +1,7 @@
 #include "result/compare.h"
 
 #include "analysis/common/same_text.h"
-#include "api/unit.h"
+#include "api/call.h"
 
 #include <stdlib.h>
 
@@ -44,8 +44,7 @@ static const et_comparison *compare(const et_call *call, et_split_options option
 static int analyse(et_call *call, et_error *error)
 {
     et_split_options options;
-    if (et_option_split(call->options, &options, error) ||
-        et_option_unit(call->options, &options.unit, error))
+    if (et_option_split(call->options, &options, error))
         return -1;
     const et_comparison *comparison = compare(call, options, error);
     if (!comparison || shorten_names(call, comparison->splits[0], error))

@@ -1,7 +1,7 @@
 #include "result/curve.h"
 
 #include "analysis/common/tokenizers.h"
-#include "api/unit.h"
+#include "api/call.h"
 #include "result/measure.h"
 
 #include <stdlib.h>

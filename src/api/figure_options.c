@@ -22,18 +22,8 @@ static int read_limits(const et_options *options, const char *name, const char *
                     parse_end(comma + 1, text + strlen(text), &limits->high);
     if (has_ends && !(limits->low >= limits->high))
         return 0;
-    et_fail(error, "--%s cannot be '%s'", name, text);
-    return et_remedy(error, "give a low end and a higher one, as in %s; either may be left out", example);
-}
-
-static int read_axis(const et_options *options, bool *is_linear, et_error *error)
-{
-    const char *text = et_option_text(options, "axis");
-    *is_linear = text && et_is_one_of(text, "linear");
-    if (!text || et_is_one_of(text, "log linear"))
-        return 0;
-    et_fail(error, "--axis cannot be '%s'", text);
-    return et_remedy(error, "give log or linear");
+    return et_refuse_option(options, name, error,
+                            "give a low end and a higher one, as in %s; either may be left out", example);
 }
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -43,17 +33,14 @@ static bool is_word(const char *text, size_t length, const char *word)
 
 static int read_image_formats(const et_options *options, bool wants[ET_IMAGE_FORMATS], et_error *error)
 {
-    const char *list = et_option_text(options, "figures");
-    for (const char *text = list; text;) {
+    for (const char *text = et_option_text(options, "figures"); text;) {
         size_t length = strcspn(text, ",");
         bool is_known = is_word(text, length, "svg");
         for (et_image_format format = 0; format < ET_IMAGE_FORMATS; format++)
             if (is_word(text, length, et_image_format_name(format)))
                 is_known = wants[format] = true;
-        if (!is_known) {
-            et_fail(error, "--figures cannot be '%s'", list);
-            return et_remedy(error, "give pdf, png or pdf,png");
-        }
+        if (!is_known)
+            return et_refuse_option(options, "figures", error, "give pdf, png or pdf,png");
         text = text[length] ? text + length + 1 : NULL;
     }
     return 0;
@@ -62,7 +49,7 @@ static int read_image_formats(const et_options *options, bool wants[ET_IMAGE_FOR
 int et_option_figures(const et_options *options, et_figure_options *figures, et_error *error)
 {
     *figures = (et_figure_options){.view = ET_WHOLE_VIEW};
-    if (read_axis(options, &figures->view.is_linear, error))
+    if (et_option_either(options, "axis", "log", "linear", &figures->view.is_linear, error))
         return -1;
     if (read_limits(options, "range", "512,4096", &figures->view.x, error))
         return -1;

@@ -1,6 +1,6 @@
 #include "result/gate.h"
 
-#include "api/unit.h"
+#include "api/call.h"
 #include "result/gate_checks.h"
 
 #define LARGEST_LIMIT 1e6
@@ -71,8 +71,6 @@ static int analyse(et_call *call, et_error *error)
     et_gate_options options;
     if (read_limits(call->options, options.limits, error) ||
         et_option_split(call->options, &options.split, error))
-        return -1;
-    if (et_option_unit(call->options, &options.split.unit, error))
         return -1;
     et_judgements judgements;
     if (et_run_gate(call->scan, &options, &call->arena, &judgements, error))

@@ -3,6 +3,7 @@
 #include "analysis/tokens/excerpts.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/span.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/vector.h"
@@ -80,6 +81,16 @@ static bool is_allowed(const char *names, const char *name)
     return is_listed(names, name) || is_listed("threads confidence", name);
 }
 
+int et_option_either(const et_options *options, const char *name, const char *usual, const char *other,
+                     bool *is_other, et_error *error)
+{
+    const char *text = et_option_text(options, name);
+    *is_other = text && et_is_one_of(text, other);
+    if (!text || *is_other || et_is_one_of(text, usual))
+        return 0;
+    return et_refuse_option(options, name, error, "give %s or %s", usual, other);
+}
+
 int et_option_integer(const et_options *options, const char *name, int64_t least, int64_t most,
                       int64_t *value, et_error *error)
 {
@@ -87,10 +98,9 @@ int et_option_integer(const et_options *options, const char *name, int64_t least
     int64_t parsed;
     if (!text)
         return 0;
-    if (!et_parse_integer(text, strlen(text), &parsed) || parsed < least || parsed > most) {
-        et_fail(error, "--%s cannot be '%s'", name, text);
-        return et_remedy(error, "give a whole number from %lld to %lld", (long long)least, (long long)most);
-    }
+    if (!et_parse_integer(text, strlen(text), &parsed) || parsed < least || parsed > most)
+        return et_refuse_option(options, name, error, "give a whole number from %lld to %lld",
+                                (long long)least, (long long)most);
     *value = parsed;
     return 0;
 }
@@ -112,10 +122,8 @@ int et_option_number(const et_options *options, const char *name, double least, 
         parsed /= 100;
         rest++;
     }
-    if (!rest || *rest || !(parsed >= least && parsed <= most)) {
-        et_fail(error, "--%s cannot be '%s'", name, text);
-        return et_remedy(error, "give a number from %g to %g", least, most);
-    }
+    if (!rest || *rest || !(parsed >= least && parsed <= most))
+        return et_refuse_option(options, name, error, "give a number from %g to %g", least, most);
     *value = parsed;
     return 0;
 }
@@ -184,11 +192,10 @@ int et_option_bins(const et_options *options, et_bins *bins, et_error *error)
     *bins = (et_bins){0};
     if (!text || strcasecmp(text, "log2") == 0)
         return 0;
-    if (!parse_edges(text, bins)) {
-        et_fail(error, "--bins cannot be '%s'", text);
-        return et_remedy(error, "give log2, a width such as 64, or up to %d rising edges such as 16,64,256",
-                         ET_MOST_EDGES);
-    }
+    if (!parse_edges(text, bins))
+        return et_refuse_option(options, "bins", error,
+                                "give log2, a width such as 64, or up to %d rising edges such as 16,64,256",
+                                ET_MOST_EDGES);
     if (!strpbrk(text, ", "))
         *bins = (et_bins){.width = bins->edges[0]};
     return 0;
@@ -197,9 +204,19 @@ int et_option_bins(const et_options *options, et_bins *bins, et_error *error)
 int et_option_split(const et_options *options, et_split_options *split, et_error *error)
 {
     *split = (et_split_options){.confidence = et_option_confidence(options)};
-    if (et_option_length(options, "horizon", &split->horizon, error))
+    if (et_option_length(options, "horizon", &split->horizon, error) ||
+        et_option_bins(options, &split->bins, error))
         return -1;
-    return et_option_bins(options, &split->bins, error);
+    return et_option_unit(options, &split->unit, error);
+}
+
+int et_option_unit(const et_options *options, et_loss_unit *unit, et_error *error)
+{
+    bool is_per_byte;
+    if (et_option_either(options, "per", "token", "byte", &is_per_byte, error))
+        return et_remedy(error, "give token for nats a token, or byte for bits per byte");
+    *unit = is_per_byte ? ET_BITS_PER_BYTE : ET_NATS_A_TOKEN;
+    return 0;
 }
 
 int et_option_show(const et_options *options, size_t *count, et_error *error)

@@ -3,32 +3,29 @@
 #include "analysis/common/tokenizers.h"
 #include "api/call.h"
 
-static const bool *find_new_tokenizers(et_call *call, const et_models *models, et_error *error)
+static int find_new_tokenizers(et_scan *scan, const et_models *models, bool *is_new, et_error *error)
 {
-    bool *is_new = et_arena_take(&call->arena, models->count, sizeof *is_new);
-    if (!is_new) {
-        et_fail_memory(error);
-        return NULL;
-    }
     for (size_t i = 0; i < models->count; i++) {
         bool is_shared = true;
-        if (i && et_share_tokenizer(call->scan, models->dumps[i - 1].at[0], models->dumps[i].at[0],
-                                    &is_shared, error))
-            return NULL;
+        if (i &&
+            et_share_tokenizer(scan, models->dumps[i - 1].at[0], models->dumps[i].at[0], &is_shared, error))
+            return -1;
         is_new[i] = !is_shared;
     }
-    return is_new;
+    return 0;
 }
 
 static int analyse(et_call *call, et_error *error)
 {
     const et_models *models = et_call_models(call, error);
-    const bool *is_new_tokenizer = models ? find_new_tokenizers(call, models, error) : NULL;
-    if (!is_new_tokenizer)
+    if (!models)
         return -1;
+    bool *is_new_tokenizer = et_arena_take(&call->arena, models->count, sizeof *is_new_tokenizer);
     const et_model_reach **found = et_arena_take(&call->arena, models->count, sizeof(et_model_reach *));
-    if (!found)
+    if (!is_new_tokenizer || !found)
         return et_fail_memory(error);
+    if (find_new_tokenizers(call->scan, models, is_new_tokenizer, error))
+        return -1;
     for (size_t i = 0; i < models->count; i++)
         if (!(found[i] = et_add_reach(call->scan, models->dumps[i], call->confidence, error)))
             return -1;

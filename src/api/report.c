@@ -4,16 +4,6 @@
 #include "api/call.h"
 #include "base/text.h"
 
-static int read_pairing(const et_options *options, et_pairing *pairing, et_error *error)
-{
-    const char *text = et_option_text(options, "pair");
-    *pairing = text && et_is_one_of(text, "first") ? ET_PAIR_FIRST : ET_PAIR_AUTO;
-    if (!text || et_is_one_of(text, "auto first"))
-        return 0;
-    et_fail(error, "--pair cannot be '%s'", text);
-    return et_remedy(error, "give auto or first");
-}
-
 static int find_excerpts(const et_gains *gains, size_t shown, et_error *error)
 {
     const et_excerpts *excerpts = et_add_excerpts(gains, shown, error);
@@ -23,8 +13,9 @@ static int find_excerpts(const et_gains *gains, size_t shown, et_error *error)
 static int analyse(et_call *call, et_error *error)
 {
     et_split_options options;
-    et_pairing pairing;
-    if (et_option_split(call->options, &options, error) || read_pairing(call->options, &pairing, error))
+    bool is_pair_first;
+    if (et_option_split(call->options, &options, error) ||
+        et_option_either(call->options, "pair", "auto", "first", &is_pair_first, error))
         return -1;
     size_t shown;
     if (et_option_show(call->options, &shown, error))
@@ -33,6 +24,7 @@ static int analyse(et_call *call, et_error *error)
     if (!checksums)
         return -1;
     et_full_report report;
+    et_pairing pairing = is_pair_first ? ET_PAIR_FIRST : ET_PAIR_AUTO;
     int status = et_make_report(&report, call->scan, call->names, &options, pairing, &call->arena, error);
     bool has_gains = !status && report.gains && report.gains->base.stage == ET_DONE;
     if (shown && has_gains)

@@ -11,20 +11,22 @@
 
 /* The dumps, parted into the evaluator's and the rest. */
 typedef struct parted_dumps {
-    size_t *runs, run_count;
+    size_t *runs, run_count; /* the first stands before the list too, to serve as its own baseline */
     size_t evaluator[2], evaluator_count;
 } parted_dumps;
 
 static int part_dumps(et_call *call, parted_dumps *parted, et_error *error)
 {
-    *parted = (parted_dumps){.runs = et_arena_take(&call->arena, call->count, sizeof *parted->runs)};
-    if (!parted->runs)
+    size_t *room = et_arena_take(&call->arena, 1 + call->count, sizeof *room);
+    if (!room)
         return et_fail_memory(error);
+    *parted = (parted_dumps){.runs = room + 1};
     for (size_t dump = 0; dump < call->count; dump++)
         if (et_is_evaluator(et_scan_dump(call->scan, dump)))
             parted->evaluator[parted->evaluator_count++ % 2] = dump;
         else
             parted->runs[parted->run_count++] = dump;
+    room[0] = parted->run_count ? parted->runs[0] : 0;
     bool wants_longppl = parted->evaluator_count || et_option_text(call->options, "alpha") ||
                          et_option_text(call->options, "beta");
     if (!wants_longppl || (parted->evaluator_count == 2 && parted->run_count))
@@ -41,16 +43,8 @@ static const et_gains *add_gains(et_call *call, const parted_dumps *parted, bool
     size_t shown;
     if (et_option_split(call->options, &options, error) || et_option_show(call->options, &shown, error))
         return NULL;
-    size_t *dumps = et_arena_take(&call->arena, 1 + parted->run_count, sizeof *dumps), count = 0;
-    if (!dumps) {
-        et_fail_memory(error);
-        return NULL;
-    }
-    if (!has_baseline)
-        dumps[count++] = parted->runs[0];
-    for (size_t i = 0; i < parted->run_count; i++)
-        dumps[count++] = parted->runs[i];
-    const et_split *split = et_add_split(call->scan, (et_dump_list){dumps, count}, &options, error);
+    et_dump_list dumps = {parted->runs - !has_baseline, parted->run_count + !has_baseline};
+    const et_split *split = et_add_split(call->scan, dumps, &options, error);
     const et_gains *gains = split ? et_add_gains(split, error) : NULL;
     if (gains && shown && !et_add_excerpts(gains, shown, error))
         return NULL;

@@ -1,6 +1,6 @@
 #include "result/windows.h"
 
-#include "api/unit.h"
+#include "api/call.h"
 
 static int analyse(et_call *call, et_error *error)
 {

@@ -45,11 +45,9 @@ et_span et_span_trim(et_span span)
 
 static bool is_word(et_span span, const char *word)
 {
-    for (size_t i = 0; i < span.length; i++) {
-        char c = span.at[i];
-        if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != word[i])
+    for (size_t i = 0; i < span.length; i++)
+        if (et_lower_case(span.at[i]) != word[i])
             return false;
-    }
     return true;
 }
 

@@ -68,24 +68,22 @@ void print_findings(const et_result *result)
 
 et_result *analyse(const invocation *call, et_error *error)
 {
-    start_progress(call->options);
     et_dump **dumps = NULL;
     if (call->command->reads_dumps && !(dumps = open_dumps(call, error)))
         return NULL;
     et_result *result = call->command->analysis(dumps, dumps ? call->operand_count : 0, call->options, error);
-    end_progress();
     close_dumps(dumps);
     print_findings(result);
     return result;
 }
 
 /* main checks that standard output took it all. */
-int print_result(const et_result *result, const char *format, const char *table, et_error *error)
+int print_result(FILE *out, const et_result *result, const char *format, const char *table, et_error *error)
 {
     char *text = et_result_render(result, format, table, error);
     if (!text)
         return -1;
-    fputs(text, stdout);
+    fputs(text, out);
     et_free(text);
     return 0;
 }
@@ -121,7 +119,7 @@ int run_analysis(invocation *call, et_error *error)
     if (!result)
         return -1;
     int failed = call->output ? save_result(call, result, format, error)
-                              : print_result(result, format, call->table, error);
+                              : print_result(stdout, result, format, call->table, error);
     int status = failed ? -1 : (int)et_result_outcome(result);
     et_result_free(result);
     return status;

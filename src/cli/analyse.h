@@ -2,6 +2,8 @@
 #ifndef ET_CLI_ANALYSE_H
 #define ET_CLI_ANALYSE_H
 
+#include <stdio.h>
+
 #include "invocation.h"
 
 /* The library's name for the format that a file's extension stands for. NULL if it stands for none. */
@@ -16,7 +18,7 @@ const char *choose_format(const invocation *call, et_error *error);
 /* Runs the command's analysis and prints its findings. */
 et_result *analyse(const invocation *call, et_error *error);
 
-int print_result(const et_result *result, const char *format, const char *table, et_error *error);
+int print_result(FILE *out, const et_result *result, const char *format, const char *table, et_error *error);
 
 /* Whether a format that choose_format gave can only go to a file. */
 bool is_image_format(const char *format);

@@ -2,6 +2,7 @@
 #include "operand.h"
 
 #include "message.h"
+#include "progress.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,11 +69,13 @@ et_dump **open_dumps(const invocation *call, et_error *error)
             return NULL;
         }
     }
+    start_progress(call->options);
     return dumps;
 }
 
 void close_dumps(et_dump **dumps)
 {
+    end_progress();
     for (size_t i = 0; dumps && dumps[i]; i++)
         et_dump_close(dumps[i]);
     free(dumps);

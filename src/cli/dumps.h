@@ -4,7 +4,8 @@
 
 #include "invocation.h"
 
-/* Opens every operand and applies the keys that were given as options. The list ends in NULL. */
+/* Opens every operand and applies the keys that were given as options. The list ends in NULL. Progress is
+ * shown until they are closed. */
 et_dump **open_dumps(const invocation *call, et_error *error);
 
 /* Accepts NULL. */

@@ -28,27 +28,13 @@ int run_convert(invocation *call, et_error *error)
     }
     if (check_format(call, error))
         return -1;
-    start_progress(call->options);
     et_dump **dumps = open_dumps(call, error);
     if (!dumps)
         return -1;
     defer_signals();
     int status = et_convert(dumps[0], call->output, call->options, error);
-    end_progress();
     close_dumps(dumps);
     return status;
-}
-
-/* Standard output may hold the table, so what is said of it goes to standard error. */
-static int describe_pairs(const et_result *result, et_error *error)
-{
-    print_findings(result);
-    char *text = et_result_render(result, "text", NULL, error);
-    if (!text)
-        return -1;
-    fputs(text, stderr);
-    et_free(text);
-    return 0;
 }
 
 int run_pairs(invocation *call, et_error *error)
@@ -64,15 +50,15 @@ int run_pairs(invocation *call, et_error *error)
     }
     if (call->output && check_format(call, error))
         return -1;
-    start_progress(call->options);
     et_dump **dumps = open_dumps(call, error);
     if (!dumps)
         return -1;
     defer_signals();
     et_result *result = et_write_pairs(dumps, call->operand_count, call->output, call->options, error);
-    end_progress();
     close_dumps(dumps);
-    int status = result ? describe_pairs(result, error) : -1;
+    /* Standard output may hold the table, so what is said of it goes to standard error. */
+    print_findings(result);
+    int status = result ? print_result(stderr, result, "text", NULL, error) : -1;
     et_result_free(result);
     return status;
 }

@@ -56,7 +56,7 @@ static int save_folder(const invocation *call, const et_result *result, const ch
     if (et_result_write_folder(result, call->output, error))
         return -1;
     if (call->format || call->table)
-        return print_result(result, format, call->table, error);
+        return print_result(stdout, result, format, call->table, error);
     printf("Wrote report.md, report.html, the tables and the figures to %s\n", call->output);
     return 0;
 }
