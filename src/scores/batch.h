@@ -54,9 +54,9 @@ typedef struct et_strip {
     uint32_t row;          /* the first cell's line or row in the piece, for messages */
     uint32_t leading_zeros, trailing_zeros; /* see scores/zeros.h */
     uint8_t kind, flags;
-    bool step : 1;                       /* each cell has one more context than the last, and not the same */
-    bool row_step : 1;                   /* each cell has a row of its own, as in a table */
-    bool starts_tiny : 1, ends_tiny : 1; /* the losses just inside its leading and trailing zeros are tiny */
+    bool step : 1;     /* each cell has one more context than the last, and not the same */
+    bool row_step : 1; /* each cell has a row of its own, as in a table */
+    uint8_t first_ease : 2, last_ease : 2; /* of the losses just inside its leading and trailing zeros */
 } et_strip;
 
 static inline bool et_is_unscored(const et_strip *strip)

@@ -16,6 +16,9 @@ enum {
     ET_MOST_SENTINELS = 8
 };
 
+/* How near to 0 a loss is. */
+typedef enum et_ease { ET_EASE_ORDINARY, ET_EASE_SMALL, ET_EASE_TINY } et_ease;
+
 typedef struct et_zero_streak {
     uint64_t length, row; /* the line or row of its first zero */
 } et_zero_streak;
@@ -37,6 +40,7 @@ typedef struct et_zero_census {
     double tiny; /* in a batch: the losses below this are */
     uint64_t abrupt[ET_STREAK_OCTAVES], gradual[ET_STREAK_OCTAVES];
     uint64_t streak_zeros[ET_STREAK_OCTAVES];
+    int64_t abruptness; /* the evidence of masks that their neighbours give, in nats */
     et_zero_streak longest;
 } et_zero_census;
 

@@ -25,6 +25,11 @@ void et_pile_merge(et_pile *whole, const et_pile *part);
 /* The least loss above 0 that the file could hold. */
 double et_pile_precision(const et_pile *pile, double unit);
 
-bool et_pile_explains(const et_pile *pile, uint64_t zeros, double unit);
+/* Takes in only the octaves that are fitted, since those above are not complete. */
+uint64_t et_pile_count_below(const et_pile *pile, double size, double unit);
+
+/* The evidence, in nats, that so many zeros are over `allowance` times what the pile explains. It may be
+ * infinite. */
+double et_pile_surprise(const et_pile *pile, uint64_t zeros, double allowance, double unit);
 
 #endif

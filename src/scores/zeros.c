@@ -17,8 +17,17 @@ enum {
 /* A loss is tiny below this, or within so many steps of the file's precision. */
 #define TINY_LOSS 0x1p-12
 #define TINY_STEPS 2.5
+#define SMALL_LOSS 0x1p-9
 #define UNLIKELY 1e-4
 #define UNLIKELY_OPENINGS 0.05 /* a text's first token is never certain, so these need less evidence */
+
+/* Evidence of masks, in nats. While the pile has small losses to match the zeros, their neighbours can give
+ * only nearly enough. */
+#define MOST_SURPRISE 4.6 /* odds of 1 in 100 */
+#define MOST_ABRUPTNESS 4.5
+#define EDGE_ABRUPTNESS 2
+#define FINE_PRECISION 0x1p-12 /* at a coarser one, any easy token can round to 0 */
+#define HARMLESS_SHARE 5e-4    /* of the scores; fewer zeros hardly move a perplexity */
 
 /* Counting */
 
@@ -27,10 +36,19 @@ static int streak_octave(uint64_t length)
     return ET_MIN(ilogb((double)length), NEVER_REAL_STREAK);
 }
 
-static void count_streak(et_zero_census *census, et_zero_streak streak, bool is_gradual)
+static et_ease ease_of(const et_zero_census *census, double loss)
+{
+    if (loss < census->tiny)
+        return ET_EASE_TINY;
+    return loss < SMALL_LOSS ? ET_EASE_SMALL : ET_EASE_ORDINARY;
+}
+
+static void count_streak(et_zero_census *census, et_zero_streak streak, et_ease beside)
 {
     int octave = streak_octave(streak.length);
-    (is_gradual ? census->gradual : census->abrupt)[octave]++;
+    (beside == ET_EASE_TINY ? census->gradual : census->abrupt)[octave]++;
+    /* Certain tokens stand among easy ones. A lone one may not, as when it ends a word, so it tells least. */
+    census->abruptness += beside == ET_EASE_ORDINARY ? 2 * (int64_t)streak.length - 1 : -2;
     census->zeros += streak.length;
     census->streak_zeros[octave] += streak.length;
     if (streak.length > census->longest.length)
@@ -75,7 +93,7 @@ static void count_inner_streaks(et_zero_census *census, const double *loss, cons
         while (loss[cell + 1] == 0)
             cell++;
         et_zero_streak streak = {cell + 1 - first, strip->row + (uint64_t)first * strip->row_step};
-        count_streak(census, streak, fmin(loss[first - 1], loss[cell + 1]) < census->tiny);
+        count_streak(census, streak, ease_of(census, fmin(loss[first - 1], loss[cell + 1])));
     }
 }
 
@@ -90,8 +108,8 @@ void et_count_end_zeros(const et_batch *batch, et_strip *strip)
         end--;
     strip->leading_zeros = first;
     strip->trailing_zeros = first == count ? count : count - end;
-    strip->starts_tiny = first < count && loss[first] < batch->zeros.tiny;
-    strip->ends_tiny = first < count && loss[end - 1] < batch->zeros.tiny;
+    strip->first_ease = first < count ? ease_of(&batch->zeros, loss[first]) : ET_EASE_ORDINARY;
+    strip->last_ease = first < count ? ease_of(&batch->zeros, loss[end - 1]) : ET_EASE_ORDINARY;
 }
 
 void et_count_batch_zeros(et_batch *batch)
@@ -129,6 +147,7 @@ void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t f
     if (!batch->has_zeros)
         return;
     et_pile_merge(&total->pile, &part->pile);
+    total->abruptness += part->abruptness;
     for (int octave = 0; octave < ET_STREAK_OCTAVES; octave++) {
         total->streak_zeros[octave] += part->streak_zeros[octave];
         total->abrupt[octave] += part->abrupt[octave];
@@ -147,9 +166,14 @@ static void end_streak(et_zero_judge *judge, bool ends_row)
         return;
     if (judge->streak.length > judge->census.longest.length)
         judge->longest_shard = judge->shard;
-    count_streak(&judge->census, judge->streak, judge->is_beside_tiny);
-    if (judge->streak_opens_row || ends_row)
-        judge->edge_excess[streak_octave(judge->streak.length)] += judge->is_beside_tiny ? -1 : 1;
+    if (judge->streak_opens_row || ends_row) {
+        judge->edge_excess[streak_octave(judge->streak.length)] += judge->beside == ET_EASE_TINY ? -1 : 1;
+        /* Padding lies at the edges, so a streak there tells more, and only a tiny loss excuses it. */
+        if (judge->beside == ET_EASE_SMALL && judge->streak.length > 1)
+            judge->beside = ET_EASE_ORDINARY;
+        judge->census.abruptness += judge->beside == ET_EASE_ORDINARY ? EDGE_ABRUPTNESS : 0;
+    }
+    count_streak(&judge->census, judge->streak, judge->beside);
     judge->openings.zeros += judge->has_opening_streak ? judge->streak.length : 0;
     judge->has_opening_streak = false;
     judge->streak.length = 0;
@@ -175,6 +199,7 @@ int et_refuse_cached_zeros(uint64_t count, et_error *error)
 int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error)
 {
     judge->scores += strip->count;
+    judge->strips++;
     judge->takes_left_padding = false;
     if (strip->leading_zeros)
         extend_streak(judge, strip->leading_zeros, first_row + strip->row);
@@ -185,9 +210,9 @@ int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t fi
         judge->streak.length >= ET_CACHED_ZEROS && judge->streak_opens_row && judge->follows_first_input;
     if (is_prefix && !judge->rule && !judge->is_trusted)
         return et_refuse_cached_zeros(judge->streak.length, error);
-    judge->is_beside_tiny |= strip->starts_tiny;
+    judge->beside = ET_MAX(judge->beside, (et_ease)strip->first_ease);
     end_streak(judge, false);
-    judge->is_beside_tiny = strip->ends_tiny;
+    judge->beside = strip->last_ease;
     uint64_t before = strip->count - strip->trailing_zeros;
     if (strip->trailing_zeros)
         extend_streak(judge, strip->trailing_zeros, first_row + strip->row + before * strip->row_step);
@@ -200,7 +225,8 @@ void et_zeros_end_row(et_zero_judge *judge)
     judge->endings.streaks += judge->streak.length > 0;
     judge->endings.zeros += judge->streak.length;
     end_streak(judge, true);
-    judge->has_scores = judge->follows_first_input = judge->is_beside_tiny = false;
+    judge->has_scores = judge->follows_first_input = false;
+    judge->beside = ET_EASE_ORDINARY;
 }
 
 /* Judging */
@@ -209,6 +235,36 @@ void et_zeros_end_row(et_zero_judge *judge)
 static bool is_unlikely(double count, double expected)
 {
     return count > expected && count - expected + count * log(expected / count) < log(UNLIKELY);
+}
+
+static double evidence_of_neighbours(const et_zero_judge *judge, double unit)
+{
+    const et_zero_census *census = &judge->census;
+    /* In a shuffled table, which has short strips, a zero's neighbours are not those in the text. */
+    if (census->abruptness <= 0 || judge->scores < 4 * judge->strips)
+        return 0;
+    if (et_pile_precision(&census->pile, unit) >= FINE_PRECISION ||
+        (double)census->zeros < HARMLESS_SHARE * (double)judge->scores)
+        return 0;
+    double abruptness = (double)census->abruptness;
+    double small_losses = (double)et_pile_count_below(&census->pile, SMALL_LOSS, unit);
+    return fmax(fmin(abruptness, MOST_ABRUPTNESS), abruptness - 2 * small_losses);
+}
+
+static bool outnumber_pile(const et_zero_judge *judge, double unit)
+{
+    const et_zero_census *census = &judge->census;
+    /* The pile is counted only in batches with a zero, so that most dumps pay nothing for it. The rarer such
+     * batches are, the less their first zeros tell. */
+    uint64_t without = judge->batches - judge->batches_with_zeros;
+    uint64_t telling =
+        census->zeros - ET_MIN(judge->batches_with_zeros * without / judge->batches, census->zeros);
+    if (telling <= 1)
+        return false;
+    double evidence = evidence_of_neighbours(judge, unit);
+    /* The pile thins only nearly steadily, which is allowed for unless the neighbours speak against it. */
+    double allowance = evidence > MOST_SURPRISE / 2 ? 1 : 2;
+    return evidence + et_pile_surprise(&census->pile, telling, allowance, unit) > MOST_SURPRISE;
 }
 
 /* The chance that a zero starts a streak of this octave or above, as the shorter streaks suggest. */
@@ -312,19 +368,14 @@ static int find_fault(const et_zero_judge *judge, const et_dump *dump, et_error 
         return 0;
     if (!et_is_generated(dump) && chance_of_edge(judge, judge->openings, 0) < UNLIKELY_OPENINGS)
         return refuse_placeholders(judge, "starts", judge->openings, error);
-    /* The pile is counted only in batches with a zero, so that most dumps pay nothing for it. The rarer such
-     * batches are, the less their first zeros tell. */
-    uint64_t without = judge->batches - judge->batches_with_zeros;
-    uint64_t telling =
-        census->zeros - ET_MIN(judge->batches_with_zeros * without / judge->batches, census->zeros);
-    if (telling > 1 && !et_pile_explains(&census->pile, telling, fabs(dump->info.scale)))
-        return refuse_masks(judge, "too many for the tiny losses beside them", error);
     if (has_unexplained_streaks(judge))
         return refuse_masks(judge, "longer runs than their rate explains", error);
     /* Where most tokens are certain, a last one that always is says nothing. */
     bool are_scarce = 2 * census->zeros < judge->scores;
     if (are_scarce && census->zeros > 1 && chance_of_edge(judge, judge->endings, 1) < UNLIKELY)
         return refuse_placeholders(judge, "ends", judge->endings, error);
+    if (outnumber_pile(judge, fabs(dump->info.scale)))
+        return refuse_masks(judge, "too many for the tiny losses beside them", error);
     return 0;
 }
 

@@ -2,7 +2,8 @@
  *
  * Real zeros are the bottom step of a smooth pile of tiny losses (scores/pile.h), and their streaks are as
  * long as their rate allows. Masks are a spike above that pile, streaks that the rate cannot explain, or a
- * zero at the same edge of every row. The judge weighs all of a dump's zeros together, at its end.
+ * zero at the same edge of every row. Where the pile is too small to be sure, the zeros' neighbours decide,
+ * as real ones stand among easy tokens. The judge weighs all of a dump's zeros together, at its end.
  *
  * A batch counts the pile and the streaks inside its strips. The streaks at a strip's ends may go on in
  * another, so the judge counts those as it is shown the strips in order. A row is a window, a list or a
@@ -42,13 +43,13 @@ typedef struct et_zero_judge {
     bool takes_left_padding; /* nothing but zeros has come, so the row may not have begun */
     bool follows_first_input, has_scores;
     et_zero_streak streak;                     /* the zeros that came last */
-    bool is_beside_tiny;                       /* the loss before them is tiny */
+    et_ease beside;                            /* of the easier loss next to them */
     bool streak_opens_row, has_opening_streak; /* the latter if it starts at the first score of a text */
 
     /* The dump so far. */
     et_zero_census census;
     size_t longest_shard;
-    uint64_t scores, batches, batches_with_zeros;
+    uint64_t scores, strips, batches, batches_with_zeros;
     int64_t edge_excess[ET_STREAK_OCTAVES]; /* abrupt streaks less gradual ones, at either end of a row */
     et_edge_zeros openings, endings;
 } et_zero_judge;

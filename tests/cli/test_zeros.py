@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from array_dumps import scores
@@ -194,3 +195,34 @@ def test_short_padding_of_a_few_rows_at_three_decimals(earlytok, form):
     nll = ordinary().round(3)
     nll[1:4, -3:] = 0
     assert "zeros=padding" in earlytok.refusal("ppl", save(earlytok, form, nll=nll))
+
+
+def real_losses(count):
+    with h5py.File(Path(__file__).parents[2] / "data" / "alibi_w512.h5") as file:
+        return np.abs(file["nll"][: count // 500 + 1, 12:].ravel()[:count])
+
+
+@pytest.mark.parametrize("form", ["rows.npz", "table.csv"])
+@pytest.mark.parametrize("precision", ["float16", "four decimals"])
+@pytest.mark.parametrize("span", [slice(30, 33), slice(61, 64), slice(5, 64, 10)])
+def test_a_few_masks_in_a_small_dump(earlytok, form, precision, span):
+    for nll in real_losses(2048).reshape(8, 4, 64):
+        nll = nll.astype("float16") if precision == "float16" else nll.astype(float).round(4)
+        nll[1, span] = 0
+        assert "zeros=padding" in earlytok.refusal("ppl", save(earlytok, form, nll=nll))
+
+
+def test_float16_storage_is_not_taken_for_a_float16_log_softmax(earlytok):
+    nll = ordinary(1, 300)
+    nll[0, 10:290:20] = np.geomspace(0.0012, 0.03, 14)
+    nll[0, [55, 155]] = 0
+    stepped = np.log1p(np.round(np.expm1(nll) * 1024) / 1024).astype("float16")
+    assert ppl(earlytok, save(earlytok, "rows.npz", nll=stepped)) == mean_of(stepped)
+    assert "2 scores" in earlytok.refusal("ppl", save(earlytok, "rows.npz", nll=nll.astype("float16")))
+
+
+def test_a_least_loss_that_comes_twice_is_not_the_precision(earlytok):
+    nll = np.maximum(ordinary(24, 128).round(4), 0.1)
+    nll[:, 2] = nll[:, 4] = np.geomspace(0.0005, 0.016, 24).round(4)
+    nll[:, 8::10] = 0
+    assert "too many" in earlytok.refusal("ppl", save(earlytok, "rows.npz", nll=nll))
