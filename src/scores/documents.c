@@ -24,11 +24,24 @@ static bool begins_unnamed_document(const et_sequencer *sequencer, const et_stri
     return rows != ET_ROWS_STREAM && strip->flags & ET_BEGINS_LIST;
 }
 
+/* A copy is the last document again, so its scores are repeats, which count once and must agree. */
+static bool is_copy_of_prompt(et_documents *documents, const et_arrival *arrival, const et_strip *strip)
+{
+    if (arrival->file->info.copies <= 1 || strip->doc == ET_NO_LABEL)
+        return false;
+    uint64_t prompt = arrival->batch->labels.at[strip->doc].key;
+    uint64_t earlier = prompt == documents->prompt ? documents->copies : 0;
+    documents->prompt = prompt;
+    documents->copies = earlier + 1;
+    return earlier % arrival->file->info.copies != 0;
+}
+
 int et_find_next_document(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
                           uint64_t *key, et_error *error)
 {
     et_documents *documents = &sequencer->documents;
-    bool has_id = strip->doc != ET_NO_LABEL && !arrival->file->info.fingerprints;
+    const et_info *info = &arrival->file->info;
+    bool has_id = strip->doc != ET_NO_LABEL && !et_labels_by_tokens(info);
     uint64_t last_id = documents->id;
     if (has_id)
         documents->id = arrival->batch->labels.at[strip->doc].key;
@@ -51,8 +64,12 @@ int et_find_next_document(et_sequencer *sequencer, const et_arrival *arrival, co
     }
     if (!begins_unnamed_document(sequencer, strip))
         return 0;
+    if (is_copy_of_prompt(documents, arrival, strip)) {
+        *key = documents->key;
+        return 1;
+    }
     *key = documents->counted++;
-    if (strip->doc == ET_NO_LABEL || !sequencer->catalog->uses_fingerprints)
+    if (strip->doc == ET_NO_LABEL || !info->fingerprints || !sequencer->catalog->uses_fingerprints)
         return 1;
     *key = arrival->batch->labels.at[strip->doc].key;
     return count_occurrence(documents, key, error) ? -1 : 1;

@@ -53,7 +53,9 @@ typedef struct et_info {
      * applied again. */
     et_preset preset;
     const et_producer *producer; /* of the responses */
-    bool notes_guesses;          /* the counted note is of guesses, and cannot count responses left out */
+    uint64_t
+        copies; /* if above 1, so many responses in a row hold each prompt, and their labels are its hash */
+    bool notes_guesses; /* the counted note is of guesses, and cannot count responses left out */
 
     const char *row_word;            /* "line" or "row" */
     uint64_t rows_before;            /* lines before the first piece, such as a title and the header */
@@ -61,5 +63,10 @@ typedef struct et_info {
     const char *note;                /* a sentence that holds for any file of this kind */
     char counted_note[ET_NAME_SIZE]; /* ends a sentence that starts with the number in et_batch.noted */
 } et_info;
+
+static inline bool et_labels_by_tokens(const et_info *info)
+{
+    return info->fingerprints || info->copies > 1;
+}
 
 #endif

@@ -31,6 +31,7 @@ static const et_producer producers[] = {
     {.pattern = {"choices[].delta", STREAMED}},
     {.pattern = {"sequence_number", .also = "delta", STREAMED}},
     {.pattern = {"token.special", .also = "token.logprob", STREAMED}},
+    {.pattern = {"logprobs.token_ids", .also = "delta", STREAMED}},
 
     /* A prompt's own list comes before an echo, since it says exactly where the prompt ends. */
     {{.lead = "choices[].prompt_logprobs[]", .variant_keys = "choices[].prompt_token_ids[]", .facts = {OPENAI_CHOICES}},
@@ -45,7 +46,8 @@ static const et_producer producers[] = {
      * the last token alone, which has no score. */
     {{.lead = "input_token_logprobs[][0]", .beside = {{"token", "input_token_logprobs[][1]"}},
       .facts = {SGLANG_COUNTS}},
-     "SGLang responses", ET_COVERS_PROMPT, .may_lack_start = true, .not_done = "null", .asking = ASK_SGLANG},
+     "SGLang responses", ET_COVERS_PROMPT, .may_lack_start = true, .repeats_prompt = true, .not_done = "null",
+     .asking = ASK_SGLANG},
     {{.lead = "prefill[].logprob", .beside = {{"token", "prefill[].id"}}, .facts = {FAILURES}},
      "TGI responses", .covers = ET_COVERS_PROMPT},
 
@@ -95,6 +97,16 @@ static const et_producer producers[] = {
       .facts = {[ET_FACT_PROMPT] = "tokens_evaluated", [ET_FACT_GENERATED] = "tokens_predicted",
                 [ET_FACT_DONE] = "stop", FAILURES}},
      "llama-server responses", ET_COVERS_ANSWER, .not_done = "false"},
+    /* Each item is a piece of the answer's text, with a list of its tokens. */
+    {{"logprobs[].token_ids", .lead = "logprobs[].logprobs[]", .beside = {{"token", "logprobs[].token_ids[]"}},
+      .facts = {[ET_FACT_PROMPT] = "usage.tokens.input_tokens", [ET_FACT_GENERATED] = "usage.tokens.output_tokens",
+                [ET_FACT_CALL] = "message.tool_calls", FAILURES}},
+     "Cohere responses", ET_COVERS_ANSWER, .splits_answer = true},
+    /* Its older /generate. That counts only the tokens that it bills, which place nothing. */
+    {{.lead = "generations[].token_likelihoods[].likelihood",
+      .beside = {{"token", "generations[].token_likelihoods[].token"}},
+      .facts = {[ET_FACT_INDEX] = "generations[].index", FAILURES}},
+     "Cohere responses", .covers = ET_COVERS_EITHER},
 
     /* What is often kept of a chat's response: LangChain's metadata, one choice, or only its logprobs. */
     {{.lead = "logprobs.content[].logprob",
@@ -106,6 +118,10 @@ static const et_producer producers[] = {
     {{"content[].top_logprobs", .lead = "content[].logprob", .beside = {{"token", "content[].token"}, {"bytes", "content[].bytes"}},
       .facts = {[ET_FACT_DECLINED] = "refusal"}},
      "OpenAI-style chat responses", .covers = ET_COVERS_EITHER},
+    /* One choice of a completion, which is also LangChain's generation_info. */
+    {{"finish_reason", .lead = "logprobs.token_logprobs[]", .beside = {{"token", "logprobs.tokens[]"}},
+      .facts = {[ET_FACT_FINISH] = "finish_reason"}},
+     "OpenAI-style completions", .covers = ET_COVERS_EITHER},
 
     /* Files that lack the scores of a text, whatever other numbers they hold. */
     {.pattern = {"filtered_resps", .cause = "lm-eval samples hold one sum for each document and no per-token values",
@@ -121,6 +137,10 @@ static const et_producer producers[] = {
                  .remedy = "send Ollama the requests with logprobs=true, for the scores of generated tokens"}},
     {.pattern = {"usageMetadata.candidatesTokenCount", .cause = NO_SCORES,
                  .remedy = "send Gemini the requests with responseLogprobs=true, for the scores of generated tokens"}},
+    {.pattern = {"usage_metadata.candidates_token_count", .cause = NO_SCORES,
+                 .remedy = "send Gemini the requests with response_logprobs=True, for the scores of generated tokens"}},
+    {.pattern = {"usage.billed_units", .also = "finish_reason", .cause = NO_SCORES,
+                 .remedy = "send Cohere the requests with logprobs=true, for the scores of generated tokens"}},
     {.pattern = {"meta_info.prompt_tokens",
                  .cause = "these SGLang responses hold no per-token log-probabilities of the prompt",
                  .remedy = ASK_SGLANG}},

@@ -42,6 +42,7 @@ typedef struct et_producer {
     et_coverage covers;
     bool may_lack_start;  /* the list may hold only the prompt's end */
     bool batches_prompts; /* one response may answer several prompts */
+    bool repeats_prompt;  /* each of a request's n choices is a response of its own, with the whole prompt */
     bool splits_answer;   /* a response's lists are the parts of one answer, and not choices */
     const char *not_done;
     const char *asking; /* the remedy where a list has only nulls because of how it was asked for, or NULL */

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PREVIEWED_CELLS = 1 << 10 };
+enum { PREVIEWED_CELLS = 1 << 10, PREVIEWED_PROMPTS = 8 };
 
 static et_response start_response(const et_info *info, const et_keys *keys, const et_chunk *chunk)
 {
@@ -21,9 +21,40 @@ typedef struct preview {
     et_info *info;
     et_scored scored;
     bool is_placed, has_seen_enough;
+
+    /* For a producer that repeats prompts: the last one's hash, and the responses in a row that hold it. */
+    uint64_t prompt, in_a_row;
+    size_t prompts;
 } preview;
 
-/* Stops the decoding at the first response with a prompt's scores, or with an answer of several tokens. */
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+static void end_prompt(preview *self)
+{
+    self->info->copies = common_divisor(self->info->copies, self->in_a_row);
+    self->prompts += self->in_a_row > 0;
+    self->in_a_row = 0;
+}
+
+/* No response says what n was. Every prompt comes n times in a row, whereas a text repeats only some, so n is
+ * the greatest number that divides the counts of the first prompts. True while more of those are wanted. */
+static bool count_copies(preview *self, const et_response *response)
+{
+    const et_items *slots = response->chunk->slots;
+    if (!response->producer->repeats_prompt || self->info->has[ET_FIELD_DOC] || !slots[ET_FIELD_TOKEN].extent)
+        return false;
+    uint64_t prompt = et_fingerprint_of(response, response->lists.at);
+    if (prompt != self->prompt)
+        end_prompt(self);
+    self->prompt = prompt;
+    self->in_a_row++;
+    return self->info->copies != 1 && self->prompts < PREVIEWED_PROMPTS;
+}
+
+/* Stops the decoding once it has seen enough prompts, or an answer of several tokens. */
 static int preview_response(void *context, const et_chunk *chunk, et_error *error)
 {
     preview *self = context;
@@ -33,8 +64,10 @@ static int preview_response(void *context, const et_chunk *chunk, et_error *erro
         self->scored = response.scored;
         self->is_placed = response.is_placed;
     }
-    for (size_t i = 0; !status && i < response.lists.count; i++)
-        self->has_seen_enough |= response.scored == ET_SCORED_TEXT || response.lists.at[i].kept > 1;
+    if (!status && response.scored == ET_SCORED_TEXT)
+        self->has_seen_enough = !count_copies(self, &response);
+    for (size_t i = 0; !status && response.scored == ET_SCORED_GENERATED && i < response.lists.count; i++)
+        self->has_seen_enough |= response.lists.at[i].kept > 1;
     free(response.lists.at);
     return self->has_seen_enough ? -1 : status;
 }
@@ -67,6 +100,8 @@ int et_preview_responses(const et_format *format, void *reader, const et_keys *k
         if (format->decode(reader, &piece, &(et_sink){preview_response, .self = &self}, &ignored))
             break;
     et_piece_free(&piece);
+    if (status == 0)
+        end_prompt(&self);
     if (check_scored(&self, status == 0, error))
         return -1;
     info->metadata.scored = self.scored == ET_SCORED_GENERATED ? ET_SCORED_GENERATED : 0;
@@ -127,8 +162,9 @@ static int give_document(const et_cells *cells, const et_response *response, con
     int64_t pos = list->first_pos + (int64_t)list->lead_in;
     if (!part.slots[ET_FIELD_POS].extent)
         part.slots[ET_FIELD_POS] = (et_items){&pos, ET_INT64, .extent = ET_PER_LIST};
-    int64_t fingerprint = cells->info->fingerprints ? (int64_t)(et_fingerprint_of(response, list) >> 1) : 0;
-    if (cells->info->fingerprints)
+    bool is_hashed = et_labels_by_tokens(cells->info);
+    int64_t fingerprint = is_hashed ? (int64_t)(et_fingerprint_of(response, list) >> 1) : 0;
+    if (is_hashed)
         part.slots[ET_FIELD_DOC] = (et_items){&fingerprint, ET_INT64, .extent = ET_PER_LIST};
     char name[2 * ET_NAME_SIZE];
     et_span id = {name, name_choice(response, list, name, sizeof name) ? strlen(name) : 0};

@@ -68,6 +68,7 @@ typedef struct et_documents {
         size_t shard;
     })
     bookmarks;
+    uint64_t prompt, copies; /* the last response's hash, and how many in a row have had it; see et_info */
     et_index fingerprints;
     ET_VECTOR(uint32_t) occurrences; /* of each */
 } et_documents;

@@ -100,8 +100,17 @@ def llama_server(stop=True):
     }
 
 
-def sglang(losses, **more):
-    items = [[value, 10 + i, None] for i, value in enumerate(negated(losses))]
+def cohere():
+    pieces = [
+        {"text": "a", "token_ids": [7], "logprobs": negated(ANSWER[:1])},
+        {"text": "bc", "token_ids": [8, 9], "logprobs": negated(ANSWER[1:])},
+    ]
+    counts = {"billed_units": {"input_tokens": 2.0}, "tokens": {"input_tokens": 6.0, "output_tokens": 5.0}}
+    return {"id": "r", "finish_reason": "COMPLETE", "usage": counts, "logprobs": pieces}
+
+
+def sglang(losses, first_id=10, **more):
+    items = [[value, first_id + i, None] for i, value in enumerate(negated(losses))]
     return {"meta_info": {"input_token_logprobs": items, "prompt_tokens": 6, **more}}
 
 
@@ -160,6 +169,43 @@ def test_a_prompt_is_counted_once_and_in_place(earlytok, kind):
     assert (result["scored"], result["runs"][0]["scored"], result["findings"]) == ("text", "text", [])
 
 
+def sglang_choices(prompts, n, losses=ECHOED):
+    """What /generate returns for a batch: each prompt's choices in turn."""
+    return [
+        sglang(losses, 100 * prompt, id=f"{place}-{choice}", prompt_tokens=len(losses))
+        for place, prompt in enumerate(prompts)
+        for choice in range(n)
+    ]
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+@pytest.mark.parametrize("saved", ["a line each", "a line a request", "one list"])
+def test_sglang_s_choices_count_their_prompt_once(earlytok, n, saved):
+    prompts = [1, 1, 2, 1, *range(3, 20), 19]
+    records = {
+        "a line each": sglang_choices(prompts, n),
+        "a line a request": [sglang_choices([prompt], n) for prompt in prompts],
+        "one list": [sglang_choices(prompts, n)],
+    }
+    name = save(earlytok, records[saved])
+    assert by_context(earlytok, name) == placed(PROMPT, times=len(prompts))
+    assert by_context(earlytok, f"{name},shift=1") == placed(PROMPT, times=len(prompts))
+
+
+def test_sglang_s_choices_of_long_prompts_pair_with_single_ones(earlytok):
+    losses = [None, *(1 + i % 7 for i in range(30_000))]
+    for n in (1, 3):
+        save(earlytok, sglang_choices([1, 2, 3], n, losses), f"n{n}.jsonl")
+    result = earlytok.json("compare", "n1.jsonl", "n3.jsonl")
+    assert (result["tokens"], result["terms"]["total"]["nats"]) == (90_000, 0)
+    assert earlytok.json("ppl", "n3.jsonl")["runs"][0]["repeated"] == 180_000
+
+
+def test_equal_prompts_with_ids_of_their_own_stay_apart(earlytok):
+    records = [response | {"doc": i} for i, response in enumerate(sglang_choices([1, 2], 2))]
+    assert by_context(earlytok, save(earlytok, records)) == placed(PROMPT, times=4)
+
+
 SAVED_BY_PYTHON = {
     "candidates": [
         {"logprobs_result": {"chosen_candidates": [{"log_probability": -loss} for loss in ANSWER]}}
@@ -182,6 +228,7 @@ ANSWERS = {
     "Gemini from Python": (SAVED_BY_PYTHON, 6),
     "Responses API": (responses_api(40), 46),
     "Ollama": (ollama(), 6),
+    "Cohere": (cohere(), 6),
     "llama-server": (llama_server(), 6),
 }
 
@@ -203,6 +250,12 @@ OUTPUT = {"meta_info": {"prompt_tokens": 6, "output_token_logprobs": [[-loss, 1,
 REMEDIES = {
     "echo was ignored": ([NO_ECHO] * 3, "ignores echo", "scored=generated", [0.5] * 3),
     "no usage": ([{"choices": [{"logprobs": lists(ECHOED)}]}], "no usage", "scored=text", PROMPT),
+    "one choice": (
+        [{"finish_reason": "length", "logprobs": lists(ECHOED)}],
+        "no usage",
+        "scored=text",
+        PROMPT,
+    ),
     "zeros": ([vllm([0, 0, *PROMPT[2:]])], "2 exact zeros", "zeros=padding", PROMPT[2:]),
     "all null": ([sglang(ECHOED), sglang([None] * 6)], "line 2: all 6", "invalid=skip", PROMPT),
     "all null but the answer": (
@@ -279,6 +332,7 @@ def test_a_declined_chat_is_left_out_and_counted(earlytok, other):
         sglang(ECHOED, finish_reason=None),
         gemini() | {"candidates": [{"logprobsResult": gemini()["candidates"][0]["logprobsResult"]}]},
         {"choices": [{"finish_reason": None, "logprobs": lists(ANSWER)}]},
+        {"type": "content-delta", "delta": {"message": {}}, "logprobs": cohere()["logprobs"][0]},
         {"choices": [{"delta": {}, "logprobs": {"content": steps(ANSWER)}}]},
         {"index": 1, "token": {"id": 7, "logprob": -1, "special": False}, "generated_text": None},
         {"type": "response.output_text.delta", "sequence_number": 4, "delta": "w", "logprobs": steps(ANSWER)},
@@ -291,8 +345,16 @@ def test_streamed_chunks_are_refused_by_name(earlytok, chunk):
         assert "stream=false" in earlytok.refusal("ppl", "events")
 
 
-@pytest.mark.parametrize("part", [chat()["choices"][0], {"content": steps(ANSWER), "refusal": None}])
-def test_a_part_of_a_chat_s_response_is_still_an_answer(earlytok, part):
+@pytest.mark.parametrize(
+    "part",
+    [
+        chat()["choices"][0],
+        {"content": steps(ANSWER), "refusal": None},
+        {"generation_info": {"finish_reason": "stop", "logprobs": lists(ANSWER)}},
+        {"generations": [{"token_likelihoods": [{"token": "w", "likelihood": -loss} for loss in ANSWER]}]},
+    ],
+)
+def test_a_response_without_counts_is_still_an_answer(earlytok, part):
     run = earlytok.json("ppl", save(earlytok, [part] * 2))["runs"][0]
     assert (run["tokens"], run["documents"], run["scored"]) == (6, 2, "generated")
 
@@ -302,6 +364,11 @@ def test_a_part_of_a_chat_s_response_is_still_an_answer(earlytok, part):
     [
         ({"done": True, "context": [1, 2, 3], "prompt_eval_count": 6}, "logprobs=true"),
         (gemini() | {"candidates": [{"avgLogprobs": -0.3}]}, "responseLogprobs=true"),
+        (
+            {"candidates": [{"avg_logprobs": -0.3}], "usage_metadata": {"candidates_token_count": 3}},
+            "response_logprobs=True",
+        ),
+        (cohere() | {"logprobs": None}, "Cohere the requests with logprobs=true"),
         (
             {
                 "prompt_token_ids": [1, 2],
