@@ -37,9 +37,11 @@ def statuses(result):
 
 
 def interval(values, inside, confidence):
-    """With an allowance for skew, and for a share at least as wide as Wilson's."""
+    """Lopsided for a divergence, and for a share at least as wide as Wilson's."""
     chosen, groups = values[inside].astype(float), TEXT.doc[inside]
-    mean, low, high = twins.skewed_interval(lambda kept: chosen[kept].mean(), groups, confidence=confidence)
+    mean, low, high = twins.skewed_interval(
+        lambda kept: chosen[kept].mean(), groups, values.dtype != bool, confidence
+    )
     if values.dtype == bool:
         wilson = stats.binomtest(int(chosen.sum()), len(chosen)).proportion_ci(confidence, "wilson")
         low, high = min(low, wilson.low), min(max(high, wilson.high), 1)

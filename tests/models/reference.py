@@ -44,7 +44,7 @@ def losses_of(model, *rows, skip=0):
     """What an opened model gives for one window on each row of ids."""
     documents = [Document(str(index), row) for index, row in enumerate(rows)]
     windows = np.array([(index, 0, len(row) - 1, skip) for index, row in enumerate(rows)], WINDOW)
-    return model.losses(documents, windows)
+    return model.scores(documents, windows)["nll"]
 
 
 @torch.no_grad()

@@ -55,15 +55,15 @@ class Meter:
 
 @pytest.fixture
 def meter(monkeypatch):
-    meter, real = Meter(), Model.losses
+    meter, real = Meter(), Model.scores
 
-    def losses(self, documents, windows, *more):
+    def scores(self, documents, windows, *more):
         if meter.limit is not None and meter.inputs > meter.limit:
             raise KeyboardInterrupt
         meter.inputs += int(windows["length"].sum())
         return real(self, documents, windows, *more)
 
-    monkeypatch.setattr(Model, "losses", losses)
+    monkeypatch.setattr(Model, "scores", scores)
     return meter
 
 

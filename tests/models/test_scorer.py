@@ -226,6 +226,7 @@ def test_two_ranks_give_the_result_of_one(tiny_folder, texts, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     (tmp_path / "texts.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     words = f"{tiny_folder} texts.jsonl --window 32 --stride 8 --horizon 16 --device cpu -o".split()
+    words = ["--measure=entropy", *words]
     assert main([*words, "one.h5"]) == 0
     assert main([*words, "two.h5"]) == 0
     torchrun = [
@@ -241,6 +242,8 @@ def test_two_ranks_give_the_result_of_one(tiny_folder, texts, tmp_path, monkeypa
     assert sorted(os.listdir("two.h5")) == ["shard-00000-of-00002.h5", "shard-00001-of-00002.h5"]
     for ending in ("_w16.h5", ".h5", "_w16_s2.h5"):
         assert_same(tmp_path / f"one{ending}", tmp_path / f"two{ending}")
+    entropies = [earlytok.curve(f"{n}.h5", measure="entropy").metrics() for n in ("one", "two")]
+    assert entropies[0]["entropy"] == pytest.approx(entropies[1]["entropy"], abs=1e-5)
     one, two = (earlytok.compare(f"{n}_w16.h5", f"{n}.h5", f"{n}_w16_s2.h5").terms for n in ("one", "two"))
     for name, term in one.items():
         assert (two[name].nats, two[name].se) == pytest.approx((term.nats, term.se), abs=1e-6)

@@ -47,6 +47,13 @@ def refusal_of(action):
     return str(refused.value)
 
 
+def test_a_server_gives_no_measure_and_is_no_reference(serve):
+    server = serve()
+    served, local = connect(server), open_model(server.name)
+    assert "needs whole predictions" in refusal_of(lambda: served.measuring(("entropy",), None))
+    assert "needs whole predictions" in refusal_of(lambda: local.measuring(("kl", "agree"), served))
+
+
 @pytest.mark.parametrize("dialect", ["vllm", "sglang"])
 def test_a_server_agrees_with_transformers(serve, dialect):
     server = serve(dialect=dialect)

@@ -92,3 +92,16 @@ def test_a_killed_run_leaves_nothing_that_is_read(tmp_path):
     for path in {tmp_path / "run.h5", tmp_path, *tmp_path.iterdir()}:
         with pytest.raises(et.Error):
             et.ppl(path)
+
+
+def test_measures_are_written_beside_losses_and_padded_with_them(tmp_path):
+    kl, agree = LOSSES / 100, LOSSES < 3
+    with et.Writer(tmp_path / "run.h5", reference="big") as dump:
+        dump.append(nll=LOSSES, kl=kl, agree=agree, rank=np.ones((6, 16), int))
+        dump.append(nll=LOSSES[:1, :4], kl=kl[:1, :4], agree=agree[:1, :4], rank=np.ones((1, 4), int))
+    for name, values in {"kl": kl, "agree": agree, "rank": np.ones((6, 16))}.items():
+        metrics = et.curve(tmp_path / "run.h5", measure=name).metrics()
+        assert metrics[name] == pytest.approx(np.append(values, values[0, :4]).mean())
+        assert metrics[f"{name}_9_16"] == pytest.approx(values[:, 8:].mean())
+        assert (f"{name}_p99" in metrics) == (name != "agree")
+    assert et.curve(et.Dump(kl=kl), measure="kl").runs[0].mean == pytest.approx(kl.mean())

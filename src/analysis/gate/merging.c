@@ -114,7 +114,7 @@ static et_estimate change_in_bits_per_byte(const et_change *change, cell_range r
     return et_ratio_by_group(groups, (double *)rises, confidence);
 }
 
-/* A few documents can hold most of a divergence, so its interval allows for skew. Groups show no spread at
+/* A few documents can hold most of a divergence, so its interval is lopsided. Groups show no spread at
  * all where every token agrees, so that of a share is never narrower than independent tokens would give. */
 static et_estimate mean_of_measure(const et_change *change, cell_range range, double confidence)
 {
@@ -127,6 +127,8 @@ static et_estimate mean_of_measure(const et_change *change, cell_range range, do
     et_estimate mean = et_skewed_ratio_by_group(groups, (double *)cells, confidence);
     if (et_is_yes_or_no(change->options.measure))
         mean = et_cover_wilson(mean, grand_total(change, range, ET_CHANGE_TOKENS), confidence);
+    else
+        mean = et_lopsided(mean, confidence);
     return et_within_possible(change->options.measure, mean);
 }
 

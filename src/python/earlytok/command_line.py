@@ -55,6 +55,10 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         help="where a start token goes (default: window if the tokenizer adds one itself, else document)",
     )
 
+    add = parser.add_argument_group("other measures").add_argument
+    add("--measure", default=(), metavar="entropy,correct", help="record either or both beside each loss")
+    add("--reference", metavar="MODEL", help="record kl and agree against this model, as for a quantisation")
+
     add = parser.add_argument_group("the model").add_argument
     add("--batch-tokens", type=positive, metavar="N", help="inputs a batch (default: 1024, on a GPU 16384)")
     add("--device", help="a torch device (default: a GPU if there is one)")

@@ -40,6 +40,7 @@ def main(words: Sequence[str] | None = None) -> int:
 def _score(arguments: argparse.Namespace) -> None:
     from .score import read_texts, score
     from .score.corpus import Selection
+    from .score.measures import choose_measures
     from .score.opening import open_model
     from .score.single import wanted_dumps
     from .score.sources import check_apart
@@ -53,14 +54,18 @@ def _score(arguments: argparse.Namespace) -> None:
     }
     # Mistakes in these, and missing files, are told before the seconds that torch takes to load.
     wanted_dumps(arguments.output, **protocol)
+    choose_measures(arguments.measure, arguments.reference is not None)
     texts = read_texts(arguments.texts, arguments.field, arguments.group_field, arguments.articles)
-    model = open_model(arguments.model, Settings(**options_for(Settings, arguments)))
+    settings = Settings(**options_for(Settings, arguments))
+    model = open_model(arguments.model, settings)
     dumps = score(
         model,
         None,
         texts,
         arguments.output,
         bos=arguments.bos,
+        measure=arguments.measure,
+        reference=None if arguments.reference is None else open_model(arguments.reference, settings),
         metadata=dict(arguments.set),
         progress=not arguments.quiet,
         distributed=True,

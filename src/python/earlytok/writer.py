@@ -49,6 +49,7 @@ class Writer:
         """Appends rows: a flat array has a score in each, a two-dimensional one a window.
 
         A single number or text stands for every row. Windows narrower than the first are padded as unscored.
+        Measures such as kl, agree, entropy and correct have the shape of the scores.
         After flat scores, `doc` and `group` may have an item for each stretch of `length` scores.
         """
         import numpy as np

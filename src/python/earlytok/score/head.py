@@ -115,11 +115,31 @@ class Head:
         is_last = self._is_squash_known and self._squash == Squash()
         return raw if is_last else self._finish(raw).float()
 
-    def losses(self, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """The plain way: a few rows of whole logits at a time."""
+    def tile_shape(self, states: torch.Tensor, is_tiled: bool) -> tuple[int, int]:
+        """How many rows and columns of logits to hold at once."""
+        if is_tiled:
+            return CPU_TILE if self._layer.weight.is_cpu else DEVICE_TILE
         most_rows = max(1, (CPU_SLICE_LOGITS if states.is_cpu else DEVICE_SLICE_LOGITS) // self._vocabulary)
         # A power of two fills the tiles of a matrix product.
-        rows = 1 << (most_rows.bit_length() - 1)
+        return 1 << (most_rows.bit_length() - 1), self._vocabulary
+
+    def tiles(self, states: torch.Tensor, columns: int, is_tiled: bool) -> Iterator[torch.Tensor]:
+        """The logits of some rows, so many columns at a time."""
+        return map(self._squash, self._products(states, columns)) if is_tiled else iter([self.logits(states)])
+
+    def _products(self, states: torch.Tensor, columns: int) -> Iterator[torch.Tensor]:
+        weight, bias = self._layer.weight, self._layer.bias
+        states = states.to(weight.device)
+        for first in range(0, len(weight), columns):
+            with torch.autocast(weight.device.type, enabled=False):
+                logits = _float32_product(states, weight[first : first + columns])
+            if bias is not None:
+                logits += bias[first : first + columns]
+            yield logits
+
+    def losses(self, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """The plain way: a few rows of whole logits at a time."""
+        rows, _ = self.tile_shape(states, is_tiled=False)
         parts = []
         for some_states, some_targets in zip(states.split(rows), targets.split(rows), strict=True):
             logits = self.logits(some_states)
@@ -131,17 +151,15 @@ class Head:
         if compiled and self._compiled_summary is None:
             self._compiled_summary = torch.compile(_summary)
         summary: Any = self._compiled_summary if compiled else _summary
-        weight, bias = self._layer.weight, self._layer.bias
-        rows, columns = CPU_TILE if weight.is_cpu else DEVICE_TILE
-        states, targets, parts = states.to(weight.device), targets.to(weight.device), []
-        with torch.autocast(weight.device.type, enabled=False):
+        device = self._layer.weight.device
+        rows, columns = self.tile_shape(states, is_tiled=True)
+        targets, parts = targets.to(device), []
+        with torch.autocast(device.type, enabled=False):
             for some_states, some_targets in zip(states.split(rows), targets.split(rows), strict=True):
-                tiles = []
-                for first in range(0, len(weight), columns):
-                    logits = _float32_product(some_states, weight[first : first + columns])
-                    if bias is not None:
-                        logits += bias[first : first + columns]
-                    tiles.append(summary(logits, some_targets - first, self._squash))
+                tiles = [
+                    summary(logits, some_targets - index * columns, self._squash)
+                    for index, logits in enumerate(self._products(some_states, columns))
+                ]
                 parts.append(_combined_losses(torch.stack(tiles, dim=1), some_targets // columns))
         return torch.cat(parts)
 

@@ -12,14 +12,13 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from earlytok.errors import refusal
 from earlytok.writer import Writer
 
 from . import shards
-from .backend import Model, digest
+from .backend import Model, Scores, digest
 from .corpus import Corpus
 from .journal import Journal
 from .output import row_width, write_dump
@@ -76,7 +75,7 @@ def plan(runs: Sequence[Run], work: Path) -> list[Task]:
     for name, group in groups.items():
         model, corpus = group[0].model, group[0].corpus
         longest = _longest_with_prefixes(model, max(corpus.score_counts))
-        journal = Journal(work / name, longest)
+        journal = Journal(work / name, longest, model.score_type)
         wanted = np.concatenate([run.windows for run in group])
         tasks.append(Task(model, corpus, group, journal, fewest(wanted[journal.lacks(wanted)], longest)))
     return tasks
@@ -171,10 +170,10 @@ def _try_metadata(work: Path, metadata: Mapping[str, object]) -> None:
 
 
 def _fill(task: Task, windows: Windows, bar: tqdm) -> None:
-    def run(batch: Windows) -> NDArray[np.float32]:
-        losses = task.model.losses(task.corpus.documents, batch, task.corpus.window_bos)
+    def run(batch: Windows) -> Scores:
+        scores = task.model.scores(task.corpus.documents, batch, task.corpus.window_bos)
         bar.update(int(batch["length"].sum()))
-        return losses
+        return scores
 
     if len(windows):
         bar.set_description(task.model.name.rpartition("/")[2])
@@ -200,7 +199,7 @@ def _write(
         facts["shards"] = len(parts)
     if ranks.own < len(parts):
         width = row_width(run.windows)
-        write_dump(files[ranks.own], run.corpus, parts[ranks.own], journal.losses, width, facts)
+        write_dump(files[ranks.own], run.corpus, parts[ranks.own], journal.scores, width, facts)
     ranks.wait_for_all()
     if ranks.own == 0:
         shards.publish(files, run.path, as_folder=ranks.count > 1)

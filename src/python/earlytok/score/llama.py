@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from earlytok.errors import OutOfMemoryError, refusal
 
 from . import architecture
-from .backend import Ids, Limits, Losses, digest, files_fingerprint
+from .backend import Ids, Limits, Losses, Measured, digest, files_fingerprint
 from .llama_vocabulary import Vocabulary, load_file, take_errors
 from .spec import Settings, Spec
 
 KEYS = ("name", "tokenizer", "train_length", "device", "threads", "batch_tokens")
 BATCH_TOKENS, ALL_LAYERS, TOKENS_COMPARED = 512, 999, 200
+# A measure takes several copies of the logits, so it takes them for a few rows at a time.
+ROWS_MEASURED = 32
 # The names are llama.cpp's. Other families with rotary metadata rotate, and the rest are left unknown.
 FAMILIES_BY_METHOD = {
     "alibi": "bloom jais mpt refact",
@@ -116,11 +118,19 @@ class LlamaBackend:
         """llama.cpp needs no preparation."""
 
     def losses(self, rows: Sequence[Ids], skips: Sequence[int], long_window: int | None) -> list[Losses]:
-        by_row = {}
-        for index in sorted(range(len(rows)), key=lambda index: -len(rows[index])):
-            context = self._context_for(long_window or len(rows[index]) - 1)
-            by_row[index] = context.losses(rows[index], skips[index])
-        return [by_row[index] for index in range(len(rows))]
+        return _score([self], rows, skips, long_window, _cross_entropy)
+
+    def spell_vocabulary(self) -> object:
+        return [self._vocabulary.piece(token) for token in range(len(self._vocabulary))]
+
+    def measure(
+        self,
+        rows: Sequence[Ids],
+        skips: Sequence[int],
+        long_window: int | None,
+        reference: "LlamaBackend | None",
+    ) -> list[Measured]:
+        return _score([self] if reference is None else [self, reference], rows, skips, long_window, _measure)
 
     def _context_for(self, length: int) -> "_Context":
         """llama.cpp chooses LongRoPE's frequencies by the size of the context, not of the input."""
@@ -159,7 +169,7 @@ class _Context:
             cause = f"llama.cpp cannot set up {size} inputs ({take_errors()})"
             raise OutOfMemoryError(f"{cause}; {remedy}", remedy=remedy)
         self.size = size
-        self._batch_tokens = batch_tokens
+        self.batch_tokens = batch_tokens
         self._batch = llama_cpp.llama_batch_init(batch_tokens, 0, 1)
         self._vocabulary = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
 
@@ -167,19 +177,15 @@ class _Context:
         llama_cpp.llama_batch_free(self._batch)
         llama_cpp.llama_free(self._handle)
 
-    def losses(self, row: Ids, skip: int) -> Losses:
+    def logits(self, row: Ids, skip: int, step: int) -> Iterator[NDArray[np.float32]]:
+        """Of the inputs from skip on, among each step of them. Each array lasts until the next is made."""
         llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(self._handle), True)
-        parts = []
-        for first in range(0, len(row) - 1, self._batch_tokens):
-            end = min(first + self._batch_tokens, len(row) - 1)
+        for first in range(0, len(row) - 1, step):
+            end = min(first + step, len(row) - 1)
             self._decode(row, range(first, end), skip)
-            targets = row[max(first, skip) + 1 : end + 1]
-            if len(targets):
-                logits = llama_cpp.llama_get_logits(self._handle)
-                parts.append(
-                    _cross_entropy(np.ctypeslib.as_array(logits, (len(targets), self._vocabulary)), targets)
-                )
-        return np.concatenate(parts)
+            if end > skip:
+                shape = end - max(first, skip), self._vocabulary
+                yield np.ctypeslib.as_array(llama_cpp.llama_get_logits(self._handle), shape)
 
     def _decode(self, row: Ids, positions: range, skip: int) -> None:
         batch = self._batch
@@ -195,7 +201,53 @@ class _Context:
             )
 
 
-def _cross_entropy(logits: NDArray[np.float32], targets: Ids) -> Losses:
+def _score(
+    backends: Sequence[LlamaBackend],
+    rows: Sequence[Ids],
+    skips: Sequence[int],
+    long_window: int | None,
+    reduce: Callable[..., NDArray[np.float32]],
+) -> list[NDArray[np.float32]]:
+    """Runs the back ends in step. reduce is given some targets, and each one's logits for them."""
+    by_row = {}
+    for index in sorted(range(len(rows)), key=lambda index: -len(rows[index])):
+        row, skip = rows[index], skips[index]
+        contexts = [each._context_for(long_window or len(row) - 1) for each in backends]
+        step = min(each.batch_tokens for each in contexts)
+        targets, parts = row[skip + 1 :], []
+        for logits in zip(*(each.logits(row, skip, step) for each in contexts), strict=True):
+            parts.append(reduce(targets[: len(logits[0])], *logits))
+            targets = targets[len(logits[0]) :]
+        by_row[index] = np.concatenate(parts)
+    return [by_row[index] for index in range(len(rows))]
+
+
+def _log_softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
+def _measure(
+    targets: Ids, logits: NDArray[np.float32], reference: NDArray[np.float32] | None = None
+) -> Measured:
+    parts = []
+    for first in range(0, len(targets), ROWS_MEASURED):
+        some = slice(first, first + ROWS_MEASURED)
+        own, best = _log_softmax(logits[some]), logits[some].argmax(axis=1)
+        loss = -own[np.arange(len(own)), targets[some]]
+        # A token that a model rules out has no weight and a logit of -inf, whose product is NaN.
+        found = [loss, -np.nansum(np.exp(own) * own, axis=1), best == targets[some]]
+        if reference is not None:
+            other = _log_softmax(reference[some])
+            found += [
+                np.nansum(np.exp(other) * (other - own), axis=1),
+                best == reference[some].argmax(axis=1),
+            ]
+        parts.append(np.stack(found, axis=1))
+    return np.concatenate(parts)
+
+
+def _cross_entropy(targets: Ids, logits: NDArray[np.float32]) -> Losses:
     shifted = logits - logits.max(axis=1, keepdims=True)
     chosen = shifted[np.arange(len(targets)), targets]
     return np.log(np.exp(shifted, out=shifted).sum(axis=1)) - chosen

@@ -1,10 +1,11 @@
 """Per-token losses from a loaded transformers model: batches, fast paths, and the checks on those."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from numpy.typing import NDArray
 
 from earlytok.errors import Error, refusal
 
-from . import alibi, architecture, overrides
-from .backend import Ids, Losses
+from . import alibi, architecture, overrides, predictions
+from .backend import Ids, Losses, Measured
 from .head import Head
 
 # On a CPU small batches stay in cache; an accelerator needs large ones to keep busy.
@@ -65,6 +66,10 @@ class Batch:
     def width(self) -> int:
         return int(self.is_kept.shape[1])
 
+    @property
+    def targets(self) -> NDArray[np.int64]:
+        return self.ids[:, 1:][self.is_kept]
+
     def sample(self, width: int, long_window: int | None = None) -> "Batch":
         """The first window, cut or repeated to this width."""
         return Batch(np.resize(self.ids[0], (1, width + 1)), np.ones((1, width), bool), long_window)
@@ -103,25 +108,60 @@ class Scorer:
         self, rows: Sequence[Ids], skips: Sequence[int], long_window: int | None, expected_inputs: int
     ) -> list[Losses]:
         """See Backend.losses."""
+        return self._score(
+            rows, skips, long_window, expected_inputs, [self], partial(self._or_fall_back, self._run)
+        )
+
+    def measure(
+        self,
+        rows: Sequence[Ids],
+        skips: Sequence[int],
+        long_window: int | None,
+        expected_inputs: int,
+        reference: "Scorer | None",
+    ) -> list[Measured]:
+        """See LogitsBackend.measure."""
+        scorers = [self] if reference is None else [self, reference]
+        return self._score(
+            rows, skips, long_window, expected_inputs, scorers, partial(self._measure, scorers)
+        )
+
+    def _score(
+        self,
+        rows: Sequence[Ids],
+        skips: Sequence[int],
+        long_window: int | None,
+        expected_inputs: int,
+        scorers: Sequence["Scorer"],
+        run: Callable[[Batch], torch.Tensor],
+    ) -> list[NDArray[np.float32]]:
+        """What run gives for each row's kept tokens. It may use any of the scorers."""
         lengths = [len(row) - 1 for row in rows]
+        rescaling_length = min(filter(None, (each._rescaling_length for each in scorers)), default=None)
         order, parts = [], []
-        with self._evaluating(), self._refusing_past_table(max(lengths)):
-            self._choose_paths(Batch.of([max(rows, key=len)], [0], long_window))
-            for chosen in self._batches(lengths, long_window):
+        with ExitStack() as stack:
+            for scorer in scorers:
+                stack.enter_context(scorer._evaluating())
+                stack.enter_context(scorer._refusing_past_table(max(lengths)))
+                scorer._choose_paths(Batch.of([max(rows, key=len)], [0], long_window))
+            for chosen in self._batches(lengths, long_window, rescaling_length):
                 batch = Batch.of(
                     [rows[each] for each in chosen], [skips[each] for each in chosen], long_window
                 )
-                if self._is_worth_compiling(expected_inputs):
-                    self._try(FastPath.COMPILED, batch)
+                for scorer in scorers:
+                    if scorer._is_worth_compiling(expected_inputs):
+                        scorer._try(FastPath.COMPILED, batch)
                 order += chosen
-                parts.append(self._run_or_fall_back(batch))
-            # No loss came back from the device until now, so it ran each batch while the next was prepared.
-            losses = torch.cat(parts).cpu().numpy()
+                parts.append(run(batch))
+            # Nothing came back from the device until now, so it ran each batch while the next was prepared.
+            found = torch.cat(parts).cpu().numpy()
         ends = np.cumsum([lengths[each] - skips[each] for each in order])
-        by_row = dict(zip(order, np.split(losses, ends[:-1]), strict=True))
+        by_row = dict(zip(order, np.split(found, ends[:-1]), strict=True))
         return [by_row[each] for each in range(len(rows))]
 
-    def _batches(self, lengths: list[int], long_window: int | None) -> Iterator[list[int]]:
+    def _batches(
+        self, lengths: list[int], long_window: int | None, rescaling_length: int | None
+    ) -> Iterator[list[int]]:
         """Groups windows of like length."""
         if long_window is not None and FastPath.LONGER_FREQUENCIES not in self.fast_paths:
             lengths = [long_window] * len(lengths)
@@ -129,7 +169,7 @@ class Scorer:
         for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
             if batch:
                 width = lengths[batch[0]]
-                padding_rescales = long_window is None and width > (self._rescaling_length or width)
+                padding_rescales = long_window is None and width > (rescaling_length or width)
                 shortest = width if padding_rescales else width - width // 8
                 if lengths[index] < shortest or (len(batch) + 1) * width > self._tuning.batch_tokens:
                     yield batch
@@ -168,17 +208,40 @@ class Scorer:
         elif plain.isfinite().all():
             _warn_of_fall_back(path, f"lies {distance:.2g} nats from the plain one")
 
-    def _run_or_fall_back(self, batch: Batch) -> torch.Tensor:
+    def _or_fall_back(
+        self, run: Callable[[Batch, frozenset[FastPath]], torch.Tensor], batch: Batch
+    ) -> torch.Tensor:
         """A batch of a new shape may be compiled anew, and that can fail."""
         if FastPath.COMPILED in self.fast_paths:
             try:
-                return self._run(batch, self.fast_paths)
+                return run(batch, self.fast_paths)
             except Exception as error:
                 _warn_of_fall_back(FastPath.COMPILED, f"failed with {type(error).__name__}")
                 self.fast_paths -= {FastPath.COMPILED}
-        return self._run(batch, self.fast_paths)
+        return run(batch, self.fast_paths)
 
     def _run(self, batch: Batch, paths: frozenset[FastPath]) -> torch.Tensor:
+        states = self._kept_states(batch, paths)
+        targets = _send(batch.targets, states.device)
+        if FastPath.TILED_HEAD in paths:
+            return self._head.tiled_losses(states, targets, FastPath.COMPILED in paths)
+        return self._head.losses(states, targets)
+
+    def _measure(self, scorers: Sequence["Scorer"], batch: Batch) -> torch.Tensor:
+        """The scorers are this one and any reference. Each holds one tile of logits at a time."""
+        states = [each._or_fall_back(each._kept_states, batch) for each in scorers]
+        is_tiled = all(FastPath.TILED_HEAD in each.fast_paths for each in scorers)
+        rows, columns = self._head.tile_shape(states[0], is_tiled)
+        targets, parts = _send(batch.targets, states[0].device), []
+        for first in range(0, len(targets), rows):
+            tiles = [
+                scorer._head.tiles(own[first : first + rows], columns, is_tiled)
+                for scorer, own in zip(scorers, states, strict=True)
+            ]
+            parts.append(predictions.measure(targets[first : first + rows], *tiles))
+        return torch.cat(parts)
+
+    def _kept_states(self, batch: Batch, paths: frozenset[FastPath]) -> torch.Tensor:
         inputs = batch.ids[:, :-1]
         if batch.long_window is not None and FastPath.LONGER_FREQUENCIES not in paths:
             inputs = np.pad(inputs, [(0, 0), (0, batch.long_window - batch.width)])
@@ -187,12 +250,7 @@ class Scorer:
             self._run_one_token()
         with self._changed_for(batch, paths):
             states = self._states(inputs)[:, : batch.width].flatten(0, 1)
-        if not batch.is_kept.all():
-            states = states[_send(np.flatnonzero(batch.is_kept), states.device)]
-        targets = _send(batch.ids[:, 1:][batch.is_kept], states.device)
-        if FastPath.TILED_HEAD in paths:
-            return self._head.tiled_losses(states, targets, FastPath.COMPILED in paths)
-        return self._head.losses(states, targets)
+        return states if batch.is_kept.all() else states[_send(np.flatnonzero(batch.is_kept), states.device)]
 
     @contextmanager
     def _changed_for(self, batch: Batch, paths: frozenset[FastPath]) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Chooses a model's back end. Each is imported only when it is used, since only one needs torch."""
 
+import os
 from importlib.util import find_spec
 from typing import Any
 
@@ -26,6 +27,17 @@ def open_model(text: str, settings: Settings | None = None) -> Model:
     from .pretrained import TransformersBackend
 
     return Model(TransformersBackend(Checkpoint(spec, settings)))
+
+
+def as_model(model: Any, settings: Settings) -> Model:
+    """From a name, a loaded (model, tokenizer), or what open_model() returns."""
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, str | os.PathLike):
+        return open_model(os.fspath(model), settings)
+    if isinstance(model, tuple) and len(model) == 2:
+        return wrap_model(model[0], model[1], settings.batch_tokens)
+    raise refusal(f"a model cannot be a {type(model).__name__}", "give its name, or (model, tokenizer)")
 
 
 def _require(module: str, extra: str, purpose: str) -> None:

@@ -1,4 +1,4 @@
-"""Lays the losses of windows out as a dump."""
+"""Lays the scores of windows out as a dump."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from earlytok.writer import Writer
 
+from .backend import Scores
 from .corpus import Corpus
 from .texts import Document
 from .windows import Windows, kept, slices
@@ -28,7 +29,7 @@ def write_dump(
     path: Path,
     corpus: Corpus,
     windows: Windows,
-    losses: Callable[[Windows], NDArray[np.float32]],
+    scores_of: Callable[[Windows], Scores],
     width: int | None,
     metadata: Mapping[str, object],
 ) -> None:
@@ -40,7 +41,9 @@ def write_dump(
         sizes = kept(windows) if width is None else np.full(len(windows), width)
         for batch in (windows[part] for part in slices(sizes, CELLS_A_BATCH)):
             owners = [documents[doc] for doc in batch["doc"]]
-            cells = {"nll": losses(batch), **_token_cells(owners, batch, has_mask)}
+            scores = scores_of(batch)
+            cells = {name: scores[name] for name in scores.dtype.names or ()}
+            cells |= _token_cells(owners, batch, has_mask)
             writer.append(**_laid_out(owners, batch, cells, width))
             used.update(np.unique(cells["token"]).tolist())
         writer.spell({each: spellings[each] for each in used & spellings.keys()})
@@ -77,6 +80,6 @@ def _laid_out(
         return cells | places | lists | {"length": np.add.reduceat(counts, firsts)}
     is_real = np.arange(width) < counts[:, None]
     for name, values in cells.items():
-        rows[name] = np.full(is_real.shape, np.nan if name == "nll" else 0, values.dtype)
+        rows[name] = np.full(is_real.shape, np.nan if values.dtype.kind == "f" else 0, values.dtype)
         rows[name][is_real] = values
     return rows | {"start": windows["start"]}

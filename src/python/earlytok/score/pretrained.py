@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import architecture
-from .backend import Ids, Limits, Losses
+from .backend import Ids, Limits, Losses, Measured
 from .loading import Checkpoint, Loaded, advice_on_memory
 from .model import Scorer
 
@@ -42,9 +42,26 @@ class TransformersBackend:
 
     def losses(self, rows: Sequence[Ids], skips: Sequence[int], long_window: int | None) -> list[Losses]:
         with advice_on_memory():
-            if self.scorer is None:
-                self.scorer = Scorer(self._source.load(), self._source.tuning)
-            return self.scorer.losses(rows, skips, long_window, self._expected_inputs)
+            return self._loaded().losses(rows, skips, long_window, self._expected_inputs)
+
+    def spell_vocabulary(self) -> object:
+        return self.tokenizer.get_vocab()
+
+    def measure(
+        self,
+        rows: Sequence[Ids],
+        skips: Sequence[int],
+        long_window: int | None,
+        reference: "TransformersBackend | None",
+    ) -> list[Measured]:
+        with advice_on_memory():
+            other = None if reference is None else reference._loaded()
+            return self._loaded().measure(rows, skips, long_window, self._expected_inputs, other)
+
+    def _loaded(self) -> Scorer:
+        if self.scorer is None:
+            self.scorer = Scorer(self._source.load(), self._source.tuning)
+        return self.scorer
 
     def close(self) -> None:
         if self.scorer is not None:

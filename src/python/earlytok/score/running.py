@@ -15,9 +15,9 @@ from earlytok.native import StrPath, spell
 from earlytok.result import Result
 
 from . import job, shards
-from .backend import Model
 from .corpus import Selection
-from .opening import open_model, wrap_model
+from .measures import choose_measures
+from .opening import as_model
 from .sources import check_apart, read_texts
 from .spec import Settings
 from .study import Study, make_subjects, usual_windows
@@ -38,6 +38,8 @@ def run(
     group_field: str | None = None,
     articles: bool = False,
     bos: str = "auto",
+    measure: str | Sequence[str] = (),
+    reference: Any = None,
     metadata: Mapping[str, object] | None = None,
     dry_run: bool = False,
     distributed: bool = False,
@@ -45,9 +47,9 @@ def run(
 ) -> Result | None:
     """Scores the models on the text, writes their report to the folder output, and returns it.
 
-    A model is NAME[,key=value]... or a loaded (model, tokenizer). text names one or more files, folders or
-    data sets, or else holds Texts or records. Further keywords are those of a Selection, of Settings, and
-    of the report. A dry run, and every rank but the first of a distributed one, returns None.
+    A model or the reference is NAME[,key=value]... or a loaded (model, tokenizer). text names one or more
+    files, folders or data sets, or else holds Texts or records. Further keywords are those of a Selection, of
+    Settings, and of the report. A dry run, and every rank but the first of a distributed one, returns None.
     """
     selection, settings = _take(Selection, options), _take(Settings, options)
     options = {"horizon": horizon, "pair": "first", **options}
@@ -57,9 +59,10 @@ def run(
         raise refusal(f"the windows cannot be {windows}", "give one or more lengths from 1")
     folder = Path(output, "dumps")
     texts = _texts(text, Path(output), field, group_field, articles)
-    subjects = make_subjects(
-        [_open(each, settings) for each in models], texts, bos, selection, metadata or {}
-    )
+    measures = choose_measures(measure, reference is not None)
+    against = None if reference is None else as_model(reference, settings)
+    opened = [as_model(each, settings).measuring(measures, against) for each in models]
+    subjects = make_subjects(opened, texts, bos, selection, metadata or {})
     study = Study(subjects, sorted(set(windows or usual_windows(subjects))), horizon, exact, folder)
     runs = study.runs()
     if dry_run:
@@ -77,14 +80,6 @@ def run(
 def _take(kind: type[T], options: dict[str, Any]) -> T:
     """Makes the dataclass from the options that are its fields, and removes those."""
     return kind(**{each.name: options.pop(each.name) for each in fields(kind) if each.name in options})
-
-
-def _open(model: Any, settings: Settings) -> Model:
-    if isinstance(model, str | os.PathLike):
-        return open_model(os.fspath(model), settings)
-    if isinstance(model, tuple) and len(model) == 2:
-        return wrap_model(model[0], model[1], settings.batch_tokens)
-    raise refusal(f"a model cannot be a {type(model).__name__}", "give its name, or (model, tokenizer)")
 
 
 def _texts(

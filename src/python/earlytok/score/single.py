@@ -1,7 +1,7 @@
 """One model at one window: what `earlytok score` does."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,9 @@ from earlytok.native import StrPath
 
 from . import job, shards
 from .corpus import Selection, make_corpus
-from .opening import wrap_model
+from .measures import choose_measures
+from .opening import as_model, wrap_model
+from .spec import Settings
 from .texts import as_texts
 from .windows import Protocol, horizon_protocol, sample_protocol
 
@@ -27,6 +29,8 @@ def score(
     sample: bool = False,
     all_positions: bool = False,
     bos: Literal["auto", "document", "window", "none"] = "auto",
+    measure: str | Sequence[str] = (),
+    reference: Any = None,
     batch_tokens: int | None = None,
     metadata: Mapping[str, object] | None = None,
     progress: bool = True,
@@ -37,11 +41,15 @@ def score(
 
     Returns the dumps in the order that compare and report take them. With a horizon there are three.
     With tokenizer None, model is what open_model() returns. Further keywords are those of a Selection.
+    measure lists "entropy" or "correct". A reference, by name or as (model, tokenizer), adds kl and agree.
     It works alone, unless every rank of a torch.distributed job calls it with distributed=True.
     """
     output = Path(output)
     wanted = wanted_dumps(output, window, stride, horizon, sample, all_positions)
     opened = model if tokenizer is None else wrap_model(model, tokenizer, batch_tokens)
+    measures = choose_measures(measure, reference is not None)
+    against = None if reference is None else as_model(reference, Settings(quiet=not progress))
+    opened = opened.measuring(measures, against)
     opened.limits.check_window(window)
     corpus = make_corpus(opened.tokenizer, as_texts(texts), bos, Selection(**selection))
     models = [opened] if horizon is None else [opened.serving(horizon), *[opened.serving(window)] * 2]
