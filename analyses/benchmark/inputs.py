@@ -63,6 +63,12 @@ def hdf5_bytes(path: Path, run: Run, is_coarse: bool) -> None:
     _hdf5(path, map(with_bytes, windows(run)), run.rows, (*WINDOW_FIELDS, "bytes"))
 
 
+def hdf5_kl(path: Path, run: Run) -> None:
+    """With a divergence that spans many doublings, as a quantisation's does."""
+    blocks = ({**block, "kl": np.square(block["nll"] / 32)} for block in windows(run))
+    _hdf5(path, blocks, run.rows, (*WINDOW_FIELDS, "kl"))
+
+
 def hdf5_spelled(path: Path, run: Run) -> None:
     """With tokens, and a table of spellings as the scorer writes it."""
     hdf5_windows(path, run, (*WINDOW_FIELDS, "token"))
@@ -164,6 +170,7 @@ def _lines_of(line: str, *items: Any, **options: str) -> Callable[[Path, Run], N
 WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "h5": hdf5_windows,
     "spelled.h5": hdf5_spelled,
+    "kl.h5": hdf5_kl,
     "tokens.h5": partial(hdf5_windows, fields=(*WINDOW_FIELDS, "token")),
     "fine.h5": partial(hdf5_bytes, is_coarse=False),
     "coarse.h5": partial(hdf5_bytes, is_coarse=True),

@@ -110,6 +110,13 @@ MAIN = [
 
 COMMANDS = [
     Job("ppl", "`ppl`, 100 M", "ppl", [Input(LARGE)], ["one_run.ppl"]),
+    Job(
+        "measure",
+        "`curve --measure kl`, 100 M",
+        "curve --measure kl",
+        [Input(LARGE, "kl.h5")],
+        ["measures.curve"],
+    ),
     Job("check", "`check`, 100 M", "check", [Input(LARGE)], ["one_run.check"]),
     Job(
         "windows",
