@@ -57,6 +57,7 @@ et_dump **open_dumps(const invocation *call, et_error *error)
 {
     if (check_words(call, error))
         return NULL;
+    start_progress(call->options);
     et_dump **dumps = calloc(call->operand_count + 1, sizeof *dumps);
     if (!dumps) {
         refuse(error, "out of memory");
@@ -69,7 +70,6 @@ et_dump **open_dumps(const invocation *call, et_error *error)
             return NULL;
         }
     }
-    start_progress(call->options);
     return dumps;
 }
 
