@@ -185,6 +185,14 @@ static slice_range slices_of_bin(const curve_state *self, size_t bin)
                          et_bin_of(&self->slices, et_bin_last(bins, bin)) + 1};
 }
 
+static double divisor_of(const et_loss_curve *curve, slice_range slices)
+{
+    double divisor = 0;
+    for (size_t slice = slices.first; slice < slices.end; slice++)
+        divisor += et_grand_total(&curve->base.groups, slice * ET_CELL + ET_CELL_COUNT);
+    return divisor;
+}
+
 static et_estimate mean_of(const et_loss_curve *curve, slice_range slices)
 {
     const et_groups *groups = &curve->base.groups;
@@ -198,15 +206,11 @@ static et_estimate mean_of(const et_loss_curve *curve, slice_range slices)
      */
     if (curve->options.unit == ET_BITS_PER_BYTE && mean.low < 0)
         mean.low = 0;
-    return et_within_possible(curve->options.measure.field, mean);
-}
-
-static double divisor_of(const et_loss_curve *curve, slice_range slices)
-{
-    double divisor = 0;
-    for (size_t slice = slices.first; slice < slices.end; slice++)
-        divisor += et_grand_total(&curve->base.groups, slice * ET_CELL + ET_CELL_COUNT);
-    return divisor;
+    /* Where every token gives the same answer the groups show no spread, however few the tokens are. */
+    et_field field = curve->options.measure.field;
+    if (et_is_yes_or_no(field) && (mean.value == 0 || mean.value == 1))
+        mean = et_cover_wilson(mean, divisor_of(curve, slices), curve->options.confidence);
+    return et_within_possible(field, mean);
 }
 
 /* Cuts a bin that has text into the most points that each have the least divisor. */

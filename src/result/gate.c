@@ -37,7 +37,7 @@ typedef struct gate_column {
     CANDIDATE_COLUMN, \
     {{"from", "context", ET_INDEX}, ALWAYS}, \
     {{"to", "to", ET_INDEX}, ALWAYS}, \
-    {{"is_quarter", NULL, ET_FLAG}, ALWAYS}, \
+    {{"is_quarter", "quarter doubling", ET_FLAG}, ALWAYS}, \
     {{"tokens", "tokens", ET_COUNT}, ALWAYS}, \
     {{"mean", "mean", kind}, ALWAYS}, \
     {{"low", "interval", ET_LOW}, ALWAYS}, \

@@ -67,15 +67,15 @@ static void add_tables(page *self, const et_measure *measure, const char *title)
                                      {"documents", NULL, ET_COUNT},
                                      ET_ESTIMATE_COLUMNS("", "mean", "mean", kind),
                                      {"within", "within", kind},
-                                     {"p99", "99th percentile", ET_REAL},
+                                     {"p99", "p99", ET_REAL},
                                      {"token_share", "of tokens", ET_SHARE}};
     const et_column run_columns[] = {{"name", "run", ET_TEXT},
                                      {"protocol", "protocol", ET_TEXT},
                                      {"reference", "reference", ET_TEXT},
                                      {"tokens", "tokens", ET_COUNT},
-                                     {"documents", "documents", ET_COUNT},
+                                     {"documents", NULL, ET_COUNT},
                                      ET_ESTIMATE_COLUMNS("", "mean", "mean", kind),
-                                     {"p99", "99th percentile", ET_REAL}};
+                                     {"p99", "p99", ET_REAL}};
     static const et_column summary_columns[] = {{"measure", NULL, ET_TEXT}};
     self->bins = et_add_table(self->result, "bins", title, "runs[].bins[]", bin_columns);
     self->runs = et_add_table(self->result, "runs", "Runs", "runs[]", run_columns);
@@ -163,7 +163,8 @@ et_result *et_present_measure(const et_loss_curve *const *curves, size_t count, 
            "document effects removed.");
     if (self.tails) {
         et_mark_training_lengths(self.tails, curves, count, names);
-        et_say(self.result, ET_NOTE, "Percentiles come from a histogram, and are right to 1 part in 32.");
+        et_say(self.result, ET_NOTE,
+               "p99 is the 99th percentile. It comes from a histogram, and is right to 1 part in 32.");
     }
     for (size_t i = 0; i < count; i++)
         add_run(&self, curves[i], i);

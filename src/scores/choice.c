@@ -393,6 +393,9 @@ bool et_column_fits(const et_offer *offer, const et_candidate *column, et_field 
 /* Whether the scores mean the same without a column that has a field's name and does not fit it. */
 static bool is_harmless(const et_offer *offer, const et_candidate *column, et_field field)
 {
+    /* No score depends on a measure, and a name such as `correct` has other uses. */
+    if (et_fields[field].type == ET_HOLDS_REAL)
+        return true;
     /* In a record, only a list of the wrong length is surely meant as the field. */
     if (offer->is_open_ended)
         return !*column->shape || field == ET_FIELD_LABELS || !has_type_for(offer, column, field) ||

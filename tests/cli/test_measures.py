@@ -8,6 +8,7 @@ import pytest
 import twins
 from array_dumps import save_hdf5, save_safetensors
 from pytest import approx
+from scipy import stats
 from simulation import Text, save_csv, save_shards
 
 WINDOW = 128
@@ -60,6 +61,14 @@ def test_every_figure_matches_numpy(earlytok, name, bins):
 def test_a_percentile_is_right_within_its_range_and_null_above(earlytok, scale, expected):
     write(earlytok, margin=np.full(len(CONTEXT), scale))
     assert run_of(earlytok, "a.npz", "margin")["p99"] == (expected and approx(expected, rel=1 / 32))
+
+
+def test_tokens_that_all_agree_get_wilsons_interval(earlytok):
+    write(earlytok, agree=np.ones(len(CONTEXT), bool))
+    first = run_of(earlytok, "a.npz", "agree")["bins"][0]
+    assert (first["low"], first["high"]) == approx(
+        stats.binomtest(first["tokens"], first["tokens"]).proportion_ci(method="wilson")
+    )
 
 
 def test_threads_change_no_bit(earlytok):
@@ -133,6 +142,14 @@ def test_check_lists_the_named_measures_and_convert_keeps_them(earlytok, target)
         assert f",{name}," in listed
         assert run_of(earlytok, target, name)["mean"] == approx(MEASURES[name].mean())
     assert run_of(earlytok, target, "kl")["reference"] == "big"
+
+
+def test_a_list_that_only_has_a_measures_name_is_passed_over(earlytok):
+    (earlytok.folder / "a.jsonl").write_text('{"nll": [1, 2, 3, 6], "correct": [true, false]}\n')
+    assert earlytok.json("ppl", "a.jsonl")["runs"][0]["nll"] == 3
+    assert "no correct with a number for each" in earlytok.refusal(
+        "curve", "a.jsonl,window=4", "--measure=correct"
+    )
 
 
 def test_other_names_and_keys_find_a_measure(earlytok):
