@@ -41,6 +41,7 @@ typedef struct et_zero_census {
     uint64_t abrupt[ET_STREAK_OCTAVES], gradual[ET_STREAK_OCTAVES];
     uint64_t streak_zeros[ET_STREAK_OCTAVES];
     int64_t abruptness; /* the evidence of masks that their neighbours give, in nats */
+    uint64_t lone;      /* single zeros between ordinary losses, each of which adds 1 to that */
     et_zero_streak longest;
 } et_zero_census;
 

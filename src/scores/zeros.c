@@ -49,6 +49,7 @@ static void count_streak(et_zero_census *census, et_zero_streak streak, et_ease 
     (beside == ET_EASE_TINY ? census->gradual : census->abrupt)[octave]++;
     /* Certain tokens stand among easy ones. A lone one may not, as when it ends a word, so it tells least. */
     census->abruptness += beside == ET_EASE_ORDINARY ? 2 * (int64_t)streak.length - 1 : -2;
+    census->lone += beside == ET_EASE_ORDINARY && streak.length == 1;
     census->zeros += streak.length;
     census->streak_zeros[octave] += streak.length;
     if (streak.length > census->longest.length)
@@ -148,6 +149,7 @@ void et_zeros_take_batch(et_zero_judge *judge, const et_batch *batch, uint64_t f
         return;
     et_pile_merge(&total->pile, &part->pile);
     total->abruptness += part->abruptness;
+    total->lone += part->lone;
     for (int octave = 0; octave < ET_STREAK_OCTAVES; octave++) {
         total->streak_zeros[octave] += part->streak_zeros[octave];
         total->abrupt[octave] += part->abrupt[octave];
@@ -241,13 +243,15 @@ static double evidence_of_neighbours(const et_zero_judge *judge, double unit)
 {
     const et_zero_census *census = &judge->census;
     /* In a shuffled table, which has short strips, a zero's neighbours are not those in the text. */
-    if (census->abruptness <= 0 || judge->scores < 4 * judge->strips)
+    if (judge->scores < 4 * judge->strips)
         return 0;
     if (et_pile_precision(&census->pile, unit) >= FINE_PRECISION ||
         (double)census->zeros < HARMLESS_SHARE * (double)judge->scores)
         return 0;
-    double abruptness = (double)census->abruptness;
     double small_losses = (double)et_pile_count_below(&census->pile, SMALL_LOSS, unit);
+    /* A strong model has lone zeros in any text, but then about as many small losses. */
+    double excused = fmin((double)census->lone, small_losses);
+    double abruptness = fmax((double)census->abruptness - excused, 0);
     return fmax(fmin(abruptness, MOST_ABRUPTNESS), abruptness - 2 * small_losses);
 }
 

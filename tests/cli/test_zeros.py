@@ -204,7 +204,7 @@ def real_losses(count):
 
 @pytest.mark.parametrize("form", ["rows.npz", "table.csv"])
 @pytest.mark.parametrize("precision", ["float16", "four decimals"])
-@pytest.mark.parametrize("span", [slice(30, 33), slice(61, 64), slice(5, 64, 10)])
+@pytest.mark.parametrize("span", [slice(30, 33), slice(61, 64), slice(5, 64, 6)])
 def test_a_few_masks_in_a_small_dump(earlytok, form, precision, span):
     for nll in real_losses(2048).reshape(8, 4, 64):
         nll = nll.astype("float16") if precision == "float16" else nll.astype(float).round(4)
@@ -215,7 +215,7 @@ def test_a_few_masks_in_a_small_dump(earlytok, form, precision, span):
 def test_float16_storage_is_not_taken_for_a_float16_log_softmax(earlytok):
     nll = ordinary(1, 300)
     nll[0, 10:290:20] = np.geomspace(0.0012, 0.03, 14)
-    nll[0, [55, 155]] = 0
+    nll[0, 55:57] = 0
     stepped = np.log1p(np.round(np.expm1(nll) * 1024) / 1024).astype("float16")
     assert ppl(earlytok, save(earlytok, "rows.npz", nll=stepped)) == mean_of(stepped)
     assert "2 scores" in earlytok.refusal("ppl", save(earlytok, "rows.npz", nll=nll.astype("float16")))
@@ -226,3 +226,10 @@ def test_a_least_loss_that_comes_twice_is_not_the_precision(earlytok):
     nll[:, 2] = nll[:, 4] = np.geomspace(0.0005, 0.016, 24).round(4)
     nll[:, 8::10] = 0
     assert "too many" in earlytok.refusal("ppl", save(earlytok, "rows.npz", nll=nll))
+
+
+def test_a_stronger_model_s_lone_zeros_in_ordinary_text(earlytok):
+    nll = real_losses(36_000).astype(float)
+    nll = np.nan_to_num(np.where(nll < 1, nll**1.6, nll), nan=2).round(4)
+    for part in nll.reshape(12, 1, 3000):
+        assert ppl(earlytok, save(earlytok, "rows.npz", nll=part)) == mean_of(part)
