@@ -1,5 +1,6 @@
 """Remedies for scores whose contexts are not known, or are in doubt."""
 
+import h5py
 import numpy as np
 import pytest
 from remedies import (
@@ -245,3 +246,15 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_the_remedy_leads_to_the_right_number(earlytok, name):
     follow(earlytok, CASES[name])
+
+
+def test_a_row_beyond_the_limit_on_context_is_saved_flat(earlytok):
+    """Only the row's first cells are written, so the file is small and the remedy needs no more."""
+    with h5py.File(earlytok.folder / "a.h5", "w") as file:
+        row = file.create_dataset("nll", (1, 4_000_000_001), "f8", chunks=(1, 1024))
+        row[0, : FLAT.size] = FLAT
+        np.savez(earlytok.folder / "flat.npz", nll=row[0, : FLAT.size])
+    message = earlytok.refusal("curve", "a.h5")
+    assert "4000000001 cells" in message and "save it flat and give window=" in message
+    read, truth = curve(POS)
+    assert read(earlytok.json("curve", "--bins=1", "flat.npz,window=8")) == pytest.approx(truth)

@@ -304,6 +304,13 @@ def test_two_ranks_give_the_split_of_one(folder):
     for name, term in report_in(folder)["compare"]["terms"].items():
         assert term["nats"] == pytest.approx(one[name]["nats"], abs=1e-6)
 
+    # The total is in each file too, so a lost last shard shows even after renaming.
+    first = min((folder / "out").rglob("shard-00000-of-00002.h5"))
+    (folder / "part").mkdir()
+    first.rename(folder / "part" / "a.h5")
+    with pytest.raises(earlytok.InputError, match="add shards=1"):
+        earlytok.ppl(folder / "part")
+
 
 @pytest.mark.parametrize(
     ("words", "message"),
