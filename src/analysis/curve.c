@@ -56,12 +56,6 @@ typedef struct frame_cells {
     size_t first_slice, first_bin;
 } frame_cells;
 
-static void add_to_cell(double *cell, double sum, double divisor)
-{
-    cell[ET_CELL_SUM] += sum;
-    cell[ET_CELL_COUNT] += divisor;
-}
-
 typedef double eight_values
     __attribute__((vector_size(8 * sizeof(double)), aligned(sizeof(double)), may_alias));
 
@@ -80,7 +74,7 @@ static double add_octave(const double *values, size_t count, double *cells)
     for (size_t quarter = 0; quarter < 4; quarter++) {
         eight_values at = lanes[quarter];
         double sum = ((at[0] + at[4]) + (at[2] + at[6])) + ((at[1] + at[5]) + (at[3] + at[7]));
-        add_to_cell(cells + quarter * ET_CELL, sum, (double)length);
+        et_add_to_cell(cells + quarter * ET_CELL, sum, (double)length);
         total += sum;
     }
     return total;
@@ -101,15 +95,15 @@ static void add_segment(const curve_state *self, const et_segment *segment, fram
         uint32_t before = segment->context + done - 1;
         bool starts_octave = may_add_octaves && bin >= ET_WHOLE_OCTAVES && before == 1U << (bin - 1);
         if (starts_octave && before <= segment->count - done) {
-            add_to_cell(bin_cell, add_octave(values + done, before, slice_cell), before);
+            et_add_to_cell(bin_cell, add_octave(values + done, before, slice_cell), before);
             done += before;
             slice += 4;
         } else {
             uint32_t count = et_count_in_bin(slices, slice, segment, done);
             double sum = et_sum(values + done, count),
                    divisor = et_divisor_of_part(unit, segment, done, count);
-            add_to_cell(slice_cell, sum, divisor);
-            add_to_cell(bin_cell, sum, divisor);
+            et_add_to_cell(slice_cell, sum, divisor);
+            et_add_to_cell(bin_cell, sum, divisor);
             done += count;
             slice++;
         }

@@ -160,7 +160,7 @@ static void put_quotes(const page *self, const et_result *result, size_t level)
             self->style->heading(self->out, quote->heading, level);
         if (*quote->caption)
             self->style->paragraph(self->out, quote->caption, ET_NOTE);
-        if (quote->pieces.count)
+        if (quote->parts.count)
             self->style->quote(self->out, quote);
     }
 }

@@ -7,7 +7,7 @@
 
 static bool is_marked(const et_quote *quote, size_t index)
 {
-    return index < quote->pieces.count && quote->pieces.at[index].is_marked;
+    return index < quote->parts.count && quote->parts.at[index].is_marked;
 }
 
 static bool opens_mark(const et_quote *quote, size_t index)
@@ -23,8 +23,8 @@ static bool closes_mark(const et_quote *quote, size_t index)
 void et_put_plain_quote(et_output *out, const et_quote *quote)
 {
     et_put(out, "...");
-    for (size_t i = 0; i < quote->pieces.count; i++) {
-        const char *text = quote->pieces.at[i].text;
+    for (size_t i = 0; i < quote->parts.count; i++) {
+        const char *text = quote->parts.at[i].text;
         if (opens_mark(quote, i)) {
             size_t spaces = strspn(text, " ");
             et_put_bytes(out, text, spaces);
@@ -37,28 +37,28 @@ void et_put_plain_quote(et_output *out, const et_quote *quote)
     et_put(out, "...");
 }
 
-static void put_html_piece(et_output *out, const et_quoted *piece)
+static void put_html_part(et_output *out, const et_quoted *part)
 {
-    et_put(out, piece->is_margin ? "<span class=\"margin\"" : "<span");
-    if (piece->shade != 0)
-        et_print(out, " style=\"background: rgb(var(--%s) / %.2f)\"", piece->shade > 0 ? "gain" : "loss",
-                 DEEPEST_SHADE * fabs(piece->shade));
-    if (*piece->hint) {
+    et_put(out, part->is_margin ? "<span class=\"margin\"" : "<span");
+    if (part->shade != 0)
+        et_print(out, " style=\"background: rgb(var(--%s) / %.2f)\"", part->shade > 0 ? "gain" : "loss",
+                 DEEPEST_SHADE * fabs(part->shade));
+    if (*part->hint) {
         et_put(out, " title=\"");
-        et_put_xml_text(out, piece->hint);
+        et_put_xml_text(out, part->hint);
         et_put(out, "\"");
     }
     et_put(out, ">");
-    et_put_xml_text(out, piece->text);
+    et_put_xml_text(out, part->text);
     et_put(out, "</span>");
 }
 
 void et_put_html_quote(et_output *out, const et_quote *quote)
 {
     et_put(out, "<blockquote dir=\"auto\">");
-    for (size_t i = 0; i < quote->pieces.count; i++) {
+    for (size_t i = 0; i < quote->parts.count; i++) {
         et_put(out, opens_mark(quote, i) ? "<mark>" : "");
-        put_html_piece(out, &quote->pieces.at[i]);
+        put_html_part(out, &quote->parts.at[i]);
         et_put(out, closes_mark(quote, i) ? "</mark>" : "");
     }
     et_put(out, "</blockquote>\n");

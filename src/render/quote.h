@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "result/quote.h"
 
-/* With [[ and ]] round the marked pieces, and not yet escaped. */
+/* With [[ and ]] round the marked parts, and not yet escaped. */
 void et_put_plain_quote(et_output *out, const et_quote *quote);
 
 void et_put_html_quote(et_output *out, const et_quote *quote);

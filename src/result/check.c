@@ -152,8 +152,8 @@ static void add_dump(const output *to, const char *name, const et_checked_run *c
     if (checked->misstatement != ET_AS_STATED)
         say_misstatement(to, name, checked);
     et_add_row(to->counts, ET_T(name), ET_N(facts->documents), ET_N(facts->tokens), ET_N(facts->scores),
-               ET_N(facts->unscored), ET_N(facts->masked), ET_N(facts->repeated), ET_N(facts->skipped),
-               ET_N(facts->zero_share));
+               ET_N(facts->cells.unscored), ET_N(facts->cells.masked), ET_N(facts->repeated),
+               ET_N(facts->cells.skipped), ET_N(facts->cells.zero_share));
     add_fields(to, name, dump);
     if (facts->access != ET_STREAMED)
         say_access(to, name, facts->access);

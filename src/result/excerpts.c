@@ -142,7 +142,7 @@ static bool is_in_phrase(const et_excerpt *excerpt, size_t index)
     return index >= excerpt->phrase_first && index < excerpt->phrase_end;
 }
 
-/* The tokens of a split character make one piece, with all their scores. */
+/* The tokens of a split character make one part of the quote, with all their scores. */
 static void quote_own_tokens(const showing *self, et_quote *quote)
 {
     et_phrase hint = {""};

@@ -35,7 +35,7 @@ static void add_run(et_table *table, const char *name, const et_run_loss *loss)
     et_protocol_name protocol_name = et_name_protocol(run);
     et_add_row(table, ET_T(name), ET_T(protocol_name.text), ET_N(et_unless_zero(protocol.window)),
                ET_N(et_unless_zero(protocol.stride)), FIGURE_CELLS(loss->whole), ET_N(run->facts.documents),
-               ET_N(run->facts.skipped), ET_N(run->facts.repeated),
+               ET_N(run->facts.cells.skipped), ET_N(run->facts.repeated),
                ET_T(et_is_generated(run->dump) ? "generated" : "text"));
 }
 

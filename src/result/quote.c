@@ -34,17 +34,17 @@ static const char *keep_with_return_signs(et_result *result, const char *text)
     return et_keep_visible(result, et_keep(result, et_output_take(&signed_text)));
 }
 
-void et_add_quoted(et_quote *quote, et_quoted piece)
+void et_add_quoted(et_quote *quote, et_quoted part)
 {
     if (!quote)
         return;
-    piece.text = keep_with_return_signs(quote->owner, piece.text);
-    piece.hint = et_keep_visible(quote->owner, piece.hint);
-    et_allocated(quote->owner, et_push(&quote->pieces, piece));
+    part.text = keep_with_return_signs(quote->owner, part.text);
+    part.hint = et_keep_visible(quote->owner, part.hint);
+    et_allocated(quote->owner, et_push(&quote->parts, part));
 }
 
 void et_quote_free(et_quote *quote)
 {
-    free(quote->pieces.at);
+    free(quote->parts.at);
     free(quote);
 }

@@ -1,4 +1,4 @@
-/* Quotes: users' own text on a page, in pieces that may be shaded. Only people see them, so whatever they say
+/* Quotes: users' own text on a page, in parts that may be shaded. Only people see them, so whatever they say
  * belongs in a table too. They are built as the rest of a result is (result/result.h). */
 #ifndef ET_RESULT_QUOTE_H
 #define ET_RESULT_QUOTE_H
@@ -17,11 +17,11 @@ typedef struct et_quoted {
 typedef struct et_quote {
     et_result *owner;
     const char *heading, *caption; /* either may be empty */
-    ET_VECTOR(et_quoted) pieces;
+    ET_VECTOR(et_quoted) parts;
 } et_quote;
 
 /* Quotes follow the verdict. The first of some that belong together has a heading, and the others NULL. */
 et_quote *et_add_quote(et_result *result, const char *heading, const char *caption);
-void et_add_quoted(et_quote *quote, et_quoted piece);
+void et_add_quoted(et_quote *quote, et_quoted part);
 
 #endif

@@ -136,14 +136,14 @@ static void say_effective_interval(et_result *result, const char *model, et_esti
 
 static void add_rises(output *to, const char *model, const et_model_reach *found)
 {
-    static const char *const bases[] = {"same tokens", "shorter run", "same documents", "document starts",
-                                        "few documents"};
+    static const char *const footings[] = {"same tokens", "shorter run", "same documents", "document starts",
+                                           "few documents"};
     et_figure *figure = figure_for(to, &to->rise_figure, "rise", "Where loss rises with context",
                                    "Rise over the shorter context (nats)");
     et_add_series(figure, model, to->colour, ET_SOLID);
     for (const et_rise *rise = found->rises.at; rise < found->rises.at + found->rises.count; rise++) {
         et_add_row(to->rises, ET_T(model), ET_N(rise->from), ET_N(rise->to), ET_N(rise->reference),
-                   ET_N(rise->scores), ET_ESTIMATE_CELLS(rise->nats), ET_T(bases[rise->basis]),
+                   ET_N(rise->scores), ET_ESTIMATE_CELLS(rise->nats), ET_T(footings[rise->footing]),
                    ET_N(rise->is_worse));
         et_add_point(figure, et_point_of(sqrt((double)rise->from * (double)rise->to), rise->nats, NULL));
     }
@@ -190,7 +190,7 @@ static void say_broken(et_result *result, const char *model, const et_model_reac
     const et_rise *broken = found->rises.broken;
     bool is_beyond = broken->reference == found->train_length;
     const char *reference = is_beyond ? "at its training length of" : "at context";
-    if (broken->basis == ET_SHORTER_RUN)
+    if (broken->footing == ET_SHORTER_RUN)
         reference = "of the same tokens in a shorter run, at contexts up to";
     et_say(result, ET_VERDICT, "%s breaks at or before context %s, where its loss is %s above that %s %lld.",
            model, et_range_phrase(broken->from, " to ", broken->to).text,
@@ -198,7 +198,7 @@ static void say_broken(et_result *result, const char *model, const et_model_reac
     if (!is_beyond && found->train_length)
         et_say(result, ET_VERDICT, "That is inside the training length of %s, %lld.", model,
                (long long)found->train_length);
-    if (!is_beyond && broken->basis >= ET_DOCUMENT_STARTS)
+    if (!is_beyond && broken->footing >= ET_DOCUMENT_STARTS)
         et_say(result, ET_VERDICT,
                "Text that gets harder there would look the same; a run of %s at window %lld would settle it, "
                "and a sample (--sample) costs 0.89 of a pass.",

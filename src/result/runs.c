@@ -28,16 +28,16 @@ void et_say_findings(et_result *result, const char *name, const et_run *run)
 {
     const et_dump *dump = run->dump;
     const et_facts *facts = &run->facts;
-    if (facts->skipped)
+    if (facts->cells.skipped)
         et_say(result, ET_FINDING,
                "%s: dropped %llu scores that are NaN, infinite or sentinels (invalid=skip).", name,
-               (unsigned long long)facts->skipped);
-    if (facts->replaced)
+               (unsigned long long)facts->cells.skipped);
+    if (facts->cells.replaced)
         et_say(result, ET_FINDING,
                "%s: %llu tokens hold the replacement character U+FFFD and count its three bytes, as when a "
                "part of a "
                "character is decoded alone. Bits per byte are then too low: take bytes from the text itself.",
-               name, (unsigned long long)facts->replaced);
+               name, (unsigned long long)facts->cells.replaced);
     if (facts->repeated)
         et_say(result, ET_FINDING,
                "%s: %llu scores repeat another's document, position and context, and count once.", name,
@@ -59,8 +59,8 @@ void et_say_findings(et_result *result, const char *name, const et_run *run)
     }
     if (dump->info.note)
         et_say(result, ET_FINDING, "%s: %s", name, dump->info.note);
-    if (facts->noted && *dump->info.counted_note)
-        et_say(result, ET_FINDING, "%s: %llu %s", name, (unsigned long long)facts->noted,
+    if (facts->cells.noted && *dump->info.counted_note)
+        et_say(result, ET_FINDING, "%s: %llu %s", name, (unsigned long long)facts->cells.noted,
                dump->info.counted_note);
 }
 

@@ -91,29 +91,29 @@ static int cut_in_turn(et_dump_reader *reader, et_piece *piece, et_buffer *buffe
     return status;
 }
 
-static int begin_passage(et_dump_reader *reader, const et_passage *passage, et_error *error)
+static int begin_stint(et_dump_reader *reader, const et_stint *stint, et_error *error)
 {
-    reader->next_passage++;
-    reader->pieces_left = passage->piece_count;
+    reader->next_stint++;
+    reader->pieces_left = stint->piece_count;
     if (!reader->shard) {
-        reader->next_shard = passage->start.shard;
+        reader->next_shard = stint->start.shard;
         if (open_shard(reader, error))
             return -1;
     }
-    return et_file_seek(&reader->shard->file, &passage->start.cursor, error);
+    return et_file_seek(&reader->shard->file, &stint->start.cursor, error);
 }
 
-static int cut_passage(et_dump_reader *reader, et_piece *piece, et_buffer *buffer)
+static int cut_stint(et_dump_reader *reader, et_piece *piece, et_buffer *buffer)
 {
-    const et_passages *passages = reader->passages;
-    buffer->progress = (double)reader->next_passage / (double)(passages->count + 1);
+    const et_stints *stints = reader->stints;
+    buffer->progress = (double)reader->next_stint / (double)(stints->count + 1);
     if (!reader->pieces_left) {
-        const et_passage *next = &passages->at[reader->next_passage];
-        buffer->is_last = reader->next_passage == passages->count;
+        const et_stint *next = &stints->at[reader->next_stint];
+        buffer->is_last = reader->next_stint == stints->count;
         if (buffer->is_last || (reader->shard && reader->shard->number != next->start.shard))
             return end_shard(reader, buffer);
         buffer->begins = next;
-        if (begin_passage(reader, next, &buffer->error))
+        if (begin_stint(reader, next, &buffer->error))
             return -1;
     }
     if (!reader->shard && reader->next_shard == reader->dump->shards.count) {
@@ -122,7 +122,7 @@ static int cut_passage(et_dump_reader *reader, et_piece *piece, et_buffer *buffe
     }
     int status = cut_next(reader, piece, buffer);
     if (status > 0 && !--reader->pieces_left)
-        buffer->ends = &passages->at[reader->next_passage - 1];
+        buffer->ends = &stints->at[reader->next_stint - 1];
     return status;
 }
 
@@ -143,8 +143,8 @@ void et_cut_piece(et_dump_reader *reader, et_piece *piece, et_buffer *buffer)
     int status;
     if (reader->spill)
         status = cut_spill(reader, piece, buffer);
-    else if (reader->passages)
-        status = cut_passage(reader, piece, buffer);
+    else if (reader->stints)
+        status = cut_stint(reader, piece, buffer);
     else
         status = cut_in_turn(reader, piece, buffer);
     buffer->has_piece = status > 0;
@@ -223,9 +223,9 @@ static int queue_entries(et_entries *queue, const et_batch *batch, et_buffer *bu
     return 0;
 }
 
-/* A piece at either end of a passage has other documents too, and these are left out. */
-static et_sequence_status sequence_passage(et_sequencer *sequencer, const et_buffer *buffer,
-                                           const et_arrival *arrival, et_error *error)
+/* A piece at either end of a stint has other documents too, and these are left out. */
+static et_sequence_status sequence_stint(et_sequencer *sequencer, const et_buffer *buffer,
+                                         const et_arrival *arrival, et_error *error)
 {
     size_t first = buffer->begins ? buffer->begins->start.strip : 0, end = arrival->batch->strips.count;
     if (buffer->begins)
@@ -254,8 +254,8 @@ static et_read_status sequence(et_dump_reader *reader, const et_batch *batch, et
     buffer->first_row = buffer->begins ? buffer->begins->start.first_row : shard->rows;
     shard->rows = buffer->first_row + batch->row;
     et_arrival arrival = {batch, &shard->file, shard->number, buffer->first_row, buffer};
-    et_sequence_status status = reader->passages ? sequence_passage(sequencer, buffer, &arrival, error)
-                                                 : et_sequence_batch(sequencer, &arrival, error);
+    et_sequence_status status = reader->stints ? sequence_stint(sequencer, buffer, &arrival, error)
+                                               : et_sequence_batch(sequencer, &arrival, error);
     return heed(reader, status);
 }
 

@@ -1,4 +1,4 @@
-/* Reads one dump: from start to end, passage by passage, or out of its spill.
+/* Reads one dump: from start to end, stint by stint, or out of its spill.
  *
  * Each piece is cut (one at a time), decoded into a buffer (on many threads at once) and received (in order).
  * Receiving turns it into entries, which wait in the reader's queue. scan/pipeline.h makes the calls.
@@ -7,8 +7,8 @@
 #define ET_SCAN_DUMP_READER_H
 
 #include "scan/consumer.h"
-#include "scan/passages.h"
 #include "scan/spill.h"
+#include "scan/stints.h"
 
 typedef struct et_open_shard {
     et_file file;
@@ -23,8 +23,8 @@ typedef struct et_buffer {
     et_error error;
     et_open_shard *shard; /* NULL for a spill */
     et_cursor start;
-    const et_passage *begins, *ends; /* the passage that does so in this piece, or NULL */
-    double progress;                 /* the share of the dump up to here */
+    const et_stint *begins, *ends; /* the stint that does so in this piece, or NULL */
+    double progress;               /* the share of the dump up to here */
 
     /* Set by decoding. */
     et_batch batch;
@@ -68,15 +68,15 @@ typedef struct et_dump_reader {
     et_field_set wants;
     struct et_digest *const *digests; /* optional: one for each shard, to be offered its bytes */
     size_t piece_size;
-    const et_passages *passages; /* optional: these are read, in their order */
-    et_spill *spill;             /* optional: it is read, and has been rewound */
-    et_kept_batches *kept;       /* optional: each batch moves there instead of being used again */
-    et_sequencer sequencer;      /* its output is the queue */
+    const et_stints *stints; /* optional: these are read, in their order */
+    et_spill *spill;         /* optional: it is read, and has been rewound */
+    et_kept_batches *kept;   /* optional: each batch moves there instead of being used again */
+    et_sequencer sequencer;  /* its output is the queue */
 
     /* For cutting. */
     et_open_shard *shard;
-    size_t next_shard, next_passage;
-    uint64_t pieces_left; /* of the passage */
+    size_t next_shard, next_stint;
+    uint64_t pieces_left; /* of the stint */
     double progress_before;
 
     /* For receiving. */

@@ -86,7 +86,7 @@ static int begin_read(et_frame_reader *self, const et_run *runs, et_kept_batches
         if (et_order_reader(order, i, reader, error))
             return -1;
         reader->kept = kept;
-        if (!reader->passages) /* which need the very pieces that the inspection had */
+        if (!reader->stints) /* which need the very pieces that the inspection had */
             reader->wants = runs[i].wants;
         self->aligner.queues[i] = (et_queue){reader, .shift = runs[i].shift - least_shift};
     }
@@ -111,13 +111,7 @@ static void end_read(et_frame_reader *self, et_run *runs)
     for (size_t i = 0; i < self->order.count; i++) {
         const et_ordered_dump *own = &self->order.dumps[i];
         et_cell_counts counts = own->access == ET_STREAMED ? self->readers[i].sequencer.counts : own->counts;
-        runs[i].facts = (et_facts){.unscored = counts.unscored,
-                                   .masked = counts.masked,
-                                   .skipped = counts.skipped,
-                                   .noted = counts.noted,
-                                   .replaced = counts.replaced,
-                                   .zero_share = counts.zero_share,
-                                   .access = own->access};
+        runs[i].facts = (et_facts){.cells = counts, .access = own->access};
     }
 }
 

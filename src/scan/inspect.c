@@ -10,8 +10,8 @@ enum { FREE_SEEKS = 16 };
 
 typedef struct inspection {
     et_dump_reader *reader;
-    et_passages *passages;
-    size_t most_passages;
+    et_stints *stints;
+    size_t most_stints;
     et_access access;
 
     uint64_t piece_count;
@@ -33,7 +33,7 @@ static uint64_t cost_of_seek(const inspection *self, const et_file *file)
  * save inspecting the rest of one that will be spilled. */
 static bool seeking_pays(const inspection *self, const et_file *file)
 {
-    return self->passages->count < self->most_passages &&
+    return self->stints->count < self->most_stints &&
            self->wasted <= self->piece_count + FREE_SEEKS * cost_of_seek(self, file);
 }
 
@@ -53,7 +53,7 @@ static bool note_start(inspection *self, const et_file *file, uint32_t doc, et_l
         return true;
     self->wasted += cost_of_seek(self, file);
     self->can_seek = seeking_pays(self, file);
-    return et_begin_passage(self->passages, doc, start);
+    return et_begin_stint(self->stints, doc, start);
 }
 
 static bool note_starts(inspection *self, const et_buffer *buffer)
@@ -105,20 +105,20 @@ static et_fill_status inspect_next(void *user, et_pipeline *pipeline, size_t slo
     return is_settled || self->reader->has_ended ? ET_FILL_ENDED : ET_FILL_WAITS;
 }
 
-et_read_status et_inspect(et_dump_reader *reader, size_t most_passages, const et_scan_settings *settings,
-                          et_access *access, et_passages *passages, et_error *error)
+et_read_status et_inspect(et_dump_reader *reader, size_t most_stints, const et_scan_settings *settings,
+                          et_access *access, et_stints *stints, et_error *error)
 {
-    inspection self = {reader, passages, most_passages, ET_STREAMED, .can_seek = true};
+    inspection self = {reader, stints, most_stints, ET_STREAMED, .can_seek = true};
     reader->sequencer.lists_starts = true;
     et_read_status status =
         et_pipeline_run(reader, 1, inspect_next, &self, &(et_consumer){0}, settings, error);
     free(self.is_seen.at);
     *access = status == ET_READ_OK ? self.access : ET_STREAMED;
     if (*access == ET_SOUGHT) {
-        et_sort_passages(passages, self.piece_count);
+        et_sort_stints(stints, self.piece_count);
     } else {
-        free(passages->at);
-        *passages = (et_passages){0};
+        free(stints->at);
+        *stints = (et_stints){0};
     }
     return status;
 }

@@ -6,8 +6,8 @@
 #include "scan/run.h"
 
 /* Uses up a fresh reader of the dump's files, which adds new documents to the catalog. It stops early once
- * the dump must be spilled. passages starts empty, and stays so unless the dump is to be sought. */
-et_read_status et_inspect(et_dump_reader *reader, size_t most_passages, const et_scan_settings *settings,
-                          et_access *access, et_passages *passages, et_error *error);
+ * the dump must be spilled. stints starts empty, and stays so unless the dump is to be sought. */
+et_read_status et_inspect(et_dump_reader *reader, size_t most_stints, const et_scan_settings *settings,
+                          et_access *access, et_stints *stints, et_error *error);
 
 #endif

@@ -21,7 +21,7 @@ static bool is_spilled(et_access access)
 static void forget_dump(et_ordered_dump *own)
 {
     et_spill_close(own->spill);
-    free(own->passages.at);
+    free(own->stints.at);
     *own = (et_ordered_dump){own->dump, own->wants, own->digests, .access = own->access};
 }
 
@@ -63,7 +63,7 @@ int et_order_reader(et_order *order, size_t dump, et_dump_reader *reader, et_err
 {
     const et_ordered_dump *own = &order->dumps[dump];
     *reader = plain_reader(order, own, order->count);
-    reader->passages = own->access == ET_SOUGHT ? &own->passages : NULL;
+    reader->stints = own->access == ET_SOUGHT ? &own->stints : NULL;
     reader->spill = own->spill;
     return own->spill ? et_spill_rewind(own->spill, error) : 0;
 }
@@ -97,12 +97,12 @@ static void make_room(et_order *order)
 
 static et_read_status inspect_dump(et_order *order, et_ordered_dump *own, et_error *error)
 {
-    /* Passages count pieces and strips, so this reader must cut the same pieces as the later ones. */
+    /* Stints count pieces and strips, so this reader must cut the same pieces as the later ones. */
     et_dump_reader reader = plain_reader(order, own, order->count);
     size_t known = order->catalog.docs.keys.count;
-    size_t most_passages = et_memory_share(order->settings, 16 * order->count) / sizeof(et_passage);
+    size_t most_stints = et_memory_share(order->settings, 16 * order->count) / sizeof(et_stint);
     et_read_status status =
-        et_inspect(&reader, most_passages, order->settings, &own->access, &own->passages, error);
+        et_inspect(&reader, most_stints, order->settings, &own->access, &own->stints, error);
     own->counts = reader.sequencer.counts;
     if (is_spilled(own->access)) /* it can take any order, so it must not impose one on those that follow */
         et_index_truncate(&order->catalog.docs, known);

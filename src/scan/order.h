@@ -3,7 +3,7 @@
  * The order is that of the catalog, which numbers documents as they are first met. Every dump is at first
  * hoped to be in it, and streams. When a read shows otherwise, each dump is inspected in turn. The first
  * whose documents are whole sets the order, another such dump is read by seeking where that pays
- * (scan/passages.h), and any other is sorted through a temporary file (scan/spill.h).
+ * (scan/stints.h), and any other is sorted through a temporary file (scan/spill.h).
  *
  * Every choice rests on the files alone, and never on timing or the number of threads.
  */
@@ -20,7 +20,7 @@ typedef struct et_ordered_dump {
     struct et_digest *const *digests; /* as in et_run */
 
     et_access access;
-    et_passages passages;  /* if it is sought */
+    et_stints stints;      /* if it is sought */
     et_spill *spill;       /* if it is spilled; NULL until that has been done */
     et_cell_counts counts; /* for either, from the read that saw the whole of it */
 } et_ordered_dump;

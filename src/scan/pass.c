@@ -359,12 +359,7 @@ int et_pass_end(et_pass *pass, bool is_whole, et_error *error)
         facts->documents = own->documents;
         et_tiling_finish(&own->tiling, facts);
         facts->later_window_gap = et_watch_finish(&own->watch);
-        facts->unscored = read->unscored;
-        facts->masked = read->masked;
-        facts->skipped = read->skipped;
-        facts->noted = read->noted;
-        facts->replaced = read->replaced;
-        facts->zero_share = read->zero_share;
+        facts->cells = read->cells;
         facts->access = read->access;
         if (!is_whole || !own->is_used)
             continue;

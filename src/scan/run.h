@@ -3,6 +3,7 @@
 #define ET_SCAN_RUN_H
 
 #include "scores/dump.h"
+#include "scores/sequencer.h"
 
 /* How a dump's scores are got into order (scan/order.h). All but the first two go through a temporary file.
  */
@@ -18,9 +19,8 @@ typedef enum et_access {
 typedef struct et_facts {
     uint64_t scores, tokens, selected; /* distinct scores; tokens that have one; selected scores */
     uint64_t documents;
-    uint64_t unscored, masked, skipped, repeated, noted;
-    uint64_t replaced; /* tokens whose bytes count U+FFFD */
-    double zero_share; /* of the scores that were read */
+    uint64_t repeated;
+    et_cell_counts cells;
 
     int64_t largest;          /* context of any score */
     int64_t spacing;          /* the greatest common divisor of the windows' starts; 0 if all start at 0 */
@@ -43,6 +43,12 @@ typedef struct et_run {
     bool has_aliases;                 /* the scan gave its documents another run's ids */
     et_facts facts;
 } et_run;
+
+/* For facts in which 0 stands for none. */
+static inline int64_t et_least_known(int64_t a, int64_t b)
+{
+    return !a || (b && b < a) ? b : a;
+}
 
 /* The first of the runs with that number, or NULL. */
 static inline const et_run *et_find_run(const et_run *runs, size_t count, size_t number)

@@ -88,12 +88,6 @@ void et_scan_set_aliases(et_scan *scan, size_t number, et_aliases aliases);
 /* Has every read of the dump feed these, one for each shard (scan/checksums.h). */
 void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *digests);
 
-/* The work so far, with the reads that had to start again. */
-typedef struct et_scan_counts {
-    size_t surveys, trials;
-    size_t passes, passes_over_files; /* the rest were over a survey that held everything */
-} et_scan_counts;
-
 et_scan_counts et_scan_counts_of(const et_scan *scan);
 
 #endif

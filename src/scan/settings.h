@@ -14,7 +14,16 @@ typedef struct et_scan_settings {
     size_t memory;         /* the bytes that a read keeps within, or 0 for ET_USUAL_MEMORY */
 } et_scan_settings;
 
+/* The work so far, with the reads that had to start again. */
+typedef struct et_scan_counts {
+    size_t surveys, trials;
+    size_t passes, passes_over_files; /* the rest were over a survey that held everything */
+} et_scan_counts;
+
 enum { ET_USUAL_MEMORY = 256 << 20, ET_MOST_DUMPS_READ = 256 };
+
+/* From this many, the dumps themselves take much of the memory. */
+enum { ET_MANY_DUMPS = 64 };
 
 /* Each use of memory is given a fixed share of the whole. */
 static inline size_t et_memory_share(const et_scan_settings *settings, size_t divisor)

@@ -15,8 +15,7 @@ typedef struct surveying {
 /* The heap keeps much of what a survey frees, and a pass over many dumps needs that room for its sums. */
 static size_t choose_budget(const et_scan_settings *settings, size_t dump_count)
 {
-    enum { MANY_DUMPS = 64 };
-    return (dump_count < MANY_DUMPS ? 9 : 3) * et_memory_share(settings, 32);
+    return (dump_count < ET_MANY_DUMPS ? 9 : 3) * et_memory_share(settings, 32);
 }
 
 /* A survey is read twice, so it must be a small part of the dumps. A wrong guess costs little on small ones.

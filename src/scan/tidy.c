@@ -22,11 +22,6 @@ int64_t et_common_divisor(int64_t a, int64_t b)
     return b < 0 ? -b : b;
 }
 
-static int64_t least_known(int64_t a, int64_t b)
-{
-    return !a || (b && b < a) ? b : a;
-}
-
 static void note_contexts(const et_scores *scores, et_facts *facts)
 {
     for (const et_segment *next = scores->all.at; next < scores->all.at + scores->all.count; next++) {
@@ -43,7 +38,7 @@ static void note_contexts(const et_scores *scores, et_facts *facts)
         facts->selected += next->count;
         facts->selected_largest = ET_MAX(facts->selected_largest, et_last_context(next));
         if (et_segment_end(next) - 1 - scores->shift > et_last_context(next))
-            facts->later_least = least_known(facts->later_least, next->context);
+            facts->later_least = et_least_known(facts->later_least, next->context);
     }
 }
 
@@ -99,7 +94,7 @@ void et_tidying_merge(et_tidying *whole, et_tidying *part)
     to->largest = ET_MAX(to->largest, from->largest);
     to->selected_largest = ET_MAX(to->selected_largest, from->selected_largest);
     to->spacing = et_common_divisor(to->spacing, from->spacing);
-    to->later_least = least_known(to->later_least, from->later_least);
+    to->later_least = et_least_known(to->later_least, from->later_least);
     add_repeats(whole, &part->repeats, part->worst_doc);
     whole->has_conflict |= part->has_conflict;
     *part = (et_tidying){0};

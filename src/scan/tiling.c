@@ -5,12 +5,6 @@
 /* Some tools leave this many tokens unscored before each window, which is no gap. */
 enum { SLACK = 1 };
 
-static void note_advance(et_tiling *self, int64_t advance)
-{
-    if (!self->least_advance || advance < self->least_advance)
-        self->least_advance = advance;
-}
-
 static void note_first(et_tiling *self, const et_segment *segment, int64_t shift)
 {
     int64_t start = segment->pos - shift - segment->context;
@@ -28,7 +22,7 @@ static void note_later(et_tiling *self, const et_segment *segment)
 {
     int64_t start = segment->pos - segment->context;
     if (start != self->start) {
-        note_advance(self, llabs(start - self->start));
+        self->least_advance = et_least_known(self->least_advance, llabs(start - self->start));
         self->has_gap |= start > self->end;
         self->has_adjacent_windows |= start <= self->end;
     }
@@ -49,7 +43,7 @@ void et_tile(et_tiling *self, et_segments scores, int64_t shift)
             note_first(self, next, shift);
         /* Where context stays the same, each score has a window of its own. */
         if (!next->step && next->count > 1) {
-            note_advance(self, 1);
+            self->least_advance = 1;
             self->has_adjacent_windows = true;
         }
         self->start = next->pos - next->context;

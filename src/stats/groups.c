@@ -18,6 +18,14 @@ enum {
     FIRST_BLOCK = FIRST_DOCUMENT + ET_MOST_GROUPS
 };
 
+size_t et_groups_reached(const et_groups *groups, size_t column)
+{
+    size_t reached = 0;
+    for (size_t group = 0; group < groups->count; group++)
+        reached += et_group_sum(groups, group, column) > 0;
+    return reached;
+}
+
 void et_groups_free(et_groups *groups)
 {
     for (size_t group = 0; group < groups->count; group++)
@@ -147,7 +155,8 @@ static bool widen_row(et_doubles *row, size_t room)
     return wider;
 }
 
-double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width)
+/* A unit's first width sums, to add to. */
+static double *row_of(et_tally *tally, const et_units *units, uint32_t unit, size_t width)
 {
     bool is_hash = unit >= FIRST_HASH && unit < FIRST_DOCUMENT;
     if (is_hash && !tally->is_hashed)
@@ -167,7 +176,7 @@ bool et_tally_add(et_tally *tally, const et_units *units, et_sums *sums)
     const double *values = sums->values.at;
     for (size_t i = 0; i < sums->entries.count; i++) {
         et_sums_entry entry = sums->entries.at[i];
-        double *row = et_tally_row(tally, units, entry.key, (size_t)entry.first + entry.width);
+        double *row = row_of(tally, units, entry.key, (size_t)entry.first + entry.width);
         if (!row)
             return false;
         et_add_into(row + entry.first, values, entry.width);
@@ -236,7 +245,7 @@ bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups)
     size_t width = ET_MAX(tally->width, 1);
     et_doubles *rows = calloc(count, sizeof *rows);
     double *totals = calloc(2 * width, sizeof *totals);
-    if (!rows || !totals || !et_tally_row(tally, units, ET_NO_UNIT, width)) {
+    if (!rows || !totals || !row_of(tally, units, ET_NO_UNIT, width)) {
         free(rows);
         free(totals);
         return false;

@@ -19,6 +19,12 @@ enum { ET_MOST_GROUPS = 1024, ET_MOST_BLOCKS = 32, ET_NO_UNIT = 0 };
 /* A cell: the two sums behind a mean. */
 enum { ET_CELL_SUM, ET_CELL_COUNT, ET_CELL };
 
+static inline void et_add_to_cell(double cell[ET_CELL], double sum, double count)
+{
+    cell[ET_CELL_SUM] += sum;
+    cell[ET_CELL_COUNT] += count;
+}
+
 typedef struct et_groups {
     size_t count, width;
     et_doubles *rows; /* one for each group, of up to width sums */
@@ -43,6 +49,9 @@ static inline double et_grand_total(const et_groups *groups, size_t column)
 {
     return column < groups->width ? groups->grand[column] : 0;
 }
+
+/* How many groups have something in a column of counts. */
+size_t et_groups_reached(const et_groups *groups, size_t column);
 
 /* Frees the sums. What they were made of (documents and block_length) is still told. */
 void et_groups_free(et_groups *groups);
@@ -94,9 +103,8 @@ typedef struct et_tally {
 
 /* These fail only when memory is short. */
 
-/* A unit's first width sums, to add to. Another thread may be giving out later units meanwhile. */
-double *et_tally_row(et_tally *tally, const et_units *units, uint32_t unit, size_t width);
-/* Adds sums whose keys are units, and empties them. */
+/* Adds sums whose keys are units, and empties them. Another thread may be giving out later units meanwhile.
+ */
 bool et_tally_add(et_tally *tally, const et_units *units, et_sums *sums);
 /* Moves the tally's sums into groups. */
 bool et_tally_groups(et_tally *tally, const et_units *units, et_groups *groups);

@@ -62,8 +62,8 @@ static void tabulate(et_spline *spline, int64_t least, int64_t most, gsl_bspline
             spline->weights[k][row] = weights[k];
     }
     while (row-- > 1)
-        if (spline->rows[row - 1].run && spline->rows[row - 1].first == spline->rows[row].first)
-            spline->rows[row - 1].run += spline->rows[row].run;
+        if (spline->rows[row - 1].alike && spline->rows[row - 1].first == spline->rows[row].first)
+            spline->rows[row - 1].alike += spline->rows[row].alike;
 }
 
 bool et_spline_make(et_spline *spline, size_t order, int64_t least, int64_t most, double spacing)
@@ -100,12 +100,12 @@ void et_spline_project(const et_spline *spline, int64_t context, int step, const
 {
     for (size_t done = 0, length; done < count; done += length) {
         int64_t next = context + (int64_t)done * step;
-        size_t row = row_of(next) - spline->first_row, run = step ? spline->rows[row].run : 0;
-        length = !step ? count : ET_MIN(count - done, run ? run : (size_t)et_spline_cell_room(next));
-        double sum = run ? 0 : et_sum(y + done, length);
+        size_t row = row_of(next) - spline->first_row, alike = step ? spline->rows[row].alike : 0;
+        length = !step ? count : ET_MIN(count - done, alike ? alike : (size_t)et_spline_cell_room(next));
+        double sum = alike ? 0 : et_sum(y + done, length);
         for (size_t k = 0; k < spline->order; k++)
             sums[spline->rows[row].first + k] +=
                 sign *
-                (run ? et_dot(spline->weights[k] + row, y + done, length) : sum * spline->weights[k][row]);
+                (alike ? et_dot(spline->weights[k] + row, y + done, length) : sum * spline->weights[k][row]);
     }
 }

@@ -15,7 +15,7 @@ typedef struct et_spline {
     double *weights[ET_QUADRATIC];
     struct et_spline_row {
         uint32_t first; /* the first function that is not 0 */
-        uint32_t run;   /* rows from here on, each for one context, with the same first */
+        uint32_t alike; /* rows from here on, each for one context, with the same first */
     } * rows;
 } et_spline;
 

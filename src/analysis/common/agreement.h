@@ -30,6 +30,12 @@ et_next_step et_merge_agreement(void *self, et_work *work, et_error *error);
 /* Whether both dumps have tokens of one kind, ids or text. */
 bool et_can_compare_tokens(const et_dump *a, const et_dump *b);
 
+/* Whether align=trust vouches that they are on one text. */
+static inline bool et_is_trusted_pair(const et_dump *a, const et_dump *b)
+{
+    return a->keys.align == ET_ALIGN_TRUST || b->keys.align == ET_ALIGN_TRUST;
+}
+
 /* Has it read and compare the runs' tokens, if it can. */
 void et_agree_by_tokens(et_agreeing *self);
 

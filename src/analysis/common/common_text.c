@@ -1,5 +1,6 @@
 #include "analysis/common/common_text.h"
 
+#include "analysis/common/agreement.h"
 #include "analysis/common/text_evidence.h"
 #include "analysis/common/tokenizers.h"
 #include "base/assert.h"
@@ -94,17 +95,11 @@ static int add(const void *user, et_work *work, const et_frame *frame, et_error 
 
 /* Ending a document. */
 
-static bool is_trusted(const finder *self, size_t run)
-{
-    const et_run *runs = self->text.base.runs;
-    return runs[0].dump->keys.align == ET_ALIGN_TRUST || runs[run].dump->keys.align == ET_ALIGN_TRUST;
-}
-
 static void add_evidence(finder *self, size_t run, const et_resemblance *seen)
 {
     self->note.bytes[0] = self->versions.bytes[0];
     self->note.bytes[1] = self->versions.bytes[run];
-    if (!is_trusted(self, run))
+    if (!et_is_trusted_pair(self->text.base.runs[0].dump, self->text.base.runs[run].dump))
         et_add_evidence(&self->evidence[run], seen, &self->note);
 }
 
@@ -217,7 +212,7 @@ static bool is_needed(const finder *self, int64_t start, int64_t end)
            (self->listed && self->text.has_blocks);
 }
 
-/* A run of tokens without bytes could otherwise make a snippet of any size. */
+/* A streak of tokens without bytes could otherwise make a snippet of any size. */
 static bool extend(et_snippet *snippet, et_placed_token token)
 {
     if (token.bytes || snippet->count < ET_SNIPPET_BYTES)

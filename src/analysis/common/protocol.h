@@ -18,6 +18,11 @@ static inline bool et_is_same_protocol(et_run_protocol a, et_run_protocol b)
     return a.window == b.window && a.stride == b.stride && a.is_sample == b.is_sample;
 }
 
+static inline bool et_is_sliding(et_run_protocol protocol)
+{
+    return protocol.stride < protocol.window;
+}
+
 /* For errors and results alike: "window 512, stride 64". */
 typedef struct et_protocol_name {
     char text[96];

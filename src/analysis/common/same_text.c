@@ -136,8 +136,7 @@ static et_next_step finish(void *user, et_error *error)
     const et_run *runs = base->runs;
     if (lacks_generated_tokens(self))
         return refuse_generated(runs, error);
-    bool is_trusted =
-        runs[0].dump->keys.align == ET_ALIGN_TRUST || runs[1].dump->keys.align == ET_ALIGN_TRUST;
+    bool is_trusted = et_is_trusted_pair(runs[0].dump, runs[1].dump);
     bool shares_any = self->pair.agreement.shared;
     if (shares_any ? is_trusted || et_judge_agreement(&self->pair) != ET_TEXTS_DIFFER : !base->is_whole)
         return ET_GO_ON;

@@ -17,6 +17,12 @@
  * their starts visit every eighth. */
 enum { ET_ONE_WINDOW_IN = 9, ET_PHASES = 8 };
 
+/* The longest stride that leaves no early tokens to speak of. */
+static inline int64_t et_fine_stride(int64_t window)
+{
+    return ET_MAX(1, window / 8);
+}
+
 /* The columns of one stratum. */
 enum { ET_STRATUM_TOKENS, ET_STRATUM_SUM, ET_STRATUM_SAMPLED, ET_STRATUM_SUMS };
 

@@ -46,7 +46,7 @@ static bool may_be_extra(const et_run *runs, size_t dump, int64_t horizon)
         return true;
     if (et_is_same_protocol(protocol, et_protocol_of(&runs[1])))
         return false;
-    return protocol.stride < protocol.window || protocol.window <= horizon;
+    return et_is_sliding(protocol) || protocol.window <= horizon;
 }
 
 static bool are_one_model(const et_cast *cast, size_t a, size_t b)

@@ -1,7 +1,5 @@
 #include "analysis/reach/contrasts.h"
 
-#include "stats/matched.h"
-
 #include <stdlib.h>
 
 static void add_range(et_context_range range, bool is_reference, et_segments scores, int64_t shift,
@@ -11,8 +9,7 @@ static void add_range(et_context_range range, bool is_reference, et_segments sco
         et_segment part = et_segment_within(&scores.at[i], range.least, range.most);
         if (!part.count)
             continue;
-        sums[ET_CELL_SUM] += et_sum(et_losses(&part), part.count);
-        sums[ET_CELL_COUNT] += part.count;
+        et_add_to_cell(sums, et_sum(et_losses(&part), part.count), part.count);
         if (is_reference) {
             sums[ET_RANGE_SQUARES] += et_dot(et_losses(&part), et_losses(&part), part.count);
             sums[ET_RANGE_LATER] += part.pos - shift > part.context ? part.count : 0;
@@ -42,6 +39,15 @@ bool et_contrasts_add(const et_contrasts *contrasts, const et_usable *usable, et
     return et_add_to_group(work, usable->frame, contrasts->first, sums, count * ET_RANGE_SUMS);
 }
 
+/* Adds one document's difference, cell less reference, to a cell of weighted differences and weights. With n
+ * and m tokens in the two, it weighs nm / (n + m), as in least squares on document + range. */
+static void add_matched(double *to, const double *cell, const double *reference)
+{
+    double n = cell[ET_CELL_COUNT], m = reference[ET_CELL_COUNT];
+    if (n != 0 && m != 0)
+        et_add_to_cell(to, (m * cell[ET_CELL_SUM] - n * reference[ET_CELL_SUM]) / (n + m), n * m / (n + m));
+}
+
 bool et_contrasts_end_document(et_contrasts *contrasts, const et_document_total *document)
 {
     et_doubles *row = &contrasts->matched[et_hashed_group(document->id.doc_key)];
@@ -49,8 +55,8 @@ bool et_contrasts_end_document(et_contrasts *contrasts, const et_document_total 
     if (!et_extend(row, count * ET_CELL))
         return false;
     for (size_t i = 0; i < count; i++)
-        et_add_matched(row->at + i * ET_CELL, document->sums.at + i * ET_RANGE_SUMS,
-                       document->sums.at + contrasts->ranges.at[i].reference * ET_RANGE_SUMS);
+        add_matched(row->at + i * ET_CELL, document->sums.at + i * ET_RANGE_SUMS,
+                    document->sums.at + contrasts->ranges.at[i].reference * ET_RANGE_SUMS);
     return true;
 }
 
@@ -76,6 +82,21 @@ et_range_totals et_totals_of_range(const et_contrasts *contrasts, const et_group
                              et_total(groups, first + ET_RANGE_LATER)};
 }
 
+/* Where the jackknife groups are no coarser than documents, they can be matched afterwards. */
+static et_estimate match_by_group(const et_contrasts *contrasts, const et_groups *groups, size_t range,
+                                  et_ratio_rule *rule, double confidence)
+{
+    size_t own = column_of(contrasts, range),
+           reference = column_of(contrasts, contrasts->ranges.at[range].reference);
+    double cells[ET_MOST_GROUPS * ET_CELL] = {0};
+    for (size_t group = 0; group < groups->count; group++) {
+        const et_doubles *row = &groups->rows[group];
+        if (ET_MAX(own, reference) + ET_CELL <= row->count)
+            add_matched(cells + group * ET_CELL, row->at + own, row->at + reference);
+    }
+    return rule(groups, cells, confidence);
+}
+
 et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *groups, size_t range,
                            et_ratio_rule *rule, double confidence)
 {
@@ -88,9 +109,7 @@ et_contrast et_contrast_of(const et_contrasts *contrasts, const et_groups *group
     }
     et_estimate by_hash = et_ratio_of_cells(cells, ET_MOST_GROUPS, confidence), nats = by_hash;
     if (groups->documents <= ET_MOST_GROUPS)
-        nats = et_matched_by_group(groups, column_of(contrasts, range),
-                                   column_of(contrasts, contrasts->ranges.at[range].reference), rule,
-                                   confidence);
+        nats = match_by_group(contrasts, groups, range, rule, confidence);
     if (nats.groups < ET_LEAST_GROUPS)
         nats = (et_estimate){by_hash.value, NAN, NAN, NAN, 0};
     return (et_contrast){nats, weight};

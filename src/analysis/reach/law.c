@@ -82,9 +82,7 @@ static void check_residuals(et_reach_law *law, const fitting *self, const et_gro
     double worst = -INFINITY;
     for (size_t i = 0; i < self->count; i++) {
         et_estimate residual = residuals[i];
-        residual.groups = 0;
-        for (size_t group = 0; group < groups->count; group++)
-            residual.groups += et_group_sum(groups, group, column_of(self->levels[i]) + SCORES) > 0;
+        residual.groups = et_groups_reached(groups, column_of(self->levels[i]) + SCORES);
         residual = et_with_interval(residual, et_bonferroni(confidence, self->count));
         double clearance = fmax(residual.low, -residual.high);
         if (residual.groups >= ET_LEAST_GROUPS && clearance > worst) {

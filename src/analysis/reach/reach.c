@@ -126,17 +126,6 @@ static void release(void *user)
     free(self->contrasts.ranges.at);
 }
 
-static int64_t least_train_length(const et_accumulator *model)
-{
-    int64_t least = 0;
-    for (size_t run = 0; run < model->run_count; run++) {
-        int64_t length = model->runs[run].dump->metadata.train_length;
-        if (length && (!least || length < least))
-            least = length;
-    }
-    return least;
-}
-
 static bool plan_ranges(reach_state *self)
 {
     self->contrasts.first = ET_LAW_SUMS;
@@ -163,7 +152,8 @@ const et_model_reach *et_add_reach(et_scan *scan, et_dump_list dumps, double con
         return NULL;
     self->found.dumps = dumps;
     self->found.confidence = confidence;
-    self->found.train_length = least_train_length(&self->found.base);
+    for (const et_run *run = self->found.base.runs; run < self->found.base.runs + dumps.count; run++)
+        self->found.train_length = et_least_known(self->found.train_length, run->dump->metadata.train_length);
     if (!plan_ranges(self)) {
         et_fail_memory(error);
         return NULL;

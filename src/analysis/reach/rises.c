@@ -5,8 +5,8 @@
 /* Below this context, loss falls too steeply for a break to show. */
 enum { LEAST_REFERENCE = 16 };
 
-/* A range has these sums of differences for each of the two bases that pair tokens. */
-enum { PAIRED_SQUARES = ET_CELL, PAIRED_SUMS, PAIRED_BASES = 2 };
+/* A range has these sums of differences for each of the two footings that pair tokens. */
+enum { PAIRED_SQUARES = ET_CELL, PAIRED_SUMS, PAIRED_FOOTINGS = 2 };
 
 /* Tokens that are scored at the reference too stand for a range if they are this much of it. */
 #define LEAST_PAIRED_SHARE (1.0 / 16)
@@ -15,7 +15,7 @@ enum { PAIRED_SQUARES = ET_CELL, PAIRED_SUMS, PAIRED_BASES = 2 };
  * clustering adds in Miller's examples (arXiv 2411.00640). */
 #define CLUSTERING 3.0
 
-/* The least rise that counts, by basis. Different tokens differ by where they lie in a document. */
+/* The least rise that counts, by footing. Different tokens differ by where they lie in a document. */
 static const double least_rise[] = {[ET_SAME_TOKENS] = ET_ONE_PERCENT,
                                     [ET_SHORTER_RUN] = ET_ONE_PERCENT,
                                     [ET_SAME_DOCUMENTS] = 0.1,
@@ -69,9 +69,9 @@ static bool add_ranges_beyond(et_contrasts *contrasts, int64_t trained)
 }
 
 /* Where a range's paired sums are, counted from the search's first column. */
-static size_t paired_column(const et_break_search *search, size_t range, et_footing basis)
+static size_t paired_column(const et_break_search *search, size_t range, et_footing footing)
 {
-    return ((range - search->first_range) * PAIRED_BASES + basis) * PAIRED_SUMS;
+    return ((range - search->first_range) * PAIRED_FOOTINGS + footing) * PAIRED_SUMS;
 }
 
 bool et_plan_break_search(et_break_search *search, et_contrasts *contrasts, int64_t train_length)
@@ -108,8 +108,7 @@ static void add_differences(const pairing *self, const et_segment *part, size_t 
         is_paired[i] = contexts[i] > 0 ? 1 : 0;
         differences[i] = is_paired[i] * (losses[i] - earlier[i]);
     }
-    sums[ET_CELL_SUM] += et_sum(differences, part->count);
-    sums[ET_CELL_COUNT] += et_sum(is_paired, part->count);
+    et_add_to_cell(sums, et_sum(differences, part->count), et_sum(is_paired, part->count));
     sums[PAIRED_SQUARES] += et_dot(differences, differences, part->count);
 }
 
@@ -124,15 +123,15 @@ static void pair_range(const pairing *self, const et_usable *scores, et_context_
 }
 
 /* Pairs the scores in each of a reference's ranges with those of the same tokens near the reference. */
-static void pair_with(const pairing *self, const et_usable *scores, size_t reference, et_footing basis)
+static void pair_with(const pairing *self, const et_usable *scores, size_t reference, et_footing footing)
 {
     const et_context_range *ranges = self->search->contrasts->ranges.at;
     int64_t most = ranges[reference].most;
     et_nearest_clear(self->nearest, scores->frame, 0);
-    et_add_usable(self->nearest, scores, basis == ET_SAME_TOKENS ? et_least_stand_in(most) : most / 4 + 1,
+    et_add_usable(self->nearest, scores, footing == ET_SAME_TOKENS ? et_least_stand_in(most) : most / 4 + 1,
                   most);
     for (size_t i = reference + 1; i < self->end_range && ranges[i].reference == reference; i++)
-        pair_range(self, scores, ranges[i], self->sums + paired_column(self->search, i, basis));
+        pair_range(self, scores, ranges[i], self->sums + paired_column(self->search, i, footing));
 }
 
 bool et_break_search_add(const et_break_search *search, const et_usable *usable, et_work *work)
@@ -179,8 +178,8 @@ static et_estimate as_clustered(double mean, double squared_error, double scores
 /* Measures the rise on the same tokens, and returns true, if enough have a pair in that many groups. */
 static bool measure_paired(totals sums, size_t range, size_t least_groups, et_rise *rise)
 {
-    for (et_footing basis = ET_SAME_TOKENS; basis <= ET_SHORTER_RUN; basis++) {
-        size_t first = sums.search->first + paired_column(sums.search, range, basis);
+    for (et_footing footing = ET_SAME_TOKENS; footing <= ET_SHORTER_RUN; footing++) {
+        size_t first = sums.search->first + paired_column(sums.search, range, footing);
         double count = et_total(sums.groups, first + ET_CELL_COUNT);
         et_estimate nats = et_ratio(sums.groups, first + ET_CELL_SUM, first + ET_CELL_COUNT, sums.confidence);
         if (count < LEAST_PAIRED_SHARE * rise->scores || nats.groups < least_groups)
@@ -189,7 +188,7 @@ static bool measure_paired(totals sums, size_t range, size_t least_groups, et_ri
             double spread = et_total(sums.groups, first + PAIRED_SQUARES) / count - nats.value * nats.value;
             nats = as_clustered(nats.value, fmax(0, spread) / (count - 1), count, sums.confidence);
         }
-        rise->basis = basis;
+        rise->footing = footing;
         rise->scores = count;
         rise->nats = nats;
         return true;
@@ -210,10 +209,10 @@ static void measure_rise(totals sums, size_t range, et_range_totals reference, e
     et_contrast contrast =
         et_contrast_of(sums.search->contrasts, sums.groups, range, et_ratio_by_group, sums.confidence);
     if (contrast.nats.groups) {
-        rise->basis = is_at_starts(reference) ? ET_DOCUMENT_STARTS : ET_SAME_DOCUMENTS;
+        rise->footing = is_at_starts(reference) ? ET_DOCUMENT_STARTS : ET_SAME_DOCUMENTS;
         rise->nats = contrast.nats;
     } else if (!measure_paired(sums, range, 1, rise)) {
-        rise->basis = ET_FEW_DOCUMENTS;
+        rise->footing = ET_FEW_DOCUMENTS;
         rise->nats = as_clustered(contrast.nats.value, reference.variance / contrast.weight, reference.scores,
                                   sums.confidence);
     }
@@ -222,8 +221,8 @@ static void measure_rise(totals sums, size_t range, et_range_totals reference, e
 /* Inside the training length, easy openings are a likelier cause of a rise than a broken model. */
 static double margin_of(const et_rise *rise, et_range_totals reference, bool is_inside)
 {
-    if (!is_inside || rise->basis <= ET_SHORTER_RUN || !is_at_starts(reference))
-        return least_rise[rise->basis];
+    if (!is_inside || rise->footing <= ET_SHORTER_RUN || !is_at_starts(reference))
+        return least_rise[rise->footing];
     return reference.mean < KNOWN_OPENING_LOSS ? INFINITY : least_rise[ET_FEW_DOCUMENTS];
 }
 

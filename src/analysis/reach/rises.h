@@ -20,8 +20,8 @@ typedef struct et_rise {
     int64_t from, to, reference;
     double scores;
     et_estimate nats;
-    et_footing basis;
-    bool is_worse; /* reliably, and by more than its basis could explain */
+    et_footing footing;
+    bool is_worse; /* reliably, and by more than its footing could explain */
 } et_rise;
 
 /* Those whose intervals say something, ascending. Inside the training length only reliable rises do. */

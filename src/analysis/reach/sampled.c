@@ -99,13 +99,9 @@ static void find_rows(void *user, const double *sums, double *values)
 static rows choose_rows(const et_groups *groups, size_t first)
 {
     rows chosen = {0};
-    for (size_t column = first; column < first + ET_SAMPLED_CURVE_SUMS; column += ROW_SUMS) {
-        size_t reached = 0;
-        for (size_t group = 0; group < groups->count; group++)
-            reached += et_group_sum(groups, group, column + ET_CELL_COUNT) > 0;
-        if (reached >= ET_LEAST_GROUPS)
+    for (size_t column = first; column < first + ET_SAMPLED_CURVE_SUMS; column += ROW_SUMS)
+        if (et_groups_reached(groups, column + ET_CELL_COUNT) >= ET_LEAST_GROUPS)
             chosen.columns[chosen.count++] = column;
-    }
     for (size_t row = 1; row < chosen.count; row++)
         if (loss_of(&chosen, groups->total, row) < loss_of(&chosen, groups->total, chosen.best))
             chosen.best = row;

@@ -1,7 +1,7 @@
 #include "analysis/report/cells.h"
 
+#include "analysis/common/sample.h"
 #include "analysis/report/contenders.h"
-#include "analysis/split/advice.h"
 #include "stats/seeds.h"
 
 #include <stdlib.h>
@@ -163,7 +163,7 @@ static void list_columns(et_board_table *table, const et_roster *roster)
         if (run->place.contender == ET_NO_CONTENDER || !et_is_comparable(run))
             continue;
         et_run_protocol asked = et_asked_protocol(run);
-        int64_t stride = asked.is_sample ? et_measuring_stride(asked.window, 0) : asked.stride;
+        int64_t stride = asked.is_sample ? et_fine_stride(asked.window) : asked.stride;
         add_column(table, (et_board_column){asked.window, asked.window, run->protocol.window});
         add_column(table, (et_board_column){asked.window, stride, run->protocol.window});
         has_sliding_run |= stride < asked.window;
@@ -171,7 +171,7 @@ static void list_columns(et_board_table *table, const et_roster *roster)
     for (size_t i = 0, scored = table->column_count; i < scored && !has_sliding_run; i++) {
         int64_t window = table->columns[i].window;
         if (window != ET_WINDOW_FULL)
-            add_column(table, (et_board_column){window, et_measuring_stride(window, 0), window});
+            add_column(table, (et_board_column){window, et_fine_stride(window), window});
     }
     qsort(table->columns, table->column_count, sizeof *table->columns, by_protocol);
 }

@@ -108,7 +108,7 @@ typedef enum run_kind { NONOVERLAPPING = 1, SLIDING = 2, ANY_KIND = NONOVERLAPPI
 
 static run_kind kind_of(const et_entrant *run)
 {
-    return run->protocol.stride < run->protocol.window ? SLIDING : NONOVERLAPPING;
+    return et_is_sliding(run->protocol) ? SLIDING : NONOVERLAPPING;
 }
 
 /* NULL if the contender has no such run on the text. */

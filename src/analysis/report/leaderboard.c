@@ -11,8 +11,8 @@ static int64_t choose_horizon(const et_roster *roster, int64_t given)
 {
     int64_t shortest = ET_MOST_CONTEXT;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->place.is_ranked && run->dump->metadata.train_length)
-            shortest = ET_MIN(shortest, run->dump->metadata.train_length);
+        if (run->place.is_ranked)
+            shortest = et_least_known(shortest, run->dump->metadata.train_length);
     /* Across tokenizers, the same contexts would be different text. */
     if (roster->unit == ET_BITS_PER_BYTE)
         return ET_MOST_CONTEXT;

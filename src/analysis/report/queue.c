@@ -15,8 +15,8 @@ static double guess_documents(const et_run *run)
  * trusted only so far, and not at all where the dumps themselves take much of the memory. */
 static size_t choose_budget(const et_run *run, size_t dump_count)
 {
-    enum { MOST_GROWTH = 4, MANY_DUMPS = 64 };
-    double growth = dump_count < MANY_DUMPS ? ET_MOST_GROUPS / guess_documents(run) : 1;
+    enum { MOST_GROWTH = 4 };
+    double growth = dump_count < ET_MANY_DUMPS ? ET_MOST_GROUPS / guess_documents(run) : 1;
     return (size_t)(BUDGET_A_PASS * fmin(fmax(growth, 1), MOST_GROWTH));
 }
 

@@ -12,7 +12,7 @@
 
 /* Each thread has a heap of its own, and what one pass frees there is of no use to another thread in the
  * next. With many dumps that would break the bound on memory. */
-enum { MANY_DUMPS = 64, THREADS_FOR_MANY = 4 };
+enum { THREADS_FOR_MANY = 4 };
 
 typedef struct making {
     et_full_report *report;
@@ -389,7 +389,7 @@ int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
                    const et_split_options *options, et_pairing pairing, et_arena *arena, et_error *error)
 {
     making self = {report, scan, names, arena, pairing, .count = et_every_dump(scan).count};
-    if (self.count >= MANY_DUMPS)
+    if (self.count >= ET_MANY_DUMPS)
         et_scan_limit_threads(scan, THREADS_FOR_MANY);
     self.room = take_list(&self, sizeof *self.room);
     self.losses = take_list(&self, sizeof(et_run_loss *));

@@ -55,7 +55,7 @@ static bool replicates(const et_entrant *run, const et_entrant *main)
 
 static bool slides(const et_entrant *run)
 {
-    return run->protocol.stride < run->protocol.window || run->dump->keys.at_all;
+    return et_is_sliding(run->protocol) || run->dump->keys.at_all;
 }
 
 /* Whether a has more of the losses that a split lacks, which are those at contexts close to its horizon. */

@@ -4,7 +4,7 @@
 
 int64_t et_measuring_stride(int64_t horizon, int64_t spacing)
 {
-    int64_t most = ET_MAX(1, horizon / 8), best = spacing ? 1 : most;
+    int64_t most = et_fine_stride(horizon), best = spacing ? 1 : most;
     for (int64_t divisor = 1; divisor * divisor <= spacing && divisor <= most; divisor++)
         if (spacing % divisor == 0)
             best = ET_MAX(best, spacing / divisor <= most ? spacing / divisor : divisor);
@@ -13,7 +13,7 @@ int64_t et_measuring_stride(int64_t horizon, int64_t spacing)
 
 double et_sample_cost(int64_t window)
 {
-    return (double)window / (double)(et_measuring_stride(window, 0) * ET_ONE_WINDOW_IN);
+    return (double)window / (double)(et_fine_stride(window) * ET_ONE_WINDOW_IN);
 }
 
 /* A sample must reach several documents, or blocks of a lone one, and start in every eighth of the horizon.
@@ -46,7 +46,7 @@ static et_advised_run advise_candidate(const et_run *baseline, const et_terms *t
 
 et_advice et_advise(const et_split *split, const et_terms *terms)
 {
-    int64_t horizon = terms->horizon, loose = et_measuring_stride(horizon, 0);
+    int64_t horizon = terms->horizon, loose = et_fine_stride(horizon);
     bool is_one = et_are_one_model(split->roles), lacks_baseline = is_missing(terms, ET_BASELINE_BEYOND);
     bool lacks_candidate = is_missing(terms, ET_EARLY) || is_missing(terms, ET_LONG_RANGE) ||
                            (is_missing(terms, ET_MODEL) && !lacks_baseline);

@@ -358,8 +358,7 @@ static int64_t find_turn(const et_splitting *self, size_t side, size_t sum, size
     const et_split *split = &self->split;
     const et_groups *groups = &split->base.groups;
     /* A sliding run has short contexts only at its documents' openings, which are often easy. */
-    et_run_protocol protocol = et_protocol_of(&split->base.runs[side]);
-    if (protocol.stride < protocol.window)
+    if (et_is_sliding(et_protocol_of(&split->base.runs[side])))
         return 0;
     double least_rise = TURN_NATS * nat_of(groups);
     size_t bin = et_bin_of(&split->options.bins, FIRST_TURN - 1) + 1;

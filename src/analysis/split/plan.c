@@ -28,7 +28,7 @@ et_study_plan et_plan_study(et_plan_options options)
                           .extra = plan_run(horizon, stride, options.tokens),
                           .cheaper_horizon = 8 * stride < horizon / 2 ? horizon / 8 * 8 : 0};
     plan.cost = plan.baseline.cost + plan.candidate.cost + plan.extra.cost;
-    plan.sample = plan_run(horizon, et_measuring_stride(horizon, 0) * ET_ONE_WINDOW_IN, options.tokens);
+    plan.sample = plan_run(horizon, et_fine_stride(horizon) * ET_ONE_WINDOW_IN, options.tokens);
     plan.sampled_cost = plan.baseline.cost + plan.candidate.cost + plan.sample.cost;
     return plan;
 }

@@ -1,7 +1,7 @@
 #include "analysis/tokens/gatherer.h"
 
 #include "analysis/common/ranking.h"
-#include "analysis/split/advice.h"
+#include "analysis/common/sample.h"
 #include "analysis/tokens/kinds.h"
 
 #include <stdlib.h>
@@ -214,7 +214,7 @@ static int conclude(et_gains *self, et_error *error)
                 "too few of its tokens are also scored at the horizon of %lld to give each a long-range gain",
                 (long long)terms->horizon);
         et_remedy(error, "score the same model at window %lld and stride %lld, and add that dump",
-                  (long long)terms->horizon, (long long)et_measuring_stride(terms->horizon, 0));
+                  (long long)terms->horizon, (long long)et_fine_stride(terms->horizon));
         return refuse_as_lacking(self, error);
     }
     for (et_subset subset = 0; subset < ET_SUBSETS; subset++)

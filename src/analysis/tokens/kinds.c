@@ -57,12 +57,6 @@ static size_t sight_of(uint64_t distance, uint64_t horizon, uint64_t context)
     return (size_t)(distance > horizon) + (distance > context);
 }
 
-static inline void add_gain(double *cell, double gain)
-{
-    cell[ET_CELL_SUM] += gain;
-    cell[ET_CELL_COUNT] += 1;
-}
-
 static void add_weighted(double *sums, size_t subset, const double *cell, double weight)
 {
     for (size_t i = 0; i < ET_CELL; i++)
@@ -79,7 +73,7 @@ static void add_by_code(const et_gain_summing *self, const frame_kinds *kinds, c
     for (uint64_t i = 0, context = span.context; i < span.count; i++, context += span.step) {
         size_t token = sight_of(backs[i] >> 1, horizon, context);
         size_t ngram = sight_of(et_context_for_ngram(&self->ngrams, pos + i, context), horizon, context);
-        add_gain(backs[i] ? cells[token][ngram][backs[i] & 1] : without_code, gains[i]);
+        et_add_to_cell(backs[i] ? cells[token][ngram][backs[i] & 1] : without_code, gains[i], 1);
     }
     add_weighted(sums, ET_NO_CODE, without_code, span.weight);
     for (size_t token = 0; token < SIGHTS; token++)
@@ -96,7 +90,7 @@ static void add_by_class(const frame_kinds *kinds, const double *gains, et_known
 {
     double cells[ET_SUBSETS][ET_CELL] = {0};
     for (size_t i = 0; i < span.count; i++)
-        add_gain(cells[kinds->classes[span.offset + i]], gains[i]);
+        et_add_to_cell(cells[kinds->classes[span.offset + i]], gains[i], 1);
     for (size_t subset = ET_WORD_START; subset < ET_SUBSETS; subset++)
         add_weighted(sums, subset, cells[subset], span.weight);
 }

@@ -67,8 +67,8 @@ static bool add_pair(const et_gain_plan *plan, et_work *work, const et_frame *fr
         double weight = plan->weights[doubling];
         if (far.count && !append_gains(work, frame, &far, near, weight))
             return false;
-        cell[ET_CELL_SUM] += weight * et_sum(gains->at + first, gains->count - first);
-        cell[ET_CELL_COUNT] += weight * (double)(gains->count - first);
+        et_add_to_cell(cell, weight * et_sum(gains->at + first, gains->count - first),
+                       weight * (double)(gains->count - first));
         least = most + 1;
     }
     size_t domain = pair->b.domain ? pair->b.domain : pair->a.domain;
@@ -95,12 +95,6 @@ static bool find_gains(const et_gain_summing *self, et_work *work, const et_fram
     return true;
 }
 
-static void add_to_cell(double *cell, const double *gains, size_t count, size_t tokens, double weight)
-{
-    cell[ET_CELL_SUM] += weight * et_sum(gains, count);
-    cell[ET_CELL_COUNT] += weight * (double)tokens;
-}
-
 /* Writes the gains with 0 for each that is not positive, and returns how many are. */
 ET_VECTORISED
 static size_t keep_helped(const double *restrict gains, size_t count, double *restrict helped)
@@ -118,8 +112,10 @@ static void add_to_subsets(const double *gains, et_known_span span, double *sums
     double helped[ET_FRAME_LENGTH];
     size_t helped_count = keep_helped(gains, span.count, helped);
     sums[ET_GAIN_KNOWN] += span.count;
-    add_to_cell(sums + et_subset_column(ET_KNOWN), gains, span.count, span.count, span.weight);
-    add_to_cell(sums + et_subset_column(ET_HELPED), helped, span.count, helped_count, span.weight);
+    et_add_to_cell(sums + et_subset_column(ET_KNOWN), span.weight * et_sum(gains, span.count),
+                   span.weight * span.count);
+    et_add_to_cell(sums + et_subset_column(ET_HELPED), span.weight * et_sum(helped, span.count),
+                   span.weight * (double)helped_count);
 }
 
 static bool add_to_histogram(et_work *work, const et_frame *frame, const double *gains, et_known_span span,

@@ -1,7 +1,7 @@
 #include "analysis/windows/held.h"
 
 #include "analysis/common/protocol.h"
-#include "analysis/split/advice.h"
+#include "analysis/common/sample.h"
 
 #include <stdlib.h>
 
@@ -86,7 +86,7 @@ bool et_list_held(const et_run *runs, size_t count, const et_held_list *refuted,
 {
     for (size_t run = 0; run < count; run++) {
         et_run_protocol own = et_protocol_of(&runs[run]);
-        int64_t stride = own.is_sample ? et_measuring_stride(own.window, 0) : own.stride;
+        int64_t stride = own.is_sample ? et_fine_stride(own.window) : own.stride;
         et_held protocol = {
             run, own.window, stride, .is_own = true, .has_slid = own.has_slid, .is_sample = own.is_sample};
         if (!et_push(list, protocol))

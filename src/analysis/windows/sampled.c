@@ -2,7 +2,6 @@
 
 #include "analysis/common/nearest.h"
 #include "analysis/common/sample.h"
-#include "analysis/split/advice.h"
 
 /* The columns: the whole run's cell, the sample's phases, and two sets of strata. Those for sliding are the
  * doublings of a token's context in the whole run, on which its gain mostly depends. Those for nonoverlapping
@@ -45,27 +44,21 @@ static void count_tokens(const et_sampled_plan *plan, const et_frame *frame, et_
     }
 }
 
-static void add_change(double *stratum, double change)
-{
-    stratum[ET_STRATUM_SUM] += change;
-    stratum[ET_STRATUM_SAMPLED]++;
-}
-
 /* Adds, for each score in a segment of the sample, its change from the whole run's loss. */
 static void add_changes(const et_sampled_plan *plan, const et_frame *frame, et_nearest whole, int64_t shift,
                         const et_segment *part, double *sums)
 {
     /* These are the contexts that the whole sliding run would give. */
-    int64_t least_sliding = plan->window - et_measuring_stride(plan->window, 0) + 1;
+    int64_t least_sliding = plan->window - et_fine_stride(plan->window) + 1;
     for (int64_t pos = ET_MAX(part->pos, plan->window + shift + 1); pos < et_segment_end(part); pos++) {
         int64_t context = et_context_at(part, pos), whole_context = (int64_t)whole.contexts[pos - frame->pos];
         if (!whole_context)
             continue;
         double change = et_losses(part)[pos - part->pos] - whole.losses[pos - frame->pos];
         if (context >= least_sliding)
-            add_change(stratum_of(sums, STRATA, whole_context), change);
+            et_observe(stratum_of(sums, STRATA, whole_context), change);
         if (plan->whole_window > plan->window)
-            add_change(stratum_of(sums, apart_strata(plan), context), change);
+            et_observe(stratum_of(sums, apart_strata(plan), context), change);
     }
 }
 
@@ -77,8 +70,7 @@ bool et_sampled_add(const et_sampled_plan *plan, et_arena *arena, const et_frame
         return false;
     et_nearest_add(tokens, frame, whole, 1, plan->whole_window);
     double *sums = row + plan->first;
-    sums[ET_CELL_SUM] += et_sum_losses(whole);
-    sums[ET_CELL_COUNT] += (double)et_count_scores(whole);
+    et_add_to_cell(sums, et_sum_losses(whole), (double)et_count_scores(whole));
     et_add_phases(sums + PHASES, sample, plan->window);
     count_tokens(plan, frame, tokens, shift, sums);
     for (size_t i = 0; i < sample->all.count; i++) {

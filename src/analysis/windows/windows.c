@@ -1,7 +1,7 @@
 #include "analysis/windows/windows.h"
 
 #include "analysis/common/same_text.h"
-#include "analysis/split/advice.h"
+#include "analysis/common/sample.h"
 #include "analysis/windows/sampled.h"
 #include "analysis/windows/smooth.h"
 
@@ -54,7 +54,7 @@ static const et_held *choose_whole(const et_model_windows *found, const et_windo
 /* Sets how the row will stand if no sample serves it. */
 static void choose_method(const et_model_windows *found, et_window *row)
 {
-    int64_t fine_stride = et_measuring_stride(row->window, 0);
+    int64_t fine_stride = et_fine_stride(row->window);
     const et_held *longest_stride = row->nonoverlapping ? row->nonoverlapping : row->finest;
     row->stride = row->finest ? row->finest->stride : fine_stride;
     if (!longest_stride)
@@ -257,7 +257,7 @@ static void find_sliding(void *user, const double *sums, double *values)
 static bool conclude_measured(const et_model_windows *found, const window_plan *plan, et_window *row)
 {
     row->source = row->finest;
-    row->is_coarse = row->stride > et_measuring_stride(row->window, 0);
+    row->is_coarse = row->stride > et_fine_stride(row->window);
     row->sliding = row->finest->loss;
     row->curse = in_unit(et_ratio(&found->base.groups, plan->first + ET_CELL_SUM, plan->first + ET_CELL_COUNT,
                                   found->options.confidence),

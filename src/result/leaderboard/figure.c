@@ -1,7 +1,7 @@
 #include "result/leaderboard/figure.h"
 
+#include "analysis/common/sample.h"
 #include "analysis/report/roster.h"
-#include "analysis/split/advice.h"
 #include "result/leaderboard/words.h"
 
 /* It has no band, which would show the spread of documents that the lines share, and hide their gaps. */
@@ -18,7 +18,7 @@ static void add_cell(et_figure *figure, const et_leaderboard *board, const et_bo
 /* A stride over an eighth of the window still leaves early tokens. */
 static bool slides_finely(et_board_column column)
 {
-    return et_slides(column) && column.stride <= et_measuring_stride(column.window, 0);
+    return et_slides(column) && column.stride <= et_fine_stride(column.window);
 }
 
 /* Of several strides at a window, the line takes the one nearest an eighth, which estimates stand for too. */
