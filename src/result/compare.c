@@ -257,8 +257,8 @@ static void say_seeds(et_result *result, const size_t counts[2], double confiden
         counts[0], counts[1], 100 * confidence, covered);
     et_say(result, ET_METHOD,
            "The split is the mean over %zu baseline and %zu candidate training seeds. Its intervals add the "
-           "variance between seeds to that of a leave-one-out jackknife over the text, with Satterthwaite's "
-           "degrees of freedom.",
+           "variance between seeds to that of a leave-one-out jackknife over the text. Each of the two takes "
+           "its own t (Banerjee, 1961).",
            counts[0], counts[1]);
 }
 

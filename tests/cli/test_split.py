@@ -312,6 +312,7 @@ class TestSeeds:
         assert (
             4 < (term["high"] - term["nats"]) / term["se"] < 4.303
         )  # t for a little over 2 degrees of freedom
+        assert "Each of the two takes its own t (Banerjee" in result["methods"]
 
     def test_a_share_has_an_interval_across_seeds(self, earlytok, runs):
         each = [
