@@ -316,7 +316,7 @@ static int sum_up_measure(curve_state *self, et_error *error)
         et_remedy(error, "keep one of each, or save the losses too");
         return et_in_file(error, run->dump->path);
     }
-    size_t bin_count = self->within.bins.count;
+    size_t bin_count = et_bin_of(&curve->options.bins, run->facts.selected_largest) + 1;
     curve->mean = mean_of(curve, (slice_range){0, slices_of_bin(self, bin_count - 1).end});
     curve->p99 = et_percentile(&self->counts, 0, bin_count, TAIL);
     return et_check_mean_measure(&curve->options.measure, run->dump, curve->mean.value, error);

@@ -4,8 +4,7 @@
 
 #include <float.h>
 
-/* How far below 0 rounding can put a divergence or an entropy, in nats: one from 16-bit logits, and a mean.
- */
+/* How far below 0, in nats, rounding can put one divergence or entropy, and their mean. */
 #define ROUNDING_OF_ONE 0.05
 #define ROUNDING_OF_MEAN 1e-4
 

@@ -19,10 +19,9 @@ typedef struct et_change_options {
     et_field measure;  /* kl or agree, whose mean over the shared tokens is then the change; or 0 */
 } et_change_options;
 
-/* Losses are in the change's unit. A change is a fraction: of perplexity, or of bits per byte; or it is
- * a measure's mean. Across
- * tokenizers, tokens are the candidate's, and a bin has each run's tokens at its own contexts, which are not
- * the same text. */
+/* Losses are in the change's unit. A change is a measure's mean, or else a fraction of perplexity or of bits
+ * per byte. Across tokenizers, tokens are the candidate's, and a bin has each run's tokens at its own
+ * contexts, which are not the same text. */
 typedef struct et_change_bin {
     int64_t from, to;
     double tokens, baseline_loss, candidate_loss;

@@ -47,9 +47,8 @@ typedef struct et_judgement {
     const et_change *change;         /* NULL if no check needs it */
     const et_split *split;           /* likewise */
     const et_change *kl, *agreement; /* likewise, or if the candidate lacks the measure or the tokenizer */
-    const et_accumulator
-        *pair;     /* the split or the change; its first runs are the baseline and the candidate */
-    double tokens; /* that they share */
+    const et_accumulator *pair;      /* the split or the change; its runs begin baseline, candidate */
+    double tokens;                   /* that they share */
     et_loss_unit unit;
     const et_common_text *text; /* that they are paired by if their tokenizers differ; else NULL */
     const et_missing *pattern;  /* in the few scores that one of them lacks, or NULL if there is none */
