@@ -48,13 +48,21 @@ def mean_interval(values, groups, confidence=0.95, are_blocks=False):
     return values.mean() + np.array([0, -margin, margin])
 
 
+def t_for(count, confidence=0.95):
+    return stats.t.ppf((1 + confidence) / 2, count - 1) if count > 2 else confidence / (1 - confidence)
+
+
+def shift_for(skew, count, confidence=0.95):
+    t = t_for(count, confidence)
+    return np.clip(skew / np.sqrt(count) * (2 * t**2 + 1) / 6, -t, t)
+
+
 def skew_shifts(statistic, groups, least_skew=0, confidence=0.95):
     """By how many standard errors each end moves, for the groups' skew or an assumed one."""
     effects = np.array([-statistic(groups != group) for group in np.unique(groups)])
     count = len(effects)
     skews = np.array([0, least_skew, stats.skew(effects, bias=False) if count > 2 else 0])
-    t = stats.t.ppf((1 + confidence) / 2, count - 1) if count > 2 else confidence / (1 - confidence)
-    shifts = np.clip(skews / np.sqrt(count) * (2 * t**2 + 1) / 6, -t, t)
+    shifts = shift_for(skews, count, confidence)
     return shifts.min(), shifts.max()
 
 
@@ -65,14 +73,19 @@ def skewed_interval(statistic, groups, is_lopsided=False, confidence=0.95):
 
 
 def heavy_tailed_interval(values, groups):
-    """Each end takes a skewness of at least 2."""
+    """Each end takes a skewness of at least 2, or 4 if it is the outer one of an interval that excludes 0."""
 
     def statistic(kept):
         return values[kept].mean()
 
     se, margin = jackknife(statistic, groups)[1], half_width(statistic, groups)
-    down, up = skew_shifts(statistic, groups, -2)[0], skew_shifts(statistic, groups, 2)[1]
-    return values.mean() + np.array([0, se * down - margin, se * up + margin])
+    _, low, high = skewed_interval(statistic, groups)
+    count, most = 2, len(np.unique(groups))
+    while count < most and t_for(count) * se > margin:
+        count = min(count + 1 + count // 8, most)
+    down, up = shift_for(-4 if high < 0 else -2, count), shift_for(4 if low > 0 else 2, count)
+    mean = values.mean()
+    return np.array([mean, min(low, mean - margin + se * down), max(high, mean + margin + se * up)])
 
 
 def gain_interval(values, groups, is_lopsided=False):

@@ -47,11 +47,25 @@ et_estimate et_lopsided(et_estimate estimate, double confidence)
     return et_allow_for_skew(estimate, copysign(ET_LOPSIDED_SKEWNESS, estimate.value), confidence);
 }
 
+/* About how many equal groups would give as wide an interval. It is fewer than there are where some are much
+ * larger than the rest, or are blocks that resemble their neighbours. */
+static size_t effective_groups(et_estimate estimate, double confidence)
+{
+    double margin = fmin(estimate.value - estimate.low, estimate.high - estimate.value);
+    size_t groups = 2;
+    while (groups < estimate.groups && et_t_for_groups(confidence, groups) * estimate.se > margin)
+        groups += 1 + groups / 8;
+    return groups < estimate.groups ? groups : estimate.groups;
+}
+
 et_estimate et_heavy_tailed(et_estimate estimate, double confidence)
 {
-    double low = et_allow_for_skew(estimate, -ET_LOPSIDED_SKEWNESS / 2, confidence).low;
-    estimate = et_allow_for_skew(estimate, ET_LOPSIDED_SKEWNESS / 2, confidence);
-    estimate.low = low;
+    double down = estimate.high < 0 ? ET_LOPSIDED_SKEWNESS : ET_LOPSIDED_SKEWNESS / 2;
+    double up = estimate.low > 0 ? ET_LOPSIDED_SKEWNESS : ET_LOPSIDED_SKEWNESS / 2;
+    et_estimate effective = estimate;
+    effective.groups = effective_groups(estimate, confidence);
+    estimate.low = et_allow_for_skew(effective, -down, confidence).low;
+    estimate.high = et_allow_for_skew(effective, up, confidence).high;
     return estimate;
 }
 

@@ -41,7 +41,8 @@ et_estimate et_allow_for_skew(et_estimate estimate, double skewness, double conf
  * side away from 0. */
 et_estimate et_lopsided(et_estimate estimate, double confidence);
 
-/* The same for a figure whose rare huge document may have either sign. Each end takes half of that skew. */
+/* The same for a figure whose rare huge document may have either sign. Each end takes half of that skew, and
+ * the outer one all of it if the figure's sign is clear. */
 et_estimate et_heavy_tailed(et_estimate estimate, double confidence);
 
 /* Widens the interval of a share of count trials, if it has one, to hold Wilson's score interval. */

@@ -15,7 +15,6 @@ from simulation import Model, Text, lengths, sample_windows, save, score, take
 TEXT = Text([300] * 6)
 THREE = MAIN_JOB[1:]
 SECTIONS = ["checkpoints", "compare", "rivals", "windows", "curve", "ppl", "reach", "tokens", "slopes"]
-T_FIVE_DEGREES = 2.5705818356
 
 
 def sections(report):
@@ -261,10 +260,8 @@ def test_checkpoints_have_early_and_late_loss_by_step(earlytok, dumps):
     assert names(report["compare"]) == [rows[0]["name"], rows[2]["name"]]
     early, late = TEXT.contexts(64) <= 8, TEXT.contexts(64) > 32
     for row, loss in zip(rows, [losses[2], losses[0], losses[1]], strict=True):
-        mean, se = twins.mean(loss[early], TEXT.doc[early])
-        assert [row["early"]["nll"], row["early"]["high"]] == pytest.approx(
-            [mean, mean + T_FIVE_DEGREES * se]
-        )
+        mean, _, high = twins.gain_interval(loss[early], TEXT.doc[early])
+        assert [row["early"]["nll"], row["early"]["high"]] == pytest.approx([mean, high])
         assert [row["late"]["nll"], row["gap"]["nats"]] == pytest.approx(
             [loss[late].mean(), mean - loss[late].mean()]
         )

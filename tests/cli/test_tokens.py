@@ -272,6 +272,21 @@ def test_longppl_matches_a_twin(earlytok, tmp_path, alpha, beta):
     assert alone["longppl"] == approx(candidate["longppl"])
 
 
+def test_a_few_key_tokens_in_documents_that_agree_keep_their_own_noise(earlytok, tmp_path):
+    key_losses = [1, 2, 3, 4, 5]
+    losses = np.array([[1] * 8 + key_losses, [2] * 8 + key_losses[::-1]], float)
+    np.savez(tmp_path / "run.npz", nll=losses, doc=[0, 1])
+    place = {"doc": np.repeat([0, 1], 13), "pos": np.tile(np.arange(1, 14), 2)}
+    np.savez(tmp_path / "long.npz", nll=np.ones(26), context=place["pos"], **place)
+    np.savez(
+        tmp_path / "short.npz", nll=1 + 3.0 * (place["pos"] > 8), context=place["pos"].clip(max=8), **place
+    )
+    dumps = ("run.npz", "long.npz,model=evaluator", "short.npz,model=evaluator")
+    (found,) = earlytok.json("tokens", *dumps)["longppl"]["runs"]
+    assert (found["key_tokens"], found["se"]) == (10, approx(0))
+    assert np.log(found["low"]) < 2 < 4 < np.log(found["high"])
+
+
 def test_a_model_is_never_its_own_evaluator_unasked(earlytok, tmp_path):
     Case(tmp_path)
     assert "longppl" not in earlytok.json("tokens", *DUMPS)

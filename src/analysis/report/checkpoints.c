@@ -30,9 +30,13 @@ static void find_figures(void *user, const double *sums, double *values)
 static et_next_step finish(void *user, et_error *error)
 {
     et_checkpoint *self = user;
-    if (!et_jackknife(&self->base.groups, SUMS, ET_CELL_COUNT, find_figures, NULL, self->confidence,
-                      self->figures, ET_CHECKPOINT_FIGURES))
+    et_statistics_of_sums figures = {find_figures, NULL, ET_CHECKPOINT_FIGURES, SUMS, ET_CELL_COUNT};
+    et_resampling resampling;
+    if (!et_resample(&resampling, &self->base.groups, figures, self->confidence))
         return et_fail_memory(error);
+    for (size_t i = 0; i < ET_CHECKPOINT_FIGURES; i++)
+        self->figures[i] = et_skewed_estimate_of(&resampling, i);
+    et_resampling_free(&resampling);
     return ET_GO_ON;
 }
 

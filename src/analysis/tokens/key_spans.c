@@ -222,8 +222,8 @@ static int score_frame(span_scoring *self, et_work *work, const et_frame *frame,
                        et_error *error)
 {
     document *open = enter_document(self->evaluator, &self->at, frame);
-    double *cell = et_frame_sums(work, frame, 0, ET_CELL);
-    if (!open || !cell)
+    double *sums = et_frame_sums(work, frame, 0, ET_KEY_SUMS);
+    if (!open || !sums)
         return et_fail_memory(error);
     int64_t lead = open->evaluator_bytes - open->run_bytes;
     if (knows_lengths(self) && open->evaluator_bytes && llabs(lead) > FIRST_TOKEN_BYTES) {
@@ -238,7 +238,7 @@ static int score_frame(span_scoring *self, et_work *work, const et_frame *frame,
             continue;
         int64_t start = lead + self->at.offset;
         if (knows_lengths(self) && is_in_span(self, open, start, start + next->bytes))
-            et_add_into(cell, (double[]){next->value, 1}, ET_CELL);
+            et_add_key(sums, next->value);
         self->at.offset += next->bytes;
     }
     if (!knows_lengths(self))
@@ -265,10 +265,9 @@ static et_next_step finish_scoring(void *user, et_error *error)
         return ET_PLAN_AGAIN;
     et_longppl *found = &self->evaluator->found;
     const et_groups *groups = &self->base.groups;
-    found->runs[self->run] =
-        (et_key_loss){.source = &self->base,
-                      .keys = et_total(groups, ET_CELL_COUNT),
-                      .loss = et_ratio(groups, ET_CELL_SUM, ET_CELL_COUNT, found->options.confidence)};
+    found->runs[self->run] = (et_key_loss){.source = &self->base,
+                                           .keys = et_total(groups, ET_CELL_COUNT),
+                                           .loss = et_mean_of_keys(groups, 0, found->options.confidence)};
     return ET_GO_ON;
 }
 

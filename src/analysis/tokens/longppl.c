@@ -9,8 +9,26 @@
 /* The accumulator's runs. In this order, each of the others is checked to be on the evaluator's text. */
 enum { FIRST_RUN, EVALUATOR, SECOND_RUN = EVALUATOR + 2, MOST_RUNS };
 
-/* The sums. A distance is made for each run and each of the evaluator's dumps. */
-enum { KEYS, LOSS, ELIGIBLE = LOSS + 2, DISTANCES, SUMS = DISTANCES + 4 * ET_DISTANCE_SUMS };
+/* The sums: those of keys for each run's loss and for the gain, and a distance for each run and each of the
+ * evaluator's dumps. */
+enum { LOSS, GAIN = LOSS + 2 * ET_KEY_SUMS, ELIGIBLE = GAIN + ET_KEY_SUMS };
+enum { DISTANCES = ELIGIBLE + 1, SUMS = DISTANCES + 4 * ET_DISTANCE_SUMS };
+
+et_estimate et_mean_of_keys(const et_groups *groups, size_t first, double confidence)
+{
+    et_estimate mean = et_ratio(groups, first + ET_CELL_SUM, first + ET_CELL_COUNT, confidence);
+    if (isnan(mean.se))
+        return mean;
+    double keys = et_total(groups, first + ET_CELL_COUNT);
+    double variance = fmax(0, et_total(groups, first + ET_KEY_SQUARES) / keys - mean.value * mean.value);
+    et_estimate independent = {
+        .value = mean.value, .se = sqrt(variance / (keys - 1)), .groups = (size_t)keys};
+    independent = et_heavy_tailed(et_with_interval(independent, confidence), confidence);
+    mean = et_heavy_tailed(mean, confidence);
+    mean.low = fmin(mean.low, independent.low);
+    mean.high = fmax(mean.high, independent.high);
+    return mean;
+}
 
 bool et_is_evaluator(const et_dump *dump)
 {
@@ -35,8 +53,11 @@ static void add_keys(const et_pair *pair, const uint8_t *marks, double *sums)
     for (const uint8_t *mark = marks; mark < end; mark++)
         eligible += *mark != ET_INELIGIBLE;
     sums[ELIGIBLE] += eligible;
-    for (const uint8_t *key = marks; (key = memchr(key, ET_KEY, (size_t)(end - key))); key++)
-        et_add_into(sums + KEYS, (double[]){1, a[key - marks], b[key - marks]}, 3);
+    for (const uint8_t *key = marks; (key = memchr(key, ET_KEY, (size_t)(end - key))); key++) {
+        et_add_key(sums + LOSS, a[key - marks]);
+        et_add_key(sums + LOSS + ET_KEY_SUMS, b[key - marks]);
+        et_add_key(sums + GAIN, a[key - marks] - b[key - marks]);
+    }
 }
 
 static int add(const void *user, et_work *work, const et_frame *frame, et_error *error)
@@ -65,19 +86,19 @@ static et_next_step finish(void *user, et_error *error)
     et_longppl *self = user;
     const et_groups *groups = &self->base.groups;
     double confidence = self->options.confidence;
-    self->counts = (et_key_counts){et_total(groups, ELIGIBLE), et_total(groups, KEYS)};
+    self->counts = (et_key_counts){et_total(groups, ELIGIBLE), et_total(groups, LOSS + ET_CELL_COUNT)};
     for (size_t run = 0; run < self->options.run_count; run++) {
         double distance =
             fmin(et_distance(groups, distance_column(run, 0)), et_distance(groups, distance_column(run, 1)));
+        et_estimate loss = et_mean_of_keys(groups, LOSS + run * ET_KEY_SUMS, confidence);
         self->runs[run] = (et_key_loss){.source = &self->base,
                                         .keys = self->counts.keys,
-                                        .loss = et_ratio(groups, LOSS + run, KEYS, confidence),
+                                        .loss = loss,
                                         .is_evaluator = et_is_near(distance, INFINITY)};
     }
     self->gain = ET_NO_ESTIMATE;
     if (self->options.run_count > 1)
-        self->gain =
-            et_heavy_tailed(et_ratio_difference(groups, LOSS, LOSS + 1, KEYS, confidence), confidence);
+        self->gain = et_mean_of_keys(groups, GAIN, confidence);
     return et_require_eligible(self->counts, &self->base.runs[EVALUATOR], error) ? ET_REFUSE : ET_GO_ON;
 }
 

@@ -29,6 +29,20 @@ typedef struct et_longppl {
     et_estimate gain; /* of the second run over the first, where their tokens pair */
 } et_longppl;
 
+/* The sums behind a mean over key tokens. A cell comes first. */
+enum { ET_KEY_SQUARES = ET_CELL, ET_KEY_SUMS };
+
+static inline void et_add_key(double sums[ET_KEY_SUMS], double value)
+{
+    sums[ET_CELL_SUM] += value;
+    sums[ET_CELL_COUNT]++;
+    sums[ET_KEY_SQUARES] += value * value;
+}
+
+/* From those sums, which start at the column first. Key tokens are few, and may lie in two or three documents
+ * that agree by luck, so the interval is at least that of independent tokens. */
+et_estimate et_mean_of_keys(const et_groups *groups, size_t first, double confidence);
+
 /* Whether the user gave the dump model=evaluator. */
 bool et_is_evaluator(const et_dump *dump);
 
