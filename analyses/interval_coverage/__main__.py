@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 from .table import coverage_by_figure, table
-from .trials import Study, Tally
+from .trials import Tally, parts_by_regime, run_trials
 
 START, END = "<!-- make study-coverage writes from here -->\n", "\n<!-- to here -->"
 
@@ -21,7 +21,7 @@ def print_lowest(regime: str, tally: Tally, below: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000, help="in each regime")
+    parser.add_argument("--trials", type=int, default=1000, help="in each regime")
     parser.add_argument("--dumps", type=Path, default=Path("data"))
     parser.add_argument("--page", type=Path, default=Path("docs/methods.md"))
     parser.add_argument("--regimes", default="", help="a pattern; runs only these, and writes no table")
@@ -33,10 +33,11 @@ def main() -> None:
         parser.error(f"{arguments.page} needs the lines {START.strip()} and {END.strip()}")
 
     warnings.simplefilter("ignore")  # The commands warn of the few documents that the regimes are about.
-    study, tallies = Study(arguments.dumps), {}
-    for regime in filter(re.compile(arguments.regimes).search, study.first_regimes):
-        tallies[regime] = study.tally(regime, arguments.trials, re.compile(arguments.commands).search)
-        print_lowest(regime, tallies[regime], arguments.below)
+    tallies = {}
+    for regime, parts in parts_by_regime(arguments.dumps).items():
+        if re.search(arguments.regimes, regime):
+            tallies[regime] = run_trials(parts, arguments.trials, re.compile(arguments.commands).search)
+            print_lowest(regime, tallies[regime], arguments.below)
     if arguments.regimes or arguments.commands:
         return
 

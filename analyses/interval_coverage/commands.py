@@ -39,7 +39,7 @@ class FirstPair:
 
 @dataclass(frozen=True)
 class SecondPair:
-    """Two more such models on another text, each also scored at stride 1."""
+    """Two such models on another text, each also scored at stride 1."""
 
     baseline: Table
     candidate: Table
@@ -48,15 +48,20 @@ class SecondPair:
     baseline_sliding: Table
 
     @classmethod
-    def load(cls, folder: Path) -> "SecondPair":
-        protocols = {
-            "sinusoidal_w64": (64, 64),
-            "alibi_w512": (512, 512),
-            "alibi_w64": (64, 64),
-            "alibi_w64_s1": (64, 1),
-            "sinusoidal_w64_s1": (64, 1),
-        }
-        return cls(*(Table(folder / "two_orders" / f"{name}.h5", *each) for name, each in protocols.items()))
+    def load(cls, folder: Path, tag: str, horizon: int, window: int) -> "SecondPair":
+        """The tag stands between the position method and the protocol in the files' names."""
+
+        def table(method: str, length: int, stride: int) -> Table:
+            protocol = f"w{length}" if stride == length else f"w{length}_s{stride}"
+            return Table(folder / f"{method}{tag}_{protocol}.h5", length, stride)
+
+        return cls(
+            baseline=table("sinusoidal", horizon, horizon),
+            candidate=table("alibi", window, window),
+            candidate_short=table("alibi", horizon, horizon),
+            candidate_sliding=table("alibi", horizon, 1),
+            baseline_sliding=table("sinusoidal", horizon, 1),
+        )
 
 
 @dataclass
@@ -66,9 +71,9 @@ class FirstTrial:
 
     runs: FirstPair
     regime: Regime
+    gate_rise: NDArray[np.float64]
     text: Text
     random: np.random.Generator | None
-    gate_rise: NDArray[np.float64]
 
     @property
     def handicap(self) -> float:
@@ -119,7 +124,7 @@ class SecondTrial:
 
     @cached_property
     def dumps(self) -> list[earlytok.Dump]:
-        return [table.dump(rows, train_length=HORIZON) for table, rows in self.scores]
+        return [table.dump(rows) for table, rows in self.scores]
 
     @cached_property
     def seeds(self) -> list[list[earlytok.Dump]]:
@@ -218,9 +223,11 @@ def across_seeds(trial: SecondTrial, count: int) -> Fields:
     return {"terms": run("compare", *(dump for seed in trial.seeds[:count] for dump in seed))["terms"]}
 
 
-ON_SECOND_PAIR: dict[str, Callable[[SecondTrial], Fields]] = {
+ON_NOVELS: dict[str, Callable[[SecondTrial], Fields]] = {
     "second": lambda trial: run("compare", *trial.dumps),
     "second-estimated": lambda trial: run("compare", *trial.dumps[: 2 if trial.random else 4]),
+}
+ON_SECOND_PAIR = ON_NOVELS | {
     "two-seeds": lambda trial: across_seeds(trial, 2),
     "three-seeds": lambda trial: across_seeds(trial, 3),
 }

@@ -76,7 +76,7 @@ def _coverage(tally: Tally, kind: str) -> str:
 
 
 def _wrong_shares(tally: Tally) -> str:
-    shares = [name for name in tally.sought if re.match(r"compare\S* .terms.\w+.share", name)]
+    shares = [name for name in tally.sought if re.match(rf"{SPLIT} .terms.\w+.share", name)]
     missed, sought = (sum(counts[name] for name in shares) for counts in (tally.missed, tally.sought))
     return f"{100 * missed / sought:.1f}"
 

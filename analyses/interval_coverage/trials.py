@@ -3,16 +3,27 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from . import commands
-from .commands import Fields, FirstPair, FirstTrial, SecondPair, SecondTrial
+from .commands import (
+    ON_FIRST_PAIR,
+    ON_NOVELS,
+    ON_SECOND_PAIR,
+    SPLITS,
+    Fields,
+    FirstPair,
+    FirstTrial,
+    SecondPair,
+    SecondTrial,
+    rise_to_the_limit,
+)
 from .intervals import Interval, Place, intervals_in
-from .texts import Regime, Text, regimes
+from .texts import Regime, Text, regimes, some_documents
 
 ROUNDING = 1e-9
 
@@ -68,46 +79,46 @@ def truths_in(result: Fields) -> dict[Place, float]:
     return {place: value for place, value in truths.items() if abs(value) > ROUNDING}
 
 
-def add_trials(
-    tally: Tally,
-    regime: Regime,
-    trial_of: Callable[[Text, np.random.Generator | None], Trial],
-    chosen: Mapping[str, Callable[[Trial], Fields]],
-) -> None:
-    """Each trial has its own generator, so a command meets the same texts whichever others are run."""
-    population = trial_of(regime.population, None)
-    truths = {name: truths_in(command(population)) for name, command in chosen.items()}
-    for number in range(tally.trials if chosen else 0):
-        random = np.random.default_rng(number)
-        trial = trial_of(regime.draw(random), random)
-        for name, command in chosen.items():
-            tally.add(name, command(trial), truths[name])
+@dataclass(frozen=True)
+class Part(Generic[Trial]):
+    """Some commands on one pair of models, in one regime."""
+
+    regime: Regime
+    trial_of: Callable[[Text, np.random.Generator | None], Trial]
+    commands: Mapping[str, Callable[[Trial], Fields]]
+
+    def add_to(self, tally: Tally, is_wanted: Callable[[str], object]) -> None:
+        """Each trial has its own generator, so a command meets the same texts whichever others are run."""
+        chosen = {name: command for name, command in self.commands.items() if is_wanted(name)}
+        population = self.trial_of(self.regime.population, None)
+        truths = {name: truths_in(command(population)) for name, command in chosen.items()}
+        for number in range(tally.trials if chosen else 0):
+            random = np.random.default_rng(number)
+            trial = self.trial_of(self.regime.draw(random), random)
+            for name, command in chosen.items():
+                tally.add(name, command(trial), truths[name])
 
 
-class Study:
-    """The same regimes on two pairs of models, each with its own text."""
+def parts_by_regime(folder: Path) -> dict[str, list[Part[Any]]]:
+    first = FirstPair.load(folder)
+    second = SecondPair.load(folder / "two_orders", "", horizon=64, window=512)
+    novels = SecondPair.load(folder / "novels", "_512_seed0", horizon=512, window=3072)
+    second_regimes = regimes(second.baseline.sizes())
+    parts: dict[str, list[Part[Any]]] = {}
+    for name, regime in regimes(first.baseline.sizes()).items():
+        trial_of = partial(FirstTrial, first, regime, rise_to_the_limit(first, regime.population))
+        if regime.has_small_total:
+            parts[name] = [Part(regime, trial_of, SPLITS)]
+        else:
+            on_second = Part(second_regimes[name], partial(SecondTrial, second), ON_SECOND_PAIR)
+            parts[name] = [Part(regime, trial_of, ON_FIRST_PAIR), on_second]
+    regime = some_documents(20, len(novels.baseline.documents), "20 novels")
+    return parts | {regime.name: [Part(regime, partial(SecondTrial, novels), ON_NOVELS)]}
 
-    def __init__(self, folder: Path) -> None:
-        self.first, self.second = FirstPair.load(folder), SecondPair.load(folder)
-        self.first_regimes = regimes(self.first.baseline.sizes())
-        self.second_regimes = regimes(self.second.baseline.sizes())
 
-    def tally(self, regime: str, trials: int, is_wanted: Callable[[str], object]) -> Tally:
-        """is_wanted chooses among the commands, by name."""
-        tally, first, second = Tally(trials), self.first_regimes[regime], self.second_regimes[regime]
-        rise = commands.rise_to_the_limit(self.first, first.population)
-        on_first = commands.SPLITS if first.has_small_total else commands.ON_FIRST_PAIR
-        on_second = {} if first.has_small_total else commands.ON_SECOND_PAIR
-        add_trials(
-            tally,
-            first,
-            lambda text, random: FirstTrial(self.first, first, text, random, rise),
-            {name: command for name, command in on_first.items() if is_wanted(name)},
-        )
-        add_trials(
-            tally,
-            second,
-            lambda text, random: SecondTrial(self.second, text, random),
-            {name: command for name, command in on_second.items() if is_wanted(name)},
-        )
-        return tally
+def run_trials(parts: list[Part[Any]], count: int, is_wanted: Callable[[str], object]) -> Tally:
+    """is_wanted chooses among the commands, by name."""
+    tally = Tally(count)
+    for part in parts:
+        part.add_to(tally, is_wanted)
+    return tally
