@@ -34,9 +34,10 @@ LIB_SOURCES := $(filter-out src/cli/% src/python/%,$(SOURCES))
 LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/%.o)
 CLI_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 
-# The baseline and the candidate, and then the runs that measure their split in both orders.
+# The baseline and the candidate, the runs that measure their split in both orders, and the candidate sliding.
 DEMO_DUMPS := $(addprefix data/novels/,sinusoidal_512_seed0_w512.h5,name=sinusoidal alibi_512_seed0_w3072.h5,name=ALiBi \
-    alibi_512_seed0_w512.h5 alibi_512_seed0_w512_s1.h5 sinusoidal_512_seed0_w512_s1.h5)
+    alibi_512_seed0_w512.h5,name=ALiBi-window-512 alibi_512_seed0_w512_s1.h5 sinusoidal_512_seed0_w512_s1.h5 \
+    alibi_512_seed0_w3072_s384.h5)
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so earlytok.1 earlytok.bash) ## Build into build/

@@ -9,9 +9,10 @@ import pytest
 DEMO_DUMPS = [
     "data/novels/sinusoidal_512_seed0_w512.h5,name=sinusoidal",
     "data/novels/alibi_512_seed0_w3072.h5,name=ALiBi",
-    "data/novels/alibi_512_seed0_w512.h5",
+    "data/novels/alibi_512_seed0_w512.h5,name=ALiBi-window-512",
     "data/novels/alibi_512_seed0_w512_s1.h5",
     "data/novels/sinusoidal_512_seed0_w512_s1.h5",
+    "data/novels/alibi_512_seed0_w3072_s384.h5",
 ]
 FRACTION = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
 

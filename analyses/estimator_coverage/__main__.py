@@ -6,9 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from . import gpt2
+from earlytok.score.windows import Protocol
+
+from analyses.pretrained import gpt2
+from analyses.pretrained.score import make_dumps
+
 from .trials import PAIRS, TERMS, AllPositions, Trial, trials
 
+# This measures the split at every horizon of the trials. It is too large to be stored.
+SLIDING = Protocol(128, 8, all_positions=True)
 COLUMNS = ("trials", "estimated", "covered", "measured", "estimate", "error", "width")
 
 
@@ -29,7 +35,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("reports/estimator_coverage/trials.csv"))
     arguments = parser.parse_args()
 
-    results = list(trials(*map(AllPositions, gpt2.dumps(arguments.dumps))))
+    dumps = make_dumps(arguments.dumps, [gpt2.LONG, SLIDING], gpt2.DOCUMENTS_A_DOMAIN)
+    results = list(trials(*map(AllPositions, dumps)))
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     with arguments.output.open("w", newline="") as file:
         rounded = ([round(cell, 6) if isinstance(cell, float) else cell for cell in row] for row in results)

@@ -1,4 +1,4 @@
-"""The page of study 2."""
+"""The page on the ALiBi paper's tables."""
 
 from collections.abc import Sequence
 from pathlib import Path

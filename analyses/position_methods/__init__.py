@@ -1,1 +1,1 @@
-"""Study 1: small causal models that are alike but for their position method."""
+"""Causal models that are alike but for their position method, as a test of the ALiBi paper's claims."""

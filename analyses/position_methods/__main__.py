@@ -1,86 +1,70 @@
-"""Train the models, score them and write the report. A rerun does only what the work folder lacks."""
+"""Write the report from the stored dumps or, with --train, train and score the models and report on those."""
 
 import argparse
-import shutil
+import hashlib
+from dataclasses import fields, replace
 from pathlib import Path
 
-import earlytok
-import torch
+from analyses.publishing.command import new_parser, plain_errors
 
-from .corpus import HELD_OUT_DOCUMENTS
-from .cost import training_costs
-from .design import MAIN_PAIR, Design
-from .hardware import default_device, tune_cpu
-from .recipe import FULL_RECIPE, MODELS, Recipe
-from .report import write_report
-from .score import score_runs
-from .train import train_models
+from .dumps import NOVELS, Dumps
+from .perspective import stored_page
+from .recipe import PRESETS, Recipe
+from .report import trained_page
 
-PAPER_LENGTH, PAPER_WINDOW = 512, 3072
+# Each number in a recipe is an option.
+SETTINGS = {field.name: field.type for field in fields(Recipe) if field.type in (int, float)}
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m analyses.position_methods", description=__doc__)
-    add = parser.add_argument
-    add("--work", type=Path, default=Path("build/position_methods"), help="models and dumps (%(default)s)")
-    add("--output", type=Path, default=Path("reports/position_methods"), help="the report (%(default)s)")
-    add("--demo", type=Path, metavar="FOLDER", help="copy the three demo dumps here, such as data")
-    add(
-        "--lengths",
-        nargs="+",
-        choices=("small", "paper"),
-        help="small: every model at 64, scored to 512. paper: the main pair at 512, scored to 3072, reported "
-        "in the subfolder paper_lengths. The default is small, and on a GPU both",
-    )
-    add("--device", type=torch.device, default=default_device(), help="PyTorch's name (a GPU if present)")
-    add("--threads", type=count, default=1, help="CPU threads (%(default)s)")
-    add("--steps", type=count, default=FULL_RECIPE.steps, help="training steps a model (%(default)s)")
-    add("--seeds", type=count, choices=(1, 2, 3), default=3, help="of the main pair (%(default)s)")
-    add("--documents", type=count, default=HELD_OUT_DOCUMENTS, help="of each domain, at most %(default)s")
-    options = parser.parse_args()
-    options.lengths = options.lengths or ["small"] + ["paper"] * (options.device.type == "cuda")
-    if options.demo and "small" not in options.lengths:
-        parser.error("the demo dumps come from --lengths small")
-    return options
-
-
-def count(text: str) -> int:
+def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
 
 
-def run(options: argparse.Namespace) -> None:
-    models = tuple((name, seed) for name, seed in MODELS if seed < options.seeds)
-    documents = min(options.documents, HELD_OUT_DOCUMENTS)
-    if "small" in options.lengths:
-        design = Design(options.work, Recipe(options.steps), models, documents=documents)
-        _prepare(design, options.device)
-        write_report(design, training_costs(design, options.device), options.output)
-        if options.demo:
-            options.demo.mkdir(parents=True, exist_ok=True)
-            for each in design.demo():
-                shutil.copyfile(design.dump(each), options.demo / f"{each.name}.h5")
-    if "paper" in options.lengths:
-        pair = tuple(model for model in models if model[0] in MAIN_PAIR)
-        recipe = Recipe(options.steps, PAPER_LENGTH)
-        design = Design(options.work, recipe, pair, PAPER_WINDOW // PAPER_LENGTH, documents)
-        _prepare(design, options.device)
-        write_report(design, [], options.output / "paper_lengths")
+def parse_options() -> argparse.Namespace:
+    parser = new_parser("position_methods", __doc__)
+    add = parser.add_argument
+    add(
+        "--train", type=Path, metavar="TEXTS", help="a folder of .txt files; the report goes beside the dumps"
+    )
+    add = parser.add_argument_group("with --train").add_argument
+    add("--preset", choices=PRESETS, help="the recipe (paper)")
+    add("--work", type=Path, default=Path("build/position_methods"), help="the dumps (%(default)s)")
+    add("--device", help="PyTorch's name for it (a GPU if there is one)")
+    add("--threads", type=positive, default=1, help="on the CPU (%(default)s)")
+    for name, kind in SETTINGS.items():
+        values = ", ".join(f"{preset}: {getattr(recipe, name)}" for preset, recipe in PRESETS.items())
+        add(f"--{name.replace('_', '-')}", type=positive if kind is int else float, metavar="N", help=values)
+
+    options = parser.parse_args()
+    options.changes = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
+    if options.train is None and (options.preset or options.changes):
+        parser.error("the stored dumps have one recipe; give --train TEXTS to run another")
+    if options.train and options.output == parser.get_default("output"):
+        options.output = None
+    return options
 
 
-def _prepare(design: Design, device: torch.device) -> None:
-    train_models(design.work, design.recipe, device, design.models)
-    score_runs(design, design.runs(), device)
+def train_and_report(options: argparse.Namespace) -> None:
+    from .score import make_dumps  # Only training needs torch.
+
+    preset = options.preset or "paper"
+    recipe = replace(PRESETS[preset], **options.changes)
+    # Each recipe and folder of texts has its own dumps, so a trial run is never taken for a full one.
+    digest = hashlib.sha256(repr((recipe, options.train.resolve())).encode()).hexdigest()
+    dumps = Dumps(recipe, options.work / f"{preset}_{digest[:8]}")
+    make_dumps(recipe, options.train, dumps.folder, options.device, options.threads)
+    trained_page(dumps).write(options.output or dumps.folder / "report")
 
 
 def main() -> None:
     options = parse_options()
-    tune_cpu(options.threads)
-    try:
-        run(options)
-    except (OSError, earlytok.Error) as error:
-        raise SystemExit(f"error: {error}") from None
+    with plain_errors():
+        if options.train:
+            train_and_report(options)
+        else:
+            stored_page(NOVELS).write(options.output)
 
 
 if __name__ == "__main__":

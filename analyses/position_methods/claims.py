@@ -1,145 +1,128 @@
-"""Each claim as tests, and each test as an interval with the verdict that follows from it."""
+"""Each claim as a figure that must be above a threshold, and the verdict that follows from its interval."""
 
-import statistics
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import csv
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
-from analyses.publishing.verdicts import Interval, above, below, overall
+from scipy import stats
 
-from .corpus import TRAINING_DOMAIN
-from .cost import MEDIAN_RANK, TrainingCost
-from .design import CONTROL, DOMAINS, LABELS, Design
-from .measures import Runs, edge_lost_by_sliding, gain, own_split, seed_gap
+from analyses.publishing.verdicts import Interval, above
 
-Rule = Callable[[Interval, float, float], str]
+from .dumps import Dumps, SeedSpread, compare, compare_seeds
+from .recipe import LABELS
 
-
-@dataclass(frozen=True)
-class Test:
-    measure: str
-    domain: str | None  # None where no text is involved
-    seeds: int | None
-    interval: Interval
-    verdict: str
+MOST = 0.5
+# (claim, the method that it favours, the other). One value was tried of each variant, and the claims say so.
+SLOPE_CLAIMS = (
+    ("The paper's slopes beat one slope at their geometric mean", "alibi", "alibi_one_slope"),
+    ("Learned slopes beat the paper's", "alibi_learned", "alibi"),
+    ("A linear penalty beats its square root", "alibi", "alibi_concave"),
+    ("A linear penalty beats its square", "alibi", "alibi_convex"),
+)
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
+    """value, low and high are earlytok's. With one seed they cover the choice of text alone."""
+
     statement: str
-    tests: Sequence[Test]  # the first is the one that the summary quotes
+    measure: str
+    seeds: int
+    value: float
+    low: float
+    high: float
+    threshold: float = 0.0  # 0 for a gain in nats, or MOST for a share
+    # Set where two models are compared on one seed.
+    seed_deviation: float = 0.0
+    seed_degrees_of_freedom: int = 0
+
+    @property
+    def interval(self) -> Interval:
+        """Text and seeds each give a half-width at their own t, and those add in squares."""
+        seed_part = 0.0
+        if self.seed_degrees_of_freedom:
+            # A difference has the noise of two models.
+            seed_part = stats.t.ppf(0.975, self.seed_degrees_of_freedom) * math.sqrt(2) * self.seed_deviation
+        low = self.value - math.hypot(self.value - self.low, seed_part)
+        high = self.value + math.hypot(self.high - self.value, seed_part)
+        return Interval(self.value, low, high, ".0%" if self.threshold == MOST else "+.4f")
 
     @property
     def verdict(self) -> str:
-        is_single = any(test.seeds == 1 for test in self.tests)
-        return overall(test.verdict for test in self.tests) + " (single seed)" * is_single
+        return above(self.interval, self.threshold)
 
 
-def extrapolation(design: Design) -> list[Claim]:
-    claims = [
-        Claim("Sinusoidal models do not extrapolate", list(_longer(design, "sinusoidal", below))),
-        Claim("ALiBi extrapolates", list(_longer(design, "alibi", above))),
-    ]
-    if design.seeds("t5"):
-        claims.append(Claim("The T5 bias extrapolates", list(_longer(design, "t5", above))))
-    if design.seeds("rotary"):
-        pairs = (("rotary", "sinusoidal"), ("alibi", "rotary"))
-        near = [_test(design, design.sweep(a)[1:2], design.sweep(b)[1:2], above) for a, b in pairs]
-        over, under = (list(_versus(design, *pair, design.long_window)) for pair in pairs)
-        claims += [
-            Claim("Rotary falls between sinusoidal and ALiBi at 2x the length", near),
-            Claim(f"Rotary still beats sinusoidal at {design.factor}x", over),
-            Claim(f"Rotary still trails ALiBi at {design.factor}x", under),
-        ]
-    return claims
+def read_claims(path: Path) -> list[Claim]:
+    """From the claims.csv of a report."""
+    kinds = Claim.__annotations__
+    with path.open(newline="", encoding="utf-8") as file:
+        return [Claim(**{key: kinds[key](cell) for key, cell in row.items()}) for row in csv.DictReader(file)]
 
 
-def slopes(design: Design) -> list[Claim]:
-    def versus(candidate: str, baseline: str, rule: Rule = above) -> list[Test]:
-        windows = (design.long_window, design.length)
-        return [test for window in windows for test in _versus(design, candidate, baseline, window, rule)]
-
-    transfer = [*_versus(design, "alibi", "sinusoidal", design.length), *_longer(design, "alibi", above)]
-    transfer.sort(key=lambda test: test.domain == TRAINING_DOMAIN)
-    claims = [Claim("The fixed geometric slopes transfer to other text", transfer)]
-    if design.seeds("alibi_learned"):
-        claims += [
-            Claim("Heads need different slopes", versus("alibi", "alibi_one_slope")),
-            Claim("Learning the slopes does not help", versus("alibi_learned", "alibi", _no_gain)),
-            Claim("A linear penalty beats a concave one", versus("alibi", "alibi_concave")),
-            Claim("A linear penalty beats a convex one", versus("alibi", "alibi_convex")),
-        ]
-    return claims
+def all_claims(dumps: Dumps) -> list[Claim]:
+    return [*_causes(dumps), *_extrapolation(dumps), *_rivals(dumps)]
 
 
-def cost(costs: Sequence[TrainingCost]) -> list[Claim]:
-    short, long = costs[0], costs[-1]
-    ratios = sorted(b / a for a, b in zip(short.seconds_per_token, long.seconds_per_token, strict=True))
-    memory = long.activation_bytes_per_token / short.activation_bytes_per_token
-    intervals = {
-        "time": Interval(statistics.median(ratios), ratios[MEDIAN_RANK - 1], ratios[-MEDIAN_RANK], ".2f"),
-        "memory": Interval(memory, memory, memory, ".2f"),
-    }
-    tests = [
-        Test(
-            f"{what} a token, {long.length} as a multiple of {short.length}", None, None, each, above(each, 1)
-        )
-        for what, each in intervals.items()
-    ]
-    return [Claim("Training short is cheaper", tests)]
+def _claim(statement: str, measure: str, seeds: int, figure: Interval, threshold: float = 0.0) -> Claim:
+    return Claim(statement, measure, seeds, figure.value, figure.low, figure.high, threshold)
 
 
-def early_tokens(design: Design) -> list[Claim]:
-    shares = [_early_share(design, domain) for domain in DOMAINS]
-    claims = [Claim("ALiBi's gain at longer windows is mostly early-token avoidance", shares)]
-    if design.seeds(CONTROL):
-        far = Interval.of(own_split(design, CONTROL, TRAINING_DOMAIN).terms.long_range)
-        test = Test(f"{LABELS[CONTROL]}: long-range term", TRAINING_DOMAIN, 1, far, above(far))
-        claims.append(Claim("Control: ALiBi trained at 4x the length uses distant context", [test]))
-    lost = edge_lost_by_sliding(design, "sinusoidal", "alibi")
-    seeds = len(design.seeds("alibi"))
-    test = Test(f"edge at {design.length} that sliding removes", TRAINING_DOMAIN, seeds, lost, above(lost))
-    return [*claims, Claim("Early tokens give ALiBi its edge over sinusoidal at equal length", [test])]
+def _causes(dumps: Dumps) -> Iterator[Claim]:
+    short, long, seeds = dumps.recipe.length, dumps.recipe.long_length, dumps.recipe.seeds
+    own, whole = (dumps.split_over_seeds(baseline).terms for baseline in ("alibi", "sinusoidal"))
+    for whose, terms in (("from the longer window", own), ("over sinusoidal", whole)):
+        is_gain = Interval.of(terms.total).low > 0
+        share = Interval.share_of(terms.early) if is_gain else Interval.unknown()
+        statement = f"ALiBi's gain {whose} is mostly early-token avoidance"
+        yield _claim(statement, f"its share, from {short} to {long}", seeds, share, MOST)
+    statement = "ALiBi gains from context beyond its training length"
+    yield _claim(statement, f"long-range use at {long}", seeds, Interval.of(own.long_range))
+
+    # With a sliding run as the candidate, the two orders differ by what sliding does to the edge.
+    methods = ("sinusoidal", "alibi")
+    sinusoidal, alibi = ([dumps.path(method, short, stride) for stride in (short, 1)] for method in methods)
+    gained = Interval.of(compare(sinusoidal[0], alibi[1], alibi[0], sinusoidal[1]).other_order.interaction)
+    lost = Interval(-gained.value, -gained.high, -gained.low)
+    statement = "Early tokens give ALiBi its edge over sinusoidal at equal length"
+    yield _claim(statement, f"the edge at {short} that stride 1 removes", 1, lost)
 
 
-def _early_share(design: Design, domain: str) -> Test:
-    """The mean share, within the lowest and highest bound of the seeds' intervals. It needs a gain."""
-    seeds = design.seeds("alibi")
-    splits = [own_split(design, "alibi", domain, slice(seed, seed + 1)).terms for seed in seeds]
-    mean = own_split(design, "alibi", domain).terms
-    if any(Interval.of(terms.total).low <= 0 for terms in (mean, *splits)):
-        share = Interval.unknown()
-    else:
-        low, high = (
-            min(each.early.share_low for each in splits),
-            max(each.early.share_high for each in splits),
-        )
-        share = Interval(mean.early["share"], low, high, ".0%")
-    return Test("share of early-token avoidance", domain, len(seeds), share, above(share, 0.5))
+def _extrapolation(dumps: Dumps) -> Iterator[Claim]:
+    short, long = dumps.recipe.length, dumps.recipe.long_length
+    names = {"sinusoidal": "Sinusoidal", "rotary": "Rotary", "t5": "The T5 bias", "alibi": "ALiBi"}
+    for method, name in names.items():
+        seeds = dumps.recipe.seeds if method == "alibi" else 1
+        result = compare_seeds(*(dumps.seeds(method, window)[:seeds] for window in (short, long)))
+        measure = f"{LABELS[method]} at {long} over itself at {short}"
+        yield _claim(f"{name} extrapolates", measure, seeds, Interval.of(result.terms.total))
 
 
-def _longer(design: Design, method: str, rule: Rule) -> Iterator[Test]:
-    measure = f"{LABELS[method]} at {design.long_window} over itself at {design.length}"
-    for domain in DOMAINS:
-        interval = gain(design, design.short(method, domain), design.long(method, domain))
-        yield Test(measure, domain, len(design.seeds(method)), interval, rule(interval, 0, 0))
+def _rivals(dumps: Dumps) -> Iterator[Claim]:
+    recipe = dumps.recipe
+    short, long = recipe.length, recipe.long_length
+
+    def versus(statement: str, candidate: str, baseline: str, window: int) -> Claim:
+        measure = f"{LABELS[candidate]} over {LABELS[baseline]} at {window}"
+        pair = dumps.path(baseline, window), dumps.path(candidate, window)
+        return _on_one_seed(statement, measure, pair, dumps.seed_spread)
+
+    edge = compare_seeds(dumps.seeds("sinusoidal", short), dumps.seeds("alibi", short)).terms.total
+    statement = "ALiBi beats sinusoidal at the training length"
+    yield _claim(statement, f"ALiBi over sinusoidal at {short}", recipe.seeds, Interval.of(edge))
+    yield versus("ALiBi beats rotary at the training length", "alibi", "rotary", short)
+    yield versus("ALiBi beats the T5 bias at the training length", "alibi", "t5", short)
+    yield versus("Rotary beats sinusoidal at twice the length", "rotary", "sinusoidal", 2 * short)
+    yield versus("ALiBi beats rotary at twice the length", "alibi", "rotary", 2 * short)
+    for method in ("sinusoidal", "alibi"):
+        statement = f"ALiBi trained short beats {LABELS[method]} trained long"
+        measure = f"ALiBi-{short} over {LABELS[method]}-{long} at {long}"
+        pair = dumps.path(method, long, length=long), dumps.path("alibi", long)
+        yield _on_one_seed(statement, measure, pair, dumps.seed_spread)
+    if recipe.has_slope_variants:
+        yield from (versus(*claim, window) for claim in SLOPE_CLAIMS for window in (short, long))
 
 
-def _versus(design: Design, candidate: str, baseline: str, window: int, rule: Rule = above) -> Iterator[Test]:
-    runs = design.short if window == design.length else design.long
-    for domain in DOMAINS:
-        yield _test(design, runs(candidate, domain), runs(baseline, domain), rule)
-
-
-def _test(design: Design, candidate: Runs, baseline: Runs, rule: Rule) -> Test:
-    own, other = candidate[0], baseline[0]
-    seeds = min(len(candidate), len(baseline))
-    interval = gain(design, baseline, candidate)
-    # One seed's interval covers the text alone, so it must also clear what seeds differ by.
-    known = ("alibi", own.method, other.method) if seeds == 1 else ()
-    margin = max((seed_gap(design, method, own.domain, own.window) for method in known), default=0)
-    measure = f"{LABELS[own.method]} over {LABELS[other.method]} at {own.window}"
-    return Test(measure, own.domain, seeds, interval, rule(interval, 0, margin))
-
-
-def _no_gain(interval: Interval, threshold: float, margin: float) -> str:
-    return below(interval, threshold + margin)
+def _on_one_seed(statement: str, measure: str, pair: tuple[Path, Path], spread: SeedSpread) -> Claim:
+    gain = Interval.of(compare(*pair).terms.total)
+    return Claim(statement, measure, 1, gain.value, gain.low, gain.high, 0.0, *spread)

@@ -17,9 +17,9 @@ class PositionMethod(nn.Module):
         """Turn queries or keys of shape (..., length, head width)."""
         return vectors
 
-    def bias(self, distances: Tensor) -> Tensor:
-        """The attention bias at each query-to-key distance, shape (heads or 1, distances)."""
-        return torch.zeros(1, len(distances), device=distances.device)
+    def bias(self, distances: Tensor) -> Tensor | None:
+        """The attention bias at each query-to-key distance, shape (heads, distances)."""
+        return None
 
 
 class Sinusoidal(PositionMethod):
@@ -48,11 +48,8 @@ class Alibi(PositionMethod):
         # Logarithms keep learned slopes positive.
         self.log_slopes = nn.Parameter(slopes.log(), requires_grad=learned)
 
-    def slopes(self) -> Tensor:
-        return self.log_slopes.exp()
-
     def bias(self, distances: Tensor) -> Tensor:
-        return -(self.slopes()[:, None] * distances).pow(self.power)
+        return -(self.log_slopes.exp()[:, None] * distances).pow(self.power)
 
 
 class T5Bias(PositionMethod):
@@ -90,7 +87,7 @@ def position_method(name: str, heads: int, train_length: int) -> PositionMethod:
             return Rotary()
         case "t5":
             return T5Bias(heads, train_length)
-        case "alibi" | "alibi_4x":
+        case "alibi":
             return Alibi(slopes)
         case "alibi_learned":
             return Alibi(slopes, learned=True)

@@ -1,267 +1,315 @@
-"""The page of study 1. Its fixed sentences say what was done; what was found comes from the numbers."""
+"""The sections that any recipe's dumps give. Their sentences say what was done, never what was found."""
 
-import statistics
+import math
 from collections.abc import Sequence
-from dataclasses import astuple
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import earlytok
 
-from analyses.publishing.figures import Line, Panel, interval_chart, line_chart
-from analyses.publishing.page import Page
+from analyses.paper_tables.table import Cell, read_cells
+from analyses.publishing.figures import Line, Panel, line_chart
+from analyses.publishing.page import Page, wrap
 from analyses.publishing.verdicts import Interval
 
-from . import claims
-from .claims import Claim, Test
-from .corpus import TRAINING_DOMAIN
-from .cost import TIMED_STEPS, TrainingCost
-from .design import CONTROL, DOMAINS, LABELS, METHODS, Design, Run
-from .measures import compare, gain, own_split, seed_gap
-from .model import HEADS, LAYERS, WIDTH
-from .positions import geometric_slopes
-from .recipe import TOKENS_PER_STEP
-from .store import load_model, load_record
+from .claims import Claim, all_claims
+from .dumps import Dumps, compare, perplexity
+from .recipe import LABELS, METHODS
 
-TERMS = ("total", "model", "early", "long_range")
+TERMS = {"model": "Better model", "early": "Early-token avoidance", "long_range": "Long-range use"}
+PAPER_LENGTH, PAPER_LONG_LENGTH = 512, 3072
+# The paper has only ALiBi at exactly 1,024 and 3,072. For the others its windows go up to this one.
+PAPER_WIDEST = 3512
 
 
-def write_report(design: Design, costs: Sequence[TrainingCost], folder: Path) -> None:
-    body = Page()
-    found = [*_add_early_tokens(body, design), *_add_extrapolation(body, design), *_add_slopes(body, design)]
-    if costs:
-        found += _add_cost(body, costs)
-    _add_models(body, design)
-
+def trained_page(dumps: Dumps) -> Page:
     page = Page()
-    page.heading("The ALiBi paper's claims, tested on small models", 1)
-    page.text(
-        f"Made by `python -m analyses.position_methods`. {len(design.models)} causal transformers, alike but",
-        "for their position method, were trained on Python's documentation at a length of",
-        f"{design.length} and scored up to {design.long_window}, on held-out pages and on Jane Austen's",
-        f"novels. They have {LAYERS} layers of width {WIDTH}, so a verdict says nothing sure of large",
-        "models.",
+    page.heading("The ALiBi paper's claims, tested on trained models", 1)
+    page.text("Made by `python -m analyses.position_methods --train`.", describe_models(dumps))
+    add_results(page, dumps)
+    return page
+
+
+def describe_models(dumps: Dumps) -> str:
+    recipe, text = dumps.recipe, earlytok.ppl(dumps.path("alibi", dumps.recipe.length)).runs[0]
+    models = {(run.method, run.length, run.seed) for run in recipe.runs()}
+    return wrap(
+        f"{len(models)} causal transformers of {recipe.layers} layers and width {recipe.width}, alike but",
+        f"for their position method, trained for {recipe.steps:,} steps of {recipe.step_tokens:,} tokens at",
+        f"a length of {recipe.length} or {recipe.long_length}. They were scored on {text.tokens:,} tokens of",
+        f"{text.documents} held-out documents. Gains are in nats a token, and intervals are 95%. The paper's",
+        "figures are those of Press, Smith and Lewis (arXiv 2108.12409) on WikiText-103.",
     )
-    _add_summary(page, found)
-    page.extend(body)
-    page.write(folder)
 
 
-def _add_summary(page: Page, found: Sequence[Claim]) -> None:
-    page.heading("Verdicts")
+def add_results(page: Page, dumps: Dumps) -> None:
+    _add_verdicts(page, dumps)
+    _add_split(page, dumps)
+    _add_perplexities(page, dumps)
+    _add_sliding_test(page, dumps)
+    _add_break_points(page, dumps)
+    _add_shortcuts(page, dumps)
+
+
+def add_claims(page: Page, claims: Sequence[Claim]) -> None:
     page.table(
-        ["Claim", "Verdict", "First of its tests", "Figure (95% interval)"],
-        (
-            [claim.statement, f"**{claim.verdict}**", _setting(claim.tests[0]), claim.tests[0].interval]
-            for claim in found
-        ),
+        ["Claim", "Verdict", "Measure", "Seeds", "Figure"],
+        ([each.statement, f"**{each.verdict}**", each.measure, each.seeds, each.interval] for each in claims),
         labels=3,
     )
-    header = ["claim", "test", "text", "seeds", "value", "low", "high", "verdict"]
-    rows = (
-        [claim.statement, test.measure, test.domain, test.seeds, *astuple(test.interval)[:3], test.verdict]
-        for claim in found
-        for test in claim.tests
-    )
+
+
+def _nats(term: Any) -> Interval:
+    """Of any status, so a caller must say which it is."""
+    return Interval.unknown() if term.nats is None else Interval(term.nats, term.low, term.high, "+.4f")
+
+
+def _add_verdicts(page: Page, dumps: Dumps) -> None:
+    claims, spread = all_claims(dumps), dumps.seed_spread
+    page.heading("Verdicts")
+    add_claims(page, claims)
     page.text(
-        '"A over B" is how much lower A\'s loss is, in nats a token, on the same tokens. A test is supported',
-        'or contradicted only if its whole interval is; "partly" means that other tests of the claim are',
-        'inconclusive, and "mixed" that they disagree. Intervals cover the choice of text and, where there',
-        "are several seeds, the seed too. Where two models are compared on a single seed, the interval must",
-        "also clear the largest gap between two seeds of ALiBi or of either method.",
-        f"{page.attach('tests', header, rows)} has every test.",
+        '"A over B" is how much lower A\'s loss is on the same tokens, and to extrapolate is to have a',
+        "lower loss in windows longer than those of training. A claim is supported or contradicted only if",
+        "its whole interval is. Intervals cover the choice of text and, with several seeds, the seed. Where",
+        '"A over B" rests on one seed of two models, it is widened by Student\'s t for a deviation between',
+        f"seeds of {spread.deviation:.4f} nats, pooled over sinusoidal and ALiBi at the training length",
+        f"({spread.degrees_of_freedom} degrees of freedom). A model that has broken down may vary more. The",
+        "other figures from one seed hold for those very models.",
+        f"{page.attach('claims', Claim._fields, claims)} has the parts of each interval.",
     )
 
 
-def _setting(test: Test) -> str:
-    return test.measure + (f", {LABELS[test.domain]}" if test.domain else "")
+def _add_split(page: Page, dumps: Dumps) -> None:
+    short, long, seeds = dumps.recipe.length, dumps.recipe.long_length, dumps.recipe.seeds
+    whole, exact = dumps.split_over_seeds("sinusoidal"), dumps.split_in_both_orders()
+    trained_long = [(short, short), (long, long), (short, short // 8)]
+    rows = {
+        f"sinusoidal to ALiBi, {seeds} seeds": whole.terms,
+        "the same for seed 0, at stride 1": exact.terms,
+        "the same, with the context changed first": {**exact.terms, **exact.other_order},
+        f"ALiBi to itself, {seeds} seeds": dumps.split_over_seeds("alibi").terms,
+        f"ALiBi trained at {long} to itself, seed 0": compare(
+            *(dumps.path("alibi", *protocol, length=long) for protocol in trained_long)
+        ).terms,
+    }
 
+    def cell(term: earlytok.Result) -> str:
+        return str(_nats(term)) + ("" if term.share is None else f", {term.share:.0%}")
 
-def _add_claims(page: Page, found: Sequence[Claim]) -> None:
-    for claim in found:
-        page.text(f"**{claim.statement}: {claim.verdict}.**")
-        page.table(
-            ["Test", "Verdict", "Seeds", "Figure (95% interval)"],
-            ([_setting(test), test.verdict, test.seeds or "-", test.interval] for test in claim.tests),
-            labels=2,
-        )
-
-
-def _add_early_tokens(page: Page, design: Design) -> list[Claim]:
-    found = claims.early_tokens(design)
-    short, long = design.length, design.long_window
-    headline = compare(design, design.short("sinusoidal"), design.long("alibi"), design.sliding("alibi"))
-    splits = {f"sinusoidal to ALiBi, {LABELS[TRAINING_DOMAIN]}": headline}
-    splits |= {f"ALiBi, {LABELS[domain]}": own_split(design, "alibi", domain) for domain in DOMAINS}
-    if design.seeds(CONTROL):
-        splits[f"{LABELS[CONTROL]}, {LABELS[TRAINING_DOMAIN]}"] = own_split(design, CONTROL, TRAINING_DOMAIN)
-
-    page.heading("Where ALiBi's gain comes from")
+    page.heading("The split, in both orders")
     page.text(
         f"Each row is the gain from nonoverlapping windows of {short} to windows of {long}, split at a",
-        f"horizon of {short}. Every term is measured, with a further run at window {short} and stride",
-        f"{short // 8}. The figure shows the first row.",
+        f"horizon of {short} with a further run at stride {short // 8}, unless it says stride 1. The usual",
+        "order changes the model first, so it counts what ALiBi gains from sliding as early-token avoidance.",
+        "The other counts what sinusoidal gains from it. The figure shows the first row.",
     )
     page.table(
-        ["Gain in nats", "Total", "Better model", "Early-token avoidance", "Long-range use"],
-        ([label, *(Interval.of(split.terms[term]) for term in TERMS)] for label, split in splits.items()),
+        ["Pair", "Gain", *TERMS.values()],
+        ([label, _nats(row["total"]), *(cell(row[term]) for term in TERMS)] for label, row in rows.items()),
     )
-    page.figure("split", "The gain from sinusoidal to ALiBi, by cause", headline.render("svg", "split"))
-    page.text("Below, a share's interval runs from the lowest to the highest bound among the seeds.")
-    _add_claims(page, found[:-1])
-
-    edges = [gain(design, runs("sinusoidal"), runs("alibi")) for runs in (design.short, design.sliding)]
-    lost = found[-1].tests[0].interval
-    page.heading("The edge at equal length", 3)
-    page.text(
-        f"At window {short} both models meet the same early tokens, so the split calls all of the edge a",
-        "better model. It could still be a model that is better just on those tokens. Then sliding would",
-        f"remove it. ALiBi's edge is {edges[0]} nats in nonoverlapping windows, and {edges[1]} at stride",
-        f"{short // 8}.",
-        *(
-            [f"So the share of it that sliding removes is {lost.value / edges[0].value:.0%}."]
-            if edges[0].low > 0
-            else []
-        ),
-    )
-    _add_claims(page, found[-1:])
-    by_context = earlytok.curve(*(_named(design, design.short(each)[0]) for each in ("sinusoidal", "alibi")))
-    page.figure("equal_length", "Loss by context at the training length", by_context.render("svg", "loss"))
-    return found
+    page.figure("split", "The gain from sinusoidal to ALiBi, by cause", whole.render("svg", "split"))
 
 
-def _add_extrapolation(page: Page, design: Design) -> list[Claim]:
-    found = claims.extrapolation(design)
-    methods = [method for method in METHODS if design.seeds(method)]
-    page.heading("Extrapolation")
-    page.text("To extrapolate is to have a lower loss in windows longer than those of training.")
-    _add_claims(page, found)
+@cache
+def _paper_cells(method: str, length: int) -> list[Cell]:
+    model = f"{'t5_bias' if method == 't5' else method}-{length}"
+    return sorted(cell for cell in read_cells() if cell.model == model and cell.window <= PAPER_WIDEST)
 
-    page.text(f"Seed 0 of each method on the {LABELS[TRAINING_DOMAIN]}, by window and then by context:")
-    lines = [
-        Line(
-            LABELS[each],
-            [(run.window, _ppl(design, [run])) for run in design.sweep(each)],
-            METHODS.index(each),
+
+def paper_cell(method: str, window: int, *, slides: bool = False, length: int = PAPER_LENGTH) -> Cell | None:
+    """The paper's nonoverlapping run, or its run at stride 1, in the nearest window that it has."""
+    cells = (cell for cell in _paper_cells(method, length) if cell.stride == (1 if slides else cell.window))
+    return min(cells, key=lambda cell: abs(cell.window - window), default=None)
+
+
+def _paper_perplexity(method: str, window: int, slides: bool, length: int) -> str:
+    cell = paper_cell(method, window, slides=slides, length=length)
+    if cell is None or not 0.8 < cell.window / window < 1.25:
+        return "-"
+    return f"{cell.ppl:.2f}" + f" at {cell.window}" * (cell.window != window)
+
+
+def _our_perplexity(dumps: Dumps, method: str, window: int, slides: bool, length: int) -> str:
+    """Sliding is at the finest stride that was run, and otherwise estimated at the training length."""
+    for stride in (1, window // 8) if slides else (window,):
+        if (path := dumps.path(method, window, stride, length=length)).exists():
+            return f"{perplexity(path):.2f}" + f" at stride {stride}" * (slides and stride > 1)
+    if not slides or window != length:
+        return "-"
+    sliding = earlytok.windows(dumps.path(method, window, length=length)).models[0].windows[-1].sliding
+    return f"about {sliding.ppl:.1f}" if sliding.status == "estimated" else "-"
+
+
+def _add_perplexities(page: Page, dumps: Dumps) -> None:
+    short, long = dumps.recipe.length, dumps.recipe.long_length
+    windows, paper_windows = (short, 2 * short, long), (PAPER_LENGTH, 2 * PAPER_LENGTH, PAPER_LONG_LENGTH)
+    models = [(method, short, PAPER_LENGTH) for method in METHODS]
+    models += [(method, long, PAPER_LONG_LENGTH) for method in ("sinusoidal", "alibi")]
+
+    def add_table(slides: bool) -> None:
+        rows = (
+            [
+                f"{LABELS[method]}-{length}",
+                *(_our_perplexity(dumps, method, window, slides, length) for window in windows),
+                *(_paper_perplexity(method, window, slides, paper_length) for window in paper_windows),
+            ]
+            for method, length, paper_length in models
         )
-        for each in methods
+        header = [f"Here, {each}" for each in windows] + [f"Paper, {each}" for each in paper_windows]
+        page.table(["Sliding" if slides else "Nonoverlapping", *header], rows)
+
+    page.heading("Perplexity by window")
+    page.text(
+        "Seed 0 of each model, named by its training length. The texts and the tokens differ from the",
+        "paper's, so compare the shapes and not the levels.",
+    )
+    add_table(slides=False)
+    ours, theirs = [], []
+    for colour, method in enumerate(METHODS):
+        points = [(window, perplexity(dumps.path(method, window))) for window in windows]
+        ours.append(Line(LABELS[method], _relative(points), colour))
+        cells = (cell for cell in _paper_cells(method, PAPER_LENGTH) if cell.stride == cell.window)
+        theirs.append(Line(LABELS[method], _relative([(cell.window, cell.ppl) for cell in cells]), colour))
+    y_label = "Relative perplexity"
+    panels = [
+        Panel(title, y_label, lines, log_y=True, floor=0.85, ceiling=10)
+        for title, lines in (
+            (f"Here, trained at {short}", ours),
+            (f"The paper, trained at {PAPER_LENGTH}", theirs),
+        )
     ]
-    panel = Panel(f"Trained at {design.length}", "Perplexity", lines, log_y=True)
-    chart = line_chart("Nonoverlapping window (tokens)", design.windows, [panel])
-    page.figure("extrapolation", "Perplexity by window", chart)
-    curves = earlytok.curve(*(_named(design, design.long(method)[0]) for method in methods))
+    chart = line_chart("Window, in training lengths", [1, 2, 4, long // short], panels)
+    page.figure("extrapolation", "Perplexity by nonoverlapping window, here and in the paper", chart)
+    page.text(
+        'Sliding is at stride 1 unless a cell says otherwise. "About" marks earlytok\'s estimate from the',
+        "nonoverlapping run, where none slid. It stands for a stride of an eighth of the window.",
+    )
+    add_table(slides=True)
+
+
+def _relative(points: Sequence[tuple[int, float]]) -> list[tuple[float, float]]:
+    length, first = points[0]
+    return [(window / length, ppl / first) for window, ppl in points]
+
+
+def _add_sliding_test(page: Page, dumps: Dumps) -> None:
+    short, long = dumps.recipe.length, dumps.recipe.long_length
+    paper_sizes = {short: PAPER_LENGTH, long: PAPER_LONG_LENGTH}
+    # Each run is (method, training length, window).
+    pairs = [
+        (("sinusoidal", short, short), ("alibi", short, short)),
+        (("sinusoidal", short, short), ("alibi", short, long)),
+        (("alibi", short, short), ("alibi", short, long)),
+        (("sinusoidal", long, long), ("alibi", short, long)),
+        (("alibi", long, long), ("alibi", short, long)),
+    ]
+
+    def our_dump(method: str, length: int, window: int, slides: bool) -> Path:
+        stride = 1 if window == short else window // 8
+        return dumps.path(method, window, stride if slides else window, length=length)
+
+    def paper_loss(method: str, length: int, window: int, slides: bool) -> float:
+        cell = paper_cell(method, paper_sizes[window], slides=slides, length=paper_sizes[length])
+        assert cell and cell.window == paper_sizes[window]
+        return math.log(cell.ppl)
+
+    rows = []
+    for baseline, candidate in pairs:
+        row: list[object] = [
+            f"{LABELS[method]}-{length} at {window}" for method, length, window in (baseline, candidate)
+        ]
+        for slides in (False, True):
+            row.append(_nats(compare(our_dump(*baseline, slides), our_dump(*candidate, slides)).terms.total))
+        for slides in (False, True):
+            row.append(f"{paper_loss(*baseline, slides) - paper_loss(*candidate, slides):+.4f}")
+        rows.append(row)
+
+    page.heading("The paper's Appendix B test, and training short")
+    page.text(
+        "The paper scores both runs again at stride 1, where no token is early. What survives is a better",
+        f"model or long-range use. Here windows of {short} slide at stride 1, and windows of {long} at",
+        f"stride {long // 8}, so every token past a document's first window has over {long - long // 8} of",
+        f"context. The last two rows set ALiBi trained at {short} against models trained at {long}. These",
+        "are seed 0, and the intervals cover the text alone.",
+    )
+    page.table(["From", "To", "Gain here", "Sliding", "Gain in the paper", "Sliding"], rows, labels=2)
+
+
+def _add_break_points(page: Page, dumps: Dumps) -> None:
+    def ours(method: str) -> str:
+        windows = dumps.recipe.long_length, 2 * dumps.recipe.length, dumps.recipe.length
+        point = earlytok.reach(*(dumps.path(method, window) for window in windows)).models[0]["break"]
+        if point.status != "found":
+            return f"none up to {point.tested_to}" if point.status == "none" else str(point.status)
+        return f"{point.context} to {point.to}" if point.to > point.context else str(point.context)
+
+    def paper(method: str) -> str:
+        model = _paper_cells(method, PAPER_LENGTH)[0].model
+        first, *rest = sorted(
+            cell for cell in read_cells() if cell.model == model and cell.stride == cell.window
+        )
+        return next(
+            (str(cell.window) for cell in rest if cell.ppl > first.ppl), f"none up to {rest[-1].window}"
+        )
+
+    page.heading("Where each method breaks")
+    page.text(
+        "A model breaks at or before the first context whose loss is reliably above that at its training",
+        "length. The paper has no loss by context, so its column is the first window whose perplexity is",
+        "above that at the training length. That comes later, since a window's early tokens hide the rise.",
+    )
+    page.table(
+        ["Method", "Break point here, seed 0", "First worse window in the paper"],
+        ([LABELS[method], ours(method), paper(method)] for method in METHODS),
+    )
+    long = dumps.recipe.long_length
+    curves = earlytok.curve(*(earlytok.Dump(dumps.path(each, long), name=LABELS[each]) for each in METHODS))
     page.figure("loss_by_context", "Loss by context in the long window", curves.render("svg", "loss"))
 
-    page.text(
-        "The break point is the first context at which loss is reliably above that at the training length."
-    )
-    page.table(
-        ["Break point, seed 0", *(LABELS[domain] for domain in DOMAINS)],
-        (
-            [LABELS[method], *(_break_point(design, method, domain) for domain in DOMAINS)]
-            for method in design.methods()
-        ),
-    )
-    return found
 
-
-def _break_point(design: Design, method: str, domain: str) -> str:
-    runs = design.long(method, domain)[0], design.short(method, domain)[0]
-    point = earlytok.reach(*map(design.dump, runs), model=method).models[0]["break"]
-    if point.status == "found":
-        return f"{point.context} to {point.to}" if point.to > point.context else str(point.context)
-    return f"none up to {point.tested_to}" if point.status == "none" else str(point.status)
-
-
-def _add_slopes(page: Page, design: Design) -> list[Claim]:
-    found = claims.slopes(design)
-    page.heading("Slopes")
-    page.text(
-        "The slopes are the paper's, which were chosen on WikiText-103, and neither text here had a say in",
-        "them. They transfer if ALiBi still beats sinusoidal and still extrapolates.",
-    )
-    _add_claims(page, found[:1])
-    if variants := found[1:]:
-        _add_variants(page, design, variants)
-    return found
-
-
-def _add_variants(page: Page, design: Design, variants: Sequence[Claim]) -> None:
-    gaps = (
-        f"{seed_gap(design, 'alibi', domain, window):.3f} ({LABELS[domain]} at {window})"
-        for domain in DOMAINS
-        for window in (design.length, design.long_window)
-    )
-    page.text(
-        "Each variant starts from the weights of ALiBi's seed 0 and sees its batches. The one slope is the",
-        "geometric mean of the paper's, and the concave and convex penalties are (slope x distance) to the",
-        "powers 0.5 and 2; no other values were tried. Learning does not help if it gains less than two",
-        f"seeds differ by. The largest gaps between ALiBi's seeds, in nats, are {', '.join(gaps)}.",
-    )
-    _add_claims(page, variants)
-    rows: dict[str, dict[str, Interval]] = {}
-    for test in (test for claim in variants for test in claim.tests if test.domain):
-        rows.setdefault(test.measure, {})[LABELS[str(test.domain)]] = test.interval
-    page.figure("slopes", "ALiBi against its variants", interval_chart("Gain (nats a token)", rows))
-
-    learned = load_model(design.work, "alibi_learned", 0, design.recipe).position.state_dict()["log_slopes"]
-    slopes = {"Fixed, and the start of learning": geometric_slopes(HEADS), "Learned": learned.exp()}
-    page.table(
-        ["Slope of head", *map(str, range(1, HEADS + 1))],
-        ([label, *(f"{slope:.4f}" for slope in each.tolist())] for label, each in slopes.items()),
-    )
-
-
-def _add_cost(page: Page, costs: Sequence[TrainingCost]) -> list[Claim]:
-    found = claims.cost(costs)
-    page.heading("The cost of training")
-    page.text(
-        f"Optimiser steps of the ALiBi model on {TOKENS_PER_STEP:,} tokens. These are the only figures that",
-        f"earlytok does not make. Time is the median of {TIMED_STEPS} steps, with an interval from their",
-        "ranks. Memory is an exact count of what the backward pass keeps. This attention builds the full",
-        "matrix of scores. A fused kernel does not, so its memory a token would hardly grow with the length.",
-    )
-    _add_claims(page, found)
-    seconds = [(cost.length, 1e6 * statistics.median(cost.seconds_per_token)) for cost in costs]
-    memory = [(cost.length, cost.activation_bytes_per_token / 1000) for cost in costs]
-    panels = [
-        Panel("Time", "Microseconds a token", [Line("ALiBi", seconds, 0)], floor=0),
-        Panel("Memory", "Kilobytes a token", [Line("ALiBi", memory, 0)], floor=0),
+def _add_shortcuts(page: Page, dumps: Dumps) -> None:
+    short, long = dumps.recipe.length, dumps.recipe.long_length
+    pair = dumps.path("sinusoidal", short), dumps.path("alibi", long)
+    truth, stand_in = dumps.split_in_both_orders(), dumps.split_in_both_orders(short // 8)
+    shortcuts = [
+        (f"stride {short // 8} standing for stride 1", 8, stand_in.terms),
+        ("a sample of those windows", 0.89, compare(*pair, dumps.sample).terms),
+        ("the two dumps alone", 0, compare(*pair).terms),
     ]
-    chart = line_chart("Training length (tokens)", [cost.length for cost in costs], panels)
-    page.figure("cost", "The cost of a training token by length", chart)
-    return found
 
+    def row(
+        label: str, passes: float, term: str, found: earlytok.Result, true: earlytok.Result
+    ) -> list[object]:
+        if found.nats is None:
+            return [label, TERMS[term], found.status, passes, "-", "-", "-"]
+        holds = "yes" if found.low <= true.nats <= found.high else "**no**"
+        return [
+            label,
+            TERMS[term],
+            found.status,
+            passes,
+            _nats(found),
+            f"{found.nats - true.nats:+.4f}",
+            holds,
+        ]
 
-def _add_models(page: Page, design: Design) -> None:
-    texts = {
-        domain: earlytok.ppl(design.dump(design.short("alibi", domain)[0])).runs[0] for domain in DOMAINS
-    }
-    sizes = (f"{LABELS[domain]}, {run.tokens:,} tokens in {run.documents}" for domain, run in texts.items())
-    records = [load_record(design.work, name, seed, design.recipe) for name, seed in design.models]
-    page.heading("The models")
+    rows = [
+        row(label, cost, term, terms[term], truth.terms[term])
+        for label, cost, terms in shortcuts
+        for term in TERMS
+    ]
+    label = f"stride {short // 8}, context changed first"
+    rows.append(row(label, 16, "early", stand_in.other_order.early, truth.other_order.early))
+    page.heading("What the cheaper splits get wrong")
     page.text(
-        f"Each model has {HEADS} heads and trained for {design.recipe.steps:,} steps of {TOKENS_PER_STEP:,}",
-        f"tokens. All together took {sum(record.cpu_seconds for record in records) / 60:.0f} CPU minutes, on",
-        f"the device `{records[0].device}`. The held-out texts are {' documents; and '.join(sizes)}",
-        "documents. The table has nonoverlapping perplexity, as the geometric mean over seeds.",
+        f"Stride 1 costs {short} passes over the text and gives the true split of seed 0, which is in the",
+        "table of splits above. earlytok has three cheaper ways. This is one trial of each, not a rate of",
+        "coverage.",
     )
-    settings = [(domain, runs) for domain in DOMAINS for runs in (design.short, design.long)]
     page.table(
-        ["Model", "Seeds", *(f"{LABELS[domain]} at {runs('alibi')[0].window}" for domain, runs in settings)],
-        (
-            [
-                LABELS[method],
-                len(design.seeds(method)),
-                *(f"{_ppl(design, runs(method, domain)):.2f}" for domain, runs in settings),
-            ]
-            for method in design.methods()
-        ),
+        ["From", "Term", "Status", "Extra passes", "Figure", "Error", "Interval holds the truth"],
+        rows,
+        labels=3,
     )
-
-
-def _ppl(design: Design, runs: Sequence[Run]) -> float:
-    return statistics.geometric_mean(run.ppl for run in earlytok.ppl(*map(design.dump, runs)).runs)
-
-
-def _named(design: Design, run: Run) -> earlytok.Dump:
-    return earlytok.Dump(design.dump(run), name=LABELS[run.method])

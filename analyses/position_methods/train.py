@@ -1,80 +1,53 @@
-"""Train the study's models. A rerun skips finished ones and resumes an interrupted one."""
+"""The training loop."""
 
-import statistics
-import time
-from collections.abc import Iterable
-from dataclasses import asdict
-from pathlib import Path
+import math
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from .corpus import load_corpus
-from .files import atomic_path
 from .hardware import has_native_bfloat16
 from .model import LanguageModel
-from .recipe import TOKENS_PER_STEP, Recipe
-from .step import make_optimizer, take_step
-from .store import TrainingRecord, save_model, weights_path
+from .recipe import Recipe
 
-CHECKPOINT_STEPS = 250
-
-
-def train_models(work: Path, recipe: Recipe, device: torch.device, models: Iterable[tuple[str, int]]) -> None:
-    """Train each (name, seed) that the work folder does not hold yet."""
-    tokens = load_corpus(work).training_tokens.to(device)
-    for name, seed in models:
-        path = weights_path(work, name, seed, recipe)
-        if not path.exists():
-            _train_model(path, name, seed, recipe, tokens)
+WARMUP_SHARE = 0.1
+MAX_GRADIENT_NORM = 1.0
+STEPS_A_MESSAGE = 250
 
 
-def _train_model(path: Path, name: str, seed: int, recipe: Recipe, tokens: Tensor) -> None:
-    length = recipe.train_length(name)
+def train(recipe: Recipe, method: str, length: int, seed: int, tokens: Tensor) -> LanguageModel:
+    """Trains on the device that holds the tokens. Models of one seed and length see the same batches."""
     torch.manual_seed(seed)
-    model = LanguageModel(name, length).to(tokens.device)
-    optimizer = make_optimizer(model)
-    # Drawn in advance, so a resumed run sees the batches that an unbroken one would.
-    starts = torch.randint(len(tokens) - length, (recipe.steps, TOKENS_PER_STEP // length)).to(tokens.device)
-    all_windows = tokens.unfold(0, length + 1, 1)
-
-    checkpoint = path.with_suffix(".checkpoint")
-    if checkpoint.exists():
-        record = _restore(checkpoint, model, optimizer)
-    else:
-        record = TrainingRecord(tokens.device.type, has_native_bfloat16(tokens.device))
-
-    while record.steps_done < recipe.steps:
-        cpu_start, wall_start = time.process_time(), time.perf_counter()
-        losses = []
-        for step in range(record.steps_done, min(record.steps_done + CHECKPOINT_STEPS, recipe.steps)):
-            for group in optimizer.param_groups:
-                group["lr"] = recipe.learning_rate(step)
-            losses.append(take_step(model, optimizer, all_windows[starts[step]]))
-        record.steps_done += len(losses)
-        record.cpu_seconds += time.process_time() - cpu_start
-        record.wall_seconds += time.perf_counter() - wall_start
-        record.losses.append(statistics.fmean(losses))
-        _save_checkpoint(checkpoint, model, optimizer, record)
-        print(
-            f"{name} seed {seed}: step {record.steps_done}/{recipe.steps}, "
-            f"loss {record.losses[-1]:.4f}, {record.cpu_seconds:.0f} CPU seconds",
-            flush=True,
-        )
-    save_model(path, model, record)
-    checkpoint.unlink()
+    model = LanguageModel(recipe, method, length).to(tokens.device)
+    optimizer = _optimizer(model, recipe)
+    starts = torch.randint(len(tokens) - length, (recipe.steps, recipe.step_tokens // length))
+    windows = tokens.unfold(0, length + 1, 1)
+    for step, batch in enumerate(starts.to(tokens.device), start=1):
+        for group in optimizer.param_groups:
+            group["lr"] = recipe.peak_rate * _one_cycle((step - 0.5) / recipe.steps)
+        with torch.autocast(tokens.device.type, torch.bfloat16, enabled=has_native_bfloat16(tokens.device)):
+            loss = model(windows[batch]).mean()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM, error_if_nonfinite=True)
+        optimizer.step()
+        optimizer.zero_grad()
+        if step % STEPS_A_MESSAGE == 0 or step == recipe.steps:
+            print(f"{method} at {length}, seed {seed}: step {step}, loss {loss.item():.3f}", flush=True)
+    return model.eval()
 
 
-def _save_checkpoint(
-    path: Path, model: LanguageModel, optimizer: torch.optim.Optimizer, record: TrainingRecord
-) -> None:
-    state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "record": asdict(record)}
-    with atomic_path(path) as temporary:
-        torch.save(state, temporary)
+def _optimizer(model: LanguageModel, recipe: Recipe) -> torch.optim.AdamW:
+    # Decay would pull learned slopes and T5 biases towards values that the data did not choose.
+    decayed: list[Tensor] = []
+    exempt: list[Tensor] = []
+    for name, parameter in model.named_parameters():
+        is_matrix = parameter.ndim == 2 and not name.startswith("position.")
+        (decayed if is_matrix else exempt).append(parameter)
+    groups = [{"params": decayed}, {"params": exempt, "weight_decay": 0.0}]
+    return torch.optim.AdamW(groups, betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True)
 
 
-def _restore(path: Path, model: LanguageModel, optimizer: torch.optim.Optimizer) -> TrainingRecord:
-    state = torch.load(path, map_location="cpu")
-    model.load_state_dict(state["model"])
-    optimizer.load_state_dict(state["optimizer"])
-    return TrainingRecord(**state["record"])
+def _one_cycle(progress: float) -> float:
+    """The share of the peak learning rate: a linear rise, then a cosine fall to zero."""
+    if progress < WARMUP_SHARE:
+        return progress / WARMUP_SHARE
+    return (1 + math.cos(math.pi * (progress - WARMUP_SHARE) / (1 - WARMUP_SHARE))) / 2

@@ -1,1 +1,1 @@
-"""Study 3: the early-token curse in a pretrained model."""
+"""The early-token curse in a pretrained model."""

@@ -1,31 +1,30 @@
-"""Score GPT-2 on long documents, unless the work folder has the dumps already, and write the report."""
+"""Write the report on GPT-2 from its stored dumps or, with --score, from new ones."""
 
-import argparse
 from pathlib import Path
 
-import earlytok
+from analyses.publishing.command import new_parser, plain_errors
 
-from analyses.estimator_coverage import gpt2
-
+from . import gpt2
 from .report import write_report
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m analyses.pretrained", description=__doc__)
+    parser = new_parser("pretrained", __doc__)
     add = parser.add_argument
-    add("--work", type=Path, default=Path("build/gpt2"), help="the dumps (%(default)s)")
-    add("--output", type=Path, default=Path("reports/pretrained"), help="the report (%(default)s)")
+    add("--score", type=Path, metavar="FOLDER", help="make any dumps that this folder lacks")
     add(
         "--documents",
         type=int,
         default=gpt2.DOCUMENTS_A_DOMAIN,
-        help="of each domain, when the work folder has no dumps yet (%(default)s)",
+        help="of each domain, with --score (%(default)s)",
     )
     options = parser.parse_args()
-    try:
-        write_report(*gpt2.dumps(options.work, options.documents), options.output)
-    except (OSError, earlytok.Error) as error:
-        raise SystemExit(f"error: {error}") from None
+    with plain_errors():
+        if options.score:
+            from .score import make_dumps  # Only scoring needs torch.
+
+            make_dumps(options.score, [gpt2.LONG, gpt2.SAMPLE], options.documents)
+        write_report(options.score or gpt2.STORED, options.output)
 
 
 if __name__ == "__main__":

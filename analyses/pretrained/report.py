@@ -1,20 +1,21 @@
-"""The page of study 3. The sentences that give results are earlytok's own, or follow from its intervals."""
+"""The page on GPT-2. The sentences that give results are earlytok's own, or follow from its intervals."""
 
 from pathlib import Path
 
 import earlytok
 
-from analyses.estimator_coverage import gpt2
 from analyses.publishing.page import Page
 from analyses.publishing.verdicts import Interval, above, overall
 
+from . import gpt2
+
 TERMS = ("total", "early", "long_range")
-HORIZON, WINDOW = gpt2.SHORT.window, gpt2.LONG.window
-# (short window, long window): the dumps measure every term of these.
-PAIRS = ((64, 256), (64, 1024), (128, 256), (128, 512), (128, 1024))
+HORIZON, WINDOW = gpt2.HORIZON, gpt2.LONG.window
+WINDOWS = (256, 512, WINDOW)
 
 
-def write_report(long: Path, short: Path, folder: Path) -> None:
+def write_report(dumps: Path, folder: Path) -> None:
+    long, sample = gpt2.dump(dumps, gpt2.LONG), gpt2.dump(dumps, gpt2.SAMPLE)
     text = earlytok.ppl(long).runs[0]
     page = Page()
     page.heading("The early-token curse in GPT-2", 1)
@@ -25,19 +26,15 @@ def write_report(long: Path, short: Path, folder: Path) -> None:
         "Each document starts with a BOS, and its later windows start with text. Matrix products ran in",
         "bfloat16. Losses are in nats a token. Intervals are 95%, and cover the choice of documents.",
     )
-    _add_curse(page, long, short)
-    _add_split(page, long, short)
-    _add_reach(page, long, short)
-    _add_tokens(page, long, short)
+    _add_curse(page, long, sample)
+    _add_split(page, dumps)
+    _add_reach(page, long)
+    _add_tokens(page, dumps)
     page.write(folder)
 
 
-def _run(path: Path, window: int) -> earlytok.Dump:
-    return earlytok.Dump(path, at=window, name=f"GPT-2 at {window}", model="GPT-2")
-
-
-def _add_curse(page: Page, long: Path, short: Path) -> None:
-    result = earlytok.windows(long, short, model="GPT-2")
+def _add_curse(page: Page, long: Path, sample: Path) -> None:
+    result = earlytok.windows(long, sample, model="GPT-2")
     page.heading("The curse at each window")
     page.text(
         result.verdict, "Where the stride is more than an eighth of the window, the curse is understated."
@@ -46,13 +43,14 @@ def _add_curse(page: Page, long: Path, short: Path) -> None:
     page.markdown(result.render("markdown", "windows"))
 
 
-def _add_split(page: Page, long: Path, short: Path) -> None:
-    splits = {pair: earlytok.compare(_run(short, pair[0]), _run(long, pair[1])) for pair in PAIRS}
-    shares = {pair: Interval.share_of(split.terms.early) for pair, split in splits.items()}
+def _add_split(page: Page, dumps: Path) -> None:
+    splits = {window: gpt2.split(dumps, window) for window in WINDOWS}
+    shares = {window: Interval.share_of(split.terms.early) for window, split in splits.items()}
     far = (Interval.of(split.terms.long_range) for split in splits.values())
     page.heading("The split")
     page.text(
-        "The horizon is the shorter window. GPT-2 trained at the longest, so unlike a model that",
+        f"The horizon is {HORIZON}, and the split rests on a sample of the sliding windows of that length,",
+        "whose noise the intervals include. GPT-2 trained at the longest, so unlike a model that",
         "extrapolates it has had the chance to learn to use all of this context.",
     )
     page.text(
@@ -64,20 +62,20 @@ def _add_split(page: Page, long: Path, short: Path) -> None:
         ["Windows", "Gain", "Early-token avoidance", "Long-range use", "Early share", "Mostly early"],
         (
             [
-                f"{pair[0]} to {pair[1]}",
+                f"{HORIZON} to {window}",
                 *(Interval.of(split.terms[term]) for term in TERMS),
-                shares[pair],
-                above(shares[pair], 0.5),
+                shares[window],
+                above(shares[window], 0.5),
             ]
-            for pair, split in splits.items()
+            for window, split in splits.items()
         ),
     )
-    page.text(splits[HORIZON, WINDOW].verdict)
-    page.figure("split", "The gain, split by cause", splits[HORIZON, WINDOW].render("svg", "split"))
+    page.text(splits[WINDOW].verdict)
+    page.figure("split", "The gain, split by cause", splits[WINDOW].render("svg", "split"))
 
 
-def _add_reach(page: Page, long: Path, short: Path) -> None:
-    result = earlytok.reach(long, short, model="GPT-2")
+def _add_reach(page: Page, long: Path) -> None:
+    result = earlytok.reach(long, model="GPT-2")
     page.heading("The reach")
     page.text(
         result.verdict, f"The curve is of the same {result.models[0].fixed_tokens:,} tokens throughout."
@@ -86,8 +84,8 @@ def _add_reach(page: Page, long: Path, short: Path) -> None:
     page.markdown(result.render("markdown", "fixed"))
 
 
-def _add_tokens(page: Page, long: Path, short: Path) -> None:
-    result = earlytok.tokens(_run(short, HORIZON), _run(long, WINDOW))
+def _add_tokens(page: Page, dumps: Path) -> None:
+    result = earlytok.tokens(*gpt2.runs(dumps, WINDOW))
     page.heading("Which tokens gain")
     page.text(result.verdict)
     page.figure("subsets", "The long-range gain by kind of token", result.render("svg", "subsets"))

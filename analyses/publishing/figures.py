@@ -85,17 +85,18 @@ def _scale_y(axes: Any, panel: Panel) -> None:
 @matplotlib.rc_context(STYLE)
 def interval_chart(x_label: str, rows: Mapping[str, Mapping[str, Interval]]) -> str:
     """A row for each label, with a marker and whiskers for each of its series."""
-    figure = Figure((INCHES_WIDE, 1.2 + 0.42 * len(rows)), layout="constrained")
-    axes = figure.subplots()
     names = list(dict.fromkeys(name for row in rows.values() for name in row))
+    figure = Figure((INCHES_WIDE, 1.2 + 0.24 * len(rows) * len(names)), layout="constrained")
+    axes = figure.subplots()
     legend = {}
     for place, row in enumerate(rows.values()):
         for name, interval in row.items():
             index = names.index(name)
-            height = place + 0.25 * (index - (len(names) - 1) / 2)
+            height = place + 0.6 * ((index + 0.5) / len(names) - 0.5)
             axes.hlines(height, interval.low, interval.high, color=COLOURS[index])
-            (legend[name],) = axes.plot(interval.value, height, MARKERS[index], color=COLOURS[index], ms=4)
+            (legend[name],) = axes.plot(interval.value, height, MARKERS[index], color=COLOURS[index], ms=5)
     axes.axvline(0, color="black", linewidth=0.8)
+    axes.xaxis.set_major_formatter(StrMethodFormatter(f"{{x:{interval.style}}}"))
     axes.set_yticks(range(len(rows)), rows.keys())
     axes.set(xlabel=x_label, ylim=(len(rows) - 0.5, -0.5))
     _add_legend(figure, legend)

@@ -9,6 +9,13 @@ from pathlib import Path
 WIDTH = 120
 
 
+def wrap(*sentences: str, indent: str = "") -> str:
+    text = " ".join(sentences)
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
+
+
 class Page:
     def __init__(self) -> None:
         self._blocks: list[str] = []
@@ -18,7 +25,16 @@ class Page:
         self._blocks.append(f"{'#' * level} {title}")
 
     def text(self, *sentences: str) -> None:
-        self._blocks.append(textwrap.fill(" ".join(sentences), WIDTH, break_on_hyphens=False))
+        self._blocks.append(wrap(*sentences))
+
+    def bullets(self, *items: str) -> None:
+        self._blocks.append("\n".join(wrap(f"- {item}", indent="  ") for item in items))
+
+    def finding(self, holds: bool, *sentences: str) -> None:
+        """Sentences that interpret the figures. They are never printed once they have ceased to hold."""
+        if not holds:
+            raise ValueError(f"the results no longer support this: {' '.join(sentences)}")
+        self.text(*sentences)
 
     def markdown(self, source: str) -> None:
         self._blocks.append(source.strip())
@@ -40,12 +56,11 @@ class Page:
         self._files[f"{name}.csv"] = text.getvalue()
         return f"[{name}.csv]({name}.csv)"
 
-    def extend(self, other: "Page") -> None:
-        self._blocks += other._blocks
-        self._files |= other._files
+    def __str__(self) -> str:
+        return "\n\n".join(self._blocks) + "\n"
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, content in {**self._files, "README.md": "\n\n".join(self._blocks) + "\n"}.items():
+        for name, content in {**self._files, "README.md": str(self)}.items():
             (folder / name).write_text(content, encoding="utf-8")
         print(f"wrote {folder / 'README.md'}")

@@ -17,17 +17,28 @@ class Interval:
 
     @classmethod
     def of(cls, estimate: Any) -> "Interval":
-        """From any of earlytok's records with nats, low and high."""
-        if estimate.get("status", "measured") != "measured":
-            raise ValueError(f"a verdict needs a measured figure, and this one is {estimate.status}")
+        """From any of earlytok's records with nats, low and high, unless it is an estimate."""
+        if estimate.get("status", "measured") not in ("measured", "sampled"):
+            raise ValueError(f"a verdict needs a measured or sampled figure, not one {estimate.status}")
         return cls(estimate.nats, estimate.low, estimate.high)
 
     @classmethod
     def share_of(cls, term: Any) -> "Interval":
         """A term's share of the total, which is unknown where the total may be 0."""
-        return (
-            cls.unknown() if term.share is None else cls(term.share, term.share_low, term.share_high, ".0%")
-        )
+        return cls._share(term.share, term.share_low, term.share_high)
+
+    @classmethod
+    def own_early_share(cls, split: Any) -> "Interval":
+        """Early-token avoidance as a share of what a split's candidate gains from its own contexts."""
+        own = split.own_gain
+        return cls._share(own.early_share, own.early_share_low, own.early_share_high)
+
+    @classmethod
+    def _share(cls, share: float | None, low: float | None, high: float | None) -> "Interval":
+        """An end is missing where the total is so near 0 that the share has no bound."""
+        if share is None:
+            return cls.unknown()
+        return cls(share, -math.inf if low is None else low, math.inf if high is None else high, ".0%")
 
     @classmethod
     def unknown(cls) -> "Interval":
@@ -39,18 +50,15 @@ class Interval:
             return "undefined"
         if self.low == self.high:
             return f"{self.value:{self.style}}"
-        return f"{self.value:{self.style}} ({self.low:{self.style}} to {self.high:{self.style}})"
+        ends = ("no bound" if math.isinf(end) else format(end, self.style) for end in (self.low, self.high))
+        return f"{self.value:{self.style}} ({' to '.join(ends)})"
 
 
-def above(interval: Interval, threshold: float = 0.0, margin: float = 0.0) -> str:
-    """Whether the whole interval lies above the threshold, or below it, by more than the margin."""
-    if interval.low > threshold + margin:
+def above(interval: Interval, threshold: float = 0.0) -> str:
+    """Whether the whole interval lies above the threshold, or below it."""
+    if interval.low > threshold:
         return SUPPORTED
-    return CONTRADICTED if interval.high < threshold - margin else INCONCLUSIVE
-
-
-def below(interval: Interval, threshold: float = 0.0, margin: float = 0.0) -> str:
-    return above(Interval(-interval.value, -interval.high, -interval.low), -threshold, margin)
+    return CONTRADICTED if interval.high < threshold else INCONCLUSIVE
 
 
 def overall(verdicts: Iterable[str]) -> str:

@@ -60,7 +60,7 @@ def scorer(folder: Path, tokens: int, repeats: int) -> None:
     from earlytok.score import score
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    from analyses.position_methods.sources import austen_chapters
+    from analyses.texts import austen_chapters
 
     from .guide import passes
 

@@ -9,7 +9,7 @@ import earlytok
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from analyses.position_methods.sources import austen_chapters
+from analyses.texts import austen_chapters
 
 from .guide import passes
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.freshness import DEMO_DUMPS
+
 ROOT = Path(__file__).resolve().parents[2]
-DEMO = [ROOT / "data" / f"{name}.h5" for name in ("sinusoidal_w64", "alibi_w512", "alibi_w64_s8")]
 PAGES = [
     ROOT / "README.md",
     *(page for folder in ("docs", "data", "reports") for page in sorted((ROOT / folder).rglob("*.md"))),
@@ -18,24 +19,27 @@ def test_the_two_orders_are_the_second_pairs(earlytok):
     result = earlytok.json("compare", *(ROOT / "data" / "two_orders" / f"{name}.h5" for name in names))
     first, other = (result[order]["early"]["share"] for order in ("terms", "other_order"))
     own = result["own_gain"]["early_share"]
-    readme = " ".join((ROOT / "README.md").read_text().split())
-    assert f"{first:.0%} of the gain in that order and {other:.0%} in the other" in readme
-    assert f"{own:.0%} of it is early-token avoidance" in readme
+    page = " ".join((ROOT / "data" / "README.md").read_text().split())
+    assert f"{first:.0%} of the gain in that order and {other:.0%} in the other" in page
+    assert f"{own:.0%} of it is early-token avoidance" in page
     places = [result["verdict"].index(f"{share:.0%}") for share in (own, first, other)]
     assert places == sorted(places)
 
 
-def test_the_headline_figures_are_the_demos(earlytok):
-    readme = (ROOT / "README.md").read_text()
-    table = earlytok.run("compare", *DEMO, "--table", "terms", "--format", "markdown").stdout
+def test_the_headline_is_the_demos_and_leads_with_the_share_that_no_order_changes(earlytok):
+    readme, dumps = (ROOT / "README.md").read_text(), [ROOT / dump for dump in DEMO_DUMPS]
+    table = earlytok.run("compare", *dumps, "--table", "terms", "--format", "markdown").stdout
     assert table[table.index("|") :].strip() in readme
-    for run in earlytok.json("ppl", *DEMO[:2])["runs"]:
-        assert f"{run['ppl']:.2f})" in readme
+    for run in earlytok.json("ppl", *dumps[:3])["runs"]:
+        assert f"{run['ppl']:.2f}" in readme
+    own = earlytok.json("compare", *dumps)["own_gain"]["early_share"]
+    assert re.search(r"\d+%", readme)[0] == f"{own:.0%}"
 
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    named = re.findall(r'<a id="([^"]+)">', page.read_text())
+    return {*named, *(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -5,7 +5,7 @@ import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
 
-from analyses.position_methods.sources import austen_chapters
+from analyses.texts import austen_chapters
 
 VOCABULARY = 320
 SIZES = dict(vocab_size=VOCABULARY, hidden_size=32, num_hidden_layers=2, num_attention_heads=4)

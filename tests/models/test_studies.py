@@ -1,155 +1,133 @@
-"""A short run of each study through its command, and the rules that give the verdicts."""
+"""A short run of each study from its models. tests/python/test_reports.py has those from stored dumps."""
 
-import csv
-import math
 import re
-import subprocess
-import sys
-from pathlib import Path
-from xml.etree import ElementTree
+from dataclasses import replace
 
 import earlytok
 import h5py
 import pytest
 import torch
 
-from analyses.estimator_coverage import gpt2
-from analyses.position_methods.corpus import load_corpus
-from analyses.position_methods.design import Design
-from analyses.position_methods.measures import edge_lost_by_sliding, gain
-from analyses.position_methods.recipe import MODELS, Recipe
-from analyses.position_methods.store import load_model
-from analyses.publishing.verdicts import Interval, above, below, overall
+from analyses.context_extension import report, runs
+from analyses.position_methods.claims import read_claims
+from analyses.position_methods.corpus import BOS, load_corpus
+from analyses.position_methods.dumps import NOVELS
+from analyses.position_methods.model import LanguageModel
+from analyses.position_methods.recipe import LABELS, PRESETS
+from analyses.position_methods.score import write_dump
+from analyses.position_methods.train import train
+from analyses.pretrained import gpt2
+from analyses.pretrained import score as gpt2_scoring
+from tests.studies import ROOT, read_page, study
 
-ROOT = Path(__file__).resolve().parents[2]
-STEPS = 4
-
-
-def study(name, *arguments):
-    command = [sys.executable, "-m", f"analyses.{name}", *map(str, arguments)]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def read_page(folder):
-    """The page, once it is known to link to every other file and to hold no missing number."""
-    page = (folder / "README.md").read_text()
-    files = {path.name for path in folder.glob("*.*")} - {"README.md"}
-    assert set(re.findall(r"\]\((\w+\.(?:svg|csv))\)", page)) == files
-    assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in folder.glob("*.svg"))
-    assert not re.search(r"\b(nan|None)\b", page)
-    return page
-
-
-def read_table(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def run_positions(work, *arguments):
-    settings = ("--work", work, "--output", work / "report", "--steps", STEPS, "--documents", 1)
-    return study("position_methods", *settings, "--device", "cpu", *arguments)
+TINY = dict(layers=1, width=16, vocabulary=300, length=16, long_length=96, seeds=2)
+BRIEF = dict(steps=4, step_tokens=96, documents=5, document_tokens=600)
 
 
 @pytest.fixture(scope="module")
-def design(tmp_path_factory):
-    work = tmp_path_factory.mktemp("positions")
-    run_positions(work, "--seeds", 2, "--demo", work / "data")
-    return Design(work, Recipe(STEPS), tuple(model for model in MODELS if model[1] < 2), documents=1)
+def books(chapters, tmp_path_factory):
+    """Three chapters of each novel, as books by six authors."""
+    folder = tmp_path_factory.mktemp("books")
+    for name, text in chapters.items():
+        novel, number = name.split("/")
+        if int(number) <= 3:
+            (folder / f"{novel.replace('_', '')}_{number}.txt").write_text(text * 3)
+    return folder
 
 
-def test_position_methods_judges_every_claim(design):
-    page = read_page(design.work / "report")
-    tests = read_table(design.work / "report" / "tests.csv")
-    assert len({test["claim"] for test in tests}) == 15
-    for test in tests:
-        summary = next(line for line in page.splitlines() if line.startswith(f"| {test['claim']} |"))
-        is_single = any(other["seeds"] == "1" for other in tests if other["claim"] == test["claim"])
-        assert ("single seed" in summary) == is_single
-    demo = sorted(path.name for path in (design.work / "data").iterdir())
-    assert demo == sorted(path.name for path in (ROOT / "data").glob("*.h5"))
+def run_positions(books, work, preset, status=0, **changes):
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in (TINY | BRIEF | changes).items()]
+    place = ("--train", books, "--work", work, "--device", "cpu")
+    return study("position_methods", *place, "--preset", preset, *options, status=status)
 
 
-def test_a_rerun_makes_only_what_is_missing(design):
-    before = {path: path.read_bytes() for path in (design.work / "report").glob("*.*")}
-    lost = design.dump(design.short("rotary")[0])
-    lost.unlink()
-    printed = run_positions(design.work, "--seeds", 2).splitlines()
-    assert [line for line in printed if not line.startswith("wrote")] == [f"scoring {lost}"]
-    assert {path: path.read_bytes() for path in before} == before
+def measures(claims):
+    return {(claim.statement, re.sub(r"\d{2,}", "N", claim.measure)) for claim in claims}
 
 
-def test_a_dump_holds_the_loss_of_one_pass_a_token(design):
-    run = design.sliding("alibi")[0]
-    model = load_model(design.work, run.method, run.seed, design.recipe)
-    ids = next(iter(load_corpus(design.work).held_out(run.domain).values()))
-    assert earlytok.ppl(design.dump(run)).runs[0].tokens == len(ids) - 1
-    with h5py.File(design.dump(run)) as file, torch.no_grad():
-        for row, context in ((0, 1), (5, 64), (len(file["start"]) - 1, 1)):
-            start = file["start"][row]
-            logits = model(ids[None, start : start + context])[0, -1]
-            expected = -logits.log_softmax(-1)[ids[start + context]].item()
-            assert file["nll"][row, context - 1] == pytest.approx(expected, abs=1e-4)
-
-
-def test_the_edge_lost_is_the_difference_of_the_edges(design):
-    short, sliding = (
-        gain(design, runs("sinusoidal"), runs("alibi")) for runs in (design.short, design.sliding)
+def test_the_paper_preset_runs_and_a_rerun_trains_only_what_is_missing(books, tmp_path):
+    run_positions(books, tmp_path, "paper")
+    (folder,) = tmp_path.iterdir()
+    page = read_page(folder / "report")
+    made, kept = (
+        read_claims(each / "claims.csv") for each in (folder / "report", ROOT / "reports/position_methods")
     )
-    lost = edge_lost_by_sliding(design, "sinusoidal", "alibi")
-    assert lost.value == pytest.approx(short.value - sliding.value, abs=1e-6)
-    assert lost.low < lost.value < lost.high
+    assert measures(made) == measures(kept)
+
+    (folder / "rotary_16_seed0_w32.h5").unlink()
+    printed = run_positions(books, tmp_path, "paper").splitlines()
+    assert [line.partition(":")[0] for line in printed[:-1]] == ["rotary at 16, seed 0"]
+    assert read_page(folder / "report") == page
 
 
-def test_the_papers_lengths_run_on_a_cpu(design):
-    run_positions(design.work, "--seeds", 1, "--lengths", "paper")
-    assert "ALiBi at 3072 over itself at 512" in read_page(design.work / "report" / "paper_lengths")
+def test_the_small_preset_tests_every_stored_claim(books, tmp_path):
+    run_positions(books, tmp_path, "small")
+    (made,) = tmp_path.glob("*/report/claims.csv")
+    assert measures(read_claims(made)) >= measures(read_claims(ROOT / "data/length_64/claims.csv"))
 
 
-def test_paper_tables_agrees_with_arithmetic_on_the_published_figures(tmp_path):
-    study("paper_tables", "--output", tmp_path)
-    assert read_page(tmp_path) == read_page(ROOT / "reports" / "paper_tables")
-    rows = {tuple(row.values())[:3]: row for row in read_table(tmp_path / "splits.csv")}
-    row = rows["sinusoidal-512", "alibi-512", "3072"]
-    assert float(row["total"]) == pytest.approx(math.log(20.05 / 18.40), abs=1e-6)
-    assert float(row["early"]) == pytest.approx(5 / 6 * math.log(19.73 / 17.98), abs=1e-6)
-    assert float(row["stride_1_surviving"]) == pytest.approx(math.log(18.35 / 18.3), abs=1e-6)
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [(dict(documents=7), "6 could be held out"), (dict(step_tokens=100), "whole windows of both lengths")],
+)
+def test_a_recipe_that_cannot_work_is_refused(books, tmp_path, changes, message):
+    assert message in run_positions(books, tmp_path, "paper", status=1, **changes)
+
+
+def test_a_model_of_the_papers_size_trains_and_is_scored_at_3072(books, tmp_path):
+    recipe = replace(PRESETS["paper"], steps=1, step_tokens=3072, documents=1, document_tokens=3100)
+    corpus = load_corpus(books, recipe, tmp_path / "tokenizer.json")
+    network = train(recipe, "alibi", 512, 0, corpus.training_tokens)
+    assert round(sum(each.numel() for each in network.parameters()) / 1e6) == 34
+
+    stored = NOVELS.path("alibi", 3072)
+    write_dump(
+        recipe, corpus, network, next(run for run in recipe.runs() if run.file_name == stored.name), tmp_path
+    )
+    assert earlytok.ppl(tmp_path / stored.name).runs[0].tokens == 3100
+    with h5py.File(tmp_path / stored.name) as made, h5py.File(stored) as kept:
+        for key in kept.attrs.keys() - {"tokenizer"}:
+            assert str(made.attrs[key]) == str(kept.attrs[key])
+
+
+@pytest.mark.parametrize("method", LABELS)
+def test_a_dump_holds_the_loss_of_one_pass_a_token(books, tmp_path, method):
+    """Each pass here ends at its token, so this also shows that no method sees the future."""
+    recipe = replace(PRESETS["paper"], **TINY | BRIEF | dict(documents=1, document_tokens=101))
+    corpus = load_corpus(books, recipe, tmp_path / "tokenizer.json")
+    network = LanguageModel(recipe, method, 16)
+    run = next(run for run in recipe.runs() if run.protocol.label == "w16_s2")
+    write_dump(recipe, corpus, network, run, tmp_path)
+
+    (text,) = corpus.held_out.values()
+    ids = torch.tensor([BOS, *corpus.tokenizer.encode(text).ids])
+    starts = {position: max(0, (position - 15) // 2 * 2) for position in range(1, 102)}
+    with torch.no_grad():
+        losses = torch.stack([network(ids[None, start : end + 1])[0, -1] for end, start in starts.items()])
+    assert earlytok.ppl(tmp_path / run.file_name).runs[0].ppl == pytest.approx(
+        losses.mean().exp().item(), rel=1e-5
+    )
 
 
 def test_pretrained_finds_the_curse_in_gpt2(tmp_path, monkeypatch):
-    monkeypatch.setattr(gpt2, "DOCUMENT_TOKENS", 384)
-    gpt2.dumps(tmp_path / "dumps", 1)
-    study("pretrained", "--work", tmp_path / "dumps", "--output", tmp_path / "report")
-    page = read_page(tmp_path / "report")
-    assert "scored 768 tokens" in " ".join(page.split())
-    assert float(re.search(r"a gap of (\S+) nats", " ".join(page.split()))[1]) > 0.1
+    monkeypatch.setattr(gpt2_scoring, "DOCUMENT_TOKENS", 640)
+    gpt2_scoring.make_dumps(tmp_path / "dumps", [gpt2.LONG, gpt2.SAMPLE], 3)
+    study("pretrained", "--score", tmp_path / "dumps", "--output", tmp_path / "report")
+    page = " ".join(read_page(tmp_path / "report").split())
+    assert "scored 3,840 tokens" in page
+    assert float(re.search(r"a gap of (\S+) nats", page)[1]) > 0.1
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "margin", "is_above", "is_below"),
-    [
-        (0.1, 0.2, 0, "supported", "contradicted"),
-        (-0.2, -0.1, 0, "contradicted", "supported"),
-        (-0.1, 0.2, 0, "inconclusive", "inconclusive"),
-        (0.1, 0.2, 0.15, "inconclusive", "inconclusive"),
-        (math.nan, math.nan, 0, "inconclusive", "inconclusive"),
-    ],
-)
-def test_a_verdict_needs_the_whole_interval(low, high, margin, is_above, is_below):
-    interval = Interval((low + high) / 2, low, high)
-    assert (above(interval, 0, margin), below(interval, 0, margin)) == (is_above, is_below)
+def test_the_extension_study_makes_the_dumps_that_are_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "MODEL", f"{runs.MODEL},config.max_position_embeddings=32")
+    monkeypatch.setattr(runs, "LENGTH", 32)
+    dumps = runs.make_dumps(tmp_path)
+    report.write_report(dumps, tmp_path / "report")
+    assert "No cost is shown: dynamic +0.000." in " ".join(read_page(tmp_path / "report").split())
 
+    def contents(folder):
+        names = sorted(re.sub(r"\d+", "N", path.name) for path in folder.glob("*.h5"))
+        with h5py.File(next(folder.glob("plain*"))) as file:
+            return names, set(file["doc"].asstr())
 
-@pytest.mark.parametrize(
-    ("verdicts", "expected"),
-    [
-        ("supported supported", "supported"),
-        ("supported inconclusive", "partly supported"),
-        ("inconclusive contradicted", "partly contradicted"),
-        ("supported contradicted inconclusive", "mixed"),
-        ("inconclusive", "inconclusive"),
-    ],
-)
-def test_a_claim_takes_the_verdict_of_all_its_tests(verdicts, expected):
-    assert overall(verdicts.split()) == expected
+    assert contents(dumps) == contents(runs.STORED)

@@ -1,4 +1,4 @@
-"""The raw text of the two domains, read from installed Debian packages."""
+"""Public text for the studies and the tests, read from installed Debian packages."""
 
 import re
 import struct
@@ -32,6 +32,17 @@ def austen_chapters() -> dict[str, str]:
         for number, body in enumerate(bodies, start=1):
             chapters[f"{novel}/{number:02}"] = body.strip() + "\n"
     return chapters
+
+
+def long_documents(count: int, least_characters: int) -> dict[str, str]:
+    """That many chapters and as many pages, evenly spaced by name, as `austen/NAME` and `python/NAME`."""
+    documents = {}
+    for domain, texts in (("austen", austen_chapters()), ("python", python_docs())):
+        names = [name for name in sorted(texts) if len(texts[name]) >= least_characters]
+        for index in range(count):
+            name = names[index * len(names) // count]
+            documents[f"{domain}/{name}"] = texts[name]
+    return documents
 
 
 def _require(path: Path, package: str) -> None:
