@@ -24,8 +24,7 @@ void et_say_common_text(et_result *result, const et_common_text *text, const et_
            "The tokenizers differ, so the runs are compared over the same bytes of each document.");
     et_say(result, ET_METHOD,
            "Runs with different tokenizers were compared in bits per byte, on each document from the first "
-           "to the "
-           "last byte at which all were between two scored tokens.");
+           "to the last byte at which all were between two scored tokens.");
     for (size_t run = 0; run < text->base.run_count; run++) {
         double share = et_share_left_out(text, run);
         if (share > 0)

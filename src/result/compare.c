@@ -134,37 +134,29 @@ static void draw_bins(et_result *result, const et_split *split, const et_name *n
     }
 }
 
-/* The last two columns give the horizon in bytes. */
-static size_t unused_byte_columns(const et_terms *terms)
-{
-    return terms->unit == ET_BITS_PER_BYTE ? 0 : 2;
-}
-
 static void add_horizon(et_table *table, const et_terms *terms)
 {
     for (size_t i = 0; i < ET_TERMS; i++) {
         et_term term = et_shown_terms[i];
-        const et_cell cells[] = {ET_N(terms->horizon),
-                                 ET_T(et_term_name(term)),
-                                 ET_TERM_CELLS(terms->nats[term], terms->shares[term]),
-                                 ET_T(et_standing_name(terms->standings[term])),
-                                 ET_N(round(terms->horizon_bytes[0])),
-                                 ET_N(round(terms->horizon_bytes[1]))};
-        et_add_cells(table, cells, ET_LENGTH(cells) - unused_byte_columns(terms));
+        et_add_row(table, ET_N(terms->horizon), ET_T(et_term_name(term)),
+                   ET_TERM_CELLS(terms->nats[term], terms->shares[term]),
+                   ET_T(et_standing_name(terms->standings[term])), ET_N(round(terms->horizon_bytes[0])),
+                   ET_N(round(terms->horizon_bytes[1])));
     }
 }
 
 static void add_horizons(et_result *result, const et_split *split, const et_terms *terms)
 {
-    const et_column columns[] = {{"horizon", "horizon", ET_INDEX},
-                                 {"term", "term", ET_TEXT},
-                                 ET_TERM_COLUMNS(terms->unit),
-                                 {"status", "status", ET_TEXT},
-                                 {"horizon_bytes.baseline", "baseline's bytes", ET_COUNT},
-                                 {"horizon_bytes.candidate", "candidate's bytes", ET_COUNT}};
-    et_table *table =
-        et_add_table_of(result, "horizons", "How the split moves with the horizon", "horizons[].terms{}",
-                        columns, ET_LENGTH(columns) - unused_byte_columns(terms));
+    bool has_bytes = terms->unit == ET_BITS_PER_BYTE;
+    const et_column columns[] = {
+        {"horizon", "horizon", ET_INDEX},
+        {"term", "term", ET_TEXT},
+        ET_TERM_COLUMNS(terms->unit),
+        {"status", "status", ET_TEXT},
+        {et_key_if(has_bytes, "horizon_bytes.baseline"), "baseline's bytes", ET_COUNT},
+        {et_key_if(has_bytes, "horizon_bytes.candidate"), "candidate's bytes", ET_COUNT}};
+    et_table *table = et_add_table(result, "horizons", "How the split moves with the horizon",
+                                   "horizons[].terms{}", columns);
     et_fold_table(table);
     size_t i = 0;
     for (; i < split->other_count && split->others[i].horizon < terms->horizon; i++)

@@ -14,23 +14,26 @@ static const char *label_in_nats(et_loss_unit unit, const char *label)
     return unit == ET_NATS_A_TOKEN ? label : NULL;
 }
 
+static const char *key_in_bytes(et_loss_unit unit, const char *key)
+{
+    return et_key_if(unit == ET_BITS_PER_BYTE, key);
+}
+
 /* In the label of a training length. */
 enum { MOST_NAMED_MODELS = 6 };
 
-enum { RUN_COLUMNS_IN_NATS = 6, BIN_COLUMNS_IN_NATS = 12 };
-
 static et_table *add_run_table(et_result *result, et_loss_unit unit)
 {
-    const et_column columns[] = {{"name", "run", ET_TEXT},
-                                 {"protocol", "protocol", ET_TEXT},
-                                 {"tokens", "tokens", ET_COUNT},
-                                 {"documents", "documents", ET_COUNT},
-                                 {"floor", label_in_nats(unit, "settled loss"), ET_NATS},
-                                 {"excess", label_in_nats(unit, "excess loss"), ET_NATS},
-                                 {"bits_per_byte_floor", "settled bits per byte", ET_NATS},
-                                 {"bits_per_byte_excess", "excess", ET_NATS}};
-    return et_add_table_of(result, "runs", "Runs", "runs[]", columns,
-                           unit == ET_NATS_A_TOKEN ? RUN_COLUMNS_IN_NATS : ET_LENGTH(columns));
+    const et_column columns[] = {
+        {"name", "run", ET_TEXT},
+        {"protocol", "protocol", ET_TEXT},
+        {"tokens", "tokens", ET_COUNT},
+        {"documents", "documents", ET_COUNT},
+        {"floor", label_in_nats(unit, "settled loss"), ET_NATS},
+        {"excess", label_in_nats(unit, "excess loss"), ET_NATS},
+        {key_in_bytes(unit, "bits_per_byte_floor"), "settled bits per byte", ET_NATS},
+        {key_in_bytes(unit, "bits_per_byte_excess"), "excess", ET_NATS}};
+    return et_add_table(result, "runs", "Runs", "runs[]", columns);
 }
 
 static et_table *add_bin_table(et_result *result, et_loss_unit unit)
@@ -47,13 +50,12 @@ static et_table *add_bin_table(et_result *result, et_loss_unit unit)
                                  {"nll_within", label_in_nats(unit, "within"), ET_NATS},
                                  {"token_share", "of tokens", ET_SHARE},
                                  {"excess_share", label_in_nats(unit, "of excess"), ET_SHARE},
-                                 {"bits_per_byte", "bits per byte", ET_NATS},
-                                 {"bits_per_byte_se", NULL, ET_NATS},
-                                 {"bits_per_byte_low", "interval", ET_LOW},
-                                 {"bits_per_byte_high", "", ET_HIGH},
-                                 {"bits_per_byte_within", "within", ET_NATS}};
-    return et_add_table_of(result, "bins", "Loss by context", "runs[].bins[]", columns,
-                           unit == ET_NATS_A_TOKEN ? BIN_COLUMNS_IN_NATS : ET_LENGTH(columns));
+                                 {key_in_bytes(unit, "bits_per_byte"), "bits per byte", ET_NATS},
+                                 {key_in_bytes(unit, "bits_per_byte_se"), NULL, ET_NATS},
+                                 {key_in_bytes(unit, "bits_per_byte_low"), "interval", ET_LOW},
+                                 {key_in_bytes(unit, "bits_per_byte_high"), "", ET_HIGH},
+                                 {key_in_bytes(unit, "bits_per_byte_within"), "within", ET_NATS}};
+    return et_add_table(result, "bins", "Loss by context", "runs[].bins[]", columns);
 }
 
 /* A bin whose tokens have no bytes at all is missing from a curve in bits per byte. */
@@ -70,18 +72,10 @@ static void add_bins(et_table *table, const char *name, const et_loss_curve *cur
     const et_loss_curve *in_nats = curve->in_nats;
     for (const et_curve_bin *bin = in_nats->bins.at; bin < in_nats->bins.at + in_nats->bins.count; bin++) {
         et_curve_bin in_unit = find_bin(curve, bin->from);
-        const et_cell cells[] = {ET_T(name),
-                                 ET_N(bin->from),
-                                 ET_N(bin->to),
-                                 ET_N(bin->divisor),
-                                 ET_N(bin->documents),
-                                 ET_ESTIMATE_CELLS(bin->mean),
-                                 ET_N(bin->within),
-                                 ET_N(bin->text_share),
-                                 ET_N(bin->excess_share),
-                                 ET_ESTIMATE_CELLS(in_unit.mean),
-                                 ET_N(in_unit.within)};
-        et_add_cells(table, cells, curve == in_nats ? BIN_COLUMNS_IN_NATS : ET_LENGTH(cells));
+        et_add_row(table, ET_T(name), ET_N(bin->from), ET_N(bin->to), ET_N(bin->divisor),
+                   ET_N(bin->documents), ET_ESTIMATE_CELLS(bin->mean), ET_N(bin->within),
+                   ET_N(bin->text_share), ET_N(bin->excess_share), ET_ESTIMATE_CELLS(in_unit.mean),
+                   ET_N(in_unit.within));
     }
 }
 
@@ -102,15 +96,9 @@ static void add_run(et_table *table, const char *name, const et_loss_curve *curv
 {
     const et_run *run = curve->base.runs;
     et_protocol_name protocol = et_name_protocol(run);
-    const et_cell cells[] = {ET_T(name),
-                             ET_T(protocol.text),
-                             ET_N(run->facts.selected),
-                             ET_N(run->facts.documents),
-                             ET_N(curve->in_nats->floor),
-                             ET_N(curve->in_nats->excess),
-                             ET_N(curve->floor),
-                             ET_N(curve->excess)};
-    et_add_cells(table, cells, curve == curve->in_nats ? RUN_COLUMNS_IN_NATS : ET_LENGTH(cells));
+    et_add_row(table, ET_T(name), ET_T(protocol.text), ET_N(run->facts.selected), ET_N(run->facts.documents),
+               ET_N(curve->in_nats->floor), ET_N(curve->in_nats->excess), ET_N(curve->floor),
+               ET_N(curve->excess));
 }
 
 static int64_t training_length(const et_loss_curve *curve)

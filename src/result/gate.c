@@ -2,91 +2,26 @@
 
 #include "analysis/common/protocol.h"
 #include "base/assert.h"
-#include "base/text.h"
 #include "result/common_text.h"
 #include "result/gate_checks.h"
 #include "result/split_limits.h"
 #include "result/terms.h"
 
-#include <string.h>
-
-enum { MOST_COLUMNS = 12 };
-
-/* A table that leaves out the columns that no candidate needs. */
-typedef struct candidate_table {
-    et_table *table;
-    bool is_shown[MOST_COLUMNS];
-} candidate_table;
-
-/* What a column is needed for. */
-typedef enum need { ALWAYS, FOR_SEVERAL, FOR_NATS, FOR_BYTES, NEEDS } need;
-
-typedef struct gate_column {
-    et_column column;
-    need need;
-} gate_column;
-
 // clang-format off
-#define CANDIDATE_COLUMN {{"candidate", "candidate", ET_TEXT}, FOR_SEVERAL}
-#define LOSS_COLUMNS \
-    {{"baseline_ppl", "baseline", ET_PPL}, FOR_NATS}, \
-    {{"candidate_ppl", "candidate", ET_PPL}, FOR_NATS}, \
-    {{"baseline_bits_per_byte", "baseline bits per byte", ET_NATS}, FOR_BYTES}, \
-    {{"candidate_bits_per_byte", "candidate bits per byte", ET_NATS}, FOR_BYTES}
-#define MEASURE_COLUMNS(kind) \
-    CANDIDATE_COLUMN, \
-    {{"from", "context", ET_INDEX}, ALWAYS}, \
-    {{"to", "to", ET_INDEX}, ALWAYS}, \
-    {{"is_quarter", "quarter doubling", ET_FLAG}, ALWAYS}, \
-    {{"tokens", "tokens", ET_COUNT}, ALWAYS}, \
-    {{"mean", "mean", kind}, ALWAYS}, \
-    {{"low", "interval", ET_LOW}, ALWAYS}, \
-    {{"high", "", ET_HIGH}, ALWAYS}, \
-    {{"status", "status", ET_TEXT}, ALWAYS}
 #define LOSS_CELLS(unit, row) \
     ET_N((unit) == ET_NATS_A_TOKEN ? exp((row)->baseline_loss) : NAN), \
     ET_N((unit) == ET_NATS_A_TOKEN ? exp((row)->candidate_loss) : NAN), \
     ET_N((unit) == ET_BITS_PER_BYTE ? (row)->baseline_loss : NAN), \
     ET_N((unit) == ET_BITS_PER_BYTE ? (row)->candidate_loss : NAN)
 // clang-format on
-#define ADD_ROW(own, ...) add_row(&(own), (et_cell[MOST_COLUMNS]){__VA_ARGS__})
 
 typedef struct page {
     et_result *result;
     const et_judgements *judgements;
     const et_name *names;
     bool has_several; /* candidates */
-    candidate_table checks, bins, quarters, documents, kl, agreement;
+    et_table *checks, *bins, *quarters, *documents, *kl, *agreement;
 } page;
-
-static const gate_column check_columns[] = {CANDIDATE_COLUMN,
-                                            {{"check", "check", ET_TEXT}, ALWAYS},
-                                            {{"status", "status", ET_TEXT}, ALWAYS},
-                                            {{"value", NULL, ET_REAL}, ALWAYS},
-                                            {{"low", NULL, ET_REAL}, ALWAYS},
-                                            {{"high", NULL, ET_REAL}, ALWAYS},
-                                            {{"limit", NULL, ET_REAL}, ALWAYS},
-                                            {{"detail", "detail", ET_TEXT}, ALWAYS},
-                                            {{"unit", NULL, ET_TEXT}, FOR_BYTES}};
-
-static const gate_column bin_columns[] = {CANDIDATE_COLUMN,
-                                          {{"from", "context", ET_INDEX}, ALWAYS},
-                                          {{"to", "to", ET_INDEX}, ALWAYS},
-                                          {{"tokens", "tokens", ET_COUNT}, ALWAYS},
-                                          LOSS_COLUMNS,
-                                          {{"change", "change", ET_SHARE}, ALWAYS},
-                                          {{"low", "interval", ET_LOW}, ALWAYS},
-                                          {{"high", "", ET_HIGH}, ALWAYS},
-                                          {{"status", "status", ET_TEXT}, ALWAYS}};
-
-static const gate_column kl_columns[] = {MEASURE_COLUMNS(ET_REAL)};
-static const gate_column agreement_columns[] = {MEASURE_COLUMNS(ET_SHARE)};
-
-static const gate_column document_columns[] = {CANDIDATE_COLUMN,
-                                               {{"doc", "document", ET_TEXT}, ALWAYS},
-                                               {{"tokens", "tokens", ET_COUNT}, ALWAYS},
-                                               LOSS_COLUMNS,
-                                               {{"change", "change", ET_SHARE}, ALWAYS}};
 
 static const et_column dump_columns[] = {
     {"name", "dump", ET_TEXT},         {"role", "taken for", ET_TEXT},        {"of", "of", ET_TEXT},
@@ -118,34 +53,6 @@ static bool has_check(const page *self, et_check_kind first, et_check_kind last)
         if (any->checks[i].kind >= first && any->checks[i].kind <= last)
             return true;
     return false;
-}
-
-static candidate_table add_table(const page *self, const char *name, const char *title,
-                                 const gate_column *columns, size_t count)
-{
-    const bool is_needed[NEEDS] = {[ALWAYS] = true,
-                                   [FOR_SEVERAL] = self->has_several,
-                                   [FOR_NATS] = uses_unit(self, ET_NATS_A_TOKEN),
-                                   [FOR_BYTES] = uses_unit(self, ET_BITS_PER_BYTE)};
-    candidate_table made = {0};
-    et_column shown[MOST_COLUMNS];
-    size_t shown_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if ((made.is_shown[i] = is_needed[columns[i].need]))
-            shown[shown_count++] = columns[i].column;
-    et_phrase path = et_phrase_of("%s[]", name);
-    made.table = et_add_table_of(self->result, name, title, path.text, shown, shown_count);
-    return made;
-}
-
-static void add_row(const candidate_table *own, const et_cell cells[MOST_COLUMNS])
-{
-    et_cell shown[MOST_COLUMNS];
-    size_t count = 0;
-    for (size_t i = 0; i < MOST_COLUMNS; i++)
-        if (own->is_shown[i])
-            shown[count++] = cells[i];
-    et_add_cells(own->table, shown, count);
 }
 
 static void say_tally(const page *self)
@@ -196,9 +103,10 @@ static void add_checks(const page *self, const et_judgement *judgement)
          check++) {
         et_phrase detail = et_explain_check(check, judgement);
         et_field measure = et_measure_of_check(check->kind);
-        ADD_ROW(self->checks, ET_T(candidate_of(self, judgement)), ET_T(et_check_name(check->kind)),
-                ET_T(et_outcome_name(check->outcome)), ET_INTERVAL_CELLS(check->estimate), ET_N(check->limit),
-                ET_T(detail.text), ET_T(et_words_for(measure ? ET_NATS_A_TOKEN : judgement->unit)->key));
+        et_add_row(self->checks, ET_T(candidate_of(self, judgement)), ET_T(et_check_name(check->kind)),
+                   ET_T(et_outcome_name(check->outcome)), ET_INTERVAL_CELLS(check->estimate),
+                   ET_N(check->limit), ET_T(detail.text),
+                   ET_T(et_words_for(measure ? ET_NATS_A_TOKEN : judgement->unit)->key));
         bool was_made = !measure || et_change_of_check(judgement, check->kind);
         if (check->kind != ET_COVERAGE && was_made && check->outcome == ET_LACKS_EVIDENCE)
             et_say(self->result, ET_NOTE,
@@ -214,14 +122,14 @@ static void say_how_bins_are_judged(et_result *result)
            "thin to decide is merged with its neighbour.");
 }
 
-static void add_measure_bins(const page *self, candidate_table table, const et_judgement *judgement,
+static void add_measure_bins(const page *self, et_table *table, const et_judgement *judgement,
                              const et_change *change)
 {
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++)
         if (!bin->is_quarter || bin->outcome != ET_PASSED)
-            ADD_ROW(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
-                    ET_N(bin->is_quarter), ET_N(bin->tokens), ET_INTERVAL_CELLS(bin->change),
-                    ET_T(et_outcome_name(bin->outcome)));
+            et_add_row(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
+                       ET_N(bin->is_quarter), ET_N(bin->tokens), ET_INTERVAL_CELLS(bin->change),
+                       ET_T(et_outcome_name(bin->outcome)));
     say_how_bins_are_judged(self->result);
 }
 
@@ -242,10 +150,10 @@ static void add_bins(const page *self, const et_judgement *judgement)
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
         if (bin->is_quarter && bin->outcome == ET_PASSED)
             continue;
-        candidate_table table = bin->is_quarter ? self->quarters : self->bins;
-        ADD_ROW(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to), ET_N(bin->tokens),
-                LOSS_CELLS(judgement->unit, bin), ET_INTERVAL_CELLS(bin->change),
-                ET_T(is_judged ? et_outcome_name(bin->outcome) : NULL));
+        et_table *table = bin->is_quarter ? self->quarters : self->bins;
+        et_add_row(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
+                   ET_N(bin->tokens), LOSS_CELLS(judgement->unit, bin), ET_INTERVAL_CELLS(bin->change),
+                   ET_T(is_judged ? et_outcome_name(bin->outcome) : NULL));
     }
     say_how_bins_are_judged(self->result);
     if (judgement->text)
@@ -258,8 +166,8 @@ static void add_documents(const page *self, const et_judgement *judgement)
     const et_extremes *extremes =
         judgement->suspects_gain ? &judgement->change->falls : &judgement->change->rises;
     for (const et_changed_document *next = extremes->at; next < extremes->at + extremes->count; next++)
-        ADD_ROW(self->documents, ET_T(candidate_of(self, judgement)), ET_T(next->name), ET_N(next->tokens),
-                LOSS_CELLS(judgement->unit, next), ET_N(next->change));
+        et_add_row(self->documents, ET_T(candidate_of(self, judgement)), ET_T(next->name), ET_N(next->tokens),
+                   LOSS_CELLS(judgement->unit, next), ET_N(next->change));
 }
 
 static et_phrase title_of_documents(const page *self)
@@ -270,28 +178,87 @@ static et_phrase title_of_documents(const page *self)
                         self->has_several ? "changes" : moves);
 }
 
+/* The tables leave out the columns that no candidate needs. */
+static et_column candidate_column(const page *self)
+{
+    return (et_column){et_key_if(self->has_several, "candidate"), "candidate", ET_TEXT};
+}
+
+static et_table *add_check_table(const page *self)
+{
+    const et_column columns[] = {candidate_column(self),
+                                 {"check", "check", ET_TEXT},
+                                 {"status", "status", ET_TEXT},
+                                 {"value", NULL, ET_REAL},
+                                 {"low", NULL, ET_REAL},
+                                 {"high", NULL, ET_REAL},
+                                 {"limit", NULL, ET_REAL},
+                                 {"detail", "detail", ET_TEXT},
+                                 {et_key_if(uses_unit(self, ET_BITS_PER_BYTE), "unit"), NULL, ET_TEXT}};
+    return et_add_table(self->result, "checks", "Checks", "checks[]", columns);
+}
+
+static et_table *add_measure_table(const page *self, const char *name, const char *title, et_kind kind)
+{
+    const et_column columns[] = {candidate_column(self),         {"from", "context", ET_INDEX},
+                                 {"to", "to", ET_INDEX},         {"is_quarter", "quarter doubling", ET_FLAG},
+                                 {"tokens", "tokens", ET_COUNT}, {"mean", "mean", kind},
+                                 {"low", "interval", ET_LOW},    {"high", "", ET_HIGH},
+                                 {"status", "status", ET_TEXT}};
+    return et_add_table(self->result, name, title, et_phrase_of("%s[]", name).text, columns);
+}
+
+static void add_loss_tables(page *self)
+{
+    bool has_nats = uses_unit(self, ET_NATS_A_TOKEN), has_bytes = uses_unit(self, ET_BITS_PER_BYTE);
+    const et_column losses[] = {
+        {et_key_if(has_nats, "baseline_ppl"), "baseline", ET_PPL},
+        {et_key_if(has_nats, "candidate_ppl"), "candidate", ET_PPL},
+        {et_key_if(has_bytes, "baseline_bits_per_byte"), "baseline bits per byte", ET_NATS},
+        {et_key_if(has_bytes, "candidate_bits_per_byte"), "candidate bits per byte", ET_NATS}};
+    const et_column bins[] = {candidate_column(self),
+                              {"from", "context", ET_INDEX},
+                              {"to", "to", ET_INDEX},
+                              {"tokens", "tokens", ET_COUNT},
+                              losses[0],
+                              losses[1],
+                              losses[2],
+                              losses[3],
+                              {"change", "change", ET_SHARE},
+                              {"low", "interval", ET_LOW},
+                              {"high", "", ET_HIGH},
+                              {"status", "status", ET_TEXT}};
+    const et_column documents[] = {candidate_column(self),
+                                   {"doc", "document", ET_TEXT},
+                                   {"tokens", "tokens", ET_COUNT},
+                                   losses[0],
+                                   losses[1],
+                                   losses[2],
+                                   losses[3],
+                                   {"change", "change", ET_SHARE}};
+    const char *title = has_bytes ? "Loss by context" : "Perplexity by context";
+    self->bins = et_add_table(self->result, "bins", title, "bins[]", bins);
+    self->quarters =
+        et_add_table(self->result, "quarters", "Quarter doublings that do not pass", "quarters[]", bins);
+    self->documents =
+        et_add_table(self->result, "documents", title_of_documents(self).text, "documents[]", documents);
+}
+
 static void add_tables(page *self)
 {
     const et_judgement *first = self->judgements->at;
-    self->checks = add_table(self, "checks", "Checks", check_columns, ET_LENGTH(check_columns));
+    self->checks = add_check_table(self);
     et_add_row(et_add_table(self->result, "summary", "Summary", "", summary_columns),
                ET_T(et_outcome_name(self->judgements->outcome)), ET_T(self->names[0].text),
                ET_T(self->has_several ? NULL : candidate_of(self, first)),
                ET_N(self->has_several ? NAN : first->tokens));
     if (has_check(self, ET_MAX_KL, ET_MAX_BIN_KL))
-        self->kl =
-            add_table(self, "kl_bins", "KL divergence by context (nats)", kl_columns, ET_LENGTH(kl_columns));
+        self->kl = add_measure_table(self, "kl_bins", "KL divergence by context (nats)", ET_REAL);
     if (has_check(self, ET_MIN_AGREEMENT, ET_MIN_BIN_AGREEMENT))
-        self->agreement = add_table(self, "agreement_bins", "Top-token agreement by context",
-                                    agreement_columns, ET_LENGTH(agreement_columns));
-    if (!has_check(self, ET_MAX_INCREASE, ET_MAX_DECREASE))
-        return;
-    const char *title = uses_unit(self, ET_BITS_PER_BYTE) ? "Loss by context" : "Perplexity by context";
-    self->bins = add_table(self, "bins", title, bin_columns, ET_LENGTH(bin_columns));
-    self->quarters = add_table(self, "quarters", "Quarter doublings that do not pass", bin_columns,
-                               ET_LENGTH(bin_columns));
-    self->documents = add_table(self, "documents", title_of_documents(self).text, document_columns,
-                                ET_LENGTH(document_columns));
+        self->agreement =
+            add_measure_table(self, "agreement_bins", "Top-token agreement by context", ET_SHARE);
+    if (has_check(self, ET_MAX_INCREASE, ET_MAX_DECREASE))
+        add_loss_tables(self);
 }
 
 static void add_candidate(const page *self, const et_judgement *judgement)

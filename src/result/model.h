@@ -12,6 +12,8 @@ struct et_table {
     const char *name, *title, *path;
     et_column *columns;
     size_t column_count;
+    bool *is_kept; /* for each of the columns that it was given */
+    size_t given_count;
     bool leads, is_folded;
     ET_VECTOR(et_cell) cells; /* Row after row. A null cell has no text and a NaN number. */
 };

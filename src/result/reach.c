@@ -106,10 +106,8 @@ static void say_effective(et_result *result, const char *model, const et_model_r
     if (!count)
         et_say(result, ET_NOTE,
                "No token of %s is scored at two contexts, so it has no curve on fixed tokens. A sample would "
-               "give one for "
-               "0.89 of a pass: add --sample to its earlytok-score command. A run at a stride of an eighth "
-               "of its "
-               "window, with all positions kept, costs 8.",
+               "give one for 0.89 of a pass: add --sample to its earlytok-score command. A run at a stride "
+               "of an eighth of its window, with all positions kept, costs 8.",
                model);
     else if (place == 0)
         et_say(result, ET_VERDICT,
@@ -156,13 +154,11 @@ static void add_rises(output *to, const char *model, const et_model_reach *found
            "nats on the same tokens, 0.1 on other tokens of the same documents, 0.25 if those are the "
            "documents' starts, or 0.5 if the documents are few. A range is left out if its interval holds 0 "
            "and is over 1 nat wide, or if it is inside the training length and does not rise.");
-    et_say(
-        to->result, ET_METHOD,
-        "A model breaks at or before the first range of context in which loss exceeds that at the training "
-        "length, or inside it that at the power of two below, and does not fall back. Losses are compared on "
-        "the same tokens where "
-        "a shorter run has them and otherwise within documents, with Bonferroni's correction for the "
-        "number of ranges.");
+    et_say(to->result, ET_METHOD,
+           "A model breaks at or before the first range of context in which loss exceeds that at the "
+           "training length, or inside it that at the power of two below, and does not fall back. Losses are "
+           "compared on the same tokens where a shorter run has them and otherwise within documents, with "
+           "Bonferroni's correction for the number of ranges.");
 }
 
 /* A reliable rise that does not last, or is too small to count on different tokens. */
@@ -174,8 +170,7 @@ static void say_doubt(et_result *result, const char *model, const et_rises *rise
     if (rise < end && rise->is_worse)
         et_say(result, ET_VERDICT,
                "The loss of %s is %.3f nats higher near context %lld, but does not stay so; documents that "
-               "repeat "
-               "the same text could explain that.",
+               "repeat the same text could explain that.",
                model, rise->nats.value, (long long)rise->from);
     else if (rise < end)
         et_say(result, ET_VERDICT,

@@ -85,11 +85,11 @@ static void say_who_is_missing(const page *self)
             continue;
         }
         if (run->lacks_unit) {
-            et_say(self->result, ET_FINDING,
-                   "%s has only a perplexity, since the runs seem to have different tokenizers, which "
-                   "compare only in "
-                   "bits per byte. Save each token's bytes in every run, as earlytok score does.",
-                   run->name);
+            et_say(
+                self->result, ET_FINDING,
+                "%s has only a perplexity, since the runs seem to have different tokenizers, which compare "
+                "only in bits per byte. Save each token's bytes in every run, as earlytok score does.",
+                run->name);
             continue;
         }
         if (run->protocol.is_sample)
@@ -104,8 +104,7 @@ static void say_who_is_missing(const page *self)
     if (roster->unit == ET_BITS_PER_BYTE)
         et_say(self->result, ET_NOTE,
                "The runs have different tokenizers, so they are set side by side in bits per byte. Their "
-               "perplexities "
-               "do not compare.");
+               "perplexities do not compare.");
     if (unfeatured)
         et_say(self->result, ET_NOTE,
                "To stay readable, the sections on windows and context leave out %zu of the runs. The "

@@ -66,6 +66,13 @@ typedef struct et_column {
     et_kind kind;
 } et_column;
 
+/* A column whose key is NULL is left out of its table. Each row still gives a cell for it, which is dropped.
+ */
+static inline const char *et_key_if(bool is_needed, const char *key)
+{
+    return is_needed ? key : NULL;
+}
+
 /* path says where the rows go in the JSON, and tables may share a part of it:
  *   "runs[]"          each row is an item of the list runs
  *   "runs[].bins[]"   the first column finds or adds the item of runs, and the rest is an item of its bins
@@ -90,7 +97,7 @@ typedef struct et_cell {
 #define ET_T(value) ((et_cell){.text = (value)})
 #define ET_N(value) ((et_cell){.number = (double)(value)})
 
-/* count must be the table's number of columns. */
+/* count must be the number of columns that the table was given. */
 void et_add_cells(et_table *table, const et_cell *cells, size_t count);
 #define et_add_row(table, ...)                                                                               \
     et_add_cells(table, (et_cell[]){__VA_ARGS__}, sizeof((et_cell[]){__VA_ARGS__}) / sizeof(et_cell))

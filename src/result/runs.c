@@ -35,8 +35,8 @@ void et_say_findings(et_result *result, const char *name, const et_run *run)
     if (facts->cells.replaced)
         et_say(result, ET_FINDING,
                "%s: %llu tokens hold the replacement character U+FFFD and count its three bytes, as when a "
-               "part of a "
-               "character is decoded alone. Bits per byte are then too low: take bytes from the text itself.",
+               "part of a character is decoded alone. Bits per byte are then too low: take bytes from the "
+               "text itself.",
                name, (unsigned long long)facts->cells.replaced);
     if (facts->repeated)
         et_say(result, ET_FINDING,

@@ -162,13 +162,11 @@ static void say_tokenizers(et_result *result, const et_split *split, const et_te
            et_run_name(names, &split->base.runs[1]));
     et_say(result, ET_NOTE,
            "The term model compares the baseline with the candidate under the baseline's window and stride, "
-           "each in "
-           "its own tokens. So it takes in any gain from fitting more text into as many tokens.");
+           "each in its own tokens. So it takes in any gain from fitting more text into as many tokens.");
     if (split->irregular_share > ET_MOST_UNPAIRED)
         et_say(result, ET_VERDICT,
                "%.0f%% of the tokens of %s have another context than its window and stride imply, and model "
-               "takes "
-               "in the effect of that.",
+               "takes in the effect of that.",
                100 * split->irregular_share, baseline);
 }
 

@@ -8,8 +8,11 @@
 
 static void copy_columns(et_table *table, const et_column *columns)
 {
-    for (size_t i = 0; i < table->column_count; i++) {
-        et_column *copy = &table->columns[i];
+    for (size_t i = 0; i < table->given_count; i++) {
+        table->is_kept[i] = columns[i].key != NULL;
+        if (!table->is_kept[i])
+            continue;
+        et_column *copy = &table->columns[table->column_count++];
         copy->key = et_keep_visible(table->owner, columns[i].key);
         copy->label = columns[i].label ? et_keep_visible(table->owner, columns[i].label) : NULL;
         copy->kind = columns[i].kind;
@@ -23,9 +26,11 @@ et_table *et_add_table_of(et_result *result, const char *name, const char *title
         return NULL;
     et_table *table = malloc(sizeof *table);
     et_column *copies = calloc(count, sizeof *copies);
-    if (!table || !copies || !et_push(&result->tables, table)) {
+    bool *is_kept = calloc(count, sizeof *is_kept);
+    if (!table || !copies || !is_kept || !et_push(&result->tables, table)) {
         et_allocated(result, false);
         free(copies);
+        free(is_kept);
         free(table);
         return NULL;
     }
@@ -34,7 +39,8 @@ et_table *et_add_table_of(et_result *result, const char *name, const char *title
                         .title = et_keep_visible(result, title),
                         .path = et_keep_visible(result, path),
                         .columns = copies,
-                        .column_count = count};
+                        .is_kept = is_kept,
+                        .given_count = count};
     copy_columns(table, columns);
     return table;
 }
@@ -42,6 +48,7 @@ et_table *et_add_table_of(et_result *result, const char *name, const char *title
 void et_table_free(et_table *table)
 {
     free(table->columns);
+    free(table->is_kept);
     free(table->cells.at);
     free(table);
 }
@@ -50,14 +57,17 @@ void et_add_cells(et_table *table, const et_cell *cells, size_t count)
 {
     if (!table)
         return;
-    ET_ASSERT(count == table->column_count);
+    ET_ASSERT(count == table->given_count);
     if (!et_allocated(table->owner, et_reserve(&table->cells, table->cells.count + count)))
         return;
     for (size_t i = 0; i < count; i++) {
+        if (!table->is_kept[i])
+            continue;
+        et_kind kind = table->columns[table->cells.count % table->column_count].kind;
         et_cell cell = {.number = NAN, .mark = cells[i].mark};
         if (cells[i].text)
             cell.text = et_keep(table->owner, strdup(cells[i].text));
-        else if (table->columns[i].kind != ET_TEXT && isfinite(cells[i].number))
+        else if (kind != ET_TEXT && isfinite(cells[i].number))
             cell.number = cells[i].number;
         table->cells.at[table->cells.count++] = cell;
     }

@@ -50,6 +50,21 @@ static void tables_that_share_a_path_merge(void **state)
         "\"methods\": \"Intervals are jackknifed.\"}");
 }
 
+static void a_column_without_a_key_is_left_out(void **state)
+{
+    (void)state;
+    const et_column columns[] = {{et_key_if(false, "name"), "Name", ET_TEXT},
+                                 {"first", NULL, ET_REAL},
+                                 {NULL, NULL, ET_REAL},
+                                 {"last", NULL, ET_TEXT}};
+    et_result *result = et_result_new("test", "");
+    et_table *table = et_add_table(result, "rows", "", "rows[]", columns);
+    et_add_row(table, ET_T("a"), ET_N(1), ET_N(2), ET_T("x"));
+    et_add_row(table, ET_T("b"), ET_N(3), ET_N(4), ET_T("y"));
+    assert_non_null(strstr(compact_json(result),
+                           "\"rows\": [{\"first\": 1,\"last\": \"x\"},{\"first\": 3,\"last\": \"y\"}]"));
+}
+
 static void every_kind_of_path_has_its_shape(void **state)
 {
     (void)state;
@@ -185,6 +200,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_that_share_a_path_merge),
+        cmocka_unit_test(a_column_without_a_key_is_left_out),
         cmocka_unit_test(every_kind_of_path_has_its_shape),
         cmocka_unit_test(numbers_read_back_exactly),
         cmocka_unit_test(strings_are_valid_and_inert),

@@ -41,13 +41,11 @@ static void say_standing_of_gain(et_result *result, const et_board_row *row)
     if (standing == ET_UNTESTED)
         et_say(result, ET_NOTE, "A gain is untested where no document outlasts the shorter window.");
     else if (!et_is_observed(standing))
-        et_say(
-            result, ET_NOTE,
-            "An estimated split is a smooth fit, and an unidentified one cannot be made. To settle it, add a "
-            "sample at the shorter window, which costs 0.89 of a pass: earlytok-score MODEL TEXT --window "
-            "%lld "
-            "--sample -o sample.h5.",
-            (long long)row->gain_from);
+        et_say(result, ET_NOTE,
+               "An estimated split is a smooth fit, and an unidentified one cannot be made. To settle it, "
+               "add a sample at the shorter window, which costs 0.89 of a pass: earlytok-score MODEL TEXT "
+               "--window %lld --sample -o sample.h5.",
+               (long long)row->gain_from);
 }
 
 static void add_gains(et_result *result, const et_leaderboard *board)
@@ -84,8 +82,7 @@ static void add_gains(et_result *result, const et_leaderboard *board)
         say_standing_of_gain(result, row);
         et_say(result, ET_NOTE,
                "Early is the part of a gain that a sliding window of the shorter length would give too. Long "
-               "range "
-               "is what context beyond that length adds.");
+               "range is what context beyond that length adds.");
     }
 }
 
@@ -124,13 +121,11 @@ static void say_basis(et_result *result, const et_leaderboard *board)
             ranks->tokens, (long long)board->equal_context);
     et_say(result, ET_NOTE,
            "The models are ranked on %s. Two tie unless the interval of their gap excludes 0, and the "
-           "intervals are "
-           "not corrected for the number of pairs.",
+           "intervals are not corrected for the number of pairs.",
            basis.text);
     et_say(result, ET_METHOD,
            "Models were ranked by their mean loss on %s. A rank runs from one more than the number of models "
-           "that are "
-           "reliably better to the number that are not reliably worse.",
+           "that are reliably better to the number that are not reliably worse.",
            basis.text);
     if (ranks->base.run_count > ranks->order.count)
         et_say(

@@ -148,8 +148,7 @@ static void say_limits(et_result *result, const et_leaderboard *board)
     if (partial.count)
         et_say(result, ET_VERDICT,
                "Some runs of %s scored less of the text than others, so the table's cells do not all "
-               "compare. The "
-               "ranks use only the text that all share.",
+               "compare. The ranks use only the text that all share.",
                partial.text);
 }
 
