@@ -1,4 +1,4 @@
-"""python -m analyses.python_speed calls|scorer|pass|job: prints CPU times, ours against a plain way."""
+"""python -m analyses.python_speed PART: prints CPU times, ours against a plain way."""
 
 import argparse
 import os
@@ -84,7 +84,7 @@ def scorer(folder: Path, tokens: int, repeats: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("calls", "scorer", "pass", "job"))
+    parser.add_argument("part", choices=("calls", "scorer", "measures", "pass", "job"))
     parser.add_argument("--size", type=int, help="scores (default 100 million) or tokens (3072; job 8192)")
     parser.add_argument("--model", default="EleutherAI/pythia-70m", help="for job")
     parser.add_argument("--repeats", type=int, help="default 9 for calls, 3 for the scorer")
@@ -92,6 +92,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if arguments.part == "calls":
             calls(Path(folder), arguments.size or 100_000_000, arguments.repeats or 9)
+        elif arguments.part == "measures":
+            from .measures import contenders
+
+            race("four measures", contenders(Path(folder), arguments.size or 3072), arguments.repeats or 3)
         elif arguments.part == "pass":
             from .one_pass import one_pass
 
