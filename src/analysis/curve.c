@@ -40,7 +40,7 @@ static int plan(void *user, et_error *error)
     (void)error;
     curve_state *self = user;
     self->slices = self->curve.options.bins;
-    self->slices.are_quarters = !self->slices.width && !self->slices.edge_count;
+    self->slices.are_quarters = et_has_default_bins(&self->slices);
     forget_sums(self);
     return 0;
 }
@@ -167,19 +167,7 @@ static double total_divisor(const et_within *within)
     return total;
 }
 
-/* Consecutive slices. */
-typedef struct slice_range {
-    size_t first, end;
-} slice_range;
-
-static slice_range slices_of_bin(const curve_state *self, size_t bin)
-{
-    const et_bins *bins = &self->curve.options.bins;
-    return (slice_range){et_bin_of(&self->slices, et_bin_first(bins, bin)),
-                         et_bin_of(&self->slices, et_bin_last(bins, bin)) + 1};
-}
-
-static double divisor_of(const et_loss_curve *curve, slice_range slices)
+static double divisor_of(const et_loss_curve *curve, et_bin_range slices)
 {
     double divisor = 0;
     for (size_t slice = slices.first; slice < slices.end; slice++)
@@ -187,7 +175,7 @@ static double divisor_of(const et_loss_curve *curve, slice_range slices)
     return divisor;
 }
 
-static et_estimate mean_of(const et_loss_curve *curve, slice_range slices)
+static et_estimate mean_of(const et_loss_curve *curve, et_bin_range slices)
 {
     const et_groups *groups = &curve->base.groups;
     ET_ASSERT(groups->count <= ET_MOST_GROUPS);
@@ -208,17 +196,17 @@ static et_estimate mean_of(const et_loss_curve *curve, slice_range slices)
 }
 
 /* Cuts a bin that has text into the most points that each have the least divisor. */
-static bool list_points(curve_state *self, slice_range bin, et_estimate bin_mean, double least)
+static bool list_points(curve_state *self, et_bin_range bin, et_estimate bin_mean, double least)
 {
     et_loss_curve *curve = &self->curve;
-    while (!divisor_of(curve, (slice_range){bin.end - 1, bin.end}))
+    while (!divisor_of(curve, (et_bin_range){bin.end - 1, bin.end}))
         bin.end--;
-    for (slice_range part = {bin.first, bin.first + 1}; part.end <= bin.end; part.end++) {
-        slice_range rest = {part.end, bin.end};
+    for (et_bin_range part = {bin.first, bin.first + 1}; part.end <= bin.end; part.end++) {
+        et_bin_range rest = {part.end, bin.end};
         if (part.end < bin.end && fmin(divisor_of(curve, part), divisor_of(curve, rest)) < least)
             continue;
         bool is_whole_bin = part.first == bin.first && part.end == bin.end;
-        while (!divisor_of(curve, (slice_range){part.first, part.first + 1}))
+        while (!divisor_of(curve, (et_bin_range){part.first, part.first + 1}))
             part.first++;
         int64_t last = et_bin_last(&self->slices, part.end - 1);
         et_curve_point point = {.from = et_bin_first(&self->slices, part.first),
@@ -246,7 +234,7 @@ static bool list_bins(curve_state *self)
         double divisor = within->bins.at[bin].count;
         if (!divisor)
             continue;
-        slice_range slices = slices_of_bin(self, bin);
+        et_bin_range slices = et_parts_of_bin(&curve->options.bins, bin, &self->slices);
         et_curve_bin next = {.from = et_bin_first(bins, bin),
                              .to = et_bin_shown_last(bins, bin, facts->selected_largest),
                              .divisor = divisor,
@@ -317,7 +305,8 @@ static int sum_up_measure(curve_state *self, et_error *error)
         return et_in_file(error, run->dump->path);
     }
     size_t bin_count = et_bin_of(&curve->options.bins, run->facts.selected_largest) + 1;
-    curve->mean = mean_of(curve, (slice_range){0, slices_of_bin(self, bin_count - 1).end});
+    curve->mean = mean_of(
+        curve, (et_bin_range){0, et_parts_of_bin(&curve->options.bins, bin_count - 1, &self->slices).end});
     curve->p99 = et_percentile(&self->counts, 0, bin_count, TAIL);
     return et_check_mean_measure(&curve->options.measure, run->dump, curve->mean.value, error);
 }

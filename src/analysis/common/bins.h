@@ -2,7 +2,7 @@
 #ifndef ET_ANALYSIS_COMMON_BINS_H
 #define ET_ANALYSIS_COMMON_BINS_H
 
-#include "analysis/common/quarters.h"
+#include "analysis/common/levels.h"
 #include "base/error.h"
 #include "scores/segment.h"
 
@@ -15,6 +15,11 @@ typedef struct et_bins {
     size_t edge_count;
     int64_t edges[ET_MOST_EDGES]; /* each bin's last context; one more bin takes the rest */
 } et_bins;
+
+static inline bool et_has_default_bins(const et_bins *bins)
+{
+    return !bins->width && !bins->edge_count;
+}
 
 size_t et_bin_between_edges(const et_bins *bins, int64_t context);
 
@@ -39,6 +44,18 @@ static inline int64_t et_bin_last(const et_bins *bins, size_t bin)
 static inline int64_t et_bin_first(const et_bins *bins, size_t bin)
 {
     return bin ? et_bin_last(bins, bin - 1) + 1 : 1;
+}
+
+/* The bins from first up to end. */
+typedef struct et_bin_range {
+    size_t first, end;
+} et_bin_range;
+
+/* Those of some finer bins that make up a bin. */
+static inline et_bin_range et_parts_of_bin(const et_bins *bins, size_t bin, const et_bins *finer)
+{
+    return (et_bin_range){et_bin_of(finer, et_bin_first(bins, bin)),
+                          et_bin_of(finer, et_bin_last(bins, bin)) + 1};
 }
 
 /* The last context of a bin, as shown: the open bin past the edges ends at the largest context. */

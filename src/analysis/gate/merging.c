@@ -18,27 +18,17 @@ enum { UNPAIRED_THINNESS = 16 };
 /* The part by which the losses of one text may differ from one batch to another. */
 #define ROUNDING 1e-5
 
-/* The cells from first up to end. */
-typedef struct cell_range {
-    size_t first, end;
-} cell_range;
-
 /* One way to divide the cells into bins. */
 typedef struct division {
     bool is_quarters;
     size_t least_groups; /* behind each bin. A text with few documents needs all of them */
     size_t count;
-    cell_range at[ET_MOST_BINS]; /* from the longest contexts down */
+    et_bin_range at[ET_MOST_BINS]; /* from the longest contexts down */
 } division;
-
-static bool are_default(const et_bins *bins)
-{
-    return !bins->width && !bins->edge_count;
-}
 
 et_bins et_choose_cells(const et_bins *bins)
 {
-    if (!are_default(bins))
+    if (!et_has_default_bins(bins))
         return *bins;
     et_bins levels = {.edge_count = ET_LEVELS - 1};
     for (size_t level = 0; level < levels.edge_count; level++)
@@ -46,14 +36,7 @@ et_bins et_choose_cells(const et_bins *bins)
     return levels;
 }
 
-static cell_range cells_of_bin(const et_change *change, size_t bin)
-{
-    const et_bins *bins = &change->options.bins;
-    return (cell_range){et_bin_of(&change->cells, et_bin_first(bins, bin)),
-                        et_bin_of(&change->cells, et_bin_last(bins, bin)) + 1};
-}
-
-static double group_sum(const et_change *change, size_t group, cell_range range, size_t sum)
+static double group_sum(const et_change *change, size_t group, et_bin_range range, size_t sum)
 {
     double found = 0;
     for (size_t cell = range.first; cell < range.end; cell++)
@@ -61,7 +44,7 @@ static double group_sum(const et_change *change, size_t group, cell_range range,
     return found;
 }
 
-static double grand_total(const et_change *change, cell_range range, size_t sum)
+static double grand_total(const et_change *change, et_bin_range range, size_t sum)
 {
     double found = 0;
     for (size_t cell = range.first; cell < range.end; cell++)
@@ -82,7 +65,7 @@ static size_t divisor_of(const et_change *change, size_t side)
     return change->options.unit == ET_BITS_PER_BYTE ? ET_CHANGE_DIVISORS + side : ET_CHANGE_TOKENS;
 }
 
-static et_estimate change_in_perplexity(const et_change *change, cell_range range, double confidence)
+static et_estimate change_in_perplexity(const et_change *change, et_bin_range range, double confidence)
 {
     const et_groups *groups = &change->base.groups;
     double rises[ET_MOST_GROUPS][ET_CELL];
@@ -96,7 +79,7 @@ static et_estimate change_in_perplexity(const et_change *change, cell_range rang
 
 /* The runs may have different bytes in a bin. So in each group the candidate is charged its mean rate on the
  * baseline's bytes, plus what its own bytes cost above that rate. With equal bytes this is just its loss. */
-static et_estimate change_in_bits_per_byte(const et_change *change, cell_range range, double confidence)
+static et_estimate change_in_bits_per_byte(const et_change *change, et_bin_range range, double confidence)
 {
     const et_groups *groups = &change->base.groups;
     double own_divisor = grand_total(change, range, ET_CHANGE_DIVISORS + 1);
@@ -116,7 +99,7 @@ static et_estimate change_in_bits_per_byte(const et_change *change, cell_range r
 
 /* A few documents can hold most of a divergence, so its interval is lopsided. Groups show no spread at
  * all where every token agrees, so that of a share is never narrower than independent tokens would give. */
-static et_estimate mean_of_measure(const et_change *change, cell_range range, double confidence)
+static et_estimate mean_of_measure(const et_change *change, et_bin_range range, double confidence)
 {
     const et_groups *groups = &change->base.groups;
     double cells[ET_MOST_GROUPS][ET_CELL];
@@ -132,7 +115,7 @@ static et_estimate mean_of_measure(const et_change *change, cell_range range, do
     return et_within_possible(change->options.measure, mean);
 }
 
-static et_estimate find_change(const et_change *change, cell_range range, double confidence)
+static et_estimate find_change(const et_change *change, et_bin_range range, double confidence)
 {
     if (change->options.measure)
         return mean_of_measure(change, range, confidence);
@@ -141,13 +124,13 @@ static et_estimate find_change(const et_change *change, cell_range range, double
     return change_in_perplexity(change, range, confidence);
 }
 
-static double mean_loss(const et_change *change, cell_range range, size_t side)
+static double mean_loss(const et_change *change, et_bin_range range, size_t side)
 {
     return grand_total(change, range, ET_CHANGE_BASELINE + side) /
            grand_total(change, range, divisor_of(change, side));
 }
 
-static et_change_bin make_bin(const et_change *change, cell_range range, double confidence)
+static et_change_bin make_bin(const et_change *change, et_bin_range range, double confidence)
 {
     et_change_bin bin = {.from = et_bin_first(&change->cells, range.first),
                          .to = et_bin_shown_last(&change->cells, range.end - 1, largest_context(change)),
@@ -166,7 +149,7 @@ static bool is_alike(double first, double second)
 
 /* Counts the groups that reach a range, up to ET_LEAST_GROUPS. Those with the same losses there have the same
  * text, as under a shared prompt, and count as one. */
-static size_t count_different_groups(const et_change *change, cell_range range)
+static size_t count_different_groups(const et_change *change, et_bin_range range)
 {
     double losses[ET_LEAST_GROUPS][2];
     size_t count = 0;
@@ -186,13 +169,13 @@ static size_t count_different_groups(const et_change *change, cell_range range)
     return count;
 }
 
-static bool has_enough_groups(const et_change *change, const division *bins, cell_range range)
+static bool has_enough_groups(const et_change *change, const division *bins, et_bin_range range)
 {
     return count_different_groups(change, range) >= bins->least_groups;
 }
 
 /* Takes the bins from the longest contexts down, since that is where few documents reach. */
-static void add_range(const et_change *change, division *bins, cell_range range)
+static void add_range(const et_change *change, division *bins, et_bin_range range)
 {
     if (!grand_total(change, range, ET_CHANGE_TOKENS) && !grand_total(change, range, divisor_of(change, 0)))
         return;
@@ -207,7 +190,7 @@ static void join(division *bins, size_t upper)
 {
     bins->at[upper].first = bins->at[upper + 1].first;
     bins->count--;
-    memmove(bins->at + upper + 1, bins->at + upper + 2, (bins->count - upper - 1) * sizeof(cell_range));
+    memmove(bins->at + upper + 1, bins->at + upper + 2, (bins->count - upper - 1) * sizeof(et_bin_range));
 }
 
 /* Too few groups may reach what is left over at the short end. */
@@ -221,14 +204,14 @@ static void close_division(const et_change *change, division *bins)
 }
 
 /* Any rise in loss is harm. A measure shows some for every candidate, so there only its limit tells. */
-static bool shows_harm(const et_change *change, cell_range range)
+static bool shows_harm(const et_change *change, et_bin_range range)
 {
     et_change_bin bin = make_bin(change, range, HARM_CONFIDENCE);
     return change->options.measure ? bin.outcome == ET_FAILED : bin.change.low > 0;
 }
 
 /* Whether a bin is undecided only for want of tokens. One that gives a sign of harm is never diluted. */
-static bool is_too_thin(const et_change *change, cell_range range, double confidence)
+static bool is_too_thin(const et_change *change, et_bin_range range, double confidence)
 {
     et_change_bin bin = make_bin(change, range, confidence);
     double tokens = change->parts.text ? bin.tokens / UNPAIRED_THINNESS : bin.tokens;
@@ -282,7 +265,7 @@ static bool list_empty_bins(et_change *change, size_t reached)
 {
     size_t given = change->options.bins.edge_count;
     for (size_t bin = 0; bin < ET_MAX(reached, given); bin++) {
-        cell_range range = cells_of_bin(change, bin);
+        et_bin_range range = et_parts_of_bin(&change->options.bins, bin, &change->cells);
         bool is_wanted = bin < given || grand_total(change, range, ET_CHANGE_WANTED);
         if (is_wanted && !grand_total(change, range, ET_CHANGE_TOKENS) &&
             !et_push(&change->bins, make_bin(change, range, change->options.confidence)))
@@ -311,17 +294,17 @@ bool et_merge_cells(et_change *change)
 {
     const et_change_options *options = &change->options;
     size_t reached = et_bin_of(&options->bins, largest_context(change)) + 1;
-    size_t cell_count = cells_of_bin(change, reached - 1).end;
-    change->whole = make_bin(change, (cell_range){0, cell_count}, options->confidence);
+    size_t cell_count = et_parts_of_bin(&change->options.bins, reached - 1, &change->cells).end;
+    change->whole = make_bin(change, (et_bin_range){0, cell_count}, options->confidence);
 
-    size_t least_groups = count_different_groups(change, (cell_range){0, cell_count});
+    size_t least_groups = count_different_groups(change, (et_bin_range){0, cell_count});
     division bins = {.least_groups = least_groups},
              quarters = {.is_quarters = true, .least_groups = least_groups};
     for (size_t bin = reached; bin-- > first_judged_bin(change, reached);)
-        add_range(change, &bins, cells_of_bin(change, bin));
-    if (are_default(&options->bins) && !isnan(options->bin_limit))
+        add_range(change, &bins, et_parts_of_bin(&change->options.bins, bin, &change->cells));
+    if (et_has_default_bins(&options->bins) && !isnan(options->bin_limit))
         for (size_t cell = cell_count; cell-- > et_level_of(FIRST_QUARTERED_CONTEXT);)
-            add_range(change, &quarters, (cell_range){cell, cell + 1});
+            add_range(change, &quarters, (et_bin_range){cell, cell + 1});
     close_division(change, &bins);
     close_division(change, &quarters);
 
