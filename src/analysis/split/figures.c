@@ -158,14 +158,16 @@ static et_standing standing_of(const estimator *self, et_term term)
     return self->fitted & ET_TERM_BIT(term) ? ET_ESTIMATED : self->filling.terms[term];
 }
 
-/* The cost of early tokens is lopsided, and so is any sum that it is part of. */
+/* The cost of early tokens is lopsided, and so is any sum that it is part of. The widest interval of a lone
+ * document's cuts is generous enough without allowing for that. */
 static et_estimate nats_of(const estimator *self, size_t statistic)
 {
     static const bool holds_early[STATISTICS] = {
         [ET_EARLY] = true, [OTHER_EARLY] = true, [INTERACTION] = true,
         [OWN_GAIN] = true, [REMAINDER] = true,   [TOTAL] = true};
     et_estimate nats = et_skewed_estimate_of(&self->resampling, statistic);
-    return holds_early[statistic] ? et_lopsided(nats, self->resampling.confidence) : nats;
+    bool is_lopsided = holds_early[statistic] && self->resampling.cut_count == 1;
+    return is_lopsided ? et_lopsided(nats, self->resampling.confidence) : nats;
 }
 
 /* A statistic and its share of another, with both intervals widened for a doubt in nats a token. */
