@@ -1,4 +1,4 @@
-# `make help` lists the targets. docs/development.md describes them.
+# `make help` lists the targets. docs/architecture.md describes them.
 
 BUILD ?= build
 CFLAGS ?= -O3 -g

@@ -48,3 +48,24 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text()):
         assert anchor in anchors(page.parent / target if target else page)
+
+
+@pytest.mark.parametrize("contents", [ROOT / "README.md", ROOT / "docs" / "README.md"], ids=["front", "docs"])
+def test_the_contents_list_every_page_of_the_manual(contents):
+    targets = re.findall(r"\]\(([^)#]+)\)", contents.read_text())
+    listed = {contents.parent / target for target in targets} | {contents}
+    assert set((ROOT / "docs").glob("*.md")) - listed == set()
+
+
+def test_the_first_command_is_the_one_that_the_tutorial_tests():
+    command = re.search(r"earlytok run .*", (ROOT / "README.md").read_text())[0]
+    assert f"```sh\n{command}\n```" in (ROOT / "docs" / "tutorial.md").read_text()
+
+
+def test_the_code_names_only_pages_that_exist():
+    folders = ("analyses", "include", "packaging", "src", "tests")
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*")]
+    sources = [ROOT / "Makefile", *(path for path in files if path.suffix in (".c", ".h", ".py", ".mk"))]
+    named = {page for source in sources for page in re.findall(r"docs/[\w-]+\.md", source.read_text())}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
