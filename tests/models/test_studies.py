@@ -115,7 +115,7 @@ def test_pretrained_finds_the_curse_in_gpt2(tmp_path, monkeypatch):
     study("pretrained", "--score", tmp_path / "dumps", "--output", tmp_path / "report")
     page = " ".join(read_page(tmp_path / "report").split())
     assert "scored 3,840 tokens" in page
-    assert float(re.search(r"a gap of (\S+) nats", page)[1]) > 0.1
+    assert float(re.search(r"gap of (\S+) nats", page)[1]) > 0.1
 
 
 def test_the_extension_study_makes_the_dumps_that_are_stored(tmp_path, monkeypatch):
