@@ -99,6 +99,14 @@ static uint32_t start_of_last_streak(const uint32_t *tokens, uint32_t first, uin
     return cell;
 }
 
+/* The first cell from here on that the next one repeats, or else the last. */
+static uint32_t find_repeat(const uint32_t *tokens, uint32_t cell, uint32_t count)
+{
+    while (cell + 1 < count && tokens[cell] != tokens[cell + 1])
+        cell++;
+    return cell;
+}
+
 static void take_tokens(et_pad_watch *watch, const uint32_t *tokens, uint32_t count)
 {
     for (uint32_t cell = 0, end; cell < count; cell = end) {
@@ -110,8 +118,13 @@ static void take_tokens(et_pad_watch *watch, const uint32_t *tokens, uint32_t co
             watch->open = (streak){tokens[cell], 0, !watch->row_length, !watch->open.length};
         }
         watch->open.length += end - cell;
-        if (end < count && watch->tokens > SEARCHED_TOKENS)
+        if (end < count && watch->tokens > SEARCHED_TOKENS) {
             end = start_of_last_streak(tokens, end, count);
+        } else if (end < count && watch->open.length == 1 && !watch->open.starts_row) {
+            /* Most tokens stand alone, and those inside a row count for nothing. */
+            end = find_repeat(tokens, end, count);
+            watch->open.token = tokens[end - 1];
+        }
         watch->tokens += end - cell;
         watch->row_length += end - cell;
     }
