@@ -243,10 +243,20 @@ int et_pair_by_bytes(et_scan *scan, size_t first, size_t second, bool *is_by_byt
     return 0;
 }
 
+/* The check of the text then tests that on every token, which spares reading the runs' openings first. */
+static bool claim_one_tokenizer(const et_dump *a, const et_dump *b)
+{
+    return *a->metadata.tokenizer && !strcmp(a->metadata.tokenizer, b->metadata.tokenizer) &&
+           et_can_compare_tokens(a, b);
+}
+
 int et_settle_pair_unit(et_scan *scan, size_t first, size_t second, et_loss_unit *unit, et_error *error)
 {
     if (*unit == ET_BITS_PER_BYTE)
         return et_settle_unit(scan, ET_TWO_DUMPS(first, second), unit, error);
+    bool is_checked = et_scan_find(scan, &text_check_type, ET_TWO_DUMPS(first, second));
+    if (!is_checked && claim_one_tokenizer(et_scan_dump(scan, first), et_scan_dump(scan, second)))
+        return 0;
     bool is_by_bytes;
     if (et_pair_by_bytes(scan, first, second, &is_by_bytes, error))
         return -1;
