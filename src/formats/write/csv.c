@@ -1,5 +1,5 @@
 /* A table as CSV. Any attributes fill the first cell of a last column (formats/native.h). */
-#include "base/real_digits.h"
+#include "base/number.h"
 #include "formats/native.h"
 #include "formats/write/target.h"
 #include "io/atomic.h"
@@ -33,7 +33,7 @@ static char *write_cell(char *at, et_column_type type, et_column_values values, 
         return whole < 0 ? at : at + et_whole_digits(at, (uint32_t)whole);
     }
     double real = ((const double *)values.items)[row];
-    return isnan(real) ? at : at + et_real_digits(at, real);
+    return isnan(real) ? at : at + et_shortest_digits(at, real);
 }
 
 /* NULL for a column that is not text. */
@@ -75,10 +75,9 @@ static bool add_row(const et_sheet *sheet, csv_block *block, const et_sheet_rows
             memmove(at, at - length - 1, ET_DIGITS_SIZE);
             at += length;
         } else {
-            length = (size_t)(write_cell(at, sheet->columns[i].type, rows->columns[i], &block->names[i].bytes,
-                                         row) -
-                              at);
-            at += length;
+            char *end = write_cell(at, sheet->columns[i].type, rows->columns[i], &block->names[i].bytes, row);
+            length = (size_t)(end - at);
+            at = end;
         }
         *at++ = ',';
     }
