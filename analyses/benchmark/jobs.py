@@ -36,7 +36,7 @@ def spelled_split_of(run: Run) -> list[Input]:
     return [baseline, replace(candidate, form="spelled.h5"), sliding]
 
 
-def pairs(name: str, title: str, run: Run, ending: str, lacks: str = "") -> Job:
+def pairs(name: str, title: str, run: Run, ending: str) -> Job:
     return Job(
         f"pairs-{name}",
         f"`pairs`, {title}",
@@ -45,7 +45,7 @@ def pairs(name: str, title: str, run: Run, ending: str, lacks: str = "") -> Job:
         [f"token_text.pairs_to_{name}"],
         output=f"pairs.{ending}",
         output_keys=",nll=candidate_capped_nll,context=candidate_capped_context,token=none",
-        lacks=f"the check of which model each run is, {lacks}a flush to disk",
+        lacks="the check of which model each run is, a flush to disk",
     )
 
 
@@ -160,7 +160,7 @@ COMMANDS = [
         lacks="the same, and the subsets by class",
     ),
     pairs("hdf5", "to HDF5, 20 M", MEDIUM, "h5"),
-    pairs("csv", "to CSV, 5 M", Run(50, 100_000), "csv", "digits that read back as the same double, "),
+    pairs("csv", "to CSV, 5 M", Run(50, 100_000), "csv"),
     Job(
         "report",
         "`report`, 20 M",

@@ -21,6 +21,7 @@ static void describe_sheet(et_sheet *sheet, const et_split *split, const et_name
                                        {"horizon", .number = split->terms.horizon}};
     memcpy(sheet->attributes, attributes, sizeof attributes);
     sheet->attribute_count = ET_LENGTH(attributes);
+    sheet->shortens_floats = true;
 }
 
 static int analyse(et_call *call, et_error *error)

@@ -25,6 +25,11 @@ size_t et_shortest_digits(char digits[ET_DIGITS_SIZE], double number)
     return static_cast<size_t>(written.ptr - digits);
 }
 
+size_t et_float_digits(char digits[ET_DIGITS_SIZE], float number)
+{
+    return static_cast<size_t>(std::to_chars(digits, digits + ET_DIGITS_SIZE, number).ptr - digits);
+}
+
 size_t et_whole_digits(char digits[ET_DIGITS_SIZE], uint32_t number)
 {
     return static_cast<size_t>(std::to_chars(digits, digits + ET_DIGITS_SIZE, number).ptr - digits);

@@ -18,6 +18,8 @@ const char *et_parse_number(const char *text, const char *end, char point, doubl
 /* Writes the shortest digits that read back as the same finite number, with no terminator, and returns how
  * many. A whole number that a double counts exactly has no point or exponent. */
 size_t et_shortest_digits(char digits[ET_DIGITS_SIZE], double number);
+/* Likewise, for reading back as a float32. */
+size_t et_float_digits(char digits[ET_DIGITS_SIZE], float number);
 size_t et_whole_digits(char digits[ET_DIGITS_SIZE], uint32_t number);
 
 #ifdef __cplusplus

@@ -121,6 +121,17 @@ def test_unpaired_tokens_are_left_out_with_a_warning(tmp_path):
     assert_same(frame, naive_table(case)[case.tokens.doc > 0])
 
 
+def test_csv_gives_each_loss_the_digits_of_its_own_precision(tmp_path):
+    case = SpelledCase(tmp_path, LENGTHS)
+    singles = case.base.loss.astype("f4")
+    write_table("base.h5", case.base, loss=singles)
+    write_table("long.h5", case.long, loss=case.long.loss)
+    et.pairs("base.h5", "long.h5", output="pairs.csv")
+    written = pd.read_csv("pairs.csv", dtype=str)
+    assert list(map(float, written.baseline_nll)) == [float(str(each)) for each in singles]
+    assert list(map(float, written.candidate_nll)) == list(case.long.loss)
+
+
 def test_refusals(earlytok, tmp_path):
     SpelledCase(tmp_path, LENGTHS[1:])
     assert "pairs writes HDF5 and CSV" in earlytok.refusal("pairs", *DUMPS, "-o", "pairs.parquet")

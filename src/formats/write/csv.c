@@ -21,9 +21,10 @@ typedef struct csv_block {
 } csv_block;
 
 /* Writes a cell that is not text, and returns its end. */
-static char *write_cell(char *at, et_column_type type, et_column_values values, const et_bytes *name,
-                        size_t row)
+static char *write_cell(char *at, const et_sheet *sheet, size_t column, et_column_values values,
+                        const et_bytes *name, size_t row)
 {
+    et_column_type type = sheet->columns[column].type;
     if (type == ET_NAMES)
         return (char *)memcpy(at, name->at, name->count) + name->count;
     if (type == ET_RAMPS)
@@ -33,6 +34,8 @@ static char *write_cell(char *at, et_column_type type, et_column_values values, 
         return whole < 0 ? at : at + et_whole_digits(at, (uint32_t)whole);
     }
     double real = ((const double *)values.items)[row];
+    if (sheet->shortens_floats && (float)real == real)
+        return at + et_float_digits(at, (float)real);
     return isnan(real) ? at : at + et_shortest_digits(at, real);
 }
 
@@ -75,7 +78,7 @@ static bool add_row(const et_sheet *sheet, csv_block *block, const et_sheet_rows
             memmove(at, at - length - 1, ET_DIGITS_SIZE);
             at += length;
         } else {
-            char *end = write_cell(at, sheet->columns[i].type, rows->columns[i], &block->names[i].bytes, row);
+            char *end = write_cell(at, sheet, i, rows->columns[i], &block->names[i].bytes, row);
             length = (size_t)(end - at);
             at = end;
         }

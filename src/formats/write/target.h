@@ -39,6 +39,7 @@ typedef struct et_sheet {
     et_attribute attributes[ET_MOST_ATTRIBUTES];
     size_t attribute_count;
     bool needs_attributes;         /* if not, a format that has no natural place for them leaves them out */
+    bool shortens_floats;          /* in text, a real that a float32 holds gets only that type's digits */
     const et_spellings *spellings; /* for the native format, or NULL */
     et_receiver receiver;          /* if not NULL, it takes the native format's datasets in place of a file */
     void *receiver_user;
