@@ -171,6 +171,8 @@ class PplResult(Result):
 
 
 class Bin(Record):
+    """With a measure, it has mean, within and p99 in place of nll and nll_within."""
+
     from_: int
     to: int
     tokens: int
@@ -178,18 +180,13 @@ class Bin(Record):
     nll: float
     se: float | None
     nll_within: float | None
-    # With a measure, these take the place of nll and nll_within.
-    mean: float
-    within: float | None
-    p99: float | None
 
 
 class Curve(Record):
+    """With a measure, it has mean and p99 too."""
+
     name: str
     bins: list[Bin]
-    # Only with a measure.
-    mean: float
-    p99: float | None
 
 
 class CurveResult(Result):
