@@ -121,6 +121,8 @@ def _add_splits(page: Page, outcomes: dict[str, Outcome]) -> None:
         f"Each row goes from the plain model in nonoverlapping windows of {runs.LENGTH} to a method in",
         f"windows of {2 * runs.LENGTH}. Every term is measured. For dynamic scaling, the shorter runs take",
         "the long window's frequencies, so their cost shows under the model and not as harm from long range.",
+        "The interval of a whole gain allows for a rare document that gains or loses far more, so a cost at",
+        "short range has a narrower one here, as a term, than above.",
     )
     page.table(["Method", *terms.values()], ([label, *row.values()] for label, row in rows.items()))
     del rows["plain"]

@@ -147,7 +147,10 @@ def _add_figures(page: Page, cells: Sequence[Cell]) -> None:
     ticks = [512, 1024, 2048, 4096, 8192, 16384]
     page.figure("extrapolation", "Perplexity by window", line_chart("Window (tokens)", ticks, panels))
 
-    page.text("The same models at stride 1. A line that leaves a panel belongs to a model that breaks.")
+    page.text(
+        "The models that have figures at stride 1, which are dashed, beside their nonoverlapping ones.",
+        "A line that leaves a panel belongs to a model that breaks.",
+    )
     near = [cell for cell in cells if cell.window <= LONGEST_SLID and not cell.model.startswith("rotary")]
     panels = [
         Panel(

@@ -67,7 +67,7 @@ def _add_shares(page: Page, dumps: Dumps) -> None:
         "the model changed first. [GPT-2](../pretrained/README.md) is set against itself. The own gain is",
         "what the second model gets from its longer window alone, and does not depend on the order. The",
         "paper's ranges come from the rounding of [its tables](../paper_tables/README.md), and leave out",
-        "text and seed.",
+        "text and seed. The first row is seed 0, and the second the mean of three seeds.",
     )
     page.table(
         ["Study", "Gain", *TERMS.values(), "Own gain", "Of that, early-token avoidance"],
@@ -98,7 +98,7 @@ def _add_shares(page: Page, dumps: Dumps) -> None:
     page.finding(
         min(study.own_early_share.low for study in alibi_studies) > 0.8 > pretrained.own_early_share.high,
         "**Where ALiBi's perplexity falls as the window grows, that is little evidence of long-range use.**",
-        f"In all three studies early-token avoidance is {min(own_shares):.0%} to {max(own_shares):.0%} of",
+        f"In ALiBi's three rows early-token avoidance is {min(own_shares):.0%} to {max(own_shares):.0%} of",
         "the fall, and a sliding window of the training length gives that part too. Over 100% means that",
         "distant context does harm. This is not true of every model: for GPT-2 the share is",
         f"{pretrained.own_early_share}.",

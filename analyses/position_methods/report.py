@@ -104,6 +104,8 @@ def _add_split(page: Page, dumps: Dumps) -> None:
         f"horizon of {short} with a further run at stride {short // 8}, unless it says stride 1. The usual",
         "order changes the model first, so it counts what ALiBi gains from sliding as early-token avoidance.",
         "The other counts what sinusoidal gains from it. The figure shows the first row.",
+        "The interval of a whole gain allows for a rare document that gains far more, so the models' gap",
+        "has a narrower one here, as a term, than in the other tables.",
     )
     page.table(
         ["Pair", "Gain", *TERMS.values()],
@@ -267,6 +269,10 @@ def _add_break_points(page: Page, dumps: Dumps) -> None:
     long = dumps.recipe.long_length
     curves = earlytok.curve(*(earlytok.Dump(dumps.path(each, long), name=LABELS[each]) for each in METHODS))
     page.figure("loss_by_context", "Loss by context in the long window", curves.render("svg", "loss"))
+    page.text(
+        "The first points of these lines rest on few tokens, one for each long window. Those that open a",
+        "document can be easy, so the lines need not start high as they do in short windows.",
+    )
 
 
 def _add_shortcuts(page: Page, dumps: Dumps) -> None:

@@ -16,9 +16,6 @@ enum { OCTAVES = 34 };
 #define LEAST_EXCESS 1e-9
 #define TAIL 0.99
 
-/* A token's loss varies by some 3 nats, so a mean of fewer would show noise of well over 0.1. */
-enum { LEAST_TOKENS_A_POINT = 500 };
-
 /* Documents have a cell of sums for each bin, and groups one for each slice. Slices are the quarters of the
  * default bins, or else the user's bins as they are. */
 typedef struct curve_state {
@@ -226,7 +223,7 @@ static bool list_bins(curve_state *self)
     const et_bins *bins = &curve->options.bins;
     const et_facts *facts = &curve->base.runs[0].facts;
     double means[ET_MOST_BINS], whole = total_divisor(within);
-    double least_for_a_point = LEAST_TOKENS_A_POINT * whole / (double)facts->selected;
+    double least_for_a_point = ET_LEAST_TOKENS_A_POINT * whole / (double)facts->selected;
     if (!et_within_solve(within, means))
         return false;
     curve->bins.count = curve->points.count = 0;

@@ -12,7 +12,7 @@ static int analyse(et_call *call, et_error *error)
             return -1;
     if (et_scan_await_all(call->scan, error))
         return -1;
-    call->result = et_present_ppl(losses, call->count, call->names);
+    call->result = et_present_ppl(losses, call->count, ET_NATS_A_TOKEN, call->names);
     return 0;
 }
 

@@ -105,10 +105,34 @@ static void add_bins(et_result *result, const et_split *split)
     et_fold_table(table);
 }
 
+static void add_points(et_figure *figure, const et_split *split, size_t side)
+{
+    /* Across tokenizers, only the bins have the baseline by its own context. */
+    bool is_own = split->text && side == 0;
+    const et_gain_bin *points = is_own ? split->bins.at : split->points.at;
+    size_t count = is_own ? split->bins.count : split->points.count;
+    int64_t largest = split->base.runs[is_own ? 0 : 1].facts.selected_largest;
+    for (const et_gain_bin *point = points; point < points + count; point++) {
+        et_estimate loss = ET_NO_ESTIMATE;
+        loss.value = side ? point->candidate_loss : point->baseline_loss;
+        et_add_stretch(figure, point->from, ET_MIN(point->to, largest), loss);
+    }
+}
+
+static et_phrase caption_of(const et_split *split, const et_name *names)
+{
+    et_phrase caption = {ET_CURSE_CAPTION};
+    const et_gain_bin *first = split->bins.at;
+    if (split->bins.count && first->from == 1 && first->candidate_loss < split->shared_loss[1])
+        et_excuse_low_start(&caption, et_run_name(names, &split->base.runs[1]), first->tokens);
+    return caption;
+}
+
 /* Where tokens pair, both lines are over the candidate's context, so the gap between them is the gain on
  * those tokens. */
 static void draw_bins(et_result *result, const et_split *split, const et_name *names)
 {
+    et_phrase caption = caption_of(split, names);
     const et_figure_style style = {.plot = ET_LINES,
                                    .title =
                                        split->text ? OWN_CONTEXT_TITLE : "Loss by the candidate's context",
@@ -116,21 +140,14 @@ static void draw_bins(et_result *result, const et_split *split, const et_name *n
                                    .y_label = et_words_for(split->options.unit)->loss_axis,
                                    .log_x = true,
                                    .is_sketched = true,
-                                   .caption = ET_CURSE_CAPTION};
+                                   .caption = caption.text};
     et_figure *figure = et_add_figure(result, "loss", &style);
     const et_run *runs = split->base.runs;
     for (size_t side = 0; side < 2; side++) {
         et_phrase name = et_phrase_of("%s%s", et_run_name(names, &runs[side]),
                                       side || split->text ? "" : ", on the same tokens");
         et_add_series(figure, name.text, side, ET_SOLID);
-        for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++) {
-            et_estimate loss = ET_NO_ESTIMATE;
-            loss.value = side ? bin->candidate_loss : bin->baseline_loss;
-            const et_bins *bins = &split->options.bins;
-            int64_t largest = runs[split->text ? side : 1].facts.selected_largest;
-            double centre = et_bin_centre(bins, et_bin_of(bins, bin->from), largest);
-            et_add_point(figure, et_point_of(centre, loss, et_context_phrase(bin->from, bin->to).text));
-        }
+        add_points(figure, split, side);
     }
 }
 

@@ -152,19 +152,44 @@ void et_mark_training_lengths(et_figure *figure, const et_loss_curve *const *cur
     }
 }
 
+bool et_excuse_low_start(et_phrase *caption, const char *name, double tokens)
+{
+    if (tokens >= ET_LEAST_TOKENS_A_POINT)
+        return false;
+    et_add_words(caption,
+                 " A line can still start low, as that of %s does: its first point has only %.0f token%s, "
+                 "and those that open a document can be easy.",
+                 name, tokens, tokens == 1 ? "" : "s");
+    return true;
+}
+
+static et_phrase caption_of(const et_loss_curve *const *curves, size_t count, const et_name *names)
+{
+    et_phrase caption = {ET_CURSE_CAPTION};
+    for (size_t i = 0; i < count; i++) {
+        const et_loss_curve *curve = curves[i]->in_nats;
+        et_curve_bin first = find_bin(curve, 1);
+        if (first.mean.value < curve->floor &&
+            et_excuse_low_start(&caption, et_run_name(names, curve->base.runs), first.divisor))
+            break;
+    }
+    return caption;
+}
+
 et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, const et_name *names,
                              const et_metadata *ticked)
 {
     et_result *result = et_result_new("curve", "Loss by context");
     et_loss_unit unit = curves[0]->options.unit;
     et_table *bins = add_bin_table(result, unit), *runs = add_run_table(result, unit);
+    et_phrase caption = caption_of(curves, count, names);
     et_figure_style style = {.plot = ET_LINES,
                              .title = "Loss by context",
                              .x_label = "Context (tokens)",
                              .y_label = et_words_for(unit)->loss_axis,
                              .log_x = true,
                              .is_sketched = true,
-                             .caption = ET_CURSE_CAPTION};
+                             .caption = caption.text};
     et_figure *figure = et_add_figure(result, "loss", &style);
     et_say(result, ET_NOTE,
            "Only long documents reach late bins, so the raw loss can fall when nothing improves; 'within' "

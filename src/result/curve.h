@@ -3,12 +3,17 @@
 #define ET_RESULT_CURVE_H
 
 #include "analysis/curve.h"
+#include "result/phrase.h"
 #include "result/runs.h"
 
 /* The curse in one sentence, to stand under a figure of loss by context. */
 #define ET_CURSE_CAPTION                                                                                     \
     "The early-token curse: the first tokens of every window have little context and so a high loss, and a " \
     "longer window can lower perplexity just by having fewer of them."
+
+/* A line that starts below its own level seems to belie that sentence. Where its first point has few tokens,
+ * this adds the reason to the caption, and returns true. */
+bool et_excuse_low_start(et_phrase *caption, const char *name, double tokens);
 
 /* Adds a point for the contexts from one to another. */
 void et_add_stretch(et_figure *figure, int64_t from, int64_t to, et_estimate y);

@@ -2,31 +2,39 @@
 
 #include "analysis/common/protocol.h"
 
-/* Both tables end in the same figures. */
+/* Both tables end in the same figures. Bits per byte come first or last, and the other place is left out. */
 // clang-format off
-#define FIGURE_COLUMNS \
+#define BYTE_COLUMNS(is_here, is_first) \
+    {et_key_if(is_here, "bytes"), NULL, ET_COUNT}, {et_key_if(is_here, "bits_per_byte"), "bits/byte", ET_NATS}, \
+    {et_key_if(is_here, "bits_per_byte_low"), (is_first) ? "interval" : NULL, ET_LOW}, \
+    {et_key_if(is_here, "bits_per_byte_high"), (is_first) ? "" : NULL, ET_HIGH}
+#define FIGURE_COLUMNS(has_bytes_first) \
+    BYTE_COLUMNS(has_bytes_first, true), \
     {"ppl", "perplexity", ET_PPL}, {"low", "interval", ET_LOW}, {"high", "", ET_HIGH}, \
     {"tokens", "tokens", ET_COUNT}, {"loss_sum", "loss sum", ET_COUNT}, {"nll", "loss", ET_NATS}, {"se", NULL, ET_NATS}, \
     {"nll_low", NULL, ET_NATS}, {"nll_high", NULL, ET_NATS}, \
-    {"bytes", NULL, ET_COUNT}, {"bits_per_byte", "bits/byte", ET_NATS}, \
-    {"bits_per_byte_low", NULL, ET_NATS}, {"bits_per_byte_high", NULL, ET_NATS}
+    BYTE_COLUMNS(!(has_bytes_first), false)
+#define BYTE_CELLS(of) ET_N((of).bytes), ET_INTERVAL_CELLS(et_divided((of).nats_per_byte, M_LN2))
 #define FIGURE_CELLS(of) \
-    ET_INTERVAL_CELLS(et_perplexity((of).nats_per_token)), ET_N((of).tokens), ET_N((of).loss_sum), \
-    ET_ESTIMATE_CELLS((of).nats_per_token), ET_N((of).bytes), ET_INTERVAL_CELLS(et_divided((of).nats_per_byte, M_LN2))
+    BYTE_CELLS(of), ET_INTERVAL_CELLS(et_perplexity((of).nats_per_token)), ET_N((of).tokens), ET_N((of).loss_sum), \
+    ET_ESTIMATE_CELLS((of).nats_per_token), BYTE_CELLS(of)
 // clang-format on
 
-static const et_column run_columns[] = {{"name", "run", ET_TEXT},
-                                        {"protocol", "protocol", ET_TEXT},
-                                        {"window", NULL, ET_INDEX},
-                                        {"stride", NULL, ET_INDEX},
-                                        FIGURE_COLUMNS,
-                                        {"documents", NULL, ET_COUNT},
-                                        {"skipped", NULL, ET_COUNT},
-                                        {"repeated", NULL, ET_COUNT},
-                                        {"scored", NULL, ET_TEXT}};
+static et_table *add_run_table(et_result *result, const char *title, bool has_bytes_first)
+{
+    const et_column columns[] = {
+        {"name", "run", ET_TEXT},    {"protocol", "protocol", ET_TEXT}, {"window", NULL, ET_INDEX},
+        {"stride", NULL, ET_INDEX},  FIGURE_COLUMNS(has_bytes_first),   {"documents", NULL, ET_COUNT},
+        {"skipped", NULL, ET_COUNT}, {"repeated", NULL, ET_COUNT},      {"scored", NULL, ET_TEXT}};
+    return et_add_table(result, "runs", title, "runs[]", columns);
+}
 
-static const et_column domain_columns[] = {
-    {"name", "run", ET_TEXT}, {"group", "group", ET_TEXT}, FIGURE_COLUMNS};
+static et_table *add_domain_table(et_result *result, bool has_bytes_first)
+{
+    const et_column columns[] = {
+        {"name", "run", ET_TEXT}, {"group", "group", ET_TEXT}, FIGURE_COLUMNS(has_bytes_first)};
+    return et_add_table(result, "groups", "By group", "runs[].groups[]", columns);
+}
 
 static void add_run(et_table *table, const char *name, const et_run_loss *loss)
 {
@@ -39,11 +47,18 @@ static void add_run(et_table *table, const char *name, const et_run_loss *loss)
                ET_T(et_is_generated(run->dump) ? "generated" : "text"));
 }
 
-et_result *et_present_ppl(const et_run_loss *const *runs, size_t count, const et_name *names)
+et_result *et_present_ppl(const et_run_loss *const *runs, size_t count, et_loss_unit unit,
+                          const et_name *names)
 {
-    et_result *result = et_result_new("ppl", "Perplexity");
-    et_table *by_run = et_add_table(result, "runs", "Perplexity", "runs[]", run_columns);
-    et_table *by_domain = et_add_table(result, "groups", "By group", "runs[].groups[]", domain_columns);
+    bool has_bytes_first = unit == ET_BITS_PER_BYTE;
+    const char *title = has_bytes_first ? "Bits per byte and perplexity" : "Perplexity";
+    et_result *result = et_result_new("ppl", title);
+    et_table *by_run = add_run_table(result, title, has_bytes_first);
+    et_table *by_domain = add_domain_table(result, has_bytes_first);
+    if (has_bytes_first)
+        et_say(
+            result, ET_NOTE,
+            "Across tokenizers, compare bits per byte. Perplexity and loss are for each run's own tokens.");
     et_say(result, ET_METHOD,
            "Perplexity is the exponential of the mean loss in nats over all scored tokens, each counted once "
            "at the largest context that its run gave it.");

@@ -237,7 +237,7 @@ et_result *et_present_report(const et_full_report *report, const et_name *names)
         add_section(&self, "checkpoints", et_present_checkpoints(report));
     add_windows(&self);
     add_curves(&self, alibi);
-    add_section(&self, "ppl", et_present_ppl(report->losses, report->loss_count, names));
+    add_section(&self, "ppl", et_present_ppl(report->losses, report->loss_count, roster->unit, names));
     add_reach(&self);
     if (report->gains && !leave_out_if_refused(&self, "tokens", &report->gains->base))
         add_section(&self, "tokens", et_present_gains(report->gains, names));

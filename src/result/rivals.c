@@ -41,7 +41,8 @@ et_result *et_present_rivals(const et_roster *roster, const et_comparison *const
                       &(et_figure_style){.plot = ET_BARS, .title = title.text, .x_label = unit->gain_axis});
     et_say(result, ET_NOTE,
            "Each row is the split that compare gives for that run, with the status of its least certain "
-           "term. The intervals are not corrected for the number of runs.");
+           "term. The intervals are not corrected for the number of runs. That of a whole gain allows for a "
+           "rare document that gains far more, so it can be wider than that of a term of the same size.");
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (et_is_rival(roster, run))
             add_rival(table, figure, run->name, comparisons[run->number]);

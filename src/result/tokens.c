@@ -6,6 +6,12 @@
 #include "result/excerpts.h"
 #include "result/terms.h"
 
+/* Unrounded losses leave a few tokens in a hundred unchanged, which are those that the model is sure of. */
+static bool has_many_unchanged(const et_gains *gains)
+{
+    return gains->unchanged > 0.1;
+}
+
 static double token_share(const et_gains *gains, const et_subset_gain *subset)
 {
     return subset->tokens / gains->subsets[ET_KNOWN].tokens;
@@ -108,6 +114,10 @@ static void add_subsets(et_result *result, const et_gains *gains)
         et_add_table(result, "subsets", "The long-range gain by subset of the tokens beyond the horizon",
                      "subsets[]", columns);
     add_subset(table, gains, "all", "all", &gains->subsets[ET_KNOWN]);
+    et_say(result, ET_NOTE,
+           "A mean gain is over a subset's own tokens. What it adds is spread over all tokens, as long_range "
+           "is. The subsets' intervals, that of 'all' too, allow for a rare document that holds much of the "
+           "gain, so they can be wider than that of long_range.");
     if (!gains->vocabulary || !gains->vocabulary->types) {
         add_domains(table, gains);
         et_say(result, ET_NOTE, "No dump has a token column, which the subsets by kind of token need.");
@@ -145,6 +155,12 @@ static void add_quantiles(et_result *result, const et_gains *gains)
     et_say(result, ET_NOTE,
            "Quantiles and the top and bottom 1%% come from a histogram that resolves a gain to 1 part in 32, "
            "and counts one under 0.00013 nats as 0.");
+    if (has_many_unchanged(gains))
+        et_say(result, ET_NOTE,
+               "So many unchanged tokens are a sign of losses that were stored rounded. At 8 significant "
+               "bits, as in bfloat16, a loss of 3 moves in steps of 0.016 nats. Quantiles then fall on the "
+               "steps, their intervals can be too narrow, and fewer tokens count as helped. Means are hardly "
+               "affected.");
 }
 
 static void add_tails(et_result *result, const et_gains *gains)
@@ -166,10 +182,12 @@ static void add_tails(et_result *result, const et_gains *gains)
     for (size_t i = 0; i < ET_LENGTH(tails); i++)
         et_add_row(table, ET_T(tails[i].name), ET_N(tails[i].token_share), ET_ESTIMATE_CELLS(tails[i].part),
                    ET_N(share_of_gain(gains, tails[i].part.value)));
+    et_phrase changes = et_phrase_of("%.0f%% are helped", 100 * helped);
+    if (has_many_unchanged(gains))
+        et_add_words(&changes, " and %.0f%% unchanged", 100 * gains->unchanged);
     et_say(result, ET_VERDICT,
-           "Of the tokens beyond the horizon, %.0f%% are helped; the top 1%% add %.4f nats and the bottom "
-           "1%% %.4f.",
-           100 * helped, gains->top.value, gains->bottom.value);
+           "Of the tokens beyond the horizon, %s; the top 1%% add %.4f nats and the bottom 1%% %.4f.",
+           changes.text, gains->top.value, gains->bottom.value);
 }
 
 static void add_document(et_table *table, const et_gains *gains, const char *rank,

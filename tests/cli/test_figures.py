@@ -53,6 +53,37 @@ def test_a_curve_is_drawn_as_finely_as_its_text_allows_and_listed_by_doublings(e
     assert bins[-1]["nll"] == pytest.approx(losses[:, 2048:].mean(), rel=1e-12)
 
 
+@pytest.mark.parametrize("keys", ["window=4096", "window=full"])
+def test_compare_draws_its_long_doublings_in_quarters(earlytok, losses, keys):
+    pair = PAIR[0], f"long.npy,nll,rows=documents,{keys}"
+    drawn = points(draw(earlytok, "compare", *pair, "--table=loss"))  # The candidate's line comes last.
+    assert list(drawn)[9:12] == [(257, 512), (513, 640), (641, 768)]
+    assert list(drawn)[-2:] == [(3073, 3584), (3585, 4096)]
+    for (first, last), (loss, _) in drawn.items():
+        assert loss == pytest.approx(losses[:, first - 1 : last].mean(), rel=1e-4)
+    last_bin = earlytok.json("compare", *pair)["bins"][-1]
+    assert last_bin["candidate_nll"] == pytest.approx(losses[:, 2048:].mean(), rel=1e-12)
+
+
+def test_compare_joins_a_short_end_to_the_point_before_it(earlytok, losses):
+    np.save(earlytok.folder / "long.npy", losses[:, :3100])
+    np.save(earlytok.folder / "short.npy", losses[:, :3100] + 1)
+    drawn = points(draw(earlytok, "compare", *PAIR, "--table=loss"))
+    assert list(drawn)[-1] == (2561, 3100)
+    assert drawn[2561, 3100][0] == pytest.approx(losses[:, 2560:3100].mean(), rel=1e-4)
+
+
+@pytest.mark.parametrize("command", ["curve", "compare"])
+def test_a_line_that_belies_the_curse_is_explained(earlytok, losses, command):
+    def caption(opening):
+        losses[:, 0] = opening
+        np.save(earlytok.folder / "long.npy", losses)
+        return " ".join(earlytok.run(command, *PAIR).stdout.split())
+
+    assert "start low" not in caption(7)
+    assert "as that of long does: its first point has only 4 tokens" in caption(0.1)
+
+
 def test_a_short_end_joins_the_point_before_it(earlytok, losses):
     np.save(earlytok.folder / "cut.npy", losses[:, :3100])
     assert list(points(draw(earlytok, "curve", "cut.npy,nll,window=4096,rows=documents")))[-1] == (2561, 3100)

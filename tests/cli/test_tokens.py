@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from twins import heavy_tailed_interval, ratio_se, skewed_interval
 HORIZON, WINDOW, COPY_GAIN, HARM = 16, 128, 3.0, 0.02
 LENGTHS = [5000, 700, 10, 1500, 2500, 900, 1200, 300, 2000, 800, 600, 1000, 400, 1100]
 DUMPS = ("base.h5", "long.h5", "short.h5")
+NOVELS = Path(__file__).parents[2] / "data" / "novels"
 
 
 def copying(context, token):
@@ -105,6 +107,15 @@ def test_quantiles_and_tails_are_within_their_resolution(earlytok, tmp_path):
     assert tails["bottom"]["nats"] == approx(ordered[:count].sum(), rel=1 / 100)
     assert tails["top"]["share"] == approx(ordered[-count:].sum() / ordered.sum(), rel=1 / 100)
     assert tails["helped"]["nats"] == approx(ordered[ordered > 0].sum())
+
+
+def test_tokens_that_rounding_leaves_unchanged_are_told(earlytok, tmp_path):
+    Case(tmp_path)
+    assert "unchanged" not in earlytok.run("tokens", *DUMPS).stdout
+    rounded = (NOVELS / f"alibi_512_seed0_{protocol}.h5" for protocol in ("w3072", "w512_s1"))
+    text = " ".join(earlytok.run("tokens", *rounded).stdout.split())
+    assert "% unchanged;" in text
+    assert "stored rounded" in text
 
 
 def test_a_tail_is_lopsided(earlytok, tmp_path):

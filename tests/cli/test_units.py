@@ -75,6 +75,19 @@ def test_without_bytes_the_curve_stops_and_says_what_it_needs(earlytok):
     assert unit_of(earlytok, *dumps, "--tokenizer", "same") == "nats"
 
 
+def test_a_report_lists_bits_per_byte_before_perplexities_that_do_not_compare(earlytok):
+    def heading(**runs):
+        text = earlytok.run(
+            "report", *save(earlytok.folder, **runs), "--table=ppl_runs", "--format=markdown"
+        ).stdout
+        return next(line for line in text.splitlines() if line.startswith("| run"))
+
+    across = heading(coarse=COARSE.score(64), fine=FINE.score(64))
+    assert across.index("bits/byte") < across.index("interval") < across.index("perplexity")
+    within = heading(short=COARSE.score(64), long=COARSE.score(256))
+    assert within.index("perplexity") < within.index("bits/byte")
+
+
 def test_reach_draws_each_tokenizer_on_its_own_axes(earlytok):
     dumps = save(earlytok.folder, coarse=COARSE.score(256), fine=FINE.score(256))
     for figure, shown in (("power_law", "coarse"), ("power_law_2", "fine")):

@@ -25,6 +25,7 @@ def test_coarse_strides_are_marked_and_kept_off_the_sliding_line(earlytok):
     figure = page[page.index('aria-label="Perplexity by window length"') :]
     sliding_line = re.search(r'<path d="([^"]*)"[^>]*stroke-dasharray', figure)[1]
     assert (sliding_line.count("M"), sliding_line.count("L")) == (2, 0)
+    assert sliding_line.count("h") == 2  # Each has a dashed stub, which a coarse point lacks.
     assert "at the coarse stride 8" in earlytok.json("windows", "a.h5,at=32", "a.h5,at=32/8")["verdict"]
 
 

@@ -1,7 +1,5 @@
 #include "analysis/common/bins.h"
 
-#include <math.h>
-
 size_t et_bin_between_edges(const et_bins *bins, int64_t context)
 {
     size_t low = 0, high = bins->edge_count;
@@ -13,11 +11,6 @@ size_t et_bin_between_edges(const et_bins *bins, int64_t context)
             high = middle;
     }
     return low;
-}
-
-double et_bin_centre(const et_bins *bins, size_t bin, int64_t largest)
-{
-    return sqrt((double)et_bin_first(bins, bin) * (double)ET_MIN(et_bin_last(bins, bin), largest));
 }
 
 int et_find_bin_range(const et_bins *bins, et_segments segments, size_t *first, size_t *end, et_error *error)

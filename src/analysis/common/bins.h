@@ -8,6 +8,10 @@
 
 enum { ET_MOST_BINS = 2048, ET_MOST_EDGES = 256 };
 
+/* For a part of a bin to be drawn alone. A token's loss varies by some 3 nats, so a mean of fewer would show
+ * noise of well over 0.1. */
+enum { ET_LEAST_TOKENS_A_POINT = 500 };
+
 /* Zeroed, these are the default bins. */
 typedef struct et_bins {
     bool are_quarters; /* of the default bins */
@@ -63,9 +67,6 @@ static inline int64_t et_bin_shown_last(const et_bins *bins, size_t bin, int64_t
 {
     return bins->edge_count && bin == bins->edge_count ? largest : et_bin_last(bins, bin);
 }
-
-/* Where a figure draws a bin: at the mean, in log context, of the part of it that was reached. */
-double et_bin_centre(const et_bins *bins, size_t bin, int64_t largest);
 
 /* How many of a segment's scores, from offset on, lie in the bin that the first of them does. */
 static inline uint32_t et_count_in_bin(const et_bins *bins, size_t bin, const et_segment *segment,

@@ -4,6 +4,7 @@
 #include "analysis/split/doubts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* An estimate whose interval is wider than both this and twice the total says nothing. */
 #define USEFUL_WIDTH_NATS 0.1
@@ -324,6 +325,33 @@ static void difference_of_means(void *columns, const double *sums, double *value
     *value = sums[at[0]] / sums[at[1]] - sums[at[2]] / sums[at[3]];
 }
 
+/* Cuts a bin into the most runs of quarters that each have tokens enough. */
+static bool list_quarters(et_splitting *self, const et_gain_bin *bin)
+{
+    const et_groups *groups = &self->split.base.groups;
+    double sums[ET_QUARTER_SUMS] = {0}, rest = bin->tokens;
+    int64_t from = bin->from;
+    for (size_t quarter = et_quarter_of(from); rest > 0; quarter++) {
+        size_t first = et_quarter_column(self, quarter);
+        for (size_t i = 0; i < ET_QUARTER_SUMS; i++)
+            sums[i] += et_total(groups, first + i);
+        rest -= et_total(groups, first + ET_BIN_TOKENS);
+        if (rest > 0 && fmin(sums[ET_BIN_TOKENS], rest) < ET_LEAST_TOKENS_A_POINT)
+            continue;
+        et_gain_bin point = {.from = from,
+                             .to = et_quarter_last(quarter),
+                             .tokens = sums[ET_BIN_TOKENS],
+                             .baseline_loss = sums[ET_BIN_LOSS] / sums[ET_BIN_DIVISOR],
+                             .candidate_loss = sums[ET_BIN_LOSS + 1] / sums[ET_BIN_DIVISOR],
+                             .gain = ET_NO_ESTIMATE};
+        if (!et_push(&self->split.points, point))
+            return false;
+        from = point.to + 1;
+        memset(sums, 0, sizeof sums);
+    }
+    return true;
+}
+
 static bool conclude_bins(et_splitting *self)
 {
     et_split *split = &self->split;
@@ -332,7 +360,8 @@ static bool conclude_bins(et_splitting *self)
     const et_run *runs = split->base.runs;
     int64_t largest =
         ET_MAX(runs[1].facts.selected_largest, split->text ? runs[0].facts.selected_largest : 0);
-    for (size_t bin = 0, first = self->first_bin; first < groups->width; bin++, first += ET_BIN_SUMS) {
+    for (size_t bin = 0; et_bin_column(self, bin) < groups->width; bin++) {
+        size_t first = et_bin_column(self, bin);
         double tokens = et_total(groups, first + ET_BIN_TOKENS),
                divisor = et_total(groups, first + ET_BIN_DIVISOR);
         et_gain_bin row = {.from = et_bin_first(bins, bin),
@@ -347,7 +376,11 @@ static bool conclude_bins(et_splitting *self)
             row.baseline_loss = et_total(groups, first + ET_BIN_OWN_LOSS) / own_divisor;
             row.gain = ET_NO_ESTIMATE;
         }
-        if ((tokens || own_divisor) && !et_push(&split->bins, row))
+        if (!tokens && !own_divisor)
+            continue;
+        bool is_listed =
+            et_is_quartered(self, bin) ? list_quarters(self, &row) : et_push(&split->points, row);
+        if (!is_listed || !et_push(&split->bins, row))
             return false;
     }
     return true;
@@ -364,10 +397,9 @@ static int64_t find_turn(const et_splitting *self, size_t side, size_t sum, size
         return 0;
     double least_rise = TURN_NATS * nat_of(groups);
     size_t bin = et_bin_of(&split->options.bins, FIRST_TURN - 1) + 1;
-    for (size_t first = self->first_bin + bin * ET_BIN_SUMS; first < groups->width;
-         bin++, first += ET_BIN_SUMS) {
-        size_t columns[] = {first + sum, first + count, first - ET_BIN_SUMS + sum,
-                            first - ET_BIN_SUMS + count};
+    for (; et_bin_column(self, bin) < groups->width; bin++) {
+        size_t first = et_bin_column(self, bin), before = et_bin_column(self, bin - 1);
+        size_t columns[] = {first + sum, first + count, before + sum, before + count};
         et_estimate rise;
         difference_of_means(columns, groups->total, &rise.value);
         if (!(rise.value > least_rise))

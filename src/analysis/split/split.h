@@ -74,6 +74,7 @@ typedef struct et_split {
     size_t other_count;
     et_terms others[ET_MOST_HORIZONS]; /* measured at other horizons, ascending */
     ET_VECTOR(et_gain_bin) bins;       /* by the candidate's context */
+    ET_VECTOR(et_gain_bin) points;     /* what a figure draws: the bins, and the long ones in parts */
     int64_t turns[2];                  /* if untested: the context where each curve turns upward, or 0 */
 } et_split;
 

@@ -253,6 +253,7 @@ static void release(void *user)
     free(self->names);
     free(self->split.roles);
     free(self->split.bins.at);
+    free(self->split.points.at);
 }
 
 static const et_accumulator_type type = {.size = sizeof(et_splitting),

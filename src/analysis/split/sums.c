@@ -164,19 +164,27 @@ static bool add_distances(const et_splitting *self, et_work *work, const et_look
 /* Adds each pair to the bins of the candidate's context, and to the totals. */
 static void add_pairs(const et_splitting *self, et_pairs pairs, double *sums)
 {
+    static const et_bins quarters = {.are_quarters = true};
     const et_split_options *options = &self->split.options;
     double shared[ET_BIN_DIVISOR + 1] = {0};
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);
         size_t bin = et_bin_of(&options->bins, pair->b.context);
-        for (uint32_t done = 0, count; done < pair->b.count; done += count, bin++) {
-            count = et_count_in_bin(&options->bins, bin, &pair->b, done);
+        for (uint32_t done = 0, count; done < pair->b.count; done += count) {
+            bool is_quartered = et_is_quartered(self, bin);
+            size_t quarter = is_quartered ? et_quarter_of((int64_t)pair->b.context + done) : 0;
+            count = is_quartered ? et_count_in_bin(&quarters, quarter, &pair->b, done)
+                                 : et_count_in_bin(&options->bins, bin, &pair->b, done);
             double part[] = {count, et_sum(a + done, count), et_sum(b + done, count),
                              et_divisor_of_part(options->unit, &pair->b, done, count)};
+            double *of_bin = sums + et_bin_column(self, bin);
             for (size_t i = 0; i < ET_LENGTH(part); i++) {
-                sums[self->first_bin + bin * ET_BIN_SUMS + i] += part[i];
+                of_bin[i] += part[i];
                 shared[i] += part[i];
             }
+            if (is_quartered)
+                et_add_into(sums + et_quarter_column(self, quarter), part, ET_QUARTER_SUMS);
+            bin = is_quartered ? et_octave_of_quarter(quarter + 1) : bin + 1;
         }
     }
     sums[ET_SHARED] += shared[ET_BIN_TOKENS];
@@ -191,7 +199,7 @@ static void add_own_bins(const et_splitting *self, const et_segment *scores, dou
     size_t bin = et_bin_of(&options->bins, scores->context);
     for (uint32_t done = 0, count; done < scores->count; done += count, bin++) {
         count = et_count_in_bin(&options->bins, bin, scores, done);
-        double *own = sums + self->first_bin + bin * ET_BIN_SUMS;
+        double *own = sums + et_bin_column(self, bin);
         own[ET_BIN_OWN_DIVISOR] += et_divisor_of_part(options->unit, scores, done, count);
         own[ET_BIN_OWN_LOSS] += et_sum(et_losses(scores) + done, count);
     }
@@ -272,7 +280,7 @@ static double *take_sums(const et_splitting *self, et_work *work, const et_frame
             return NULL;
         bin_count = ET_MAX(bin_count, end);
     }
-    double *sums = et_frame_sums(work, frame, 0, self->first_bin + bin_count * ET_BIN_SUMS);
+    double *sums = et_frame_sums(work, frame, 0, et_bin_column(self, bin_count));
     if (!sums)
         et_fail_memory(error);
     return sums;

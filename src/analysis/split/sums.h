@@ -55,6 +55,9 @@ enum {
     ET_BIN_OWN_LOSS,
     ET_BIN_SUMS
 };
+/* Each default bin past a context of 512 is followed by the sums of its four quarters, which are those of a
+ * bin up to its divisor. In shorter bins they would slow the scan. */
+enum { ET_FIRST_QUARTERED_BIN = 10, ET_QUARTER_SUMS = ET_BIN_DIVISOR + 1 };
 
 /* Where the sums of one chain are. */
 typedef struct et_chain_columns {
@@ -95,6 +98,24 @@ static inline size_t et_horizon_column(size_t index)
 static inline size_t et_distance_column(const et_splitting *self, size_t run, size_t side)
 {
     return self->first_distance + (2 * (run - 1) + side) * ET_DISTANCE_SUMS;
+}
+
+static inline bool et_is_quartered(const et_splitting *self, size_t bin)
+{
+    return bin >= ET_FIRST_QUARTERED_BIN && et_has_default_bins(&self->split.options.bins);
+}
+
+static inline size_t et_bin_column(const et_splitting *self, size_t bin)
+{
+    size_t quartered_before = et_is_quartered(self, bin) ? bin - ET_FIRST_QUARTERED_BIN : 0;
+    return self->first_bin + bin * ET_BIN_SUMS + quartered_before * 4 * ET_QUARTER_SUMS;
+}
+
+/* quarter is numbered as by et_quarter_of. */
+static inline size_t et_quarter_column(const et_splitting *self, size_t quarter)
+{
+    return et_bin_column(self, et_octave_of_quarter(quarter)) + ET_BIN_SUMS +
+           (quarter - ET_WHOLE_OCTAVES) % 4 * ET_QUARTER_SUMS;
 }
 
 #endif

@@ -87,6 +87,7 @@ typedef struct et_gains {
     et_subset_gain subsets[ET_SUBSETS];
     ET_VECTOR(et_domain_gain) domains;
     et_estimate top, bottom, unhelped; /* what these tokens add */
+    double unchanged;                  /* the share of the known gains that the histogram counts as 0 */
     struct et_gain_quantile {
         double share;
         et_estimate gain;

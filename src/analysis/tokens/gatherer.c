@@ -176,6 +176,7 @@ static void describe_spread(et_gains *self)
     for (size_t i = 0; i < ET_GAIN_QUANTILES; i++)
         self->quantiles[i] =
             (struct et_gain_quantile){shares[i], et_quantile(histogram, shares[i], confidence)};
+    self->unchanged = et_total(groups, histogram.first + ET_ZERO_BIN) / et_total(groups, histogram.weight);
     self->top = et_divided(et_tail_sum(histogram, ET_GAIN_TAIL, ET_GAIN_SHARED, confidence), self->coverage);
     self->bottom =
         et_divided(et_tail_sum(histogram, -ET_GAIN_TAIL, ET_GAIN_SHARED, confidence), self->coverage);

@@ -197,6 +197,13 @@ static void draw_bands(const line_plot *plot, const et_series *series)
     }
 }
 
+static bool is_alone(const et_series *series, size_t index)
+{
+    const et_point *points = series->points.at;
+    return (index == 0 || points[index].follows_gap) &&
+           (index + 1 == series->points.count || points[index + 1].follows_gap);
+}
+
 static void draw_line(const line_plot *plot, const et_series *series)
 {
     if (!series->points.count || series->stroke == ET_LOOSE)
@@ -214,9 +221,9 @@ static void draw_line(const line_plot *plot, const et_series *series)
             if (i == 0 || i == lowest || i == highest || i == length - 1)
                 put_vertex(plot, first + i == 0 || points[i].follows_gap, x_of(plot, points + i),
                            points[i].y);
+        /* A point that no line reaches gets a stub, as in the legend, to tell it from its twin. */
+        et_put(plot->out, is_alone(series, first + length - 1) ? "m-14.5 0h29" : "");
     }
-    /* A lone point gets a stub, as in the legend, to tell it from its twin. */
-    et_put(plot->out, series->points.count == 1 ? "m-14.5 0h29" : "");
     et_end_line(plot->out, et_colour(series->colour), series->stroke == ET_DASHED,
                 series->points.count > MOST_POINTS_OF_A_THICK_LINE);
 }

@@ -84,7 +84,8 @@ static et_phrase title_of(const et_leaderboard *board, contents table)
     if (table.has_estimated)
         et_add_words(&title, " ~ is an estimate.");
     if (table.has_fewer_seeds)
-        et_add_words(&title, " \u2020 is from fewer seeds.");
+        et_add_words(&title,
+                     " \u2020 is from fewer seeds, so it compares only roughly with the rest of its row.");
     return title;
 }
 
