@@ -2,6 +2,7 @@
 
 #include "analysis/common/models.h"
 #include "analysis/common/nearest.h"
+#include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
 #include "analysis/split/advice.h"
 #include "base/text.h"
@@ -85,6 +86,11 @@ static void say_offsets(et_result *result, const et_split *split, const et_name 
     }
 }
 
+static bool keeps_last_positions(const et_run *run)
+{
+    return et_is_sliding(et_protocol_of(run)) && run->facts.scores == run->facts.tokens;
+}
+
 /* Why the further runs did not do. */
 static void say_what_lacks(et_result *result, const et_split *split, et_advised_run needed,
                            const et_name *names)
@@ -96,6 +102,10 @@ static void say_what_lacks(et_result *result, const et_split *split, et_advised_
         double distance = role->distances[!is_of_baseline];
         if (role->supplies & needed.model && role->is_sample)
             et_say(result, ET_VERDICT, "%s reaches too few documents or contexts to serve as a sample.",
+                   name);
+        else if (role->supplies & needed.model && keeps_last_positions(&split->base.runs[i]))
+            et_say(result, ET_VERDICT,
+                   "%s keeps one score for each token, and so lacks the early positions of its windows.",
                    name);
         else if (role->supplies & needed.model)
             et_say(result, ET_VERDICT,

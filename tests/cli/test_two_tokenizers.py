@@ -149,6 +149,12 @@ class TestSplit:
                 assert terms[name]["status"] == status
                 assert terms[name]["low"] < sums[name].sum() / divisors.sum() < terms[name]["high"]
 
+    def test_a_sliding_run_without_its_early_positions_gives_long_range_alone(self, earlytok):
+        dumps = save(earlytok.folder, a=BASELINE.score(32), b=CANDIDATE.score(256), c=CANDIDATE.score(32, 4))
+        result = earlytok.json("compare", *dumps)
+        assert [result["terms"][name]["status"] for name in TERMS[2:]] == ["unidentified"] * 2 + ["measured"]
+        assert "c keeps one score for each token" in result["verdict"]
+
     def test_whole_documents_under_one_protocol_differ_only_by_model(self, earlytok):
         dumps = save(earlytok.folder, a=BASELINE.score(5000), b=CANDIDATE.score(5000))
         terms = earlytok.json("compare", *dumps)["terms"]
