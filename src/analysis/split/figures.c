@@ -2,6 +2,7 @@
 
 #include "analysis/common/protocol.h"
 #include "analysis/split/doubts.h"
+#include "base/assert.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -398,6 +399,7 @@ static int64_t find_turn(const et_splitting *self, size_t side, size_t sum, size
     double least_rise = TURN_NATS * nat_of(groups);
     size_t bin = et_bin_of(&split->options.bins, FIRST_TURN - 1) + 1;
     for (; et_bin_column(self, bin) < groups->width; bin++) {
+        ET_ASSERT(bin > 0 && bin < ET_MOST_BINS);
         size_t first = et_bin_column(self, bin), before = et_bin_column(self, bin - 1);
         size_t columns[] = {first + sum, first + count, before + sum, before + count};
         et_estimate rise;
