@@ -72,6 +72,24 @@ def skewed_interval(statistic, groups, is_lopsided=False, confidence=0.95):
     return value + np.array([0, se * down - margin, se * up + margin])
 
 
+def measure_interval(name, values, groups, confidence=0.95):
+    """Lopsided towards more divergence and less agreement, and for a share at least as wide as Wilson's."""
+    numbers = values.astype(float)
+
+    def statistic(kept):
+        return numbers[kept].mean()
+
+    (mean, se), margin = jackknife(statistic, groups), half_width(statistic, groups, confidence)
+    down, up = skew_shifts(statistic, groups, {"kl": 4, "agree": -4}.get(name, 0), confidence)
+    low, high = mean - margin + se * down, mean + margin + se * up
+    if name in ("agree", "correct"):
+        wilson = stats.binomtest(int(numbers.sum()), len(numbers)).proportion_ci(confidence, "wilson")
+        low, high = min(low, wilson.low), min(max(high, wilson.high), 1)
+    if name in ("kl", "agree", "entropy", "correct"):
+        low = max(low, 0)
+    return np.array([mean, low, high])
+
+
 def heavy_tailed_interval(values, groups):
     """Each end takes a skewness of at least 2, or 4 if it is the outer one of an interval that excludes 0."""
 

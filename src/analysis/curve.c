@@ -1,6 +1,7 @@
 #include "analysis/curve.h"
 
 #include "analysis/common/measure_checks.h"
+#include "analysis/common/measure_mean.h"
 #include "analysis/common/percentiles.h"
 #include "analysis/common/protocol.h"
 #include "analysis/common/tokenizers.h"
@@ -180,16 +181,14 @@ static et_estimate mean_of(const et_loss_curve *curve, et_bin_range slices)
     for (size_t group = 0; group < groups->count; group++)
         for (size_t column = slices.first * ET_CELL; column < slices.end * ET_CELL; column++)
             cells[group * ET_CELL + column % ET_CELL] += et_group_sum(groups, group, column);
+    if (curve->options.measure.field)
+        return et_mean_of_measure(curve->options.measure.field, groups, cells, curve->options.confidence);
     et_estimate mean = et_ratio_by_group(groups, cells, curve->options.confidence);
     /* A few tokens vary so much in length that the interval of their rate can reach below any possible one.
      */
     if (curve->options.unit == ET_BITS_PER_BYTE && mean.low < 0)
         mean.low = 0;
-    /* Where every token gives the same answer the groups show no spread, however few the tokens are. */
-    et_field field = curve->options.measure.field;
-    if (et_is_yes_or_no(field) && (mean.value == 0 || mean.value == 1))
-        mean = et_cover_wilson(mean, divisor_of(curve, slices), curve->options.confidence);
-    return et_within_possible(field, mean);
+    return mean;
 }
 
 /* Cuts a bin that has text into the most points that each have the least divisor. */

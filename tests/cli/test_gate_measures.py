@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import twins
 from pytest import approx
-from scipy import stats
 from simulation import Text
 
 WINDOW = 128
@@ -37,15 +36,8 @@ def statuses(result):
 
 
 def interval(values, inside, confidence):
-    """Lopsided for a divergence, and for a share at least as wide as Wilson's."""
-    chosen, groups = values[inside].astype(float), TEXT.doc[inside]
-    mean, low, high = twins.skewed_interval(
-        lambda kept: chosen[kept].mean(), groups, values.dtype != bool, confidence
-    )
-    if values.dtype == bool:
-        wilson = stats.binomtest(int(chosen.sum()), len(chosen)).proportion_ci(confidence, "wilson")
-        low, high = min(low, wilson.low), min(max(high, wilson.high), 1)
-    return approx([mean, max(low, 0), high], abs=1e-9)
+    name = "agree" if values is AGREE else "kl"
+    return approx(twins.measure_interval(name, values[inside], TEXT.doc[inside], confidence), abs=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -45,10 +45,9 @@ def test_every_figure_matches_numpy(earlytok, name, bins):
     write(earlytok)
     run, values = run_of(earlytok, "a.npz", name, "--bins", bins), MEASURES[name].astype(float)
     is_share = MEASURES[name].dtype == bool
-    least, most = -np.inf if name == "margin" else 0, 1 if is_share else np.inf
     for row in [*run["bins"], run]:
         inside = (row.get("from", 1) <= CONTEXT) & (row.get("to", WINDOW) >= CONTEXT)
-        interval = twins.mean_interval(values[inside], TEXT.doc[inside]).clip(least, most)
+        interval = twins.measure_interval(name, values[inside], TEXT.doc[inside])
         assert [row["mean"], row["low"], row["high"]] == approx(interval, rel=1e-7, abs=1e-12)
         assert row["tokens"] == inside.sum()
         assert row["p99"] == (None if is_share else percentile(values[inside]))

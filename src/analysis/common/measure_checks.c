@@ -3,6 +3,7 @@
 #include "base/kernels.h"
 
 #include <float.h>
+#include <math.h>
 
 /* How far below 0, in nats, rounding can put one divergence or entropy, and their mean. */
 #define ROUNDING_OF_ONE 0.05
@@ -81,15 +82,4 @@ int et_check_mean_measure(const et_measure *measure, const et_dump *dump, double
     et_fail(error, "the mean of %s is %.3g, and it cannot be negative", name, mean);
     et_remedy(error, SIGNED_REMEDY, name);
     return et_in_file(error, dump->path);
-}
-
-et_estimate et_within_possible(et_field field, et_estimate mean)
-{
-    bool is_share = et_is_yes_or_no(field);
-    /* A mean that rounding put just below 0 stays within its interval. */
-    if ((is_share || et_is_in_nats(field)) && mean.low < 0)
-        mean.low = fmin(0, mean.value);
-    if (is_share && mean.high > 1)
-        mean.high = 1;
-    return mean;
 }

@@ -4,7 +4,6 @@
 
 #include "scan/frame.h"
 #include "scores/measure.h"
-#include "stats/estimate.h"
 
 /* The measure of each of a segment's scores, or for a field of 0 their losses. */
 static inline const double *et_values_of(const et_segment *segment, et_field field)
@@ -18,8 +17,5 @@ int et_check_measure(const et_measure *measure, const et_dump *dump, const et_fr
 
 /* Refuses a mean that is further below 0 than rounding explains, though no single value was. */
 int et_check_mean_measure(const et_measure *measure, const et_dump *dump, double mean, et_error *error);
-
-/* Cuts an interval down to the values that the measure can have. */
-et_estimate et_within_possible(et_field field, et_estimate mean);
 
 #endif

@@ -1,7 +1,7 @@
 #include "analysis/gate/merging.h"
 
 #include "analysis/common/levels.h"
-#include "analysis/common/measure_checks.h"
+#include "analysis/common/measure_mean.h"
 
 #include <stdlib.h>
 
@@ -97,8 +97,6 @@ static et_estimate change_in_bits_per_byte(const et_change *change, et_bin_range
     return et_ratio_by_group(groups, (double *)rises, confidence);
 }
 
-/* A few documents can hold most of a divergence, so its interval is lopsided. Groups show no spread at
- * all where every token agrees, so that of a share is never narrower than independent tokens would give. */
 static et_estimate mean_of_measure(const et_change *change, et_bin_range range, double confidence)
 {
     const et_groups *groups = &change->base.groups;
@@ -107,12 +105,7 @@ static et_estimate mean_of_measure(const et_change *change, et_bin_range range, 
         cells[group][ET_CELL_SUM] = group_sum(change, group, range, ET_CHANGE_CANDIDATE);
         cells[group][ET_CELL_COUNT] = group_sum(change, group, range, ET_CHANGE_TOKENS);
     }
-    et_estimate mean = et_skewed_ratio_by_group(groups, (double *)cells, confidence);
-    if (et_is_yes_or_no(change->options.measure))
-        mean = et_cover_wilson(mean, grand_total(change, range, ET_CHANGE_TOKENS), confidence);
-    else
-        mean = et_lopsided(mean, confidence);
-    return et_within_possible(change->options.measure, mean);
+    return et_mean_of_measure(change->options.measure, groups, (double *)cells, confidence);
 }
 
 static et_estimate find_change(const et_change *change, et_bin_range range, double confidence)
