@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import combinations
+from math import log
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import earlytok
 import numpy as np
 from numpy.typing import NDArray
 
+from .derived import add_measures, with_coarser_tokens
 from .texts import LONGEST_WINDOW, ONE_WINDOW_IN, Excerpt, Regime, Rows, Run, Table, Text
 
 Fields = dict[str, Any]
@@ -108,6 +111,16 @@ class FirstTrial:
     def sample(self) -> earlytok.Dump:
         return self.runs.sliding.on(self.text, self.random, self.handicap, model="alibi")
 
+    @cached_property
+    def coarser_baseline(self) -> earlytok.Dump:
+        return with_coarser_tokens(self.baseline_rows, HORIZON)
+
+    @cached_property
+    def with_measures(self) -> earlytok.Dump:
+        """The baseline, with measures against the candidate in the same windows."""
+        reference = self.sliding_rows["nll"][self.sliding_rows["start"] % HORIZON == 0]
+        return self.runs.baseline.dump(add_measures(self.baseline_rows, reference))
+
 
 @dataclass
 class SecondTrial:
@@ -127,6 +140,12 @@ class SecondTrial:
         return [table.dump(rows) for table, rows in self.scores]
 
     @cached_property
+    def with_measures(self) -> earlytok.Dump:
+        """The baseline, with measures against the candidate in the same windows."""
+        (table, rows), _, (_, reference), *_ = self.scores
+        return table.dump(add_measures(rows, reference["nll"]))
+
+    @cached_property
     def seeds(self) -> list[list[earlytok.Dump]]:
         """For each of three seeds, the dumps that measure a split."""
         baseline, candidate = self.scores[:1], self.scores[1:4]
@@ -143,6 +162,15 @@ class SecondTrial:
         return [
             table.dump(rows | {"nll": rows["nll"] + moves[rows["context"]]}, **keys) for table, rows in scores
         ]
+
+
+@dataclass
+class RivalsTrial:
+    """Several models, by name, in one protocol. With no generator the text is the population."""
+
+    runs: dict[str, Table]
+    text: Text
+    random: np.random.Generator | None
 
 
 def rise_to_the_limit(runs: FirstPair, population: Text) -> NDArray[np.float64]:
@@ -198,6 +226,47 @@ def estimated(trial: FirstTrial) -> Fields:
     return run("compare", trial.baseline, trial.candidate, *([] if trial.random else [trial.sliding]))
 
 
+def curve_of(measure: str, trial: FirstTrial | SecondTrial) -> Fields:
+    return run("curve", trial.with_measures, measure=measure)
+
+
+def gate_on_measures(trial: FirstTrial | SecondTrial) -> Fields:
+    """The gate takes only its tokens from the baseline. A check of bins repeats the worst bin's interval,
+    and that need not be the population's worst, so the bins are counted in its place."""
+    result = run("gate", trial.with_measures, trial.with_measures, max_kl=100, min_agreement="0%")
+    return result | {"checks": [check for check in result["checks"] if "-bin-" not in check["check"]]}
+
+
+def on_measures(pair: str) -> dict[str, Callable[[FirstTrial | SecondTrial], Fields]]:
+    curves = {f"{measure}-{pair}": partial(curve_of, measure) for measure in ("kl", "agree")}
+    return {**curves, f"limits-{pair}": gate_on_measures}
+
+
+def ranking(dumps: list[earlytok.Dump], is_population: bool) -> Fields:
+    """Each model's loss, and the gaps that are printed, which are to whichever model comes first.
+
+    A pair's gap has one name and one sign whichever of the two leads, and the population has every pair's.
+    """
+    rows = run("report", *dumps)["leaderboard"]["models"]
+    losses = {row["name"]: {name: row[name] for name in ("ppl", "low", "high")} for row in rows}
+    gaps = {}
+    for leader, other in combinations(rows, 2):
+        if is_population:
+            gap = dict.fromkeys(("nats", "low", "high"), log(other["ppl"] / leader["ppl"]))
+        elif leader is rows[0]:
+            gap = other["behind"]
+        else:
+            break
+        names = leader["name"], other["name"]
+        gaps["/".join(sorted(names))] = gap if names[0] < names[1] else negated(gap)
+    return {"losses": losses, "gaps": gaps}
+
+
+def negated(gap: Fields) -> Fields:
+    mirrored = {"nats": gap["nats"], "low": gap["high"], "high": gap["low"]}
+    return {name: None if value is None else -value for name, value in mirrored.items()}
+
+
 SPLITS: dict[str, Callable[[FirstTrial], Fields]] = {
     "compare": lambda trial: run("compare", trial.baseline, trial.candidate, trial.sliding),
     "compare-sampled": lambda trial: run("compare", trial.baseline, trial.candidate, trial.sample),
@@ -215,6 +284,9 @@ ON_FIRST_PAIR = SPLITS | {
     "tokens": lambda trial: run("tokens", trial.baseline, trial.candidate, trial.sliding),
     "longppl": longppl,
     "checkpoints": checkpoints,
+    "tokenizers": lambda trial: run("compare", trial.coarser_baseline, trial.candidate, trial.sliding),
+    "tokenizers-sampled": lambda trial: run("compare", trial.coarser_baseline, trial.candidate, trial.sample),
+    **on_measures("first"),
 }
 
 
@@ -223,11 +295,26 @@ def across_seeds(trial: SecondTrial, count: int) -> Fields:
     return {"terms": run("compare", *(dump for seed in trial.seeds[:count] for dump in seed))["terms"]}
 
 
+def ranking_of_pair(trial: SecondTrial) -> Fields:
+    """Two models get a leaderboard if the first two runs are one model."""
+    baseline, candidate, candidate_short = trial.scores[:3]
+    runs = [(candidate_short, "alibi"), (candidate, "alibi"), (baseline, "sinusoidal")]
+    return ranking([table.dump(rows, model=model) for (table, rows), model in runs], not trial.random)
+
+
+def ranking_of_rivals(trial: RivalsTrial) -> Fields:
+    dumps = [table.dump(table.rows(trial.text), model=model) for model, table in trial.runs.items()]
+    return ranking(dumps, not trial.random)
+
+
+ON_RIVALS = {"ranking-rivals": ranking_of_rivals}
 ON_NOVELS: dict[str, Callable[[SecondTrial], Fields]] = {
     "second": lambda trial: run("compare", *trial.dumps),
     "second-estimated": lambda trial: run("compare", *trial.dumps[: 2 if trial.random else 4]),
+    **on_measures("second"),
 }
 ON_SECOND_PAIR = ON_NOVELS | {
     "two-seeds": lambda trial: across_seeds(trial, 2),
     "three-seeds": lambda trial: across_seeds(trial, 3),
+    "ranking-pair": ranking_of_pair,
 }

@@ -15,6 +15,8 @@ KINDS = {
     "`ppl`: bits per byte": r"ppl \S+bits_per_byte",
     "`ppl`: loss": "ppl ",
     "`curve`": "curve ",
+    "`curve`: KL": "kl-",
+    "`curve`: agreement": "agree-",
     "`windows`, measured": r"windows\S* \S+ measured",
     "`windows`, sampled": r"windows\S* \S+ sampled",
     "`windows`, estimated": r"windows\S* \S+ estimated",
@@ -30,9 +32,12 @@ KINDS = {
     "`compare`: shares, sampled": rf"{SPLIT} \S+share sampled",
     "`compare`: shares, estimated": rf"{SPLIT} \S+share estimated",
     "`compare`: in bits per byte": "per-byte ",
+    "`compare`: two tokenizers": "tokenizers",
     "`compare`: terms, 2 or 3 seeds": r"\w+-seeds \S+nats",
     "`compare`: shares, 2 or 3 seeds": r"\w+-seeds \S+share",
     "`gate`: changes": "gate ",
+    "`gate`: KL": r"limits\S* .*kl",
+    "`gate`: agreement": r"limits\S* .*agreement",
     "`reach`: effective context": "reach .models.effective_context",
     "`reach`: fixed tokens": "reach .models.fixed",
     "`reach`: sampled curve": "reach-sampled ",
@@ -47,6 +52,8 @@ KINDS = {
     "`tokens`: subsets and the whole": "tokens .(subsets|long_range)",
     "`tokens`: LongPPL": "longppl ",
     "`report`: checkpoints": "checkpoints ",
+    "`report`: ranking, losses": r"ranking\S* .losses",
+    "`report`: ranking, paired gaps": r"ranking\S* .gaps",
 }
 
 

@@ -13,19 +13,22 @@ import numpy as np
 from .commands import (
     ON_FIRST_PAIR,
     ON_NOVELS,
+    ON_RIVALS,
     ON_SECOND_PAIR,
     SPLITS,
     Fields,
     FirstPair,
     FirstTrial,
+    RivalsTrial,
     SecondPair,
     SecondTrial,
     rise_to_the_limit,
 )
 from .intervals import Interval, Place, intervals_in
-from .texts import Regime, Text, regimes, some_documents
+from .texts import Regime, Table, Text, regimes, some_documents
 
 ROUNDING = 1e-9
+RIVALS = ("alibi_512", "alibi_3072", "rotary_512", "sinusoidal_512", "t5_512")
 
 Trial = TypeVar("Trial")
 
@@ -113,7 +116,12 @@ def parts_by_regime(folder: Path) -> dict[str, list[Part[Any]]]:
             on_second = Part(second_regimes[name], partial(SecondTrial, second), ON_SECOND_PAIR)
             parts[name] = [Part(regime, trial_of, ON_FIRST_PAIR), on_second]
     regime = some_documents(20, len(novels.baseline.documents), "20 novels")
-    return parts | {regime.name: [Part(regime, partial(SecondTrial, novels), ON_NOVELS)]}
+    rivals = {model: Table(folder / "novels" / f"{model}_seed0_w512.h5", 512, 512) for model in RIVALS}
+    parts[regime.name] = [
+        Part(regime, partial(SecondTrial, novels), ON_NOVELS),
+        Part(regime, partial(RivalsTrial, rivals), ON_RIVALS),
+    ]
+    return parts
 
 
 def run_trials(parts: list[Part[Any]], count: int, is_wanted: Callable[[str], object]) -> Tally:

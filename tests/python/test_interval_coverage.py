@@ -3,9 +3,13 @@
 import subprocess
 import sys
 
+import earlytok
+import numpy as np
 from conftest import ROOT
+from pytest import approx
 
 from analyses.interval_coverage.__main__ import END, START
+from analyses.interval_coverage.commands import ranking
 from analyses.interval_coverage.table import KINDS, table
 from analyses.interval_coverage.trials import Tally, truths_in
 
@@ -33,6 +37,22 @@ def test_a_cell_shows_its_worst_figure():
     for result in [right] * 90 + [half_right] * 10:
         tally.add("compare", result, truths_in(right))
     assert "| `compare`: shares, sampled | **90.0** |" in table({"regime": tally})
+
+
+def test_a_gap_keeps_its_name_and_sign_whichever_model_leads():
+    doc, pos = np.repeat(np.arange(8), 64), np.tile(np.arange(1, 65), 8)
+    random = np.random.default_rng(0)
+    difficulty = random.exponential(3, len(doc))
+    levels = {"a": 2, "b": 1, "c": 3}
+    losses = {model: level + difficulty + random.random(len(doc)) for model, level in levels.items()}
+    places = {"doc": doc, "pos": pos, "context": pos}
+    dumps = [earlytok.Dump(places | {"nll": nll}, model=model, window=64) for model, nll in losses.items()]
+    printed, truths = (ranking(dumps, is_population)["gaps"] for is_population in (False, True))
+    assert set(printed) == set(truths) - {"a/c"} == {"a/b", "b/c"}
+    for pair, gap in printed.items():
+        expected = np.mean(losses[pair[-1]] - losses[pair[0]])
+        assert [gap["nats"], truths[pair]["nats"]] == approx([expected, expected])
+        assert gap["low"] < expected < gap["high"]
 
 
 def test_the_study_rewrites_only_its_table(tmp_path):
