@@ -105,7 +105,7 @@ MAIN = [
     Job(
         "estimated", "`compare`, estimated, 100 M", "compare", split_of(LARGE)[:2], ["two_runs.estimated"], 10
     ),
-    Job("demo", "`compare`, the demo", "compare", DEMO, MEASURED, 5),
+    Job("demo", "`compare`, small dumps of 0.2 M", "compare", DEMO, MEASURED, 5),
 ]
 
 COMMANDS = [
