@@ -32,7 +32,7 @@ def summary(label: str, chosen: Sequence[Trial]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dumps", type=Path, default=Path("build/gpt2"), help="made here if missing")
-    parser.add_argument("--output", type=Path, default=Path("reports/estimator_coverage/trials.csv"))
+    parser.add_argument("--output", type=Path, default=Path("build/estimator_trials.csv"))
     arguments = parser.parse_args()
 
     dumps = make_dumps(arguments.dumps, [gpt2.LONG, SLIDING], gpt2.DOCUMENTS_A_DOMAIN)
