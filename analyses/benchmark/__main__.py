@@ -16,7 +16,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"all by default: {', '.join(JOBS)}")
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "bench", help="keeps the inputs")
     parser.add_argument("--scale", type=float, default=1, help="of the inputs' sizes")
-    parser.add_argument("--repeats", type=int, default=9, help="the most runs of each contender")
+    parser.add_argument("--turns", type=int, default=5, help="the fewest runs of each contender")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--cpu", action="store_true", help="go by CPU time, as on a busy machine")
     parser.add_argument("--commands", action="store_true", help="make the inputs and print the commands")
@@ -29,7 +29,7 @@ def options() -> argparse.Namespace:
 
 def main() -> None:
     given = options()
-    bench = Bench(given.work.resolve(), given.scale, given.repeats, not given.no_peers)
+    bench = Bench(given.work.resolve(), given.scale, given.turns, not given.no_peers)
     chosen = given.jobs or list(JOBS)
     # Every input is made first, so that writing one back to disk disturbs no timing.
     contests = [bench.contests(JOBS[name])[0] for name in chosen]

@@ -85,6 +85,13 @@ def hdf5_table(path: Path, run: Run) -> None:
     _hdf5(path, table(run), run.tokens, COLUMNS)
 
 
+def hdf5_reordered(path: Path, run: Run) -> None:
+    """Whole documents in a random order, as batches sorted by length leave them."""
+    whole = _joined(windows(run), WINDOW_FIELDS)
+    order = np.random.default_rng(SEED).permutation(np.arange(run.rows).reshape(run.documents, -1)).ravel()
+    _hdf5(path, [{name: cells[order] for name, cells in whole.items()}], run.rows, WINDOW_FIELDS)
+
+
 def hdf5_shards(path: Path, run: Run) -> None:
     path.mkdir()
     whole, rows = _joined(windows(run), WINDOW_FIELDS), run.rows // run.documents
@@ -167,6 +174,15 @@ def _lines_of(line: str, *items: Any, **options: str) -> Callable[[Path, Run], N
     return lambda path, run: lines(path, run, line, *items, **options)
 
 
+json_lists = _lines_of('{"doc": @, "logprob": [@]}', pl.col("logprob"))
+
+
+def json_lists_reordered(path: Path, run: Run) -> None:
+    json_lists(path, run)
+    records = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(records[i] for i in np.random.default_rng(SEED).permutation(len(records))))
+
+
 WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "h5": hdf5_windows,
     "spelled.h5": hdf5_spelled,
@@ -177,6 +193,7 @@ WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "half.h5": partial(hdf5_windows, dtype="f2"),
     "gzip.h5": hdf5_gzip,
     "table.h5": hdf5_table,
+    "reordered.h5": hdf5_reordered,
     "shards": hdf5_shards,
     "npy": npy,
     "npz": npz,
@@ -195,7 +212,8 @@ WRITERS: dict[str, Callable[[Path, Run], None]] = {
         _filled("w@ [-@]", "token", "nll"),
         separator="\t",
     ),
-    "jsonl": _lines_of('{"doc": @, "logprob": [@]}', pl.col("logprob")),
+    "jsonl": json_lists,
+    "reordered.jsonl": json_lists_reordered,
     "rows.jsonl": lambda path, run: pl.DataFrame(_joined(table(run), COLUMNS)).write_ndjson(path),
     "openai.jsonl": _lines_of(
         '{"doc": @, "choices": [{"index": 0, "logprobs": {"tokens": ["<s>", @], '

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .inputs import Input
-from .peers import HORIZON
+from .peers import HORIZON, WINDOW
 from .scores import Run
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -18,7 +18,6 @@ class Job:
     command: str  # with its options
     inputs: list[Input] | list[Path]
     peers: list[str]
-    target: float = 2  # times faster than the fastest peer
     output: str = ""  # the name of a file that the job writes, and whose perplexity is the answer
     output_keys: str = ""  # for reading it as a dump
     in_python: bool = False
@@ -58,13 +57,14 @@ def protocols_of(run: Run) -> list[Input]:
 LARGE, MEDIUM, SMALL = Run(1000, 100_000), Run(200, 100_000), Run(100, 100_000)
 PACKED, RESPONSES = Run(250, 100_000), Run(2500, 2048)
 STRIDE_ONE = Input(replace(LARGE, window=HORIZON, stride=1), "table.h5")
+SAMPLE = Input(replace(LARGE, window=HORIZON, stride=HORIZON // 8 * 9))
 CSV = ["with_polars.csv", "with_duckdb.csv"]
 LISTS = ["with_polars.json_lists", "with_duckdb.json_lists"]
 CURVE, MEASURED = ["one_run.curve"], ["two_runs.measured"]
 
 
-def curve(name: str, title: str, source: Input, peers: list[str], target: float = 2, lacks: str = "") -> Job:
-    return Job(name, f"`curve`, {title}", "curve", [source], peers, target, lacks=lacks)
+def curve(name: str, title: str, source: Input, peers: list[str], lacks: str = "") -> Job:
+    return Job(name, f"`curve`, {title}", "curve", [source], peers, lacks=lacks)
 
 
 def ppl(name: str, title: str, source: Input, peer: str) -> Job:
@@ -97,15 +97,14 @@ def two_tokenizers(name: str, title: str, baseline_length: int) -> Job:
 
 
 MAIN = [
-    curve("hdf5", "float32 HDF5 windows, 100 M", Input(LARGE), CURVE, 7),
-    curve("hdf5-gzip", "HDF5 with gzip and shuffle, 25 M", Input(PACKED, "gzip.h5"), CURVE, 4),
-    curve("csv", "four-column CSV, 20 M", Input(MEDIUM, "csv"), CSV, 3),
-    curve("jsonl", "JSONL lists, 20 M", Input(MEDIUM, "jsonl", ",window=2048"), LISTS, 4),
-    Job("measured", "`compare`, measured, 100 M", "compare", split_of(LARGE), MEASURED, 5),
-    Job(
-        "estimated", "`compare`, estimated, 100 M", "compare", split_of(LARGE)[:2], ["two_runs.estimated"], 10
-    ),
-    Job("demo", "`compare`, small dumps of 0.2 M", "compare", DEMO, MEASURED, 5),
+    curve("hdf5", "float32 HDF5 windows, 100 M", Input(LARGE), CURVE),
+    curve("hdf5-gzip", "HDF5 with gzip and shuffle, 25 M", Input(PACKED, "gzip.h5"), CURVE),
+    curve("csv", "four-column CSV, 20 M", Input(MEDIUM, "csv"), CSV),
+    curve("jsonl", "JSONL lists, 20 M", Input(MEDIUM, "jsonl", ",window=2048"), LISTS),
+    Job("measured", "`compare`, measured, 100 M", "compare", split_of(LARGE), MEASURED),
+    Job("estimated", "`compare`, estimated, 100 M", "compare", split_of(LARGE)[:2], ["two_runs.estimated"]),
+    Job("sampled", "`compare`, sampled, 100 M", "compare", [*split_of(LARGE)[:2], SAMPLE], ["sampled.split"]),
+    Job("demo", "`compare`, small dumps of 0.2 M", "compare", DEMO, MEASURED),
 ]
 
 COMMANDS = [
@@ -195,7 +194,16 @@ COMMANDS = [
         output="converted.csv",
         lacks="a flush to disk",
     ),
-    Job("slopes", "`slopes`: start-up alone", "slopes --heads 16", [], ["one_run.slopes"]),
+    Job("slopes", "`slopes`", "slopes --heads 16", [], ["no_dumps.slopes"]),
+    Job("plan", "`plan`", f"plan --window {WINDOW} --horizon {HORIZON}", [], ["no_dumps.plan"]),
+    Job(
+        "published",
+        "`published`",
+        "published --baseline sinusoidal-512 --candidate alibi-512 --window 3072",
+        [ROOT / "data" / "paper" / "alibi_wikitext103.csv"],
+        ["no_dumps.published"],
+        lacks="all but `total` and `model`",
+    ),
     Job("python", "`earlytok.curve` in Python, 100 M", "curve", [Input(LARGE)], CURVE, in_python=True),
 ]
 
@@ -287,6 +295,24 @@ SHAPES = [
         "compare",
         split_of(SMALL, "csv")[:2],
         ["with_polars.gain"],
+        lacks="all but `total`",
+    ),
+    Job(
+        "reordered",
+        "`compare`, measured, documents in different orders, 20 M",
+        "compare",
+        [split_of(MEDIUM)[0], Input(MEDIUM, "reordered.h5"), split_of(MEDIUM)[2]],
+        MEASURED,
+    ),
+    Job(
+        "reordered-jsonl",
+        "`compare`, JSONL lists in different orders, 10 M",
+        "compare",
+        [
+            Input(split_of(SMALL)[0].run, "jsonl", f",window={HORIZON}"),
+            Input(SMALL, "reordered.jsonl", f",window={WINDOW}"),
+        ],
+        ["with_polars.gain_of_lists"],
         lacks="all but `total`",
     ),
     Job(

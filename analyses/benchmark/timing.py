@@ -1,18 +1,22 @@
 """Runs a job's contenders in turn, as whole processes."""
 
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from .contest import Command, Contest, run
+from .floors import floor
 from .inputs import Input
 from .jobs import Job
 
-# A contender stops repeating once it has run for this long, and at least twice.
-SECONDS_EACH = 1.5
-LEAST_REPEATS = 2
+# All contenders have the same turns, so that a slow spell of the machine meets each of them.
+SECONDS_A_JOB = 4
+MOST_TURNS = 51
 GROWTH = 10
+# The C programs beside this file, with the libraries that each needs.
+TOOLS = {"stopwatch": "", "bare_read": "", "bare_unpack": "libisal libdeflate libzstd"}
 
 
 @dataclass(frozen=True)
@@ -27,19 +31,20 @@ class Outcome:
     job: Job
     megabytes: float  # of input
     earlytok: Cost
-    read: Cost | None
+    floor: Cost | None
     smaller: Cost | None  # earlytok on a tenth of the input
     peers: dict[str, Cost]
 
 
 class Bench:
-    def __init__(self, folder: Path, scale: float, repeats: int, with_peers: bool) -> None:
-        self.folder, self.scale, self.repeats, self.with_peers = folder, scale, repeats, with_peers
+    def __init__(self, folder: Path, scale: float, least_turns: int, with_peers: bool) -> None:
+        self.folder, self.scale, self.least_turns, self.with_peers = folder, scale, least_turns, with_peers
         self.tools = folder / "tools"
         self.tools.mkdir(parents=True, exist_ok=True)
-        for source in Path(__file__).parent.glob("*.c"):
-            compiler = os.environ.get("CC", "cc").split()
-            run([*compiler, "-O2", "-pthread", source, "-o", self.tools / source.stem])
+        compiler = [*os.environ.get("CC", "cc").split(), "-O2", "-pthread"]
+        for tool, packages in TOOLS.items():
+            flags = run(["pkg-config", "--cflags", "--libs", packages]).split() if packages else []
+            run([*compiler, Path(__file__).with_name(f"{tool}.c"), *flags, "-o", self.tools / tool])
 
     def contests(self, job: Job) -> list[Contest]:
         """At full size and, if its input is made up, at a tenth."""
@@ -57,20 +62,20 @@ class Bench:
         contest, *smaller = self.contests(job)
         peers = job.peers if self.with_peers else []
         commands = {"earlytok": contest.earlytok(), **{name: contest.peer(name) for name in peers}}
-        for name, each in zip(("read", "smaller"), (contest, *smaller), strict=False):
+        for name, each in zip(("floor", "smaller"), (contest, *smaller), strict=False):
             if each.paths:
-                read: Command = [self.tools / "bare_read", *each.files()]
-                run(read)  # to warm the cache
-                commands[name] = read if each is contest else each.earlytok()
+                least = floor(self.tools, each.files())
+                run(least)  # to warm the cache
+                commands[name] = least if each is contest else each.earlytok()
         costs: dict[str, list[Cost]] = {name: [] for name in commands}
-        ours = None
-        for turn in range(self.repeats):
+        ours, end = None, time.monotonic() + SECONDS_A_JOB
+        for turn in range(max(MOST_TURNS, self.least_turns)):
+            if turn >= self.least_turns and time.monotonic() > end:
+                break
             for name, command in commands.items():
-                if turn >= LEAST_REPEATS and sum(cost.seconds for cost in costs[name]) > SECONDS_EACH:
-                    continue
                 printed, cost = self._time(command)
                 costs[name].append(cost)
-                answer = None if name == "read" else contest.answer(printed)
+                answer = None if name == "floor" else contest.answer(printed)
                 if name == "earlytok":
                     ours = answer
                 elif name in peers:
@@ -81,7 +86,7 @@ class Bench:
             job,
             size,
             typical.pop("earlytok"),
-            typical.pop("read", None),
+            typical.pop("floor", None),
             typical.pop("smaller", None),
             typical,
         )

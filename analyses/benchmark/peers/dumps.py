@@ -54,18 +54,20 @@ class Windows:
         self.window = self.nll[0:1].shape[1]
         self.stride = int(self.arrays["start"][1]) or self.window
         doc = self.arrays["doc"][:]
-        self.edges = [0, *(np.flatnonzero(doc[1:] != doc[:-1]) + 1).tolist(), len(doc)]
-        self.documents = range(len(self.edges) - 1)
+        edges = np.concatenate([[0], np.flatnonzero(doc[1:] != doc[:-1]) + 1, [len(doc)]])
+        by_id = np.argsort(doc[edges[:-1]])
+        self.firsts, self.ends = edges[by_id].tolist(), edges[by_id + 1].tolist()
+        self.documents = range(len(by_id))
 
     def cells(self, doc: int, field: str) -> Any:
-        return self.arrays[field][self.edges[doc] : self.edges[doc + 1]]
+        return self.arrays[field][self.firsts[doc] : self.ends[doc]]
 
     def rows(self, doc: int) -> tuple[Array, Array]:
-        return unpadded(self.cells(doc, "nll"), self.window // self.stride)
+        return unpadded(self.cells(doc, "nll"), max(1, self.window // self.stride))
 
     def tokens(self, doc: int) -> Array:
         """Of a dump whose windows do not overlap."""
-        padding = np.count_nonzero(np.isnan(self.nll[self.edges[doc + 1] - 1]))
+        padding = np.count_nonzero(np.isnan(self.nll[self.ends[doc] - 1]))
         cells: Array = self.cells(doc, "token").ravel()
         return cells[: len(cells) - padding]
 

@@ -120,7 +120,3 @@ def windows(path: str) -> Answer:
         for i, span in enumerate(spans)
     ]
     return {"models": [{"windows": [{}, *rows]}]}
-
-
-def slopes() -> Answer:
-    return {"heads": [{"slope": slope} for slope in 2 ** (-8 / 16 * np.arange(1, 17))]}

@@ -13,6 +13,11 @@ def jackknife_se(replicates: Array) -> Any:
     return np.sqrt((len(replicates) - 1) * replicates.var(axis=0))
 
 
+def whole_then_left_out(sums: Array) -> Array:
+    """The total of the documents' sums, and then that total without each document."""
+    return np.concatenate([sums.sum(0, keepdims=True), sums.sum(0) - sums])
+
+
 def ratio(sums: Array, counts: Array, name: str = "nats") -> Answer:
     """Outside this range earlytok's groups are not the documents, so the peer gives no standard error."""
     answer = {name: sums.sum() / counts.sum()}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .dumps import Windows, in_parallel, open_arrays, validated
-from .summary import Answer, Array, bin_starts, jackknife_se, ratio
+from .summary import Answer, Array, bin_starts, jackknife_se, ratio, whole_then_left_out
 
 
 def by_context(values: Array, window: int) -> Array:
@@ -20,12 +20,20 @@ def by_context(values: Array, window: int) -> Array:
 class Pair:
     """Sums by document and by the candidate's context, which settles the baseline's."""
 
-    def __init__(self, baseline: str, candidate: str, *more: Callable[[int], Array]) -> None:
+    def __init__(
+        self,
+        baseline: str,
+        candidate: str,
+        *more: Callable[[int], Array],
+        each_candidate: Callable[[int, Array], None] | None = None,
+    ) -> None:
         first, second = Windows(baseline), Windows(candidate)
         self.horizon, self.window = first.window, second.window
 
         def work(doc: int) -> tuple[Any, ...]:
             a, b = first.losses(doc), second.losses(doc)
+            if each_candidate:
+                each_candidate(doc, b)
             losses = [a, b, *(source(doc) for source in more)]
             if "token" in first.arrays and "token" in second.arrays:
                 ours, theirs = (dump.cells(doc, "token").ravel()[: len(a)] for dump in (first, second))
@@ -102,9 +110,6 @@ def estimated(baseline: str, candidate: str) -> Answer:
     f = (_basis(a, 2, 1, horizon, 1) - _basis(b, 2, 1, horizon, 1))[:, :-1]
     g = _basis(b, 2, horizon, pair.window, 1) * (b > horizon)[:, None]
     design = np.hstack([m, f, g])
-
-    def whole_then_left_out(sums: Array) -> Array:
-        return np.concatenate([sums.sum(0, keepdims=True), sums.sum(0) - sums])
 
     outer = (design[:, :, None] * design[:, None, :]).reshape(len(b), -1)
     normal = whole_then_left_out(pair.counts @ outer).reshape(-1, design.shape[1], design.shape[1])

@@ -84,6 +84,18 @@ def gain(baseline: str, candidate: str) -> Answer:
     return {"tokens": counts.sum(), "terms": {"total": summary.ratio(sums, counts)}}
 
 
+def gain_of_lists(baseline: str, candidate: str) -> Answer:
+    schema = {"doc": pl.Int32, "logprob": pl.List(pl.Float64)}
+    lists = pl.col("logprob").list
+    a, b = (
+        pl.scan_ndjson(path, schema=schema).select("doc", sums=lists.sum(), counts=lists.len())
+        for path in (baseline, candidate)
+    )
+    pairs = a.join(b, on=["doc", "counts"]).select(pl.col("sums_right") - pl.col("sums"), "counts")
+    sums, counts = _columns(pairs)
+    return {"tokens": counts.sum(), "terms": {"total": summary.ratio(sums, counts)}}
+
+
 def to_hdf5(path: str, output: str) -> None:
     import h5py
 
