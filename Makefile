@@ -1,97 +1,45 @@
-# `make help` lists the targets. docs/architecture.md describes them.
+# `make help` lists the goals, and docs/architecture.md describes them.
+#
+# This file hands each goal to a second make, which has the rules and uses every core. The goals run one after
+# another, so `make clean all` is safe, and `make setup demo` finds the libraries that setup has just installed.
 
-BUILD ?= build
-CFLAGS ?= -O3 -g
-CXXFLAGS ?= $(CFLAGS)
-PKG_CONFIG ?= pkg-config
+ifeq ($(origin WITH_RULES),command line)
 
-VERSION := $(shell sed -n 's/^.define ET_VERSION "\(.*\)"/\1/p' include/earlytok/base.h)
-SONAME := libearlytok.so.$(firstword $(subst ., ,$(VERSION)))
-
-# `make setup demo` starts on a machine with no libraries, so these are looked up at their first use.
-once = $(eval $(1) := $$(shell $(2)))$($(1))
-PACKAGES := gsl simdjson libzip libdeflate libisal libzstd liblzf libxxhash nettle
-PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags hdf5 $(PACKAGES))
-PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
-HDF5_shared = $(call once,HDF5_shared,$(PKG_CONFIG) --libs hdf5)
-HDF5_static = $(call once,HDF5_static,packaging/static-hdf5 $(HDF5_shared))
-
-# Debian's shared HDF5 loads some thirty libraries for its S3 driver, which takes longer than most runs do.
-HDF5_LINK ?= static
-
-WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
-# Contraction into fused multiply-adds would give different bits on different processors.
-CODE := -fPIC -fvisibility=hidden -ffp-contract=off -pthread
-# Only POSIX is declared, so a call that is particular to one system has to go through base/system.h.
-PUBLIC_INCLUDES = -D_XOPEN_SOURCE=700 -Iinclude $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))
-INCLUDES = $(PUBLIC_INCLUDES) -Isrc -Itests
-OTHER_LIBS = $(PACKAGE_LIBS) -lcsv -lstdc++ -lm -pthread
-LIBS = $(HDF5_shared) $(OTHER_LIBS)
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*.cpp))
-LIB_SOURCES := $(filter-out src/cli/% src/python/%,$(SOURCES))
-LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/%.o)
-CLI_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-
-# The baseline and the candidate, the runs that measure their split in both orders, and the candidate sliding.
-DEMO_DUMPS := $(addprefix data/novels/,sinusoidal_512_seed0_w512.h5,name=sinusoidal alibi_512_seed0_w3072.h5,name=ALiBi \
-    alibi_512_seed0_w512.h5,name=ALiBi-window-512 alibi_512_seed0_w512_s1.h5 sinusoidal_512_seed0_w512_s1.h5 \
-    alibi_512_seed0_w3072_s384.h5)
-AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
-
-all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so earlytok.1 earlytok.bash) ## Build into build/
-
-setup: ## Install the system packages that the other goals on the command line need
-	@packaging/setup $(filter-out setup,$(MAKECMDGOALS))
-
-demo: $(BUILD)/earlytok ## Write the ALiBi-against-sinusoidal report to build/demo/
-	$< compare $(DEMO_DUMPS)
-	$< report $(DEMO_DUMPS) -o $(BUILD)/demo
-
-docs: $(BUILD)/earlytok ## Rewrite docs/commands.md from the table of commands
-	$< help markdown >docs/commands.md
-
-clean: ## Remove build/
-	rm -rf $(BUILD)
-
-help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-19s%s\n", $$1, $$2 }'
-
-# The command sees the public headers only.
-$(CLI_OBJECTS): INCLUDES = $(PUBLIC_INCLUDES)
-
-$(BUILD)/%.c.o: %.c | $(AFTER_SETUP)
-	@mkdir -p $(@D)
-	$(CC) -std=c11 $(WARNINGS) -Werror=implicit-function-declaration $(CODE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
-
-# NDEBUG, since the libraries behind the shims would otherwise abort.
-$(BUILD)/%.cpp.o: %.cpp | $(AFTER_SETUP)
-	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -DNDEBUG $(WARNINGS) $(CODE) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
-
-$(BUILD)/libearlytok.a: $(LIB_OBJECTS)
-$(BUILD)/libearlytok.a $(BUILD)/tests/support.a:
-	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcs $@ $^
-
-# Hidden visibility misses functions chosen at run time, and what the C++ shims instantiate.
-$(BUILD)/exports.map: $(wildcard include/earlytok/*.h)
-	@mkdir -p $(@D)
-	{ echo '{ global:'; sed -n 's/^ET_API .*[ *]\(et_[a-z0-9_]*\)[(;].*/\1;/p' $^; echo 'local: *; };'; } >$@
-
-$(BUILD)/libearlytok.so: $(LIB_OBJECTS) $(BUILD)/exports.map
-	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(BUILD)/exports.map $(LIB_OBJECTS) $(LIBS) -o $@
-	ln -sf libearlytok.so $(BUILD)/$(SONAME)
-
-$(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
-	$(LINK) $^ $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) -o $@
-
-include packaging/install.mk
+include src/build.mk packaging/install.mk
 # Python's source package has neither tests nor studies.
 -include tests/checks.mk analyses/studies.mk
 -include packaging/wheel/wheel.mk
--include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)
 
-.PHONY: all setup demo docs clean help
-.DELETE_ON_ERROR:
+else
+
+GOALS := $(or $(MAKECMDGOALS),all)
+# Goals such as build/earlytok and unit/csv are independent, and share one turn.
+PATHS := $(strip $(foreach goal,$(GOALS),$(if $(findstring /,$(goal)),$(goal))))
+NAMES := $(sort $(filter-out setup help $(PATHS),$(GOALS)))
+
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+# The caller's own -j wins. Before version 4.4, make shows it in recipes only.
+SECOND_MAKE = $(if $(findstring j,$(MFLAGS)),,-j$(JOBS)) --no-print-directory WITH_RULES=yes
+
+.DEFAULT_GOAL := all
+
+setup: ## Install the packages that the other goals on the command line need
+	@packaging/setup $(filter-out setup,$(GOALS))
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile src/*.mk $(wildcard packaging/*.mk packaging/*/*.mk \
+	    tests/*.mk tests/*/*.mk analyses/*.mk) | awk -F'|' '{ printf "%-19s%s\n", $$1, $$2 }'
+
+$(NAMES):
+	@$(MAKE) $(SECOND_MAKE) $@
+
+$(PATHS): paths
+	@:
+
+paths:
+	@$(MAKE) $(SECOND_MAKE) $(PATHS)
+
+.PHONY: $(GOALS) paths
+.NOTPARALLEL:
+
+endif

@@ -12,10 +12,10 @@ REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && command -v $(L
     then $(LDCONFIG); fi
 
 $(BUILD)/earlytok.1: $(BUILD)/earlytok
-	$< help man >$@
+	$(call brief,GEN,$@)$< help man >$@
 
 $(BUILD)/earlytok.bash: $(BUILD)/earlytok
-	$< help bash >$@
+	$(call brief,GEN,$@)$< help bash >$@
 
 install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
 	install -D $(BUILD)/earlytok $(call to,bin/earlytok)
@@ -49,7 +49,7 @@ deb: all ## Build dist/earlytok_VERSION_ARCH.deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	packaging/make-deb $(BUILD)/deb $(VERSION) $(DIST)
 
-dist: | $(AFTER_SETUP) ## Pack the last commit as dist/earlytok-VERSION.tar.gz
+dist: ## Pack the last commit as dist/earlytok-VERSION.tar.gz
 	@mkdir -p $(DIST)
 	git archive --prefix=earlytok-$(VERSION)/ -o $(DIST)/earlytok-$(VERSION).tar.gz HEAD
 

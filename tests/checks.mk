@@ -17,7 +17,7 @@ PYTHON := $(VENV)/bin/python
 python_for = $(VENV)/$(1).installed
 endif
 
-$(VENV)/pyvenv.cfg: | $(AFTER_SETUP)
+$(VENV)/pyvenv.cfg:
 	python3 -m venv $(VENV)
 
 $(VENV)/%.installed: packaging/requirements/%.txt | $(VENV)/pyvenv.cfg
@@ -31,7 +31,7 @@ PYTEST = $(RUN_PYTHON) -m pytest -q $(PYTEST_FLAGS)
 $(BUILD)/tests/support.a: $(SUPPORT_OBJECTS)
 
 $(UNIT_TESTS): %: %.c.o $(BUILD)/tests/support.a $(BUILD)/libearlytok.a
-	$(LINK) $^ -lcmocka $(LIBS) -o $@
+	$(call brief,LINK,$@)$(LINK) $^ -lcmocka $(LIBS) -o $@
 
 $(RUN_UNIT_TESTS): unit/%: $(BUILD)/tests/unit/%
 	$<
@@ -63,10 +63,10 @@ sanitized = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=
     TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=$@ \
     $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g -fsanitize=$(1) -fno-sanitize-recover=all $(2)' test-native
 
-sanitize: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ASan and UBSan, on the paths for plain POSIX
+sanitize: $(call python_for,test) ## The C tests again under ASan and UBSan, on the paths for plain POSIX
 	+$(call sanitized,address$(comma)undefined$(comma)float-cast-overflow,-DET_PORTABLE)
 
-tsan: $(call python_for,test) | $(AFTER_SETUP) ## The C tests again under ThreadSanitizer
+tsan: $(call python_for,test) ## The C tests again under ThreadSanitizer
 	+$(call sanitized,thread)
 
 test-native: unit $(BUILD)/earlytok $(call python_for,test)
@@ -74,10 +74,10 @@ test-native: unit $(BUILD)/earlytok $(call python_for,test)
 
 lint: lint-layers lint-style lint-python $(C_FILES:%=tidy/%) ## Every linter; tidy/FILE runs clang-tidy on one file
 
-lint-layers: | $(AFTER_SETUP) ## Check that includes go one way
+lint-layers: ## Check that includes go one way
 	python3 tests/layers.py
 
-lint-style: | $(AFTER_SETUP)
+lint-style:
 	clang-format --dry-run -Werror $(C_FILES) $(HEADERS)
 	shellcheck $(SHELL_SCRIPTS)
 
@@ -86,11 +86,11 @@ lint-python: $(call python_for,lint)
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 
-$(C_FILES:%=tidy/%): tidy/%: % | $(AFTER_SETUP)
+$(C_FILES:%=tidy/%): tidy/%: %
 	@echo clang-tidy $<
 	@clang-tidy --quiet $< -- -std=$(if $(filter %.c,$<),c11,c++17) $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics
 
-format: $(call python_for,lint) | $(AFTER_SETUP) ## Reformat C and Python
+format: $(call python_for,lint) ## Reformat C and Python
 	clang-format -i $(C_FILES) $(HEADERS)
 	$(PYTHON) -m ruff format
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-# As the Makefile has them, from the repository's root.
+# As src/build.mk has them, from the repository's root.
 DEMO_DUMPS = [
     "data/novels/sinusoidal_512_seed0_w512.h5,name=sinusoidal",
     "data/novels/alibi_512_seed0_w3072.h5,name=ALiBi",

@@ -1,0 +1,92 @@
+# The library and the command. Included by the Makefile.
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+CXXFLAGS ?= $(CFLAGS)
+PKG_CONFIG ?= pkg-config
+
+VERSION := $(shell sed -n 's/^.define ET_VERSION "\(.*\)"/\1/p' include/earlytok/base.h)
+SONAME := libearlytok.so.$(firstword $(subst ., ,$(VERSION)))
+
+# Goals such as clean need no libraries, so these are looked up at their first use.
+once = $(eval $(1) := $$(shell $(2)))$($(1))
+PACKAGES := gsl simdjson libzip libdeflate libisal libzstd liblzf libxxhash nettle
+PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags hdf5 $(PACKAGES))
+PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
+HDF5_shared = $(call once,HDF5_shared,$(PKG_CONFIG) --libs hdf5)
+HDF5_static = $(call once,HDF5_static,packaging/static-hdf5 $(HDF5_shared))
+
+# Debian's shared HDF5 loads some thirty libraries for its S3 driver, which takes longer than most runs do.
+HDF5_LINK ?= static
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
+# Contraction into fused multiply-adds would give different bits on different processors.
+CODE := -fPIC -fvisibility=hidden -ffp-contract=off -pthread
+# Only POSIX is declared, so a call that is particular to one system has to go through base/system.h.
+PUBLIC_INCLUDES = -D_XOPEN_SOURCE=700 -Iinclude $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))
+INCLUDES = $(PUBLIC_INCLUDES) -Isrc -Itests
+OTHER_LIBS = $(PACKAGE_LIBS) -lcsv -lstdc++ -lm -pthread
+LIBS = $(HDF5_shared) $(OTHER_LIBS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*.cpp src/*/*/*.c src/*/*/*.cpp))
+LIB_SOURCES := $(filter-out src/cli/% src/python/%,$(SOURCES))
+LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/%.o)
+CLI_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
+
+# The baseline and the candidate, the runs that measure their split in both orders, and the candidate sliding.
+DEMO_DUMPS := $(addprefix data/novels/,sinusoidal_512_seed0_w512.h5,name=sinusoidal alibi_512_seed0_w3072.h5,name=ALiBi \
+    alibi_512_seed0_w512.h5,name=ALiBi-window-512 alibi_512_seed0_w512_s1.h5 sinusoidal_512_seed0_w512_s1.h5 \
+    alibi_512_seed0_w3072_s384.h5)
+
+# Put before a command, this prints a short line in its place. V=1 shows the command, and make -s neither.
+IS_SILENT = $(findstring s,$(filter-out --%,$(MFLAGS)))
+brief = $(if $(filter 1,$(V)),,@$(if $(IS_SILENT),,printf '%-5s%s\n' $(1) '$(2)';))
+
+all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so earlytok.1 earlytok.bash) ## Build into build/
+
+demo: $(BUILD)/earlytok ## Write the ALiBi-against-sinusoidal report to build/demo/
+	$< compare $(DEMO_DUMPS)
+	$< report $(DEMO_DUMPS) -o $(BUILD)/demo
+
+docs: $(BUILD)/earlytok ## Rewrite docs/commands.md from the table of commands
+	$< help markdown >docs/commands.md
+
+clean: ## Remove build/
+	rm -rf $(BUILD)
+
+# The command sees the public headers only.
+$(CLI_OBJECTS): INCLUDES = $(PUBLIC_INCLUDES)
+
+$(BUILD)/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(call brief,CC,$<)$(CC) -std=c11 $(WARNINGS) -Werror=implicit-function-declaration $(CODE) $(INCLUDES) \
+	    $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# NDEBUG, since the libraries behind the shims would otherwise abort.
+$(BUILD)/%.cpp.o: %.cpp
+	@mkdir -p $(@D)
+	$(call brief,CXX,$<)$(CXX) -std=c++17 -DNDEBUG $(WARNINGS) $(CODE) $(INCLUDES) \
+	    $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libearlytok.a: $(LIB_OBJECTS)
+$(BUILD)/libearlytok.a $(BUILD)/tests/support.a:
+	@mkdir -p $(@D)
+	$(call brief,AR,$@)rm -f $@ && $(AR) rcs $@ $^
+
+# Hidden visibility misses functions chosen at run time, and what the C++ shims instantiate.
+$(BUILD)/exports.map: $(wildcard include/earlytok/*.h)
+	@mkdir -p $(@D)
+	$(call brief,GEN,$@){ echo '{ global:'; sed -n 's/^ET_API .*[ *]\(et_[a-z0-9_]*\)[(;].*/\1;/p' $^; echo 'local: *; };'; } >$@
+
+$(BUILD)/libearlytok.so: $(LIB_OBJECTS) $(BUILD)/exports.map
+	$(call brief,LINK,$@)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(BUILD)/exports.map $(LIB_OBJECTS) $(LIBS) -o $@
+	@ln -sf libearlytok.so $(BUILD)/$(SONAME)
+
+$(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
+	$(call brief,LINK,$@)$(LINK) $^ $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) -o $@
+
+-include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)
+
+.PHONY: all demo docs clean
+.DELETE_ON_ERROR:
