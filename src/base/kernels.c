@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { LANES = 16, CHECKED_AT_ONCE = 64 };
@@ -172,6 +173,26 @@ ET_VECTORISED
 double et_squared_distance(const double *x, const double *y, size_t count)
 {
     RETURN_SUM((x[i] - y[i]) * (x[i] - y[i]));
+}
+
+ET_VECTORISED
+size_t et_count_known(const double *x, size_t count)
+{
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        known += !isnan(x[i]);
+    return known;
+}
+
+static inline double known_or_zero(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
+ET_VECTORISED
+double et_sum_known_differences(const double *x, const double *y, size_t count)
+{
+    RETURN_SUM(known_or_zero(x[i] - y[i]));
 }
 
 ET_VECTORISED

@@ -26,6 +26,10 @@ double et_sum(const double *x, size_t count);
 double et_dot(const double *x, const double *y, size_t count);
 double et_squared_distance(const double *x, const double *y, size_t count);
 
+/* These pass over the items where x is NaN. */
+size_t et_count_known(const double *x, size_t count);
+double et_sum_known_differences(const double *x, const double *y, size_t count);
+
 void et_add_into(double *sums, const double *x, size_t count);
 void et_subtract(double *out, const double *x, const double *y, size_t count);
 void et_fill(double *out, double value, size_t count);

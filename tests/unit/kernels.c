@@ -41,6 +41,23 @@ static void sums_have_the_same_bits_as_plain_loops(void **state)
     }
 }
 
+static void unknown_items_are_passed_over(void **state)
+{
+    (void)state;
+    uint64_t random = 2;
+    double x[MOST], y[MOST], differences[MOST];
+    size_t known = 0;
+    for (size_t i = 0; i < MOST; i++) {
+        bool is_known = random_normal(&random) > 0;
+        x[i] = is_known ? random_normal(&random) : NAN;
+        y[i] = random_normal(&random);
+        differences[i] = is_known ? x[i] - y[i] : 0;
+        known += is_known;
+        assert_int_equal(et_count_known(x, i + 1), known);
+        assert_true(et_sum_known_differences(x, y, i + 1) == sum_in_lanes(differences, i + 1));
+    }
+}
+
 static double decode_half(unsigned bits, int mantissa_bits)
 {
     int most_exponent = (1 << (15 - mantissa_bits)) - 1, exponent = (int)(bits & 0x7fff) >> mantissa_bits;
@@ -122,6 +139,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_have_the_same_bits_as_plain_loops),
+        cmocka_unit_test(unknown_items_are_passed_over),
         cmocka_unit_test(every_two_byte_float_widens_exactly),
         cmocka_unit_test(an_unusual_value_is_seen_wherever_it_is),
         cmocka_unit_test(a_stretch_ends_wherever_it_is_broken),

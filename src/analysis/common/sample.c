@@ -1,11 +1,23 @@
 #include "analysis/common/sample.h"
 
 #include "analysis/common/nearest.h"
+#include "base/kernels.h"
+
+#include <math.h>
 
 #define LARGE_STRATUM 0.01
 /* Each phase must have this fraction of an even share of the windows. It is low because chance leaves
  * some phase of a small sample well short of its share. */
 #define LEAST_PHASE_SHARE 0.2
+
+double et_observe(double stratum[ET_STRATUM_SUMS], const double *sampled, const double *own, size_t count)
+{
+    double known = (double)et_count_known(sampled, count);
+    stratum[ET_STRATUM_SAMPLED] += known;
+    if (known > 0)
+        stratum[ET_STRATUM_SUM] += et_sum_known_differences(sampled, own, count);
+    return known;
+}
 
 double et_stratum_mean(const double *strata, size_t count, size_t own)
 {

@@ -11,8 +11,6 @@
 #include "stats/groups.h"
 #include "stats/octave.h"
 
-#include <math.h>
-
 /* A sample takes one in this many of the windows at an eighth of their length apart. An odd number makes
  * their starts visit every eighth. */
 enum { ET_ONE_WINDOW_IN = 9, ET_PHASES = 8 };
@@ -26,12 +24,9 @@ static inline int64_t et_fine_stride(int64_t window)
 /* The columns of one stratum. */
 enum { ET_STRATUM_TOKENS, ET_STRATUM_SUM, ET_STRATUM_SAMPLED, ET_STRATUM_SUMS };
 
-/* Adds a value of the sample to its stratum. NaN stands for none. */
-static inline void et_observe(double stratum[ET_STRATUM_SUMS], double value)
-{
-    stratum[ET_STRATUM_SUM] += isnan(value) ? 0 : value;
-    stratum[ET_STRATUM_SAMPLED] += !isnan(value);
-}
+/* Adds to a stratum how far each of a sample's losses lies above its token's own. NaN stands for a loss that
+ * the sample lacks. Returns how many it had. */
+double et_observe(double stratum[ET_STRATUM_SUMS], const double *sampled, const double *own, size_t count);
 
 /* The sample's mean in one of count strata. One that it missed takes the mean of the nearest that it reached.
  * NaN if it reached none. */

@@ -2,8 +2,7 @@
 
 #include "analysis/split/split.h"
 #include "base/assert.h"
-
-#include <math.h>
+#include "base/kernels.h"
 
 enum { LAST_EIGHTHS = 4 };
 
@@ -51,94 +50,150 @@ static size_t stratum_of(const et_gap_layout *layout, size_t from, int64_t conte
     return from;
 }
 
-/* What a sample's score needs to know of its token. Arrays of two are for the sides. */
-typedef struct token {
-    double losses[2];
-    uint8_t strata[2];
-    bool is_shared, has_context_leg;
-} token;
+/* Consecutive scores of a segment whose contexts lie in one stratum. */
+typedef struct layer {
+    int64_t pos, end;
+    size_t stratum;
+} layer;
+
+/* Moves to the layer that starts where this one ends, and stops by end. Returns whether there is one. */
+static inline bool next_layer(const et_gap_layout *layout, const et_segment *segment, int64_t end,
+                              layer *part)
+{
+    part->pos = part->end;
+    if (part->pos == end)
+        return false;
+    int64_t context = et_context_at(segment, part->pos), count = end - part->pos;
+    part->stratum = stratum_of(layout, part->stratum, context);
+    if (segment->step)
+        count = ET_MIN(count, layout->last_contexts[part->stratum] - context + 1);
+    part->end += count;
+    return true;
+}
+
+/* Tokens of a link that all have a context leg, or all lack it. */
+typedef struct stretch {
+    const et_link *link;
+    int64_t pos, end;
+    bool has_context_leg;
+} stretch;
+
+/* A token lacks the leg where a' is b. If only one of the two rises, that is so for one token at most. */
+static stretch stretch_from(const et_gap_layout *layout, const et_link *link, int64_t pos)
+{
+    const et_segment *a = &link->pair.a, *b = &link->pair.b;
+    int64_t gap = ET_MIN(et_context_at(a, pos), layout->horizon) - et_context_at(b, pos);
+    int64_t closing = b->step - (a->context > layout->horizon ? 0 : a->step), end = et_segment_end(a);
+    if (closing && gap * closing >= 0)
+        end = ET_MIN(end, pos + ET_MAX(gap * closing, 1));
+    return (stretch){link, pos, end, gap != 0};
+}
+
+static const et_segment *side_of(const et_link *link, size_t side)
+{
+    return side ? &link->pair.b : &link->pair.a;
+}
 
 static double *stratum_at(double *sums, size_t first_column, size_t stratum)
 {
     return sums + first_column + stratum * ET_STRATUM_SUMS;
 }
 
-/* Counts a link's tokens for one side's leg, and notes them for the samples. */
-static void add_side(const et_gap_layout *layout, const et_link *link, size_t side, token *tokens,
-                     double *sums)
+/* Adds a stretch's tokens to one side's leg. */
+static void add_side(const et_gap_layout *layout, const stretch *tokens, size_t side, double *sums)
 {
-    const et_segment *own = side ? &link->pair.b : &link->pair.a;
+    const et_link *link = tokens->link;
+    const et_segment *own = side_of(link, side);
     size_t capped = side ? ET_TERMS - 1 : 1;
-    const double *losses = et_losses(own);
     double *stand_ins = sums + layout->stand_ins + side * ET_GAP_SIDE_SUMS;
-    for (size_t i = 0, stratum = 0; i < own->count; i++) {
-        stratum = stratum_of(layout, stratum, et_context_at(own, own->pos + (int64_t)i));
-        tokens[i].losses[side] = losses[i];
-        tokens[i].strata[side] = (uint8_t)stratum;
-        stratum_at(sums, layout->sampled[side], stratum)[ET_STRATUM_TOKENS]++;
-        if (stratum < layout->near_strata)
+    for (layer part = {.end = tokens->pos}; next_layer(layout, own, tokens->end, &part);) {
+        size_t first = (size_t)(part.pos - own->pos), count = (size_t)(part.end - part.pos);
+        stratum_at(sums, layout->sampled[side], part.stratum)[ET_STRATUM_TOKENS] += (double)count;
+        if (side && tokens->has_context_leg)
+            sums[layout->differing + part.stratum] += (double)count;
+        if (part.stratum < layout->near_strata)
             continue;
-        stratum_at(sums, layout->own[side], stratum)[ET_STRATUM_TOKENS]++;
-        et_observe(stratum_at(sums, layout->own[side], stratum), link->losses[capped][i] - losses[i]);
-        if (link->contexts[capped][i]) {
-            stand_ins[ET_GAP_SHORTFALLS] += (double)layout->horizon - link->contexts[capped][i];
-            stand_ins[ET_GAP_STAND_INS]++;
-        }
+        double *stratum = stratum_at(sums, layout->own[side], part.stratum);
+        double known = et_observe(stratum, link->losses[capped] + first, et_losses(own) + first, count);
+        stratum[ET_STRATUM_TOKENS] += (double)count;
+        stand_ins[ET_GAP_STAND_INS] += known;
+        stand_ins[ET_GAP_SHORTFALLS] +=
+            known * (double)layout->horizon - et_sum(link->contexts[capped] + first, count);
     }
 }
 
-/* tokens starts at the link's first. */
-static void add_link(const et_gap_layout *layout, const et_link *link, token *tokens, double *sums)
+static void add_context_leg(const et_gap_layout *layout, const stretch *tokens, double *sums)
 {
-    add_side(layout, link, 0, tokens, sums);
-    add_side(layout, link, 1, tokens, sums);
-    const et_segment *a = &link->pair.a, *b = &link->pair.b;
-    for (size_t i = 0; i < a->count; i++) {
-        int64_t pos = a->pos + (int64_t)i;
-        tokens[i].is_shared = true;
-        tokens[i].has_context_leg = ET_MIN(et_context_at(a, pos), layout->horizon) != et_context_at(b, pos);
-        if (!tokens[i].has_context_leg)
-            continue;
-        size_t stratum = ET_MIN(tokens[i].strata[0], layout->near_strata - 1);
+    const et_link *link = tokens->link;
+    for (layer part = {.end = tokens->pos}; next_layer(layout, &link->pair.a, tokens->end, &part);) {
+        size_t first = (size_t)(part.pos - link->pair.a.pos), count = (size_t)(part.end - part.pos);
+        size_t stratum = ET_MIN(part.stratum, layout->near_strata - 1);
         double *own = stratum_at(sums, layout->own[ET_LEG_CONTEXT], stratum);
-        own[ET_STRATUM_TOKENS]++;
-        et_observe(own, link->losses[ET_EARLY][i] - link->losses[ET_TERMS][i]);
-        stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], stratum)[ET_STRATUM_TOKENS]++;
-        sums[layout->differing + tokens[i].strata[1]]++;
+        own[ET_STRATUM_TOKENS] += (double)count;
+        et_observe(own, link->losses[ET_EARLY] + first, link->losses[ET_TERMS] + first, count);
+        stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], stratum)[ET_STRATUM_TOKENS] += (double)count;
     }
 }
 
-/* Adds some scores that a sample has of one side's model, all with contexts up to the horizon. tokens starts
- * at their first. */
-static void add_sampled(const et_gap_layout *layout, const et_segment *scores, size_t side,
-                        const token *tokens, double *sums)
+/* Adds a sample's scores for some tokens whose own contexts lie in one stratum. */
+static void add_sampled_layer(const et_gap_layout *layout, const et_segment *scores, size_t side,
+                              const stretch *tokens, layer own, double *sums)
 {
-    const double *losses = et_losses(scores);
+    const et_segment *whole_run = side_of(tokens->link, side);
     size_t last = layout->near_strata - 1, fifth = stratum_of(layout, 0, layout->horizon / 2 + 1);
-    for (size_t i = 0, stratum = 0; i < scores->count; i++) {
-        if (!tokens[i].is_shared)
-            continue;
-        int64_t context = et_context_at(scores, scores->pos + (int64_t)i);
-        stratum = stratum_of(layout, stratum, context);
-        size_t own_stratum = tokens[i].strata[side];
-        double gain = losses[i] - tokens[i].losses[side];
-        if (stratum == last)
-            et_observe(stratum_at(sums, layout->sampled[side], own_stratum), gain);
-        if (side && tokens[i].has_context_leg) {
-            et_observe(stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], stratum), gain);
-            sums[layout->cells + stratum * layout->strata + own_stratum]++;
+    for (layer part = {.end = own.pos}; next_layer(layout, scores, own.end, &part);) {
+        double found[ET_STRATUM_SUMS] = {0};
+        double count =
+            et_observe(found, et_losses(scores) + (part.pos - scores->pos),
+                       et_losses(whole_run) + (part.pos - whole_run->pos), (size_t)(part.end - part.pos));
+        if (part.stratum == last)
+            et_add_into(stratum_at(sums, layout->sampled[side], own.stratum), found, ET_STRATUM_SUMS);
+        if (side && tokens->has_context_leg) {
+            et_add_into(stratum_at(sums, layout->sampled[ET_LEG_CONTEXT], part.stratum), found,
+                        ET_STRATUM_SUMS);
+            sums[layout->cells + part.stratum * layout->strata + own.stratum] += count;
         }
-        if (own_stratum > last && (stratum == last || stratum == fifth)) {
+        if (own.stratum > last && (part.stratum == last || part.stratum == fifth)) {
             double *eighth = sums + layout->stand_ins + side * ET_GAP_SIDE_SUMS + ET_GAP_EIGHTHS +
-                             (stratum == last) * ET_GAP_EIGHTH_SUMS;
-            eighth[ET_GAP_EIGHTH_SCORES]++;
-            eighth[ET_GAP_EIGHTH_GAINS] += gain;
-            eighth[ET_GAP_EIGHTH_CONTEXTS] += (double)context;
+                             (part.stratum == last) * ET_GAP_EIGHTH_SUMS;
+            int64_t ends = et_context_at(scores, part.pos) + et_context_at(scores, part.end - 1);
+            eighth[ET_GAP_EIGHTH_SCORES] += count;
+            eighth[ET_GAP_EIGHTH_GAINS] += found[ET_STRATUM_SUM];
+            eighth[ET_GAP_EIGHTH_CONTEXTS] += count * (double)ends / 2;
         }
     }
 }
 
-static void add_run(const et_gap_layout *layout, const et_lookup *lookup, size_t run, const token *tokens,
+/* The first link that ends after pos. */
+static const et_link *link_at(const et_chain *chain, int64_t pos)
+{
+    size_t low = 0, high = chain->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (et_segment_end(&chain->links[middle].pair.a) > pos)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return chain->links + low;
+}
+
+/* Adds some scores that a sample has of one side's model, all with contexts up to the horizon. */
+static void add_sampled(const et_gap_layout *layout, const et_chain *chain, const et_segment *scores,
+                        size_t side, double *sums)
+{
+    const et_link *link = link_at(chain, scores->pos);
+    for (; link < chain->links + chain->count && link->pair.a.pos < et_segment_end(scores); link++) {
+        int64_t end = ET_MIN(et_segment_end(&link->pair.a), et_segment_end(scores));
+        for (layer own = {.end = ET_MAX(link->pair.a.pos, scores->pos)}; own.end < end;) {
+            stretch tokens = stretch_from(layout, link, own.end);
+            while (next_layer(layout, side_of(link, side), ET_MIN(tokens.end, end), &own))
+                add_sampled_layer(layout, scores, side, &tokens, own, sums);
+        }
+    }
+}
+
+static void add_run(const et_gap_layout *layout, const et_lookup *lookup, const et_chain *chain, size_t run,
                     double *sums)
 {
     const et_scores *scores = &lookup->frame->dumps[run];
@@ -148,23 +203,23 @@ static void add_run(const et_gap_layout *layout, const et_lookup *lookup, size_t
         et_segment near = et_segment_within(&scores->all.at[i], 1, layout->horizon);
         for (size_t side = 0; near.count && side < 2; side++)
             if (role->supplies & (side ? ET_OF_CANDIDATE : ET_OF_BASELINE))
-                add_sampled(layout, &near, side, tokens + (near.pos - lookup->frame->pos), sums);
+                add_sampled(layout, chain, &near, side, sums);
     }
 }
 
-bool et_add_gap_sums(const et_gap_layout *layout, et_arena *arena, const et_lookup *lookup,
-                     const et_chain *chain, double *sums)
+void et_add_gap_sums(const et_gap_layout *layout, const et_lookup *lookup, const et_chain *chain,
+                     double *sums)
 {
-    const et_frame *frame = lookup->frame;
-    token *tokens = et_arena_take(arena, frame->length, sizeof *tokens);
-    if (!tokens)
-        return false;
-    memset(tokens, 0, frame->length * sizeof *tokens);
     for (const et_link *link = chain->links; link < chain->links + chain->count; link++)
-        add_link(layout, link, tokens + (link->pair.a.pos - frame->pos), sums);
+        for (stretch tokens = {.end = link->pair.a.pos}; tokens.end < et_segment_end(&link->pair.a);) {
+            tokens = stretch_from(layout, link, tokens.end);
+            add_side(layout, &tokens, 0, sums);
+            add_side(layout, &tokens, 1, sums);
+            if (tokens.has_context_leg)
+                add_context_leg(layout, &tokens, sums);
+        }
     for (size_t run = 2; layout->reads_samples && run < lookup->run_count; run++)
-        add_run(layout, lookup, run, tokens, sums);
-    return true;
+        add_run(layout, lookup, chain, run, sums);
 }
 
 bool et_is_spread(const et_gap_layout *layout, const et_groups *groups, size_t run)

@@ -46,9 +46,8 @@ typedef struct et_gap_layout {
 
 et_gap_layout et_lay_out_gaps(size_t first_column, int64_t horizon, size_t run_count, bool reads_samples);
 
-/* False when memory is short. */
-bool et_add_gap_sums(const et_gap_layout *layout, et_arena *arena, const et_lookup *lookup,
-                     const et_chain *chain, double *sums);
+void et_add_gap_sums(const et_gap_layout *layout, const et_lookup *lookup, const et_chain *chain,
+                     double *sums);
 
 /* Whether a run's windows are spread as a sample's must be. */
 bool et_is_spread(const et_gap_layout *layout, const et_groups *groups, size_t run);

@@ -117,9 +117,9 @@ static void add_far_gains(const et_chain *chain, const et_frame *frame, int64_t 
         if (!isnan(gain)) {
             stratum[ET_STRATUM_SUM] += gain;
             stratum[ET_STRATUM_SAMPLED] += b->count;
+        } else if (fills_gaps) {
+            et_observe(stratum, near, far, b->count);
         }
-        for (size_t i = 0; isnan(gain) && fills_gaps && i < b->count; i++)
-            et_observe(stratum, near[i] - far[i]);
     }
 }
 
@@ -240,8 +240,8 @@ static bool add_chain(const et_splitting *self, et_work *work, const et_lookup *
         return false;
     add_terms(&chain, horizon, sums + columns->first);
     bool fills_gaps = columns->gaps.horizon;
-    if (fills_gaps && !et_add_gap_sums(&columns->gaps, work->arena, lookup, &chain, sums))
-        return false;
+    if (fills_gaps)
+        et_add_gap_sums(&columns->gaps, lookup, &chain, sums);
     if (columns == &self->own) {
         add_far_gains(&chain, lookup->frame, horizon, fills_gaps, sums + columns->first);
         if (self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit))

@@ -1,6 +1,5 @@
 #include "analysis/windows/sampled.h"
 
-#include "analysis/common/nearest.h"
 #include "analysis/common/sample.h"
 
 /* The columns: the whole run's cell, the sample's phases, and two sets of strata. Those for sliding are the
@@ -25,58 +24,97 @@ size_t et_sampled_width(const et_sampled_plan *plan)
     return apart_strata(plan) + count_strata(plan) * ET_STRATUM_SUMS;
 }
 
-/* The sums of a context's stratum, among those that start at column `first`. */
-static double *stratum_of(double *sums, size_t first, int64_t context)
+/* The sums of a stratum, among those that start at column `first`. */
+static double *stratum_at(double *sums, size_t first, size_t octave)
 {
-    return sums + first + et_octave_of(context) * ET_STRATUM_SUMS;
+    return sums + first + octave * ET_STRATUM_SUMS;
 }
 
-static void count_tokens(const et_sampled_plan *plan, const et_frame *frame, et_nearest whole, int64_t shift,
-                         double *sums)
+/* The part of a segment after its document's first window, in which every protocol gives the same loss. */
+static et_segment later_part(const et_sampled_plan *plan, const et_segment *segment, int64_t shift)
 {
-    for (size_t i = 0; i < frame->length; i++) {
-        int64_t pos = frame->pos + (int64_t)i - shift;
-        if (whole.contexts[i] == 0 || pos <= plan->window)
-            continue;
-        stratum_of(sums, STRATA, (int64_t)whole.contexts[i])[ET_STRATUM_TOKENS]++;
-        if (plan->whole_window > plan->window)
-            stratum_of(sums, apart_strata(plan), (pos - 1) % plan->window + 1)[ET_STRATUM_TOKENS]++;
+    int64_t pos = ET_MAX(segment->pos, plan->window + shift + 1), end = et_segment_end(segment);
+    return pos < end ? et_segment_part(segment, pos, end) : (et_segment){0};
+}
+
+static et_segment within_octave(const et_segment *segment, size_t octave)
+{
+    int64_t last = INT64_C(1) << octave;
+    return et_segment_within(segment, last / 2 + 1, last);
+}
+
+static void count_by_octave(const et_segment *tokens, size_t first_column, double *sums)
+{
+    size_t last = et_octave_of(et_last_context(tokens));
+    for (size_t octave = et_octave_of(tokens->context); octave <= last; octave++)
+        stratum_at(sums, first_column, octave)[ET_STRATUM_TOKENS] += within_octave(tokens, octave).count;
+}
+
+static void count_tokens(const et_sampled_plan *plan, const et_segment *tokens, int64_t shift, double *sums)
+{
+    count_by_octave(tokens, STRATA, sums);
+    if (plan->whole_window == plan->window)
+        return;
+    et_segment apart = {.pos = tokens->pos, .step = 1};
+    for (; apart.pos < et_segment_end(tokens); apart.pos += apart.count) {
+        apart.context = (uint32_t)((apart.pos - shift - 1) % plan->window + 1);
+        apart.count = (uint32_t)ET_MIN(plan->window - apart.context + 1, et_segment_end(tokens) - apart.pos);
+        count_by_octave(&apart, apart_strata(plan), sums);
     }
 }
 
-/* Adds, for each score in a segment of the sample, its change from the whole run's loss. */
-static void add_changes(const et_sampled_plan *plan, const et_frame *frame, et_nearest whole, int64_t shift,
-                        const et_segment *part, double *sums)
+/* Adds each score's change from the whole run's loss, by the doubling of the context in `by`, which is one of
+ * the pair. */
+static void add_changes(const et_pair *pair, const et_segment *by, size_t first_column, double *sums)
+{
+    size_t last = et_octave_of(et_last_context(by));
+    for (size_t octave = et_octave_of(by->context); octave <= last; octave++) {
+        et_segment part = within_octave(by, octave);
+        int64_t skipped = part.pos - by->pos;
+        et_observe(stratum_at(sums, first_column, octave), et_losses(&pair->b) + skipped,
+                   et_losses(&pair->a) + skipped, part.count);
+    }
+}
+
+static bool add_sampled(const et_sampled_plan *plan, et_arena *arena, et_segments whole,
+                        const et_segment *scores, double *sums)
 {
     /* These are the contexts that the whole sliding run would give. */
     int64_t least_sliding = plan->window - et_fine_stride(plan->window) + 1;
-    for (int64_t pos = ET_MAX(part->pos, plan->window + shift + 1); pos < et_segment_end(part); pos++) {
-        int64_t context = et_context_at(part, pos), whole_context = (int64_t)whole.contexts[pos - frame->pos];
-        if (!whole_context)
-            continue;
-        double change = et_losses(part)[pos - part->pos] - whole.losses[pos - frame->pos];
-        if (context >= least_sliding)
-            et_observe(stratum_of(sums, STRATA, whole_context), change);
-        if (plan->whole_window > plan->window)
-            et_observe(stratum_of(sums, apart_strata(plan), context), change);
-    }
+    et_segment sliding = et_segment_within(scores, least_sliding, plan->window);
+    et_segment apart = et_segment_within(scores, 1, plan->whole_window > plan->window ? plan->window : 0);
+    et_arena before = *arena;
+    et_pairs of_sliding, of_apart;
+    if (!et_pair_tokens(arena, whole, (et_segments){&sliding, sliding.count > 0}, &of_sliding) ||
+        !et_pair_tokens(arena, whole, (et_segments){&apart, apart.count > 0}, &of_apart))
+        return false;
+    for (const et_pair *pair = of_sliding.at; pair < of_sliding.at + of_sliding.count; pair++)
+        add_changes(pair, &pair->a, STRATA, sums);
+    for (const et_pair *pair = of_apart.at; pair < of_apart.at + of_apart.count; pair++)
+        add_changes(pair, &pair->b, apart_strata(plan), sums);
+    et_arena_rewind(arena, before);
+    return true;
 }
 
-bool et_sampled_add(const et_sampled_plan *plan, et_arena *arena, const et_frame *frame, et_segments whole,
-                    int64_t shift, const et_scores *sample, double *row)
+bool et_sampled_add(const et_sampled_plan *plan, et_arena *arena, et_segments whole, int64_t shift,
+                    const et_scores *sample, double *row)
 {
-    et_nearest tokens;
-    if (!et_nearest_make(arena, frame, 0, &tokens))
-        return false;
-    et_nearest_add(tokens, frame, whole, 1, plan->whole_window);
     double *sums = row + plan->first;
     et_add_to_cell(sums, et_sum_losses(whole), (double)et_count_scores(whole));
     et_add_phases(sums + PHASES, sample, plan->window);
-    count_tokens(plan, frame, tokens, shift, sums);
-    for (size_t i = 0; i < sample->all.count; i++) {
-        et_segment part = et_segment_within(&sample->all.at[i], 1, plan->window);
-        add_changes(plan, frame, tokens, shift, &part, sums);
+    et_segment *later = et_arena_take(arena, whole.count, sizeof *later);
+    if (!later)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < whole.count; i++) {
+        later[count] = later_part(plan, &whole.at[i], shift);
+        later[count] = et_segment_within(&later[count], 1, plan->whole_window);
+        if (later[count].count)
+            count_tokens(plan, &later[count++], shift, sums);
     }
+    for (size_t i = 0; i < sample->all.count; i++)
+        if (!add_sampled(plan, arena, (et_segments){later, count}, &sample->all.at[i], sums))
+            return false;
     return true;
 }
 

@@ -25,8 +25,8 @@ size_t et_sampled_width(const et_sampled_plan *plan);
 /* These return false when memory is short. */
 
 /* shift is that of the whole run's et_scores, and row starts at column 0. */
-bool et_sampled_add(const et_sampled_plan *plan, et_arena *arena, const et_frame *frame, et_segments whole,
-                    int64_t shift, const et_scores *sample, double *row);
+bool et_sampled_add(const et_sampled_plan *plan, et_arena *arena, et_segments whole, int64_t shift,
+                    const et_scores *sample, double *row);
 
 bool et_sampled_estimate(const et_sampled_plan *plan, const et_groups *groups, double confidence,
                          et_sampled_window *found);

@@ -174,7 +174,7 @@ static bool add_window(const windows_state *self, size_t index, et_work *work, c
     const et_window *row = &self->found.windows.at[index];
     const window_plan *plan = &self->plans.at[index];
     if (row->whole &&
-        !et_sampled_add(&plan->sampled, work->arena, frame, chosen[place_of(&self->found, row->whole)].scores,
+        !et_sampled_add(&plan->sampled, work->arena, chosen[place_of(&self->found, row->whole)].scores,
                         frame->dumps[row->whole->run].shift, &frame->dumps[row->sample->run], sums))
         return false;
     if (!row->nonoverlapping)
