@@ -48,6 +48,14 @@ def mean_interval(values, groups, confidence=0.95, are_blocks=False):
     return values.mean() + np.array([0, -margin, margin])
 
 
+def least_half_width(losses, documents, confidence=0.95):
+    """The floor of a run's own mean loss, where one document holds most of the tokens."""
+    sizes = np.bincount(documents)
+    means, longest = np.bincount(documents, losses) / sizes, sizes.argmax()
+    spread = np.sqrt(np.cov(np.delete(means, longest), aweights=np.delete(sizes, longest)))
+    return stats.norm.ppf((1 + confidence) / 2) * sizes[longest] / sizes.sum() * spread / 2
+
+
 def t_for(count, confidence=0.95):
     return stats.t.ppf((1 + confidence) / 2, count - 1) if count > 2 else confidence / (1 - confidence)
 

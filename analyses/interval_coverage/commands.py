@@ -238,7 +238,7 @@ def gate_on_measures(trial: FirstTrial | SecondTrial) -> Fields:
 
 
 def on_measures(pair: str) -> dict[str, Callable[[FirstTrial | SecondTrial], Fields]]:
-    curves = {f"{measure}-{pair}": partial(curve_of, measure) for measure in ("kl", "agree")}
+    curves = {f"{measure}-{pair}": partial(curve_of, measure) for measure in ("kl", "agree", "entropy")}
     return {**curves, f"limits-{pair}": gate_on_measures}
 
 

@@ -15,11 +15,12 @@ MERGED_ONE_IN = 4
 def add_measures(rows: Rows, reference: NDArray[Any]) -> Rows:
     """The reference is another model's losses on the same tokens at the same contexts.
 
-    Half the squared difference of two losses is the usual one-token estimate of a small KL divergence.
+    Half the squared difference of two losses is the usual one-token estimate of a small KL divergence. The
+    entropy is the loss that a calibrated model expects, so the mean of the two losses stands for it.
     """
     difference = rows["nll"] - reference
     agree = (abs(difference) < AGREEMENT_MARGIN).astype(np.float32)
-    return rows | {"kl": difference**2 / 2, "agree": agree}
+    return rows | {"kl": difference**2 / 2, "agree": agree, "entropy": (rows["nll"] + reference) / 2}
 
 
 def with_coarser_tokens(rows: Rows, window: int) -> earlytok.Dump:

@@ -17,6 +17,7 @@ KINDS = {
     "`curve`": "curve ",
     "`curve`: KL": "kl-",
     "`curve`: agreement": "agree-",
+    "`curve`: entropy": "entropy-",
     "`windows`, measured": r"windows\S* \S+ measured",
     "`windows`, sampled": r"windows\S* \S+ sampled",
     "`windows`, estimated": r"windows\S* \S+ estimated",

@@ -40,10 +40,11 @@ static et_mean_loss mean_loss(const et_run_loss *self, size_t domain)
     et_mean_loss mean = {.tokens = et_total(groups, first + TOKENS),
                          .loss_sum = et_total(groups, first + LOSS),
                          .bytes = width > BYTES ? et_total(groups, first + BYTES) : NAN,
-                         .nats_per_token = et_ratio(groups, first + LOSS, first + TOKENS, self->confidence),
+                         .nats_per_token =
+                             et_own_mean(groups, first + LOSS, first + TOKENS, self->confidence),
                          .nats_per_byte = ET_NO_ESTIMATE};
     if (!isnan(mean.bytes))
-        mean.nats_per_byte = et_ratio(groups, first + LOSS, first + BYTES, self->confidence);
+        mean.nats_per_byte = et_own_mean(groups, first + LOSS, first + BYTES, self->confidence);
     return mean;
 }
 

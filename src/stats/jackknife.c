@@ -3,6 +3,8 @@
 #include "base/assert.h"
 #include "base/kernels.h"
 
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
 #include <stdlib.h>
 
 /* Sets the factors of the two intervals from the weights of the groups that were left out. Hansen's
@@ -72,6 +74,42 @@ et_estimate et_estimate_of(const et_resampling *self, size_t statistic)
     return estimate;
 }
 
+/* How far a document that holds most of the weight would move the statistic, if its own value lay one of the
+ * other documents' standard deviations out. It is 0 where there is no such document. */
+static double sway_of_majority(const et_resampling *self, size_t statistic)
+{
+    const et_replicates *cut = &self->cuts[0];
+    if (cut->count < 3 || self->groups->block_length)
+        return 0;
+    double total = et_total(self->groups, self->weight), value = self->whole[statistic], majority = 0;
+    double shares[ET_MOST_GROUPS], own_values[ET_MOST_GROUPS];
+    size_t others = 0;
+    const double *row = cut->rows;
+    for (size_t group = 0; group < self->groups->count; group++) {
+        double share = et_group_sum(self->groups, group, self->weight) / total;
+        if (share > 0.5) {
+            majority = share;
+        } else if (share > 0) {
+            shares[others] = share;
+            own_values[others++] = (value - (1 - share) * row[statistic]) / share;
+        }
+        row += share > 0 ? cut->width : 0;
+    }
+    return majority ? majority * gsl_stats_wsd(shares, 1, own_values, 1, others) : 0;
+}
+
+/* When the long document happens to lie near the others' mean, leaving it out moves nothing, and even the
+ * adjusted interval shrinks. So it is taken to vary at least half as much as they do. */
+et_estimate et_own_mean_of(const et_resampling *self, size_t statistic)
+{
+    et_estimate estimate = et_estimate_of(self, statistic);
+    double margin =
+        gsl_cdf_ugaussian_Qinv((1 - self->confidence) / 2) * sway_of_majority(self, statistic) / 2;
+    if (margin > 0)
+        include(&estimate, estimate.value - margin, estimate.value + margin);
+    return estimate;
+}
+
 /* The skewness of the groups' effects on one statistic less a multiple of another. It is 0 where they have
  * too few values to show any. */
 static double skewness_of(const et_resampling *self, size_t statistic, double multiple, size_t other)
@@ -95,6 +133,12 @@ et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic)
 {
     double skewness = skewness_of(self, statistic, 0, statistic);
     return et_allow_for_skew(et_estimate_of(self, statistic), skewness, self->confidence);
+}
+
+static et_estimate skewed_own_mean_of(const et_resampling *self, size_t statistic)
+{
+    double skewness = skewness_of(self, statistic, 0, statistic);
+    return et_allow_for_skew(et_own_mean_of(self, statistic), skewness, self->confidence);
 }
 
 et_estimate et_share_of(const et_resampling *self, size_t part, size_t whole)
@@ -159,8 +203,11 @@ static void leave_out(et_replicates *cut, const et_groups *groups, const et_stat
 static et_resampling resample_into(double *rows, double *sums, const et_groups *groups,
                                    const et_statistics_of_sums *of, double confidence)
 {
-    et_resampling self = {
-        .whole = rows, .cut_count = groups->block_length ? ET_MOST_CUTS : 1, .confidence = confidence};
+    et_resampling self = {.whole = rows,
+                          .cut_count = groups->block_length ? ET_MOST_CUTS : 1,
+                          .groups = groups,
+                          .weight = of->weight,
+                          .confidence = confidence};
     for (size_t column = 0; column < of->width; column++)
         sums[column] = et_total(groups, column);
     of->find(of->user, sums, self.whole);
@@ -248,6 +295,11 @@ et_estimate et_skewed_ratio(const et_groups *groups, size_t numerator, size_t de
     return ratio_of_columns(groups, numerator, SIZE_MAX, denominator, confidence, et_skewed_estimate_of);
 }
 
+et_estimate et_own_mean(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
+{
+    return ratio_of_columns(groups, numerator, SIZE_MAX, denominator, confidence, et_own_mean_of);
+}
+
 et_estimate et_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence)
 {
     return et_ratio_difference(groups, numerator, SIZE_MAX, denominator, confidence);
@@ -270,6 +322,11 @@ et_estimate et_ratio_by_group(const et_groups *groups, double *cells, double con
 et_estimate et_skewed_ratio_by_group(const et_groups *groups, double *cells, double confidence)
 {
     return ratio_by_group(groups, cells, confidence, et_skewed_estimate_of);
+}
+
+et_estimate et_skewed_own_mean_by_group(const et_groups *groups, double *cells, double confidence)
+{
+    return ratio_by_group(groups, cells, confidence, skewed_own_mean_of);
 }
 
 et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence)

@@ -25,6 +25,12 @@ et_estimate et_ratio_of_cells(double *cells, size_t count, double confidence);
 et_estimate et_skewed_ratio(const et_groups *groups, size_t numerator, size_t denominator, double confidence);
 et_estimate et_skewed_ratio_by_group(const et_groups *groups, double *cells, double confidence);
 
+/* The same as et_ratio, with the interval of et_own_mean_of. */
+et_estimate et_own_mean(const et_groups *groups, size_t numerator, size_t denominator, double confidence);
+
+/* The same from a cell for each group, and widened for skew as well. */
+et_estimate et_skewed_own_mean_by_group(const et_groups *groups, double *cells, double confidence);
+
 /* et_ratio_by_group or et_skewed_ratio_by_group. */
 typedef et_estimate et_ratio_rule(const et_groups *groups, double *cells, double confidence);
 
@@ -57,6 +63,8 @@ typedef struct et_resampling {
     double *whole;                    /* the statistics with nothing left out */
     et_replicates cuts[ET_MOST_CUTS]; /* leaving out a group at a time, and for blocks two and four */
     size_t cut_count;
+    const et_groups *groups; /* which must outlive this */
+    size_t weight;           /* their column of weights */
     double confidence;
 } et_resampling;
 
@@ -67,7 +75,12 @@ void et_resampling_free(et_resampling *self);
 
 et_estimate et_estimate_of(const et_resampling *self, size_t statistic);
 
-/* The same, widened on one side for whatever skew the groups show. Gains take this interval. */
+/* The same for a run's own mean, such as its loss, as against a difference between runs. Its width has a
+ * floor where one document holds most of the text. */
+et_estimate et_own_mean_of(const et_resampling *self, size_t statistic);
+
+/* The same as et_estimate_of, widened on one side for whatever skew the groups show. Gains take this
+ * interval. */
 et_estimate et_skewed_estimate_of(const et_resampling *self, size_t statistic);
 
 /* One statistic over another, with Fieller's interval and the same allowance for skew. There is none if the

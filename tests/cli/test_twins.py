@@ -44,6 +44,28 @@ def test_the_interval_allows_for_unequal_groups(earlytok, sizes):
     assert [run["nll"], run["nll_low"], run["nll_high"]] == approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("longest", "offset", "takes_floor"), [(6000, 0, True), (6000, 1, False), (3500, 0, False)]
+)
+def test_a_document_that_holds_most_of_the_text_may_be_typical_by_luck(
+    earlytok, longest, offset, takes_floor
+):
+    scores = score(BASE, [*range(100, 300, 10), longest], 64)
+    nll, doc = scores["nll"], scores["doc"]
+    nll += doc % 3
+    nll[doc == 20] += nll[doc < 20].mean() - nll[doc == 20].mean() + offset
+    floor, plain = twins.least_half_width(nll, doc), twins.mean_interval(nll, doc)[2] - nll.mean()
+    assert (floor > plain) == (offset == 0)
+    (dump,) = save(earlytok.folder, a=scores)
+    run = earlytok.json("ppl", dump)["runs"][0]
+    assert [run["nll"] - run["nll_low"], run["nll_high"] - run["nll"]] == approx(
+        [floor if takes_floor else plain] * 2
+    )
+    (row,) = earlytok.json("windows", dump)["models"][0]["windows"]
+    assert row["nonoverlapping"]["high"] == approx(run["high"])
+    assert np.log(row["sliding"]["high"] / row["sliding"]["ppl"]) > 0.9 * floor * takes_floor
+
+
 @pytest.mark.parametrize("sizes", [lengths(9), [9000]], ids=["documents", "stream"])
 def test_a_share_ends_where_its_remainder_differs_from_zero_or_further_for_skew(earlytok, sizes):
     baseline, same, candidate = score(BASE, sizes, 64), score(CAND, sizes, 64), score(CAND, sizes, 256)

@@ -21,7 +21,7 @@ static et_estimate within_possible(et_field field, et_estimate mean)
 
 et_estimate et_mean_of_measure(et_field field, const et_groups *groups, double *cells, double confidence)
 {
-    et_estimate mean = et_skewed_ratio_by_group(groups, cells, confidence);
+    et_estimate mean = et_skewed_own_mean_by_group(groups, cells, confidence);
     /* Two models can differ far more in a rare document, and a text that lacks it shows no skew. */
     if (field == ET_FIELD_KL)
         mean = et_lopsided(mean, confidence);

@@ -185,7 +185,7 @@ static bool compare_with_later(et_ranks *self, const et_groups *groups, size_t p
     if (!et_resample(&resampling, groups, gaps, confidence))
         return false;
     et_rank *first = models.at;
-    first->loss = et_with_seeds(et_estimate_of(&resampling, 0), first->seeds, confidence);
+    first->loss = et_with_seeds(et_own_mean_of(&resampling, 0), first->seeds, confidence);
     for (size_t i = 1; i < models.count; i++) {
         et_rank *later = &models.at[i];
         et_estimate gap = et_with_seeds(et_skewed_estimate_of(&resampling, i), first->seeds, confidence);

@@ -146,10 +146,13 @@ bool et_sampled_estimate(const et_sampled_plan *plan, const et_groups *groups, d
     if (!(found->qualifies = qualifies(plan, groups)))
         return true;
     et_sampled_plan user = *plan;
-    et_estimate estimates[STATISTICS];
-    if (!et_jackknife(groups, plan->first + et_sampled_width(plan), plan->first + ET_CELL_COUNT, find_losses,
-                      &user, confidence, estimates, STATISTICS))
+    et_statistics_of_sums losses = {find_losses, &user, STATISTICS, plan->first + et_sampled_width(plan),
+                                    plan->first + ET_CELL_COUNT};
+    et_resampling resampling;
+    if (!et_resample(&resampling, groups, losses, confidence))
         return false;
-    *found = (et_sampled_window){true, estimates[NONOVERLAPPING], estimates[SLIDING], estimates[CURSE]};
+    *found = (et_sampled_window){true, et_own_mean_of(&resampling, NONOVERLAPPING),
+                                 et_own_mean_of(&resampling, SLIDING), et_estimate_of(&resampling, CURSE)};
+    et_resampling_free(&resampling);
     return true;
 }

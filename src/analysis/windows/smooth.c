@@ -95,13 +95,13 @@ bool et_smooth_estimate(const et_design *design, const et_groups *groups, size_t
     self->first = first;
     self->totals = groups->total;
     weigh_last_eighth(&design->parts[0], self->weights);
-    et_estimate estimates[STATISTICS] = {ET_NO_ESTIMATE, ET_NO_ESTIMATE};
-    bool has_memory = true;
-    if (is_determined(self))
-        has_memory = et_jackknife(groups, first + et_smooth_width(design), first + TOKENS, find_sliding, self,
-                                  confidence, estimates, STATISTICS);
-    *sliding = estimates[SLIDING];
-    *curse = estimates[CURSE];
+    et_statistics_of_sums losses = {find_sliding, self, STATISTICS, first + et_smooth_width(design),
+                                    first + TOKENS};
+    et_resampling resampling = {0};
+    bool has_memory = !is_determined(self) || et_resample(&resampling, groups, losses, confidence);
+    *sliding = resampling.whole ? et_own_mean_of(&resampling, SLIDING) : ET_NO_ESTIMATE;
+    *curse = resampling.whole ? et_estimate_of(&resampling, CURSE) : ET_NO_ESTIMATE;
+    et_resampling_free(&resampling);
     free(self);
     return has_memory;
 }

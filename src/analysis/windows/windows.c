@@ -231,7 +231,7 @@ static bool measure_held(windows_state *self)
         size_t first = i * HELD_SUMS;
         protocol->tokens = et_total(groups, first + TOKENS);
         protocol->divisor = et_total(groups, first + DIVISOR);
-        protocol->loss = et_ratio(groups, first + LOSS, first + DIVISOR, found->options.confidence);
+        protocol->loss = et_own_mean(groups, first + LOSS, first + DIVISOR, found->options.confidence);
         double all = (double)found->base.runs[protocol->run].facts.tokens;
         if (protocol->is_own || protocol->tokens == all)
             continue;
@@ -269,8 +269,14 @@ static bool conclude_measured(const et_model_windows *found, const window_plan *
     row->standing = ET_SAMPLED;
     row->cost *= row->finest->tokens / row->nonoverlapping->tokens;
     curse_columns columns = {place_of(found, row->nonoverlapping) * HELD_SUMS, plan->first};
-    return et_jackknife(&found->base.groups, plan->first + ET_CELL, columns.apart + TOKENS, find_sliding,
-                        &columns, found->options.confidence, &row->sliding, 1);
+    et_statistics_of_sums sliding = {find_sliding, &columns, 1, plan->first + ET_CELL,
+                                     columns.apart + TOKENS};
+    et_resampling resampling;
+    if (!et_resample(&resampling, &found->base.groups, sliding, found->options.confidence))
+        return false;
+    row->sliding = et_own_mean_of(&resampling, 0);
+    et_resampling_free(&resampling);
+    return true;
 }
 
 static bool conclude_estimated(const et_model_windows *found, const window_plan *plan, et_window *row)
