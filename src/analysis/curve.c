@@ -37,8 +37,7 @@ static int plan(void *user, et_error *error)
 {
     (void)error;
     curve_state *self = user;
-    self->slices = self->curve.options.bins;
-    self->slices.are_quarters = et_has_default_bins(&self->slices);
+    self->slices = et_slices_of(&self->curve.options.bins);
     forget_sums(self);
     return 0;
 }

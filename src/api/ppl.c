@@ -1,5 +1,6 @@
 #include "result/ppl.h"
 
+#include "analysis/common/tokenizers.h"
 #include "api/call.h"
 
 static int analyse(et_call *call, et_error *error)
@@ -7,12 +8,17 @@ static int analyse(et_call *call, et_error *error)
     const et_run_loss **losses = et_arena_take(&call->arena, call->count, sizeof(et_run_loss *));
     if (!losses)
         return et_fail_memory(error);
+    bool share_tokenizer = true;
+    for (size_t dump = 1; dump < call->count && share_tokenizer; dump++)
+        if (et_share_tokenizer(call->scan, 0, dump, &share_tokenizer, error))
+            return -1;
     for (size_t dump = 0; dump < call->count; dump++)
         if (!(losses[dump] = et_add_ppl(call->scan, dump, call->confidence, error)))
             return -1;
     if (et_scan_await_all(call->scan, error))
         return -1;
-    call->result = et_present_ppl(losses, call->count, ET_NATS_A_TOKEN, call->names);
+    et_loss_unit unit = share_tokenizer ? ET_NATS_A_TOKEN : ET_BITS_PER_BYTE;
+    call->result = et_present_ppl(losses, call->count, unit, call->names);
     return 0;
 }
 

@@ -107,15 +107,12 @@ static void add_bins(et_result *result, const et_split *split)
 
 static void add_points(et_figure *figure, const et_split *split, size_t side)
 {
-    /* Across tokenizers, only the bins have the baseline by its own context. */
-    bool is_own = split->text && side == 0;
-    const et_gain_bin *points = is_own ? split->bins.at : split->points.at;
-    size_t count = is_own ? split->bins.count : split->points.count;
-    int64_t largest = split->base.runs[is_own ? 0 : 1].facts.selected_largest;
-    for (const et_gain_bin *point = points; point < points + count; point++) {
+    int64_t largest = split->base.runs[split->text ? side : 1].facts.selected_largest;
+    for (size_t i = 0; i < split->points[side].count; i++) {
+        et_loss_point point = split->points[side].at[i];
         et_estimate loss = ET_NO_ESTIMATE;
-        loss.value = side ? point->candidate_loss : point->baseline_loss;
-        et_add_stretch(figure, point->from, ET_MIN(point->to, largest), loss);
+        loss.value = point.loss;
+        et_add_stretch(figure, point.from, ET_MIN(point.to, largest), loss);
     }
 }
 
@@ -313,7 +310,7 @@ et_result *et_present_comparison(const et_comparison *comparison, const et_name 
            et_horizon_source_name(split->horizon_source));
     et_say_split(result, side_name(comparison, 0, names), side_name(comparison, 1, names), terms,
                  has_seeds ? NULL : split);
-    if (!et_are_one_model(split->roles))
+    if (!et_are_one_model(split->roles) && terms->standings[ET_MODEL] != ET_UNIDENTIFIED)
         et_say(result, ET_NOTE,
                "The model is changed first, at the baseline's contexts, and then the context.%s",
                et_is_observed(split->other_order.standing)

@@ -47,18 +47,34 @@ static void add_run(et_table *table, const char *name, const et_run_loss *loss)
                ET_T(et_is_generated(run->dump) ? "generated" : "text"));
 }
 
+static void say_how_to_compare(et_result *result, const et_run_loss *const *runs, size_t count,
+                               const et_name *names)
+{
+    et_say(result, ET_VERDICT,
+           "The tokenizers differ, so the perplexities and losses, which are for each run's own tokens, "
+           "cannot be "
+           "compared. On one text, compare bits per byte.");
+    for (size_t i = 0; i < count; i++)
+        if (isnan(runs[i]->whole.bytes)) {
+            et_say(result, ET_VERDICT,
+                   "That needs each token's UTF-8 length as the field bytes, which %s lacks.",
+                   et_run_name(names, runs[i]->base.runs));
+            return;
+        }
+}
+
 et_result *et_present_ppl(const et_run_loss *const *runs, size_t count, et_loss_unit unit,
                           const et_name *names)
 {
-    bool has_bytes_first = unit == ET_BITS_PER_BYTE;
+    bool has_bytes_first = false;
+    for (size_t i = 0; i < count && unit == ET_BITS_PER_BYTE; i++)
+        has_bytes_first |= !isnan(runs[i]->whole.bytes);
     const char *title = has_bytes_first ? "Bits per byte and perplexity" : "Perplexity";
     et_result *result = et_result_new("ppl", title);
     et_table *by_run = add_run_table(result, title, has_bytes_first);
     et_table *by_domain = add_domain_table(result, has_bytes_first);
-    if (has_bytes_first)
-        et_say(
-            result, ET_NOTE,
-            "Across tokenizers, compare bits per byte. Perplexity and loss are for each run's own tokens.");
+    if (unit == ET_BITS_PER_BYTE)
+        say_how_to_compare(result, runs, count, names);
     et_say(result, ET_METHOD,
            "Perplexity is the exponential of the mean loss in nats over all scored tokens, each counted once "
            "at the largest context that its run gave it.");

@@ -36,9 +36,7 @@ static void say_stand_in(et_result *result, const et_split *split)
     long long horizon = split->terms.horizon, least = et_least_stand_in(horizon);
     et_phrase cost = {""};
     if (isnan(split->stand_in_biases[ET_LONG_RANGE]))
-        et_add_words(
-            &cost, " That moves a little from early to long_range, which a run with all positions kept would "
-                   "let the intervals allow for.");
+        et_add_words(&cost, " That moves a little from early to long_range, which the intervals leave out.");
     else if (split->stand_in_biases[ET_LONG_RANGE] != 0)
         et_add_words(&cost,
                      " That moves an estimated %.4f %s to long_range, and the intervals are widened by it.",
@@ -148,17 +146,19 @@ static void say_advice(et_result *result, const et_split *split, const et_terms 
     et_advice advice = et_advise(split, terms);
     for (size_t i = 0; i < advice.count; i++) {
         et_advised_run run = advice.runs[i];
-        et_say(result, ET_VERDICT, "The dumps lack losses of the %s at contexts up to %lld.", model_of(run),
-               (long long)terms->horizon);
+        et_say(result, ET_VERDICT, "The split needs more of the %s's losses at contexts up to %lld.",
+               model_of(run), (long long)terms->horizon);
         say_what_lacks(result, split, run, names);
         if (advice.may_sample)
             et_say(result, ET_VERDICT, "A sample of the %s gives them for %.2g of a pass: %s.", model_of(run),
                    et_sample_cost(terms->horizon), sample_command(terms->horizon).text);
-        et_say(result, advice.may_sample ? ET_NOTE : ET_VERDICT,
-               "To measure every term, add a run of the %s at window %lld and stride %lld, keeping all "
-               "positions and starting windows up to each document's end. Its cost in passes is %.3g: %s.",
-               model_of(run), (long long)run.window, (long long)run.stride, cost_of(run),
-               whole_command(run).text);
+        else
+            et_say(
+                result, ET_VERDICT,
+                "To measure every term, add a run of the %s at window %lld and stride %lld, keeping all "
+                "positions and starting windows up to each document's end. Its cost in passes is %.3g: %s.",
+                model_of(run), (long long)run.window, (long long)run.stride, cost_of(run),
+                whole_command(run).text);
     }
 }
 
@@ -167,12 +167,14 @@ static void say_tokenizers(et_result *result, const et_split *split, const et_te
 {
     const char *baseline = et_run_name(names, &split->base.runs[0]);
     et_say_common_text(result, split->text, names);
-    et_say(result, ET_VERDICT, "The horizon of %lld tokens is about %.0f bytes for %s and %.0f for %s.",
+    et_say(result, ET_NOTE, "The horizon of %lld tokens is about %.0f bytes for %s and %.0f for %s.",
            (long long)terms->horizon, terms->horizon_bytes[0], baseline, terms->horizon_bytes[1],
            et_run_name(names, &split->base.runs[1]));
-    et_say(result, ET_NOTE,
-           "The term model compares the baseline with the candidate under the baseline's window and stride, "
-           "each in its own tokens. So it takes in any gain from fitting more text into as many tokens.");
+    if (terms->standings[ET_MODEL] != ET_UNIDENTIFIED)
+        et_say(
+            result, ET_NOTE,
+            "The term model compares the baseline with the candidate under the baseline's window and stride, "
+            "each in its own tokens. So it takes in any gain from fitting more text into as many tokens.");
     if (split->irregular_share > ET_MOST_UNPAIRED)
         et_say(result, ET_VERDICT,
                "%.0f%% of the tokens of %s have another context than its window and stride imply, and model "
@@ -206,13 +208,13 @@ void et_say_limits(et_result *result, const et_split *split, const et_terms *ter
 
 void et_add_advice(et_result *result, const et_split *split, const et_terms *terms)
 {
-    static const et_column columns[] = {
-        {"model", "model", ET_TEXT},      {"window", "window", ET_INDEX},
-        {"stride", "stride", ET_INDEX},   {"cost", "passes", ET_REAL},
-        {"command", NULL, ET_TEXT},       {"sample_cost", "for a sample", ET_REAL},
-        {"sample_command", NULL, ET_TEXT}};
-    et_table *table = et_add_table(
-        result, "needed", "Runs that would measure every term, with all positions kept", "needed[]", columns);
+    static const et_column columns[] = {{"model", "model", ET_TEXT},      {"window", "window", ET_INDEX},
+                                        {"stride", "stride", ET_INDEX},   {"cost", "passes", ET_REAL},
+                                        {"command", "command", ET_TEXT},  {"sample_cost", NULL, ET_REAL},
+                                        {"sample_command", NULL, ET_TEXT}};
+    et_table *table =
+        et_add_table(result, "needed", "Whole runs that would measure every term", "needed[]", columns);
+    et_fold_table(table);
     et_advice advice = et_advise(split, terms);
     et_phrase sample = sample_command(terms->horizon);
     for (size_t i = 0; i < advice.count; i++) {

@@ -162,7 +162,7 @@ static void say_unidentified(et_result *result, const et_terms *terms)
             et_add_words(&names, "%s%s", count++ ? " and " : "", et_term_name(et_shown_terms[i]));
     if (count)
         et_say(result, ET_VERDICT,
-               count > 1 ? "These runs cannot separate %s, which together come to %s."
+               count > 1 ? "These runs cannot separate the terms %s, which together come to %s."
                          : "These runs cannot pin down %s, which leaves %s unexplained.",
                names.text, size_of(terms->unidentified, terms->unit).text);
 }

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from simulated_tokenizers import Scorer, Tokenizer
+from simulation import save
 
 SVG = "{http://www.w3.org/2000/svg}"
 PAIR = ("short.npy,nll,window=64,rows=documents", "long.npy,nll,window=4096,rows=documents")
@@ -54,15 +56,25 @@ def test_a_curve_is_drawn_as_finely_as_its_text_allows_and_listed_by_doublings(e
 
 
 @pytest.mark.parametrize("keys", ["window=4096", "window=full"])
-def test_compare_draws_its_long_doublings_in_quarters(earlytok, losses, keys):
+def test_compare_draws_as_finely_as_its_text_allows(earlytok, losses, keys):
     pair = PAIR[0], f"long.npy,nll,rows=documents,{keys}"
     drawn = points(draw(earlytok, "compare", *pair, "--table=loss"))  # The candidate's line comes last.
-    assert list(drawn)[9:12] == [(257, 512), (513, 640), (641, 768)]
+    assert list(drawn)[-14:-10] == [(257, 384), (385, 512), (513, 640), (641, 768)]
     assert list(drawn)[-2:] == [(3073, 3584), (3585, 4096)]
     for (first, last), (loss, _) in drawn.items():
         assert loss == pytest.approx(losses[:, first - 1 : last].mean(), rel=1e-4)
     last_bin = earlytok.json("compare", *pair)["bins"][-1]
     assert last_bin["candidate_nll"] == pytest.approx(losses[:, 2048:].mean(), rel=1e-12)
+
+
+def test_compare_across_tokenizers_draws_the_baseline_in_quarters_too(earlytok):
+    sizes = (2500,) * 14
+    scores = Scorer(sizes).score(128)
+    scores["nll"] += 5 * (scores["context"] > 112)
+    dumps = save(earlytok.folder, a=scores, b=Scorer(sizes, Tokenizer(1, pieces=0.2)).score(32))
+    drawn = points(draw(earlytok, "compare", *dumps, "--table=loss"))
+    assert list(drawn)[-4:] == [(65, 80), (81, 96), (97, 112), (113, 128)]
+    assert drawn[113, 128][0] > 1.5 * drawn[97, 112][0]
 
 
 def test_compare_joins_a_short_end_to_the_point_before_it(earlytok, losses):

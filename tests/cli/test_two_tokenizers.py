@@ -127,7 +127,7 @@ class TestSplit:
             "13 documents are cut at different places, and 1 document is not in every run"
             in result["verdict"]
         )
-        assert f"about {found['horizon_bytes']['baseline']} bytes for a" in result["verdict"]
+        assert f"about {found['horizon_bytes']['baseline']} bytes for a" in str(result["notes"])
         assert all("horizon_bytes" in term for row in result["horizons"] for term in row["terms"].values())
         assert "nats" not in result["verdict"]
 
@@ -292,6 +292,16 @@ class TestGate:
         assert [check["unit"] for check in checks[::2]] == ["nats", BITS]
         check = earlytok.json("gate", *dumps[:2], "--max-increase=20%", "--per=byte")["checks"][0]
         assert check["value"] == approx(same["nll"].sum() / BASELINE.score(64)["nll"].sum() - 1)
+
+
+def test_ppl_leads_to_bits_per_byte(earlytok):
+    ours, theirs = BASELINE.score(32), CANDIDATE.score(32)
+    bare = {name: column for name, column in theirs.items() if name != "bytes"}
+    a, b, c, longer = save(earlytok.folder, a=ours, b=theirs, c=bare, longer=BASELINE.score(64))
+    assert "tokenizers" not in earlytok.run("ppl", a, longer).stdout
+    text = earlytok.run("ppl", a, b).stdout
+    assert text.index("The tokenizers differ") < text.index("bits/byte") < text.rindex("perplexity")
+    assert "which c lacks" in earlytok.json("ppl", f"{a},tokenizer=x", f"{c},tokenizer=y")["verdict"]
 
 
 def test_the_report_uses_a_sample_under_the_other_tokenizer(earlytok):

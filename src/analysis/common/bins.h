@@ -25,6 +25,14 @@ static inline bool et_has_default_bins(const et_bins *bins)
     return !bins->width && !bins->edge_count;
 }
 
+/* What to keep sums by, so that a figure can draw the default bins in quarters. */
+static inline et_bins et_slices_of(const et_bins *bins)
+{
+    et_bins slices = *bins;
+    slices.are_quarters = et_has_default_bins(bins);
+    return slices;
+}
+
 size_t et_bin_between_edges(const et_bins *bins, int64_t context);
 
 static inline size_t et_bin_of(const et_bins *bins, int64_t context)

@@ -1,8 +1,7 @@
 #include "analysis/split/figures.h"
 
-#include "analysis/common/protocol.h"
+#include "analysis/split/by_context.h"
 #include "analysis/split/doubts.h"
-#include "base/assert.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,9 +12,6 @@
  * that magnifies noise magnifies that too, so it may also be off by a part of its own interval's half. */
 #define MISFIT_OF_TERMS 0.05
 #define MISFIT_OF_MARGIN 0.5
-/* A rise smaller than this can come from the mix of tokens in a bin. */
-#define TURN_NATS 0.25
-enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock opening coming to an end */
 
 /* The statistics, after the terms. */
 enum { TOTAL = ET_TERMS, REMAINDER, OWN_GAIN, OTHER_MODEL, OTHER_EARLY, INTERACTION, STATISTICS };
@@ -319,101 +315,6 @@ static double nat_of(const et_groups *groups)
     return et_total(groups, ET_SHARED) / et_total(groups, ET_DIVISOR);
 }
 
-/* Each of two means is a sum and a count. */
-static void difference_of_means(void *columns, const double *sums, double *value)
-{
-    const size_t *at = columns;
-    *value = sums[at[0]] / sums[at[1]] - sums[at[2]] / sums[at[3]];
-}
-
-/* Cuts a bin into the most runs of quarters that each have tokens enough. */
-static bool list_quarters(et_splitting *self, const et_gain_bin *bin)
-{
-    const et_groups *groups = &self->split.base.groups;
-    double sums[ET_QUARTER_SUMS] = {0}, rest = bin->tokens;
-    int64_t from = bin->from;
-    for (size_t quarter = et_quarter_of(from); rest > 0; quarter++) {
-        size_t first = et_quarter_column(self, quarter);
-        for (size_t i = 0; i < ET_QUARTER_SUMS; i++)
-            sums[i] += et_total(groups, first + i);
-        rest -= et_total(groups, first + ET_BIN_TOKENS);
-        if (rest > 0 && fmin(sums[ET_BIN_TOKENS], rest) < ET_LEAST_TOKENS_A_POINT)
-            continue;
-        et_gain_bin point = {.from = from,
-                             .to = et_quarter_last(quarter),
-                             .tokens = sums[ET_BIN_TOKENS],
-                             .baseline_loss = sums[ET_BIN_LOSS] / sums[ET_BIN_DIVISOR],
-                             .candidate_loss = sums[ET_BIN_LOSS + 1] / sums[ET_BIN_DIVISOR],
-                             .gain = ET_NO_ESTIMATE};
-        if (!et_push(&self->split.points, point))
-            return false;
-        from = point.to + 1;
-        memset(sums, 0, sizeof sums);
-    }
-    return true;
-}
-
-static bool conclude_bins(et_splitting *self)
-{
-    et_split *split = &self->split;
-    const et_groups *groups = &split->base.groups;
-    const et_bins *bins = &split->options.bins;
-    const et_run *runs = split->base.runs;
-    int64_t largest =
-        ET_MAX(runs[1].facts.selected_largest, split->text ? runs[0].facts.selected_largest : 0);
-    for (size_t bin = 0; et_bin_column(self, bin) < groups->width; bin++) {
-        size_t first = et_bin_column(self, bin);
-        double tokens = et_total(groups, first + ET_BIN_TOKENS),
-               divisor = et_total(groups, first + ET_BIN_DIVISOR);
-        et_gain_bin row = {.from = et_bin_first(bins, bin),
-                           .to = et_bin_shown_last(bins, bin, largest),
-                           .tokens = tokens,
-                           .baseline_loss = et_total(groups, first + ET_BIN_LOSS) / divisor,
-                           .candidate_loss = et_total(groups, first + ET_BIN_LOSS + 1) / divisor,
-                           .gain = et_ratio_difference(groups, first + ET_BIN_LOSS, first + ET_BIN_LOSS + 1,
-                                                       first + ET_BIN_DIVISOR, split->options.confidence)};
-        double own_divisor = split->text ? et_total(groups, first + ET_BIN_OWN_DIVISOR) : 0;
-        if (split->text) {
-            row.baseline_loss = et_total(groups, first + ET_BIN_OWN_LOSS) / own_divisor;
-            row.gain = ET_NO_ESTIMATE;
-        }
-        if (!tokens && !own_divisor)
-            continue;
-        bool is_listed =
-            et_is_quartered(self, bin) ? list_quarters(self, &row) : et_push(&split->points, row);
-        if (!is_listed || !et_push(&split->bins, row))
-            return false;
-    }
-    return true;
-}
-
-/* The first context whose bin is reliably and materially worse than the one before. sum and count are the
- * side's columns in a bin. */
-static int64_t find_turn(const et_splitting *self, size_t side, size_t sum, size_t count)
-{
-    const et_split *split = &self->split;
-    const et_groups *groups = &split->base.groups;
-    /* A sliding run has short contexts only at its documents' openings, which are often easy. */
-    if (et_is_sliding(et_protocol_of(&split->base.runs[side])))
-        return 0;
-    double least_rise = TURN_NATS * nat_of(groups);
-    size_t bin = et_bin_of(&split->options.bins, FIRST_TURN - 1) + 1;
-    for (; et_bin_column(self, bin) < groups->width; bin++) {
-        ET_ASSERT(bin > 0 && bin < ET_MOST_BINS);
-        size_t first = et_bin_column(self, bin), before = et_bin_column(self, bin - 1);
-        size_t columns[] = {first + sum, first + count, before + sum, before + count};
-        et_estimate rise;
-        difference_of_means(columns, groups->total, &rise.value);
-        if (!(rise.value > least_rise))
-            continue;
-        if (et_jackknife(groups, first + ET_BIN_SUMS, ET_SHARED, difference_of_means, columns,
-                         split->options.confidence, &rise, 1) &&
-            rise.low > least_rise)
-            return et_bin_first(&split->options.bins, bin);
-    }
-    return 0;
-}
-
 bool et_find_split_figures(et_splitting *self)
 {
     et_split *split = &self->split;
@@ -430,10 +331,6 @@ bool et_find_split_figures(et_splitting *self)
         split->shared_loss[side] = shared / et_total(groups, ET_DIVISOR);
         split->own_loss[side] = (shared + unshared) / (double)split->base.runs[side].facts.selected;
     }
-    if (self->plan.is_untested) {
-        split->turns[0] = find_turn(self, 0, ET_BIN_OWN_LOSS, ET_BIN_OWN_DIVISOR);
-        split->turns[1] = find_turn(self, 1, ET_BIN_LOSS + 1, ET_BIN_DIVISOR);
-    }
     et_find_offsets(self);
     estimator *terms = calloc(1, sizeof *terms); /* too large for a thread's stack */
     if (!terms)
@@ -444,5 +341,5 @@ bool et_find_split_figures(et_splitting *self)
     bool has_memory = conclude_own_horizon(terms, split) && conclude_other_horizons(terms, split);
     et_resampling_free(&terms->resampling);
     free(terms);
-    return has_memory && conclude_bins(self);
+    return has_memory && et_conclude_bins(self, nat_of(groups));
 }

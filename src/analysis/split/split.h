@@ -26,6 +26,12 @@ typedef struct et_gain_bin {
     et_estimate gain;
 } et_gain_bin;
 
+/* One side's mean loss over a bin, or over a part of one. */
+typedef struct et_loss_point {
+    int64_t from, to;
+    double loss;
+} et_loss_point;
+
 /* A part of the gain, and its share of some whole. */
 typedef struct et_portion {
     et_estimate nats, share;
@@ -72,10 +78,10 @@ typedef struct et_split {
     double far_weights[ET_DOUBLINGS_BEYOND];
 
     size_t other_count;
-    et_terms others[ET_MOST_HORIZONS]; /* measured at other horizons, ascending */
-    ET_VECTOR(et_gain_bin) bins;       /* by the candidate's context */
-    ET_VECTOR(et_gain_bin) points;     /* what a figure draws: the bins, and the long ones in parts */
-    int64_t turns[2];                  /* if untested: the context where each curve turns upward, or 0 */
+    et_terms others[ET_MOST_HORIZONS];  /* measured at other horizons, ascending */
+    ET_VECTOR(et_gain_bin) bins;        /* by the candidate's context */
+    ET_VECTOR(et_loss_point) points[2]; /* what a figure draws of each side */
+    int64_t turns[2];                   /* if untested: the context where each curve turns upward, or 0 */
 } et_split;
 
 #endif

@@ -253,7 +253,8 @@ static void release(void *user)
     free(self->names);
     free(self->split.roles);
     free(self->split.bins.at);
-    free(self->split.points.at);
+    free(self->split.points[0].at);
+    free(self->split.points[1].at);
 }
 
 static const et_accumulator_type type = {.size = sizeof(et_splitting),

@@ -55,7 +55,8 @@ bool et_lay_out_sums(et_splitting *self)
     if (self->plan.has_other_order)
         self->mirrored = lay_out_chain(self, self->plan.horizon_count);
     self->first_distance = self->first_fit + et_design_width(&self->design);
-    self->first_bin = et_distance_column(self, self->split.base.run_count, 0);
+    self->first_slice = et_distance_column(self, self->split.base.run_count, 0);
+    self->slices = et_slices_of(&self->split.options.bins);
     return true;
 }
 
@@ -164,27 +165,20 @@ static bool add_distances(const et_splitting *self, et_work *work, const et_look
 /* Adds each pair to the bins of the candidate's context, and to the totals. */
 static void add_pairs(const et_splitting *self, et_pairs pairs, double *sums)
 {
-    static const et_bins quarters = {.are_quarters = true};
-    const et_split_options *options = &self->split.options;
+    const et_bins *slices = &self->slices;
     double shared[ET_BIN_DIVISOR + 1] = {0};
     for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
         const double *a = et_losses(&pair->a), *b = et_losses(&pair->b);
-        size_t bin = et_bin_of(&options->bins, pair->b.context);
-        for (uint32_t done = 0, count; done < pair->b.count; done += count) {
-            bool is_quartered = et_is_quartered(self, bin);
-            size_t quarter = is_quartered ? et_quarter_of((int64_t)pair->b.context + done) : 0;
-            count = is_quartered ? et_count_in_bin(&quarters, quarter, &pair->b, done)
-                                 : et_count_in_bin(&options->bins, bin, &pair->b, done);
+        size_t slice = et_bin_of(slices, pair->b.context);
+        for (uint32_t done = 0, count; done < pair->b.count; done += count, slice++) {
+            count = et_count_in_bin(slices, slice, &pair->b, done);
             double part[] = {count, et_sum(a + done, count), et_sum(b + done, count),
-                             et_divisor_of_part(options->unit, &pair->b, done, count)};
-            double *of_bin = sums + et_bin_column(self, bin);
+                             et_divisor_of_part(self->split.options.unit, &pair->b, done, count)};
+            double *of_slice = sums + et_slice_column(self, slice);
             for (size_t i = 0; i < ET_LENGTH(part); i++) {
-                of_bin[i] += part[i];
+                of_slice[i] += part[i];
                 shared[i] += part[i];
             }
-            if (is_quartered)
-                et_add_into(sums + et_quarter_column(self, quarter), part, ET_QUARTER_SUMS);
-            bin = is_quartered ? et_octave_of_quarter(quarter + 1) : bin + 1;
         }
     }
     sums[ET_SHARED] += shared[ET_BIN_TOKENS];
@@ -195,12 +189,11 @@ static void add_pairs(const et_splitting *self, et_pairs pairs, double *sums)
 /* Adds some of the baseline's scores to the bins of their own context. */
 static void add_own_bins(const et_splitting *self, const et_segment *scores, double *sums)
 {
-    const et_split_options *options = &self->split.options;
-    size_t bin = et_bin_of(&options->bins, scores->context);
-    for (uint32_t done = 0, count; done < scores->count; done += count, bin++) {
-        count = et_count_in_bin(&options->bins, bin, scores, done);
-        double *own = sums + et_bin_column(self, bin);
-        own[ET_BIN_OWN_DIVISOR] += et_divisor_of_part(options->unit, scores, done, count);
+    size_t slice = et_bin_of(&self->slices, scores->context);
+    for (uint32_t done = 0, count; done < scores->count; done += count, slice++) {
+        count = et_count_in_bin(&self->slices, slice, scores, done);
+        double *own = sums + et_slice_column(self, slice);
+        own[ET_BIN_OWN_DIVISOR] += et_divisor_of_part(self->split.options.unit, scores, done, count);
         own[ET_BIN_OWN_LOSS] += et_sum(et_losses(scores) + done, count);
     }
 }
@@ -273,14 +266,14 @@ static bool add_chains(const et_splitting *self, et_work *work, const et_lookup 
 static double *take_sums(const et_splitting *self, et_work *work, const et_frame *frame, size_t first_side,
                          size_t end_side, et_error *error)
 {
-    size_t bin_count = 0;
+    size_t slice_count = 0;
     for (size_t side = first_side; side < end_side; side++) {
         size_t first, end;
-        if (et_find_bin_range(&self->split.options.bins, frame->dumps[side].selected, &first, &end, error))
+        if (et_find_bin_range(&self->slices, frame->dumps[side].selected, &first, &end, error))
             return NULL;
-        bin_count = ET_MAX(bin_count, end);
+        slice_count = ET_MAX(slice_count, end);
     }
-    double *sums = et_frame_sums(work, frame, 0, et_bin_column(self, bin_count));
+    double *sums = et_frame_sums(work, frame, 0, et_slice_column(self, slice_count));
     if (!sums)
         et_fail_memory(error);
     return sums;

@@ -45,8 +45,8 @@ enum {
     ET_FAR_GAINS = ET_SLOPES + 4, /* long_range as a stratum (common/sample.h), for first and later windows */
     ET_HORIZON_SUMS = ET_FAR_GAINS + 2 * ET_STRATUM_SUMS
 };
-/* For each bin. The last two are by the baseline's context, and only made for a split that is untested or
- * across tokenizers. */
+/* For each slice of a bin. The last two are by the baseline's context, and only made for a split that is
+ * untested or across tokenizers. */
 enum {
     ET_BIN_TOKENS,
     ET_BIN_LOSS,
@@ -55,9 +55,6 @@ enum {
     ET_BIN_OWN_LOSS,
     ET_BIN_SUMS
 };
-/* Each default bin past a context of 512 is followed by the sums of its four quarters, which are those of a
- * bin up to its divisor. In shorter bins they would slow the scan. */
-enum { ET_FIRST_QUARTERED_BIN = 10, ET_QUARTER_SUMS = ET_BIN_DIVISOR + 1 };
 
 /* Where the sums of one chain are. */
 typedef struct et_chain_columns {
@@ -75,8 +72,9 @@ typedef struct et_splitting {
     /* Set by et_lay_out_sums. */
     et_chain_columns own, mirrored; /* at the split's own horizon */
     et_design design;
-    size_t part_of[ET_TERMS];                    /* each fitted term's, in the design */
-    size_t first_fit, first_distance, first_bin; /* columns */
+    size_t part_of[ET_TERMS]; /* each fitted term's, in the design */
+    et_bins slices;           /* the bins, and the default ones in quarters, for the figure */
+    size_t first_fit, first_distance, first_slice; /* columns */
 } et_splitting;
 
 /* Follows the plan. False when memory is short. */
@@ -100,22 +98,9 @@ static inline size_t et_distance_column(const et_splitting *self, size_t run, si
     return self->first_distance + (2 * (run - 1) + side) * ET_DISTANCE_SUMS;
 }
 
-static inline bool et_is_quartered(const et_splitting *self, size_t bin)
+static inline size_t et_slice_column(const et_splitting *self, size_t slice)
 {
-    return bin >= ET_FIRST_QUARTERED_BIN && et_has_default_bins(&self->split.options.bins);
-}
-
-static inline size_t et_bin_column(const et_splitting *self, size_t bin)
-{
-    size_t quartered_before = et_is_quartered(self, bin) ? bin - ET_FIRST_QUARTERED_BIN : 0;
-    return self->first_bin + bin * ET_BIN_SUMS + quartered_before * 4 * ET_QUARTER_SUMS;
-}
-
-/* quarter is numbered as by et_quarter_of. */
-static inline size_t et_quarter_column(const et_splitting *self, size_t quarter)
-{
-    return et_bin_column(self, et_octave_of_quarter(quarter)) + ET_BIN_SUMS +
-           (quarter - ET_WHOLE_OCTAVES) % 4 * ET_QUARTER_SUMS;
+    return self->first_slice + slice * ET_BIN_SUMS;
 }
 
 #endif
