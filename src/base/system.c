@@ -49,6 +49,27 @@ const char *et_find_bytes(const char *text, size_t size, const char *wanted, siz
 #endif
 }
 
+/* Returns 0 or the number of the error. */
+static int allocate(int fd, off_t from, off_t size)
+{
+#ifdef __APPLE__
+    (void)from; /* macOS counts from the end of the room that the file already has. */
+    fstore_t wanted = {.fst_flags = F_ALLOCATEALL, .fst_posmode = F_PEOFPOSMODE, .fst_length = size};
+    return fcntl(fd, F_PREALLOCATE, &wanted) < 0 ? errno : 0;
+#else
+    return posix_fallocate(fd, from, size);
+#endif
+}
+
+int et_reserve_room(int fd, uint64_t from, uint64_t size)
+{
+    do
+        errno = allocate(fd, (off_t)from, (off_t)size);
+    while (errno == EINTR);
+    bool is_unsupported = errno == ENOTSUP || errno == EINVAL;
+    return errno && !is_unsupported ? -1 : 0;
+}
+
 void et_start_sync(int fd)
 {
 #ifdef USES_LINUX

@@ -1,4 +1,4 @@
-/* Every call that POSIX lacks. All other C files are compiled with POSIX's declarations only.
+/* Every call that POSIX or macOS lacks. All other C files are compiled with POSIX's declarations only.
  *
  * Where Linux offers something better it is used, unless ET_PORTABLE is defined. */
 #ifndef ET_BASE_SYSTEM_H
@@ -25,6 +25,10 @@ const char *et_find_last(const char *text, size_t size, char byte);
 
 /* The first place of wanted in text, or NULL. */
 const char *et_find_bytes(const char *text, size_t size, const char *wanted, size_t wanted_size);
+
+/* Sets aside room on the disk for size more bytes after the first from, where the file system can. The file
+ * may grow to match. Returns -1 with errno set when there is no room. */
+int et_reserve_room(int fd, uint64_t from, uint64_t size);
 
 /* Asks the disk to start on what has been written, which leaves less for fsync to wait for. */
 void et_start_sync(int fd);

@@ -11,7 +11,7 @@
 /* A score costs two reads, so a piece is kept short enough for the threads to share the work. */
 enum { MOST_PIECE_ROWS = 1024, SHORT_ROW_BYTES = 4096, ROWS_FOR_THE_CLIP = 64 };
 
-static const char magic[8] = "_logits_";
+static const char magic[] = {'_', 'l', 'o', 'g', 'i', 't', 's', '_'};
 
 static const et_fixed_column columns[] = {
     {"logprob", ET_FLOAT64}, {"pos", ET_INT64}, {"context", ET_INT64}, {"token", ET_INT32}};

@@ -42,7 +42,7 @@ static int refuse_if_scored(const transfer *part, size_t i, const char *expected
 /* A token that is part of a character decodes as U+FFFD, whose three bytes are then counted for it. */
 static void count_replaced(const transfer *part)
 {
-    static const char replacement[3] = "\xef\xbf\xbd";
+    static const char replacement[] = {'\xef', '\xbf', '\xbd'};
     const et_items *tokens = et_field_items(part->cells, ET_FIELD_TOKEN);
     const uint32_t *bytes = part->out;
     for (size_t i = 0; tokens && tokens->type == ET_STRING && i < part->range.count; i++) {

@@ -14,7 +14,7 @@ enum { LEAST_USER_BLOCK = 512, MOST_METADATA_CACHE_BYTES = 128 << 20 };
 /* The signature may follow a user block, whose size is any power of two from 512. */
 static bool recognises(const et_head *head)
 {
-    static const char signature[8] = "\211HDF\r\n\032\n";
+    static const char signature[] = {'\211', 'H', 'D', 'F', '\r', '\n', '\032', '\n'};
     const et_input *input = head->request->input;
     uint64_t size = ET_MAX(head->size, input->size);
     for (uint64_t at = 0; at + sizeof signature <= size; at = ET_MAX(2 * at, LEAST_USER_BLOCK)) {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 
-#include <liblzf/lzf.h>
+#include <lzf.h>
 
 enum { MOST_LZF_BYTES = 1 << 29 };
 

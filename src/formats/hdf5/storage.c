@@ -4,7 +4,7 @@
 #include "base/kernels.h"
 
 #include <libdeflate.h>
-#include <liblzf/lzf.h>
+#include <lzf.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,9 +1,8 @@
 #include "formats/write/hdf5_file.h"
 
+#include "base/system.h"
 #include "base/vector.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,10 +24,7 @@ int et_hdf5_file_claim(et_hdf5_file *file, uint64_t size, et_error *error)
     uint64_t needed = used + size + SPARE_BYTES;
     if (needed <= file->claimed)
         return 0;
-    do
-        errno = posix_fallocate(file->atomic.fd, (off_t)file->claimed, (off_t)(needed - file->claimed));
-    while (errno == EINTR);
-    if (errno && errno != EOPNOTSUPP && errno != EINVAL)
+    if (et_reserve_room(file->atomic.fd, file->claimed, needed - file->claimed))
         return et_fail_writing(error, file->atomic.path);
     file->claimed = needed;
     return 0;
