@@ -4,7 +4,6 @@
 #include "base/kernels.h"
 #include "base/text.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,7 +67,7 @@ bool et_batch_add_values(et_batch *batch, const void *values, et_type type, size
         return true;
     if (cells > UINT32_MAX || !et_reserve(&batch->loss, cells) || !resize_carried(batch, cells))
         return false;
-    double limit = ET_ORDINARY_LIMIT * fabs(batch->scale);
+    double limit = et_ordinary_limit(batch);
     for (size_t first = batch->loss.count, size; first < cells; first += size) {
         const char *next = (const char *)values + (first - batch->loss.count) * et_type_size(type);
         size = ET_MIN(cells - first, CHECKED_AT_ONCE);

@@ -11,6 +11,8 @@
 #include "scores/keys.h"
 #include "scores/token_code.h"
 
+#include <math.h>
+
 #define ET_NO_LABEL UINT32_MAX
 
 /* A strip's pos where the file does not state it. */
@@ -33,9 +35,12 @@ typedef enum et_strip_kind {
 } et_strip_kind;
 
 enum {
-    ET_BEGINS_ROW = 1,    /* a window, or one document's part of a packed row, which counts as one */
-    ET_BEGINS_LIST = 2,   /* a list, which is a document unless rows=stream */
-    ET_FOLLOWS_HIDDEN = 4 /* the strip is one cell, whose input a bare mask hides */
+    ET_BEGINS_ROW = 1,     /* a window, or one document's part of a packed row, which counts as one */
+    ET_BEGINS_LIST = 2,    /* a list, which is a document unless rows=stream */
+    ET_FOLLOWS_HIDDEN = 4, /* the strip is one cell, whose input a bare mask hides */
+    /* The strip before is a whole row, and this one holds more like it (scores/regular_rows.h). Its start is
+     * then the distance between their starts, if the file states those. */
+    ET_MORE_ROWS = 8
 };
 
 /* A row or list with nothing in it still has a strip, of no cells, so that those after it keep their places.
@@ -109,6 +114,18 @@ typedef struct et_batch {
 
 /* In the file's own unit. Losses are rarely this large, and every sentinel is. */
 #define ET_ORDINARY_LIMIT 48.0
+
+/* The same in nats. */
+static inline double et_ordinary_limit(const et_batch *batch)
+{
+    return ET_ORDINARY_LIMIT * fabs(batch->scale);
+}
+
+/* If not, these cells are all ordinary losses above 0. */
+static inline bool et_may_be_unusual(const et_batch *batch, size_t first, size_t count)
+{
+    return first < batch->unusual_end && first + count > batch->unusual_first;
+}
 
 /* A carried field's items from a cell on, or NULL if the batch lacks the field. */
 static inline void *et_batch_column(const et_batch *batch, et_field field, size_t cell)

@@ -12,6 +12,7 @@ void et_cells_free(void *memory)
     free(cells->pos.at);
     free(cells->context.at);
     free(cells->position_ids.at);
+    free(cells->starts.at);
 }
 
 void et_make_up_losses(double *values, size_t count)

@@ -22,6 +22,7 @@ typedef struct et_cells {
 
     ET_VECTOR(uint8_t) states;              /* empty if every cell is scored; see scores/masks.h */
     et_integers pos, context, position_ids; /* see et_load_wholes */
+    et_integers starts;                     /* of each row; empty if the chunk lacks them */
 } et_cells;
 
 /* Frees what an et_cells points to, as et_piece_scratch asks. */

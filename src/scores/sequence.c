@@ -72,9 +72,12 @@ static int move_to(et_sequencer *sequencer, const et_arrival *arrival, const et_
         sequencer->has_begun = sequencer->next_pos > 0;
         sequencer->left = (et_left_edge){.is_passed = sequencer->has_begun};
     }
-    et_document_start start = {sequencer->documents.current, (uint32_t)(strip - arrival->batch->strips.at)};
-    if (is_new && sequencer->lists_starts && !et_push(&sequencer->starts, start))
-        return et_fail_memory(error);
+    if (is_new && sequencer->lists_starts) {
+        et_document_start start = {sequencer->documents.current,
+                                   (uint32_t)(strip - arrival->batch->strips.at)};
+        if (!et_push(&sequencer->starts, start))
+            return et_fail_memory(error);
+    }
     sequencer->documents.is_in_shard = true;
     sequencer->documents.shard = arrival->shard;
     if (strip->flags & ET_BEGINS_ROW)
@@ -101,18 +104,56 @@ static int add_strip(et_sequencer *sequencer, const et_arrival *arrival, et_stri
     return status ? status : add_cells(sequencer, arrival, strip, error);
 }
 
+static int take_strip(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
+                      et_error *error)
+{
+    et_strip rest = *strip;
+    int status = move_to(sequencer, arrival, strip, error);
+    if (!status)
+        status = add_strip(sequencer, arrival, &rest, error);
+    if (status == ET_SEQUENCE_FAILED)
+        et_file_locate(arrival->file, arrival->first_row + rest.row, error);
+    return status;
+}
+
+static void move_rows_on(et_strip *row, uint32_t count, uint32_t advance)
+{
+    row->flags = ET_BEGINS_ROW;
+    row->first += count * row->count;
+    row->start += count * advance;
+    row->row += count;
+}
+
+/* Takes a strip of ET_MORE_ROWS. Its first and last rows go the way of any other, and what is checked of them
+ * then holds for those between. */
+static int take_more_rows(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *rows,
+                          et_error *error)
+{
+    et_strip row = rows[-1];
+    for (uint32_t left = rows->count / row.count; left--;) {
+        move_rows_on(&row, 1, rows->start);
+        int status = take_strip(sequencer, arrival, &row, error);
+        if (status)
+            return status;
+        if (left > 1 && et_rows_place_themselves(sequencer->dump)) {
+            if (et_place_more_rows(sequencer, &row, left - 1, error))
+                return ET_SEQUENCE_FAILED;
+            move_rows_on(&row, left - 1, rows->start);
+            left = 1;
+        }
+    }
+    return ET_SEQUENCE_GOES_ON;
+}
+
 et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival *arrival, size_t first,
                                       size_t end, et_error *error)
 {
     sequencer->shard = arrival->shard;
     et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, &arrival->file->info, arrival->shard);
     for (size_t i = first; i < end; i++) {
-        et_strip strip = arrival->batch->strips.at[i];
-        int status = move_to(sequencer, arrival, &arrival->batch->strips.at[i], error);
-        if (!status)
-            status = add_strip(sequencer, arrival, &strip, error);
-        if (status == ET_SEQUENCE_FAILED)
-            et_file_locate(arrival->file, arrival->first_row + strip.row, error);
+        const et_strip *strip = &arrival->batch->strips.at[i];
+        int status = strip->flags & ET_MORE_ROWS ? take_more_rows(sequencer, arrival, strip, error)
+                                                 : take_strip(sequencer, arrival, strip, error);
         if (status)
             return status;
     }

@@ -3,6 +3,7 @@
 #include "base/kernels.h"
 #include "io/csv_field.h"
 #include "scores/masks.h"
+#include "scores/regular_rows.h"
 
 #include <math.h>
 
@@ -304,14 +305,25 @@ static int add_list(builder *self, size_t first, size_t end, bool begins)
 
 /* Windows */
 
+static bool load_starts(et_cells *cells)
+{
+    const et_items *starts = et_field_items(cells, ET_FIELD_START);
+    cells->starts.count = 0;
+    if (!starts || cells->info->layout != ET_LAYOUT_WINDOW)
+        return true;
+    if (!et_reserve(&cells->starts, cells->chunk->list_count))
+        return false;
+    cells->starts.count = cells->chunk->list_count;
+    et_items_wholes(starts, 0, cells->starts.count, cells->starts.at);
+    return true;
+}
+
 static int take_start(builder *self, size_t first)
 {
-    const et_items *starts = et_field_items(self->cells, ET_FIELD_START);
     self->next.start = ET_START_BY_STRIDE;
-    if (!starts)
+    if (!self->cells->starts.count)
         return 0;
-    int64_t start;
-    et_items_wholes(starts, self->list, 1, &start);
+    int64_t start = self->cells->starts.at[self->list];
     self->next.start = (uint32_t)start;
     if (start >= 0 && start <= ET_MOST_POS)
         return 0;
@@ -386,11 +398,31 @@ static int add_row(builder *self, size_t first, size_t end, bool begins)
     return rules->is_packed ? add_packed_row(self, first, end) : add_cells(self, first, end);
 }
 
+/* Adds any regular rows that follow the one in hand, whose cells end at *end, and moves on to their last. */
+static int add_regular_rows(builder *self, size_t *end)
+{
+    const et_cells *cells = self->cells;
+    size_t row = self->list, rows_end = cells->chunk->list_count, first = *end;
+    if (cells->chunk->slots[ET_FIELD_DOC].extent == ET_PER_LIST)
+        rows_end = ET_MIN(rows_end, self->doc.end);
+    if (cells->chunk->slots[ET_FIELD_DOMAIN].extent == ET_PER_LIST)
+        rows_end = ET_MIN(rows_end, self->domain.end);
+    size_t count = rows_end > row + 1 ? et_count_regular_rows(cells, self->batch, row, rows_end) : 0;
+    if (!count)
+        return 0;
+    self->next.flags = ET_MORE_ROWS;
+    self->next.start =
+        cells->starts.count ? (uint32_t)(cells->starts.at[row + 1] - cells->starts.at[row]) : 0;
+    self->list += count;
+    *end += count * et_list_length(cells->chunk, row);
+    return push_strip(self, first, *end);
+}
+
 int et_add_strips(et_cells *cells, et_batch *batch, et_error *error)
 {
     const et_chunk *chunk = cells->chunk;
     if (!et_load_wholes(cells, ET_FIELD_POS, false, &cells->pos) ||
-        !et_load_wholes(cells, ET_FIELD_CONTEXT, false, &cells->context))
+        !et_load_wholes(cells, ET_FIELD_CONTEXT, false, &cells->context) || !load_starts(cells))
         return et_fail_memory(error);
     builder self = {cells,
                     batch,
@@ -399,12 +431,15 @@ int et_add_strips(et_cells *cells, et_batch *batch, et_error *error)
                     .first_cell = batch->loss.count - chunk->cell_count,
                     .next = {.pos = ET_POS_NEXT, .doc = ET_NO_LABEL, .domain = ET_NO_LABEL, .step = true}};
     bool names_each_list = et_field_items(cells, ET_FIELD_DOC) && !et_is_per_cell(cells, ET_FIELD_DOC);
+    bool may_be_regular = et_may_have_regular_rows(cells);
     for (size_t first = 0, end; self.list < chunk->list_count; self.list++, first = end) {
         end = first + et_list_length(chunk, self.list);
         bool begins = self.list || !chunk->continues_list;
         if (names_each_list && take_doc(&self, first, &end))
             return -1;
         if (self.is_window ? add_row(&self, first, end, begins) : add_list(&self, first, end, begins))
+            return -1;
+        if (may_be_regular && add_regular_rows(&self, &end))
             return -1;
     }
     return 0;

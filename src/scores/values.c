@@ -39,7 +39,7 @@ static et_strip_kind kind_of(const sorter *self, double loss)
 /* How many of the first cells are of this kind. The unusual ones among them are noted in the batch. */
 static uint32_t take_alike(const sorter *self, const double *loss, uint32_t count, et_strip_kind kind)
 {
-    double limit = ET_ORDINARY_LIMIT * self->unit;
+    double limit = et_ordinary_limit(self->batch);
     uint32_t cell = 0;
     while (cell < count && kind_of(self, loss[cell]) == kind) {
         if (loss[cell] > 0 && loss[cell] < limit) {
@@ -58,7 +58,7 @@ static uint32_t take_alike(const sorter *self, const double *loss, uint32_t coun
 static bool split_strip(const sorter *self, et_strip strip)
 {
     et_batch *batch = self->batch;
-    bool has_unusual = strip.first < batch->unusual_end && strip.first + strip.count > batch->unusual_first;
+    bool has_unusual = et_may_be_unusual(batch, strip.first, strip.count) && !(strip.flags & ET_MORE_ROWS);
     if (!strip.count || !has_unusual || et_is_unscored(&strip))
         return et_push(&batch->strips, strip);
     const double *loss = batch->loss.at + strip.first;

@@ -1,6 +1,7 @@
 #include "scores/windows.h"
 
 #include "scores/edges.h"
+#include "scores/pads.h"
 #include "scores/placement.h"
 #include "scores/values.h"
 
@@ -163,4 +164,29 @@ int et_add_to_window(et_sequencer *sequencer, const et_arrival *arrival, et_stri
     if (row->nulls && settle_nulls(sequencer, arrival, error))
         return ET_SEQUENCE_FAILED;
     return et_add_values(sequencer, arrival, strip, error);
+}
+
+bool et_rows_place_themselves(const et_dump *dump)
+{
+    return !dump->flattens_rows && !dump->protocol.window && !et_names_pad(&dump->keys);
+}
+
+int et_place_more_rows(et_sequencer *sequencer, const et_strip *last, uint32_t count, et_error *error)
+{
+    et_entries *output = &sequencer->output;
+    if (!et_reserve(output, output->count + count))
+        return et_fail_memory(error);
+    et_entry *next = output->at + output->count;
+    const et_entry model = next[-1];
+    int64_t advance = model.segment.pos - next[-2].segment.pos;
+    for (uint32_t i = 1; i <= count; i++, next++) {
+        *next = model;
+        next->segment.pos += i * advance;
+        next->segment.cell += i * last->count;
+    }
+    output->count += count;
+    if (last->start == ET_START_BY_STRIDE)
+        sequencer->next_pos += count * advance;
+    et_zeros_take_plain_rows(&sequencer->zeros, count, last->count);
+    return 0;
 }

@@ -92,6 +92,15 @@ static inline uint32_t et_leading_padding(const et_zero_judge *judge, const et_s
 /* Takes each strip of scores. */
 int et_zeros_take_strip(et_zero_judge *judge, const et_strip *strip, uint64_t first_row, et_error *error);
 
+/* Stands for all the calls that whole rows would make, each of one strip with no zeros. */
+static inline void et_zeros_take_plain_rows(et_zero_judge *judge, uint64_t rows, uint64_t width)
+{
+    judge->scores += rows * width;
+    judge->strips += rows;
+    judge->openings.rows += rows;
+    judge->endings.rows += rows;
+}
+
 void et_zeros_end_row(et_zero_judge *judge);
 
 /* After the last row of the dump. */

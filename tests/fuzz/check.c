@@ -14,6 +14,8 @@ static void check_batch(void *context, const et_batch *batch)
         const et_strip *strip = &batch->strips.at[i];
         ET_ASSERT((size_t)strip->first + strip->count <= batch->loss.count && strip->pos >= ET_POS_NEXT);
         ET_ASSERT(strip->doc == ET_NO_LABEL || strip->doc < batch->labels.count);
+        ET_ASSERT(!(strip->flags & ET_MORE_ROWS) ||
+                  (i && strip[-1].count && strip->count % strip[-1].count == 0));
         ET_ASSERT(strip->domain == ET_NO_LABEL || strip->domain < batch->labels.count);
     }
 }
