@@ -43,7 +43,7 @@ DEMO_DUMPS := $(addprefix data/novels/,sinusoidal_512_seed0_w512.h5,name=sinusoi
 IS_SILENT = $(findstring s,$(filter-out --%,$(MFLAGS)))
 brief = $(if $(filter 1,$(V)),,@$(if $(IS_SILENT),,printf '%-5s%s\n' $(1) '$(2)';))
 
-all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so earlytok.1 earlytok.bash) ## Build into build/
+all: $(addprefix $(BUILD)/,earlytok libearlytok.a libearlytok.so python/libearlytok.so earlytok.1 earlytok.bash) ## Build into build/
 
 demo: $(BUILD)/earlytok ## Write the ALiBi-against-sinusoidal report to build/demo/
 	$< compare $(DEMO_DUMPS)
@@ -82,6 +82,11 @@ $(BUILD)/exports.map: $(wildcard include/earlytok/*.h)
 $(BUILD)/libearlytok.so: $(LIB_OBJECTS) $(BUILD)/exports.map
 	$(call brief,LINK,$@)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=$(BUILD)/exports.map $(LIB_OBJECTS) $(LIBS) -o $@
 	@ln -sf libearlytok.so $(BUILD)/$(SONAME)
+
+# The Python package's copy of the library also holds the command, which it runs for Parquet and Arrow.
+$(BUILD)/python/libearlytok.so: $(CLI_OBJECTS) $(LIB_OBJECTS) $(BUILD)/exports.map
+	@mkdir -p $(@D) && sed 's/global:/& main;/' $(BUILD)/exports.map >$(@D)/exports.map
+	$(call brief,LINK,$@)$(LINK) -shared -Wl,--version-script=$(@D)/exports.map $(filter %.o,$^) $(LIBS) -o $@
 
 $(BUILD)/earlytok: $(CLI_OBJECTS) $(BUILD)/libearlytok.a
 	$(call brief,LINK,$@)$(LINK) $^ $(HDF5_$(HDF5_LINK)) $(OTHER_LIBS) -o $@

@@ -63,7 +63,8 @@ static int close_output(et_error *error)
     return refuse(error, "cannot write to standard output: %s", strerror(errno));
 }
 
-int main(int argc, char **argv)
+/* The Python package calls this too; see hand_over.h. */
+ET_API int main(int argc, char **argv)
 {
     prepare_process();
     et_error error;
