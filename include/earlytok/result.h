@@ -11,8 +11,29 @@ typedef enum et_outcome { ET_PASSED = 0, ET_FAILED = 1, ET_LACKS_EVIDENCE = 3 } 
 
 ET_API et_outcome et_result_outcome(const et_result *result);
 
-/* The number at a path of the JSON form, such as "terms.early.nats" or "runs.0.ppl". NaN stands for null. */
+/* The next four read the JSON form at a path such as "terms.early.nats" or "checks.0.status". The last three
+ * fail where there is no value, or one of another kind. */
+
+typedef enum et_value_kind {
+    ET_VALUE_MISSING, /* the path leads nowhere */
+    ET_VALUE_NULL,
+    ET_VALUE_BOOLEAN,
+    ET_VALUE_NUMBER,
+    ET_VALUE_STRING,
+    ET_VALUE_LIST,
+    ET_VALUE_OBJECT
+} et_value_kind;
+
+ET_API int et_result_kind(const et_result *result, const char *path, et_value_kind *kind, et_error *error);
+
+/* A number. True is 1, false is 0 and null is NaN. */
 ET_API int et_result_number(const et_result *result, const char *path, double *number, et_error *error);
+
+/* A string, which the caller frees with et_free. Names from a dump are as it spells them, unescaped. */
+ET_API char *et_result_string(const et_result *result, const char *path, et_error *error);
+
+/* How many items a list has. */
+ET_API int et_result_length(const et_result *result, const char *path, size_t *length, et_error *error);
 
 /* What the user should know about the input, from index 0; NULL past the last. The result owns the text. */
 ET_API const char *et_result_finding(const et_result *result, size_t index);

@@ -1,8 +1,7 @@
-/* The public functions that give a result in a format, or one number of it. */
+/* The public functions that give a result in a format. */
 #include "base/text.h"
 #include "io/atomic.h"
 #include "render/renderers.h"
-#include "render/tree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -144,25 +143,5 @@ int et_result_write(const et_result *result, const char *format, const char *par
     int status = is_image(format, &image_format) ? write_image(path, text, image_format, error)
                                                  : et_write_file(path, text, strlen(text), error);
     free(text);
-    return status;
-}
-
-static int read_number(const et_node *node, const char *path, double *number, et_error *error)
-{
-    if (!node)
-        return et_fail(error, "the result has no value at %s", path);
-    if ((node->type != ET_NODE_VALUE && node->type != ET_NODE_FLAG) || node->cell.text)
-        return et_fail(error, "the value at %s is not a number", path);
-    *number = node->cell.number;
-    return 0;
-}
-
-int et_result_number(const et_result *result, const char *path, double *number, et_error *error)
-{
-    et_tree tree;
-    int status = et_tree_build(&tree, result, NULL)
-                     ? read_number(et_tree_find(&tree, path), path, number, error)
-                     : et_fail_memory(error);
-    et_tree_free(&tree);
     return status;
 }

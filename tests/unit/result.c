@@ -140,6 +140,59 @@ static void numbers_are_found_by_path(void **state)
     et_result_free(result);
 }
 
+static void every_kind_of_value_is_told_apart(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *path;
+        et_value_kind kind;
+    } values[] = {{"curve.runs.2", ET_VALUE_MISSING},
+                  {"curve.runs.0.bits", ET_VALUE_NULL},
+                  {"curve.runs.1.is_tested", ET_VALUE_BOOLEAN},
+                  {"curve.runs.0.tokens", ET_VALUE_NUMBER},
+                  {"about.version", ET_VALUE_STRING},
+                  {"verdict", ET_VALUE_STRING},
+                  {"curve.runs", ET_VALUE_LIST},
+                  {"", ET_VALUE_OBJECT}};
+    et_result *result = sample_report("curve", "a");
+    for (size_t i = 0; i < ET_LENGTH(values); i++) {
+        et_error error;
+        et_value_kind kind;
+        assert_int_equal(et_result_kind(result, values[i].path, &kind, &error), 0);
+        assert_int_equal(kind, values[i].kind);
+        char *string = et_result_string(result, values[i].path, &error);
+        assert_int_equal(string != NULL, kind == ET_VALUE_STRING);
+        et_free(string);
+        size_t length;
+        assert_int_equal(!et_result_length(result, values[i].path, &length, &error), kind == ET_VALUE_LIST);
+    }
+    et_result_free(result);
+}
+
+static void strings_and_lengths_are_found_by_path(void **state)
+{
+    (void)state;
+    static const char *const strings[][2] = {{"curve.runs.0.name", "a \"b\"\n"},
+                                             {"verdict", "All is well. Or nearly."},
+                                             {"findings.0", "One score was repeated."}};
+    et_result *result = sample_report("curve", strings[0][1]);
+    et_say(result, ET_VERDICT, "Or nearly.");
+    et_error error;
+    for (size_t i = 0; i < ET_LENGTH(strings); i++) {
+        char *string = et_result_string(result, strings[i][0], &error);
+        assert_string_equal(string, strings[i][1]);
+        et_free(string);
+    }
+    size_t length;
+    assert_int_equal(et_result_length(result, "curve.runs.0.bins", &length, &error), 0);
+    assert_int_equal(length, 2);
+    assert_int_equal(et_result_length(result, "notes", &length, &error), 0);
+    assert_int_equal(length, 0);
+    assert_null(et_result_string(result, "curve.runs.0.bits", &error));
+    assert_string_equal(error.cause, "the value at curve.runs.0.bits is null, not a string");
+    et_result_free(result);
+}
+
 static void sections_lend_their_parts_to_the_report(void **state)
 {
     (void)state;
@@ -205,6 +258,8 @@ int main(void)
         cmocka_unit_test(numbers_read_back_exactly),
         cmocka_unit_test(strings_are_valid_and_inert),
         cmocka_unit_test(numbers_are_found_by_path),
+        cmocka_unit_test(every_kind_of_value_is_told_apart),
+        cmocka_unit_test(strings_and_lengths_are_found_by_path),
         cmocka_unit_test(sections_lend_their_parts_to_the_report),
         cmocka_unit_test(a_row_of_the_wrong_length_is_a_bug),
         cmocka_unit_test(a_lack_of_memory_comes_out_at_the_end),
