@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A score costs two reads, so a piece is kept short enough for the threads to share the work. */
-enum { MOST_PIECE_ROWS = 1024, SHORT_ROW_BYTES = 4096, ROWS_FOR_THE_CLIP = 64 };
+/* A score may cost two reads, so a piece is kept short enough for the threads to share the work. Short rows
+ * cost less when several are read at once. */
+enum { MOST_PIECE_ROWS = 1024, SHORT_ROW_BYTES = 8 << 10, READ_BYTES = 64 << 10, ROWS_FOR_THE_CLIP = 64 };
 
 static const char magic[] = {'_', 'l', 'o', 'g', 'i', 't', 's', '_'};
 
@@ -138,24 +139,39 @@ static int seek(void *reader, const et_cursor *start, et_error *error)
     return 0;
 }
 
-static int read_logprob(const logits *file, uint64_t row, int32_t token, double *logprob, uint64_t *clipped,
-                        et_error *error)
+/* The bytes that were read last. */
+typedef struct held_bytes {
+    uint64_t offset, size;
+    char bytes[READ_BYTES];
+} held_bytes;
+
+/* The offsets that are asked for only rise. */
+static int fetch(const logits *file, held_bytes *held, void *out, size_t size, uint64_t offset,
+                 et_error *error)
+{
+    if (offset + size > held->offset + held->size) {
+        held->offset = offset;
+        held->size = file->row_size > SHORT_ROW_BYTES ? size : ET_MIN(READ_BYTES, file->input->size - offset);
+        if (et_read_at(file->input, held->bytes, held->size, offset, error))
+            return -1;
+    }
+    memcpy(out, held->bytes + (offset - held->offset), size);
+    return 0;
+}
+
+static int read_logprob(const logits *file, held_bytes *held, uint64_t row, int32_t token, double *logprob,
+                        uint64_t *clipped, et_error *error)
 {
     if (token < 0 || token >= file->header.vocabulary) {
         et_fail(error, "token %d is outside the vocabulary of %d", token, file->header.vocabulary);
         return et_remedy(error, "the file is damaged: copy or write it again");
     }
-    char bytes[SHORT_ROW_BYTES];
     row_header header;
     uint16_t level;
     uint64_t offset = file->rows_offset + row * file->row_size;
-    size_t level_at = sizeof header + (size_t)token * sizeof level;
-    bool is_near = level_at + sizeof level <= sizeof bytes;
-    if (et_read_at(file->input, bytes, is_near ? level_at + sizeof level : sizeof header, offset, error) ||
-        (!is_near && et_read_at(file->input, bytes + sizeof header, sizeof level, offset + level_at, error)))
+    if (fetch(file, held, &header, sizeof header, offset, error) ||
+        fetch(file, held, &level, sizeof level, offset + sizeof header + (size_t)token * sizeof level, error))
         return -1;
-    memcpy(&header, bytes, sizeof header);
-    memcpy(&level, bytes + (is_near ? level_at : sizeof header), sizeof level);
 
     *logprob = (double)header.scale * level + header.least_logprob;
     *clipped += !level && clip_of(header) > 0;
@@ -177,12 +193,14 @@ static int decode_window(const logits *file, et_piece *piece, const et_sink *sin
                    error))
         return -1;
     et_chunk chunk = {.list_count = 1, .cell_count = count, .row = piece->rows};
+    held_bytes held;
+    held.offset = held.size = 0;
     double logprobs[MOST_PIECE_ROWS];
     int64_t positions[MOST_PIECE_ROWS], contexts[MOST_PIECE_ROWS];
     for (size_t i = 0; i < count; i++, piece->rows++) {
         positions[i] = (int64_t)(pos + i);
         contexts[i] = (int64_t)(context + i);
-        if (read_logprob(file, first + i, tokens[i], &logprobs[i], &chunk.noted, error))
+        if (read_logprob(file, &held, first + i, tokens[i], &logprobs[i], &chunk.noted, error))
             return -1;
     }
     et_fill_fixed(&file->columns, (const void *[]){logprobs, positions, contexts, tokens}, &chunk);
