@@ -124,8 +124,10 @@ static int open_slot(const et_contents *contents, size_t index, size_t slot, et_
     if (wanted->use == ET_USE_AS_REAL && has_16_bit_integers(dataset) && dataset->request->takes_bfloat16)
         dataset->type = ET_BFLOAT16;
     dataset->may_have_holes = true;
+    if (et_dataset_start(dataset, error))
+        return -1;
     section->extents[slot] = extents & -extents;
-    return et_dataset_start(dataset, error);
+    return 0;
 }
 
 static int open_rest(const et_contents *contents, size_t index, et_section *section, et_error *error)

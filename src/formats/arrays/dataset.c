@@ -51,6 +51,8 @@ int et_dataset_start(et_dataset *dataset, et_error *error)
 {
     if (dataset->records)
         dataset = dataset->records;
+    if (dataset->verify && !dataset->request->is_glance && dataset->verify(dataset, error))
+        return -1;
     if (!dataset->storage || !dataset->storage->load || !dataset->rows || !dataset->width)
         return 0;
     dataset->blocks = et_blocks_new(dataset);

@@ -20,7 +20,7 @@ typedef struct archive {
     et_npy_header header; /* of the member that was opened last */
 } archive;
 
-/* A deflated member, inflated from its start. */
+/* A member's bytes. A deflated one is inflated from its start. */
 typedef struct stream {
     uint64_t start, packed_size, size;
     uint32_t checksum;
@@ -149,17 +149,18 @@ static int describe_deflated(const zip_stat_t *entry, et_dataset *dataset, et_er
 }
 
 /* Threads read a stored member in any order, so its checksum takes a pass of its own. */
-static int verify_stored(const zip_stat_t *entry, uint64_t start, const et_input *input, et_error *error)
+static int verify_stored(const et_dataset *dataset, et_error *error)
 {
+    const stream *member = dataset->state;
     unsigned char block[32 << 10];
     uint32_t checksum = 0;
-    for (uint64_t done = 0, size; done < entry->comp_size; done += size) {
-        size = ET_MIN(sizeof block, entry->comp_size - done);
-        if (et_read_at(input, block, size, start + done, error))
+    for (uint64_t done = 0, size; done < member->packed_size; done += size) {
+        size = ET_MIN(sizeof block, member->packed_size - done);
+        if (et_read_at(dataset->request->input, block, size, member->start + done, error))
             return -1;
         checksum = crc32_gzip_refl(checksum, block, size);
     }
-    return checksum == entry->crc ? 0 : refuse_damage("a member has the wrong checksum", error);
+    return checksum == member->checksum ? 0 : refuse_damage("a member has the wrong checksum", error);
 }
 
 /* libzip does not tell where a member's bytes start, but reading the first of them shows it. */
@@ -177,10 +178,14 @@ static int find_member(archive *file, uint64_t index, zip_stat_t *entry, uint64_
     return 0;
 }
 
-static int inflate_head(const zip_stat_t *entry, uint64_t start, char *head, size_t size, et_dataset *dataset,
-                        et_error *error)
+/* Reads a member's header into the archive's. Its stream becomes the dataset's state. */
+static int open_member(archive *file, uint64_t index, zip_stat_t *entry, et_dataset *dataset, et_error *error)
 {
-    if (entry->comp_method != ZIP_CM_DEFLATE) {
+    uint64_t start = 0;
+    if (find_member(file, index, entry, &start, error))
+        return -1;
+    bool is_stored = entry->comp_method == ZIP_CM_STORE;
+    if (!is_stored && entry->comp_method != ZIP_CM_DEFLATE) {
         et_fail(error, "'%s' is compressed with ZIP method %d", dataset->name, entry->comp_method);
         return et_remedy(error, "save it with numpy.savez or numpy.savez_compressed");
     }
@@ -191,20 +196,10 @@ static int inflate_head(const zip_stat_t *entry, uint64_t start, char *head, siz
         .start = start, .packed_size = entry->comp_size, .size = entry->size, .checksum = entry->crc};
     dataset->state = member;
     dataset->free_state = free_stream;
-    return inflate_at(dataset, 0, head, size, error);
-}
-
-/* Reads a member's header into the archive's. A deflated member's stream becomes the dataset's state. */
-static int open_member(archive *file, uint64_t index, zip_stat_t *entry, uint64_t *start, et_dataset *dataset,
-                       et_error *error)
-{
-    if (find_member(file, index, entry, start, error))
-        return -1;
-    bool is_stored = entry->comp_method == ZIP_CM_STORE;
     char head[ET_NPY_HEAD_SIZE];
     size_t size = ET_MIN(sizeof head, is_stored ? entry->comp_size : entry->size);
-    int status = is_stored ? et_read_at(file->input, head, size, *start, error)
-                           : inflate_head(entry, *start, head, size, dataset, error);
+    int status = is_stored ? et_read_at(file->input, head, size, start, error)
+                           : inflate_at(dataset, 0, head, size, error);
     return status ? -1 : et_npy_read_header(&file->header, head, size, dataset, error);
 }
 
@@ -212,17 +207,17 @@ static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *er
 {
     archive *file = state;
     zip_stat_t entry;
-    uint64_t start;
-    if (open_member(file, tag % ET_NPY_MEMBER_TAG, &entry, &start, dataset, error))
+    if (open_member(file, tag % ET_NPY_MEMBER_TAG, &entry, dataset, error))
         return -1;
     bool is_stored = entry.comp_method == ZIP_CM_STORE;
     if (et_npy_describe(&file->header, is_stored ? entry.comp_size : entry.size, dataset, error))
         return -1;
-    if (!is_stored && describe_deflated(&entry, dataset, error))
+    if (is_stored) {
+        dataset->offset += ((const stream *)dataset->state)->start;
+        dataset->verify = verify_stored;
+    } else if (describe_deflated(&entry, dataset, error)) {
         return -1;
-    if (is_stored && !dataset->request->is_glance && verify_stored(&entry, start, file->input, error))
-        return -1;
-    dataset->offset += is_stored ? start : 0;
+    }
     return et_npy_pick_member(&file->header, tag, dataset, error);
 }
 
@@ -230,9 +225,8 @@ static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *er
 static bool holds_records(archive *file, uint64_t index, const et_request *request)
 {
     zip_stat_t entry;
-    uint64_t start;
     et_dataset dataset = {.request = request, .name = ""};
-    bool is_open = !open_member(file, index, &entry, &start, &dataset, &(et_error){0});
+    bool is_open = !open_member(file, index, &entry, &dataset, &(et_error){0});
     et_dataset_close(&dataset);
     return is_open && file->header.member_count;
 }

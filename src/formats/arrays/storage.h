@@ -66,6 +66,8 @@ struct et_dataset {
     const et_storage *storage;
     uint64_t tile_rows, tile_width; /* the unit that storage loads most cheaply */
     void *state;
+    /* Checks the stored bytes before the first is read, if that is too slow to do for every array. */
+    int (*verify)(const et_dataset *dataset, et_error *error);
     void (*free_state)(void *state);
     struct et_blocks *blocks;
 
