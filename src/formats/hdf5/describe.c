@@ -354,16 +354,24 @@ static herr_t watch_link(const char *parent_file, const char *parent_group, cons
     return watch->may_follow ? 0 : -1;
 }
 
-static int open_dataset(hid_t file, const et_dataset *dataset, link_watch *watch, et_error *error)
+/* Settings for a dataset that may lie in another file. Negative when memory is short. */
+static hid_t watchful_access(link_watch *watch)
+{
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    if (H5Pset_elink_cb(access, watch_link, watch) >= 0 && H5Pset_efile_prefix(access, "${ORIGIN}") >= 0)
+        return access;
+    et_hdf5_release(access);
+    return -1;
+}
+
+static int open_dataset(hid_t file, const et_dataset *dataset, bool is_link, link_watch *watch,
+                        et_error *error)
 {
     et_hdf5_dataset *stored = dataset->state;
-    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-    if (access < 0 || H5Pset_elink_cb(access, watch_link, watch) < 0) {
-        et_hdf5_release(access);
+    /* HDF5 takes about as long to copy settings as to open a dataset. */
+    hid_t access = is_link || watch->may_follow ? watchful_access(watch) : H5P_DEFAULT;
+    if (access < 0)
         return et_fail_memory(error);
-    }
-    H5Pset_efile_prefix(access, "${ORIGIN}");
-    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, ET_CHUNK_CACHE_BYTES, 1);
     int status = 0;
     char path[PATH_MAX];
     et_format_into(path, sizeof path, "%s", dataset->name);
@@ -380,16 +388,16 @@ static int open_dataset(hid_t file, const et_dataset *dataset, link_watch *watch
     return status;
 }
 
-int et_hdf5_describe(hid_t file, unsigned member, et_dataset *dataset, et_error *error)
+int et_hdf5_describe(hid_t file, uint64_t tag, et_dataset *dataset, et_error *error)
 {
     et_hdf5_dataset *stored = calloc(1, sizeof *stored);
     if (!stored)
         return et_fail_memory(error);
-    stored->member = member;
+    stored->member = (unsigned)(tag % ET_HDF5_LINK_TAG);
     dataset->state = stored;
     dataset->free_state = free_stored;
     link_watch watch = {.may_follow = dataset->request->follows_links};
-    if (open_dataset(file, dataset, &watch, error))
+    if (open_dataset(file, dataset, tag >= ET_HDF5_LINK_TAG, &watch, error))
         return -1;
     hid_t creation = H5Dget_create_plist(stored->id);
     int status = creation < 0 || (stored->item_type = H5Dget_type(stored->id)) < 0

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LEAST_USER_BLOCK = 512, MOST_METADATA_CACHE_BYTES = 128 << 20 };
+enum { LEAST_USER_BLOCK = 512, MOST_METADATA_CACHE_BYTES = 128 << 20, CHUNK_CACHE_SLOTS = 521 };
 
 /* The signature may follow a user block, whose size is any power of two from 512. */
 static bool recognises(const et_head *head)
@@ -65,6 +65,7 @@ int et_hdf5_open_file(const et_input *input, hid_t *file, et_error *error)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
+    H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, ET_CHUNK_CACHE_BYTES, 1);
     limit_metadata_cache(access);
     char unnamed[32], reason[256];
     const char *path = input->path;
@@ -173,7 +174,8 @@ static int add_dataset(visit *walk, const char *path, bool is_plain)
     hid_t type = dataset < 0 ? -1 : H5Dget_type(dataset);
     int members = type >= 0 && H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
     walk->has_records |= members > 0;
-    int status = members > 0 ? 0 : et_listing_add(walk->listing, path, strlen(path), 0, walk->error);
+    uint64_t tag = is_plain ? 0 : ET_HDF5_LINK_TAG;
+    int status = members > 0 ? 0 : et_listing_add(walk->listing, path, strlen(path), tag, walk->error);
     for (int i = 0; !status && i < members; i++) {
         char *member = H5Tget_member_name(type, (unsigned)i), name[PATH_MAX];
         et_format_into(name, sizeof name, "%s/%s", path, member ? member : "");
@@ -240,7 +242,7 @@ static int list(void *state, et_listing *listing, et_error *error)
 static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
 {
     et_hdf5_enter();
-    int status = et_hdf5_describe(*(hid_t *)state, (unsigned)tag, dataset, error);
+    int status = et_hdf5_describe(*(hid_t *)state, tag, dataset, error);
     et_hdf5_leave();
     return status;
 }

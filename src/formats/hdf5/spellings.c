@@ -8,7 +8,7 @@ static int read_lines(hid_t file, et_dataset *dataset, et_bytes *lines, et_error
 {
     if (H5Lexists(file, dataset->name, H5P_DEFAULT) <= 0)
         return 0;
-    if (et_hdf5_describe(file, 0, dataset, error))
+    if (et_hdf5_describe(file, ET_HDF5_LINK_TAG, dataset, error))
         return -1;
     bool is_bytes = dataset->type == ET_UINT8 && dataset->rank == 1 && !dataset->is_ragged;
     if (!is_bytes || dataset->rows > ET_MOST_SPELLING_BYTES) {

@@ -123,29 +123,21 @@ static void unshuffle(char *restrict out, const char *restrict planes, size_t pl
         UNSHUFFLE(size);
 }
 
-static void swap_buffers(et_workspace *work)
-{
-    et_bytes other = work->packed;
-    work->packed = work->plain;
-    work->plain = other;
-}
-
-static bool decompress(const et_hdf5_dataset *stored, et_workspace *work, size_t size)
+static bool decompress(const et_hdf5_dataset *stored, const et_workspace *work, size_t size)
 {
     const et_bytes *packed = &work->packed;
-    work->plain.count = size;
     if (stored->is_lzf)
-        return packed->count &&
-               lzf_decompress(packed->at, (unsigned)packed->count, work->plain.at, (unsigned)size) == size;
+        return lzf_decompress(packed->at, (unsigned)packed->count, work->plain.at, (unsigned)size) == size;
     return libdeflate_zlib_decompress(work->inflater, packed->at, packed->count, work->plain.at, size,
                                       NULL) == LIBDEFLATE_SUCCESS;
 }
 
-/* Each stage works from work->packed and leaves its result there. */
-static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspace *work, et_error *error)
+/* Points to the bytes of the chunk in work->packed, which may still be shuffled. */
+static int unpack(const et_dataset *dataset, uint32_t skipped, et_workspace *work, const char **chunk,
+                  et_error *error)
 {
     const et_hdf5_dataset *stored = dataset->state;
-    size_t size = chunk_size(dataset), items = size / dataset->item_size;
+    size_t size = chunk_size(dataset);
     bool is_compressed = stored->stage_bit[ET_STAGE_COMPRESS] & ~skipped;
     if (!work->inflater)
         work->inflater = libdeflate_alloc_decompressor();
@@ -153,14 +145,7 @@ static int undo_filters(const et_dataset *dataset, uint32_t skipped, et_workspac
         return et_fail_memory(error);
     if (is_compressed ? !decompress(stored, work, size) : work->packed.count != size)
         return et_hdf5_fail_damaged(dataset, error);
-    if (is_compressed)
-        swap_buffers(work);
-    if (stored->stage_bit[ET_STAGE_SHUFFLE] & ~skipped) {
-        if (!et_reserve(&work->plain, size))
-            return et_fail_memory(error);
-        unshuffle(work->plain.at, work->packed.at, items, items, dataset->item_size);
-        swap_buffers(work);
-    }
+    *chunk = is_compressed ? work->plain.at : work->packed.at;
     return 0;
 }
 
@@ -193,11 +178,21 @@ static int load_chunk(const et_dataset *dataset, uint64_t top, uint64_t left, et
     }
     if (fits_as_it_is)
         return 0;
-    if (undo_filters(dataset, skipped, work, error))
+    const char *chunk = NULL;
+    if (unpack(dataset, skipped, work, &chunk, error))
         return et_place(error, "row %llu", (unsigned long long)top + 1);
-    const char *in = work->packed.at + ((row - top) * dataset->tile_width + column - left) * size;
-    for (size_t i = 0; i < rows; i++)
-        memcpy(out + i * stride, in + i * dataset->tile_width * size, columns * size);
+    /* Rows that follow one another on both sides are copied as one. */
+    if (columns == dataset->tile_width && stride == columns * size) {
+        columns *= rows;
+        rows = 1;
+    }
+    size_t item = (row - top) * dataset->tile_width + column - left;
+    for (size_t i = 0; i < rows; i++, item += dataset->tile_width) {
+        if (stored->stage_bit[ET_STAGE_SHUFFLE] & ~skipped)
+            unshuffle(out + i * stride, chunk + item, chunk_size(dataset) / size, columns, size);
+        else
+            memcpy(out + i * stride, chunk + item * size, columns * size);
+    }
     return 0;
 }
 

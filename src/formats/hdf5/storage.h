@@ -26,9 +26,12 @@ typedef struct et_hdf5_dataset {
 /* Call between et_hdf5_enter and et_hdf5_leave. */
 int et_hdf5_open_file(const et_input *input, hid_t *file, et_error *error);
 
-/* Opens the dataset at dataset->name or, if member is not 0, that member of the records at its parent. Call
- * between et_hdf5_enter and et_hdf5_leave. */
-int et_hdf5_describe(hid_t file, unsigned member, et_dataset *dataset, et_error *error);
+/* The tag of a name that is not known to be a hard link, and so could lead out of the file. */
+#define ET_HDF5_LINK_TAG (UINT64_C(1) << 32)
+
+/* Opens the dataset at dataset->name. Any other tag than 0 or the one above is the number of a member of the
+ * records at its parent. Call between et_hdf5_enter and et_hdf5_leave. */
+int et_hdf5_describe(hid_t file, uint64_t tag, et_dataset *dataset, et_error *error);
 
 /* For chunks with only the filters above, for any other fixed-size items, and for variable-length ones. */
 extern const et_storage et_hdf5_chunks, et_hdf5_slabs, et_hdf5_varying;
