@@ -4,14 +4,15 @@
 #include "base/vector.h"
 
 #include <errno.h>
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* Fewer bytes than LEAST_KEPT are cheaper to read again than to keep, and the list of them stays short. */
 enum { READ_SIZE = 1 << 16, LEAST_KEPT = 1 << 12 };
+
+/* Reading a longer gap in one go would hold up the reader, and every thread that waits for it. */
+enum { LONGEST_GAP_AT_ONCE = 1 << 20 };
 
 /* Bytes that came before their turn. */
 typedef struct early_bytes {
@@ -23,9 +24,9 @@ typedef struct early_bytes {
 
 struct et_digest {
     pthread_mutex_t lock;
-    struct sha256_ctx state;
+    et_hash_stream *stream;
     uint64_t file_size;
-    uint64_t hashed; /* Every byte before this offset is in state. */
+    uint64_t hashed; /* Every byte before this offset has gone to the stream. */
 
     ET_VECTOR(early_bytes) early; /* in order of offset */
     size_t memory, memory_used;
@@ -35,13 +36,13 @@ struct et_digest {
     uint64_t last_useful; /* when the newest offer that has been hashed arrived */
 };
 
-et_digest *et_digest_new(uint64_t file_size, size_t memory)
+et_digest *et_digest_new(et_hash_stream *stream, uint64_t file_size, size_t memory)
 {
     et_digest *digest = calloc(1, sizeof *digest);
     if (!digest)
         return NULL;
     pthread_mutex_init(&digest->lock, NULL);
-    sha256_init(&digest->state);
+    digest->stream = stream;
     digest->file_size = file_size;
     digest->memory = memory;
     return digest;
@@ -54,22 +55,25 @@ static void hash(et_digest *digest, const uint8_t *bytes, size_t size, uint64_t 
     uint64_t end = ET_MIN(offset + size, digest->file_size);
     if (end <= digest->hashed)
         return;
-    sha256_update(&digest->state, (size_t)(end - digest->hashed), bytes + (digest->hashed - offset));
+    et_hash_later(digest->stream, bytes + (digest->hashed - offset), (size_t)(end - digest->hashed));
     digest->hashed = end;
 }
 
-/* Reads and hashes the file up to end. On failure errno is set, to 0 if the file ends first. */
-static int read_up_to(et_digest *digest, int fd, uint64_t end)
+/* Reads the file up to end, for one of the two ways to hash. On failure errno is set, to 0 if the file ends
+ * first. */
+static int read_up_to(et_digest *digest, int fd, uint64_t end, et_hash_function *add)
 {
     uint8_t bytes[READ_SIZE];
     while (digest->hashed < end) {
         errno = 0;
         ssize_t got =
             pread(fd, bytes, (size_t)ET_MIN(sizeof bytes, end - digest->hashed), (off_t)digest->hashed);
-        if (got > 0)
-            hash(digest, bytes, (size_t)got, digest->hashed);
-        else if (errno != EINTR)
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
             return -1;
+        add(digest->stream, bytes, (size_t)got);
+        digest->hashed += (uint64_t)got;
     }
     return 0;
 }
@@ -114,20 +118,49 @@ static bool has_waited_enough(const et_digest *digest, const early_bytes *first)
     return digest->clock - ET_MAX(first->arrival, digest->last_useful) > digest->memory / 2;
 }
 
+/* Reads the gap before end. A long one is read only as fast as it is hashed, and so may be left unfinished.
+ */
+static int read_gap(et_digest *digest, int fd, uint64_t end)
+{
+    while (end > digest->hashed + LONGEST_GAP_AT_ONCE) {
+        if (!et_hash_has_room(digest->stream))
+            return 0;
+        if (read_up_to(digest, fd, digest->hashed + READ_SIZE, et_hash_later))
+            return -1;
+    }
+    return read_up_to(digest, fd, end, et_hash_later);
+}
+
+static void hash_first_early(et_digest *digest)
+{
+    const early_bytes *first = &digest->early.at[0];
+    hash(digest, first->bytes, first->size, first->offset);
+    digest->last_useful = ET_MAX(digest->last_useful, first->arrival);
+    drop_early(digest, 0);
+}
+
 /* Hashes the early bytes whose turn has come, reading any gap that is not worth waiting for. */
-static int catch_up(et_digest *digest, int fd, bool may_wait)
+static void catch_up(et_digest *digest, int fd)
 {
     while (digest->early.count) {
         const early_bytes *first = &digest->early.at[0];
-        if (first->offset > digest->hashed && may_wait && !has_waited_enough(digest, first))
-            return 0;
-        if (read_up_to(digest, fd, first->offset))
-            return -1;
-        hash(digest, first->bytes, first->size, first->offset);
-        digest->last_useful = ET_MAX(digest->last_useful, first->arrival);
-        drop_early(digest, 0);
+        /* A read that fails here is tried again, and reported, by et_digest_finish. */
+        if (has_waited_enough(digest, first))
+            (void)read_gap(digest, fd, first->offset);
+        if (first->offset > digest->hashed)
+            return;
+        hash_first_early(digest);
     }
-    return 0;
+}
+
+static int read_rest(et_digest *digest, int fd)
+{
+    while (digest->early.count) {
+        if (read_up_to(digest, fd, digest->early.at[0].offset, et_hash_now))
+            return -1;
+        hash_first_early(digest);
+    }
+    return read_up_to(digest, fd, digest->file_size, et_hash_now);
 }
 
 void et_digest_offer(et_digest *digest, int fd, const void *bytes, size_t size, uint64_t offset)
@@ -141,8 +174,7 @@ void et_digest_offer(et_digest *digest, int fd, const void *bytes, size_t size, 
         } else {
             keep_early(digest, bytes, size, offset);
         }
-        /* A read that fails here is tried again, and reported, by et_digest_finish. */
-        (void)catch_up(digest, fd, true);
+        catch_up(digest, fd);
     }
     pthread_mutex_unlock(&digest->lock);
 }
@@ -161,19 +193,12 @@ int et_digest_finish(et_digest *digest, int fd, const char *path, char hex[ET_DI
 {
     pthread_mutex_lock(&digest->lock);
     int status = 0;
-    if (catch_up(digest, fd, false) || read_up_to(digest, fd, digest->file_size))
+    if (read_rest(digest, fd))
         status = fail_reading(path, error);
-    /* Nettle resets the state that it finishes, so a copy lets this be called again. */
-    struct sha256_ctx state = digest->state;
+    else
+        et_hash_result(digest->stream, hex);
     pthread_mutex_unlock(&digest->lock);
-    if (status)
-        return -1;
-
-    uint8_t sum[SHA256_DIGEST_SIZE];
-    sha256_digest(&state, sizeof sum, sum);
-    base16_encode_update(hex, sizeof sum, sum);
-    hex[ET_DIGEST_HEX_SIZE - 1] = '\0';
-    return 0;
+    return status;
 }
 
 void et_digest_free(et_digest *digest)

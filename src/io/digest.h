@@ -7,14 +7,14 @@
 #define ET_IO_DIGEST_H
 
 #include "base/error.h"
+#include "io/hasher.h"
 
 typedef struct et_digest et_digest;
 
-enum { ET_DIGEST_HEX_SIZE = 65 };
-
-/* For a file of that size. Early bytes take at most memory, which should hold several reads of each thread.
- * The digest may outlive any one opening of the file. NULL when memory is short. */
-et_digest *et_digest_new(uint64_t file_size, size_t memory);
+/* For a file of that size, whose bytes go to a new stream. Early bytes take at most memory, which should hold
+ * several reads of each thread. The digest may outlive any one opening of the file. NULL when memory is
+ * short. */
+et_digest *et_digest_new(et_hash_stream *stream, uint64_t file_size, size_t memory);
 
 /* Takes bytes that were just read from fd at offset. Any thread may call it. */
 void et_digest_offer(et_digest *digest, int fd, const void *bytes, size_t size, uint64_t offset);

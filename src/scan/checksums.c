@@ -3,13 +3,14 @@
 #include "base/parallel.h"
 #include "io/digest.h"
 
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* For bytes that are read before their turn: in all, and for one file. */
 enum { MEMORY = 32 << 20, MOST_FILE_MEMORY = 4 << 20 };
+
+/* For bytes that wait to be hashed. */
+enum { QUEUE_MEMORY = 4 << 20 };
 
 typedef struct file_sum {
     const et_dump *dump;
@@ -26,6 +27,7 @@ struct et_checksums {
     const et_scan *scan;
     dump_sum *dumps;
     ET_VECTOR(file_sum) files;
+    et_hasher *hasher;
     et_digest **digests; /* one for each file */
 };
 
@@ -51,6 +53,20 @@ static bool list_files(et_checksums *self, size_t number)
     return true;
 }
 
+static uint64_t size_of_file(const file_sum *file)
+{
+    return file->dump->shards.at[file->shard].size;
+}
+
+/* A file that is more than one thread's share of the bytes sets the pace, so no partner may slow it. */
+static et_digest *make_digest(const et_checksums *self, const file_sum *file, uint64_t total_size)
+{
+    bool sets_pace = size_of_file(file) > total_size / et_scan_settings_of(self->scan)->threads;
+    et_hash_stream *stream = et_hash_stream_new(self->hasher, sets_pace);
+    size_t memory = ET_MIN(MEMORY / self->files.count, MOST_FILE_MEMORY);
+    return stream ? et_digest_new(stream, size_of_file(file), memory) : NULL;
+}
+
 static bool make_digests(et_checksums *self, size_t dump_count)
 {
     if (!(self->dumps = calloc(dump_count, sizeof *self->dumps)))
@@ -58,14 +74,15 @@ static bool make_digests(et_checksums *self, size_t dump_count)
     for (size_t number = 0; number < dump_count; number++)
         if (!list_files(self, number))
             return false;
-    if (!(self->digests = calloc(self->files.count + 1, sizeof(et_digest *))))
+    self->hasher = et_hasher_new(QUEUE_MEMORY);
+    if (!self->hasher || !(self->digests = calloc(self->files.count + 1, sizeof(et_digest *))))
         return false;
-    for (size_t i = 0; i < self->files.count; i++) {
-        const file_sum *file = &self->files.at[i];
-        size_t memory = ET_MIN(MEMORY / self->files.count, MOST_FILE_MEMORY);
-        if (!(self->digests[i] = et_digest_new(file->dump->shards.at[file->shard].size, memory)))
+    uint64_t total_size = 0;
+    for (size_t i = 0; i < self->files.count; i++)
+        total_size += size_of_file(&self->files.at[i]);
+    for (size_t i = 0; i < self->files.count; i++)
+        if (!(self->digests[i] = make_digest(self, &self->files.at[i], total_size)))
             return false;
-    }
     return true;
 }
 
@@ -83,6 +100,7 @@ et_checksums *et_checksums_begin(et_scan *scan, et_error *error)
     for (size_t number = 0; number < count; number++)
         if (!et_scan_dump(scan, number)->arrays.count)
             et_scan_set_digests(scan, number, self->digests + self->dumps[number].first_file);
+    et_scan_set_hasher(scan, self->hasher);
     return self;
 }
 
@@ -104,25 +122,26 @@ static void try_file(void *self, size_t index, size_t thread)
     (void)finish_file(self, index, &unreported);
 }
 
-static void add_text(struct sha256_ctx *state, const char *text)
+static void add_text(et_hash_stream *stream, const char *text)
 {
-    sha256_update(state, strlen(text), (const uint8_t *)text);
+    et_hash_now(stream, text, strlen(text));
 }
 
-static void hash_listing(const et_dump *dump, const file_sum *files, char hex[ET_DIGEST_HEX_SIZE])
+static bool hash_listing(et_hasher *hasher, const file_sum *files, char hex[ET_DIGEST_HEX_SIZE])
 {
-    struct sha256_ctx listing;
-    sha256_init(&listing);
+    const et_dump *dump = files->dump;
+    et_hash_stream *listing = et_hash_stream_new(hasher, true);
+    if (!listing)
+        return false;
     for (size_t i = 0; i < dump->shards.count; i++) {
         const char *path = dump->shards.at[i].path, *slash = strrchr(path, '/');
-        add_text(&listing, files[i].hex);
-        add_text(&listing, "  ");
-        add_text(&listing, slash ? slash + 1 : path);
-        add_text(&listing, "\n");
+        add_text(listing, files[i].hex);
+        add_text(listing, "  ");
+        add_text(listing, slash ? slash + 1 : path);
+        add_text(listing, "\n");
     }
-    uint8_t sum[SHA256_DIGEST_SIZE];
-    sha256_digest(&listing, sizeof sum, sum);
-    base16_encode_update(hex, sizeof sum, sum);
+    et_hash_result(listing, hex);
+    return true;
 }
 
 int et_checksums_finish(et_checksums *self, et_error *error)
@@ -139,11 +158,10 @@ int et_checksums_finish(et_checksums *self, et_error *error)
             continue;
         dump_sum *sum = &self->dumps[number];
         const file_sum *files = &self->files.at[sum->first_file];
-        bool is_folder = et_is_folder(dump);
-        if (is_folder)
-            hash_listing(files->dump, files, sum->hex);
-        else
+        if (!et_is_folder(dump))
             memcpy(sum->hex, files->hex, sizeof sum->hex);
+        else if (!hash_listing(self->hasher, files, sum->hex))
+            return et_fail_memory(error);
     }
     return 0;
 }
@@ -160,6 +178,7 @@ void et_checksums_free(et_checksums *self)
     for (size_t i = 0; self->digests && i < self->files.count; i++)
         et_digest_free(self->digests[i]);
     free((void *)self->digests);
+    et_hasher_free(self->hasher);
     free(self->files.at);
     free(self->dumps);
     free(self);

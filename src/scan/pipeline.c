@@ -1,6 +1,7 @@
 #include "scan/pipeline.h"
 
 #include "base/parallel.h"
+#include "io/hasher.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -243,6 +244,17 @@ static bool try_decode(et_pipeline *pipeline, et_piece *piece)
     return true;
 }
 
+/* Unlike the others, it releases the lock even if there is nothing to do. */
+static bool try_hash(et_pipeline *pipeline)
+{
+    if (!pipeline->settings->hasher)
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    bool has_hashed = et_hasher_work(pipeline->settings->hasher);
+    pthread_mutex_lock(&pipeline->lock);
+    return has_hashed;
+}
+
 static void report_progress(et_pipeline *pipeline, double *due)
 {
     struct timespec clock;
@@ -273,13 +285,16 @@ static void work(void *self, size_t index, size_t thread)
     et_pipeline *pipeline = self;
     et_piece piece = {0};
     double due = 0;
+    bool may_hash = false; /* it has read bytes, and has yet to find the hasher's queue done */
     pthread_mutex_lock(&pipeline->lock);
     for (;;) {
         if (thread == 0 && pipeline->settings->progress && pipeline->status != ET_READ_FAILED)
             report_progress(pipeline, &due);
         if (is_over(pipeline))
             break;
-        if (try_merge(pipeline) || try_fill(pipeline) || try_decode(pipeline, &piece))
+        if (may_hash)
+            may_hash = try_hash(pipeline);
+        else if (try_merge(pipeline) || try_fill(pipeline) || (may_hash = try_decode(pipeline, &piece)))
             pthread_cond_signal(&pipeline->change);
         else
             pthread_cond_wait(&pipeline->change, &pipeline->lock);

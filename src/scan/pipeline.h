@@ -1,8 +1,9 @@
 /* The threads of a pass.
  *
  * Each thread takes whichever job is due: merging the next processed bundle, filling a bundle and processing
- * it, or cutting and decoding a batch. Filling and merging happen one at a time and in an order that does not
- * depend on timing, so the result has the same bits for any number of threads.
+ * it, or cutting and decoding a batch and then hashing what was read. Filling and merging happen one at a
+ * time and in an order that does not depend on timing, so the result has the same bits for any number of
+ * threads.
  */
 #ifndef ET_SCAN_PIPELINE_H
 #define ET_SCAN_PIPELINE_H

@@ -150,6 +150,12 @@ void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *
     scan->runs[number].digests = digests;
 }
 
+void et_scan_set_hasher(et_scan *scan, struct et_hasher *hasher)
+{
+    ET_ASSERT(!scan->reader);
+    scan->settings.hasher = hasher;
+}
+
 et_scan_counts et_scan_counts_of(const et_scan *scan)
 {
     return scan->counts;

@@ -88,6 +88,9 @@ void et_scan_set_aliases(et_scan *scan, size_t number, et_aliases aliases);
 /* Has every read of the dump feed these, one for each shard (scan/checksums.h). */
 void et_scan_set_digests(et_scan *scan, size_t number, struct et_digest *const *digests);
 
+/* Has the threads of every read hash what those digests queue. */
+void et_scan_set_hasher(et_scan *scan, struct et_hasher *hasher);
+
 et_scan_counts et_scan_counts_of(const et_scan *scan);
 
 #endif

@@ -10,8 +10,9 @@ typedef struct et_scan_settings {
     /* Optional. Called on the caller's thread with the share of a read that is done; not 0 cancels. */
     int (*progress)(void *user, double fraction);
     void *progress_user;
-    bool is_only_surveyed; /* no pass will follow, so even small dumps get the longest survey */
-    size_t memory;         /* the bytes that a read keeps within, or 0 for ET_USUAL_MEMORY */
+    bool is_only_surveyed;    /* no pass will follow, so even small dumps get the longest survey */
+    size_t memory;            /* the bytes that a read keeps within, or 0 for ET_USUAL_MEMORY */
+    struct et_hasher *hasher; /* optional: threads work off its queue after they decode */
 } et_scan_settings;
 
 /* The work so far, with the reads that had to start again. */

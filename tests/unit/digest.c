@@ -17,6 +17,7 @@ enum { BLOCK = 8192, BLOCKS = 400, SIZE = BLOCK * BLOCKS, MEMORY = 32 * BLOCK };
 static uint8_t content[SIZE];
 static char expected[ET_DIGEST_HEX_SIZE];
 static et_input input;
+static et_hasher *hasher;
 
 static int make_content(void **state)
 {
@@ -37,13 +38,15 @@ static void open_file(const void *bytes, size_t size)
 {
     et_error error;
     input = (et_input){.path = "file", .fd = et_temporary_file("file", &error), .size = size};
-    input.digest = et_digest_new(size, MEMORY);
+    hasher = et_hasher_new(MEMORY);
+    input.digest = et_digest_new(et_hash_stream_new(hasher, false), size, MEMORY);
     assert_int_equal(et_write_all(input.fd, bytes, size), 0);
 }
 
 static void close_file(void)
 {
     et_digest_free(input.digest);
+    et_hasher_free(hasher);
     close(input.fd);
 }
 
@@ -116,6 +119,19 @@ static void bytes_far_ahead_do_not_displace_near_ones(void **state)
     assert_checksum(expected);
 }
 
+static void a_long_gap_is_read_only_as_fast_as_it_is_hashed(void **state)
+{
+    (void)state;
+    open_file(content, SIZE);
+    spoil(BLOCKS / 2);
+    for (size_t i = BLOCKS - MEMORY / BLOCK; i < BLOCKS; i++)
+        offer_only_copy(i);
+    /* By now it has read the start of the gap, but not the middle. */
+    spoil(0);
+    assert_int_equal(pwrite(input.fd, content + SIZE / 2, BLOCK, SIZE / 2), BLOCK);
+    assert_checksum(expected);
+}
+
 static void memory_is_bounded(void **state)
 {
     (void)state;
@@ -142,6 +158,7 @@ static void read_somewhere(void *seed, size_t index, size_t thread)
     et_error error;
     if (et_read_at(&input, bytes, ET_MIN(size, SIZE - offset), offset, &error))
         abort();
+    et_hasher_work(hasher);
 }
 
 static void any_reads_from_any_threads_give_one_answer(void **state)
@@ -184,6 +201,7 @@ int main(void)
         cmocka_unit_test(bytes_nearly_in_order_are_not_read_again),
         cmocka_unit_test(only_the_gaps_are_read),
         cmocka_unit_test(bytes_far_ahead_do_not_displace_near_ones),
+        cmocka_unit_test(a_long_gap_is_read_only_as_fast_as_it_is_hashed),
         cmocka_unit_test(memory_is_bounded),
         cmocka_unit_test(any_reads_from_any_threads_give_one_answer),
         cmocka_unit_test(reading_an_input_feeds_its_digest),
