@@ -225,6 +225,8 @@ int et_contents_open(et_contents *contents, const et_container *container, const
     if (!status)
         status = offer_rest(contents, offered, offer, first, error);
     free(offered);
+    if (container->settle)
+        container->settle(contents->listing.state);
     return status;
 }
 

@@ -20,6 +20,8 @@ typedef struct et_container {
     int (*describe)(void *state, uint64_t tag, et_dataset *dataset, et_error *error);
     /* Frees what the state points to. May be NULL. */
     void (*close)(void *state);
+    /* Lets go of what it kept for describing arrays, now that the first ones are open. May be NULL. */
+    void (*settle)(void *state);
 } et_container;
 
 typedef struct et_dimensions {

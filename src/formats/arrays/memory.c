@@ -26,7 +26,7 @@ static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *er
 
 static int open_memory(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
-    static const et_container container = {"arrays in memory", 0, list, describe, NULL};
+    static const et_container container = {"arrays in memory", 0, list, describe, NULL, NULL};
     return et_arrays_open(&container, request, offer, reader, error);
 }
 

@@ -198,7 +198,7 @@ static int describe(void *header, uint64_t tag, et_dataset *dataset, et_error *e
 
 static int open_npy(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
-    static const et_container container = {"NumPy .npy", sizeof(et_npy_header), list, describe, NULL};
+    static const et_container container = {"NumPy .npy", sizeof(et_npy_header), list, describe, NULL, NULL};
     return et_arrays_open(&container, request, offer, reader, error);
 }
 

@@ -303,7 +303,8 @@ static bool recognises(const et_head *head)
 
 static int open_npz(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
-    static const et_container container = {"NumPy .npz", sizeof(archive), list, describe, close_archive};
+    static const et_container container = {"NumPy .npz", sizeof(archive), list,
+                                           describe,     close_archive,   NULL};
     return et_arrays_open(&container, request, offer, reader, error);
 }
 

@@ -187,7 +187,8 @@ static void close_tensors(void *state)
 
 static int open_tensors(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
-    static const et_container container = {"safetensors", sizeof(tensors), list, describe, close_tensors};
+    static const et_container container = {"safetensors", sizeof(tensors), list,
+                                           describe,      close_tensors,   NULL};
     return et_arrays_open(&container, request, offer, reader, error);
 }
 

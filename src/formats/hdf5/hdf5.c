@@ -130,11 +130,18 @@ static bool read_attribute(hid_t owner, const char *name, char text[ET_ATTRIBUTE
     return is_read;
 }
 
+typedef struct open_file {
+    hid_t id;
+    /* Each dataset is opened to be listed, probed and read. Opening one that is open already is quick. */
+    hid_t held[ET_MOST_PEEKED];
+    size_t held_count;
+} open_file;
+
 /* A walk through the file's attributes and links. */
 typedef struct visit {
     et_listing *listing;
     et_error *error;
-    hid_t file;
+    open_file *file;
     bool has_records, has_failed;
     char prefix[PATH_MAX]; /* the external link being followed, with a slash */
     char last[PATH_MAX];   /* is a group if the next name lies inside it */
@@ -170,7 +177,7 @@ static herr_t take_attribute(hid_t owner, const char *name, const H5A_info_t *in
 static int add_dataset(visit *walk, const char *path, bool is_plain)
 {
     bool may_hold_records = walk->has_records || walk->listing->entries.count < ET_MOST_PEEKED;
-    hid_t dataset = is_plain && may_hold_records ? H5Dopen2(walk->file, path, H5P_DEFAULT) : -1;
+    hid_t dataset = is_plain && may_hold_records ? H5Dopen2(walk->file->id, path, H5P_DEFAULT) : -1;
     hid_t type = dataset < 0 ? -1 : H5Dget_type(dataset);
     int members = type >= 0 && H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
     walk->has_records |= members > 0;
@@ -184,7 +191,11 @@ static int add_dataset(visit *walk, const char *path, bool is_plain)
         H5free_memory(member);
     }
     et_hdf5_release(type);
-    et_hdf5_release(dataset);
+    /* One that may lie in other files is opened with other settings, which HDF5 refuses while it is held. */
+    if (walk->file->held_count < ET_MOST_PEEKED && !walk->listing->request->follows_links)
+        walk->file->held[walk->file->held_count++] = dataset;
+    else
+        et_hdf5_release(dataset);
     return status;
 }
 
@@ -219,7 +230,6 @@ static herr_t take_link(hid_t group, const char *name, const H5L_info_t *info, v
 
 static int list_contents(hid_t file, visit *walk)
 {
-    walk->file = file;
     if (H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_attribute, walk) >= 0 &&
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, take_link, walk) >= 0 && move_to(walk, "") >= 0)
         return 0;
@@ -228,13 +238,13 @@ static int list_contents(hid_t file, visit *walk)
 
 static int list(void *state, et_listing *listing, et_error *error)
 {
-    hid_t *file = state;
+    open_file *file = state;
     const et_input *input = listing->request->input;
     if (check_lock(input, error))
         return -1;
-    visit walk = {.listing = listing, .error = error};
+    visit walk = {.listing = listing, .error = error, .file = file};
     et_hdf5_enter();
-    int status = et_hdf5_open_file(input, file, error) ? -1 : list_contents(*file, &walk);
+    int status = et_hdf5_open_file(input, &file->id, error) ? -1 : list_contents(file->id, &walk);
     et_hdf5_leave();
     return status;
 }
@@ -242,21 +252,31 @@ static int list(void *state, et_listing *listing, et_error *error)
 static int describe(void *state, uint64_t tag, et_dataset *dataset, et_error *error)
 {
     et_hdf5_enter();
-    int status = et_hdf5_describe(*(hid_t *)state, tag, dataset, error);
+    int status = et_hdf5_describe(((open_file *)state)->id, tag, dataset, error);
     et_hdf5_leave();
     return status;
 }
 
+static void settle(void *state)
+{
+    open_file *file = state;
+    et_hdf5_enter();
+    while (file->held_count)
+        et_hdf5_release(file->held[--file->held_count]);
+    et_hdf5_leave();
+}
+
 static void close_file(void *state)
 {
+    settle(state);
     et_hdf5_enter();
-    et_hdf5_release(*(hid_t *)state);
+    et_hdf5_release(((open_file *)state)->id);
     et_hdf5_leave();
 }
 
 static int open_hdf5(const et_request *request, et_offer *offer, void **reader, et_error *error)
 {
-    static const et_container container = {"HDF5", sizeof(hid_t), list, describe, close_file};
+    static const et_container container = {"HDF5", sizeof(open_file), list, describe, close_file, settle};
     return et_arrays_open(&container, request, offer, reader, error);
 }
 
