@@ -122,6 +122,11 @@ static et_phrase caption_of(const et_split *split, const et_name *names)
     const et_gain_bin *first = split->bins.at;
     if (split->bins.count && first->from == 1 && first->candidate_loss < split->shared_loss[1])
         et_excuse_low_start(&caption, et_run_name(names, &split->base.runs[1]), first->tokens);
+    const et_run *runs = split->base.runs;
+    bool restarts = runs[0].facts.selected_largest < runs[1].facts.selected_largest &&
+                    !et_is_sliding(et_protocol_of(&runs[0]));
+    if (restarts && !split->text)
+        et_add_words(&caption, " The baseline's line rises again where its shorter windows start afresh.");
     return caption;
 }
 
