@@ -20,6 +20,10 @@ def test_the_two_orders_are_the_second_pairs(earlytok):
     first, other = (result[order]["early"]["share"] for order in ("terms", "other_order"))
     own = result["own_gain"]["early_share"]
     page = " ".join((ROOT / "data" / "README.md").read_text().split())
+    assert (
+        f"{first:.0%} of the gain in one order and {other:.0%} in the other"
+        in (ROOT / "README.md").read_text()
+    )
     assert f"{first:.0%} of the gain in that order and {other:.0%} in the other" in page
     assert f"{own:.0%} of it is early-token avoidance" in page
     places = [result["verdict"].index(f"{share:.0%}") for share in (own, first, other)]
