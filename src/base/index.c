@@ -1,21 +1,17 @@
 #include "base/index.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
-
-static uint32_t *find_slot(const et_index *index, uint64_t key)
-{
-    size_t slot = et_mix(key) & index->mask;
-    while (index->slots[slot] && index->keys.at[index->slots[slot] - 1] != key)
-        slot = (slot + 1) & index->mask;
-    return &index->slots[slot];
-}
 
 /* A small table can afford to be sparse, which saves a mispredicted branch on most look-ups. */
 static size_t slots_for(size_t keys)
 {
     return ET_MAX(2 * keys, ET_MIN(16 * keys, (size_t)1 << 15));
+}
+
+static void fill_slots(et_index *index)
+{
+    for (size_t i = 0; i < index->keys.count; i++)
+        *et_index_slot(index, index->keys.at[i]) = (uint32_t)i + 1;
 }
 
 static bool rebuild(et_index *index)
@@ -26,8 +22,8 @@ static bool rebuild(et_index *index)
     free(index->slots);
     index->slots = calloc(size, sizeof *index->slots);
     index->mask = size - 1;
-    for (size_t i = 0; index->slots && i < index->keys.count; i++)
-        *find_slot(index, index->keys.at[i]) = (uint32_t)i + 1;
+    if (index->slots)
+        fill_slots(index);
     return index->slots;
 }
 
@@ -46,26 +42,21 @@ uint32_t et_index_add(et_index *index, uint64_t key)
     }
     if ((!index->slots || slots_for(count) > index->mask + 1) && !rebuild(index))
         return ET_NO_INDEX;
-    uint32_t *slot = find_slot(index, key);
+    uint32_t *slot = et_index_slot(index, key);
     if (!*slot && et_push(&index->keys, key))
         *slot = (uint32_t)count + 1;
     return *slot ? *slot - 1 : ET_NO_INDEX;
 }
 
-uint32_t et_index_find(const et_index *index, uint64_t key)
-{
-    if (index->slots)
-        return *find_slot(index, key) - 1; /* an empty slot wraps round to ET_NO_INDEX */
-    uint64_t number = index->keys.count ? key - index->keys.at[0] : 0;
-    return number < index->keys.count ? (uint32_t)number : ET_NO_INDEX;
-}
-
 void et_index_truncate(et_index *index, size_t count)
 {
     index->keys.count = count;
-    free(index->slots);
-    index->slots = NULL;
-    index->mask = count ? index->mask : 0;
+    if (!count) {
+        et_index_free(index);
+    } else if (index->slots) {
+        memset(index->slots, 0, (index->mask + 1) * sizeof *index->slots);
+        fill_slots(index);
+    }
 }
 
 void et_index_free(et_index *index)

@@ -2,6 +2,7 @@
 #ifndef ET_BASE_INDEX_H
 #define ET_BASE_INDEX_H
 
+#include "base/text.h"
 #include "base/vector.h"
 
 #include <stdint.h>
@@ -18,8 +19,23 @@ typedef struct et_index {
 /* The key's number, which is keys.count if it is new. ET_NO_INDEX when memory is short. */
 uint32_t et_index_add(et_index *index, uint64_t key);
 
+/* The slot that has the key, or else the empty one that it would take. There must be slots. */
+static inline uint32_t *et_index_slot(const et_index *index, uint64_t key)
+{
+    size_t slot = et_mix(key) & index->mask;
+    while (index->slots[slot] && index->keys.at[index->slots[slot] - 1] != key)
+        slot = (slot + 1) & index->mask;
+    return &index->slots[slot];
+}
+
 /* ET_NO_INDEX if the key has not been added. */
-uint32_t et_index_find(const et_index *index, uint64_t key);
+static inline uint32_t et_index_find(const et_index *index, uint64_t key)
+{
+    if (index->slots)
+        return *et_index_slot(index, key) - 1; /* an empty slot wraps round to ET_NO_INDEX */
+    uint64_t number = index->keys.count ? key - index->keys.at[0] : 0;
+    return number < index->keys.count ? (uint32_t)number : ET_NO_INDEX;
+}
 
 /* Forgets all but the first count keys. */
 void et_index_truncate(et_index *index, size_t count);

@@ -1,5 +1,7 @@
 #include "scan/dump_reader.h"
 
+#include "scan/unpack.h"
+
 #include <stdlib.h>
 
 void et_append_buffer(et_buffer_list *list, et_buffer *buffer)
@@ -54,8 +56,10 @@ static int open_shard(et_dump_reader *reader, et_error *error)
         return et_fail_memory(error);
     shard->number = reader->next_shard++;
     struct et_digest *digest = reader->digests ? reader->digests[shard->number] : NULL;
-    return et_file_open(&shard->file, reader->dump, shard->number, reader->wants, reader->piece_size, digest,
-                        error);
+    int status = et_file_open(&shard->file, reader->dump, shard->number, reader->wants, reader->piece_size,
+                              digest, error);
+    shard->file.loose_rules = reader->loose_rules;
+    return status;
 }
 
 /* The buffer takes the shard with it, to close it once the pieces before have been decoded. */

@@ -71,7 +71,9 @@ typedef struct et_dump_reader {
     const et_stints *stints; /* optional: these are read, in their order */
     et_spill *spill;         /* optional: it is read, and has been rewound */
     et_kept_batches *kept;   /* optional: each batch moves there instead of being used again */
-    et_sequencer sequencer;  /* its output is the queue */
+    const struct et_loose_rules
+        *loose_rules;       /* optional: the caller takes the sequencer's loose scores too */
+    et_sequencer sequencer; /* its output is the queue */
 
     /* For cutting. */
     et_open_shard *shard;

@@ -1,14 +1,10 @@
 #include "scan/records.h"
 
 #include "base/text.h"
+#include "scores/loose_scores.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Runs the statement that follows for each field of a layout. */
-#define ET_FOR_EACH_FIELD(field, layout)                                                                     \
-    for (et_field field = 0; (layout)->fields >> (field); (field)++)                                         \
-        if (et_has_field((layout)->fields, field))
 
 et_record_layout et_layout_records(et_field_set fields)
 {
@@ -20,16 +16,12 @@ et_record_layout et_layout_records(et_field_set fields)
     return layout;
 }
 
-/* Shuffled rows make records of one score, and a copy of a known size needs no call. */
-static inline void copy_losses(void *to, const void *from, size_t count)
+static const void *none_of(et_field field)
 {
-    if (count == 1)
-        memcpy(to, from, sizeof(double));
-    else
-        memcpy(to, from, count * sizeof(double));
+    static const double no_real = NAN;
+    static const uint32_t no_whole = ET_MISSING;
+    return et_fields[field].type == ET_HOLDS_REAL ? (const void *)&no_real : (const void *)&no_whole;
 }
-
-/* Packing */
 
 static void pack_items(const et_segment *segment, et_field field, char *out)
 {
@@ -39,10 +31,8 @@ static void pack_items(const et_segment *segment, et_field field, char *out)
         memcpy(out, items, segment->count * size);
         return;
     }
-    const void *none = et_fields[field].type == ET_HOLDS_REAL ? (const void *)&(double){NAN}
-                                                              : (const void *)&(uint32_t){ET_MISSING};
     for (size_t i = 0; i < segment->count; i++)
-        memcpy(out + i * size, none, size);
+        memcpy(out + i * size, none_of(field), size);
 }
 
 static bool append_text(et_bytes *records, const char *text)
@@ -69,52 +59,60 @@ static bool pack_texts(const et_record_layout *layout, const et_segment *segment
     return true;
 }
 
-static inline bool pack_record(const et_record_layout *layout, uint32_t doc, const char *id,
-                               const et_segment *segment, et_bytes *records)
+static inline et_record_head head_of(uint32_t doc, const et_segment *segment)
 {
-    et_record_head head = {.doc = doc,
-                           .pos = (uint32_t)segment->pos,
-                           .context = segment->context,
-                           .count = segment->count,
-                           .domain = segment->domain,
-                           .step = segment->step,
-                           .has_id = id != NULL,
-                           .has_text = id || layout->has_texts};
-    size_t start = records->count, head_size = sizeof head + (head.has_text ? sizeof(uint32_t) : 0);
-    size_t texts_start = start + head_size + segment->count * layout->score_size;
-    if (!et_reserve(records, texts_start))
+    return (et_record_head){.doc = doc,
+                            .pos = (uint32_t)segment->pos,
+                            .context = segment->context,
+                            .domain = segment->domain,
+                            .count = segment->count,
+                            .flags = segment->step ? ET_RECORD_STEPS : 0};
+}
+
+ET_ALWAYS_INLINE bool pack_record(const et_record_layout *layout, uint32_t doc, const char *id,
+                                  const et_segment *segment, et_bytes *records)
+{
+    et_record_head head = head_of(doc, segment);
+    bool has_text = id || layout->has_texts;
+    head.flags |= (has_text ? ET_RECORD_HAS_TEXT : 0) | (id ? ET_RECORD_HAS_ID : 0);
+    uint32_t text_size;
+    size_t start = records->count;
+    if (!et_reserve(records,
+                    start + ET_LONG_HEAD_SIZE + sizeof text_size + segment->count * layout->score_size))
         return false;
-    records->count = texts_start;
-    memcpy(records->at + start, &head, sizeof head);
-    char *out = records->at + start + head_size;
-    copy_losses(out, et_losses(segment), segment->count);
+    char *out = records->at + start;
+    out += et_put_head(out, head) + (has_text ? sizeof text_size : 0);
+    memcpy(out, et_losses(segment), segment->count * sizeof(double));
     out += segment->count * sizeof(double);
     ET_FOR_EACH_FIELD (field, layout) {
         pack_items(segment, field, out);
         out += segment->count * et_carried_size(field);
     }
-    if (!head.has_text)
+    size_t texts_start = records->count = (size_t)(out - records->at);
+    if (!has_text)
         return true;
     if ((id && !append_text(records, id)) || !pack_texts(layout, segment, records))
         return false;
-    uint32_t text_size = (uint32_t)(records->count - texts_start);
-    memcpy(records->at + start + sizeof head, &text_size, sizeof text_size);
+    text_size = (uint32_t)(records->count - texts_start);
+    memcpy(records->at + start + ET_LONG_HEAD_SIZE, &text_size, sizeof text_size);
     return true;
 }
 
 enum { DIGITS_SIZE = 24 };
 
-/* The id of an entry's document, or NULL if the catalog's key says it all. */
-static const char *find_id(const et_catalog *catalog, const et_entry *entry, char digits[DIGITS_SIZE])
+static inline bool is_own_key(const et_label *id, const uint64_t *keys, uint32_t doc)
 {
-    if (entry->label == ET_NO_LABEL)
+    return id->text == ET_NO_LABEL && id->key == keys[doc];
+}
+
+/* The id to be written with a document's records, or NULL if the catalog's key says it all. */
+static const char *find_id(const et_catalog *catalog, const et_batch *batch, const et_label *label,
+                           uint32_t doc, char digits[DIGITS_SIZE])
+{
+    if (!label || is_own_key(label, catalog->docs.keys.at, doc))
         return NULL;
-    const et_batch *batch = entry->segment.batch;
-    const et_label *label = &batch->labels.at[entry->label];
     if (label->text != ET_NO_LABEL)
         return batch->text.at + label->text;
-    if (label->key == catalog->docs.keys.at[entry->doc])
-        return NULL;
     et_format_into(digits, DIGITS_SIZE, "%lld", (long long)label->key);
     return digits;
 }
@@ -123,8 +121,9 @@ bool et_pack_records(const et_record_layout *layout, const et_catalog *catalog, 
                      et_bytes *records)
 {
     char digits[DIGITS_SIZE];
-    const char *id = find_id(catalog, entry, digits);
     const et_segment *segment = &entry->segment;
+    const et_label *label = entry->label == ET_NO_LABEL ? NULL : &segment->batch->labels.at[entry->label];
+    const char *id = find_id(catalog, segment->batch, label, entry->doc, digits);
     for (int64_t pos = segment->pos, end; pos < et_segment_end(segment); pos = end) {
         end = ET_MIN(et_segment_end(segment), pos + ET_RECORD_LENGTH - (pos - 1) % ET_RECORD_LENGTH);
         et_segment part = et_segment_part(segment, pos, end);
@@ -134,170 +133,69 @@ bool et_pack_records(const et_record_layout *layout, const et_catalog *catalog, 
     return records->count <= UINT32_MAX; /* as far as an order's offsets reach */
 }
 
-/* Sorting */
-
-enum { HALF = 32, MOST_DIGIT_BITS = 9 };
-
-void et_record_order_free(et_record_order *order)
+/* Puts a short head and a loss every so many bytes. False if some score needs a long head. */
+static bool put_short_records(const uint64_t *keys, et_loose_scores scores, size_t size, char *out)
 {
-    free(order->sorted.at);
-    free(order->spare.at);
-}
-
-static int bit_length(uint64_t number)
-{
-    return number ? 64 - __builtin_clzll(number) : 0;
-}
-
-/* One round of a radix sort. */
-static void sort_by_digit(et_record_order *order, int shift, int bits)
-{
-    const uint64_t *from = order->sorted.at;
-    uint64_t *to = order->spare.at, mask = (1U << bits) - 1;
-    size_t count = order->spare.count = order->sorted.count;
-    uint32_t next[(1 << MOST_DIGIT_BITS) + 1];
-    memset(next, 0, (mask + 2) * sizeof *next);
-    for (size_t i = 0; i < count; i++)
-        next[(from[i] >> shift & mask) + 1]++;
-    for (size_t digit = 1; digit <= mask; digit++)
-        next[digit] += next[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        to[next[from[i] >> shift & mask]++] = from[i];
-    *order = (et_record_order){.sorted = order->spare, .spare = order->sorted};
-}
-
-/* Sorts by the low pos_bits of the position, under the low doc_bits of the document. They fit half an item.
- */
-static void sort_by_bits(const et_bytes *records, et_record_order *order, int doc_bits, int pos_bits)
-{
-    uint64_t pos_mask = (UINT64_C(1) << pos_bits) - 1;
-    for (size_t i = 0; i < order->sorted.count; i++) {
-        uint64_t key = et_record_key(et_sorted_record(records, order, i));
-        uint64_t short_key = key >> HALF << pos_bits | (key & pos_mask);
-        order->sorted.at[i] = short_key << HALF | (uint32_t)order->sorted.at[i];
-    }
-    int end = doc_bits + pos_bits, rounds = (end + MOST_DIGIT_BITS - 1) / MOST_DIGIT_BITS;
-    for (int done = 0; rounds; rounds--) {
-        int bits = (end - done) / rounds;
-        sort_by_digit(order, HALF + done, bits);
-        done += bits;
-    }
-}
-
-bool et_sort_records(const et_record_layout *layout, const et_bytes *records, et_record_order *order)
-{
-    size_t most = records->count / (sizeof(et_record_head) + layout->score_size), count = 0;
-    if (!et_reserve(&order->sorted, most) || !et_reserve(&order->spare, most))
-        return false;
-    uint64_t previous = most ? et_record_key(records->at) : 0, differing = 0;
-    bool is_sorted = true;
-    for (const char *record = records->at, *end = most ? record + records->count : record; record < end;) {
-        uint64_t key = et_record_key(record);
-        is_sorted &= key >= previous;
-        differing |= key ^ previous;
-        previous = key;
-        order->sorted.at[count++] = (uint64_t)(record - records->at);
-        record += et_record_size(layout, record, SIZE_MAX);
-    }
-    order->sorted.count = count;
-    if (is_sorted)
-        return true;
-    /* Only the bits in which keys differ need sorting, and they are usually few. */
-    int doc_bits = bit_length(differing >> HALF), pos_bits = bit_length((uint32_t)differing);
-    if (doc_bits + pos_bits <= HALF) {
-        sort_by_bits(records, order, doc_bits, pos_bits);
-    } else {
-        sort_by_bits(records, order, 0, pos_bits);
-        sort_by_bits(records, order, doc_bits, 0);
-    }
-    return true;
-}
-
-/* Unpacking */
-
-/* Lengthens an entry by a record that continues it. One score alone fits either step of the context. */
-static bool extend_entry(et_entry *entry, const et_record_head *head)
-{
-    et_segment *segment = &entry->segment;
-    if (entry->doc != head->doc || et_segment_end(segment) != head->pos || segment->domain != head->domain)
-        return false;
-    uint16_t step = segment->count > 1 ? segment->step : head->context == segment->context + 1;
-    if (head->context != segment->context + segment->count * step || (head->count > 1 && head->step != step))
-        return false;
-    segment->step = step;
-    segment->count += head->count;
-    return true;
-}
-
-static bool add_entry(et_entries *entries, et_batch *batch, const et_record_head *head, const char *id)
-{
-    et_entry *last = entries->count ? &entries->at[entries->count - 1] : NULL;
-    if (last && extend_entry(last, head))
-        return true;
-    et_entry entry = {.segment = {head->pos, batch, (uint32_t)batch->loss.count, head->count, head->context,
-                                  head->domain, head->step},
-                      .doc = head->doc,
-                      .label = ET_NO_LABEL};
-    if (last && last->doc == head->doc)
-        entry.label = last->label;
-    else if (head->has_id && !et_batch_add_label(batch, id, strlen(id), &entry.label))
-        return false;
-    return et_push(entries, entry);
-}
-
-/* Gives the scores that have a text their own copy of it, and moves texts on. */
-static bool unpack_texts(et_batch *batch, uint32_t *offsets, size_t count, const char **texts)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (offsets[i] == ET_MISSING)
-            continue;
-        size_t length = strlen(*texts);
-        if (!et_batch_add_text(batch, *texts, length, &offsets[i]))
+    const double *losses = scores.batch->loss.at + scores.cell;
+    for (uint32_t i = 0; i < scores.count; i++, out += size) {
+        et_loose_place place = scores.places[i];
+        uint32_t doc = scores.docs[i];
+        if (!et_fits_short_head(doc, place.pos, place.context) ||
+            (scores.ids && !is_own_key(&scores.ids[i], keys, doc)))
             return false;
-        *texts += length + 1;
+        uint64_t head = et_short_head(doc, place.pos, place.context, place.step);
+        memcpy(out, &head, sizeof head);
+        memcpy(out + sizeof head, &losses[i], sizeof *losses);
     }
     return true;
 }
 
-static bool unpack_record(const et_record_layout *layout, const char *record, et_batch *batch,
-                          et_entries *entries)
+/* Records with short heads all have one size, and so can be filled a column at a time. False if the scores do
+ * not suit that. There must be room. */
+static bool pack_columns(const et_record_layout *layout, const et_catalog *catalog, et_loose_scores scores,
+                         et_bytes *records)
 {
-    et_record_head head;
-    memcpy(&head, record, sizeof head);
-    const char *in = record + sizeof head + (head.has_text ? sizeof(uint32_t) : 0);
-    const char *texts = in + head.count * layout->score_size;
-    if (!add_entry(entries, batch, &head, texts))
+    size_t size = et_least_record_size(layout);
+    char *out = records->at + records->count;
+    if (layout->has_texts || scores.domains || !put_short_records(catalog->docs.keys.at, scores, size, out))
         return false;
-    texts += head.has_id ? strlen(texts) + 1 : 0;
-
-    copy_losses(batch->loss.at + batch->loss.count, in, head.count);
-    batch->loss.count += head.count;
-    in += head.count * sizeof(double);
+    records->count += scores.count * size;
+    out += ET_SHORT_HEAD_SIZE + sizeof(double);
     ET_FOR_EACH_FIELD (field, layout) {
-        et_bytes *column = &batch->carried[field];
-        size_t size = head.count * et_carried_size(field);
-        void *items = memcpy(column->at + column->count, in, size);
-        column->count += size;
-        in += size;
-        if (et_fields[field].type == ET_HOLDS_TEXT && !unpack_texts(batch, items, head.count, &texts))
+        const char *items = et_batch_column(scores.batch, field, scores.cell);
+        size_t item_size = et_carried_size(field);
+        for (uint32_t i = 0; i < scores.count; i++)
+            et_copy_item(out + i * size, items ? items + i * item_size : none_of(field), item_size);
+        out += item_size;
+    }
+    return true;
+}
+
+static bool pack_loose_strip(const et_record_layout *layout, const et_catalog *catalog,
+                             et_loose_scores scores, et_bytes *records)
+{
+    if (!et_reserve(records, records->count + scores.count * et_least_record_size(layout)))
+        return false;
+    if (pack_columns(layout, catalog, scores, records))
+        return true;
+    for (uint32_t i = 0; i < scores.count; i++) {
+        char digits[DIGITS_SIZE];
+        et_segment segment = et_loose_segment(&scores, i);
+        const char *id =
+            find_id(catalog, scores.batch, scores.ids ? &scores.ids[i] : NULL, scores.docs[i], digits);
+        if (!pack_record(layout, scores.docs[i], id, &segment, records))
             return false;
     }
     return true;
 }
 
-bool et_unpack_records(const et_record_layout *layout, const et_bytes *records, const et_record_order *order,
-                       et_batch *batch, et_entries *entries)
+bool et_pack_loose_scores(const et_record_layout *layout, const et_catalog *catalog,
+                          const et_loose_numbers *numbers, et_bytes *records)
 {
-    size_t most_scores = (records->count - order->sorted.count * sizeof(et_record_head)) / layout->score_size;
-    et_batch_reset(batch, 1, layout->fields);
-    entries->count = 0;
-    if (!et_reserve(&batch->loss, most_scores))
-        return false;
-    ET_FOR_EACH_FIELD (field, layout)
-        if (!et_reserve(&batch->carried[field], most_scores * et_carried_size(field)))
+    const et_batch *batch = numbers->batch;
+    for (const et_strip *strip = batch->strips.at; strip < batch->strips.at + batch->strips.count; strip++)
+        if (strip->flags & ET_IS_LOOSE &&
+            !pack_loose_strip(layout, catalog, et_loose_scores_of(numbers, strip), records))
             return false;
-    for (size_t i = 0; i < order->sorted.count; i++)
-        if (!unpack_record(layout, et_sorted_record(records, order, i), batch, entries))
-            return false;
-    return true;
+    return records->count <= UINT32_MAX;
 }

@@ -1,6 +1,7 @@
 #include "scan/sort.h"
 
 #include "scan/pipeline.h"
+#include "scores/loose.h"
 
 #include <stdlib.h>
 
@@ -39,6 +40,11 @@ static int pack_entries(sorting *self, et_bytes *records, et_buffer_list *releas
         et_release_buffer(entries->at[i].owner, released);
     }
     entries->count = 0;
+    /* A loose strip follows an entry of its batch, whose buffer is not used again before this returns. */
+    if (sequencer->loose.batch &&
+        !et_pack_loose_scores(layout, sequencer->catalog, &sequencer->loose, records))
+        return et_fail_memory(error);
+    sequencer->loose.batch = NULL;
     return 0;
 }
 
@@ -80,7 +86,10 @@ et_read_status et_sort_dump(et_dump_reader *reader, size_t read_memory, const et
     sorting self = {reader, read_memory, .pile_size = et_memory_share(settings, 64)};
     et_consumer consumer = {&self, .process = sort_slot, .merge = write_slot, .slot_count = SLOTS};
     reader->sequencer.documents_recur = true;
+    et_loose_rules rules;
+    reader->loose_rules = et_find_loose_rules(reader->dump, &rules) ? &rules : NULL;
     et_read_status status = et_pipeline_run(reader, 1, fill, &self, &consumer, settings, error);
+    reader->loose_rules = NULL;
     for (size_t i = 0; i < SLOTS; i++) {
         free(self.slots[i].records.at);
         et_record_order_free(&self.slots[i].order);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LEAST_READ = 4 << 10, WRITE_SIZE = 256 << 10 };
+enum { LEAST_READ = 4 << 10, WRITE_SIZE = 256 << 10, RECORDS_A_LEAP = 32 };
 
 #define NO_KEY UINT64_MAX
 
@@ -15,6 +15,7 @@ enum { LEAST_READ = 4 << 10, WRITE_SIZE = 256 << 10 };
 typedef struct pile {
     uint64_t start, end; /* offsets */
     uint64_t first_key, last_key;
+    bool has_long_heads; /* if not, its records have one size, and can be found without a walk */
 
     /* While it is being read. */
     uint64_t next;    /* the offset after the loaded bytes */
@@ -70,43 +71,62 @@ double et_spill_progress(const et_spill *spill)
 
 /* Writing */
 
-static int write_out(et_spill *spill, et_bytes *bytes, et_error *error)
+/* Writes the first size of the bytes, and removes them. */
+static int write_out(et_spill *spill, et_bytes *bytes, size_t size, et_error *error)
 {
-    if (et_write_all(spill->file.fd, bytes->at, bytes->count)) {
+    if (et_write_all(spill->file.fd, bytes->at, size)) {
         et_fail_system(error, "sort its scores in a temporary file", spill->file.path);
         return et_remedy(error,
                          "%.0f MB had been written to %s; make room there, or set TMPDIR to a larger disk",
                          (double)spill->file.size / 1e6, et_temporary_folder());
     }
-    spill->file.size += bytes->count;
-    bytes->count = 0;
+    spill->file.size += size;
+    bytes->count -= size;
+    memmove(bytes->at, bytes->at + size, bytes->count);
     return 0;
 }
 
 /* Shuffled rows mostly make records of the least size, and a copy of a known size needs no call. */
 static inline void copy_record(char *to, const char *record, size_t size)
 {
-    enum { LEAST_SIZE = sizeof(et_record_head) + sizeof(double) };
+    enum { LEAST_SIZE = ET_SHORT_HEAD_SIZE + sizeof(double) };
     if (size == LEAST_SIZE)
         memcpy(to, record, LEAST_SIZE);
     else
         memcpy(to, record, size);
 }
 
+/* Appends the records from *next on in the order, until there are size bytes. False when memory is short. The
+ * arguments are copies, which the compiler need not fetch again after each record is stored. */
+static bool gather(et_record_layout layout, et_bytes records, et_record_order order, size_t size,
+                   size_t *next, et_bytes *gathered)
+{
+    size_t index = *next, filled = gathered->count;
+    for (; index < order.sorted.count && filled < size; index++) {
+        const char *record = et_sorted_record(&records, &order, index);
+        size_t record_size = et_record_size(&layout, record, SIZE_MAX);
+        if (!et_reserve(gathered, size + record_size))
+            return false;
+        copy_record(gathered->at + filled, record, record_size);
+        filled += record_size;
+    }
+    gathered->count = filled;
+    *next = index;
+    return true;
+}
+
+/* Writes end at multiples of WRITE_SIZE, as the kernel can then cache the file in large blocks. */
 static int write_in_order(et_spill *spill, const et_bytes *records, const et_record_order *order,
                           et_bytes *gathered, et_error *error)
 {
-    for (size_t i = 0; i < order->sorted.count; i++) {
-        const char *record = et_sorted_record(records, order, i);
-        size_t size = et_record_size(&spill->layout, record, SIZE_MAX), start = gathered->count;
-        if (!et_reserve(gathered, ET_MAX(start + size, WRITE_SIZE)))
+    for (size_t next = 0; next < order->sorted.count || gathered->count;) {
+        size_t size = WRITE_SIZE - spill->file.size % WRITE_SIZE;
+        if (!gather(spill->layout, *records, *order, size, &next, gathered))
             return et_fail_memory(error);
-        gathered->count += size;
-        copy_record(gathered->at + start, record, size);
-        if (start + 2 * size > WRITE_SIZE && write_out(spill, gathered, error))
+        if (write_out(spill, gathered, ET_MIN(size, gathered->count), error))
             return -1;
     }
-    return write_out(spill, gathered, error);
+    return 0;
 }
 
 int et_spill_add(et_spill *spill, const et_bytes *records, const et_record_order *order, et_error *error)
@@ -123,6 +143,7 @@ int et_spill_add(et_spill *spill, const et_bytes *records, const et_record_order
     free(gathered.at);
     pile *last = &spill->piles.at[spill->piles.count - 1];
     last->end = spill->file.size;
+    last->has_long_heads |= records->count != order->sorted.count * et_least_record_size(&spill->layout);
     last->last_key = et_record_key(et_sorted_record(records, order, order->sorted.count - 1));
     return status;
 }
@@ -159,7 +180,10 @@ static int load_more(et_spill *spill, pile *own, size_t size, et_error *error)
         return -1;
     loaded->count += size;
     own->next += size;
-    size_t whole = own->whole, last = whole;
+    size_t whole = own->whole, least_size = et_least_record_size(&spill->layout);
+    if (!own->has_long_heads && loaded->count >= whole + least_size)
+        whole = (loaded->count / least_size - 1) * least_size;
+    size_t last = whole;
     for (; (size = et_record_size(&spill->layout, loaded->at + whole, loaded->count - whole)); whole += size)
         last = whole;
     if (last < whole)
@@ -186,12 +210,22 @@ static int top_up(et_spill *spill, size_t wanted, uint64_t *horizon, et_error *e
     return 0;
 }
 
+/* Where the loaded records end whose keys are at most the horizon. */
+static size_t find_horizon(const et_record_layout *layout, const pile *own, uint64_t horizon)
+{
+    const char *loaded = own->loaded.at;
+    size_t end = own->taken, leap = RECORDS_A_LEAP * et_least_record_size(layout);
+    while (!own->has_long_heads && end + leap < own->whole && et_record_key(loaded + end + leap) <= horizon)
+        end += leap;
+    while (end < own->whole && et_record_key(loaded + end) <= horizon)
+        end += et_record_size(layout, loaded + end, SIZE_MAX);
+    return end;
+}
+
 /* Appends the loaded records whose keys are at most the horizon. False when memory is short. */
 static bool take_up_to(const et_spill *spill, pile *own, uint64_t horizon, et_bytes *records)
 {
-    size_t end = own->taken;
-    while (end < own->whole && et_record_key(own->loaded.at + end) <= horizon)
-        end += et_record_size(&spill->layout, own->loaded.at + end, SIZE_MAX);
+    size_t end = find_horizon(&spill->layout, own, horizon);
     size_t size = end - own->taken;
     if (!size)
         return true;

@@ -7,7 +7,7 @@
 #ifndef ET_SCAN_SPILL_H
 #define ET_SCAN_SPILL_H
 
-#include "scan/records.h"
+#include "scan/record_order.h"
 
 typedef struct et_spill et_spill;
 

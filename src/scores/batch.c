@@ -16,7 +16,7 @@ void et_batch_reset(et_batch *batch, double scale, et_field_set fields)
     batch->loss.count = 0;
     for (et_field field = 0; field < ET_FIELDS; field++)
         batch->carried[field].count = 0;
-    batch->strips.count = batch->labels.count = batch->text.count = 0;
+    batch->strips.count = batch->labels.count = batch->text.count = batch->places.count = 0;
     batch->row = 0;
     batch->masked = batch->noted = batch->replaced = 0;
     batch->has_zeros = false;
@@ -29,8 +29,8 @@ void et_batch_reset(et_batch *batch, double scale, et_field_set fields)
 
 size_t et_batch_size(const et_batch *batch)
 {
-    size_t size =
-        sizeof *batch + BYTES(batch->loss) + BYTES(batch->strips) + BYTES(batch->labels) + BYTES(batch->text);
+    size_t size = sizeof *batch + BYTES(batch->loss) + BYTES(batch->strips) + BYTES(batch->labels) +
+                  BYTES(batch->text) + BYTES(batch->places);
     for (et_field field = 0; field < ET_FIELDS; field++)
         size += BYTES(batch->carried[field]);
     return size;
@@ -44,6 +44,7 @@ void et_batch_free(et_batch *batch)
     free(batch->strips.at);
     free(batch->labels.at);
     free(batch->text.at);
+    free(batch->places.at);
     *batch = (et_batch){0};
 }
 

@@ -40,7 +40,9 @@ enum {
     ET_FOLLOWS_HIDDEN = 4, /* the strip is one cell, whose input a bare mask hides */
     /* The strip before is a whole row, and this one holds more like it (scores/regular_rows.h). Its start is
      * then the distance between their starts, if the file states those. */
-    ET_MORE_ROWS = 8
+    ET_MORE_ROWS = 8,
+    /* Each cell has a place of its own, and the labels after those of the cell before (scores/loose.h). */
+    ET_IS_LOOSE = 16
 };
 
 /* A row or list with nothing in it still has a strip, of no cells, so that those after it keep their places.
@@ -88,6 +90,12 @@ typedef struct et_label {
     uint32_t text; /* offset of a NUL-terminated name in the batch's text, or ET_NO_LABEL for a number */
 } et_label;
 
+/* Where a cell of a loose strip lies. This is final, as in a segment. */
+typedef struct et_loose_place {
+    uint32_t pos, context;
+    bool step;
+} et_loose_place;
+
 typedef struct et_batch {
     double scale;        /* from the file's values to loss in nats */
     et_field_set fields; /* the details that are both wanted and in the file */
@@ -100,6 +108,7 @@ typedef struct et_batch {
     ET_VECTOR(et_strip) strips;
     ET_VECTOR(et_label) labels;
     et_bytes text;
+    ET_VECTOR(et_loose_place) places; /* by cell; only those in loose strips are set */
 
     uint32_t row;      /* how many lines or rows the piece had, or after a failure, how many came before it */
     uint64_t masked;   /* the cells that no strip covers */

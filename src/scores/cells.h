@@ -16,6 +16,7 @@ enum {
 typedef struct et_cells {
     const et_info *info;
     const et_keys *keys;
+    const struct et_loose_rules *loose_rules; /* as in et_file */
     const et_chunk *chunk;
     const double *loss;
     uint32_t fault_row; /* set by a refusal */

@@ -36,6 +36,11 @@ static bool is_copy_of_prompt(et_documents *documents, const et_arrival *arrival
     return earlier % arrival->file->info.copies != 0;
 }
 
+static uint64_t key_of_id(const et_dump *dump, const et_arrival *arrival, uint64_t id)
+{
+    return dump->keys.ids == ET_IDS_PER_SHARD ? et_mix(id) + arrival->shard : id;
+}
+
 int et_find_next_document(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
                           uint64_t *key, et_error *error)
 {
@@ -57,9 +62,7 @@ int et_find_next_document(et_sequencer *sequencer, const et_arrival *arrival, co
         return count_occurrence(documents, key, error) ? -1 : 1;
     }
     if (has_id) {
-        *key = documents->id;
-        if (sequencer->dump->keys.ids == ET_IDS_PER_SHARD)
-            *key = et_mix(*key) + arrival->shard;
+        *key = key_of_id(sequencer->dump, arrival, documents->id);
         return !documents->has_one || *key != documents->key;
     }
     if (!begins_unnamed_document(sequencer, strip))
@@ -101,9 +104,19 @@ static int swap_bookmarks(et_sequencer *sequencer, const et_strip *strip, uint32
     return sequencer->next_pos && !goes_on && !places_itself ? refuse_recurrence(error) : 0;
 }
 
+/* ET_NO_INDEX when memory is short. */
+static inline uint32_t number_document(et_catalog *catalog, const et_dump *dump, uint64_t key)
+{
+    if (et_has_aliases(&dump->aliases))
+        key = et_alias_of(&dump->aliases, key);
+    uint32_t doc =
+        et_index_find(&catalog->docs, key); /* which is quicker, and shuffled rows mostly need no more */
+    return doc == ET_NO_INDEX ? et_index_add(&catalog->docs, key) : doc;
+}
+
 int et_enter_document(et_sequencer *sequencer, const et_strip *strip, uint64_t key, et_error *error)
 {
-    uint32_t doc = et_index_add(&sequencer->catalog->docs, et_alias_of(&sequencer->dump->aliases, key));
+    uint32_t doc = number_document(sequencer->catalog, sequencer->dump, key);
     if (doc == ET_NO_INDEX)
         return et_fail_memory(error);
     bool counts_positions = strip->pos == ET_POS_NEXT || sequencer->dump->flattens_rows;
@@ -115,6 +128,33 @@ int et_enter_document(et_sequencer *sequencer, const et_strip *strip, uint64_t k
     sequencer->documents.current = doc;
     sequencer->documents.key = key;
     return 0;
+}
+
+bool et_pass_through_documents(et_sequencer *sequencer, const et_arrival *arrival, const et_strip *strip,
+                               uint32_t *docs, uint64_t *changes)
+{
+    et_documents *documents = &sequencer->documents;
+    const et_dump *dump = sequencer->dump;
+    *changes = 0;
+    if (strip->doc == ET_NO_LABEL) {
+        for (uint32_t i = 0; i < strip->count; i++)
+            docs[i] = documents->current;
+        return true;
+    }
+    const et_label *ids = arrival->batch->labels.at + strip->doc;
+    uint32_t last = documents->current, count = strip->count, changed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t doc = number_document(sequencer->catalog, dump, key_of_id(dump, arrival, ids[i].key));
+        if (doc == ET_NO_INDEX)
+            return false;
+        changed += doc != last;
+        docs[i] = last = doc;
+    }
+    *changes = changed;
+    documents->current = last;
+    documents->id = ids[count - 1].key;
+    documents->key = key_of_id(dump, arrival, documents->id);
+    return true;
 }
 
 void et_documents_free(et_documents *documents)

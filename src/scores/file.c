@@ -167,6 +167,7 @@ static int fill_batch(const et_file *file, et_piece *piece, et_batch *batch, et_
         return et_fail_memory(error);
     self.cells->info = &file->info;
     self.cells->keys = file->opening.keys;
+    self.cells->loose_rules = file->loose_rules;
     et_sink sink = {file->info.is_response ? take_response : take_chunk, .self = &self};
     int status = file->format->decode(file->reader, piece, &sink, error);
     batch->row = self.has_failed ? self.cells->fault_row : piece->rows;

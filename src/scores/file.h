@@ -16,6 +16,8 @@ typedef struct et_file {
     et_field_set fields; /* the details that are present, and wanted or watched */
     size_t piece_size;
     et_sentinels sentinels;
+    /* If the caller sets these after opening, batches may have loose strips (scores/loose.h). */
+    const struct et_loose_rules *loose_rules;
 
     et_opening opening;
     const et_format *format;

@@ -3,6 +3,7 @@
 #include "scores/documents.h"
 #include "scores/edges.h"
 #include "scores/lists.h"
+#include "scores/loose_scores.h"
 #include "scores/pads.h"
 #include "scores/placement.h"
 #include "scores/sentinels.h"
@@ -152,8 +153,13 @@ et_sequence_status et_sequence_strips(et_sequencer *sequencer, const et_arrival 
     et_zeros_take_file(&sequencer->zeros, &sequencer->dump->keys, &arrival->file->info, arrival->shard);
     for (size_t i = first; i < end; i++) {
         const et_strip *strip = &arrival->batch->strips.at[i];
-        int status = strip->flags & ET_MORE_ROWS ? take_more_rows(sequencer, arrival, strip, error)
-                                                 : take_strip(sequencer, arrival, strip, error);
+        int status;
+        if (strip->flags & ET_MORE_ROWS)
+            status = take_more_rows(sequencer, arrival, strip, error);
+        else if (strip->flags & ET_IS_LOOSE)
+            status = et_sequence_loose_strip(sequencer, arrival, strip, error);
+        else
+            status = take_strip(sequencer, arrival, strip, error);
         if (status)
             return status;
     }
@@ -237,6 +243,8 @@ void *et_sequencer_held_owner(const et_sequencer *sequencer)
 void et_sequencer_free(et_sequencer *sequencer)
 {
     free(sequencer->output.at);
+    free(sequencer->loose.docs.at);
+    free(sequencer->loose.domains.at);
     free(sequencer->starts.at);
     free(sequencer->held.at);
     free(sequencer->last_window.at);

@@ -33,6 +33,13 @@ typedef struct et_entry {
 
 typedef ET_VECTOR(et_entry) et_entries;
 
+/* The catalog's numbers for the cells of a batch's loose strips, which make no entries. */
+typedef struct et_loose_numbers {
+    const et_batch *batch; /* the caller sets it to NULL once it has taken the scores */
+    ET_VECTOR(uint32_t) docs;
+    ET_VECTOR(uint16_t) domains;
+} et_loose_numbers;
+
 /* The cells that gave no score, and the scores that the file's counted note (et_info) applies to. */
 typedef struct et_cell_counts {
     uint64_t unscored, masked, skipped, noted;
@@ -106,6 +113,7 @@ typedef struct et_sequencer {
 
     /* For the caller to take. */
     et_entries output;
+    et_loose_numbers loose;
     ET_VECTOR(et_document_start) starts;
     et_cell_counts counts;
     size_t shard;                 /* that the output comes from */

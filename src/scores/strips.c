@@ -1,7 +1,8 @@
 #include "scores/strips.h"
 
 #include "base/kernels.h"
-#include "io/csv_field.h"
+#include "scores/labels.h"
+#include "scores/loose.h"
 #include "scores/masks.h"
 #include "scores/regular_rows.h"
 
@@ -30,38 +31,6 @@ typedef struct builder {
 
 /* Documents and domains */
 
-static bool add_text_label(et_batch *batch, et_span text, bool is_untyped, uint32_t *label)
-{
-    int64_t number;
-    if (is_untyped && et_csv_is_decimal_name(text, &number))
-        return et_batch_add_number_label(batch, number, label);
-    if (is_untyped)
-        text = et_csv_unguard_name(text);
-    return et_batch_add_label(batch, text.at, text.length, label);
-}
-
-/* Gives ET_NO_LABEL where the item is missing. */
-static int make_label(builder *self, et_field field, size_t cell, uint32_t *label)
-{
-    const et_items *items = et_field_items(self->cells, field);
-    size_t index = et_item_index(items, self->list, cell);
-    *label = ET_NO_LABEL;
-    if (items->type == ET_STRING) {
-        et_span text = items->point ? et_span_trim(et_item_text(items, index)) : et_item_text(items, index);
-        bool may_be_empty = field == ET_FIELD_DOC && !items->point;
-        if (!text.at || (!text.length && !may_be_empty))
-            return 0;
-        return add_text_label(self->batch, text, items->point, label) ? 0 : et_fail_memory(self->error);
-    }
-    int64_t number;
-    et_items_wholes(items, index, 1, &number);
-    if (number == ET_NO_NUMBER)
-        return 0;
-    if (number == ET_NOT_WHOLE)
-        return et_refuse_item(self->cells, field, self->list, cell, "a whole number or text", self->error);
-    return et_batch_add_number_label(self->batch, number, label) ? 0 : et_fail_memory(self->error);
-}
-
 /* Gives the next strip a cell's doc or domain, and lowers *end to where cells have another. Cells must be
  * asked for in order. */
 static int take_name(builder *self, et_field field, size_t cell, size_t *end)
@@ -71,7 +40,7 @@ static int take_name(builder *self, et_field field, size_t cell, size_t *end)
     size_t index = et_item_index(items, self->list, cell);
     if (index >= last->end) {
         last->end = et_equal_items_end(items, index, et_item_count(self->cells->chunk, items));
-        if (make_label(self, field, cell, &last->label))
+        if (et_make_label(self->cells, field, self->list, cell, self->batch, &last->label, self->error))
             return -1;
     }
     if (items->extent >= ET_PER_CELL)
@@ -231,8 +200,9 @@ static int add_alike(builder *self, size_t first, size_t end)
     }
     self->next.kind = (uint8_t)kind;
     bool names_each_cell = !self->is_window && et_is_per_cell(cells, ET_FIELD_DOC);
+    bool are_scattered = !state && et_are_scattered(cells, first, end);
     for (size_t cell = first, stop; cell < end; cell = stop) {
-        stop = end;
+        stop = are_scattered ? cell + 1 : end;
         if (names_each_cell && take_name(self, ET_FIELD_DOC, cell, &stop))
             return -1;
         if (names_each_cell && self->next.doc == ET_NO_LABEL) {
@@ -243,6 +213,8 @@ static int add_alike(builder *self, size_t first, size_t end)
         }
         self->next.flags |= state & ET_CELL_FOLLOWS_HIDDEN ? ET_FOLLOWS_HIDDEN : 0;
         if (kind == ET_STRIP_SCORES ? add_scores(self, cell, stop) : push_strip(self, cell, stop))
+            return -1;
+        if (are_scattered && et_add_loose_strip(cells, cell, end, self->batch, &stop, self->error))
             return -1;
     }
     return 0;

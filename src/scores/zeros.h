@@ -101,6 +101,15 @@ static inline void et_zeros_take_plain_rows(et_zero_judge *judge, uint64_t rows,
     judge->endings.rows += rows;
 }
 
+/* Takes a loose strip, whose cells count as strips of their own. So many rows ended among them. */
+static inline void et_zeros_take_loose_strip(et_zero_judge *judge, const et_strip *strip, uint64_t rows)
+{
+    judge->scores += strip->count;
+    judge->strips += strip->count;
+    judge->endings.rows += rows;
+    judge->beside = strip->last_ease;
+}
+
 void et_zeros_end_row(et_zero_judge *judge);
 
 /* After the last row of the dump. */

@@ -1,5 +1,6 @@
 /* The external sort: records come back whole and in order, however little memory it has. */
 #include "scan/spill.h"
+#include "scan/unpack.h"
 #include "support/random.h"
 #include "support/results.h"
 
@@ -55,6 +56,12 @@ static uint32_t number_at(uint32_t doc, int64_t pos, et_field field)
 static uint32_t context_at(uint32_t doc, int64_t pos)
 {
     return doc % 2 ? (uint32_t)pos : 9;
+}
+
+/* Document 1 has no domain and no id to write, so that its records can have short heads. */
+static uint16_t domain_of(uint32_t doc)
+{
+    return (uint16_t)(doc == 1 ? 0 : ET_MOST_DOMAINS - doc);
 }
 
 static bool has_text_at(int64_t pos)
@@ -119,7 +126,7 @@ static void pack(fixture *self, part scores, et_field_set fields)
                 put_item(batch, field, i, scores.doc, scores.pos + i);
     }
     et_entry entry = {{scores.pos, batch, 0, scores.count, context_at(scores.doc, scores.pos),
-                       .domain = ET_MOST_DOMAINS - scores.doc, .step = scores.doc % 2},
+                       .domain = domain_of(scores.doc), .step = scores.doc % 2},
                       .doc = scores.doc};
     char id[ET_NAME_SIZE];
     assert_true(et_batch_add_label(batch, id, strlen(id_of(scores.doc, id)), &entry.label));
@@ -180,7 +187,7 @@ static void check_entry(const fixture *self, const et_entry *entry)
     et_format_into(id, sizeof id, "%llu", (unsigned long long)label.key);
     assert_string_equal(label.text == ET_NO_LABEL ? id : self->batch.text.at + label.text,
                         id_of(entry->doc, expected));
-    assert_int_equal(segment->domain, ET_MOST_DOMAINS - entry->doc);
+    assert_int_equal(segment->domain, domain_of(entry->doc));
     for (uint32_t i = 0; i < segment->count; i++) {
         int64_t pos = segment->pos + i;
         assert_true(et_losses(segment)[i] == number_at(entry->doc, pos, ET_FIELD_NLL) / 7e3);
@@ -262,6 +269,25 @@ static void keys_may_differ_in_every_bit(void **state)
                     et_record_key(et_sorted_record(&self->records, &self->order, i)));
 }
 
+static void a_head_is_short_only_if_it_fits(void **state)
+{
+    (void)state;
+    const uint32_t sizes[] = {1, 1 << 18, 1 << 20, 1 << 24, UINT32_MAX};
+    uint64_t random = 1;
+    for (size_t i = 0; i < LENGTH; i++) {
+        et_record_head head = {.count = 1, .flags = i % 2 ? ET_RECORD_STEPS : 0};
+        head.doc = sizes[random_below(&random, ET_LENGTH(sizes))] - random_below(&random, 2);
+        head.pos = sizes[random_below(&random, ET_LENGTH(sizes))] - random_below(&random, 2);
+        head.context = sizes[random_below(&random, ET_LENGTH(sizes))] - random_below(&random, 2);
+        char record[ET_LONG_HEAD_SIZE] = {0};
+        bool fits = head.doc < 1 << 20 && head.pos < 1 << 24 && head.context < 1 << 18;
+        assert_int_equal(et_put_head(record, head), fits ? ET_SHORT_HEAD_SIZE : ET_LONG_HEAD_SIZE);
+        et_record_head found = et_get_head(record);
+        found.flags &= ~(unsigned)ET_RECORD_IS_LONG;
+        assert_memory_equal(&found, &head, sizeof head);
+    }
+}
+
 static void a_field_that_a_shard_lacks_is_missing(void **state)
 {
     fixture *self = *state;
@@ -305,12 +331,10 @@ static void a_failed_write_names_the_dump_and_the_folder(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(every_field_comes_back_in_order),
-                                       TEST(many_piles_are_merged_to_fit_the_memory),
-                                       TEST(neighbours_are_joined_again),
-                                       TEST(keys_may_differ_in_every_bit),
-                                       TEST(a_field_that_a_shard_lacks_is_missing),
-                                       TEST(an_empty_spill_gives_nothing),
-                                       TEST(a_failed_write_names_the_dump_and_the_folder)};
+    const struct CMUnitTest tests[] = {
+        TEST(every_field_comes_back_in_order), TEST(many_piles_are_merged_to_fit_the_memory),
+        TEST(neighbours_are_joined_again),     TEST(keys_may_differ_in_every_bit),
+        TEST(a_head_is_short_only_if_it_fits), TEST(a_field_that_a_shard_lacks_is_missing),
+        TEST(an_empty_spill_gives_nothing),    TEST(a_failed_write_names_the_dump_and_the_folder)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,11 +56,22 @@ static void unguard(et_span *cells, size_t count)
             *cell = (et_span){cell->at + 1, cell->length - 1};
 }
 
+/* The id 007 is not 7. */
+static bool has_leading_zeros(const et_span *texts, size_t count)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < count; i++)
+        is_found |= (texts[i].length > 1) & (texts[i].at[0] == '0');
+    return is_found;
+}
+
 static et_items convert_column(decoder *self, size_t slot, size_t count)
 {
     et_span *texts = self->columns[slot].texts;
     int64_t *wholes = self->columns[slot].wholes;
-    if (self->file->choice.slots[slot].use == ET_USE_AS_WHOLE && et_read_wholes(texts, count, wholes))
+    et_use use = self->file->choice.slots[slot].use;
+    bool may_be_numbers = use == ET_USE_AS_WHOLE || (use == ET_USE_AS_ID && !has_leading_zeros(texts, count));
+    if (may_be_numbers && et_read_wholes(texts, count, wholes))
         return (et_items){wholes, ET_INT64, .extent = ET_PER_CELL};
     if (self->has_apostrophes)
         unguard(texts, count);
