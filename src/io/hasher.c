@@ -4,6 +4,7 @@
 
 #include <nettle/base16.h>
 #include <nettle/sha2.h>
+#include <nettle/version.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -213,7 +214,11 @@ void et_hash_result(et_hash_stream *stream, char hex[ET_DIGEST_HEX_SIZE])
     /* Nettle resets the state that it finishes, so a copy lets the stream go on. */
     struct sha256_ctx state = stream->state;
     uint8_t sum[SHA256_DIGEST_SIZE];
+#if NETTLE_VERSION_MAJOR >= 4
+    sha256_digest(&state, sum);
+#else
     sha256_digest(&state, sizeof sum, sum);
+#endif
     base16_encode_update(hex, sizeof sum, sum);
     hex[ET_DIGEST_HEX_SIZE - 1] = '\0';
 }
