@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Windows give far fewer sets of levels than this. Any more only go uncounted in choosing levels. */
-enum { MOST_SETS = 1 << 16 };
-
 /* A power of two is chosen if it leaves this share of the first two levels' tokens. Only shares decide, so
  * that more of the same text gives the same curve, with narrower intervals. */
 #define OCTAVE_SHARE 0.05
@@ -15,34 +12,20 @@ enum { MOST_SETS = 1 << 16 };
 /* A level in between is chosen if it leaves this share of the tokens that are left. */
 #define FINE_SHARE 0.9
 
-static bool count_tokens(et_census *census, et_level_set levels, double tokens)
+bool et_census_look_up(et_census *census, et_level_set levels)
 {
-    if (census->entries.count == MOST_SETS)
-        return true;
     uint32_t place = et_index_add(&census->index, levels.words[0] ^ et_mix(levels.words[1]));
     if (place == ET_NO_INDEX || !et_extend(&census->entries, (size_t)place + 1))
         return false;
     census->entries.at[place].levels = levels;
-    census->entries.at[place].tokens += tokens;
-    return true;
-}
-
-bool et_census_add(et_census *census, const uint64_t *low, const uint64_t *high, size_t tokens)
-{
-    for (size_t i = 0, end = 0; i < tokens; i = end) {
-        while (end < tokens && low[end] == low[i] && high[end] == high[i])
-            end++;
-        bool has_two = (low[i] & (low[i] - 1)) || (high[i] & (high[i] - 1)) || (low[i] && high[i]);
-        if (has_two && !count_tokens(census, (et_level_set){{low[i], high[i]}}, (double)(end - i)))
-            return false;
-    }
+    census->next = place;
     return true;
 }
 
 bool et_census_merge(et_census *whole, et_census *part)
 {
     for (size_t i = 0; i < part->entries.count; i++)
-        if (!count_tokens(whole, part->entries.at[i].levels, part->entries.at[i].tokens))
+        if (!et_census_add(whole, part->entries.at[i].levels, part->entries.at[i].tokens))
             return false;
     et_census_free(part);
     return true;

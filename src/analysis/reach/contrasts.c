@@ -2,17 +2,18 @@
 
 #include <stdlib.h>
 
-static void add_range(et_context_range range, bool is_reference, et_segments scores, int64_t shift,
-                      double *sums)
+static void add_stack(const et_context_range *ranges, size_t count, const et_stack *stack, double *sums)
 {
-    for (size_t i = 0; i < scores.count; i++) {
-        et_segment part = et_segment_within(&scores.at[i], range.least, range.most);
+    for (size_t i = 0; i < count; i++, sums += ET_RANGE_SUMS) {
+        et_segment part = et_segment_within(stack->layers, ranges[i].least, ranges[i].most);
         if (!part.count)
             continue;
-        et_add_to_cell(sums, et_sum(et_losses(&part), part.count), part.count);
-        if (is_reference) {
-            sums[ET_RANGE_SQUARES] += et_dot(et_losses(&part), et_losses(&part), part.count);
-            sums[ET_RANGE_LATER] += part.pos - shift > part.context ? part.count : 0;
+        size_t offset = (size_t)(part.pos - stack->layers->pos);
+        double scores = (double)(stack->height * part.count);
+        et_add_to_cell(sums, et_sum(stack->losses + offset, part.count), scores);
+        if (ranges[i].reference == i) {
+            sums[ET_RANGE_SQUARES] += et_sum_of_squares(stack, offset, part.count);
+            sums[ET_RANGE_LATER] += stack->is_later ? scores : 0;
         }
     }
 }
@@ -27,15 +28,12 @@ size_t et_ranges_reached(const et_contrasts *contrasts, const et_usable *usable)
 
 bool et_contrasts_add(const et_contrasts *contrasts, const et_usable *usable, et_work *work)
 {
-    const et_context_range *ranges = contrasts->ranges.at;
     size_t count = et_ranges_reached(contrasts, usable);
     double *sums = et_document_sums(work, usable->frame, 0, count * ET_RANGE_SUMS);
     if (!sums)
         return false;
-    for (size_t i = 0; i < count; i++)
-        for (size_t run = 0; run < usable->run_count; run++)
-            add_range(ranges[i], ranges[i].reference == i, usable->runs[run], usable->frame->dumps[run].shift,
-                      sums + i * ET_RANGE_SUMS);
+    for (size_t i = 0; i < usable->stacks.count; i++)
+        add_stack(contrasts->ranges.at, count, &usable->stacks.at[i], sums);
     return et_add_to_group(work, usable->frame, contrasts->first, sums, count * ET_RANGE_SUMS);
 }
 

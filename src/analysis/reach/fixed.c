@@ -6,7 +6,7 @@ enum { LOSS, CONTEXT, LEVEL_SUMS };
 
 bool et_fixed_choose(et_fixed_curve *curve, et_level_set levels)
 {
-    bool is_same = et_holds_levels(levels, curve->chosen) && et_holds_levels(curve->chosen, levels);
+    bool is_same = et_is_same_set(levels, curve->chosen);
     curve->chosen = levels;
     curve->count = 0;
     for (size_t level = 0; level < ET_LEVELS; level++)
@@ -16,8 +16,33 @@ bool et_fixed_choose(et_fixed_curve *curve, et_level_set levels)
     return !is_same;
 }
 
-/* Each token's set of levels: the first words of all the sets, and then the second. */
+/* Each token's set of levels. */
+
+/* Gives each score of a segment the bit of its level, in one of the words of a set. */
+static inline void find_bits(const et_segment *segment, size_t word, uint64_t *bits)
+{
+    int64_t at = 0, end = segment->count;
+    for (size_t level = et_level_of(segment->context); at < end; level++) {
+        uint64_t bit = (uint64_t)(level / ET_WORD_BITS == word) << level % ET_WORD_BITS;
+        int64_t stop = segment->step ? ET_MIN(end, et_level_last(level) - segment->context + 1) : end;
+        for (; at < stop; at++)
+            bits[at] = bit;
+    }
+}
+
 ET_VECTORISED
+static void mark_stack(const et_stack *stack, const et_frame *frame, size_t word, uint64_t *restrict words)
+{
+    uint64_t bits[ET_FRAME_LENGTH];
+    find_bits(stack->layers, word, bits);
+    for (const et_segment *layer = stack->layers; layer < stack->layers + stack->height; layer++) {
+        uint64_t *own = words + (layer->pos - frame->pos);
+        for (size_t i = 0, count = layer->count; i < count; i++)
+            own[i] |= bits[i];
+    }
+}
+
+/* The first words of all the sets, and then the second. */
 static uint64_t *find_levels(et_arena *arena, const et_usable *usable)
 {
     const et_frame *frame = usable->frame;
@@ -25,51 +50,105 @@ static uint64_t *find_levels(et_arena *arena, const et_usable *usable)
     if (!words)
         return NULL;
     memset(words, 0, 2 * (size_t)frame->length * sizeof *words);
-    for (size_t run = 0; run < usable->run_count; run++) {
-        et_segments scores = usable->runs[run];
-        for (const et_segment *segment = scores.at; segment < scores.at + scores.count; segment++) {
-            int64_t at = segment->pos - frame->pos, end = at + segment->count, origin = at - segment->context;
-            for (size_t level = et_level_of(segment->context); at < end; level++) {
-                uint64_t *word = words + level / ET_WORD_BITS * frame->length;
-                int64_t stop = segment->step ? ET_MIN(end, origin + et_level_last(level) + 1) : end;
-                for (; at < stop; at++)
-                    word[at] |= UINT64_C(1) << level % ET_WORD_BITS;
-            }
-        }
-    }
+    for (size_t word = 0; word <= et_level_of(usable->largest) / ET_WORD_BITS; word++)
+        for (size_t i = 0; i < usable->stacks.count; i++)
+            mark_stack(&usable->stacks.at[i], frame, word, words + word * frame->length);
     return words;
 }
 
-ET_VECTORISED
-static void mark_fixed(const uint64_t *restrict words, size_t length, et_level_set levels,
-                       double *restrict is_fixed)
+/* The fixed tokens. Often they are few, so they are packed together, as if they made a frame of their own. */
+
+typedef struct fixed_stretch {
+    int64_t pos, end;
+    int64_t packed_pos;
+} fixed_stretch;
+
+typedef struct fixed_tokens {
+    fixed_stretch *stretches;
+    size_t count;
+    et_frame packed; /* only its length is set */
+} fixed_tokens;
+
+static void add_stretch(fixed_tokens *fixed, int64_t pos, int64_t end)
 {
-    for (size_t i = 0; i < length; i++)
-        is_fixed[i] = et_holds_levels((et_level_set){{words[i], words[length + i]}}, levels) ? 1 : 0;
+    if (!fixed->count || fixed->stretches[fixed->count - 1].end < pos)
+        fixed->stretches[fixed->count++] = (fixed_stretch){pos, end, fixed->packed.length};
+    fixed->stretches[fixed->count - 1].end = end;
+    fixed->packed.length += (uint32_t)(end - pos);
+}
+
+/* Counts every token in the census, and finds those that have all the chosen levels. */
+static bool find_fixed(et_arena *arena, const et_usable *usable, et_level_set chosen, et_census *census,
+                       fixed_tokens *fixed)
+{
+    int64_t pos = usable->frame->pos, length = usable->frame->length;
+    const uint64_t *low = find_levels(arena, usable);
+    *fixed = (fixed_tokens){.stretches = et_arena_take(arena, (size_t)length / 2 + 1, sizeof(fixed_stretch))};
+    if (!low || !fixed->stretches)
+        return false;
+    const uint64_t *high = low + length;
+    for (int64_t first = 0, end = 0; first < length; first = end) {
+        et_level_set levels = {{low[first], high[first]}};
+        while (end < length && et_is_same_set((et_level_set){{low[end], high[end]}}, levels))
+            end++;
+        if (!et_census_add(census, levels, (double)(end - first)))
+            return false;
+        if (et_holds_levels(levels, chosen))
+            add_stretch(fixed, pos + first, pos + end);
+    }
+    return true;
+}
+
+/* The first stretch that ends after pos. Searches follow one another closely, so it starts from the last. */
+static size_t find_stretch(const fixed_tokens *fixed, int64_t pos, size_t place)
+{
+    while (place && fixed->stretches[place - 1].end > pos)
+        place--;
+    while (place < fixed->count && fixed->stretches[place].end <= pos)
+        place++;
+    return place;
+}
+
+/* et_nearest_add for the fixed tokens, at their packed positions. */
+static void add_nearest(const fixed_tokens *fixed, et_nearest nearest, et_segments scores,
+                        const et_fixed_level *level)
+{
+    size_t first = 0;
+    for (size_t i = 0; i < scores.count; i++) {
+        et_segment part = et_segment_within(&scores.at[i], level->from, level->to);
+        if (!part.count)
+            continue;
+        int64_t end = et_segment_end(&part);
+        first = find_stretch(fixed, part.pos, first);
+        for (size_t place = first; place < fixed->count && fixed->stretches[place].pos < end; place++) {
+            const fixed_stretch *stretch = &fixed->stretches[place];
+            et_segment own =
+                et_segment_part(&part, ET_MAX(part.pos, stretch->pos), ET_MIN(end, stretch->end));
+            own.pos += stretch->packed_pos - stretch->pos;
+            et_nearest_add(nearest, &fixed->packed, (et_segments){&own, 1}, level->from, level->to);
+        }
+    }
 }
 
 bool et_fixed_add(const et_fixed_curve *curve, const et_usable *usable, et_census *census, et_work *work,
                   size_t first)
 {
-    const et_frame *frame = usable->frame;
-    size_t length = frame->length;
-    const uint64_t *words = find_levels(work->arena, usable);
-    if (!words || !et_census_add(census, words, words + length, length))
+    fixed_tokens fixed;
+    double *sums = et_frame_sums(work, usable->frame, first, FIRST_LEVEL + curve->count * LEVEL_SUMS);
+    if (!sums || !find_fixed(work->arena, usable, curve->chosen, census, &fixed))
         return false;
-    double *is_fixed = et_arena_take(work->arena, length, sizeof *is_fixed);
-    double *sums = et_frame_sums(work, frame, first, FIRST_LEVEL + curve->count * LEVEL_SUMS);
-    et_nearest nearest;
-    if (!is_fixed || !sums || !et_nearest_make(work->arena, frame, 0, &nearest))
-        return false;
-    mark_fixed(words, length, curve->chosen, is_fixed);
-    double tokens = et_sum(is_fixed, length);
-    sums[FIXED_TOKENS] += tokens;
-    for (size_t i = 0; i < curve->count && tokens > 0; i++) {
-        if (i)
-            et_nearest_clear(nearest, frame, 0);
-        et_add_usable(nearest, usable, curve->levels[i].from, curve->levels[i].to);
-        sums[FIRST_LEVEL + i * LEVEL_SUMS + LOSS] += et_dot(is_fixed, nearest.losses, length);
-        sums[FIRST_LEVEL + i * LEVEL_SUMS + CONTEXT] += et_dot(is_fixed, nearest.contexts, length);
+    size_t tokens = fixed.packed.length;
+    sums[FIXED_TOKENS] += (double)tokens;
+    for (size_t i = 0; i < curve->count && tokens; i++) {
+        et_arena before = *work->arena;
+        et_nearest nearest;
+        if (!et_nearest_make(work->arena, &fixed.packed, 0, &nearest))
+            return false;
+        for (size_t run = 0; run < usable->run_count; run++)
+            add_nearest(&fixed, nearest, usable->runs[run], &curve->levels[i]);
+        sums[FIRST_LEVEL + i * LEVEL_SUMS + LOSS] += et_sum(nearest.losses, tokens);
+        sums[FIRST_LEVEL + i * LEVEL_SUMS + CONTEXT] += et_sum(nearest.contexts, tokens);
+        et_arena_rewind(work->arena, before);
     }
     return true;
 }

@@ -12,19 +12,21 @@ static size_t column_of(size_t level)
     return FIRST_LEVEL + level * LEVEL_SUMS;
 }
 
-static void add_to_levels(const et_segment *segment, double *sums)
+static void add_to_levels(const et_stack *stack, double *sums)
 {
-    sums[ALL_SCORES] += segment->count;
-    const double *losses = et_losses(segment);
+    const et_segment *segment = stack->layers;
+    const double *losses = stack->losses;
+    double height = (double)stack->height;
+    sums[ALL_SCORES] += height * segment->count;
     int64_t context = segment->context, left = segment->count;
     for (size_t level = et_level_of(context); left; level++) {
         int64_t count = segment->step ? ET_MIN(left, et_level_last(level) - context + 1) : left;
         double n = (double)count, mean = (double)context + (n - 1) / 2 * segment->step;
         double *to = sums + column_of(level);
-        to[SCORES] += n;
+        to[SCORES] += height * n;
         to[LOSS] += et_sum(losses, (size_t)count);
-        to[CONTEXT] += n * mean;
-        to[SQUARES] += n * (mean * mean + (n * n - 1) / 12 * segment->step);
+        to[CONTEXT] += height * n * mean;
+        to[SQUARES] += height * n * (mean * mean + (n * n - 1) / 12 * segment->step);
         losses += count;
         context += count;
         left -= count;
@@ -36,9 +38,8 @@ bool et_law_add(const et_usable *usable, et_work *work)
     double *sums = et_frame_sums(work, usable->frame, 0, column_of(et_level_of(usable->largest) + 1));
     if (!sums)
         return false;
-    for (size_t run = 0; run < usable->run_count; run++)
-        for (size_t i = 0; i < usable->runs[run].count; i++)
-            add_to_levels(&usable->runs[run].at[i], sums);
+    for (size_t i = 0; i < usable->stacks.count; i++)
+        add_to_levels(&usable->stacks.at[i], sums);
     return true;
 }
 

@@ -89,54 +89,93 @@ bool et_plan_break_search(et_break_search *search, et_contrasts *contrasts, int6
 
 /* Adding differences on the same tokens. */
 
-/* A frame's work. */
+/* A frame's work on one footing. References rise, so each only adds the scores that the last did not reach.
+ */
 typedef struct pairing {
     const et_break_search *search;
+    const et_usable *scores;
+    et_footing footing;
     size_t end_range;   /* no score reaches those from here on */
-    et_nearest nearest; /* to the reference in hand */
+    et_nearest nearest; /* to the reference in hand, from below */
+    int64_t reached;    /* the largest context that nearest has been given */
     double *differences, *is_paired;
     double *sums;
 } pairing;
 
+/* A score is paired if its token's nearest has at least the least context. */
 ET_VECTORISED
-static void add_differences(const pairing *self, const et_segment *part, size_t offset, double *sums)
+static void find_differences(const pairing *self, const et_segment *part, int64_t least)
 {
+    size_t offset = (size_t)(part->pos - self->scores->frame->pos);
     const double *losses = et_losses(part);
     const double *earlier = self->nearest.losses + offset, *contexts = self->nearest.contexts + offset;
     double *restrict differences = self->differences, *restrict is_paired = self->is_paired;
     for (size_t i = 0, count = part->count; i < count; i++) {
-        is_paired[i] = contexts[i] > 0 ? 1 : 0;
+        is_paired[i] = contexts[i] >= (double)least ? 1 : 0;
         differences[i] = is_paired[i] * (losses[i] - earlier[i]);
     }
-    et_add_to_cell(sums, et_sum(differences, part->count), et_sum(is_paired, part->count));
-    sums[PAIRED_SQUARES] += et_dot(differences, differences, part->count);
 }
 
-static void pair_range(const pairing *self, const et_usable *scores, et_context_range range, double *sums)
+/* Adds a segment's scores to the ranges from first up to end, which follow one another. */
+static void pair_segment(const pairing *self, const et_segment *segment, size_t first, size_t end,
+                         int64_t least)
 {
-    for (size_t run = 0; run < scores->run_count; run++)
-        for (size_t i = 0; i < scores->runs[run].count; i++) {
-            et_segment part = et_segment_within(&scores->runs[run].at[i], range.least, range.most);
-            if (part.count)
-                add_differences(self, &part, (size_t)(part.pos - scores->frame->pos), sums);
-        }
+    const et_context_range *ranges = self->search->contrasts->ranges.at;
+    et_segment whole = et_segment_within(segment, ranges[first].least, ranges[end - 1].most);
+    if (!whole.count)
+        return;
+    find_differences(self, &whole, least);
+    for (size_t i = first; i < end; i++) {
+        et_segment part = et_segment_within(&whole, ranges[i].least, ranges[i].most);
+        if (!part.count)
+            continue;
+        const double *differences = self->differences + (part.pos - whole.pos);
+        double paired = et_sum(self->is_paired + (part.pos - whole.pos), part.count);
+        if (paired == 0)
+            continue;
+        double *sums = self->sums + paired_column(self->search, i, self->footing);
+        et_add_to_cell(sums, et_sum(differences, part.count), paired);
+        sums[PAIRED_SQUARES] += et_dot(differences, differences, part.count);
+    }
 }
 
 /* Pairs the scores in each of a reference's ranges with those of the same tokens near the reference. */
-static void pair_with(const pairing *self, const et_usable *scores, size_t reference, et_footing footing)
+static void pair_with(pairing *self, size_t reference)
 {
     const et_context_range *ranges = self->search->contrasts->ranges.at;
+    const et_usable *scores = self->scores;
     int64_t most = ranges[reference].most;
-    et_nearest_clear(self->nearest, scores->frame, 0);
-    et_add_usable(self->nearest, scores, footing == ET_SAME_TOKENS ? et_least_stand_in(most) : most / 4 + 1,
-                  most);
-    for (size_t i = reference + 1; i < self->end_range && ranges[i].reference == reference; i++)
-        pair_range(self, scores, ranges[i], self->sums + paired_column(self->search, i, footing));
+    int64_t least = self->footing == ET_SAME_TOKENS ? et_least_stand_in(most) : most / 4 + 1;
+    et_add_usable(self->nearest, scores, ET_MAX(least, self->reached + 1), most);
+    self->reached = most;
+    size_t end = reference + 1;
+    while (end < self->end_range && ranges[end].reference == reference)
+        end++;
+    for (size_t run = 0; end > reference + 1 && run < scores->run_count; run++)
+        for (size_t i = 0; i < scores->runs[run].count; i++)
+            pair_segment(self, &scores->runs[run].at[i], reference + 1, end, least);
+}
+
+/* Only the training length is a reference for the same tokens. */
+static bool pair_on_footing(pairing self, et_arena *arena, const et_usable *scores, et_footing footing)
+{
+    const et_context_range *ranges = self.search->contrasts->ranges.at;
+    self.scores = scores;
+    self.footing = footing;
+    for (size_t i = self.search->first_range; i < self.end_range; i++) {
+        if (ranges[i].reference != i || ranges[i].most >= scores->largest)
+            continue;
+        if (footing == ET_SAME_TOKENS && ranges[i].most != self.search->train_length)
+            continue;
+        if (!self.reached && !et_nearest_make(arena, scores->frame, 0, &self.nearest))
+            return false;
+        pair_with(&self, i);
+    }
+    return true;
 }
 
 bool et_break_search_add(const et_break_search *search, const et_usable *usable, et_work *work)
 {
-    const et_context_range *ranges = search->contrasts->ranges.at;
     const et_frame *frame = usable->frame;
     pairing self = {.search = search,
                     .end_range = ET_MAX(search->first_range, et_ranges_reached(search->contrasts, usable)),
@@ -145,18 +184,13 @@ bool et_break_search_add(const et_break_search *search, const et_usable *usable,
     self.sums = et_frame_sums(work, frame, search->first, paired_column(search, self.end_range, 0));
     if (!self.sums || !self.differences || !self.is_paired)
         return false;
-    et_usable once;
-    if (!et_nearest_make(work->arena, frame, 0, &self.nearest) || !et_once_a_run(usable, work->arena, &once))
+    if (!pair_on_footing(self, work->arena, usable, ET_SAME_TOKENS))
         return false;
-    for (size_t i = search->first_range; i < self.end_range; i++) {
-        if (ranges[i].reference != i || ranges[i].most >= usable->largest)
-            continue;
-        if (ranges[i].most == search->train_length)
-            pair_with(&self, usable, i, ET_SAME_TOKENS);
-        if (usable->run_count > 1)
-            pair_with(&self, &once, i, ET_SHORTER_RUN);
-    }
-    return true;
+    if (usable->run_count == 1)
+        return true;
+    et_usable once;
+    return et_once_a_run(usable, work->arena, &once) &&
+           pair_on_footing(self, work->arena, &once, ET_SHORTER_RUN);
 }
 
 /* Concluding. */

@@ -1,5 +1,18 @@
 #include "analysis/reach/usable.h"
 
+static bool stack_runs(et_arena *arena, et_usable *usable)
+{
+    size_t segments = 0;
+    for (size_t run = 0; run < usable->run_count; run++)
+        segments += usable->runs[run].count;
+    if (!(usable->stacks.at = et_arena_take(arena, segments, sizeof(et_stack))))
+        return false;
+    for (size_t run = 0; run < usable->run_count; run++)
+        if (!et_stack_up(arena, usable->runs[run], usable->frame->dumps[run].shift, &usable->stacks))
+            return false;
+    return true;
+}
+
 bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame *frame, et_usable *usable)
 {
     *usable = (et_usable){.model = model, .frame = frame, .run_count = model->run_count, .largest = 1};
@@ -15,12 +28,13 @@ bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame
     }
     usable->may_repeat =
         model->run_count > 1 || et_count_scores(usable->runs[0]) > et_count_scores(frame->dumps[0].largest);
-    return true;
+    return stack_runs(arena, usable);
 }
 
 bool et_once_a_run(const et_usable *usable, et_arena *arena, et_usable *once)
 {
     *once = *usable;
+    once->stacks = (et_stacks){0};
     if (!(once->runs = et_arena_take(arena, usable->run_count, sizeof *once->runs)))
         return false;
     for (size_t run = 0; run < usable->run_count; run++) {

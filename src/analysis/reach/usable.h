@@ -4,6 +4,7 @@
 #define ET_ANALYSIS_REACH_USABLE_H
 
 #include "analysis/common/nearest.h"
+#include "analysis/reach/stacks.h"
 #include "scan/accumulator.h"
 
 /* A perplexity 1% higher, in nats. */
@@ -15,6 +16,7 @@ typedef struct et_usable {
     const et_frame *frame;
     size_t run_count;
     et_segments *runs; /* the scores of each */
+    et_stacks stacks;  /* of all the runs */
     int64_t largest;   /* context; at least 1 */
     bool may_repeat;   /* whether a token may have more than one score */
 } et_usable;
@@ -22,7 +24,7 @@ typedef struct et_usable {
 /* These two return false when memory is short. */
 bool et_find_usable(const et_accumulator *model, et_arena *arena, const et_frame *frame, et_usable *usable);
 
-/* Keeps one score of a token from each run: the one that the run means. */
+/* Keeps one score of a token from each run: the one that the run means. It leaves no stacks. */
 bool et_once_a_run(const et_usable *usable, et_arena *arena, et_usable *once);
 
 /* et_nearest_add for every run. */
