@@ -7,6 +7,8 @@ LDCONFIG ?= ldconfig
 
 to = "$(DESTDIR)$(PREFIX)/$(1)"
 to_lib = "$(DESTDIR)$(LIBDIR)/$(1)"
+# $(call put,MODE,FILES,FOLDER[,NAME]) keeps to what both GNU's and BSD's install have.
+put = $(call brief,PUT,$(subst ",,$(3))$(4:%=/%))umask 022 && mkdir -p $(3) && install -m $(1) $(2) $(3)/$(4)
 # Only root can refresh the loader's cache, and a staged tree is not in it.
 REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && command -v $(LDCONFIG) >/dev/null; \
     then $(LDCONFIG); fi
@@ -18,29 +20,30 @@ $(BUILD)/earlytok.bash: $(BUILD)/earlytok
 	$(call brief,GEN,$@)$< help bash >$@
 
 install: all ## Install under PREFIX (/usr/local), staged in DESTDIR
-	install -D $(BUILD)/earlytok $(call to,bin/earlytok)
-	install -Dm644 $(BUILD)/libearlytok.a $(call to_lib,libearlytok.a)
-	install -Dm644 $(BUILD)/libearlytok.so $(call to_lib,libearlytok.so.$(VERSION))
-	ln -sf libearlytok.so.$(VERSION) $(call to_lib,$(SONAME))
-	ln -sf $(SONAME) $(call to_lib,libearlytok.so)
-	install -Dm644 packaging/earlytok.pc.in $(call to_lib,pkgconfig/earlytok.pc)
-	sed -i 's|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@VERSION@|$(VERSION)|;s|@LIBS@|$(strip $(LIBS))|' \
-	    $(call to_lib,pkgconfig/earlytok.pc)
-	install -Dm644 include/earlytok/*.h -t $(call to,include/earlytok)
-	install -Dm644 $(BUILD)/earlytok.1 $(call to,share/man/man1/earlytok.1)
-	install -Dm644 $(BUILD)/earlytok.bash $(call to,share/bash-completion/completions/earlytok)
-	install -Dm644 schema/earlytok.schema.json -t $(call to,share/earlytok)
-	install -Dm644 data/README.md $(call to,share/earlytok/data/README.md)
-	install -Dm644 data/paper/* -t $(call to,share/earlytok/data/paper)
-	install -Dm644 LICENSE docs/*.md examples/*.c -t $(call to,share/doc/earlytok)
-	install -Dm644 docs/pictures/* -t $(call to,share/doc/earlytok/pictures)
+	$(call put,755,$(BUILD)/earlytok,$(call to,bin))
+	$(call put,644,$(BUILD)/libearlytok.a,"$(DESTDIR)$(LIBDIR)")
+	$(QUIET)install -m 644 $(BUILD)/$(LIBRARY) $(call to_lib,$(VERSIONED_LIBRARY))
+	$(QUIET)ln -sf $(VERSIONED_LIBRARY) $(call to_lib,$(SONAME))
+	$(QUIET)ln -sf $(SONAME) $(call to_lib,$(LIBRARY))
+	$(call put,644,packaging/earlytok.pc.in,$(call to_lib,pkgconfig),earlytok.pc)
+	$(QUIET)sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+	    -e 's|@LIBS@|$(strip $(USERS_LINK_FLAGS) -learlytok)|' -e 's|@PRIVATE_LIBS@|$(strip $(LIBS))|' \
+	    packaging/earlytok.pc.in >$(call to_lib,pkgconfig/earlytok.pc)
+	$(call put,644,include/earlytok/*.h,$(call to,include/earlytok))
+	$(call put,644,$(BUILD)/earlytok.1,$(call to,share/man/man1))
+	$(call put,644,$(BUILD)/earlytok.bash,$(call to,share/bash-completion/completions),earlytok)
+	$(call put,644,schema/earlytok.schema.json,$(call to,share/earlytok))
+	$(call put,644,data/README.md,$(call to,share/earlytok/data))
+	$(call put,644,data/paper/*,$(call to,share/earlytok/data/paper))
+	$(call put,644,LICENSE docs/*.md examples/*.c,$(call to,share/doc/earlytok))
+	$(call put,644,docs/pictures/*,$(call to,share/doc/earlytok/pictures))
 	@$(REFRESH_LOADER)
 
 uninstall: ## Remove what install put there
 	rm -f $(call to,bin/earlytok) $(call to,share/man/man1/earlytok.1) \
 	    $(call to,share/bash-completion/completions/earlytok) $(call to_lib,pkgconfig/earlytok.pc) \
-	    $(call to_lib,libearlytok.a) $(call to_lib,libearlytok.so) $(call to_lib,$(SONAME)) \
-	    $(call to_lib,libearlytok.so.$(VERSION))
+	    $(call to_lib,libearlytok.a) $(call to_lib,$(LIBRARY)) $(call to_lib,$(SONAME)) \
+	    $(call to_lib,$(VERSIONED_LIBRARY))
 	rm -rf $(call to,include/earlytok) $(call to,share/earlytok) $(call to,share/doc/earlytok)
 	@$(REFRESH_LOADER)
 

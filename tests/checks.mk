@@ -6,7 +6,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_UNIT_TESTS := $(patsubst tests/unit/%.c,unit/%,$(wildcard tests/unit/*.c))
 C_FILES := $(SOURCES) $(wildcard tests/*/*.c analyses/*/*.c examples/*.c packaging/*/*.c)
 HEADERS := $(wildcard include/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
-SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root make-deb setup static-hdf5)
+SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root conda cross-macos find-conda libcsv make-deb setup static-hdf5)
 
 # Python packages go into .venv, a set at a time, unless PYTHON names an interpreter that has them.
 VENV := .venv
@@ -20,8 +20,9 @@ endif
 $(VENV)/pyvenv.cfg:
 	python3 -m venv $(VENV)
 
+# Two runs of pip in one environment would corrupt it. macOS has no flock.
 $(VENV)/%.installed: packaging/requirements/%.txt | $(VENV)/pyvenv.cfg
-	flock $(VENV) $(VENV)/bin/python -m pip install --quiet -r $<
+	$(if $(shell command -v flock || true),flock $(VENV)) $(VENV)/bin/python -m pip install --quiet -r $<
 	touch $@
 
 RUN_PYTHON = EARLYTOK="$(abspath $(BUILD))/earlytok" EARLYTOK_LIBRARY="$(abspath $(BUILD))/libearlytok.so" \
@@ -55,6 +56,9 @@ test-bench: all $(call python_for,bench) ## The benchmark's peers give earlytok'
 
 bench: all $(call python_for,bench) ## The benchmark against numpy, Polars and DuckDB
 	$(RUN_PYTHON) -m analyses.benchmark $(BENCH_FLAGS)
+
+cross-macos: $(call python_for,macos) ## Compile and link for macOS with zig; needs micromamba, mamba or conda
+	+packaging/cross-macos $(BUILD)/macos $(PYTHON) -m ziglang
 
 NATIVE_TESTS = tests/cli
 
@@ -94,6 +98,6 @@ format: $(call python_for,lint) ## Reformat C and Python
 	clang-format -i $(C_FILES) $(HEADERS)
 	$(PYTHON) -m ruff format
 
-.PHONY: unit test test-native test-packages test-models tutorial-pictures test-bench bench sanitize tsan lint \
+.PHONY: unit test test-native test-packages test-models tutorial-pictures test-bench bench cross-macos sanitize tsan lint \
     lint-layers lint-style lint-python format $(RUN_UNIT_TESTS) $(C_FILES:%=tidy/%)
 -include tests/fuzz/fuzz.mk

@@ -1,0 +1,24 @@
+# What builds earlytok on Linux without root. `make setup` puts it in .conda/, and adds libcsv, which conda-forge lacks.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc
+  - gxx
+  - pkg-config
+
+  - fast_float
+  - gsl
+  - hdf5=*=nompi*
+  - isa-l
+  - libdeflate
+  - liblzf
+  - libzip
+  - nettle
+  - simdjson
+  - xxhash
+  - zstd
+
+  # The system's Python would load the system's C++ library, which may be too old for these.
+  - python
+  - pip
