@@ -206,6 +206,37 @@ static et_queue *find_slowest(const et_aligner *aligner)
     return slowest;
 }
 
+/* Whether the last id in a reader's next buffer is one that no dump has shown yet. */
+static bool meets_new_document(const et_aligner *aligner, const et_dump_reader *reader, const et_buffer *next)
+{
+    const et_dump *dump = reader->dump;
+    const et_batch *batch = &next->batch;
+    bool has_plain_ids = !et_reuses_ids(&dump->keys) && !et_labels_by_tokens(&dump->info);
+    if (!has_plain_ids || reader->spill || !next->has_piece || next->has_failed || !batch->strips.count)
+        return false;
+    uint32_t label = batch->strips.at[batch->strips.count - 1].doc;
+    if (label == ET_NO_LABEL)
+        return false;
+    uint64_t key = et_alias_of(&dump->aliases, batch->labels.at[label].key);
+    return et_index_find(&aligner->catalog->docs, key) == ET_NO_INDEX;
+}
+
+/* Documents are numbered as they are met. If a dump that skips some, as a sample does, met the next one
+ * first, the others would seem out of order. So the first dump goes ahead, for as long as there is room. */
+static et_fill_status advance_in_turn(const et_aligner *aligner, et_queue *slowest, et_pipeline *pipeline,
+                                      et_error *error)
+{
+    et_queue *first = aligner->queues;
+    bool can_lead = first != slowest && !first->reader->has_ended && !first->reader->spill &&
+                    et_backlog(first->reader) < aligner->most_backlog / (4 * aligner->count);
+    if (!can_lead)
+        return advance(slowest, pipeline, error);
+    const et_buffer *next = et_pipeline_peek(pipeline, slowest->reader);
+    if (!next)
+        return ET_FILL_WAITS;
+    return advance(meets_new_document(aligner, slowest->reader, next) ? first : slowest, pipeline, error);
+}
+
 et_fill_status et_fill_bundle(et_aligner *aligner, et_pipeline *pipeline, et_bundle *bundle, et_error *error)
 {
     et_buffer_list *released = et_pipeline_released(pipeline);
@@ -226,7 +257,7 @@ et_fill_status et_fill_bundle(et_aligner *aligner, et_pipeline *pipeline, et_bun
             return ET_FILL_DONE; /* with an empty bundle, whose turn to be merged frees them */
         if (slowest->reader->has_ended)
             return ET_FILL_ENDED;
-        et_fill_status status = advance(slowest, pipeline, error);
+        et_fill_status status = advance_in_turn(aligner, slowest, pipeline, error);
         if (status != ET_FILL_DONE)
             return status;
         aligner->advances_left--;

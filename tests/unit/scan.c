@@ -389,6 +389,21 @@ static et_next_step never_settle(void *self, et_error *error)
     return ET_PLAN_AGAIN;
 }
 
+static void a_run_that_skips_documents_is_in_order(void **state)
+{
+    fixture *self = *state;
+    enum { DOCUMENTS = 900, LENGTH = 300 };
+    add_run(self, (shape){.documents = DOCUMENTS, .length = LENGTH});
+    add_run(self, (shape){.documents = DOCUMENTS / 3, .length = LENGTH});
+    for (size_t i = 0; i < self->sizes[1]; i++)
+        self->docs[1][i] *= 3;
+    open_scan(self);
+    const meter *both = add_meter(self, &plain, et_every_dump(self->scan));
+    run_all(self);
+    assert_reads(self, 0, 1);
+    assert_close(both->means[1].value, mean_of(self, 1));
+}
+
 static void a_plan_that_never_holds_is_given_up(void **state)
 {
     static const et_accumulator_type restless = {
@@ -495,6 +510,7 @@ int main(void)
         TEST(an_analysis_that_cannot_be_set_up_never_runs),
         TEST(a_fault_in_a_dump_is_not_held),
         TEST(disorder_past_the_survey_starts_everything_over),
+        TEST(a_run_that_skips_documents_is_in_order),
         TEST(a_plan_that_never_holds_is_given_up),
         TEST(any_number_of_threads_gives_the_same_bits),
         TEST(any_read_can_be_cancelled),
