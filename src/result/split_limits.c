@@ -67,7 +67,7 @@ static void say_samples(et_result *result, const et_split *split, const et_name 
         const et_run *run = &split->base.runs[i];
         if (split->roles[i].is_sample && (double)run->facts.documents < split->documents)
             et_say(result, ET_VERDICT,
-                   "The sample %s has %llu of the %.0f documents, and stands for the rest.",
+                   "The sample (%s) has %llu of the %.0f documents, and stands for the rest.",
                    et_run_name(names, run), (unsigned long long)run->facts.documents, split->documents);
     }
 }

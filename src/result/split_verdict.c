@@ -76,7 +76,8 @@ static et_phrase share_phrase(et_estimate share, et_standing standing)
     et_phrase phrase =
         et_phrase_of("%s%.*f%%", qualifier(standing), percent_decimals(share.value), 100 * share.value);
     if (standing != ET_MEASURED || share.high - share.low > NARROW_SHARE)
-        et_add_words(&phrase, " (%.0f to %.0f%%)", 100 * share.low, 100 * share.high);
+        et_add_words(&phrase, " (%.*f to %.*f%%)", percent_decimals(share.low), 100 * share.low,
+                     percent_decimals(share.high), 100 * share.high);
     return phrase;
 }
 
