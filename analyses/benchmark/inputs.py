@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import earlytok
 import h5py
 import numpy as np
 import polars as pl
@@ -75,6 +76,14 @@ def hdf5_spelled(path: Path, run: Run) -> None:
     lines = "".join(f"{token}\t{' ' * (token % 4 > 0)}w{token:x}\n" for token in range(VOCABULARY))
     with h5py.File(path, "r+") as file:
         file["earlytok_spellings"] = np.frombuffer(lines.encode(), np.uint8)
+
+
+def hdf5_scored(path: Path, run: Run) -> None:
+    """As the scorer writes it: with names, and with tokens and their bytes, which are compressed."""
+    with earlytok.Writer(path) as writer:
+        for block in windows(run):
+            names = np.char.add("books/volume-", block["doc"].astype(str)).astype(object)
+            writer.append(**block | {"doc": names, "bytes": block["token"] % 7 + 1})
 
 
 def hdf5_gzip(path: Path, run: Run) -> None:
@@ -186,6 +195,7 @@ def json_lists_reordered(path: Path, run: Run) -> None:
 WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "h5": hdf5_windows,
     "spelled.h5": hdf5_spelled,
+    "scored.h5": hdf5_scored,
     "kl.h5": hdf5_kl,
     "tokens.h5": partial(hdf5_windows, fields=(*WINDOW_FIELDS, "token")),
     "fine.h5": partial(hdf5_bytes, is_coarse=False),

@@ -57,7 +57,7 @@ def protocols_of(run: Run) -> list[Input]:
 LARGE, MEDIUM, SMALL = Run(1000, 100_000), Run(200, 100_000), Run(100, 100_000)
 PACKED, RESPONSES = Run(250, 100_000), Run(2500, 2048)
 STRIDE_ONE = Input(replace(LARGE, window=HORIZON, stride=1), "table.h5")
-SAMPLE = Input(replace(LARGE, window=HORIZON, stride=HORIZON // 8 * 9))
+SAMPLED = [*split_of(LARGE)[:2], Input(replace(LARGE, window=HORIZON, stride=HORIZON // 8 * 9))]
 CSV = ["with_polars.csv", "with_duckdb.csv"]
 LISTS = ["with_polars.json_lists", "with_duckdb.json_lists"]
 CURVE, MEASURED = ["one_run.curve"], ["two_runs.measured"]
@@ -103,7 +103,15 @@ MAIN = [
     curve("jsonl", "JSONL lists, 20 M", Input(MEDIUM, "jsonl", ",window=2048"), LISTS),
     Job("measured", "`compare`, measured, 100 M", "compare", split_of(LARGE), MEASURED),
     Job("estimated", "`compare`, estimated, 100 M", "compare", split_of(LARGE)[:2], ["two_runs.estimated"]),
-    Job("sampled", "`compare`, sampled, 100 M", "compare", [*split_of(LARGE)[:2], SAMPLE], ["sampled.split"]),
+    Job("sampled", "`compare`, sampled, 100 M", "compare", SAMPLED, ["sampled.split"]),
+    Job(
+        "scored",
+        "`compare`, sampled, as the scorer writes it, 20 M",
+        "compare",
+        [Input(replace(each.run, documents=200), "scored.h5") for each in SAMPLED],
+        ["sampled.split"],
+        lacks="the search for padding",
+    ),
     Job("demo", "`compare`, small dumps of 0.2 M", "compare", DEMO, MEASURED),
 ]
 
