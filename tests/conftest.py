@@ -39,3 +39,15 @@ class Command:
 @pytest.fixture
 def earlytok(tmp_path):
     return Command(tmp_path)
+
+
+@pytest.fixture
+def arrow_program(tmp_path_factory, monkeypatch):
+    """Puts earlytok-arrow on PATH, as pip would."""
+    if os.environ.get("EARLYTOK_SANITIZED"):
+        pytest.skip("Python cannot load a sanitised library; tests/unit/arrow.c covers the C side")
+    from analyses.benchmark.arrow_program import write_arrow_program
+
+    folder = tmp_path_factory.mktemp("bin")
+    write_arrow_program(folder, Command.binary)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)

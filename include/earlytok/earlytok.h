@@ -8,6 +8,7 @@
 #define EARLYTOK_H
 
 #include "analysis.h"
+#include "arrow.h"
 #include "base.h"
 #include "dump.h"
 #include "pairs.h"

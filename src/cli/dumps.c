@@ -1,7 +1,8 @@
 #include "dumps.h"
-#include "operand.h"
 
+#include "hand_over.h"
 #include "message.h"
+#include "operand.h"
 #include "progress.h"
 
 #include <stdlib.h>
@@ -70,6 +71,7 @@ et_dump **open_dumps(const invocation *call, et_error *error)
             return NULL;
         }
     }
+    hand_over_for_arrow(call, dumps);
     return dumps;
 }
 

@@ -49,7 +49,7 @@ static int run(int argc, char **argv, et_error *error)
         argv[1] = "help";
     const command *chosen = find_command(argv[1]);
     if (chosen && chosen->program)
-        return hand_over(chosen, argv, error);
+        return hand_over(chosen, argv + 1, error);
     return run_command(argc - 1, argv + 1, error);
 }
 
@@ -67,6 +67,7 @@ static int close_output(et_error *error)
 ET_API int main(int argc, char **argv)
 {
     prepare_process();
+    note_own_name(argv[0]);
     et_error error;
     int status = run(argc, argv, &error);
     raise_deferred_signal();

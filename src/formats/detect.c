@@ -7,8 +7,8 @@ enum { HEAD_SIZE = 64 * 1024 };
 
 /* In the order in which they are tried. CSV takes whatever is left. */
 static const et_format *const formats[] = {
-    &et_hdf5_format, &et_npy_format,     &et_npz_format,     &et_llama_cpp_format, &et_safetensors_format,
-    &et_json_format, &et_fairseq_format, &et_numbers_format, &et_csv_format,
+    &et_hdf5_format,        &et_npy_format,  &et_npz_format,     &et_llama_cpp_format, &et_arrow_format,
+    &et_safetensors_format, &et_json_format, &et_fairseq_format, &et_numbers_format,   &et_csv_format,
 };
 
 #define MAGIC(text) text, sizeof(text) - 1
@@ -18,8 +18,7 @@ static const struct {
     size_t size;
     const char *kind, *remedy;
 } unusable[] = {
-    {MAGIC("PAR1"), "a Parquet file", "convert it in Python with earlytok.convert(PATH, 'run.h5')"},
-    {MAGIC("ARROW1"), "an Arrow file", "load it in Python and pass the data frame to earlytok.convert"},
+    {MAGIC("FEA1\0"), "a Feather file of version 1", "write it again as version 2, or as Parquet"},
     {MAGIC("\x80\x02\x8a\x0a"), "a PyTorch .pt file",
      "convert it in Python with earlytok.convert(PATH, 'run.h5')"},
     {MAGIC("\xfd"
@@ -59,6 +58,14 @@ static const et_format *recognise(const et_head *head)
     return formats[i];
 }
 
+static int refuse_partition(const et_input *input, const et_format *format, et_error *error)
+{
+    if (format == &et_arrow_format || !input->name_in_folder || !strchr(input->name_in_folder, '/'))
+        return 0;
+    et_fail(error, "a folder of shards must hold only files, unless they are Parquet or Arrow in partitions");
+    return et_remedy(error, "move this elsewhere, or name the folder that holds the shards");
+}
+
 const et_format *et_find_format(const et_request *request, et_error *error)
 {
     const et_input *input = request->input;
@@ -73,5 +80,5 @@ const et_format *et_find_format(const et_request *request, et_error *error)
     }
     et_source_close(source);
     free(bytes.at);
-    return format;
+    return format && !refuse_partition(input, format, error) ? format : NULL;
 }

@@ -43,9 +43,30 @@ static int64_t total_after(const char *text)
     return et_parse_integer(text, strspn(text, DIGITS), &total) ? total : 0;
 }
 
+/* The length of a UUID at the start of text, with or without dashes; else 0. */
+static size_t uuid_length(const char *text)
+{
+    enum { UUID_DIGITS = 32 };
+    size_t length = 0, digits = 0;
+    for (; digits < UUID_DIGITS && text[length] && strchr(DIGITS "abcdef-", text[length]); length++)
+        digits += text[length] != '-';
+    bool is_plain = length == UUID_DIGITS,
+         has_dashes = length == UUID_DIGITS + 4 && text[8] == '-' && text[13] == '-';
+    return digits == UUID_DIGITS && (is_plain || has_dashes) ? length : 0;
+}
+
+/* Writers put a random id in a name, whose digits count nothing. */
+static const char *past_uuid(const char *text)
+{
+    size_t gap = strspn(text, SEPARATORS), length = uuid_length(text + gap);
+    return length ? text + gap + length : text;
+}
+
 /* Moves what is left of each name past its next number. False if they have none after the same text. */
 static bool take_column(const char **rests, column *next)
 {
+    for (size_t i = 0; i < next->count; i++)
+        rests[i] = past_uuid(rests[i]);
     const char *words = rests[0];
     size_t length = strcspn(words, DIGITS);
     for (size_t i = 0; i < next->count; i++) {

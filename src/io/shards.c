@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/atomic.h"
 #include "io/numbering.h"
+#include "io/saved_dataset.h"
 #include "io/temporary.h"
 
 #include <dirent.h>
@@ -94,31 +95,38 @@ static bool matches_any(const char *name, const char *const *patterns)
     return *patterns;
 }
 
+/* Hadoop leaves .NAME.crc beside each part, so the loss of any part shows, even of the last. */
+static int check_part_is_there(const char *checksum, et_error *error)
+{
+    const char *name = strrchr(checksum, '/') + 1;
+    char part[PATH_MAX];
+    et_format_into(part, sizeof part, "%.*s%s", (int)(name - checksum), checksum, name + 1);
+    part[strlen(part) - strlen(".crc")] = '\0';
+    if (access(part, F_OK) == 0)
+        return 0;
+    et_fail(error, "this shard is missing, though its hidden .crc file is there");
+    et_remedy(error, "copy or write the folder again; to read a part on purpose, remove that file too");
+    return et_in_file(error, part);
+}
+
+static int refuse_inner_folder(const char *path, et_error *error)
+{
+    et_fail(error, "a folder of shards must hold only files, or only partitions such as group=web");
+    et_remedy(error, "move this elsewhere, or name the folder that holds the shards");
+    return et_in_file(error, path);
+}
+
+static int add_folder(et_shards *shards, const char *path, et_error *error);
+
 static int add_entry(et_shards *shards, const char *folder, const char *name, et_error *error)
 {
-    static const char *const unfinished[] = {"*.partial", "*.part", "*.incomplete", NULL};
-    static const char *const clutter[] = {".*",
-                                          "_success",
-                                          "*.md",
-                                          "readme*",
-                                          "licen[cs]e*",
-                                          "*.yml",
-                                          "*.yaml",
-                                          "config.json",
-                                          "thumbs.db",
-                                          "desktop.ini",
-                                          "*~",
-                                          "*.crc",
-                                          "*.sha256",
-                                          "*.py",
-                                          "*.sh",
-                                          "__macosx",
-                                          "__pycache__",
-                                          "_metadata",
-                                          "_common_metadata",
-                                          "_started_*",
-                                          "_committed_*",
-                                          NULL};
+    static const char *const unfinished[] = {"*.partial", "*.part", "*.incomplete", "_temporary", NULL};
+    static const char *const clutter[] = {
+        ".*",          "_success",     "*.md",        "readme*",           "licen[cs]e*",
+        "*.yml",       "*.yaml",       "config.json", "dataset_info.json", "thumbs.db",
+        "desktop.ini", "*~",           "*.crc",       "*.sha256",          "*.py",
+        "*.sh",        "__macosx",     "__pycache__", "_metadata",         "_common_metadata",
+        "_started_*",  "_committed_*", NULL};
     char path[PATH_MAX];
     bool has_slash = folder[strlen(folder) - 1] == '/';
     et_format_into(path, sizeof path, "%s%s%s", folder, has_slash ? "" : "/", name);
@@ -127,6 +135,8 @@ static int add_entry(et_shards *shards, const char *folder, const char *name, et
         et_remedy(error, "finish that run, or remove the file if it is left from an earlier one");
         return et_in_file(error, path);
     }
+    if (fnmatch(".part-*.crc", name, 0) == 0)
+        return check_part_is_there(path, error);
     if (matches_any(name, clutter))
         return 0;
     struct stat about;
@@ -134,40 +144,108 @@ static int add_entry(et_shards *shards, const char *folder, const char *name, et
         return et_fail_system(error, "open it", path);
     if (S_ISREG(about.st_mode))
         return et_add_shard(shards, path, (uint64_t)about.st_size, error);
-    et_fail(error, "a folder of shards must hold only files");
-    et_remedy(error, "move this elsewhere, or name the folder that holds the shards");
+    bool is_partition = S_ISDIR(about.st_mode) && strchr(name + 1, '=');
+    return is_partition ? add_folder(shards, path, error) : refuse_inner_folder(path, error);
+}
+
+static int refuse_empty(const char *path, et_error *error)
+{
+    et_fail(error, "the folder is empty, so there are no scores");
     return et_in_file(error, path);
 }
 
-static int check_names(const et_shards *shards, et_error *error)
-{
-    const char **names = calloc(shards->count, sizeof *names);
-    if (!names)
-        return et_fail_memory(error);
-    for (size_t i = 0; i < shards->count; i++)
-        names[i] = strrchr(shards->at[i].path, '/') + 1;
-    int status = et_check_numbering(names, shards->count, error);
-    free((void *)names);
-    return status;
-}
-
-static int list_folder(et_shards *shards, const char *path, et_error *error)
+static int add_folder(et_shards *shards, const char *path, et_error *error)
 {
     DIR *folder = opendir(path);
     if (!folder)
         return et_fail_system(error, "list it", path);
+    size_t before = shards->count;
     int status = 0;
     for (struct dirent *entry; !status && (entry = readdir(folder));)
         status = add_entry(shards, path, entry->d_name, error);
     closedir(folder);
-    if (status)
-        return -1;
-    if (!shards->count) {
-        et_fail(error, "the folder is empty, so there are no scores");
-        return et_in_file(error, path);
+    return !status && shards->count == before ? refuse_empty(path, error) : status;
+}
+
+/* The length of a shard's path up to its name. */
+static int folder_length(const et_shard *shard)
+{
+    return (int)(et_shard_name(shard) - shard->path);
+}
+
+static size_t depth_of(const et_shard *shard)
+{
+    size_t depth = 0;
+    for (const char *next = shard->path; *next; next++)
+        depth += *next == '/';
+    return depth;
+}
+
+static int check_depths(const et_shards *shards, et_error *error)
+{
+    for (const et_shard *first = shards->at, *other = first; other < first + shards->count; other++)
+        if (depth_of(other) != depth_of(first))
+            return refuse_inner_folder(depth_of(other) > depth_of(first) ? other->path : first->path, error);
+    return 0;
+}
+
+static int check_names(const et_shard *shards, size_t count, et_error *error)
+{
+    const char **names = calloc(count, sizeof *names);
+    if (!names)
+        return et_fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        names[i] = et_shard_name(&shards[i]);
+    int status = et_check_numbering(names, count, error);
+    free((void *)names);
+    return status;
+}
+
+/* Whether Spark finished the folder and left a checksum for every part. Those then list the parts. */
+static bool is_listed_by_spark(const et_shards *shards, const char *folder)
+{
+    char path[PATH_MAX];
+    for (const et_shard *part = shards->at; part < shards->at + shards->count; part++) {
+        et_format_into(path, sizeof path, "%.*s.%s.crc", folder_length(part), part->path,
+                       et_shard_name(part));
+        if (access(path, F_OK) != 0)
+            return false;
     }
+    et_format_into(path, sizeof path, "%s/_SUCCESS", folder);
+    return access(path, F_OK) == 0;
+}
+
+/* Spark numbers parts by task across all partitions, and a task with no rows leaves a gap. Other writers
+ * number each partition's from the start. */
+static int check_numbering(const et_shards *shards, const char *folder, et_error *error)
+{
+    if (fnmatch("part-[0-9]*[-.]c[0-9][0-9][0-9]*", et_shard_name(shards->at), 0) == 0)
+        return is_listed_by_spark(shards, folder) ? 0 : check_names(shards->at, shards->count, error);
+    const et_shard *last = shards->at + shards->count;
+    for (const et_shard *first = shards->at, *end = first; first < last; first = end) {
+        int length = folder_length(first);
+        while (end < last && strncmp(end->path, first->path, (size_t)length) == 0)
+            end++;
+        if (!check_names(first, (size_t)(end - first), error))
+            continue;
+        bool is_partition = (size_t)length > strlen(folder) + 1;
+        return is_partition ? ET_SET_PART(error->file, "%.*s", length - 1, first->path) : -1;
+    }
+    return 0;
+}
+
+static int list_folder(et_shards *shards, const char *path, et_error *error)
+{
+    if (add_folder(shards, path, error))
+        return -1;
     qsort(shards->at, shards->count, sizeof(et_shard), natural_order);
-    return check_names(shards, error) ? et_in_file(error, path) : 0;
+    if (check_depths(shards, error) || et_reconcile_saved_dataset(shards, error))
+        return *error->file ? -1 : et_in_file(error, path);
+    if (!shards->count)
+        return refuse_empty(path, error);
+    if (check_numbering(shards, path, error))
+        return *error->file ? -1 : et_in_file(error, path);
+    return 0;
 }
 
 int et_find_shards(const char *path, et_shards *shards, et_error *error)

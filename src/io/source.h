@@ -9,7 +9,8 @@ typedef struct et_input {
     const char *path; /* for messages; standard input has been copied to a file that has no name */
     int fd;           /* a regular file, to be read with pread only */
     uint64_t size;
-    struct et_digest *digest; /* if not NULL, et_read_at offers it every byte that it reads */
+    const char *name_in_folder; /* of a folder's shard, with any partitions: "doc=7/part-0"; else NULL */
+    struct et_digest *digest;   /* if not NULL, et_read_at offers it every byte that it reads */
 } et_input;
 
 /* Reads until size bytes are in. The file ending first is an error. */

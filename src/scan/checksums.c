@@ -134,10 +134,9 @@ static bool hash_listing(et_hasher *hasher, const file_sum *files, char hex[ET_D
     if (!listing)
         return false;
     for (size_t i = 0; i < dump->shards.count; i++) {
-        const char *path = dump->shards.at[i].path, *slash = strrchr(path, '/');
         add_text(listing, files[i].hex);
         add_text(listing, "  ");
-        add_text(listing, slash ? slash + 1 : path);
+        add_text(listing, et_name_in_folder(dump, i));
         add_text(listing, "\n");
     }
     et_hash_result(listing, hex);

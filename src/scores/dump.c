@@ -174,6 +174,8 @@ int et_dump_open_shard(const et_dump *dump, size_t shard, et_input *input, et_er
     *input = (et_input){.path = file->path, .fd = -1, .size = file->size};
     if (dump->arrays.count)
         return 0;
+    if (et_is_folder(dump))
+        input->name_in_folder = et_name_in_folder(dump, shard);
     input->fd = dump->shards.spool >= 0 ? fcntl(dump->shards.spool, F_DUPFD_CLOEXEC, 0)
                                         : open(file->path, O_RDONLY | O_CLOEXEC);
     return input->fd < 0 ? et_fail_system(error, "open it", file->path) : 0;

@@ -55,6 +55,13 @@ static inline bool et_is_folder(const et_dump *dump)
     return dump->shards.spool < 0 && !dump->arrays.count && strcmp(dump->shards.at[0].path, dump->path) != 0;
 }
 
+/* A shard's path from the dump's folder. */
+static inline const char *et_name_in_folder(const et_dump *dump, size_t shard)
+{
+    const char *rest = dump->shards.at[shard].path + strlen(dump->path);
+    return rest + (*rest == '/');
+}
+
 /* Whether a dump that has been described scores a model's own output. */
 static inline bool et_is_generated(const et_dump *dump)
 {

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import h5py
 import numpy as np
+import pyarrow as pa
 import pytest
 from array_dumps import losses, save_hdf5, save_safetensors, scores
+from arrow_dumps import save_arrow_stream, save_parquet
 
 SPELLINGS = {
     "nll": ["nll", "token_loss"],
@@ -220,6 +222,18 @@ def write_json_split(path, columns):
     path.write_text(json.dumps({"columns": list(columns), "data": list(rows)}))
 
 
+def write_parquet(path, columns):
+    save_parquet(path, {name: x.tolist() for name, x in columns.items()}, row_group_size=7)
+
+
+def write_arrow_fixed_lists(path, columns):
+    arrays = {
+        name: pa.FixedSizeListArray.from_arrays(x.ravel(), x.shape[1]) if x.ndim > 1 else x
+        for name, x in columns.items()
+    }
+    save_arrow_stream(path, arrays, rows=2)
+
+
 TABLES = [table, padded_table, interleaved_table, shuffled_table]
 ROWS = [*TABLES, windows, windows_with_inputs, packed_row]
 ARRAYS = [*ROWS, lists]
@@ -243,18 +257,24 @@ FORMATS = {
     "json columns": (write_json_columns, ROWS),
     "json indexed columns": (write_json_indexed, ROWS),
     "json split": (write_json_split, ROWS),
+    "parquet": (write_parquet, ROWS),
+    "arrow": (write_arrow_fixed_lists, ROWS),
 }
+ARROW_FORMATS = ("parquet", "arrow")
 SEEDS = range(4)
 
 
 @pytest.mark.parametrize("name", FORMATS)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_format_and_layout(earlytok, name, seed):
+def test_every_format_and_layout(earlytok, request, name, seed):
+    if name in ARROW_FORMATS:
+        request.getfixturevalue("arrow_program")
+    has_matrices = "json" not in name and name not in ARROW_FORMATS
     run = random_run(seed)
     write, layouts = FORMATS[name]
     for layout in layouts:
         write(earlytok.folder / "run", run.spelled(layout(run)))
-        implies_context = layout in (windows, windows_with_inputs, packed_row) and "json" not in name
+        implies_context = layout in (windows, windows_with_inputs, packed_row) and has_matrices
         keys = "" if implies_context else ",window=full"
         keys += ",ids=continue" if layout is interleaved_table else ""
         assert scores(earlytok, f"run{keys}") == run.answer(), layout.__name__

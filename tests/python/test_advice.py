@@ -7,11 +7,6 @@ import pytest
 LOSSES = np.arange(1, 25).reshape(3, 8) / 8
 
 
-def frame():
-    pytest.importorskip("pyarrow")
-    return pytest.importorskip("pandas").DataFrame({"doc": np.repeat(range(3), 8), "nll": LOSSES.ravel()})
-
-
 def save_tensors(path):
     torch = pytest.importorskip("torch")
     torch.save({"nll": torch.tensor(LOSSES)}, path)
@@ -22,20 +17,10 @@ def assert_right(earlytok):
     assert (run["tokens"], run["nll"]) == (LOSSES.size, pytest.approx(LOSSES.mean()))
 
 
-@pytest.mark.parametrize(
-    ("name", "save"), [("a.parquet", lambda path: frame().to_parquet(path)), ("a.pt", save_tensors)]
-)
-def test_converting_a_path(earlytok, tmp_path, name, save):
-    save(tmp_path / name)
-    assert "earlytok.convert(PATH, 'run.h5')" in earlytok.refusal("ppl", name)
-    et.convert(tmp_path / name, tmp_path / "run.h5")
-    assert_right(earlytok)
-
-
-def test_converting_an_arrow_file_s_data_frame(earlytok, tmp_path):
-    frame().to_feather(tmp_path / "a.arrow")
-    assert "pass the data frame to earlytok.convert" in earlytok.refusal("ppl", "a.arrow")
-    et.convert(pytest.importorskip("pandas").read_feather(tmp_path / "a.arrow"), tmp_path / "run.h5")
+def test_converting_a_path(earlytok, tmp_path):
+    save_tensors(tmp_path / "a.pt")
+    assert "earlytok.convert(PATH, 'run.h5')" in earlytok.refusal("ppl", "a.pt")
+    et.convert(tmp_path / "a.pt", tmp_path / "run.h5")
     assert_right(earlytok)
 
 

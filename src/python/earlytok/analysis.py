@@ -85,7 +85,7 @@ def published(table: native.StrPath, **options: Any) -> Result:
 
 
 def convert(dump: Any, output: native.StrPath, **options: Any) -> None:
-    """Writes a DataFrame, a Parquet or .pt file or any other dump as HDF5, or as CSV to a .csv file."""
+    """Writes a DataFrame, a .pt file or any other dump as HDF5, or as CSV to a .csv file."""
     path = native.encode(os.fspath(output))
     call_on_dumps(
         [dump], options, lambda handles, settings: native.call("convert", handles[0], path, settings)

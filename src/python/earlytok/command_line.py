@@ -9,7 +9,7 @@ from typing import Any
 from .errors import Error
 
 # The extra that brings each package, where that is not `score`.
-EXTRAS = {"datasets": "datasets", "pyarrow": "tables"}
+EXTRAS = {"datasets": "datasets"}
 
 
 def positive(text: str) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from . import native
 from .errors import refusal
 
-PYTHON_FORMATS = (".parquet", ".pq", ".pt", ".pth")
+TORCH_SUFFIXES = (".pt", ".pth")
 METADATA = (
     "model",
     "position_method",
@@ -40,15 +40,15 @@ class Dump:
         self._keys = keywords
         self._file_keys: dict[str, object] = {}
         self._spec = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
-        path, typed_keys = _split_python_format(self._spec or "")
+        path, typed_keys = _split_torch_file(self._spec or "")
         if self._spec is not None and path is None:
             return
 
         # Files that the library reads itself need no numpy.
-        from .tables import columns_of, is_sequence, load
+        from .tables import columns_of, is_sequence, load_torch
 
         if path is not None:
-            self._spec, source = None, load(path)
+            self._spec, source = None, load_torch(path)
             self._file_keys["name"] = os.path.splitext(os.path.basename(path))[0]
         parts = {} if source is None else columns_of(source)
         self._columns = {name: each for name, each in (parts | keywords).items() if is_sequence(each)}
@@ -84,12 +84,12 @@ def _set_keys(setter: str, handle: int, keys: Mapping[str, object]) -> None:
             native.call(setter, handle, native.encode(key), None if is_flag else native.spell(value))
 
 
-def _split_python_format(spec: str) -> tuple[str | None, dict[str, Any]]:
-    """The path and keys of a file that only Python reads. As in C, the longest name that exists wins."""
+def _split_torch_file(spec: str) -> tuple[str | None, dict[str, Any]]:
+    """The path and keys of a file that only torch reads. As in C, the longest name that exists wins."""
     path = spec
     while "," in path and not os.path.exists(path):
         path = path.rpartition(",")[0]
-    if not path.lower().endswith(PYTHON_FORMATS):
+    if not path.lower().endswith(TORCH_SUFFIXES):
         return None, {}
     pairs = (pair.partition("=") for pair in spec[len(path) :].split(",") if pair)
     return path, {key: value if equals else True for key, equals, value in pairs}

@@ -41,6 +41,22 @@ class CKeyHelp(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("argument", c_char_p), ("help", c_char_p))
 
 
+class CArrowLeaf(ctypes.Structure):
+    _fields_ = (("field", c_size_t), ("number", c_size_t))
+
+
+class CArrowRequest(ctypes.Structure):
+    _fields_ = (
+        ("path", c_char_p),
+        ("container", c_int),
+        ("leaves", POINTER(CArrowLeaf)),
+        ("leaf_count", c_size_t),
+        ("batch_items", c_size_t),
+        ("progress", POINTER(c_double)),
+    )
+
+
+ArrowOpener = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(CArrowRequest), c_void_p, POINTER(CError))
 Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_double)
 Receiver = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(CArray))
 
@@ -87,17 +103,36 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
 }
 
 
+@ArrowOpener
+def _open_arrow(_user: int | None, request: Any, stream: int, error: Any) -> int:
+    """The et_arrow_opener. pyarrow is imported only when a file needs it."""
+    try:
+        from .arrow import export
+
+        export(request.contents, stream)
+    except ImportError as failure:
+        cause, remedy = f"reading this file needs pyarrow: {failure}", "pip install pyarrow"
+    except Exception as failure:
+        cause, remedy = f"cannot read this file: {failure}", "copy or write it again"
+    else:
+        return 0
+    error.contents.cause = cause.partition("\n")[0].encode(errors="replace")[: CError.cause.size - 1]
+    error.contents.remedy = remedy.encode()
+    return -1
+
+
 @cache
 def library() -> ctypes.CDLL:
     """The library that EARLYTOK_LIBRARY names, else the installed one, else that of the checkout."""
     package = os.path.dirname(os.path.abspath(__file__))
-    places = [os.path.join(package, folder, "libearlytok.so") for folder in ("lib", "../../../build")]
+    places = [os.path.join(package, folder, "libearlytok.so") for folder in ("lib", "../../../build/python")]
     path = os.environ.get("EARLYTOK_LIBRARY") or next(filter(os.path.exists, places), None)
     if path is None:
-        raise FileError("the C library is missing; run `pip install .` or `make build/libearlytok.so`")
+        raise FileError("the C library is missing; run `pip install .` or `make`")
     loaded = ctypes.CDLL(path)
     # In a forked child, HDF5's exit handler would write stale pages over a file that the parent has open.
     loaded.H5dont_atexit()
+    loaded.et_set_arrow_opener(_open_arrow, None)
     return loaded
 
 

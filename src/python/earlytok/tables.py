@@ -1,66 +1,29 @@
-"""Turns DataFrames, lists of documents, Parquet and .pt files into named arrays."""
+"""Turns DataFrames, lists of documents and .pt files into named arrays."""
 
-import importlib
 import os
 import pickle
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import native
 from .arrays import as_numpy, is_float, is_missing
 from .errors import FileError, refusal
 
 Arrays = dict[str, NDArray[Any]]
 
 
-def _optional(module: str, path: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        package = module.partition(".")[0]
-        raise refusal(f"reading this file needs {package}", f"pip install {package}", file=path) from None
-
-
-def load(path: str) -> Any:
-    """The contents of a Parquet or torch file."""
+def load_torch(path: str) -> Any:
+    """The contents of a .pt file."""
     try:
         os.stat(path)
     except OSError as error:
         raise FileError(f"{path}: cannot open: {error.strerror}", path) from None
-    return _load_torch(path) if path.lower().endswith((".pt", ".pth")) else _load_parquet(path)
-
-
-def _shards_in(folder: str) -> list[str] | None:
-    """A flat folder's files in natural order. Each folder of files is checked as any dump's is."""
-    for parent, folders, names in os.walk(folder):
-        if names and not folders:
-            native.function("dump_close")(native.call("dump_open", native.encode(parent)))
-    entries = [
-        entry for entry in os.scandir(os.path.abspath(folder)) if not entry.name.startswith((".", "_"))
-    ]
-    if any(entry.is_dir() for entry in entries):
-        return None
-    return sorted(
-        (entry.path for entry in entries),
-        key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(24), path),
-    )
-
-
-def _load_parquet(path: str) -> Any:
-    parquet = _optional("pyarrow.parquet", path)
-    files = _shards_in(path) if os.path.isdir(path) else None
     try:
-        return parquet.read_table(files or os.path.abspath(path))
-    except (ValueError, OSError) as error:
-        raise refusal("this is not a whole Parquet file", "write it again", file=path) from error
-
-
-def _load_torch(path: str) -> Any:
-    torch = _optional("torch", path)
+        import torch
+    except ImportError:
+        raise refusal("reading this file needs torch", "pip install torch", file=path) from None
     # Plain numpy arrays are data too. Files from numpy 1 name the function by its old module.
     rebuild = np.empty(0).__reduce__()[0]
     numpy_parts = [np.ndarray, np.dtype, rebuild, (rebuild, "numpy.core.multiarray._reconstruct")]

@@ -1,0 +1,25 @@
+"""earlytok-arrow: the earlytok command itself, run inside Python so that it can read Parquet and Arrow.
+
+The native command becomes this program when it meets such a dump. The package's library holds the command's
+own main, so the options, the output and the exit status are the same.
+"""
+
+import ctypes
+import os
+import signal
+import sys
+
+from . import native
+
+
+def main() -> None:
+    # The command held Ctrl-C back while Python started, which would have answered it with a traceback.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    # pyarrow works without numpy, and then takes half as long to import.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    words = [os.fsencode(word) for word in sys.argv]
+    status = native.library().main(len(words), (ctypes.c_char_p * (len(words) + 1))(*words))
+    # All is written, and Python's own clean-up would only take time.
+    os._exit(status)
