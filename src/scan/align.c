@@ -221,15 +221,25 @@ static bool meets_new_document(const et_aligner *aligner, const et_dump_reader *
     return et_index_find(&aligner->catalog->docs, key) == ET_NO_INDEX;
 }
 
+/* Whether the first dump may be read on ahead of another. If the other is larger than sliding can account
+ * for, the first is the likelier to skip documents. */
+static bool may_lead(const et_aligner *aligner, const et_dump_reader *other)
+{
+    enum { MOST_SIZE_RATIO = 16 };
+    const et_dump_reader *first = aligner->queues[0].reader;
+    if (first == other || first->has_ended || first->spill)
+        return false;
+    return et_dump_size(first->dump) >= et_dump_size(other->dump) / MOST_SIZE_RATIO &&
+           et_backlog(first) < aligner->most_backlog / (4 * aligner->count);
+}
+
 /* Documents are numbered as they are met. If a dump that skips some, as a sample does, met the next one
  * first, the others would seem out of order. So the first dump goes ahead, for as long as there is room. */
 static et_fill_status advance_in_turn(const et_aligner *aligner, et_queue *slowest, et_pipeline *pipeline,
                                       et_error *error)
 {
     et_queue *first = aligner->queues;
-    bool can_lead = first != slowest && !first->reader->has_ended && !first->reader->spill &&
-                    et_backlog(first->reader) < aligner->most_backlog / (4 * aligner->count);
-    if (!can_lead)
+    if (!may_lead(aligner, slowest->reader))
         return advance(slowest, pipeline, error);
     const et_buffer *next = et_pipeline_peek(pipeline, slowest->reader);
     if (!next)
