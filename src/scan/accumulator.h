@@ -120,6 +120,7 @@ typedef struct et_accumulator {
     /* Only the scan changes the rest. */
     et_stage stage;
     bool guesses;
+    int block_level; /* of et_units, as the last attempt left it */
     ET_VECTOR(struct et_accumulator *) checks, awaited;
     et_error refusal;
 } et_accumulator;

@@ -74,6 +74,8 @@ static bool admit(et_pass *pass, member *joining, et_accumulator *accumulator)
     }
     joining->origin = et_least_shift(accumulator->runs, accumulator->run_count) -
                       et_least_shift(pass->runs, pass->dump_count);
+    /* The whole text has blocks at least as long as those that a trial on its start came to. */
+    joining->units.level = accumulator->attempts ? accumulator->block_level : 0;
     if (accumulator->type->plan && accumulator->type->plan(accumulator, &accumulator->refusal))
         joining->step = ET_REFUSE;
     return true;
@@ -188,6 +190,21 @@ static presence find_presence(const et_pass *pass, const member *own, const et_b
     return leading >= accumulator->required_runs ? REQUIRED_RUNS : SOME_RUNS;
 }
 
+/* How many tokens from the start of a part have scores in each of the runs that a group requires. */
+static int64_t count_covered(const et_pass *pass, const member *own, const et_bundle *bundle,
+                             const et_frame *part)
+{
+    int64_t count = part->length;
+    for (size_t run = 0; run < ET_MAX(own->accumulator->required_runs, 1); run++) {
+        et_segments scores = et_bundle_segments(bundle, pass->dump_count, part->original, own->places[run]);
+        int64_t end = part->pos;
+        for (size_t i = 0; i < scores.count && scores.at[i].pos <= end; i++)
+            end = ET_MAX(end, et_segment_end(&scores.at[i]));
+        count = ET_MIN(count, end - part->pos);
+    }
+    return count;
+}
+
 static bool mark_out_frames(const et_pass *pass, member *own, const et_bundle *bundle, size_t index,
                             share *to)
 {
@@ -200,6 +217,8 @@ static bool mark_out_frames(const et_pass *pass, member *own, const et_bundle *b
     part.length = (uint32_t)(end - part.pos);
     presence found = find_presence(pass, own, bundle, &part);
     bool may_be_grouped = found == REQUIRED_RUNS && !own->accumulator->type->needs_no_groups;
+    if (may_be_grouped && own->units.documents <= 1)
+        et_expect_tokens(&own->units, part.doc_key, count_covered(pass, own, bundle, &part));
     for (; part.pos < end; part.pos += part.length) {
         int64_t own_pos = part.pos - own->origin, left = end - part.pos;
         if (may_be_grouped)
@@ -383,6 +402,7 @@ et_next_step et_pass_finish(et_pass *pass, size_t index)
         return et_fail_memory(refusal);
     for (size_t i = 0; i < accumulator->run_count; i++)
         accumulator->runs[i].facts = pass->dumps[own->places[i]].seen.facts;
+    accumulator->block_level = own->units.level;
     accumulator->is_whole = pass->is_whole;
     et_next_step step =
         accumulator->type->finish ? accumulator->type->finish(accumulator, refusal) : ET_GO_ON;

@@ -60,9 +60,20 @@ static bool is_new_document(const et_units *units, uint64_t doc_key)
     return !units->documents || doc_key != units->doc_key;
 }
 
+static bool is_first_document(const et_units *units, uint64_t doc_key)
+{
+    return units->documents + is_new_document(units, doc_key) == 1;
+}
+
+void et_expect_tokens(et_units *units, uint64_t doc_key, int64_t count)
+{
+    while (is_first_document(units, doc_key) && (int64_t)ET_MOST_BLOCKS << units->level < count)
+        units->level++;
+}
+
 int64_t et_unit_end(const et_units *units, uint64_t doc_key, int64_t pos)
 {
-    if (units->documents + is_new_document(units, doc_key) > 1)
+    if (!is_first_document(units, doc_key))
         return INT64_MAX;
     return ((((pos - 1) >> units->level) + 1) << units->level) + 1;
 }

@@ -90,6 +90,10 @@ typedef struct et_units {
     int64_t block_starts[ET_MOST_BLOCKS * 40]; /* pos - 1 of a token in each unit of the first document */
 } et_units;
 
+/* Tells it that so many consecutive tokens of a document are about to get units. The first document then
+ * skips the short blocks that those would outgrow anyway, each of which costs a row of sums. */
+void et_expect_tokens(et_units *units, uint64_t doc_key, int64_t count);
+
 /* Where the unit that a document's pos would get ends. */
 int64_t et_unit_end(const et_units *units, uint64_t doc_key, int64_t pos);
 uint32_t et_unit_for(et_units *units, uint64_t doc_key, int64_t pos);
