@@ -1,11 +1,8 @@
 /* A table as CSV. Any attributes fill the first cell of a last column (formats/native.h). */
-#include "base/number.h"
 #include "formats/native.h"
-#include "formats/write/target.h"
+#include "formats/write/csv_cells.h"
 #include "io/atomic.h"
-#include "io/csv_field.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,102 +12,58 @@ typedef struct csv_file {
 } csv_file;
 
 typedef struct csv_block {
-    et_output rows;
-    size_t first_row_length;   /* without its newline */
-    et_output names[ET_SLOTS]; /* as fields, for the rows that are being added */
+    et_bytes rows;
+    size_t first_row_length; /* without its newline */
+    et_csv_cells cells;
 } csv_block;
 
-/* Writes a cell that is not text, and returns its end. */
-static char *write_cell(char *at, const et_sheet *sheet, size_t column, et_column_values values,
-                        const et_bytes *name, size_t row)
+/* Most cells are short, and a copy of a known size needs no call. Both sides have room for it. */
+static inline void copy_cell(char *to, const char *from, size_t length)
 {
-    et_column_type type = sheet->columns[column].type;
-    if (type == ET_NAMES)
-        return (char *)memcpy(at, name->at, name->count) + name->count;
-    if (type == ET_RAMPS)
-        return at + et_whole_digits(at, values.ramp.first + (uint32_t)row * values.ramp.step);
-    if (type == ET_WHOLES) {
-        int32_t whole = ((const int32_t *)values.items)[row];
-        return whole < 0 ? at : at + et_whole_digits(at, (uint32_t)whole);
-    }
-    double real = ((const double *)values.items)[row];
-    if (sheet->shortens_floats && (float)real == real)
-        return at + et_float_digits(at, (float)real);
-    return isnan(real) ? at : at + et_shortest_digits(at, real);
+    if (length <= ET_CSV_CELL_SLACK)
+        memcpy(to, from, ET_CSV_CELL_SLACK);
+    else
+        memcpy(to, from, length);
 }
 
-/* NULL for a column that is not text. */
-static const char *text_of_cell(const et_heading *column, et_column_values values, size_t row)
+/* Appends the first count rows of the cells. False when memory is short. */
+static bool join_cells(const et_sheet *sheet, csv_block *block, size_t count)
 {
-    if (column->type == ET_TEXTS)
-        return ((const char *const *)values.items)[row];
-    if (column->type != ET_TOKENS)
-        return NULL;
-    const char *text = values.tokens.texts[row];
-    return text ? text : et_spelling_of(column->spellings, values.tokens.ids[row]);
-}
-
-/* Neighbours in a split's chain are often the same losses, whose digits are then found only once. */
-static bool repeats_previous(const et_sheet *sheet, const et_sheet_rows *rows, size_t column)
-{
-    return column && sheet->columns[column].type == ET_REALS && sheet->columns[column - 1].type == ET_REALS &&
-           rows->columns[column].items == rows->columns[column - 1].items;
-}
-
-/* room is enough for all of a row but its texts. */
-static bool add_row(const et_sheet *sheet, csv_block *block, const et_sheet_rows *rows, size_t row,
-                    size_t room)
-{
-    et_bytes *bytes = &block->rows.bytes;
-    if (!et_reserve(bytes, bytes->count + room))
+    const et_csv_cells *cells = &block->cells;
+    size_t columns = sheet->column_count, size = count * (columns + 1) + ET_CSV_CELL_SLACK;
+    for (size_t column = 0; column < columns; column++)
+        for (size_t row = 0; row < count; row++)
+            size += cells->at[column][row].length;
+    if (!et_reserve(&block->rows, block->rows.count + size))
         return false;
-    char *at = bytes->at + bytes->count;
-    size_t length = 0; /* of the last cell that is not text */
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        const char *text = text_of_cell(&sheet->columns[i], rows->columns[i], row);
-        if (text) {
-            bytes->count = (size_t)(at - bytes->at);
-            et_put_csv_field(&block->rows, text, strlen(text));
-            if (!et_reserve(bytes, bytes->count + room))
-                return false;
-            at = bytes->at + bytes->count;
-        } else if (repeats_previous(sheet, rows, i)) {
-            memmove(at, at - length - 1, ET_DIGITS_SIZE);
-            at += length;
-        } else {
-            char *end = write_cell(at, sheet, i, rows->columns[i], &block->names[i].bytes, row);
-            length = (size_t)(end - at);
-            at = end;
+    const char *text = cells->text.bytes.at;
+    char *at = block->rows.at + block->rows.count;
+    for (size_t row = 0; row < count; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            et_csv_cell cell = cells->at[column][row];
+            copy_cell(at, text + cell.start, cell.length);
+            at += cell.length;
+            *at++ = ',';
         }
-        *at++ = ',';
+        /* The last comma stays only if the column of attributes follows. */
+        at -= !sheet->needs_attributes;
+        if (!block->first_row_length)
+            block->first_row_length = (size_t)(at - block->rows.at);
+        *at++ = '\n';
     }
-    /* The last comma stays only if the column of attributes follows. */
-    at -= !sheet->needs_attributes;
-    if (!block->first_row_length)
-        block->first_row_length = (size_t)(at - bytes->at);
-    *at++ = '\n';
-    bytes->count = (size_t)(at - bytes->at);
+    block->rows.count = (size_t)(at - block->rows.at);
     return true;
 }
 
 static bool add(const et_sheet *sheet, void *state, const et_sheet_rows *rows)
 {
     csv_block *block = state;
-    size_t room = sheet->column_count * (ET_DIGITS_SIZE + 1) + 1;
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        if (sheet->columns[i].type != ET_NAMES)
-            continue;
-        et_output *name = &block->names[i];
-        name->bytes.count = 0;
-        et_put_csv_name(name, rows->columns[i].name.text);
-        if (name->failed)
+    for (size_t first = 0; first < rows->count; first += ET_CSV_CELL_ROWS) {
+        size_t count = ET_MIN(rows->count - first, ET_CSV_CELL_ROWS);
+        if (!et_spell_csv_cells(sheet, rows, first, count, &block->cells) || !join_cells(sheet, block, count))
             return false;
-        room += name->bytes.count;
     }
-    for (size_t row = 0; row < rows->count; row++)
-        if (!add_row(sheet, block, rows, row, room))
-            return false;
-    return !block->rows.failed;
+    return true;
 }
 
 static void put_header(et_output *out, const et_sheet *sheet)
@@ -160,9 +113,9 @@ static et_write_status write_block(const et_sheet *sheet, void *file, void *stat
 {
     csv_file *csv = file;
     csv_block *block = state;
-    et_bytes rows = block->rows.bytes;
+    et_bytes rows = block->rows;
     size_t written = csv->file.path ? 0 : block->first_row_length;
-    block->rows.bytes.count = block->first_row_length = 0;
+    block->rows.count = block->first_row_length = 0;
     if (!rows.count)
         return ET_WRITTEN;
     if (!csv->file.path && start_file(sheet, csv, (et_span){rows.at, written}, error))
@@ -185,9 +138,8 @@ static void abandon(void *file)
 static void free_block(void *state)
 {
     csv_block *block = state;
-    free(block->rows.bytes.at);
-    for (size_t i = 0; i < ET_SLOTS; i++)
-        free(block->names[i].bytes.at);
+    free(block->rows.at);
+    free(block->cells.text.bytes.at);
 }
 
 const et_target et_csv_target = {sizeof(csv_file), sizeof(csv_block), add,       write_block,
