@@ -8,15 +8,20 @@
 
 enum { LANES = 64, VECTOR_LANES = 16, SHORT_DECIMAL = 14 };
 
-/* The first byte is the lowest. */
-static inline uint64_t load_word(const char *at)
+/* In a word of text, the first byte is the lowest. */
+static inline uint64_t in_text_order(uint64_t word)
 {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
     word = __builtin_bswap64(word);
 #endif
     return word;
+}
+
+static inline uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return in_text_order(word);
 }
 
 /* Keeps the first count bytes, from 0 to 8, behind zeros. */
@@ -200,4 +205,58 @@ ET_VECTORISED bool et_read_decimals(const et_span *texts, size_t count, char poi
             are_all_read &= read_lanes(texts + done, some, point, values + done, false);
     }
     return are_all_read;
+}
+
+/* The reverse of join_digits, for a number below 100,000,000. The products divide each part by 100, then
+ * by 10. */
+static inline uint64_t part_digits(uint32_t number)
+{
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - 10 * tens) << 8;
+}
+
+static inline void store_digits(char *at, uint64_t digits)
+{
+    uint64_t word = in_text_order(digits ^ ET_EACH_BYTE('0'));
+    memcpy(at, &word, sizeof word);
+}
+
+/* How many of eight digits are left without the last zeros. They are not all zeros. */
+static inline size_t count_needed(uint64_t digits)
+{
+    return 8 - (size_t)__builtin_clzll(digits) / 8;
+}
+
+size_t et_write_decimal(char *text, double number)
+{
+    /* For tens, units, tenths and so on: what gives nine whole digits, and where the first two go. A
+     * float32's 24 bits times such a scale still fit a double, so those nine are exact. */
+    static const struct decade {
+        double scale;
+        size_t first, second;
+    } decades[] = {{1e7, 0, 2}, {1e8, 0, 2}, {1e9, 2, 3}, {1e10, 3, 4}, {1e11, 4, 5}, {1e12, 5, 6}};
+    if (!(number >= 1e-4 && number < 100) || number != (float)number)
+        return 0;
+    const struct decade *decade =
+        &decades[(number < 10) + (number < 1) + (number < 0.1) + (number < 0.01) + (number < 0.001)];
+    double scaled = number * decade->scale;
+    uint32_t nine = (uint32_t)scaled;
+    uint64_t middle = part_digits(nine % 100000000);
+    uint64_t last = part_digits((uint32_t)((scaled - nine) * 1e8 + 0.5));
+    if (!last && middle < 10) /* it has at most two digits, and may need no point */
+        return 0;
+
+    store_digits(text, 0);
+    text[1] = '.';
+    text[decade->first] = (char)('0' + nine / 100000000);
+    store_digits(text + decade->second, middle);
+    store_digits(text + decade->second + 8, last);
+    if (number >= 10) {
+        text[1] = text[2];
+        text[2] = '.';
+    }
+    return decade->second + (last ? 8 + count_needed(last) : count_needed(middle));
 }

@@ -27,6 +27,12 @@ bool et_read_wholes(const et_span *texts, size_t count, int64_t *numbers);
  * Returns whether there is no NaN. */
 bool et_read_decimals(const et_span *texts, size_t count, char point, double *values);
 
+/* Writes a float32 from 0.0001 up to 100 so that it reads back as the same double, and returns the length. It
+ * returns 0 for any other number, and for one of only two digits. It has 17 significant digits, which always
+ * suffice, less any last zeros. To find the fewest, as et_shortest_digits does, takes three times as long.
+ * text has room for ET_SLACK bytes. */
+size_t et_write_decimal(char *text, double number);
+
 static inline bool et_is_digit(char c)
 {
     return (unsigned)(c - '0') <= 9;

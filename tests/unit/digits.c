@@ -1,4 +1,4 @@
-/* The fast readers of numbers against the C library. */
+/* The fast readers and writer of numbers against the C library. */
 #include "base/digits.h"
 #include "base/text.h"
 
@@ -100,11 +100,36 @@ static void any_other_text_is_read_rightly_or_left(void **unused)
     assert_true(decimals > 10000);
 }
 
+static void a_written_float32_reads_back_as_the_same_double(void **state)
+{
+    (void)state;
+    size_t written = 0;
+    for (uint64_t i = 0; i < 200000; i++) {
+        /* Every other has few bits, as a bfloat16 does. The first few lie beside the powers of ten. */
+        float number = ldexpf((float)(et_mix(i) >> (i % 2 ? 40 : 56)), -(int)(i % 41));
+        if (i < 16)
+            number = nextafterf(powf(10, (float)((int)i / 2 - 5)), i % 2 ? 0 : INFINITY);
+        char text[ET_SLACK + 1];
+        size_t length = et_write_decimal(text, number);
+        text[length] = '\0';
+        written += length > 0;
+        assert_true(!length || strtod(text, NULL) == number);
+    }
+    assert_true(written > 80000);
+    char text[ET_SLACK];
+    const double others[] = {0, -2.5, 0.1, 3, 20, 100, 1e-5F, NAN, INFINITY};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        assert_int_equal(et_write_decimal(text, others[i]), 0);
+    assert_int_equal(et_write_decimal(text, 12.5), 4);
+    assert_memory_equal(text, "12.5", 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(printed_losses_are_read_to_the_bit),
         cmocka_unit_test(any_other_text_is_read_rightly_or_left),
+        cmocka_unit_test(a_written_float32_reads_back_as_the_same_double),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,11 +17,16 @@ typedef struct column {
 
 /* Numbers. Each row has ET_DIGITS_SIZE bytes of the text, from start on. */
 
+_Static_assert(ET_DIGITS_SIZE >= ET_SLACK, "et_write_decimal needs that room");
+
 static size_t spell_real(char *digits, double real, bool shortens_floats)
 {
     if (shortens_floats && (float)real == real)
         return et_float_digits(digits, (float)real);
-    return isnan(real) ? 0 : et_shortest_digits(digits, real);
+    if (isnan(real))
+        return 0;
+    size_t length = et_write_decimal(digits, real);
+    return length ? length : et_shortest_digits(digits, real);
 }
 
 static void spell_reals(column part, bool shortens_floats, char *text, size_t start)

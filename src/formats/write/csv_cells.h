@@ -1,4 +1,5 @@
-/* The cells of some rows as CSV spells them. They are made a column at a time, so that each loop has one type.
+/* The cells of some rows as CSV spells them. They are made a column at a time, so that each loop has one
+ * type.
  */
 #ifndef ET_FORMATS_WRITE_CSV_CELLS_H
 #define ET_FORMATS_WRITE_CSV_CELLS_H
@@ -16,7 +17,7 @@ typedef struct et_csv_cell {
 
 /* Starts zeroed, and can be used again. */
 typedef struct et_csv_cells {
-    et_output text;                             /* ET_CSV_CELL_SLACK bytes can be read from any cell's start */
+    et_output text; /* ET_CSV_CELL_SLACK bytes can be read from any cell's start */
     et_csv_cell at[ET_SLOTS][ET_CSV_CELL_ROWS]; /* by column and row */
 } et_csv_cells;
 
