@@ -53,24 +53,20 @@ typedef struct frame_cells {
     size_t first_slice, first_bin;
 } frame_cells;
 
-typedef double eight_values
-    __attribute__((vector_size(8 * sizeof(double)), aligned(sizeof(double)), may_alias));
-
 /* Adds a whole octave, in nats a token, to the cells of its four quarters, and returns its sum. Most scores
  * pass through here, and a call of et_sum for each quarter would slow a whole curve by a twentieth. */
 ET_VECTORISED
 static double add_octave(const double *values, size_t count, double *cells)
 {
-    const eight_values *eights = (const eight_values *)values;
+    const et_eight *eights = (const et_eight *)values;
     size_t length = count / 4, steps = length / 8;
-    eight_values lanes[4] = {{0}};
+    et_eight lanes[4] = {{0}};
     for (size_t step = 0; step < steps; step++)
         for (size_t quarter = 0; quarter < 4; quarter++)
             lanes[quarter] += eights[quarter * steps + step];
     double total = 0;
     for (size_t quarter = 0; quarter < 4; quarter++) {
-        eight_values at = lanes[quarter];
-        double sum = ((at[0] + at[4]) + (at[2] + at[6])) + ((at[1] + at[5]) + (at[3] + at[7]));
+        double sum = et_sum_eight(&lanes[quarter]);
         et_add_to_cell(cells + quarter * ET_CELL, sum, (double)length);
         total += sum;
     }

@@ -68,12 +68,12 @@ static inline uint64_t outside_range(double value, double limit)
     return (bits_of_double(value) - 1) | (bits_of_double(limit) - 1 - bits_of_double(value));
 }
 
-/* One case of et_widen. Adding 0 turns -0 into 0. */
+/* One case of et_widen. */
 #define WIDEN(stored_type, convert)                                                                          \
     for (size_t i = 0; i < count; i++) {                                                                     \
         stored_type stored;                                                                                  \
         memcpy(&stored, bytes + i * sizeof stored, sizeof stored);                                           \
-        out[i] = (double)convert(stored) * scale + 0.0;                                                      \
+        out[i] = (double)convert(stored) * scale;                                                            \
         unusual |= outside_range(out[i], limit);                                                             \
     }                                                                                                        \
     break
@@ -101,7 +101,11 @@ bool et_widen(double *restrict out, const void *restrict values, et_type type, s
     case ET_STRING: return false;
     }
     // clang-format on
-    return !(unusual >> 63);
+    if (!(unusual >> 63))
+        return true;
+    for (size_t i = 0; i < count; i++)
+        out[i] += 0.0; /* which turns -0 into 0 */
+    return false;
 }
 
 /* The body of a function that returns the first i, from start, at which fault is not 0, or else count. */
@@ -170,9 +174,25 @@ double et_dot(const double *x, const double *y, size_t count)
 }
 
 ET_VECTORISED
-double et_squared_distance(const double *x, const double *y, size_t count)
+et_differences et_sum_differences(const double *x, const double *y, size_t count)
 {
-    RETURN_SUM((x[i] - y[i]) * (x[i] - y[i]));
+    et_eight sums[2] = {{0}}, squares[2] = {{0}};
+    size_t whole = count - count % LANES;
+    for (size_t first = 0; first < whole; first += LANES)
+        for (size_t half = 0; half < 2; half++) {
+            et_eight differences =
+                ((const et_eight *)(x + first))[half] - ((const et_eight *)(y + first))[half];
+            sums[half] += differences;
+            squares[half] += differences * differences;
+        }
+    sums[0] += sums[1];
+    squares[0] += squares[1];
+    et_differences total = {et_sum_eight(sums), et_sum_eight(squares)};
+    for (size_t i = whole; i < count; i++) {
+        total.sum += x[i] - y[i];
+        total.squares += (x[i] - y[i]) * (x[i] - y[i]);
+    }
+    return total;
 }
 
 ET_VECTORISED
@@ -200,6 +220,13 @@ void et_add_into(double *restrict sums, const double *restrict x, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         sums[i] += x[i];
+}
+
+ET_VECTORISED
+void et_add_multiple(double *restrict sums, const double *restrict x, double times, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += times * x[i];
 }
 
 ET_VECTORISED

@@ -22,24 +22,37 @@ int64_t et_common_divisor(int64_t a, int64_t b)
     return b < 0 ? -b : b;
 }
 
-static void note_contexts(const et_scores *scores, et_facts *facts)
+static void note_all(const et_scores *scores, et_facts *facts)
 {
+    uint64_t count = 0;
+    int64_t largest = facts->largest, spacing = facts->spacing;
     for (const et_segment *next = scores->all.at; next < scores->all.at + scores->all.count; next++) {
-        facts->scores += next->count;
-        facts->largest = ET_MAX(facts->largest, et_last_context(next));
-        if (next->context)
-            facts->spacing =
-                !next->step && next->count > 1
-                    ? 1
-                    : et_common_divisor(facts->spacing, next->pos - scores->shift - next->context);
+        count += next->count;
+        largest = ET_MAX(largest, et_last_context(next));
+        if (!next->context)
+            continue;
+        bool slides = !next->step && next->count > 1;
+        spacing = slides ? 1 : et_common_divisor(spacing, next->pos - scores->shift - next->context);
     }
-    for (const et_segment *next = scores->selected.at; next < scores->selected.at + scores->selected.count;
-         next++) {
-        facts->selected += next->count;
-        facts->selected_largest = ET_MAX(facts->selected_largest, et_last_context(next));
+    facts->scores += count;
+    facts->largest = largest;
+    facts->spacing = spacing;
+}
+
+static void note_selected(const et_scores *scores, et_facts *facts)
+{
+    et_segments selected = scores->selected;
+    uint64_t count = 0;
+    int64_t largest = facts->selected_largest, later_least = facts->later_least;
+    for (const et_segment *next = selected.at; next < selected.at + selected.count; next++) {
+        count += next->count;
+        largest = ET_MAX(largest, et_last_context(next));
         if (et_segment_end(next) - 1 - scores->shift > et_last_context(next))
-            facts->later_least = et_least_known(facts->later_least, next->context);
+            later_least = et_least_known(later_least, next->context);
     }
+    facts->selected += count;
+    facts->selected_largest = largest;
+    facts->later_least = later_least;
 }
 
 static bool exceeds_noise(const et_repeats *repeats)
@@ -79,7 +92,8 @@ bool et_tidy(const et_dump *dump, const et_frame *frame, et_scores *scores, et_a
     if (keys->at_window && !et_select_protocol(arena, scores->all, keys->at_window, keys->at_stride,
                                                scores->shift, &scores->selected))
         return false;
-    note_contexts(scores, &seen->facts);
+    note_all(scores, &seen->facts);
+    note_selected(scores, &seen->facts);
     return true;
 }
 

@@ -34,8 +34,9 @@ static void note_later(et_tiling *self, const et_segment *segment)
         self->masks++;
 }
 
-void et_tile(et_tiling *self, et_segments scores, int64_t shift)
+void et_tile(et_tiling *tiling, et_segments scores, int64_t shift)
 {
+    et_tiling copy = *tiling, *self = &copy; /* which can stay in registers */
     for (const et_segment *next = scores.at; next < scores.at + scores.count; next++) {
         if (self->end)
             note_later(self, next);
@@ -49,6 +50,7 @@ void et_tile(et_tiling *self, et_segments scores, int64_t shift)
         self->start = next->pos - next->context;
         self->end = ET_MAX(self->end, et_segment_end(next));
     }
+    *tiling = copy;
 }
 
 void et_tiling_finish(const et_tiling *self, et_facts *facts)

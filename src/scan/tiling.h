@@ -23,7 +23,7 @@ static inline void et_tile_document(et_tiling *self)
 }
 
 /* Takes the next frame's scores of the document. */
-void et_tile(et_tiling *self, et_segments scores, int64_t shift);
+void et_tile(et_tiling *tiling, et_segments scores, int64_t shift);
 
 /* Completes facts that already have their largest context. */
 void et_tiling_finish(const et_tiling *self, et_facts *facts);

@@ -16,18 +16,35 @@ typedef struct transfer {
     void *out;
 } transfer;
 
-/* Numbers out of range, such as a label of -100, stand for none. */
+#define NARROW(stored_type)                                                                                  \
+    for (size_t i = 0; i < count; i++) {                                                                     \
+        stored_type stored;                                                                                  \
+        memcpy(&stored, bytes + i * sizeof stored, sizeof stored);                                           \
+        out[i] = stored < ET_TEXT_TOKEN ? (uint32_t)stored : ET_MISSING;                                     \
+    }
+
+/* Numbers out of range, such as a label of -100, stand for none. As unsigned, negative ones are large. */
 ET_VECTORISED
-static void narrow(uint32_t *restrict out, const int64_t *restrict wholes, size_t count)
+static void narrow(uint32_t *restrict out, const char *restrict bytes, size_t size, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        out[i] = (uint64_t)wholes[i] < ET_TEXT_TOKEN ? (uint32_t)wholes[i] : ET_MISSING;
+    if (size == sizeof(uint32_t)) {
+        NARROW(uint32_t)
+    } else {
+        NARROW(uint64_t)
+    }
 }
 
+/* wholes is filled only if the items are not integers of 32 or 64 bits. */
 static void carry_wholes(const transfer *part, int64_t wholes[ET_RANGE_CELLS])
 {
-    et_items_wholes(part->items, part->item, part->range.count, wholes);
-    narrow(part->out, wholes, part->range.count);
+    const et_items *items = part->items;
+    size_t size = et_type_size(items->type);
+    if (items->type != ET_STRING && !et_is_float(items->type) && size >= sizeof(uint32_t)) {
+        narrow(part->out, (const char *)items->at + part->item * size, size, part->range.count);
+        return;
+    }
+    et_items_wholes(items, part->item, part->range.count, wholes);
+    narrow(part->out, (const char *)wholes, sizeof *wholes, part->range.count);
 }
 
 /* What a cell holds does not matter if it is not a score. */

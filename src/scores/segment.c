@@ -276,21 +276,33 @@ bool et_select_protocol(et_arena *arena, et_segments all, int64_t window, int64_
     return true;
 }
 
+/* Whether segments that are disjoint and ascending leave no gap. There is at least one. */
+static bool are_unbroken(et_segments segments)
+{
+    int64_t span = et_segment_end(&segments.at[segments.count - 1]) - segments.at[0].pos;
+    return et_count_scores(segments) == (uint64_t)span;
+}
+
+uint64_t et_count_shared(et_segments a, et_segments b)
+{
+    if (a.count && b.count && are_unbroken(a) && are_unbroken(b)) {
+        int64_t end = ET_MIN(et_segment_end(&a.at[a.count - 1]), et_segment_end(&b.at[b.count - 1]));
+        return (uint64_t)ET_MAX(end - ET_MAX(a.at[0].pos, b.at[0].pos), 0);
+    }
+    uint64_t count = 0;
+    for (et_pair pair; et_take_pair(&a, &b, &pair);)
+        count += pair.a.count;
+    return count;
+}
+
 bool et_pair_tokens(et_arena *arena, et_segments a, et_segments b, et_pairs *pairs)
 {
     et_pair *list = et_arena_take(arena, a.count + b.count, sizeof *list);
     if (!list)
         return false;
     size_t count = 0;
-    for (size_t i = 0, j = 0; i < a.count && j < b.count;) {
-        int64_t a_end = et_segment_end(&a.at[i]), b_end = et_segment_end(&b.at[j]);
-        int64_t pos = ET_MAX(a.at[i].pos, b.at[j].pos), end = ET_MIN(a_end, b_end);
-        if (pos < end)
-            list[count++] =
-                (et_pair){et_segment_part(&a.at[i], pos, end), et_segment_part(&b.at[j], pos, end)};
-        i += a_end == end;
-        j += b_end == end;
-    }
+    while (et_take_pair(&a, &b, &list[count]))
+        count++;
     *pairs = (et_pairs){list, count};
     return true;
 }
@@ -313,11 +325,25 @@ static bool coincide(const et_segment *a, const et_segment *b, et_pair *pair)
     return true;
 }
 
+/* The low bits that the starts of all their windows have in common, as a mask. */
+static uint64_t bits_of_every_start(et_segments segments)
+{
+    uint64_t differing = 0;
+    for (const et_segment *next = segments.at; next < segments.at + segments.count; next++)
+        differing |= (uint64_t)(window_start(next) ^ window_start(segments.at)) | slides(next);
+    return (differing & -differing) - 1;
+}
+
 bool et_pair_scores(et_arena *arena, et_segments a, et_segments b, et_pairs *pairs)
 {
+    /* Scores coincide only if their windows start together. Of windows that overlap, most fail that by a
+     * look at a few bits. */
+    uint64_t mask = bits_of_every_start(a), start = a.count ? (uint64_t)window_start(a.at) : 0;
     size_t count = 0, room = a.count + 8, first = 0;
     et_pair *list = et_arena_take(arena, room, sizeof *list);
     for (const et_segment *next = b.at; list && next < b.at + b.count; next++) {
+        if (((uint64_t)window_start(next) ^ start) & mask && !slides(next))
+            continue;
         while (first && et_segment_end(&a.at[first - 1]) > next->pos)
             first--;
         while (first < a.count && et_segment_end(&a.at[first]) <= next->pos)

@@ -117,7 +117,30 @@ typedef struct et_pairs {
     size_t count;
 } et_pairs;
 
-/* The tokens that both score, in order. Both are disjoint and ascending. */
+/* Takes the next tokens that both score off their fronts. Both are disjoint and ascending. False at the end.
+ */
+static inline bool et_take_pair(et_segments *a, et_segments *b, et_pair *pair)
+{
+    while (a->count && b->count) {
+        const et_segment *of_a = a->at, *of_b = b->at;
+        int64_t a_end = et_segment_end(of_a), b_end = et_segment_end(of_b);
+        int64_t pos = ET_MAX(of_a->pos, of_b->pos), end = ET_MIN(a_end, b_end);
+        if (a_end == end)
+            *a = (et_segments){a->at + 1, a->count - 1};
+        if (b_end == end)
+            *b = (et_segments){b->at + 1, b->count - 1};
+        if (pos < end) {
+            *pair = (et_pair){et_segment_part(of_a, pos, end), et_segment_part(of_b, pos, end)};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How many tokens both score. Both are disjoint and ascending. */
+uint64_t et_count_shared(et_segments a, et_segments b);
+
+/* All that et_take_pair would give. */
 bool et_pair_tokens(et_arena *arena, et_segments a, et_segments b, et_pairs *pairs);
 /* The scores of b that have the token and context of a score of a. Only a must be disjoint and ascending. */
 bool et_pair_scores(et_arena *arena, et_segments a, et_segments b, et_pairs *pairs);

@@ -43,6 +43,8 @@ void et_shape_cache_free(et_shape_cache *cache)
 {
     et_index_free(&cache->index);
     free(cache->sums.at);
+    free(cache->times.at);
+    free(cache->waiting.at);
     free(cache->pending[0].values.at);
     free(cache->pending[1].values.at);
     *cache = (et_shape_cache){0};
@@ -104,20 +106,43 @@ static void add_shape(const et_design *design, et_stretch_shape shape, double *s
     }
 }
 
-static const double *shape_sums(const et_design *design, et_shape_cache *cache, et_stretch_shape shape)
+static uint64_t key_of(et_stretch_shape shape)
+{
+    uint64_t contexts = (uint64_t)shape.context[0] << 32 | shape.context[1];
+    return et_mix(contexts) + ((uint64_t)shape.count << 2 | (uint64_t)shape.step[0] << 1 | shape.step[1]);
+}
+
+static void add_waiting_shapes(const et_design *design, et_shape_cache *cache, double *sums)
 {
     size_t width = shape_width(design);
-    if (cache->sums.count * sizeof(double) > CACHE_BYTES) {
-        et_index_free(&cache->index);
-        cache->sums.count = 0;
+    for (size_t i = 0; i < cache->waiting.count; i++) {
+        size_t index = cache->waiting.at[i];
+        et_add_multiple(sums, cache->sums.at + index * width, (double)cache->times.at[index], width);
+        cache->times.at[index] = 0;
     }
-    size_t known = cache->index.keys.count,
-           index = et_index_add(&cache->index, et_hash_text(&shape, sizeof shape));
-    if (index == ET_NO_INDEX || !et_extend(&cache->sums, (index + 1) * width))
-        return NULL;
+    cache->waiting.count = 0;
+}
+
+/* Has the sums of a shape's tokens from first up to end added by the next et_design_settle. */
+static bool count_shape(const et_design *design, et_shape_cache *cache, et_stretch_shape shape,
+                        uint32_t first, uint32_t end, double *sums)
+{
+    enum { WORTH_REMEMBERING = 4 };
+    for (int side = 0; side < 2; side++)
+        shape.context[side] += first * shape.step[side];
+    shape.count = end - first;
+    if (shape.count < WORTH_REMEMBERING) {
+        add_shape(design, shape, sums);
+        return true;
+    }
+    size_t width = shape_width(design), known = cache->index.keys.count;
+    size_t index = et_index_add(&cache->index, key_of(shape));
+    if (index == ET_NO_INDEX || !et_extend(&cache->sums, (index + 1) * width) ||
+        !et_extend(&cache->times, index + 1))
+        return false;
     if (index == known)
         add_shape(design, shape, cache->sums.at + index * width);
-    return cache->sums.at + index * width;
+    return cache->times.at[index]++ || et_push(&cache->waiting, index);
 }
 
 /* Adds to X'y the values at contexts that rise from the first by step. */
@@ -149,6 +174,11 @@ static bool defer(struct et_pending *pending, size_t context, const double *y, s
 
 void et_design_settle(const et_design *design, et_shape_cache *cache, double *sums)
 {
+    add_waiting_shapes(design, cache, sums + design->size);
+    if (cache->sums.count * sizeof(double) > CACHE_BYTES) {
+        et_index_free(&cache->index);
+        cache->sums.count = 0;
+    }
     for (int side = 0; side < 2; side++) {
         struct et_pending *pending = &cache->pending[side];
         if (pending->values.count)
@@ -161,7 +191,7 @@ void et_design_settle(const et_design *design, et_shape_cache *cache, double *su
 bool et_design_observe(const et_design *design, et_shape_cache *cache, et_stretch_shape shape,
                        const double *y, double *sums)
 {
-    enum { WORTH_REMEMBERING = 4, MOST_DEFERRED = 1 << 14 };
+    enum { MOST_DEFERRED = 1 << 14, GRID = 32 };
     for (int side = 0; side < 2; side++) {
         uint32_t context = shape.context[side];
         if (!shape.step[side] || context + shape.count > MOST_DEFERRED)
@@ -169,14 +199,18 @@ bool et_design_observe(const et_design *design, et_shape_cache *cache, et_stretc
         else if (!defer(&cache->pending[side], context, y, shape.count))
             return false;
     }
-    if (shape.count < WORTH_REMEMBERING) {
-        add_shape(design, shape, sums + design->size);
-        return true;
-    }
-    const double *known = shape_sums(design, cache, shape);
-    if (known)
-        et_add_into(sums + design->size, known, shape_width(design));
-    return known;
+    if (cache->sums.count * sizeof(double) > CACHE_BYTES)
+        et_design_settle(design, cache, sums);
+    /* Documents and pieces end anywhere in a window. Cut at a grid, only their short ends are new shapes. */
+    uint32_t before = (shape.context[!shape.step[0]] - 1) % GRID;
+    uint32_t first = ET_MIN((GRID - before) % GRID, shape.count),
+             end = shape.count - (shape.count - first) % GRID;
+    const uint32_t cuts[] = {0, first, end, shape.count};
+    for (size_t i = 1; i < ET_LENGTH(cuts); i++)
+        if (cuts[i] > cuts[i - 1] &&
+            !count_shape(design, cache, shape, cuts[i - 1], cuts[i], sums + design->size))
+            return false;
+    return true;
 }
 
 const double *et_fit_totals(const et_fit *fit)

@@ -43,6 +43,8 @@ typedef struct et_stretch_shape {
 typedef struct et_shape_cache {
     et_index index;
     et_doubles sums;
+    ET_VECTOR(size_t) times;   /* that each shape has come since its sums were last added */
+    ET_VECTOR(size_t) waiting; /* the shapes for which that is not 0 */
     struct et_pending {
         et_doubles values;
         size_t first;

@@ -26,18 +26,21 @@ static void sums_have_the_same_bits_as_plain_loops(void **state)
 {
     (void)state;
     uint64_t random = 1;
-    double x[MOST], y[MOST], products[MOST], squares[MOST];
+    double x[MOST], y[MOST], products[MOST], differences[MOST], squares[MOST];
     for (size_t i = 0; i < MOST; i++) {
         x[i] = exp(4 * random_normal(&random));
         y[i] = random_normal(&random);
         products[i] = x[i] * y[i];
+        differences[i] = x[i] - y[i];
         squares[i] = (x[i] - y[i]) * (x[i] - y[i]);
     }
     for (size_t count = 0; count < MOST - 3; count++) {
         size_t first = count % 3;
         assert_true(et_sum(x + first, count) == sum_in_lanes(x + first, count));
         assert_true(et_dot(x + first, y + first, count) == sum_in_lanes(products + first, count));
-        assert_true(et_squared_distance(x + first, y + first, count) == sum_in_lanes(squares + first, count));
+        et_differences found = et_sum_differences(x + first, y + first, count);
+        assert_true(found.sum == sum_in_lanes(differences + first, count));
+        assert_true(found.squares == sum_in_lanes(squares + first, count));
     }
 }
 

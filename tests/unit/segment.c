@@ -1,5 +1,6 @@
 /* Choosing among segments and pairing them, against a grid of every (pos, context). */
 #include "scores/segment.h"
+#include "analysis/common/nearest.h"
 #include "support/random.h"
 #include "support/results.h"
 
@@ -147,8 +148,39 @@ static void pairs_match_the_grid(void **state)
         et_pairs pairs;
         assert_true(et_pair_tokens(&arena, a_largest, b_largest, &pairs));
         assert_pairs(pairs, &a_grid, &b_grid, false);
+        uint64_t shared = 0;
+        for (size_t i = 0; i < pairs.count; i++)
+            shared += pairs.at[i].a.count;
+        assert_int_equal(et_count_shared(a_largest, b_largest), shared);
         assert_true(et_pair_scores(&arena, a_largest, b.all, &pairs));
         assert_pairs(pairs, &a_grid, &b.scored, true);
+    }
+    et_arena_free(&arena);
+}
+
+static void the_nearest_scores_match_the_grid(void **state)
+{
+    (void)state;
+    uint64_t random = 3;
+    et_arena arena = {0};
+    const et_frame frame = {.pos = 1, .length = SIDE - 1};
+    for (int round = 0; round < ROUNDS; round++, et_arena_empty(&arena)) {
+        sample a, b;
+        draw(&a, &random, &arena);
+        draw(&b, &random, &arena);
+        int least = 1 + (int)random_below(&random, 10), most = least + (int)random_below(&random, 25);
+        et_nearest nearest;
+        assert_true(et_nearest_of(&arena, &frame, -1, a.all, least, most, &nearest));
+        if (round % 2)
+            et_nearest_add(nearest, &frame, b.all, least, most);
+        for (int pos = 1; pos < SIDE; pos++) {
+            int found = 0;
+            for (int context = least; context <= most; context++)
+                if (a.scored.at[pos][context] || (round % 2 && b.scored.at[pos][context]))
+                    found = context;
+            assert_true(nearest.contexts[pos - 1] == found);
+            assert_true(nearest.losses[pos - 1] == (found ? loss_at(pos, found) : -1));
+        }
     }
     et_arena_free(&arena);
 }
@@ -156,6 +188,7 @@ static void pairs_match_the_grid(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(selections_match_the_grid),
-                                       cmocka_unit_test(pairs_match_the_grid)};
+                                       cmocka_unit_test(pairs_match_the_grid),
+                                       cmocka_unit_test(the_nearest_scores_match_the_grid)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

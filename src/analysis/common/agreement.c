@@ -41,6 +41,15 @@ static void compare_tokens(et_agreement *agreement, const et_frame *frame, const
     }
 }
 
+/* Compares the frame's tokens. If there are some and they match, its losses need not be looked at. */
+static bool tokens_settle_it(et_agreement *agreement, const et_frame *frame, et_segments a, et_segments b)
+{
+    double compared = agreement->compared, mismatched = agreement->mismatched;
+    for (et_pair pair; et_take_pair(&a, &b, &pair);)
+        compare_tokens(agreement, frame, &pair);
+    return agreement->compared > compared && agreement->mismatched == mismatched;
+}
+
 /* Whether a mean difference is over half a standard deviation, as when a model has broken down. */
 static bool is_far(double difference, double squares, double freedom)
 {
@@ -94,24 +103,18 @@ int et_plan_agreement(void *self, et_error *error)
 
 int et_add_agreement(const void *self, et_work *work, const et_frame *frame, et_error *error)
 {
+    (void)error;
     et_agreement *agreement = work->partial;
-    et_pairs pairs;
-    if (!et_pair_tokens(work->arena, frame->dumps[0].largest, frame->dumps[1].largest, &pairs))
-        return et_fail_memory(error);
-    double compared = agreement->compared, mismatched = agreement->mismatched;
-    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++) {
-        agreement->shared += pair->a.count;
-        if (et_agrees_by_tokens(self))
-            compare_tokens(agreement, frame, pair);
-    }
-    if (agreement->compared > compared && agreement->mismatched == mismatched)
-        return 0; /* the tokens settle it, so the losses need not */
+    et_segments a = frame->dumps[0].largest, b = frame->dumps[1].largest;
+    agreement->shared += (double)et_count_shared(a, b);
+    if (et_agrees_by_tokens(self) && tokens_settle_it(agreement, frame, a, b))
+        return 0;
     double a_losses[SAMPLED_A_FRAME], b_losses[SAMPLED_A_FRAME];
     size_t size = 0;
-    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count && size < SAMPLED_A_FRAME; pair++) {
-        size_t taken = ET_MIN(pair->a.count, SAMPLED_A_FRAME - size);
-        memcpy(a_losses + size, et_losses(&pair->a), taken * sizeof(double));
-        memcpy(b_losses + size, et_losses(&pair->b), taken * sizeof(double));
+    for (et_pair pair; size < SAMPLED_A_FRAME && et_take_pair(&a, &b, &pair);) {
+        size_t taken = ET_MIN(pair.a.count, SAMPLED_A_FRAME - size);
+        memcpy(a_losses + size, et_losses(&pair.a), taken * sizeof(double));
+        memcpy(b_losses + size, et_losses(&pair.b), taken * sizeof(double));
         size += taken;
     }
     if (size > 1)

@@ -15,11 +15,10 @@ enum { LEAST_COINCIDING = 32, LEAST_IDENTICAL = 8 };
 void et_add_distance(double sums[ET_DISTANCE_SUMS], et_pairs coinciding)
 {
     for (const et_pair *pair = coinciding.at; pair < coinciding.at + coinciding.count; pair++) {
+        et_differences found = et_sum_differences(et_losses(&pair->b), et_losses(&pair->a), pair->a.count);
         sums[ET_DISTANCE_COUNT] += pair->a.count;
-        sums[ET_DISTANCE_OFFSETS] +=
-            et_sum(et_losses(&pair->b), pair->a.count) - et_sum(et_losses(&pair->a), pair->a.count);
-        sums[ET_DISTANCE_SQUARES] +=
-            et_squared_distance(et_losses(&pair->a), et_losses(&pair->b), pair->a.count);
+        sums[ET_DISTANCE_OFFSETS] += found.sum;
+        sums[ET_DISTANCE_SQUARES] += found.squares;
     }
 }
 

@@ -18,6 +18,10 @@ void et_nearest_clear(et_nearest nearest, const et_frame *frame, double missing)
 void et_nearest_add(et_nearest nearest, const et_frame *frame, et_segments scores, int64_t least,
                     int64_t most);
 
+/* As et_nearest_make and then et_nearest_add, but most tokens are written once and never read. */
+bool et_nearest_of(et_arena *arena, const et_frame *frame, double missing, et_segments scores, int64_t least,
+                   int64_t most, et_nearest *nearest);
+
 /* The least context that may stand for a horizon. */
 static inline int64_t et_least_stand_in(int64_t horizon)
 {

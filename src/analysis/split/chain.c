@@ -54,69 +54,96 @@ bool et_mirror(et_arena *arena, const et_lookup *lookup, et_lookup *mirrored)
     return et_look_up(arena, frame, roles, count, mirrored);
 }
 
-/* Each token's loss under one model, at its largest context from least to most. */
-static bool find_nearest(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t least,
-                         int64_t most, et_nearest *nearest)
+/* A model's losses at each token's largest context in a range, which may be NaN, and those contexts. */
+typedef struct stand_ins {
+    const double *losses, *contexts;
+} stand_ins;
+
+/* The sides get different arrays, since equal pointers would mean equal losses. */
+static stand_ins no_stand_ins(size_t side)
 {
-    const et_frame *frame = lookup->frame;
-    if (!et_nearest_make(arena, frame, NAN, nearest))
-        return false;
-    for (size_t dump = 0; dump < lookup->run_count; dump++)
-        if (lookup->roles[dump].supplies & model)
-            et_nearest_add(*nearest, frame, frame->dumps[dump].all, least, most);
-    return true;
+    static const double missing[] = {[0 ... ET_FRAME_LENGTH] = NAN};
+    static double zeros[ET_FRAME_LENGTH]; /* never written */
+    return (stand_ins){missing + side, zeros};
 }
 
-/* Turns losses and their contexts into each token's fall to the nearer loss, and the distance in context over
- * which it falls. Both are 0 where a loss is missing. */
-ET_VECTORISED
-static void find_falls(double *restrict falls, double *restrict distances, const et_nearest *near,
-                       size_t count)
+static bool has_scores_within(et_segments scores, int64_t least, int64_t most)
 {
-    const double *restrict losses = near->losses, *restrict contexts = near->contexts;
-    for (size_t i = 0; i < count; i++) {
-        double fall = falls[i] - losses[i], distance = contexts[i] - distances[i];
-        falls[i] = isnan(fall) ? 0 : fall;
-        distances[i] = isnan(fall) ? 0 : distance;
-    }
-}
-
-/* Whether the model may have a score from least to most, besides the one that its own dump selects. */
-static bool has_spare_scores(const et_lookup *lookup, unsigned model, int64_t least, int64_t most)
-{
-    size_t own = model == ET_OF_CANDIDATE;
-    for (size_t dump = 0; dump < lookup->run_count; dump++) {
-        const et_scores *scores = &lookup->frame->dumps[dump];
-        if (!(lookup->roles[dump].supplies & model))
-            continue;
-        if (dump == own && et_count_scores(scores->all) == et_count_scores(scores->selected))
-            continue;
-        for (size_t i = 0; i < scores->all.count; i++)
-            if (et_segment_within(&scores->all.at[i], least, most).count)
-                return true;
-    }
+    for (size_t i = 0; i < scores.count; i++)
+        if (et_segment_within(&scores.at[i], least, most).count)
+            return true;
     return false;
 }
 
+/* Finds a side's stand-ins from least to most. If is_for_beyond, only those of its tokens that pass the
+ * horizon are needed, and its own run has none for them unless it has spare scores. */
+static bool find_nearest(et_arena *arena, const et_lookup *lookup, size_t side, bool is_for_beyond,
+                         int64_t least, int64_t most, stand_ins *found)
+{
+    const et_frame *frame = lookup->frame;
+    et_nearest nearest = {0};
+    for (size_t dump = 0; dump < lookup->run_count; dump++) {
+        const et_scores *scores = &frame->dumps[dump];
+        if (!(lookup->roles[dump].supplies & (side ? ET_OF_CANDIDATE : ET_OF_BASELINE)))
+            continue;
+        if (is_for_beyond && dump == side &&
+            et_count_scores(scores->all) == et_count_scores(scores->selected))
+            continue;
+        if (nearest.losses)
+            et_nearest_add(nearest, frame, scores->all, least, most);
+        else if (has_scores_within(scores->all, least, most) &&
+                 !et_nearest_of(arena, frame, NAN, scores->all, least, most, &nearest))
+            return false;
+    }
+    *found = nearest.losses ? (stand_ins){nearest.losses, nearest.contexts} : no_stand_ins(side);
+    return true;
+}
+
+/* Adds each token's fall from the lower loss to the nearer one, and the distance in context over which it
+ * falls, unless a loss is missing. */
+ET_VECTORISED
+static void add_falls(et_slope_sums *slope, stand_ins lower, stand_ins near, size_t first, size_t end)
+{
+    enum { STEP = 256 };
+    double falls[STEP], distances[STEP];
+    for (size_t count; first < end; first += count) {
+        count = ET_MIN(STEP, end - first);
+        for (size_t i = 0; i < count; i++) {
+            double fall = lower.losses[first + i] - near.losses[first + i];
+            double distance = near.contexts[first + i] - lower.contexts[first + i];
+            falls[i] = isnan(fall) ? 0 : fall;
+            distances[i] = isnan(fall) ? 0 : distance;
+        }
+        slope->fall += et_sum(falls, count);
+        slope->distance += et_sum(distances, count);
+    }
+}
+
 /* Compares each token's stand-in with its loss about an eighth of the horizon lower. */
-static bool measure_slope(et_arena *arena, const et_lookup *lookup, unsigned model, int64_t horizon,
-                          const et_nearest *near, et_slope_sums *slope)
+static bool measure_slope(et_arena *arena, const et_lookup *lookup, size_t side, int64_t horizon,
+                          stand_ins near, et_slope_sums *slope)
 {
     int64_t top = et_least_stand_in(horizon) - 1, bottom = 2 * top - horizon + 1;
-    et_nearest lower;
-    if (!has_spare_scores(lookup, model, bottom, top))
-        return true;
-    if (!find_nearest(arena, lookup, model, bottom, top, &lower))
+    et_arena before = *arena;
+    stand_ins lower;
+    if (!find_nearest(arena, lookup, side, true, bottom, top, &lower))
         return false;
-    find_falls(lower.losses, lower.contexts, near, lookup->frame->length);
+    if (lower.losses == no_stand_ins(side).losses)
+        return true;
+    size_t first = 0, end = 0; /* of tokens beyond the horizon that follow one another */
     for (const et_pair *pair = lookup->pairs.at; pair < lookup->pairs.at + lookup->pairs.count; pair++) {
-        et_segment beyond =
-            et_segment_within(model == ET_OF_BASELINE ? &pair->a : &pair->b, horizon + 1, ET_MOST_CONTEXT);
+        et_segment beyond = et_segment_within(side ? &pair->b : &pair->a, horizon + 1, ET_MOST_CONTEXT);
         if (!beyond.count)
             continue;
-        slope->fall += et_sum(lower.losses + (beyond.pos - lookup->frame->pos), beyond.count);
-        slope->distance += et_sum(lower.contexts + (beyond.pos - lookup->frame->pos), beyond.count);
+        size_t offset = (size_t)(beyond.pos - lookup->frame->pos);
+        if (offset != end) {
+            add_falls(slope, lower, near, first, end);
+            first = offset;
+        }
+        end = offset + beyond.count;
     }
+    add_falls(slope, lower, near, first, end);
+    et_arena_rewind(arena, before);
     return true;
 }
 
@@ -128,7 +155,7 @@ static int64_t link_end(const et_segment *segment, int64_t pos, int64_t horizon)
                                       : et_segment_end(segment);
 }
 
-static void take_near(et_link *link, size_t place, const et_nearest *near, int64_t offset)
+static void take_near(et_link *link, size_t place, const stand_ins *near, int64_t offset)
 {
     link->losses[place] = near->losses + offset;
     link->contexts[place] = near->contexts + offset;
@@ -140,7 +167,7 @@ static void take_same(et_link *link, size_t place, size_t as)
     link->contexts[place] = link->contexts[as];
 }
 
-static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon, const et_nearest near[2])
+static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon, const stand_ins near[2])
 {
     enum { A, A_CAPPED, B_AT_A, B_CAPPED, B };
     const et_segment *a = &pair.a, *b = &pair.b;
@@ -163,7 +190,7 @@ static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon,
     return link;
 }
 
-static bool find_stand_ins(et_arena *arena, const et_lookup *lookup, int64_t horizon, et_nearest near[2],
+static bool find_stand_ins(et_arena *arena, const et_lookup *lookup, int64_t horizon, stand_ins near[2],
                            et_chain *chain)
 {
     bool passes[2] = {false, false}, rests_on_horizon = false;
@@ -173,14 +200,16 @@ static bool find_stand_ins(et_arena *arena, const et_lookup *lookup, int64_t hor
         passes[1] |= et_last_context(&lookup->pairs.at[i].b) > horizon;
     }
     for (size_t side = 2; side-- > 0;) {
-        unsigned model = side ? ET_OF_CANDIDATE : ET_OF_BASELINE;
-        if (!passes[0] && !passes[side] && !(side && rests_on_horizon))
+        /* The candidate's also stand for its loss at the baseline's capped context. */
+        bool serves_baseline = side && (passes[0] || rests_on_horizon);
+        if (!passes[side] && !serves_baseline)
             continue;
         if (side == 0 && et_are_one_model(lookup->roles))
             near[0] = near[1];
-        else if (!find_nearest(arena, lookup, model, et_least_stand_in(horizon), horizon, &near[side]))
+        else if (!find_nearest(arena, lookup, side, !serves_baseline, et_least_stand_in(horizon), horizon,
+                               &near[side]))
             return false;
-        if (passes[side] && !measure_slope(arena, lookup, model, horizon, &near[side], &chain->slopes[side]))
+        if (passes[side] && !measure_slope(arena, lookup, side, horizon, near[side], &chain->slopes[side]))
             return false;
     }
     return true;
@@ -189,7 +218,7 @@ static bool find_stand_ins(et_arena *arena, const et_lookup *lookup, int64_t hor
 bool et_make_chain(et_arena *arena, const et_lookup *lookup, int64_t horizon, et_chain *chain)
 {
     et_link *links = et_arena_take(arena, 3 * lookup->pairs.count, sizeof *links);
-    et_nearest near[2] = {{0}};
+    stand_ins near[2] = {{0}};
     *chain = (et_chain){.links = links};
     if (!links || !find_stand_ins(arena, lookup, horizon, near, chain))
         return false;

@@ -75,52 +75,49 @@ static double sum_of(const double *losses, size_t count)
     return isnan(*losses) ? NAN : et_sum(losses, count);
 }
 
-static void add_terms(const et_chain *chain, int64_t horizon, double *sums)
+/* Returns its sum of long_range. */
+static double add_terms(const et_link *link, int64_t horizon, double *sums)
 {
-    for (const et_link *link = chain->links; link < chain->links + chain->count; link++) {
-        size_t count = link->pair.a.count;
-        double previous = et_sum(link->losses[0], count), shortfall = 0;
-        for (size_t place = 1; place <= ET_TERMS; place++) {
-            if (link->losses[place] != link->losses[place - 1]) {
-                double sum = sum_of(link->losses[place], count);
-                sums[place - 1] += previous - sum;
-                previous = sum;
-                if (link->contexts[place])
-                    shortfall = isnan(sum)
-                                    ? NAN
-                                    : (double)count * (double)horizon - et_sum(link->contexts[place], count);
-            }
+    size_t count = link->pair.a.count;
+    double previous = et_sum(link->losses[0], count), shortfall = 0, terms[ET_TERMS] = {0};
+    for (size_t place = 1; place <= ET_TERMS; place++) {
+        if (link->losses[place] != link->losses[place - 1]) {
+            double sum = sum_of(link->losses[place], count);
+            sums[place - 1] += terms[place - 1] = previous - sum;
+            previous = sum;
             if (link->contexts[place])
-                sums[ET_SHORTFALLS + place - 1] += shortfall;
+                shortfall =
+                    isnan(sum) ? NAN : (double)count * (double)horizon - et_sum(link->contexts[place], count);
         }
-        sums[ET_BEYOND] += link->pair.a.context > horizon ? (double)count : 0;
-        sums[ET_BEYOND + 1] += link->pair.b.context > horizon ? (double)count : 0;
+        if (link->contexts[place])
+            sums[ET_SHORTFALLS + place - 1] += shortfall;
     }
-    for (size_t side = 0; side < 2; side++) {
-        sums[ET_SLOPES + 2 * side] += chain->slopes[side].fall;
-        sums[ET_SLOPES + 2 * side + 1] += chain->slopes[side].distance;
+    sums[ET_BEYOND] += link->pair.a.context > horizon ? (double)count : 0;
+    sums[ET_BEYOND + 1] += link->pair.b.context > horizon ? (double)count : 0;
+    return terms[ET_LONG_RANGE];
+}
+
+/* Adds a link's long_range apart for tokens in and after their document's first window. */
+static void add_far_gain(const et_link *link, const et_frame *frame, double gain, bool fills_gaps,
+                         double *sums)
+{
+    const et_segment *b = &link->pair.b;
+    bool is_later = b->pos - frame->dumps[1].shift > b->context;
+    double *stratum = sums + ET_FAR_GAINS + is_later * ET_STRATUM_SUMS;
+    stratum[ET_STRATUM_TOKENS] += b->count;
+    if (!isnan(gain)) {
+        stratum[ET_STRATUM_SUM] += gain;
+        stratum[ET_STRATUM_SAMPLED] += b->count;
+    } else if (fills_gaps) {
+        et_observe(stratum, link->losses[ET_LONG_RANGE], link->losses[ET_TERMS], b->count);
     }
 }
 
-/* Adds long_range apart for tokens in and after their document's first window. */
-static void add_far_gains(const et_chain *chain, const et_frame *frame, int64_t horizon, bool fills_gaps,
-                          double *sums)
+static void add_slopes(const et_chain *chain, double *sums)
 {
-    for (const et_link *link = chain->links; link < chain->links + chain->count; link++) {
-        const et_segment *b = &link->pair.b;
-        if (b->context <= horizon)
-            continue;
-        bool is_later = b->pos - frame->dumps[1].shift > b->context;
-        double *stratum = sums + ET_FAR_GAINS + is_later * ET_STRATUM_SUMS;
-        const double *near = link->losses[ET_LONG_RANGE], *far = link->losses[ET_TERMS];
-        double gain = sum_of(near, b->count) - et_sum(far, b->count);
-        stratum[ET_STRATUM_TOKENS] += b->count;
-        if (!isnan(gain)) {
-            stratum[ET_STRATUM_SUM] += gain;
-            stratum[ET_STRATUM_SAMPLED] += b->count;
-        } else if (fills_gaps) {
-            et_observe(stratum, near, far, b->count);
-        }
+    for (size_t side = 0; side < 2; side++) {
+        sums[ET_SLOPES + 2 * side] += chain->slopes[side].fall;
+        sums[ET_SLOPES + 2 * side + 1] += chain->slopes[side].distance;
     }
 }
 
@@ -231,15 +228,17 @@ static bool add_chain(const et_splitting *self, et_work *work, const et_lookup *
     et_chain chain;
     if (!et_make_chain(work->arena, lookup, horizon, &chain))
         return false;
-    add_terms(&chain, horizon, sums + columns->first);
-    bool fills_gaps = columns->gaps.horizon;
+    bool fills_gaps = columns->gaps.horizon, is_own = columns == &self->own;
+    for (const et_link *link = chain.links; link < chain.links + chain.count; link++) {
+        double far_gain = add_terms(link, horizon, sums + columns->first);
+        if (is_own && link->pair.b.context > horizon)
+            add_far_gain(link, lookup->frame, far_gain, fills_gaps, sums + columns->first);
+    }
+    add_slopes(&chain, sums + columns->first);
     if (fills_gaps)
         et_add_gap_sums(&columns->gaps, lookup, &chain, sums);
-    if (columns == &self->own) {
-        add_far_gains(&chain, lookup->frame, horizon, fills_gaps, sums + columns->first);
-        if (self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit))
-            return false;
-    }
+    if (is_own && self->plan.fitted && !add_to_fit(self, work, &chain, sums + self->first_fit))
+        return false;
     et_arena_rewind(work->arena, before);
     return true;
 }

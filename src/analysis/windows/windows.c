@@ -149,23 +149,17 @@ static bool select_held(et_arena *arena, const et_frame *frame, const et_held *p
     return true;
 }
 
-static bool add_curse(et_arena *arena, const selection *apart, const selection *sliding, double *cell)
+static void add_curse(const selection *apart, const selection *sliding, double *cell)
 {
-    et_pairs pairs;
-    if (!et_pair_tokens(arena, apart->scores, sliding->scores, &pairs))
-        return false;
-    double tokens = 0;
-    for (size_t i = 0; i < pairs.count; i++)
-        tokens += pairs.at[i].a.count;
+    et_segments a = apart->scores, b = sliding->scores;
+    double tokens = (double)et_count_shared(a, b);
     cell[ET_CELL_COUNT] += tokens;
     if (tokens == apart->sums[TOKENS] && tokens == sliding->sums[TOKENS]) {
         cell[ET_CELL_SUM] += apart->sums[LOSS] - sliding->sums[LOSS];
-        return true;
+        return;
     }
-    for (const et_pair *pair = pairs.at; pair < pairs.at + pairs.count; pair++)
-        cell[ET_CELL_SUM] +=
-            et_sum(et_losses(&pair->a), pair->a.count) - et_sum(et_losses(&pair->b), pair->a.count);
-    return true;
+    for (et_pair pair; et_take_pair(&a, &b, &pair);)
+        cell[ET_CELL_SUM] += et_sum_differences(et_losses(&pair.a), et_losses(&pair.b), pair.a.count).sum;
 }
 
 static bool add_window(const windows_state *self, size_t index, et_work *work, const et_frame *frame,
@@ -182,7 +176,7 @@ static bool add_window(const windows_state *self, size_t index, et_work *work, c
     sums += plan->first;
     const selection *apart = &chosen[place_of(&self->found, row->nonoverlapping)];
     if (row->standing == ET_MEASURED)
-        return add_curse(work->arena, apart, &chosen[place_of(&self->found, row->finest)], sums);
+        add_curse(apart, &chosen[place_of(&self->found, row->finest)], sums);
     if (row->standing != ET_ESTIMATED)
         return true;
     const et_design *design = &plan->design;
