@@ -8,7 +8,7 @@ FUZZ_BUILD = $(BUILD)/fuzz
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_TARGETS = $(addprefix fuzz-,$(notdir $(wildcard tests/fuzz/seeds/*)))
 FUZZ_SOURCES = $(filter src/base/% src/io/% src/formats/% src/scores/%,$(LIB_SOURCES)) \
-    tests/support/reading.c tests/fuzz/check.c
+    tests/support/arrow_streams.c tests/support/reading.c tests/fuzz/check.c
 
 fuzz: $(FUZZ_TARGETS) ## Fuzz each parser for FUZZ_SECONDS under ASan and UBSan; fuzz-NAME runs one
 
