@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from .arrow_program import write_arrow_program
 from .inputs import Input
 from .jobs import ROOT, Job
 from .peers import THREADS
@@ -68,7 +69,22 @@ class Contest:
         if self.job.in_python:
             return [sys.executable, "-c", IN_PYTHON.format(self.job.command, THREADS), *dumps]
         result = ["-o", self.output] if self.output else ["--format=json"]
-        return [EARLYTOK, *self.job.command.split(), f"--threads={THREADS}", *result, *dumps]
+        return [
+            *self._setting(),
+            EARLYTOK,
+            *self.job.command.split(),
+            f"--threads={THREADS}",
+            *result,
+            *dumps,
+        ]
+
+    def _setting(self) -> Command:
+        """Parquet needs a program of the Python package."""
+        if not any(path.suffix == ".parquet" for path in self.paths):
+            return []
+        folder = self.paths[0].parent
+        write_arrow_program(folder, Path(EARLYTOK))
+        return ["env", f"PATH={folder}"]
 
     def peer(self, name: str) -> Command:
         return [sys.executable, "-m", f"{__package__}.peers", name, *self.paths, *filter(None, [self.output])]

@@ -1,6 +1,7 @@
 """The least that a job can cost: reading its files or, if they are compressed, decompressing them."""
 
 import struct
+import sys
 import zipfile
 from pathlib import Path
 
@@ -41,6 +42,8 @@ PACKINGS = {
 
 
 def floor(tools: Path, files: list[Path]) -> Command:
+    if files[0].suffix == ".parquet":
+        return [sys.executable, Path(__file__).with_name("bare_batches.py"), *files]
     for ending, (codec, stretches_of) in PACKINGS.items():
         if files[0].name.endswith(ending):
             (path,) = files

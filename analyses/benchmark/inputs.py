@@ -13,7 +13,9 @@ import earlytok
 import h5py
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import zstandard
+from pyarrow import parquet
 from safetensors.numpy import save_file
 
 from .scores import SEED, VOCABULARY, Columns, Run, table, windows
@@ -138,6 +140,17 @@ def llama_logits(path: Path, run: Run) -> None:
             file.write(chunk.tobytes())
 
 
+def parquet_rows(path: Path, run: Run) -> None:
+    parquet.write_table(pa.table(_joined(table(run), COLUMNS)), path)
+
+
+def parquet_lists(path: Path, run: Run) -> None:
+    logprobs = -_joined(table(run), ["nll"])["nll"]
+    offsets = np.linspace(0, len(logprobs), run.documents + 1).round().astype(np.int32)
+    columns = {"doc": np.arange(run.documents), "logprob": pa.ListArray.from_arrays(offsets, logprobs)}
+    parquet.write_table(pa.table(columns), path, row_group_size=max(1, (1 << 20) // run.length))
+
+
 def _frames(run: Run) -> Iterator[Any]:
     """With the columns that text formats add: a token's text, and a log-probability with Python's digits."""
     words = pl.Series([" the", ",", " of", ".", '"', " and", "\n", " model", "ing", " context", " a", "s"])
@@ -209,6 +222,8 @@ WRITERS: dict[str, Callable[[Path, Run], None]] = {
     "npz": npz,
     "deflated.npz": partial(npz, save=np.savez_compressed),
     "safetensors": safetensors,
+    "parquet": parquet_rows,
+    "lists.parquet": parquet_lists,
     "kld": llama_logits,
     "csv": csv,
     "csv.gz": partial(csv, opener=partial(gzip.open, compresslevel=1)),

@@ -235,6 +235,18 @@ READERS = [
         Input(SMALL, "rows.jsonl"),
         ["with_polars.json_rows"],
     ),
+    curve(
+        "parquet",
+        "four-column Parquet, 20 M",
+        Input(MEDIUM, "parquet"),
+        ["with_polars.parquet", "with_duckdb.parquet"],
+    ),
+    curve(
+        "parquet-lists",
+        "Parquet lists, 20 M",
+        Input(MEDIUM, "lists.parquet", ",window=2048"),
+        ["with_polars.parquet_lists", "with_duckdb.parquet_lists"],
+    ),
     response("openai", "OpenAI-style", "with_polars.openai"),
     response("vllm", "vLLM", "with_duckdb.vllm"),
     response("sglang", "SGLang", "with_duckdb.sglang"),

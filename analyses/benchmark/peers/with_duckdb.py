@@ -15,6 +15,10 @@ def _curve(scores: str, path: str) -> Answer:
 
 def _curve_of_lists(path: str, field: str, kind: str, logprobs: str) -> Answer:
     records = f"read_json(?, format = 'newline_delimited', columns = {{doc: 'INT', {field}: '{kind}'}})"
+    return _curve_of_records(records, logprobs, path)
+
+
+def _curve_of_records(records: str, logprobs: str, path: str) -> Answer:
     context = f"unnest(range(len(list))) % {WINDOW} + 1"
     lists = f"SELECT doc, {logprobs} AS list FROM {records}"
     return _curve(
@@ -29,6 +33,14 @@ def csv(path: str) -> Answer:
 
 def json_lists(path: str) -> Answer:
     return _curve_of_lists(path, "logprob", "DOUBLE[]", "logprob")
+
+
+def parquet(path: str) -> Answer:
+    return _curve("FROM read_parquet(?)", path)
+
+
+def parquet_lists(path: str) -> Answer:
+    return _curve_of_records("read_parquet(?)", "logprob", path)
 
 
 def vllm(path: str) -> Answer:

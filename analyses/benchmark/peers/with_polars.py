@@ -47,6 +47,14 @@ def json_lists(path: str) -> Answer:
     return _curve_of_lists(pl.scan_ndjson(path, schema=schema), pl.col("logprob"))
 
 
+def parquet(path: str) -> Answer:
+    return _curve(pl.scan_parquet(path))
+
+
+def parquet_lists(path: str) -> Answer:
+    return _curve_of_lists(pl.scan_parquet(path), pl.col("logprob"))
+
+
 def openai(path: str) -> Answer:
     choice = pl.Struct({"logprobs": pl.Struct({"token_logprobs": pl.List(pl.Float64)})})
     logprobs = pl.col("choices").list.first().struct["logprobs"].struct["token_logprobs"].list.slice(1)
