@@ -222,8 +222,9 @@ static int check_numbering(const et_shards *shards, const char *folder, et_error
     if (fnmatch("part-[0-9]*[-.]c[0-9][0-9][0-9]*", et_shard_name(shards->at), 0) == 0)
         return is_listed_by_spark(shards, folder) ? 0 : check_names(shards->at, shards->count, error);
     const et_shard *last = shards->at + shards->count;
-    for (const et_shard *first = shards->at, *end = first; first < last; first = end) {
+    for (const et_shard *first = shards->at, *end; first < last; first = end) {
         int length = folder_length(first);
+        end = first + 1;
         while (end < last && strncmp(end->path, first->path, (size_t)length) == 0)
             end++;
         if (!check_names(first, (size_t)(end - first), error))

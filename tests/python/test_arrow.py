@@ -295,6 +295,12 @@ def test_spark(run, table):
     assert "shard 1 of the numbered set is missing" in refusal(run)
 
 
+def test_an_empty_first_part_says_nothing_of_how_windows_start(run):
+    table = pa.table({"doc": [1, 1], "start": [0, 2], "nll": [[None, 1.0, 2.0], [None, 3.0, 4.0]]})
+    write_as_spark(run, {spark_part(0): table[:0], spark_part(1): table})
+    assert [(row.nll, row.tokens) for row in et.curve(run).runs[0].bins] == [(2, 2), (3, 2)]
+
+
 def test_sparks_partitions_are_columns(run):
     parts = {
         f"group=web%2Fnews/doc=7/{spark_part(1)}": {"nll": [1.0, 2.0]},
@@ -304,8 +310,8 @@ def test_sparks_partitions_are_columns(run):
     for checksum in run.glob("**/.*.crc"):
         checksum.unlink()
     assert sorted((row["doc"], row["group"]) for row in rows(run)) == [("7", "web/news")] * 2 + [("a=b", "")]
-    save_parquet(run.with_name("flat"), {"doc": [7, 7], "nll": [1.0, 2.0]})
-    assert len(et.pairs(run.with_name("flat"), run, window="full").to_pandas()) == 2
+    save_parquet(run.with_name("flat"), {"doc": ["7", "7", "a=b"], "nll": [1.0, 2.0, 3.0]})
+    assert len(et.pairs(run.with_name("flat"), run, window="full").to_pandas()) == 3
     (run / "group=web%2Fnews/doc=7" / spark_part(1)).unlink()
     assert "doc=7: the folder is empty" in refusal(run)
 

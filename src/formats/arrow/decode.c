@@ -168,8 +168,8 @@ static int add_row(decoder *self, size_t row, const share *shares, et_error *err
 static int decode_lists(decoder *self, uint32_t *rows_done, et_error *error)
 {
     et_arrow_range rows = self->part.rows;
+    share shares[ET_SLOTS] = {0};
     for (; *rows_done < rows.count; ++*rows_done) {
-        share shares[ET_SLOTS];
         et_error fault;
         int has_list = find_shares(self, rows.first + *rows_done, shares, &fault);
         if (has_list < 0) {

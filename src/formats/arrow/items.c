@@ -1,5 +1,6 @@
 #include "formats/arrow/items.h"
 
+#include "base/assert.h"
 #include "base/kernels.h"
 
 #include <math.h>
@@ -228,6 +229,7 @@ int et_arrow_read_items(const et_arrow_view *view, et_arrow_range range, et_use 
         return 0;
     if (!et_reserve(&room->null_flags, range.count))
         return et_fail_memory(error);
+    ET_ASSERT(room->null_flags.at);
     selection wanted = {view, view->items.array, view->items.start + range.first, .count = range.count};
     if (et_arrow_find_nulls(&view->items, range, room->null_flags.at))
         wanted.null_flags = room->null_flags.at;

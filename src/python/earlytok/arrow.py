@@ -6,8 +6,7 @@ Nothing here knows what a column means. The contract is in include/earlytok/arro
 import mmap
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -21,8 +20,7 @@ BYTES_AN_ITEM = 16
 Batches = Iterator[tuple[pa.RecordBatch, float]]
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """The parts of an et_arrow_request that the batches need after it is gone."""
 
     fields: list[int]
@@ -42,7 +40,7 @@ def export(request: CArrowRequest, stream: int) -> None:
         schema, batches = _open_parquet(path, wanted)
     else:
         schema, batches = _open_ipc(path, request.container, wanted)
-    # The request's own members point into memory that lasts only for this call.
+    # The pointer is copied, since the request lasts only for this call.
     progress = type(request.progress)(request.progress.contents)
     pa.RecordBatchReader.from_batches(schema, _checked(batches, progress))._export_to_c(stream)
 
@@ -87,12 +85,14 @@ def _open_ipc(path: bytes, container: int, wanted: Wanted) -> tuple[pa.Schema, B
     with open(path, "rb") as file:
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     source = pa.BufferReader(pa.py_buffer(mapping))
-    options = pa.ipc.IpcReadOptions(included_fields=wanted.fields, use_threads=False)
+    options = pa.ipc.IpcReadOptions(use_threads=False)
     if container == ARROW_FILE:
+        # Asked for only some fields, this reader would copy them out of the mapping.
         reader = pa.ipc.open_file(source, options=options)
         count = reader.num_record_batches
         batches: Batches = ((reader.get_batch(index), (index + 1) / count) for index in range(count))
     else:
+        options.included_fields = wanted.fields
         reader = pa.ipc.open_stream(source, options=options)
         batches = _whole_stream(reader, source)
     return reader.schema, _slices(batches, mapping, wanted)

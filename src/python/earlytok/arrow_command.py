@@ -11,6 +11,19 @@ import sys
 
 from . import native
 
+# The parameters of glibc's mallopt.
+TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
+
+
+def _share_one_allocator() -> None:
+    """By default both pyarrow and glibc keep freed memory for each thread, which adds up to over 256 MB."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(ARENA_MAX, 2)
+        # Each batch then reuses the memory of the last, and does not fault in fresh pages.
+        mallopt(MMAP_THRESHOLD, 4 << 20)
+        mallopt(TRIM_THRESHOLD, 16 << 20)
+
 
 def main() -> None:
     # The command held Ctrl-C back while Python started, which would have answered it with a traceback.
@@ -19,6 +32,10 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     # pyarrow works without numpy, and then takes half as long to import.
     sys.modules["numpy"] = None  # type: ignore[assignment]
+    _share_one_allocator()
+    if not hasattr(native.library(), "main"):
+        print("earlytok: EARLYTOK_LIBRARY names a library without the command; unset it", file=sys.stderr)
+        sys.exit(2)
     words = [os.fsencode(word) for word in sys.argv]
     status = native.library().main(len(words), (ctypes.c_char_p * (len(words) + 1))(*words))
     # All is written, and Python's own clean-up would only take time.

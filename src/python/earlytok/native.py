@@ -103,7 +103,6 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
 }
 
 
-@ArrowOpener
 def _open_arrow(_user: int | None, request: Any, stream: int, error: Any) -> int:
     """The et_arrow_opener. pyarrow is imported only when a file needs it."""
     try:
@@ -121,6 +120,10 @@ def _open_arrow(_user: int | None, request: Any, stream: int, error: Any) -> int
     return -1
 
 
+# The library keeps a pointer to it.
+_ARROW_OPENER = ArrowOpener(_open_arrow)
+
+
 @cache
 def library() -> ctypes.CDLL:
     """The library that EARLYTOK_LIBRARY names, else the installed one, else that of the checkout."""
@@ -132,7 +135,7 @@ def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(path)
     # In a forked child, HDF5's exit handler would write stale pages over a file that the parent has open.
     loaded.H5dont_atexit()
-    loaded.et_set_arrow_opener(_open_arrow, None)
+    loaded.et_set_arrow_opener(_ARROW_OPENER, None)
     return loaded
 
 
