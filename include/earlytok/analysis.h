@@ -52,7 +52,7 @@ ET_API et_analysis et_report;
 ET_API et_analysis et_plan;
 /* ALiBi's slopes and each head's reach. */
 ET_API et_analysis et_slopes;
-/* The split from the published perplexities in the CSV file that the option "file" names. */
+/* The split from the published perplexities in the table that the option "file" names. */
 ET_API et_analysis et_published;
 
 #endif

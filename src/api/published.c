@@ -1,6 +1,7 @@
 #include "result/published.h"
 
 #include "api/options.h"
+#include "formats/arrow/as_csv.h"
 #include "scores/dump.h"
 
 #include <unistd.h>
@@ -14,6 +15,8 @@ static int read_table(const char *path, et_perplexities *table, et_error *error)
     et_input input = {.fd = -1};
     int status = file->shards.count == 1 ? et_dump_open_shard(file, 0, &input, error)
                                          : et_fail(error, "it is a folder, not one table");
+    if (!status)
+        status = et_arrow_replace_with_csv(&input, error);
     if (!status)
         status = et_perplexities_read(&input, table, error);
     if (input.fd >= 0)

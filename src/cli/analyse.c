@@ -1,12 +1,14 @@
 #include "analyse.h"
 
 #include "dumps.h"
+#include "hand_over.h"
 #include "message.h"
 #include "progress.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 /* Each spelling serves after --format and as an extension. */
 static const struct {
@@ -125,9 +127,22 @@ int run_analysis(invocation *call, et_error *error)
     return status;
 }
 
+/* A pipe is left unread, since the library opens the table again. So is what cannot be opened. */
+static void hand_over_for_table(const invocation *call)
+{
+    struct stat file;
+    et_error unreported;
+    bool is_stored = stat(call->operands[0], &file) == 0 && S_ISREG(file.st_mode);
+    et_dump *table = is_stored ? et_dump_open(call->operands[0], &unreported) : NULL;
+    if (table)
+        hand_over_for_arrow(call, &table);
+    et_dump_close(table);
+}
+
 /* The table is an operand here, and an option in the library. */
 int run_published(invocation *call, et_error *error)
 {
+    hand_over_for_table(call);
     if (et_options_set(call->options, "file", call->operands[0], error))
         return -1;
     return run_analysis(call, error);

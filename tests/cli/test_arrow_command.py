@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from array_dumps import losses
 from arrow_dumps import save_arrow_stream, save_parquet
+from conftest import ROOT
 
 DOCUMENTS, LENGTH = 24, 64
 
@@ -73,6 +74,15 @@ def test_convert_check_and_a_reports_checksums(earlytok, runs):
     report = json.dumps(json.loads((earlytok.folder / "report/report.json").read_text()))
     for command in ("sha256sum base", "sha256sum cand", "cd parts && sha256sum */* | sha256sum"):
         assert subprocess.check_output(command, shell=True, cwd=earlytok.folder, text=True)[:64] in report
+
+
+def test_a_table_of_published_perplexities(earlytok, arrow_program):
+    table = ROOT / "data/paper/alibi_wikitext103.csv"
+    pd.read_csv(table).to_parquet(earlytok.folder / "table")
+    options = ["--baseline", "sinusoidal-512", "--candidate", "alibi-512", "--window", 3072]
+    assert earlytok.json("published", "table", *options) == earlytok.json("published", table, *options)
+    save_parquet(earlytok.folder / "table", {"nll": np.ones(100_001)})
+    assert "limit of 100000 rows" in earlytok.refusal("published", "table", *options)
 
 
 def test_pipes_that_were_read_before_python_started(earlytok, runs):

@@ -48,7 +48,7 @@ bool et_arrow_recognise(et_span head, et_arrow_container *container)
     return false;
 }
 
-static bool find_container(const et_input *input, et_arrow_container *container)
+bool et_arrow_find_container(const et_input *input, et_arrow_container *container)
 {
     char head[LONGEST_MARK];
     size_t size = ET_MIN(sizeof head, input->size);
@@ -60,7 +60,7 @@ static bool find_container(const et_input *input, et_arrow_container *container)
 bool et_arrow_lacks_opener(const et_input *input)
 {
     et_arrow_container container;
-    return !host.open && find_container(input, &container);
+    return !host.open && et_arrow_find_container(input, &container);
 }
 
 static int check_ending(const et_arrow_file *file, et_error *error)
@@ -84,7 +84,7 @@ int et_arrow_file_open(const et_request *request, et_arrow_file *file, et_error 
     *file = (et_arrow_file){.request = request};
     if (et_refuse_compressed(request->input, "Parquet or Arrow", error))
         return -1;
-    if (!find_container(request->input, &file->container))
+    if (!et_arrow_find_container(request->input, &file->container))
         return et_fail(error, "the file does not start as Parquet and Arrow files do");
     file->format = containers[file->container].name;
     if (host.open)

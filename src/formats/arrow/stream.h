@@ -8,6 +8,8 @@
 
 /* Tells from a file's first bytes what it is. False if it is none of the three. */
 bool et_arrow_recognise(et_span head, et_arrow_container *container);
+/* The same, for a file that is not compressed. */
+bool et_arrow_find_container(const et_input *input, et_arrow_container *container);
 
 /* Whether the file is one of them and no opener is set. */
 bool et_arrow_lacks_opener(const et_input *input);

@@ -80,7 +80,7 @@ def slopes(**options: Any) -> Result:
 
 
 def published(table: native.StrPath, **options: Any) -> Result:
-    """The split from a CSV file of published perplexities."""
+    """The split from a table of published perplexities."""
     return _analyse("published", Result, (), {"file": table, **options})
 
 
