@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define CACHE_BYTES ((size_t)6 << 20)
+#define CACHE_BYTES ((size_t)4 << 20)
+#define WAITING_BYTES ((size_t)2 << 20)
 /* Added to the unit diagonal: far above rounding, far below anything that the data determine. */
 #define RIDGE 1e-10
 
@@ -199,7 +200,8 @@ bool et_design_observe(const et_design *design, et_shape_cache *cache, et_stretc
         else if (!defer(&cache->pending[side], context, y, shape.count))
             return false;
     }
-    if (cache->sums.count * sizeof(double) > CACHE_BYTES)
+    /* The order of the additions must not depend on what the cache held before, which varies with threads. */
+    if (cache->waiting.count * shape_width(design) * sizeof(double) > WAITING_BYTES)
         et_design_settle(design, cache, sums);
     /* Documents and pieces end anywhere in a window. Cut at a grid, only their short ends are new shapes. */
     uint32_t before = (shape.context[!shape.step[0]] - 1) % GRID;

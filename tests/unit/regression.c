@@ -17,15 +17,21 @@ static et_stretch_shape draw_shape(uint64_t *random)
     return shape;
 }
 
-/* So many shapes also overflow the cache. */
-static void stretches_add_what_their_tokens_would(void **state)
+static et_design make_design(void)
 {
-    (void)state;
     et_design design = {0};
     assert_true(
         et_design_add(&design, (et_part){.sign = {1, -1}, .least = 1, .most = WINDOW}, ET_QUADRATIC, 1, 1));
     assert_true(
         et_design_add(&design, (et_part){.sign = {1, 0}, .least = 1, .most = WINDOW}, ET_LINEAR, 1, 2));
+    return design;
+}
+
+/* So many shapes also overflow the cache. */
+static void stretches_add_what_their_tokens_would(void **state)
+{
+    (void)state;
+    et_design design = make_design();
     size_t width = et_design_width(&design);
     double *whole = calloc(2 * width, sizeof *whole), *single = whole + width, y[WINDOW];
     assert_non_null(whole);
@@ -55,8 +61,36 @@ static void stretches_add_what_their_tokens_would(void **state)
     free(whole);
 }
 
+static void add_stretches(const et_design *design, et_shape_cache *cache, uint64_t random, double *sums)
+{
+    double y[WINDOW] = {0};
+    for (int stretch = 0; stretch < STRETCHES / 3; stretch++)
+        assert_true(et_design_observe(design, cache, draw_shape(&random), y, sums));
+    et_design_settle(design, cache, sums);
+}
+
+/* Which bundles a cache has served depends on the number of threads. */
+static void a_used_cache_gives_the_bits_of_a_fresh_one(void **state)
+{
+    (void)state;
+    et_design design = make_design();
+    size_t width = et_design_width(&design);
+    double *sums = calloc(3 * width, sizeof *sums);
+    assert_non_null(sums);
+    et_shape_cache fresh = {0}, used = {0};
+    add_stretches(&design, &used, 1, sums + 2 * width);
+    add_stretches(&design, &used, 2, sums + width);
+    add_stretches(&design, &fresh, 2, sums);
+    assert_memory_equal(sums, sums + width, width * sizeof *sums);
+    et_shape_cache_free(&fresh);
+    et_shape_cache_free(&used);
+    et_design_free(&design);
+    free(sums);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(stretches_add_what_their_tokens_would)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(stretches_add_what_their_tokens_would),
+                                       cmocka_unit_test(a_used_cache_gives_the_bits_of_a_fresh_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
