@@ -11,14 +11,10 @@
 /* Fewer bytes than LEAST_KEPT are cheaper to read again than to keep, and the list of them stays short. */
 enum { READ_SIZE = 1 << 16, LEAST_KEPT = 1 << 12 };
 
-/* Reading a longer gap in one go would hold up the reader, and every thread that waits for it. */
-enum { LONGEST_GAP_AT_ONCE = 1 << 20 };
-
 /* Bytes that came before their turn. */
 typedef struct early_bytes {
     uint64_t offset;
     size_t size;
-    uint64_t arrival; /* by the digest's clock */
     uint8_t *bytes;
 } early_bytes;
 
@@ -30,10 +26,6 @@ struct et_digest {
 
     ET_VECTOR(early_bytes) early; /* in order of offset */
     size_t memory, memory_used;
-
-    /* Time is counted in bytes offered, so a slow reader is waited for as well as a fast one. */
-    uint64_t clock;
-    uint64_t last_useful; /* when the newest offer that has been hashed arrived */
 };
 
 et_digest *et_digest_new(et_hash_stream *stream, uint64_t file_size, size_t memory)
@@ -57,25 +49,6 @@ static void hash(et_digest *digest, const uint8_t *bytes, size_t size, uint64_t 
         return;
     et_hash_later(digest->stream, bytes + (digest->hashed - offset), (size_t)(end - digest->hashed));
     digest->hashed = end;
-}
-
-/* Reads the file up to end, for one of the two ways to hash. On failure errno is set, to 0 if the file ends
- * first. */
-static int read_up_to(et_digest *digest, int fd, uint64_t end, et_hash_function *add)
-{
-    uint8_t bytes[READ_SIZE];
-    while (digest->hashed < end) {
-        errno = 0;
-        ssize_t got =
-            pread(fd, bytes, (size_t)ET_MIN(sizeof bytes, end - digest->hashed), (off_t)digest->hashed);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got <= 0)
-            return -1;
-        add(digest->stream, bytes, (size_t)got);
-        digest->hashed += (uint64_t)got;
-    }
-    return 0;
 }
 
 static void drop_early(et_digest *digest, size_t index)
@@ -106,76 +79,63 @@ static void keep_early(et_digest *digest, const uint8_t *bytes, size_t size, uin
     }
     early_bytes *kept = &digest->early.at[place];
     memmove(kept + 1, kept, (digest->early.count++ - place) * sizeof *kept);
-    *kept = (early_bytes){offset, size, digest->clock, memcpy(copy, bytes, size)};
+    *kept = (early_bytes){offset, size, memcpy(copy, bytes, size)};
     digest->memory_used += size;
 }
 
-/* Whether to stop hoping that a reader will fill the gap before these bytes. Useful offers show that one is
- * still on its way there. Waiting for only half of the memory leaves room for the bytes that come meanwhile.
- */
-static bool has_waited_enough(const et_digest *digest, const early_bytes *first)
+/* Hashes the early bytes whose turn has come. */
+static void hash_early(et_digest *digest)
 {
-    return digest->clock - ET_MAX(first->arrival, digest->last_useful) > digest->memory / 2;
-}
-
-/* Reads the gap before end. A long one is read only as fast as it is hashed, and so may be left unfinished.
- */
-static int read_gap(et_digest *digest, int fd, uint64_t end)
-{
-    while (end > digest->hashed + LONGEST_GAP_AT_ONCE) {
-        if (!et_hash_has_room(digest->stream))
-            return 0;
-        if (read_up_to(digest, fd, digest->hashed + READ_SIZE, et_hash_later))
-            return -1;
-    }
-    return read_up_to(digest, fd, end, et_hash_later);
-}
-
-static void hash_first_early(et_digest *digest)
-{
-    const early_bytes *first = &digest->early.at[0];
-    hash(digest, first->bytes, first->size, first->offset);
-    digest->last_useful = ET_MAX(digest->last_useful, first->arrival);
-    drop_early(digest, 0);
-}
-
-/* Hashes the early bytes whose turn has come, reading any gap that is not worth waiting for. */
-static void catch_up(et_digest *digest, int fd)
-{
-    while (digest->early.count) {
+    while (digest->early.count && digest->early.at[0].offset <= digest->hashed) {
         const early_bytes *first = &digest->early.at[0];
-        /* A read that fails here is tried again, and reported, by et_digest_finish. */
-        if (has_waited_enough(digest, first))
-            (void)read_gap(digest, fd, first->offset);
-        if (first->offset > digest->hashed)
-            return;
-        hash_first_early(digest);
+        hash(digest, first->bytes, first->size, first->offset);
+        drop_early(digest, 0);
     }
 }
 
-static int read_rest(et_digest *digest, int fd)
-{
-    while (digest->early.count) {
-        if (read_up_to(digest, fd, digest->early.at[0].offset, et_hash_now))
-            return -1;
-        hash_first_early(digest);
-    }
-    return read_up_to(digest, fd, digest->file_size, et_hash_now);
-}
-
-void et_digest_offer(et_digest *digest, int fd, const void *bytes, size_t size, uint64_t offset)
+void et_digest_offer(et_digest *digest, const void *bytes, size_t size, uint64_t offset)
 {
     pthread_mutex_lock(&digest->lock);
-    if (offset + size > digest->hashed && offset < digest->file_size) {
-        digest->clock += size;
-        if (offset <= digest->hashed) {
-            hash(digest, bytes, size, offset);
-            digest->last_useful = digest->clock;
-        } else {
-            keep_early(digest, bytes, size, offset);
-        }
-        catch_up(digest, fd);
-    }
+    if (offset <= digest->hashed)
+        hash(digest, bytes, size, offset);
+    else if (offset < digest->file_size)
+        keep_early(digest, bytes, size, offset);
+    hash_early(digest);
+    pthread_mutex_unlock(&digest->lock);
+}
+
+/* How many bytes from the next on it lacks. */
+static uint64_t gap_size(const et_digest *digest)
+{
+    return (digest->early.count ? digest->early.at[0].offset : digest->file_size) - digest->hashed;
+}
+
+/* Reads some of the gap, for one of the two ways to hash. On failure errno is set, to 0 if the file ends
+ * first. */
+static int read_some(et_digest *digest, int fd, uint64_t most, et_hash_function *add)
+{
+    uint8_t bytes[READ_SIZE];
+    size_t size = (size_t)ET_MIN(ET_MIN(gap_size(digest), most), sizeof bytes);
+    errno = 0;
+    ssize_t got = pread(fd, bytes, size, (off_t)digest->hashed);
+    if (got <= 0)
+        return errno == EINTR ? 0 : -1;
+    add(digest->stream, bytes, (size_t)got);
+    digest->hashed += (uint64_t)got;
+    hash_early(digest);
+    return 0;
+}
+
+/* It stays half of its memory behind, since slower threads may still be reading there. A short gap is closed
+ * even if the hasher is busy, or all that is offered after it would be lost. */
+void et_digest_keep_up(et_digest *digest, int fd, double share)
+{
+    uint64_t passed = (uint64_t)(ET_MIN(share, 1) * (double)digest->file_size);
+    uint64_t end = passed - ET_MIN(passed, digest->memory / 2);
+    pthread_mutex_lock(&digest->lock);
+    while (digest->hashed < end && (gap_size(digest) <= READ_SIZE || et_hash_has_room(digest->stream)))
+        if (read_some(digest, fd, end - digest->hashed, et_hash_later))
+            break; /* et_digest_finish tries again, and reports it. */
     pthread_mutex_unlock(&digest->lock);
 }
 
@@ -193,9 +153,9 @@ int et_digest_finish(et_digest *digest, int fd, const char *path, char hex[ET_DI
 {
     pthread_mutex_lock(&digest->lock);
     int status = 0;
-    if (read_rest(digest, fd))
-        status = fail_reading(path, error);
-    else
+    while (!status && digest->hashed < digest->file_size)
+        status = read_some(digest, fd, READ_SIZE, et_hash_now) ? fail_reading(path, error) : 0;
+    if (!status)
         et_hash_result(digest->stream, hex);
     pthread_mutex_unlock(&digest->lock);
     return status;

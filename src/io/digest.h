@@ -1,8 +1,9 @@
 /* A file's SHA-256, from the bytes that its readers fetch anyway.
  *
- * SHA-256 takes bytes in order, but threads read a little out of order and skip what they do not need. So
- * bytes that come early wait in memory for a while. The digest reads for itself only what no reader asked for
- * in that time, and what was too far ahead to keep. The result is the same whatever is offered. */
+ * SHA-256 takes bytes in order, but threads read a little out of order, so bytes that come early wait in
+ * memory. The digest reads for itself what is not offered in time: the parts that readers skip, those that a
+ * library reads for them, and those that were too far ahead to keep. It does so just behind the readers,
+ * while the bytes are still in the page cache. The result is the same whatever is offered. */
 #ifndef ET_IO_DIGEST_H
 #define ET_IO_DIGEST_H
 
@@ -16,8 +17,14 @@ typedef struct et_digest et_digest;
  * short. */
 et_digest *et_digest_new(et_hash_stream *stream, uint64_t file_size, size_t memory);
 
-/* Takes bytes that were just read from fd at offset. Any thread may call it. */
-void et_digest_offer(et_digest *digest, int fd, const void *bytes, size_t size, uint64_t offset);
+/* Any thread may call the next two. */
+
+/* Takes bytes that were just read at offset. */
+void et_digest_offer(et_digest *digest, const void *bytes, size_t size, uint64_t offset);
+
+/* The readers are through that share of the file, so it reads what they have left it, as far as the hasher
+ * has room. */
+void et_digest_keep_up(et_digest *digest, int fd, double share);
 
 /* Reads what is still missing from fd, and writes the checksum as sha256sum prints it. path is for errors. */
 int et_digest_finish(et_digest *digest, int fd, const char *path, char hex[ET_DIGEST_HEX_SIZE],

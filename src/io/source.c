@@ -58,7 +58,7 @@ int et_read_at(const et_input *input, void *bytes, size_t size, uint64_t offset,
         done += (size_t)got;
     }
     if (input->digest)
-        et_digest_offer(input->digest, input->fd, bytes, size, offset);
+        et_digest_offer(input->digest, bytes, size, offset);
     return 0;
 }
 

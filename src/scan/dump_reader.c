@@ -174,10 +174,14 @@ static int decode_records(const et_record_layout *layout, et_piece *piece, et_bu
 
 void et_decode_piece(const et_dump_reader *reader, et_piece *piece, et_buffer *buffer)
 {
-    if (reader->spill)
+    if (reader->spill) {
         buffer->has_failed = decode_records(et_spill_layout(reader->spill), piece, buffer);
-    else
-        buffer->has_failed = et_file_decode(&buffer->shard->file, piece, &buffer->batch, &buffer->error);
+        return;
+    }
+    const et_file *file = &buffer->shard->file;
+    buffer->has_failed = et_file_decode(file, piece, &buffer->batch, &buffer->error);
+    if (file->input.digest)
+        et_digest_keep_up(file->input.digest, file->input.fd, piece->progress);
 }
 
 /* Receiving */

@@ -63,7 +63,14 @@ static void assert_checksum(const char *wanted)
 
 static void offer(size_t block)
 {
-    et_digest_offer(input.digest, input.fd, content + block * BLOCK, BLOCK, block * BLOCK);
+    et_digest_offer(input.digest, content + block * BLOCK, BLOCK, block * BLOCK);
+}
+
+static void pass_by(size_t block)
+{
+    et_digest_keep_up(input.digest, input.fd, (double)block / BLOCKS);
+    while (et_hasher_work(hasher))
+        continue;
 }
 
 static void spoil(size_t block)
@@ -91,7 +98,11 @@ static void bytes_nearly_in_order_are_not_read_again(void **state)
     (void)state;
     open_file(content, SIZE);
     for (size_t i = 0; i < BLOCKS; i++)
-        offer_only_copy(i ^ 7);
+        spoil(i);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        offer(i ^ 7);
+        pass_by(i ^ 7);
+    }
     assert_checksum(expected);
 }
 
@@ -99,9 +110,11 @@ static void only_the_gaps_are_read(void **state)
 {
     (void)state;
     open_file(content, SIZE);
-    for (size_t i = 100; i < BLOCKS - 20; i++)
+    for (size_t i = 100; i < BLOCKS - 20; i++) {
         if (i % 5)
             offer_only_copy(i);
+        pass_by(i);
+    }
     assert_checksum(expected);
 }
 
@@ -115,6 +128,20 @@ static void bytes_far_ahead_do_not_displace_near_ones(void **state)
     for (size_t i = 1; i < BLOCKS / 2; i++) {
         offer(BLOCKS / 2 + i);
         offer(i);
+        pass_by(i);
+    }
+    assert_checksum(expected);
+}
+
+/* As when a library reads the file. */
+static void it_follows_readers_that_offer_nothing(void **state)
+{
+    (void)state;
+    open_file(content, SIZE);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        pass_by(i);
+        if (i >= MEMORY / BLOCK)
+            spoil(i - MEMORY / BLOCK);
     }
     assert_checksum(expected);
 }
@@ -124,8 +151,7 @@ static void a_long_gap_is_read_only_as_fast_as_it_is_hashed(void **state)
     (void)state;
     open_file(content, SIZE);
     spoil(BLOCKS / 2);
-    for (size_t i = BLOCKS - MEMORY / BLOCK; i < BLOCKS; i++)
-        offer_only_copy(i);
+    pass_by(BLOCKS);
     /* By now it has read the start of the gap, but not the middle. */
     spoil(0);
     assert_int_equal(pwrite(input.fd, content + SIZE / 2, BLOCK, SIZE / 2), BLOCK);
@@ -136,14 +162,14 @@ static void memory_is_bounded(void **state)
 {
     (void)state;
     open_file(content, SIZE);
-    /* The reads in turn keep it waiting, and the last of those ahead finds the memory full. */
+    /* The last of the reads ahead finds the memory full. */
     size_t last = BLOCKS / 2 + MEMORY / BLOCK;
     for (size_t i = 0; BLOCKS / 2 + i < last; i++) {
         offer(i);
         offer_only_copy(BLOCKS / 2 + i);
     }
     static const uint8_t zeros[BLOCK];
-    et_digest_offer(input.digest, input.fd, zeros, BLOCK, last * BLOCK);
+    et_digest_offer(input.digest, zeros, BLOCK, last * BLOCK);
     assert_checksum(expected);
 }
 
@@ -158,7 +184,7 @@ static void read_somewhere(void *seed, size_t index, size_t thread)
     et_error error;
     if (et_read_at(&input, bytes, ET_MIN(size, SIZE - offset), offset, &error))
         abort();
-    et_hasher_work(hasher);
+    pass_by(index);
 }
 
 static void any_reads_from_any_threads_give_one_answer(void **state)
@@ -201,6 +227,7 @@ int main(void)
         cmocka_unit_test(bytes_nearly_in_order_are_not_read_again),
         cmocka_unit_test(only_the_gaps_are_read),
         cmocka_unit_test(bytes_far_ahead_do_not_displace_near_ones),
+        cmocka_unit_test(it_follows_readers_that_offer_nothing),
         cmocka_unit_test(a_long_gap_is_read_only_as_fast_as_it_is_hashed),
         cmocka_unit_test(memory_is_bounded),
         cmocka_unit_test(any_reads_from_any_threads_give_one_answer),
