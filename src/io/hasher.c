@@ -8,8 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* A parcel is charged this much beyond its bytes, which keeps the queue short. */
-enum { PARCEL_CHARGE = 4096 };
+enum { PARCEL_SIZE = 1 << 16 };
 
 struct et_hash_stream {
     et_hasher *hasher;
@@ -22,17 +21,18 @@ struct et_hash_stream {
 typedef struct parcel {
     et_hash_stream *stream;
     size_t done, size;
-    uint8_t bytes[];
+    uint8_t bytes[PARCEL_SIZE];
 } parcel;
 
 struct et_hasher {
     ET_VECTOR(et_hash_stream *) streams;
-    size_t memory;
+    parcel *parcels;
+    size_t parcel_count;
 
     pthread_mutex_t lock; /* guards the rest, and is_busy */
     pthread_cond_t release;
     ET_VECTOR(parcel *) queue; /* from the oldest */
-    size_t memory_used;
+    ET_VECTOR(parcel *) spare; /* a stack, since the last to be used is likeliest to be in the cache */
 };
 
 et_hasher *et_hasher_new(size_t memory)
@@ -42,7 +42,14 @@ et_hasher *et_hasher_new(size_t memory)
         return NULL;
     pthread_mutex_init(&hasher->lock, NULL);
     pthread_cond_init(&hasher->release, NULL);
-    hasher->memory = memory;
+    size_t count = hasher->parcel_count = memory / PARCEL_SIZE;
+    hasher->parcels = malloc(count * sizeof(parcel));
+    if (!hasher->parcels || !et_reserve(&hasher->queue, count) || !et_reserve(&hasher->spare, count)) {
+        et_hasher_free(hasher);
+        return NULL;
+    }
+    while (count)
+        hasher->spare.at[hasher->spare.count++] = &hasher->parcels[--count];
     return hasher;
 }
 
@@ -94,8 +101,7 @@ static void release(et_hasher *hasher, parcel *claimed)
         place++;
     parcel **end = hasher->queue.at + --hasher->queue.count;
     memmove((void *)place, (void *)(place + 1), (size_t)(end - place) * sizeof(parcel *));
-    hasher->memory_used -= claimed->size + PARCEL_CHARGE;
-    free(claimed);
+    hasher->spare.at[hasher->spare.count++] = claimed;
 }
 
 /* Releases the lock meanwhile. partner may be NULL. */
@@ -131,7 +137,7 @@ static parcel *find_due(const et_hasher *hasher, parcel **partner)
         }
         oldest = next;
     }
-    bool has_waited_enough = hasher->memory_used > hasher->memory / 4;
+    bool has_waited_enough = hasher->queue.count > hasher->parcel_count / 4;
     return has_waited_enough ? oldest : NULL;
 }
 
@@ -166,34 +172,40 @@ void et_hash_now(et_hash_stream *stream, const void *bytes, size_t size)
     sha256_update(&stream->state, size, bytes);
 }
 
-static bool enqueue(et_hasher *hasher, parcel *last)
+/* False if the queue is full. */
+static bool enqueue(et_hash_stream *stream, const uint8_t *bytes, size_t size)
 {
-    size_t charge = last->size + PARCEL_CHARGE;
+    et_hasher *hasher = stream->hasher;
     pthread_mutex_lock(&hasher->lock);
-    bool is_queued = hasher->memory_used + charge <= hasher->memory && et_push(&hasher->queue, last);
-    hasher->memory_used += is_queued ? charge : 0;
+    parcel *last = hasher->spare.count ? hasher->spare.at[--hasher->spare.count] : NULL;
     pthread_mutex_unlock(&hasher->lock);
-    return is_queued;
+    if (!last)
+        return false;
+    last->stream = stream;
+    last->done = 0;
+    last->size = size;
+    memcpy(last->bytes, bytes, size);
+    pthread_mutex_lock(&hasher->lock);
+    hasher->queue.at[hasher->queue.count++] = last;
+    pthread_mutex_unlock(&hasher->lock);
+    return true;
 }
 
 void et_hash_later(et_hash_stream *stream, const void *bytes, size_t size)
 {
-    parcel *copy = size && size < stream->hasher->memory ? malloc(sizeof *copy + size) : NULL;
-    if (copy) {
-        *copy = (parcel){.stream = stream, .size = size};
-        memcpy(copy->bytes, bytes, size);
-        if (enqueue(stream->hasher, copy))
-            return;
+    const uint8_t *next = bytes, *end = next + size;
+    for (size_t part; next < end; next += part) {
+        part = ET_MIN((size_t)(end - next), PARCEL_SIZE);
+        if (!enqueue(stream, next, part))
+            et_hash_now(stream, next, part);
     }
-    free(copy);
-    et_hash_now(stream, bytes, size);
 }
 
 bool et_hash_has_room(const et_hash_stream *stream)
 {
     et_hasher *hasher = stream->hasher;
     pthread_mutex_lock(&hasher->lock);
-    bool has_room = hasher->memory_used < hasher->memory / 2;
+    bool has_room = hasher->queue.count < hasher->parcel_count / 2;
     pthread_mutex_unlock(&hasher->lock);
     return has_room;
 }
@@ -227,11 +239,11 @@ void et_hasher_free(et_hasher *hasher)
 {
     if (!hasher)
         return;
-    for (size_t i = 0; i < hasher->queue.count; i++)
-        free(hasher->queue.at[i]);
     for (size_t i = 0; i < hasher->streams.count; i++)
         free(hasher->streams.at[i]);
+    free(hasher->parcels);
     free((void *)hasher->queue.at);
+    free((void *)hasher->spare.at);
     free((void *)hasher->streams.at);
     pthread_cond_destroy(&hasher->release);
     pthread_mutex_destroy(&hasher->lock);

@@ -14,7 +14,8 @@ typedef struct et_hash_stream et_hash_stream;
 
 enum { ET_DIGEST_HEX_SIZE = 65 };
 
-/* Its queue takes at most memory. These two return NULL when memory is short. */
+/* Its queue takes at most memory, which should be some megabytes. These two return NULL when memory is short.
+ */
 et_hasher *et_hasher_new(size_t memory);
 
 /* A partner slows a stream by a quarter, so one that the whole job waits for should go alone. The hasher owns

@@ -8,7 +8,7 @@
 #include <nettle/base16.h>
 #include <nettle/sha2.h>
 
-enum { STREAMS = 5, SIZE = 1 << 19, MEMORY = 1 << 17 };
+enum { STREAMS = 5, SIZE = 1 << 20, MEMORY = 1 << 19 };
 
 static uint8_t content[STREAMS][SIZE];
 
