@@ -10,12 +10,23 @@
 #define LEAST_COVERAGE (1.0 / 16)
 #define ROUNDING 1e-9
 
-/* Until the split is done this is a guess: that its last attempt was right, and that it will fill no gaps. */
+static bool has_sample(const et_split *split)
+{
+    for (size_t run = 0; run < split->base.run_count; run++)
+        if (split->roles[run].is_sample)
+            return true;
+    return false;
+}
+
+/* Until the split is done this is a guess: that its last attempt was right, and that it will fill no gaps. A
+ * sample is weighted by what only the whole split knows, so the plan is then to sum nothing yet. */
 static et_gain_plan plan_from(const et_split *split)
 {
     bool is_done = split->base.stage == ET_DONE;
     bool takes_samples_only = is_done && split->terms.standings[ET_LONG_RANGE] == ET_SAMPLED;
     et_gain_plan plan = {0};
+    if (!is_done && has_sample(split))
+        return plan;
     if (split->base.runs[1].facts.selected_largest > split->terms.horizon)
         plan.horizon = split->terms.horizon;
     for (size_t i = 0; i < ET_DOUBLINGS_BEYOND; i++)

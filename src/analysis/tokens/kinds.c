@@ -17,6 +17,8 @@ static bool look_back(const et_gain_summing *self, const uint32_t *codes, frame_
     uint64_t place = (self->documents << DOCUMENT_SHIFT) + (uint64_t)kinds->frame->pos;
     et_vocabulary *vocabulary = self->gains.vocabulary;
     for (size_t i = 0, count = kinds->frame->length; i < count; i++) {
+        if (i + ET_TOKENS_AHEAD < count)
+            et_prefetch_word(vocabulary, codes[i + ET_TOKENS_AHEAD]);
         kinds->backs[i] = 0;
         if (codes[i] == ET_MISSING)
             continue;

@@ -38,6 +38,11 @@ static uint64_t key_of(uint32_t code, uint32_t previous, uint32_t earliest)
     return code * 0x9e3779b97f4a7c15U + previous * 0xbf58476d1ce4e5b9U + earliest * 0x94d049bb133111ebU;
 }
 
+static uint32_t *bucket_of(const et_ngrams *ngrams, uint64_t key)
+{
+    return &ngrams->latest[key >> (64 - ngrams->bucket_bits)];
+}
+
 void et_add_ngrams(et_ngrams *ngrams, const et_frame *frame, const uint32_t *codes)
 {
     bool is_same_document = frame->doc == ngrams->doc;
@@ -50,10 +55,14 @@ void et_add_ngrams(et_ngrams *ngrams, const et_frame *frame, const uint32_t *cod
 
     const et_ngrams own = *ngrams; /* which the compiler can keep in registers */
     for (int64_t pos = frame->pos; pos < own.end; pos++) {
+        if (pos + ET_TOKENS_AHEAD < own.end) {
+            const uint32_t *ahead = codes + ET_TOKENS_AHEAD;
+            __builtin_prefetch(bucket_of(&own, key_of(ahead[0], ahead[-1], ahead[-2])), 1);
+        }
         uint32_t code = *codes++, link = NO_LINK;
         uint64_t key = key_of(code, previous, earliest);
         if (code != ET_MISSING && previous != ET_MISSING && earliest != ET_MISSING) {
-            uint32_t place = own.origin + (uint32_t)pos, *latest = &own.latest[key >> (64 - own.bucket_bits)];
+            uint32_t place = own.origin + (uint32_t)pos, *latest = bucket_of(&own, key);
             link = place == *latest ? NO_LINK : place - *latest; /* places come round after 2^32 tokens */
             *latest = place;
         }

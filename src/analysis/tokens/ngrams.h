@@ -14,6 +14,10 @@ enum {
     ET_MOST_LOOK_BACK = 2000000 /* tokens; the rest of a ring is room for the frame in hand */
 };
 
+/* Merges move from core to core, so much of a table lies in another's cache. Loops over a frame's tokens ask
+ * for the entry that they will need so many tokens later. */
+enum { ET_TOKENS_AHEAD = 64 };
+
 /* Starts zeroed. */
 typedef struct et_ngrams {
     uint64_t *keys;

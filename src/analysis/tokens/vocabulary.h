@@ -31,6 +31,12 @@ static inline uint64_t *et_word_of(et_vocabulary *vocabulary, uint32_t code)
     return code < ET_DIRECT_CODES ? &vocabulary->direct[code] : et_hashed_word(vocabulary, code);
 }
 
+/* For a word that will soon be needed. Any code will do. */
+static inline void et_prefetch_word(const et_vocabulary *vocabulary, uint32_t code)
+{
+    __builtin_prefetch(&vocabulary->direct[code % ET_DIRECT_CODES], 1);
+}
+
 /* Clears the caller's bits of every word. */
 void et_clear_words(et_vocabulary *vocabulary);
 
