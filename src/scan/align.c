@@ -72,14 +72,20 @@ static et_fill_status advance(et_queue *queue, et_pipeline *pipeline, et_error *
     return status;
 }
 
+static size_t total_backlog(const et_aligner *aligner)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < aligner->count; i++)
+        total += et_backlog(aligner->queues[i].reader);
+    return total;
+}
+
 /* Overlapping windows wait in a queue until the last of them has been read. If the queues hold too much, this
  * blames each that has more than its share. A spill is as short of overlap as a dump can be made, and so is
  * blamed only for what it holds alone. */
 static bool blame_backlogs(const et_aligner *aligner)
 {
-    size_t total = 0;
-    for (size_t i = 0; i < aligner->count; i++)
-        total += et_backlog(aligner->queues[i].reader);
+    size_t total = total_backlog(aligner);
     bool is_any_blamed = false;
     for (size_t i = 0; total > aligner->most_backlog && i < aligner->count; i++) {
         et_queue *queue = &aligner->queues[i];
@@ -174,6 +180,14 @@ static const et_queue *find_earliest(const et_aligner *aligner, et_token_place f
     return earliest;
 }
 
+/* A frame that the frontier cuts short has windows in parts, and more than its share of the costs that every
+ * frame has. So it waits for the rest of its tokens, unless the queues already hold much. */
+static bool should_wait(const et_aligner *aligner, et_token_place end, et_token_place frontier)
+{
+    bool is_cut_short = !et_comes_before(end, frontier) && (end.pos - 1) % ET_FRAME_LENGTH;
+    return is_cut_short && total_backlog(aligner) < aligner->most_backlog / 8;
+}
+
 /* Fills the bundle with frames from before the frontier. False when memory is short. */
 static bool add_frames(const et_aligner *aligner, et_token_place frontier, et_bundle *bundle,
                        et_buffer_list *released)
@@ -184,6 +198,8 @@ static bool add_frames(const et_aligner *aligner, et_token_place frontier, et_bu
             break;
         et_frame frame = start_frame(aligner, earliest);
         int64_t end = find_frame_end(aligner, &frame, frontier);
+        if (should_wait(aligner, (et_token_place){frame.doc, end}, frontier))
+            break;
         size_t before = bundle->segments.count;
         for (size_t i = 0; i < aligner->count; i++)
             if (!take_segments(&aligner->queues[i], &frame, end, bundle, released))
