@@ -1,5 +1,6 @@
 #include "result/report.h"
 
+#include "analysis/report/reporter.h"
 #include "analysis/tokens/excerpter.h"
 #include "api/call.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* How little reading a report takes. tests/cli/test_report.py checks what it says. */
-#include "analysis/report/report.h"
+#include "analysis/report/reporter.h"
 #include "base/text.h"
 #include "scan/checksums.h"
 #include "scan/survey.h"

@@ -34,8 +34,4 @@ typedef struct et_full_report {
     const et_run_loss **losses;
 } et_full_report;
 
-/* Runs the scan. The report's lists lie in the arena. */
-int et_make_report(et_full_report *report, et_scan *scan, const et_name *names,
-                   const et_split_options *options, et_pairing pairing, et_arena *arena, et_error *error);
-
 #endif
