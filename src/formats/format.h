@@ -38,6 +38,7 @@ typedef struct et_offer {
     bool is_open_ended; /* records hold whatever their writer liked, and later ones may hold more */
     bool seeks_slowly;  /* seek reads from the start again, as it must in a compressed file */
     size_t cache_size;  /* about the bytes that the reader keeps between pieces, as one of many */
+    size_t shared_size; /* about the bytes that reading any number of such files takes, once */
     size_t block_size;  /* the bytes that are decompressed together, and so again after a seek */
 
     const char *row_word;     /* "line" or "row" */

@@ -17,6 +17,20 @@ static void choose_shifts(et_scan *scan)
     }
 }
 
+/* Gives up the memory that the dumps' formats take for themselves. Each thread has sums of its own, so fewer
+ * threads run too. */
+static void leave_room_for_formats(et_dump *const *dumps, size_t count, et_scan_settings *settings)
+{
+    enum { MOST_THREADS_BESIDE_FORMAT = 6 };
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++)
+        taken = ET_MAX(taken, dumps[i]->info.shared_size);
+    if (!taken || settings->memory)
+        return;
+    settings->memory = ET_USUAL_MEMORY - taken;
+    settings->threads = ET_MIN(settings->threads, MOST_THREADS_BESIDE_FORMAT);
+}
+
 et_scan *et_scan_open(et_dump *const *dumps, size_t count, et_scan_settings settings, et_error *error)
 {
     ET_ASSERT(count && settings.threads);
@@ -34,6 +48,7 @@ et_scan *et_scan_open(et_dump *const *dumps, size_t count, et_scan_settings sett
         et_fail_memory(error);
         return NULL;
     }
+    leave_room_for_formats(dumps, count, &settings);
     scan->settings = settings;
     scan->count = count;
     for (size_t i = 0; i < count; i++) {

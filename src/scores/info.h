@@ -47,7 +47,7 @@ typedef struct et_info {
     bool zeros_are_real;  /* they were judged before the file was written */
     bool has_token_text;  /* tokens are text, not ids */
     bool seeks_slowly;    /* going back in it means reading from the start again */
-    size_t cache_size, block_size; /* see et_offer */
+    size_t cache_size, shared_size, block_size; /* see et_offer */
     et_fingerprints fingerprints; /* the documents have no ids, and their labels are hashes of their tokens */
     /* The tool whose positions the file states, with its contexts if it gives those. protocol= is then not
      * applied again. */

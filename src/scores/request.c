@@ -295,6 +295,7 @@ int et_finish_opening(et_opening *opening, et_error *error)
         et_format_into(info->counted_note, sizeof info->counted_note, "%s", offer->counted_note);
     info->seeks_slowly = offer->seeks_slowly;
     info->cache_size = offer->cache_size;
+    info->shared_size = offer->shared_size;
     info->block_size = offer->block_size;
     info->rules.rows_are_cells = offer->structure == ET_STRUCTURE_TABLE;
     info->rules.is_matrix = offer->structure == ET_STRUCTURE_MATRIX;

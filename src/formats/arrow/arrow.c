@@ -11,6 +11,8 @@
 enum { LEAST_BATCH_ITEMS = 1 << 15 };
 /* Parquet's usual page. A reader holds one compressed and one plain for each column, and a dictionary. */
 enum { PAGE_BYTES = 1 << 20, COLUMN_BYTES = 3 * PAGE_BYTES };
+/* Python with pyarrow loaded, and what their allocator keeps. */
+enum { HOST_BYTES = 80 << 20 };
 
 typedef struct arrow_reader {
     et_arrow_plan plan;
@@ -39,6 +41,7 @@ static int open_file(const et_request *request, et_offer *offer, void **reader, 
     offer->counted_note = "rows have null in place of a list of scores, and were passed over.";
     if (et_arrow_make_plan(&self->plan, offer, error))
         return -1;
+    offer->shared_size = HOST_BYTES;
     offer->block_size = PAGE_BYTES;
     offer->cache_size = self->plan.lane_count * ET_MIN(COLUMN_BYTES, 8 * request->input->size);
     return 0;
