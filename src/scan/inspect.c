@@ -7,17 +7,21 @@
 
 /* So few seeks cost nothing to speak of, however small the dump. */
 enum { FREE_SEEKS = 16 };
+/* A glance takes in this share of a dump, and at least so many documents, which are not in order by chance.
+ */
+#define GLANCED_SHARE 0.0625
+enum { GLANCED_DOCUMENTS = 8 };
 
 typedef struct inspection {
     et_dump_reader *reader;
     et_stints *stints;
-    size_t most_stints;
+    et_inspection_limits limits;
     et_access access;
 
     uint64_t piece_count;
     uint64_t wasted; /* the pieces' worth of work that seeking would add */
     bool can_seek;
-    bool has_document;
+    uint64_t documents;
     uint32_t last_doc;
     ET_VECTOR(bool) is_seen; /* by document */
     et_token_place frontier;
@@ -33,7 +37,7 @@ static uint64_t cost_of_seek(const inspection *self, const et_file *file)
  * save inspecting the rest of one that will be spilled. */
 static bool seeking_pays(const inspection *self, const et_file *file)
 {
-    return self->stints->count < self->most_stints &&
+    return self->stints->count < self->limits.most_stints &&
            self->wasted <= self->piece_count + FREE_SEEKS * cost_of_seek(self, file);
 }
 
@@ -46,8 +50,9 @@ static bool note_start(inspection *self, const et_file *file, uint32_t doc, et_l
         self->access = ET_SPILLED_FOR_ROWS;
     else if (self->access == ET_STREAMED && doc < self->last_doc)
         self->access = ET_SOUGHT;
-    bool follows_on = self->has_document && doc == self->last_doc + 1;
-    self->is_seen.at[doc] = self->has_document = true;
+    bool follows_on = self->documents && doc == self->last_doc + 1;
+    self->is_seen.at[doc] = true;
+    self->documents++;
     self->last_doc = doc;
     if (follows_on || !self->can_seek)
         return true;
@@ -88,6 +93,14 @@ static void note_entries(inspection *self, et_buffer_list *released)
     entries->count = 0;
 }
 
+static bool is_settled(const inspection *self)
+{
+    if (self->access != ET_STREAMED)
+        return self->access != ET_SOUGHT;
+    return self->limits.is_glance && self->documents >= GLANCED_DOCUMENTS &&
+           self->reader->progress >= GLANCED_SHARE;
+}
+
 static et_fill_status inspect_next(void *user, et_pipeline *pipeline, size_t slot, et_error *error)
 {
     (void)slot;
@@ -101,14 +114,14 @@ static et_fill_status inspect_next(void *user, et_pipeline *pipeline, size_t slo
     note_entries(self, et_pipeline_released(pipeline));
     if (self->access == ET_SOUGHT && !self->can_seek)
         self->access = ET_SPILLED_FOR_DOCUMENTS;
-    bool is_settled = self->access != ET_STREAMED && self->access != ET_SOUGHT;
-    return is_settled || self->reader->has_ended ? ET_FILL_ENDED : ET_FILL_WAITS;
+    return is_settled(self) || self->reader->has_ended ? ET_FILL_ENDED : ET_FILL_WAITS;
 }
 
-et_read_status et_inspect(et_dump_reader *reader, size_t most_stints, const et_scan_settings *settings,
-                          et_access *access, et_stints *stints, et_error *error)
+et_read_status et_inspect(et_dump_reader *reader, et_inspection_limits limits,
+                          const et_scan_settings *settings, et_access *access, et_stints *stints,
+                          et_error *error)
 {
-    inspection self = {reader, stints, most_stints, ET_STREAMED, .can_seek = true};
+    inspection self = {reader, stints, limits, ET_STREAMED, .can_seek = true};
     reader->sequencer.lists_starts = true;
     et_read_status status =
         et_pipeline_run(reader, 1, inspect_next, &self, &(et_consumer){0}, settings, error);

@@ -95,32 +95,47 @@ static void make_room(et_order *order)
     }
 }
 
-static et_read_status inspect_dump(et_order *order, et_ordered_dump *own, et_error *error)
+static et_read_status inspect_dump(et_order *order, et_ordered_dump *own, bool may_glance, et_error *error)
 {
     /* Stints count pieces and strips, so this reader must cut the same pieces as the later ones. */
     et_dump_reader reader = plain_reader(order, own, order->count);
     size_t known = order->catalog.docs.keys.count;
-    size_t most_stints = et_memory_share(order->settings, 16 * order->count) / sizeof(et_stint);
-    et_read_status status =
-        et_inspect(&reader, most_stints, order->settings, &own->access, &own->stints, error);
+    /* The dump that sets the order is always read through. */
+    et_inspection_limits limits = {et_memory_share(order->settings, 16 * order->count) / sizeof(et_stint),
+                                   .is_glance = may_glance && known > 0};
+    et_read_status status = et_inspect(&reader, limits, order->settings, &own->access, &own->stints, error);
     own->counts = reader.sequencer.counts;
     if (is_spilled(own->access)) /* it can take any order, so it must not impose one on those that follow */
         et_index_truncate(&order->catalog.docs, known);
     return status;
 }
 
-static et_read_status inspect_all(et_order *order, et_error *error)
+static et_read_status inspect_all(et_order *order, bool may_glance, bool *has_found_fault, et_error *error)
 {
     forget_all(order);
     for (size_t i = 0; i < order->count; i++) {
         et_ordered_dump *own = &order->dumps[i];
-        et_read_status status = is_spilled(own->access) ? ET_READ_OK : inspect_dump(order, own, error);
+        if (is_spilled(own->access))
+            continue;
+        et_read_status status = inspect_dump(order, own, may_glance, error);
         if (status != ET_READ_OK)
             return status;
+        *has_found_fault |= own->access != ET_STREAMED;
     }
-    order->needs_inspection = false;
-    order->is_inspected = true;
+    order->inspected = may_glance ? ET_GLANCED_AT : ET_READ_THROUGH;
     return ET_READ_OK;
+}
+
+/* Of two dumps one is at fault, so glances would save nothing. Among more, they usually find the one that is.
+ */
+static et_read_status inspect(et_order *order, et_error *error)
+{
+    bool may_glance = order->inspected == ET_NOT_INSPECTED && order->count > 2, has_found_fault = false;
+    et_read_status status = inspect_all(order, may_glance, &has_found_fault, error);
+    if (status == ET_READ_OK && may_glance && !has_found_fault)
+        status = inspect_all(order, false, &has_found_fault, error);
+    order->needs_inspection = status != ET_READ_OK;
+    return status;
 }
 
 static et_read_status spill_dump(et_order *order, et_ordered_dump *own, et_error *error)
@@ -137,7 +152,7 @@ static et_read_status spill_dump(et_order *order, et_ordered_dump *own, et_error
 et_read_status et_order_prepare(et_order *order, et_error *error)
 {
     make_room(order);
-    et_read_status status = order->needs_inspection ? inspect_all(order, error) : ET_READ_OK;
+    et_read_status status = order->needs_inspection ? inspect(order, error) : ET_READ_OK;
     for (size_t i = 0; status == ET_READ_OK && i < order->count; i++)
         if (is_spilled(order->dumps[i].access) && !order->dumps[i].spill)
             status = spill_dump(order, &order->dumps[i], error);
@@ -149,8 +164,8 @@ et_read_status et_order_prepare(et_order *order, et_error *error)
 void et_order_note_disorder(et_order *order, size_t dump)
 {
     ET_ASSERT(!order->dumps[dump].spill);
-    /* Only with other dumps in play, and no inspection yet, might the fault not be this one's own. */
-    if (order->count > 1 && !order->is_inspected)
+    /* Only with other dumps in play, and not all read through, might the fault not be this one's own. */
+    if (order->count > 1 && order->inspected != ET_READ_THROUGH)
         order->needs_inspection = true;
     else
         order->dumps[dump].access = ET_SPILLED_FOR_ROWS;
@@ -172,5 +187,5 @@ int et_order_note_overlap(et_order *order, size_t dump, et_error *error)
 void et_order_note_new_positions(et_order *order)
 {
     forget_all(order);
-    order->needs_inspection |= order->is_inspected;
+    order->needs_inspection |= order->inspected != ET_NOT_INSPECTED;
 }

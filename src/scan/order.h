@@ -3,7 +3,8 @@
  * The order is that of the catalog, which numbers documents as they are first met. Every dump is at first
  * hoped to be in it, and streams. When a read shows otherwise, each dump is inspected in turn. The first
  * whose documents are whole sets the order, another such dump is read by seeking where that pays
- * (scan/stints.h), and any other is sorted through a temporary file (scan/spill.h).
+ * (scan/stints.h), and any other is sorted through a temporary file (scan/spill.h). A dump that starts in
+ * order gets only a glance at first, and is read through if there turns out to be more disorder to explain.
  *
  * Every choice rests on the files alone, and never on timing or the number of threads.
  */
@@ -31,7 +32,8 @@ typedef struct et_order {
     size_t count;
     const et_scan_settings *settings;
     et_catalog catalog;
-    bool needs_inspection, is_inspected;
+    bool needs_inspection;
+    enum { ET_NOT_INSPECTED, ET_GLANCED_AT, ET_READ_THROUGH } inspected;
 } et_order;
 
 /* How much the readers of one read may hold between them; see et_backlog. */

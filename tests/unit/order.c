@@ -297,6 +297,25 @@ static void long_documents_are_sought_in_any_order(void **state)
     assert_reads_as(self, ET_STREAMED, ET_SOUGHT, ET_SOUGHT);
 }
 
+static void disorder_that_a_glance_misses_is_found_later(void **state)
+{
+    fixture *self = *state;
+    make_table(self, MOST_DOCS, 40, 16, 16);
+    add_dump(self, (form){0});
+    add_dump(self, (form){.shards = 2});
+    swap_docs(self, 2, 5);
+    make_table(self, MOST_DOCS, 40, 16, 16);
+    add_dump(self, (form){0});
+    assert_reads_as(self, ET_STREAMED, ET_STREAMED, ET_SOUGHT);
+    assert_int_equal(self->restarts, 1);
+    swap_docs(self, 2, 5);
+    swap_docs(self, 150, 300);
+    make_table(self, MOST_DOCS, 40, 16, 16);
+    add_dump(self, (form){0});
+    assert_reads_as(self, ET_STREAMED, ET_STREAMED, ET_SOUGHT, ET_SOUGHT);
+    assert_int_equal(self->restarts, 2);
+}
+
 static void short_documents_in_another_order_are_spilled(void **state)
 {
     fixture *self = *state;
@@ -380,6 +399,7 @@ int main(void)
     const struct CMUnitTest tests[] = {TEST(ordered_dumps_stream_however_they_are_sharded),
                                        TEST(a_swapped_pair_is_sought),
                                        TEST(long_documents_are_sought_in_any_order),
+                                       TEST(disorder_that_a_glance_misses_is_found_later),
                                        TEST(short_documents_in_another_order_are_spilled),
                                        TEST(a_shuffled_dump_takes_the_order_of_the_others),
                                        TEST(a_dump_that_lacks_documents_streams),
