@@ -84,18 +84,35 @@ static inline size_t longest(const et_span *texts, size_t count)
     return most;
 }
 
-ET_VECTORISED static bool read_eight_digits(const et_span *texts, size_t count, int64_t *numbers)
+ET_VECTORISED bool et_read_short_wholes(const uint64_t *restrict lengths, size_t count, bool takes_padding,
+                                        int64_t *restrict numbers)
 {
-    uint64_t faults = 0;
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = (int64_t)load_word(texts[i].at);
+    uint64_t faults = 0, padding = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t unused = 8 - texts[i].length;
-        uint64_t digits = ((uint64_t)numbers[i] ^ ET_EACH_BYTE('0')) << (unused * 8 & 63);
+        uint64_t unused = 8 - lengths[i];
+        uint64_t word = in_text_order((uint64_t)numbers[i]) ^ ET_EACH_BYTE('0');
+        uint64_t digits = word << (unused * 8 & 63);
         faults |= other_bytes(digits) | unused >> 3;
+        padding |= word & 0xff ? 0 : lengths[i] - 1;
         numbers[i] = (int64_t)join_digits(digits);
     }
-    return !faults;
+    return !faults && (takes_padding || !padding);
+}
+
+static bool read_eight_digits(const et_span *texts, size_t count, int64_t *numbers)
+{
+    enum { AT_ONCE = 256 };
+    uint64_t lengths[AT_ONCE];
+    for (size_t done = 0, some; done < count; done += some) {
+        some = ET_MIN(count - done, AT_ONCE);
+        for (size_t i = 0; i < some; i++) {
+            memcpy(&numbers[done + i], texts[done + i].at, sizeof *numbers);
+            lengths[i] = texts[done + i].length;
+        }
+        if (!et_read_short_wholes(lengths, some, true, numbers + done))
+            return false;
+    }
+    return true;
 }
 
 bool et_read_wholes(const et_span *texts, size_t count, int64_t *numbers)

@@ -22,6 +22,10 @@ typedef struct et_span {
 /* Whether every text is 1 to 16 digits. If not, numbers holds nothing of use. */
 bool et_read_wholes(const et_span *texts, size_t count, int64_t *numbers);
 
+/* The same for texts of up to 8 digits, from their lengths and from numbers, which holds the 8 bytes at the
+ * start of each. Unless it takes_padding, 007 is no number. */
+bool et_read_short_wholes(const uint64_t *lengths, size_t count, bool takes_padding, int64_t *numbers);
+
 /* Takes an optional minus sign, one or two digits, the point and up to 20 digits, and gives the nearest
  * double. It gives NaN for other text, and for the rare number that lies almost halfway between two doubles.
  * Returns whether there is no NaN. */

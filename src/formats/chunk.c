@@ -122,9 +122,9 @@ static size_t count_equal_numbers(const char *bytes, size_t size, size_t most)
     while (count < most && memcmp(bytes, bytes + count * size, size) == 0) {
         if (++count != FEW_ITEMS)
             continue;
-        while (count + COMPARED_AT_ONCE <= most &&
-               memcmp(bytes + (count - 1) * size, bytes + count * size, COMPARED_AT_ONCE * size) == 0)
-            count += COMPARED_AT_ONCE;
+        for (size_t step; (step = ET_MIN(most - count, COMPARED_AT_ONCE)); count += step)
+            if (memcmp(bytes + (count - 1) * size, bytes + count * size, step * size) != 0)
+                break;
     }
     return count;
 }

@@ -54,6 +54,9 @@ static et_fill_status fill(void *user, et_pipeline *pipeline, size_t slot, et_er
     et_bytes *records = &self->slots[slot].records;
     if (self->reader->has_ended)
         return ET_FILL_ENDED;
+    /* Growing to this in steps would touch several times as much fresh memory. */
+    if (!et_reserve(records, self->pile_size + self->pile_size / 4))
+        return et_fail_memory(error);
     et_fill_status status = et_pipeline_advance(pipeline, self->reader, error);
     if (status != ET_FILL_DONE)
         return status;

@@ -22,6 +22,10 @@ enum { ET_CSV_BLOCK_ROWS = 256 };
 /* Fills cells with one column of the block's rows. */
 void et_csv_get_column(const et_csv_block *block, size_t column, et_span *cells);
 
+/* Reads a column whose cells are all up to 8 bare digits, as most columns of whole numbers are. False for any
+ * other. takes_padding is as for et_read_short_wholes. */
+bool et_csv_get_wholes(const et_csv_block *block, size_t column, bool takes_padding, int64_t *wholes);
+
 et_span et_csv_get_cell(const et_csv_block *block, size_t row, size_t column);
 
 static inline et_span et_drop_returns(et_span cell)

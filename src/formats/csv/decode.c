@@ -1,5 +1,5 @@
-/* The lead goes out as numbers, since it tells data from other rows. So does a column of whole numbers, where
- * a block holds plain digits only. Everything else goes out as text. */
+/* The lead goes out as numbers, since it tells data from other rows. So does a column of whole numbers or
+ * ids, where a block holds plain digits only. Everything else goes out as text. */
 #include "formats/csv/decode.h"
 
 #include "base/arena.h"
@@ -56,36 +56,41 @@ static void unguard(et_span *cells, size_t count)
             *cell = (et_span){cell->at + 1, cell->length - 1};
 }
 
-/* The id 007 is not 7. */
-static bool has_leading_zeros(const et_span *texts, size_t count)
-{
-    bool is_found = false;
-    for (size_t i = 0; i < count; i++)
-        is_found |= (texts[i].length > 1) & (texts[i].at[0] == '0');
-    return is_found;
-}
-
 static et_items convert_column(decoder *self, size_t slot, size_t count)
 {
     et_span *texts = self->columns[slot].texts;
     int64_t *wholes = self->columns[slot].wholes;
-    et_use use = self->file->choice.slots[slot].use;
-    bool may_be_numbers = use == ET_USE_AS_WHOLE || (use == ET_USE_AS_ID && !has_leading_zeros(texts, count));
-    if (may_be_numbers && et_read_wholes(texts, count, wholes))
+    if (self->file->choice.slots[slot].use == ET_USE_AS_WHOLE && et_read_wholes(texts, count, wholes))
         return (et_items){wholes, ET_INT64, .extent = ET_PER_CELL};
     if (self->has_apostrophes)
         unguard(texts, count);
     return (et_items){texts, ET_STRING, ET_PER_CELL, self->file->point};
 }
 
-static int hand_over(decoder *self, const uint32_t *lines)
+static et_items read_column(decoder *self, const et_csv_block *block, size_t slot)
+{
+    et_use use = self->file->choice.slots[slot].use;
+    size_t column = column_of(self, slot);
+    int64_t *wholes = self->columns[slot].wholes;
+    bool is_id = use == ET_USE_AS_ID; /* the id 007 is not 7 */
+    if ((is_id || use == ET_USE_AS_WHOLE) && et_csv_get_wholes(block, column, !is_id, wholes))
+        return (et_items){wholes, ET_INT64, .extent = ET_PER_CELL};
+    et_csv_get_column(block, column, self->columns[slot].texts);
+    return convert_column(self, slot, block->rows);
+}
+
+/* Hands over the rows of a block, or with NULL those that came one at a time. */
+static int hand_over(decoder *self, const et_csv_block *block)
 {
     et_chunk *chunk = &self->chunk;
     if (!chunk->cell_count)
         return 0;
-    for (size_t i = 0; i < self->slot_count; i++)
-        chunk->slots[self->slots[i]] = convert_column(self, self->slots[i], chunk->cell_count);
-    chunk->cell_rows = lines;
+    for (size_t i = 0; i < self->slot_count; i++) {
+        size_t slot = self->slots[i];
+        chunk->slots[slot] =
+            block ? read_column(self, block, slot) : convert_column(self, slot, chunk->cell_count);
+    }
+    chunk->cell_rows = block ? block->lines : self->lines;
     self->sink_has_failed = self->sink->take(self->sink->self, chunk, self->error);
     chunk->cell_count = 0;
     et_arena_empty(&self->copies);
@@ -152,16 +157,14 @@ static size_t read_plain_rows(decoder *self, const et_csv_block *block)
 static int take_block(void *context, const et_csv_block *offered)
 {
     decoder *self = context;
-    if (hand_over(self, self->lines))
+    if (hand_over(self, NULL))
         return -1;
     et_csv_block block = *offered;
     block.rows = read_plain_rows(self, offered);
     if (self->ends_file)
         watch_block(self, &block);
-    for (size_t i = 0; i < self->slot_count; i++)
-        et_csv_get_column(&block, column_of(self, self->slots[i]), self->columns[self->slots[i]].texts);
     self->chunk.cell_count = block.rows;
-    return hand_over(self, block.lines) ? -1 : (int)block.rows;
+    return hand_over(self, &block) ? -1 : (int)block.rows;
 }
 
 /* Whether a row has text only outside the chosen columns, as a remark beside a blank row does. */
@@ -215,7 +218,7 @@ static int take_row(void *context, const et_csv_row *row)
             (et_span){memcpy(copy, cell.at, cell.length), cell.length};
     }
     self->lines[index] = row->line;
-    return ++self->chunk.cell_count == ROWS ? hand_over(self, self->lines) : 0;
+    return ++self->chunk.cell_count == ROWS ? hand_over(self, NULL) : 0;
 }
 
 static void start_piece(decoder *self, const et_csv_file *file, const et_piece *piece)
@@ -245,7 +248,7 @@ int et_csv_decode(const void *opened, et_piece *piece, const et_sink *sink, et_e
     int status = et_csv_split(&splitter, et_piece_text(piece), error);
     piece->rows = splitter.line;
     /* A fault in the rows that are still waiting comes earlier in the file than the splitter's. */
-    if (self->sink_has_failed || hand_over(self, self->lines) || status)
+    if (self->sink_has_failed || hand_over(self, NULL) || status)
         return -1;
     if (!self->total.is_total)
         return 0;
