@@ -39,6 +39,7 @@ typedef struct et_buffer {
     /* The pipeline's. */
     bool is_ready;
     size_t memory;
+    size_t thread;          /* that decoded it */
     struct et_buffer *next; /* in whichever list it is */
 } et_buffer;
 

@@ -12,8 +12,12 @@
 /* Each buffer that is cut ahead may keep a shard open, so many readers share this many between them. */
 enum { MOST_AHEAD = 64 };
 
+#define ANY_THREAD SIZE_MAX
+
 typedef struct slot {
-    bool is_processed;
+    bool is_in_flight, is_processed;
+    size_t thread; /* that filled it last */
+    size_t turn;   /* how many bundles were filled before its own */
     et_read_status status;
     et_buffer_list released;
     et_error error;
@@ -29,6 +33,7 @@ struct et_pipeline {
     size_t most_ahead;       /* buffers of one reader */
     size_t budget;           /* for the memory of the buffers in use; see choose_reader */
     et_buffer_list released; /* belongs to whichever thread is filling */
+    size_t decoder;          /* likewise: the thread whose buffers it takes, or ANY_THREAD */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t change;
@@ -53,15 +58,16 @@ static void end_with(et_pipeline *pipeline, et_read_status status, const et_erro
         *pipeline->error = *error;
 }
 
-static bool has_ready_buffer(const et_dump_reader *reader)
+static bool has_ready_buffer(const et_dump_reader *reader, size_t decoder)
 {
-    return reader->ahead.count && reader->ahead.first->is_ready;
+    const et_buffer *next = reader->ahead.count ? reader->ahead.first : NULL;
+    return next && next->is_ready && (decoder == ANY_THREAD || next->thread == decoder);
 }
 
 const et_buffer *et_pipeline_peek(et_pipeline *pipeline, et_dump_reader *reader)
 {
     pthread_mutex_lock(&pipeline->lock);
-    const et_buffer *buffer = has_ready_buffer(reader) ? reader->ahead.first : NULL;
+    const et_buffer *buffer = has_ready_buffer(reader, pipeline->decoder) ? reader->ahead.first : NULL;
     pipeline->wanted = buffer ? NULL : reader;
     pthread_mutex_unlock(&pipeline->lock);
     return buffer;
@@ -92,14 +98,37 @@ static void recycle(et_pipeline *pipeline, et_buffer_list *buffers)
     }
 }
 
+static slot *find_slot_to_merge(const et_pipeline *pipeline)
+{
+    for (slot *next = pipeline->slots; next < pipeline->slots + pipeline->slot_count; next++)
+        if (next->is_processed && next->turn == pipeline->merged)
+            return next;
+    return NULL;
+}
+
+/* There must be one that is free. */
+static slot *find_free_slot(const et_pipeline *pipeline, size_t thread)
+{
+    slot *best = NULL;
+    for (slot *next = pipeline->slots; next < pipeline->slots + pipeline->slot_count; next++) {
+        if (next->is_in_flight)
+            continue;
+        if (next->thread == thread)
+            return next;
+        if (!best || next->turn < best->turn)
+            best = next;
+    }
+    return best;
+}
+
 /* Each try_ function is called with the lock held, releases it while it works, and says whether it did. */
 
 static bool try_merge(et_pipeline *pipeline)
 {
-    size_t index = pipeline->merged % pipeline->slot_count;
-    slot *next = &pipeline->slots[index];
-    if (pipeline->is_merging || !next->is_processed)
+    slot *next = pipeline->is_merging ? NULL : find_slot_to_merge(pipeline);
+    if (!next)
         return false;
+    size_t index = (size_t)(next - pipeline->slots);
     if (next->status == ET_READ_OK && pipeline->consumer->merge) {
         pipeline->is_merging = true;
         pthread_mutex_unlock(&pipeline->lock);
@@ -109,7 +138,7 @@ static bool try_merge(et_pipeline *pipeline)
     }
     end_with(pipeline, next->status, &next->error);
     recycle(pipeline, &next->released);
-    next->is_processed = false;
+    next->is_in_flight = next->is_processed = false;
     pipeline->merged++;
     return true;
 }
@@ -126,7 +155,7 @@ static double measure_progress(const et_pipeline *pipeline)
     return ET_MIN(1, done / total);
 }
 
-static bool can_fill(const et_pipeline *pipeline)
+static bool can_fill(const et_pipeline *pipeline, size_t decoder)
 {
     size_t in_flight = pipeline->filled - pipeline->merged;
     if (pipeline->is_filling || pipeline->has_ended || in_flight == pipeline->slot_count)
@@ -134,15 +163,16 @@ static bool can_fill(const et_pipeline *pipeline)
     /* Bundles in flight hold buffers, which merging them will free. */
     if (in_flight > 1 && pipeline->memory_in_use >= 2 * pipeline->budget)
         return false;
-    return !pipeline->wanted || has_ready_buffer(pipeline->wanted);
+    return !pipeline->wanted || has_ready_buffer(pipeline->wanted, decoder);
 }
 
-static bool try_fill(et_pipeline *pipeline)
+static bool try_fill(et_pipeline *pipeline, size_t thread, size_t decoder)
 {
-    if (!can_fill(pipeline))
+    if (!can_fill(pipeline, decoder))
         return false;
-    size_t index = pipeline->filled % pipeline->slot_count;
-    slot *next = &pipeline->slots[index];
+    slot *next = find_free_slot(pipeline, thread);
+    size_t index = (size_t)(next - pipeline->slots);
+    pipeline->decoder = decoder;
     pipeline->is_filling = true;
     pthread_mutex_unlock(&pipeline->lock);
     et_fill_status status = pipeline->fill(pipeline->filler, pipeline, index, &next->error);
@@ -160,7 +190,9 @@ static bool try_fill(et_pipeline *pipeline)
     next->status = (et_read_status)status;
     next->released = pipeline->released;
     pipeline->released = (et_buffer_list){0};
-    pipeline->filled++;
+    next->is_in_flight = true;
+    next->thread = thread;
+    next->turn = pipeline->filled++;
     if (next->status == ET_READ_OK && pipeline->consumer->process) {
         pthread_cond_signal(&pipeline->change);
         pthread_mutex_unlock(&pipeline->lock);
@@ -201,25 +233,31 @@ static et_dump_reader *choose_reader(const et_pipeline *pipeline)
                                                                                                : NULL;
 }
 
-static et_buffer *take_buffer(et_pipeline *pipeline)
+static et_buffer *take_buffer(et_pipeline *pipeline, size_t thread)
 {
-    et_buffer *buffer = pipeline->spare;
+    et_buffer **link = &pipeline->spare;
+    while (*link && (*link)->thread != thread)
+        link = &(*link)->next;
+    if (!*link)
+        link = &pipeline->spare;
+    et_buffer *buffer = *link;
     if (buffer) {
-        pipeline->spare = buffer->next;
+        *link = buffer->next;
     } else if (!(buffer = calloc(1, sizeof *buffer)) || !et_push(&pipeline->buffers, buffer)) {
         free(buffer);
         return NULL;
     }
     buffer->is_ready = false;
+    buffer->thread = thread;
     return buffer;
 }
 
-static bool try_decode(et_pipeline *pipeline, et_piece *piece)
+static bool try_decode(et_pipeline *pipeline, size_t thread, et_piece *piece)
 {
     et_dump_reader *reader = pipeline->has_ended ? NULL : choose_reader(pipeline);
     if (!reader)
         return false;
-    et_buffer *buffer = take_buffer(pipeline);
+    et_buffer *buffer = take_buffer(pipeline, thread);
     if (!buffer) {
         et_error error;
         end_with(pipeline, et_fail_memory(&error), &error);
@@ -294,7 +332,8 @@ static void work(void *self, size_t index, size_t thread)
             break;
         if (may_hash)
             may_hash = try_hash(pipeline);
-        else if (try_merge(pipeline) || try_fill(pipeline) || (may_hash = try_decode(pipeline, &piece)))
+        else if (try_merge(pipeline) || try_fill(pipeline, thread, thread) ||
+                 (may_hash = try_decode(pipeline, thread, &piece)) || try_fill(pipeline, thread, ANY_THREAD))
             pthread_cond_signal(&pipeline->change);
         else
             pthread_cond_wait(&pipeline->change, &pipeline->lock);

@@ -4,6 +4,9 @@
  * it, or cutting and decoding a batch and then hashing what was read. Filling and merging happen one at a
  * time and in an order that does not depend on timing, so the result has the same bits for any number of
  * threads.
+ *
+ * Where cores share no cache, moving scores between them costs more than summing them. So a thread prefers to
+ * fill from the buffers that it decoded, and to use the buffers and the slot that it used last.
  */
 #ifndef ET_SCAN_PIPELINE_H
 #define ET_SCAN_PIPELINE_H
@@ -23,7 +26,8 @@ typedef enum et_fill_status {
     ET_FILL_ENDED
 } et_fill_status;
 
-/* Makes the bundle for a slot, and hands it over. */
+/* Makes the bundle for a slot, and hands it over. After ET_FILL_WAITS, the next call may be for another slot.
+ */
 typedef et_fill_status et_filler(void *self, et_pipeline *pipeline, size_t slot, et_error *error);
 
 static inline et_fill_status et_hand_over(const et_consumer *consumer, size_t slot, const et_bundle *bundle,

@@ -12,6 +12,7 @@ typedef struct sorting {
     et_dump_reader *reader;
     size_t read_memory, pile_size;
     et_spill *spill; /* opened with the first scores, which show what fields the dump has */
+    et_bytes pile;   /* the records that are being packed */
     struct {
         et_bytes records;
         et_record_order order;
@@ -51,7 +52,7 @@ static int pack_entries(sorting *self, et_bytes *records, et_buffer_list *releas
 static et_fill_status fill(void *user, et_pipeline *pipeline, size_t slot, et_error *error)
 {
     sorting *self = user;
-    et_bytes *records = &self->slots[slot].records;
+    et_bytes *records = &self->pile;
     if (self->reader->has_ended)
         return ET_FILL_ENDED;
     /* Growing to this in steps would touch several times as much fresh memory. */
@@ -62,9 +63,12 @@ static et_fill_status fill(void *user, et_pipeline *pipeline, size_t slot, et_er
         return status;
     if (pack_entries(self, records, et_pipeline_released(pipeline), error))
         return ET_FILL_FAILED;
-    if (records->count >= self->pile_size)
-        return ET_FILL_DONE;
-    return self->reader->has_ended && records->count ? ET_FILL_DONE : ET_FILL_WAITS;
+    if (records->count < (self->reader->has_ended ? 1 : self->pile_size))
+        return ET_FILL_WAITS;
+    et_bytes emptied = self->slots[slot].records;
+    self->slots[slot].records = *records;
+    *records = emptied;
+    return ET_FILL_DONE;
 }
 
 static et_read_status sort_slot(void *user, size_t slot, et_error *error)
@@ -93,6 +97,7 @@ et_read_status et_sort_dump(et_dump_reader *reader, size_t read_memory, const et
     reader->loose_rules = et_find_loose_rules(reader->dump, &rules) ? &rules : NULL;
     et_read_status status = et_pipeline_run(reader, 1, fill, &self, &consumer, settings, error);
     reader->loose_rules = NULL;
+    free(self.pile.at);
     for (size_t i = 0; i < SLOTS; i++) {
         free(self.slots[i].records.at);
         et_record_order_free(&self.slots[i].order);
