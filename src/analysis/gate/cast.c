@@ -1,5 +1,6 @@
 #include "analysis/gate/cast.h"
 
+#include "analysis/common/horizon.h"
 #include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
 #include "analysis/common/tokenizers.h"
@@ -99,8 +100,9 @@ int et_find_extra_runs(et_cast *cast, int64_t horizon, et_error *error)
     if (et_scan_await(&cast->models->base, error))
         return -1;
     if (!horizon) {
-        int64_t window = et_protocol_of(runs).window, trained = runs->dump->metadata.train_length;
-        horizon = trained ? ET_MIN(window, trained) : window;
+        et_horizon usual = {et_protocol_of(runs).window, ET_HORIZON_BASELINE_WINDOW};
+        et_lower_horizon(&usual, runs->dump->metadata.train_length);
+        horizon = usual.context;
     }
     for (size_t dump = 2; dump < cast->count; dump++)
         if (may_be_extra(runs, dump, horizon))

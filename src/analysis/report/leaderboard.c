@@ -6,17 +6,17 @@
 
 /* Adding. */
 
-/* As for a split: a model past its training length shows how it breaks there, and not how good it is. */
+/* As for a split, but with no baseline's window to start from. */
 static int64_t choose_horizon(const et_roster *roster, int64_t given)
 {
-    int64_t shortest = ET_MOST_CONTEXT;
+    et_horizon shortest = {.context = ET_MOST_CONTEXT};
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (run->place.is_ranked)
-            shortest = et_least_known(shortest, run->dump->metadata.train_length);
+            et_lower_horizon(&shortest, run->dump->metadata.train_length);
     /* Across tokenizers, the same contexts would be different text. */
     if (roster->unit == ET_BITS_PER_BYTE)
         return ET_MOST_CONTEXT;
-    return given ? given : shortest;
+    return given ? given : shortest.context;
 }
 
 static const et_ranks *add_ranks(const et_roster *roster, et_rank_options options, et_scan *scan,

@@ -3,12 +3,10 @@
 /* The one that the split is likely to settle on, unless one is given. */
 static int64_t expected_horizon(const et_entrant *baseline, const et_entrant *rival)
 {
-    int64_t horizon = baseline->protocol.window;
-    int64_t lengths[] = {baseline->dump->metadata.train_length, rival->dump->metadata.train_length};
-    for (size_t i = 0; i < ET_LENGTH(lengths); i++)
-        if (lengths[i])
-            horizon = ET_MIN(horizon, lengths[i]);
-    return horizon;
+    et_horizon horizon = {baseline->protocol.window, ET_HORIZON_BASELINE_WINDOW};
+    et_lower_horizon(&horizon, baseline->dump->metadata.train_length);
+    et_lower_horizon(&horizon, rival->dump->metadata.train_length);
+    return horizon.context;
 }
 
 static double distance_between(const et_models *models, size_t first, size_t second)

@@ -226,16 +226,13 @@ static const et_perplexity_row *find_model(const et_perplexities *table, const c
     return found;
 }
 
-/* As for dumps, the default horizon is the least of the baseline's window and the training lengths. */
 static void choose_horizon(et_published_split *split, const et_perplexity_row *const rows[2])
 {
-    split->terms.horizon = split->windows[BASELINE];
-    split->horizon_source = ET_HORIZON_BASELINE_WINDOW;
+    et_horizon horizon = {split->windows[BASELINE], ET_HORIZON_BASELINE_WINDOW};
     for (size_t side = 0; side < 2; side++)
-        if (rows[side]->train_length && rows[side]->train_length <= split->terms.horizon) {
-            split->terms.horizon = rows[side]->train_length;
-            split->horizon_source = ET_HORIZON_TRAINING_LENGTH;
-        }
+        et_lower_horizon(&horizon, rows[side]->train_length);
+    split->terms.horizon = horizon.context;
+    split->horizon_source = horizon.source;
 }
 
 static int choose_runs(const et_perplexities *table, const et_published_options *options,

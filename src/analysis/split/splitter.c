@@ -27,25 +27,17 @@ static int64_t largest_baseline_context(const et_split *split)
     return ET_MAX(largest, ET_MIN(window, largest_context(split, 1)));
 }
 
-static int64_t choose_horizon(et_split *split)
+static et_horizon choose_horizon(const et_split *split)
 {
-    split->horizon_source = ET_HORIZON_GIVEN;
     if (split->options.horizon)
-        return split->options.horizon;
-    int64_t horizon = largest_baseline_context(split);
-    split->horizon_source = ET_HORIZON_BASELINE_CONTEXT;
-    if (split->base.runs[0].number == split->base.runs[1].number && split->base.run_count > 2) {
-        horizon = largest_context(split, 2);
-        split->horizon_source = ET_HORIZON_SHORTER_RUN;
-    }
-    for (size_t i = 0; i < split->base.run_count; i++) {
-        int64_t length = split->base.runs[i].dump->metadata.train_length;
-        if (length && length <= horizon) {
-            horizon = length;
-            split->horizon_source = ET_HORIZON_TRAINING_LENGTH;
-        }
-    }
-    return ET_MAX(horizon, 1);
+        return (et_horizon){split->options.horizon, ET_HORIZON_GIVEN};
+    et_horizon horizon = {largest_baseline_context(split), ET_HORIZON_BASELINE_CONTEXT};
+    if (split->base.runs[0].number == split->base.runs[1].number && split->base.run_count > 2)
+        horizon = (et_horizon){largest_context(split, 2), ET_HORIZON_SHORTER_RUN};
+    for (size_t i = 0; i < split->base.run_count; i++)
+        et_lower_horizon(&horizon, split->base.runs[i].dump->metadata.train_length);
+    horizon.context = ET_MAX(horizon.context, 1);
+    return horizon;
 }
 
 /* Returns whether the roles have changed. */
@@ -221,7 +213,9 @@ static et_next_step finish(void *user, et_error *error)
         return step;
     if (isnan(et_total(&base->groups, ET_DIVISOR)))
         return et_refuse_missing_bytes(base->runs[1].dump, error);
-    int64_t horizon = split->terms.horizon = choose_horizon(split);
+    et_horizon chosen = choose_horizon(split);
+    int64_t horizon = split->terms.horizon = chosen.context;
+    split->horizon_source = chosen.source;
     bool has_new_roles = update_roles(self, horizon);
     et_split_plan fresh = fresh_plan(split, horizon);
     if (base->is_whole && et_check_roles(split->roles, base->runs, base->run_count, error))

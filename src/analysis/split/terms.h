@@ -2,6 +2,7 @@
 #ifndef ET_ANALYSIS_SPLIT_TERMS_H
 #define ET_ANALYSIS_SPLIT_TERMS_H
 
+#include "analysis/common/horizon.h"
 #include "analysis/common/loss_unit.h"
 #include "stats/jackknife.h"
 
@@ -43,25 +44,6 @@ static inline void et_mark_untested(et_terms *terms)
     terms->standings[ET_LONG_RANGE] = ET_UNTESTED;
     terms->nats[ET_LONG_RANGE] = (et_estimate){0, NAN, NAN, NAN, 0};
     terms->shares[ET_LONG_RANGE] = ET_NO_ESTIMATE;
-}
-
-typedef enum et_horizon_source {
-    ET_HORIZON_GIVEN,
-    ET_HORIZON_TRAINING_LENGTH,
-    ET_HORIZON_BASELINE_CONTEXT, /* its largest */
-    ET_HORIZON_BASELINE_WINDOW,
-    ET_HORIZON_SHORTER_RUN /* its largest context, where the candidate is its own baseline */
-} et_horizon_source;
-
-/* For errors and results alike. */
-static inline const char *et_horizon_source_name(et_horizon_source source)
-{
-    static const char *const names[] = {[ET_HORIZON_GIVEN] = "--horizon",
-                                        [ET_HORIZON_TRAINING_LENGTH] = "the training length",
-                                        [ET_HORIZON_BASELINE_CONTEXT] = "the baseline's largest context",
-                                        [ET_HORIZON_BASELINE_WINDOW] = "the baseline's window",
-                                        [ET_HORIZON_SHORTER_RUN] = "the shorter run's largest context"};
-    return names[source];
 }
 
 #endif
