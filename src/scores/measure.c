@@ -1,7 +1,7 @@
 #include "scores/measure.h"
 
 #include "base/text.h"
-#include "scores/choice.h"
+#include "scores/column_names.h"
 
 #include <strings.h>
 

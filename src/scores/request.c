@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "formats/native.h"
+#include "scores/choice.h"
+#include "scores/lead.h"
 #include "scores/records.h"
 #include "scores/sections.h"
 

@@ -5,7 +5,7 @@
 #ifndef ET_SCORES_REQUEST_H
 #define ET_SCORES_REQUEST_H
 
-#include "scores/choice.h"
+#include "scores/chooser.h"
 #include "scores/fairseq.h"
 
 /* It must not move, and must outlive the reader that it is given to. */

@@ -1,6 +1,6 @@
 #include "scores/published/cells.h"
 
-#include "scores/choice.h"
+#include "scores/column_names.h"
 #include "scores/published/heading.h"
 
 #include <math.h>
