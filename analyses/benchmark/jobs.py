@@ -182,7 +182,7 @@ COMMANDS = [
         "report",
         [each for model in range(6) for each in protocols_of(Run(20, 100_000, model=model))],
         ["several_models.report"],
-        lacks="the rivals' splits, derived windows, `tokens`, the check of which model each run is",
+        lacks="`tokens`, the table of strides, the break point, the check of which model each run is",
     ),
     Job(
         "to-hdf5",
@@ -348,8 +348,8 @@ SHAPES = [
         "`report`, fifty runs of 2 M",
         "report",
         [Input(Run(20, 100_000, model=i)) for i in range(50)],
-        ["evidence.report_of_many"],
-        lacks="all but `ppl`, `total` and checksums",
+        ["several_models.report_of_many"],
+        lacks="the break point, the check of which model each run is",
     ),
 ]
 

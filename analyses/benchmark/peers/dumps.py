@@ -77,8 +77,10 @@ class Windows:
         return [line.partition("\t")[2] for line in lines]
 
     def losses(self, doc: int) -> Array:
-        """Of each token, at its largest context."""
-        rows, counts = self.rows(doc)
+        return self.at_largest(*self.rows(doc))
+
+    def at_largest(self, rows: Array, counts: Array) -> Array:
+        """Each token's loss at its largest context."""
         if self.stride == self.window:
             return rows.ravel()[: counts.sum()]
         flat = np.concatenate([rows[0], rows[1:, -self.stride :].ravel()])

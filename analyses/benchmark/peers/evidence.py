@@ -121,12 +121,3 @@ def report(*paths: str) -> Answer:
         "tokens": tokens(*paths),
         "inputs": inputs(paths),
     }
-
-
-def report_of_many(*paths: str) -> Answer:
-    gains = [two_runs.Pair(paths[0], path).answer()["terms"]["total"]["nats"] for path in paths[1:]]
-    return {
-        "ppl": {"runs": [one_run.ppl(path)["runs"][0] for path in paths]},
-        "rivals": {"runs": [{"total": gain} for gain in gains]},
-        "inputs": inputs(paths),
-    }

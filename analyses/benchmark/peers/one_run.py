@@ -97,26 +97,32 @@ def ppl_of_logits(path: str) -> Answer:
     return {"runs": [{"tokens": len(rows), "nll": -logprob.mean()}]}
 
 
-def windows(path: str) -> Answer:
-    """From all positions of overlapping windows: each power of two from twice the stride up."""
-    dump = Windows(path)
-    spans = [1 << i for i in range(1, (dump.window // dump.stride).bit_length())]
+def _spans(dump: Windows) -> list[int]:
+    """In strides: each power of two from twice the stride up to the window."""
+    return [1 << i for i in range(1, (dump.window // dump.stride).bit_length())]
 
-    def work(doc: int) -> tuple[Any, ...]:
-        rows, counts = dump.rows(doc)
-        cells = (rows.reshape(-1, dump.stride) @ np.ones(dump.stride, np.float32)).reshape(len(rows), -1)
-        apart = [cells[::span, :span].sum(dtype=np.float64) for span in spans]
-        sliding = [cells[0, :span].sum() + cells[1:, span - 1].sum(dtype=np.float64) for span in spans]
-        return apart, sliding, counts[: dump.stride].sum()
 
-    apart, sliding, counts = in_parallel(work, dump.documents)
-    rows = [
+def window_sums(dump: Windows, rows: Array, counts: Array) -> tuple[Any, ...]:
+    cells = (rows.reshape(-1, dump.stride) @ np.ones(dump.stride, np.float32)).reshape(len(rows), -1)
+    apart = [cells[::span, :span].sum(dtype=np.float64) for span in _spans(dump)]
+    sliding = [cells[0, :span].sum() + cells[1:, span - 1].sum(dtype=np.float64) for span in _spans(dump)]
+    return apart, sliding, counts[: dump.stride].sum()
+
+
+def window_rows(dump: Windows, apart: Array, sliding: Array, counts: Array) -> list[Answer]:
+    return [
         {
             "window": span * dump.stride,
             "nonoverlapping": {"ppl": np.exp(apart[:, i].sum() / counts.sum())},
             "sliding": {"ppl": np.exp(sliding[:, i].sum() / counts.sum())},
             "curse": summary.ratio(apart[:, i] - sliding[:, i], counts),
         }
-        for i, span in enumerate(spans)
+        for i, span in enumerate(_spans(dump))
     ]
-    return {"models": [{"windows": [{}, *rows]}]}
+
+
+def windows(path: str) -> Answer:
+    """From all positions of overlapping windows."""
+    dump = Windows(path)
+    sums = in_parallel(lambda doc: window_sums(dump, *dump.rows(doc)), dump.documents)
+    return {"models": [{"windows": [{}, *window_rows(dump, *sums)]}]}

@@ -94,7 +94,7 @@ def measured_by_table(baseline: str, candidate: str, table: str) -> Answer:
     return pair.answer(long_range=pair.mean((pair.sums[2] - pair.sums[1])[:, pair.horizon :]))
 
 
-def _basis(context: Array, degree: int, least: int, most: int, spacing: float) -> Any:
+def basis(context: Array, degree: int, least: int, most: int, spacing: float) -> Any:
     from scipy.interpolate import BSpline
 
     low, high = np.log2([least, most])
@@ -106,9 +106,9 @@ def estimated(baseline: str, candidate: str) -> Answer:
     pair = Pair(baseline, candidate)
     horizon, b = pair.horizon, np.arange(1, pair.window + 1)
     a = (b - 1) % horizon + 1
-    m = _basis(a, 1, 1, horizon, 2)
-    f = (_basis(a, 2, 1, horizon, 1) - _basis(b, 2, 1, horizon, 1))[:, :-1]
-    g = _basis(b, 2, horizon, pair.window, 1) * (b > horizon)[:, None]
+    m = basis(a, 1, 1, horizon, 2)
+    f = (basis(a, 2, 1, horizon, 1) - basis(b, 2, 1, horizon, 1))[:, :-1]
+    g = basis(b, 2, horizon, pair.window, 1) * (b > horizon)[:, None]
     design = np.hstack([m, f, g])
 
     outer = (design[:, :, None] * design[:, None, :]).reshape(len(b), -1)
