@@ -6,6 +6,7 @@ Nothing here knows what a column means. The contract is in include/earlytok/arro
 import mmap
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -62,12 +63,18 @@ def _open_parquet(path: bytes, wanted: Wanted) -> tuple[pa.Schema, Batches]:
         # Polars and DuckDB put the user's metadata in the file's, and not in the schema.
         metadata = (file.metadata.metadata or {}) | (file.schema_arrow.metadata or {})
         return file.schema_arrow.with_metadata(metadata), iter(())
-    columns = [file.schema.column(leaf).path for leaf in wanted.leaves]
-    return file.read_row_groups([], columns, use_threads=False).schema, _row_groups(file, columns, wanted)
+    # Only a batch shows what is left of the schema.
+    batches = _row_groups(file, wanted)
+    first = next(batches, None)
+    if first is None:
+        return file.schema_arrow, batches
+    # Through iter, the first batch is freed once it has been given.
+    return first[0].schema, chain(iter([first]), batches)
 
 
-def _row_groups(file: Any, columns: list[str], wanted: Wanted) -> Batches:
+def _row_groups(file: Any, wanted: Wanted) -> Batches:
     """pyarrow sizes batches in rows, and a row may be a token or a book."""
+    columns = [file.schema.column(leaf).path for leaf in wanted.leaves]
     done = 0
     for index in range(file.num_row_groups):
         group = file.metadata.row_group(index)
