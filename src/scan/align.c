@@ -53,6 +53,30 @@ static bool insert_in_order(et_queue *queue, size_t index)
     return true;
 }
 
+/* Shifts the entries from first on, and puts them in order. False if it gives up. */
+static bool admit_entries(et_queue *queue, size_t first)
+{
+    et_entries entries = *entries_of(queue);
+    et_token_place frontier = queue->frontier;
+    int64_t shift = queue->shift, latest = INT64_MAX; /* no earlier entry of the document is after this */
+    for (size_t i = first; i < entries.count; i++) {
+        uint32_t last_doc = frontier.doc;
+        if (!et_move_frontier(&frontier, queue->reader, &entries.at[i])) {
+            queue->is_out_of_order = true;
+            return false;
+        }
+        int64_t pos = entries.at[i].segment.pos += shift;
+        if (pos >= latest || frontier.doc != last_doc)
+            latest = pos;
+        else if (insert_in_order(queue, i))
+            latest = entries.at[i].segment.pos;
+        else
+            return false;
+    }
+    queue->frontier = frontier;
+    return true;
+}
+
 static et_fill_status advance(et_queue *queue, et_pipeline *pipeline, et_error *error)
 {
     et_entries *entries = entries_of(queue);
@@ -63,13 +87,7 @@ static et_fill_status advance(et_queue *queue, et_pipeline *pipeline, et_error *
     }
     size_t first_new = entries->count;
     et_fill_status status = et_pipeline_advance(pipeline, queue->reader, error);
-    for (size_t i = first_new; status == ET_FILL_DONE && i < entries->count; i++) {
-        queue->is_out_of_order = !et_move_frontier(&queue->frontier, queue->reader, &entries->at[i]);
-        entries->at[i].segment.pos += queue->shift;
-        if (queue->is_out_of_order || !insert_in_order(queue, i))
-            return ET_FILL_RESTARTS;
-    }
-    return status;
+    return status == ET_FILL_DONE && !admit_entries(queue, first_new) ? ET_FILL_RESTARTS : status;
 }
 
 static size_t total_backlog(const et_aligner *aligner)
@@ -149,11 +167,15 @@ static bool take_segments(et_queue *queue, et_frame *frame, int64_t end, et_bund
     size_t count = stop - queue->head, kept = stop;
     if (!et_reserve(&bundle->segments, bundle->segments.count + count))
         return false;
+    int64_t reach = frame->pos + frame->length;
+    et_entry *first = entries->at + queue->head;
+    et_segment *segments = bundle->segments.at + bundle->segments.count;
     /* Backwards, so that what outlasts the frame gathers at the new head of the queue. */
     for (size_t i = count; i-- > 0;) {
-        et_entry *entry = &entries->at[queue->head + i];
-        et_segment *taken = &bundle->segments.at[bundle->segments.count + i];
+        et_entry *entry = &first[i];
+        et_segment *taken = &segments[i];
         *taken = entry->segment;
+        reach = ET_MAX(reach, et_segment_end(taken));
         if (et_segment_end(taken) > end) {
             entry->segment = et_segment_part(taken, end, et_segment_end(taken));
             taken->count = (uint32_t)(end - taken->pos);
@@ -161,8 +183,8 @@ static bool take_segments(et_queue *queue, et_frame *frame, int64_t end, et_bund
         } else {
             et_release_buffer(entry->owner, released);
         }
-        frame->length = ET_MAX(frame->length, (uint32_t)(et_segment_end(taken) - frame->pos));
     }
+    frame->length = (uint32_t)(ET_MIN(reach, end) - frame->pos);
     bundle->segments.count += count;
     queue->head = kept;
     return et_push(&bundle->ends, (uint32_t)bundle->segments.count);

@@ -38,10 +38,11 @@ size_t et_count_regular_rows(const et_cells *cells, const et_batch *batch, size_
     size_t width = et_list_length(cells->chunk, row), next = row + 1;
     if (!are_plain(cells, batch, row * width, next * width))
         return 0;
+    bool are_all_plain = !cells->states.count && !batch->unusual_end;
     for (; next < end; next++) {
         if (cells->starts.count && !starts_in_step(cells->starts.at, row, next))
             break;
-        if (!are_plain(cells, batch, next * width, (next + 1) * width))
+        if (!are_all_plain && !are_plain(cells, batch, next * width, (next + 1) * width))
             break;
     }
     return next - row - 1;

@@ -232,14 +232,19 @@ bool et_select_largest(et_arena *arena, et_segments all, et_segments *selected)
     return true;
 }
 
-/* The part of a segment from one window that the protocol keeps. */
-static et_segment protocol_part(const et_segment *segment, int64_t window, int64_t stride, int64_t shift)
+/* Whether a segment's window is one of those that start a stride apart. */
+static inline bool is_on_stride(const et_segment *segment, int64_t stride, int64_t shift)
 {
     int64_t start = window_start(segment) - shift;
     bool is_power_of_two = !(stride & (stride - 1));
-    if (start < 0 || (is_power_of_two ? start & (stride - 1) : start % stride))
-        return (et_segment){0};
-    return et_segment_within(segment, start ? window - stride + 1 : 1, window);
+    return start >= 0 && !(is_power_of_two ? start & (stride - 1) : start % stride);
+}
+
+/* The part of a segment from such a window that the protocol keeps. */
+static inline et_segment protocol_part(const et_segment *segment, int64_t window, int64_t stride,
+                                       int64_t shift)
+{
+    return et_segment_within(segment, window_start(segment) > shift ? window - stride + 1 : 1, window);
 }
 
 bool et_select_protocol(et_arena *arena, et_segments all, int64_t window, int64_t stride, int64_t shift,
@@ -253,6 +258,8 @@ bool et_select_protocol(et_arena *arena, et_segments all, int64_t window, int64_
         return false;
     for (const et_segment *next = all.at; next < all.at + all.count; next++) {
         if (!slides(next)) {
+            if (!is_on_stride(next, stride, shift))
+                continue;
             list[count] = protocol_part(next, window, stride, shift);
             count += list[count].count != 0;
             continue;
@@ -266,7 +273,7 @@ bool et_select_protocol(et_arena *arena, et_segments all, int64_t window, int64_
             first += (next->pos - first + stride - 1) / stride * stride;
         for (int64_t pos = first; pos < end; pos += stride) {
             et_segment score = single(next, pos);
-            if (protocol_part(&score, window, stride, shift).count)
+            if (is_on_stride(&score, stride, shift) && protocol_part(&score, window, stride, shift).count)
                 list[count++] = score;
         }
     }

@@ -41,6 +41,8 @@ static uint32_t take_alike(const sorter *self, const double *loss, uint32_t coun
 {
     double limit = et_ordinary_limit(self->batch);
     uint32_t cell = 0;
+    while (kind == ET_STRIP_NULL && cell < count && isnan(loss[cell])) /* rows are padded with these */
+        cell++;
     while (cell < count && kind_of(self, loss[cell]) == kind) {
         if (loss[cell] > 0 && loss[cell] < limit) {
             cell += (uint32_t)et_count_ordinary(loss + cell, count - cell, limit);

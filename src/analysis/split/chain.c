@@ -167,27 +167,29 @@ static void take_same(et_link *link, size_t place, size_t as)
     link->contexts[place] = link->contexts[as];
 }
 
-static et_link make_link(const et_lookup *lookup, et_pair pair, int64_t horizon, const stand_ins near[2])
+/* Completes a link that has its pair. */
+static void find_losses(const et_lookup *lookup, int64_t horizon, const stand_ins near[2], et_link *link)
 {
     enum { A, A_CAPPED, B_AT_A, B_CAPPED, B };
-    const et_segment *a = &pair.a, *b = &pair.b;
+    const et_segment *a = &link->pair.a, *b = &link->pair.b;
     int64_t offset = a->pos - lookup->frame->pos;
-    et_link link = {.pair = pair, .losses = {et_losses(a), et_losses(a), NULL, et_losses(b), et_losses(b)}};
+    link->losses[A] = link->losses[A_CAPPED] = et_losses(a);
+    link->losses[B] = link->losses[B_CAPPED] = et_losses(b);
+    memset(link->contexts, 0, sizeof link->contexts);
     if (a->context > horizon)
-        take_near(&link, A_CAPPED, &near[0], offset);
+        take_near(link, A_CAPPED, &near[0], offset);
     if (b->context > horizon)
-        take_near(&link, B_CAPPED, &near[1], offset);
+        take_near(link, B_CAPPED, &near[1], offset);
     bool are_capped_alike = (a->context >= horizon && b->context >= horizon) ||
                             (a->context == b->context && et_last_context(a) == et_last_context(b));
     if (et_are_one_model(lookup->roles))
-        take_same(&link, B_AT_A, A_CAPPED);
+        take_same(link, B_AT_A, A_CAPPED);
     else if (are_capped_alike)
-        take_same(&link, B_AT_A, B_CAPPED);
+        take_same(link, B_AT_A, B_CAPPED);
     else if (a->context >= horizon)
-        take_near(&link, B_AT_A, &near[1], offset);
+        take_near(link, B_AT_A, &near[1], offset);
     else
-        link.losses[B_AT_A] = lookup->candidate_at_baseline + offset;
-    return link;
+        link->losses[B_AT_A] = lookup->candidate_at_baseline + offset;
 }
 
 static bool find_stand_ins(et_arena *arena, const et_lookup *lookup, int64_t horizon, stand_ins near[2],
@@ -226,8 +228,10 @@ bool et_make_chain(et_arena *arena, const et_lookup *lookup, int64_t horizon, et
         for (int64_t pos = pair->a.pos, end; pos < et_segment_end(&pair->a); pos = end) {
             int64_t a_end = link_end(&pair->a, pos, horizon), b_end = link_end(&pair->b, pos, horizon);
             end = ET_MIN(a_end, b_end);
-            et_pair part = {et_segment_part(&pair->a, pos, end), et_segment_part(&pair->b, pos, end)};
-            links[chain->count++] = make_link(lookup, part, horizon, near);
+            et_link *link = &links[chain->count++];
+            link->pair.a = et_segment_part(&pair->a, pos, end);
+            link->pair.b = et_segment_part(&pair->b, pos, end);
+            find_losses(lookup, horizon, near, link);
         }
     return true;
 }
