@@ -48,5 +48,6 @@ export PATH := $(CURDIR)/.conda/bin:$(PATH)
 CC := .conda/bin/gcc
 CXX := .conda/bin/g++
 AR := .conda/bin/gcc-ar
-PKG_CONFIG := PKG_CONFIG_PATH= .conda/bin/pkg-config
+# Left to itself, this pkg-config looks under $PREFIX, or in whichever environment is active.
+PKG_CONFIG := PKG_CONFIG_PATH=$(CURDIR)/.conda/lib/pkgconfig .conda/bin/pkg-config
 endif

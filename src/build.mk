@@ -9,7 +9,8 @@ VERSION := $(shell sed -n 's/^.define ET_VERSION "\(.*\)"/\1/p' include/earlytok
 include packaging/system.mk
 
 # Goals such as clean need no libraries, so these are looked up at their first use.
-once = $(eval $(1) := $$(shell $(2)))$($(1))
+once = $(eval $(1) := $$(shell $(2) || echo FAILED))$(call unless_failed,$($(1)))
+unless_failed = $(if $(filter FAILED,$(1)),$(error Cannot find the libraries; run `make setup` first),$(1))
 PACKAGES := gsl simdjson libzip libdeflate libisal libzstd $(SYSTEM_PACKAGES) libxxhash nettle
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags hdf5 $(PACKAGES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from conftest import ROOT
@@ -56,6 +57,13 @@ def test_a_file_gets_one_short_line_unless_asked(tmp_path):
     assert build() == "CC   src/base/system.c\n"
     assert "-std=c11" in build("V=1")
     assert build("-s") == ""
+
+
+def test_missing_libraries_stop_the_build_with_advice(tmp_path):
+    command = ["make", f"BUILD={tmp_path}", "PKG_CONFIG=false", tmp_path / OBJECT]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "run `make setup`" in done.stderr
 
 
 def test_help_names_the_goals_of_every_file():
