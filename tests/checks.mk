@@ -6,7 +6,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_UNIT_TESTS := $(patsubst tests/unit/%.c,unit/%,$(wildcard tests/unit/*.c))
 C_FILES := $(SOURCES) $(wildcard tests/*/*.c analyses/*/*.c examples/*.c packaging/*/*.c)
 HEADERS := $(wildcard include/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
-SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root conda cross-macos find-conda libcsv make-deb setup static-hdf5)
+SHELL_SCRIPTS := .ci/run $(addprefix packaging/,clean-root conda cross-macos find-conda libcsv make-deb setup static-hdf5) \
+    $(addprefix packaging/wheel/,build-library fetch-sources old-root)
 
 # Python packages go into .venv, a set at a time, unless PYTHON names an interpreter that has them.
 VENV := .venv
@@ -42,7 +43,7 @@ unit: $(RUN_UNIT_TESTS) ## Only the cmocka tests; unit/NAME runs one program
 test: unit all $(call python_for,test) ## The tests of the library, the command and the Python package
 	$(PYTEST) $(wildcard tests/cli tests/python tests/install tests/tools)
 
-test-packages: all $(call python_for,test) $(call python_for,wheel) ## Install from the .deb, the tarball and a clone, and run each
+test-packages: $(call python_for,test) ## Follow docs/install.md for the .deb, the tarball and pip, and run each
 	$(PYTEST) tests/packages
 
 test-models: all $(call python_for,models) ## Agreement with other tools on real models; needs torch

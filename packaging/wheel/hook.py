@@ -1,42 +1,57 @@
-"""Builds the C library and the command with the Makefile, and puts them in the wheel."""
+"""Puts the C library and the command in the wheel.
+
+Under pip it builds them with the Makefile, against this machine's libraries. `make wheel` has built them
+already, and says so in the environment:
+
+    EARLYTOK_BUILT      the folder that holds them
+    EARLYTOK_PLATFORM   the wheel's platform tag
+    EARLYTOK_LICENSES   a folder with the licences of what is linked into them
+"""
 
 import os
-import shlex
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+COMMAND = "earlytok"
+LIBRARY = "python/libearlytok.so"
+
+
+def stripped(binary: Path) -> str:
+    copy = binary.parent / "stripped" / binary.name
+    copy.parent.mkdir(exist_ok=True)
+    # Apple's strip has no --strip-unneeded.
+    option = "-x" if sys.platform == "darwin" else "--strip-unneeded"
+    subprocess.run([os.environ.get("STRIP", "strip"), option, "-o", copy, binary], check=True)
+    return str(copy)
+
 
 class NativeParts(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        build = os.environ.get("BUILD", "build")
-        self._make(f"{build}/libearlytok.so", f"{build}/earlytok", f"BUILD={build}")
-        built = Path(self.root, build)
+        built = Path(self.root, os.environ.get("EARLYTOK_BUILT") or self._make())
+        platform = os.environ.get("EARLYTOK_PLATFORM") or sysconfig.get_platform()
         # ctypes needs no Python ABI, so one wheel serves every version of Python.
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data["tag"] = "py3-none-" + platform.replace("-", "_").replace(".", "_")
         if version == "editable":
-            build_data["shared_scripts"] = {str(built / "earlytok"): "earlytok"}
+            build_data["shared_scripts"] = {str(built / COMMAND): "earlytok"}
             return
 
-        staged = built / "wheel"
-        staged.mkdir(exist_ok=True)
-        command = f"earlytok/lib/earlytok-{self.metadata.version}"
-        for name, place in (("libearlytok.so", "earlytok/lib/libearlytok.so"), ("earlytok", command)):
-            subprocess.run(["strip", "--strip-unneeded", "-o", staged / name, built / name], check=True)
-            build_data["force_include"][str(staged / name)] = place
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        source = Path(self.root, "packaging/wheel/launcher.c")
-        flags = ["-O2", "-s", f'-DCOMMAND="{command}"']
-        subprocess.run([*compiler, *flags, source, "-o", staged / "launcher"], check=True)
-        build_data["shared_scripts"] = {str(staged / "launcher"): "earlytok"}
+        # A Python script in the place of the command would take longer to start than most analyses take.
+        build_data["shared_scripts"] = {stripped(built / COMMAND): "earlytok"}
+        build_data["force_include"][stripped(built / LIBRARY)] = "earlytok/lib/libearlytok.so"
+        if licenses := os.environ.get("EARLYTOK_LICENSES"):
+            build_data["force_include"][licenses] = f"earlytok-{self.metadata.version}.dist-info/licenses"
 
-    def _make(self, *arguments: str) -> None:
-        jobs = [] if "MAKEFLAGS" in os.environ else [f"-j{os.cpu_count() or 1}"]
-        if subprocess.run(["make", *jobs, *arguments], cwd=self.root).returncode:
+    def _make(self) -> str:
+        build = os.environ.get("BUILD", "build")
+        command = ["make", f"BUILD={build}", f"{build}/{LIBRARY}", f"{build}/{COMMAND}"]
+        if subprocess.run(command, cwd=self.root).returncode:
             raise SystemExit(
                 "earlytok: the C build failed; `make setup` in a checkout installs what it needs"
             )
+        return build
