@@ -28,7 +28,7 @@ def clone(folder):
 
 
 def shell(command, cwd, **variables):
-    return output_of("sh", "-c", command, cwd=cwd, **UNSET | variables)
+    return output_of("sh", "-c", command, cwd=cwd, BUILD="build", **UNSET | variables)
 
 
 def new_environment(folder):

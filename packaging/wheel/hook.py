@@ -9,6 +9,7 @@ already, and says so in the environment:
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -22,11 +23,15 @@ LIBRARY = "python/libearlytok.so"
 
 
 def stripped(binary: Path) -> str:
+    """A smaller copy of the binary, or the binary itself on a machine that has no strip."""
+    strip = shutil.which(os.environ.get("STRIP", "strip"))
+    if strip is None:
+        return str(binary)
     copy = binary.parent / "stripped" / binary.name
     copy.parent.mkdir(exist_ok=True)
     # Apple's strip has no --strip-unneeded.
     option = "-x" if sys.platform == "darwin" else "--strip-unneeded"
-    subprocess.run([os.environ.get("STRIP", "strip"), option, "-o", copy, binary], check=True)
+    subprocess.run([strip, option, "-o", copy, binary], check=True)
     return str(copy)
 
 
