@@ -126,15 +126,26 @@ static int read_some(et_digest *digest, int fd, uint64_t most, et_hash_function 
     return 0;
 }
 
-/* It stays half of its memory behind, since slower threads may still be reading there. A short gap is closed
- * even if the hasher is busy, or all that is offered after it would be lost. */
+/* How much of the gap to read now, when the readers are done before passed. */
+static uint64_t size_due(const et_digest *digest, uint64_t passed)
+{
+    /* All that is offered after a gap would be lost, so a short one is closed even if the hasher is busy. */
+    uint64_t gap = gap_size(digest);
+    if (gap < LEAST_KEPT)
+        return gap;
+    if (digest->hashed >= passed || (gap > READ_SIZE && !et_hash_has_room(digest->stream)))
+        return 0;
+    return passed - digest->hashed;
+}
+
+/* It stays half of its memory behind, since slower threads may still be reading there. */
 void et_digest_keep_up(et_digest *digest, int fd, double share)
 {
-    uint64_t passed = (uint64_t)(ET_MIN(share, 1) * (double)digest->file_size);
-    uint64_t end = passed - ET_MIN(passed, digest->memory / 2);
+    uint64_t reached = (uint64_t)(ET_MIN(share, 1) * (double)digest->file_size);
+    uint64_t passed = reached - ET_MIN(reached, digest->memory / 2);
     pthread_mutex_lock(&digest->lock);
-    while (digest->hashed < end && (gap_size(digest) <= READ_SIZE || et_hash_has_room(digest->stream)))
-        if (read_some(digest, fd, end - digest->hashed, et_hash_later))
+    for (uint64_t size; (size = size_due(digest, passed));)
+        if (read_some(digest, fd, size, et_hash_later))
             break; /* et_digest_finish tries again, and reports it. */
     pthread_mutex_unlock(&digest->lock);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* For bytes that are read before their turn: in all, and for one file. */
-enum { MEMORY = 32 << 20, MOST_FILE_MEMORY = 4 << 20 };
+enum { MEMORY = 16 << 20, MOST_FILE_MEMORY = 4 << 20 };
 
 /* For bytes that wait to be hashed. */
 enum { QUEUE_MEMORY = 4 << 20 };
