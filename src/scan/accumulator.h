@@ -85,6 +85,8 @@ typedef struct et_accumulator_type {
     bool needs_no_groups; /* so that all its sums are grand totals, and frames need not be cut */
     bool guesses;         /* its plan depends on the scores, and so is tried on a survey first */
     bool is_check; /* it vouches for others (et_scan_rely_on), and joins a survey's trials if there are any */
+    /* Its finish changes only itself and looks at no other but its checks, so it may run on any thread. */
+    bool finishes_alone;
 
     /* Before each attempt: forgets any sums of the last. With attempts at 0, it forgets what it learned too.
      */

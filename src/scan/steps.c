@@ -1,5 +1,7 @@
 /* Awaiting an accumulator: the surveys, trials and passes that it takes. scan/scan.h declares these. */
 #include "base/assert.h"
+#include "base/parallel.h"
+#include "base/system.h"
 #include "scan/pass.h"
 #include "scan/scan.h"
 #include "scan/state.h"
@@ -97,6 +99,15 @@ static int open_files(et_scan *scan, et_error *error)
     return scan->reader ? 0 : -1;
 }
 
+/* What one thread has freed is of no use to another, and many dumps leave no room for that waste. Fresh pages
+ * take time, so a small party does without. */
+static void make_room_for_party(const et_scan *scan)
+{
+    enum { LARGE_PARTY = 8 };
+    if (scan->count >= ET_MANY_DUMPS && scan->party.count >= LARGE_PARTY)
+        et_return_free_memory();
+}
+
 static et_stage next_stage(et_accumulator *accumulator, et_next_step step, bool is_whole)
 {
     if (step == ET_PLAN_AGAIN && accumulator->attempts >= MOST_ATTEMPTS)
@@ -113,30 +124,57 @@ static et_stage next_stage(et_accumulator *accumulator, et_next_step step, bool 
     }
 }
 
-/* Finishes the party's checks, or the rest. Returns false if one of them has everybody start over. */
-static bool finish_members(const et_scan *scan, et_pass *pass, bool is_whole, bool are_checks)
+typedef struct finishing {
+    const et_scan *scan;
+    et_pass *pass;
+    bool is_whole;
+} finishing;
+
+/* Returns false if it has everybody start over. */
+static bool finish_member(const finishing *self, size_t index)
 {
-    for (size_t i = 0; i < scan->party.count; i++) {
-        et_accumulator *accumulator = scan->party.at[i];
-        if (accumulator->type->is_check != are_checks || et_is_over(accumulator))
-            continue;
-        et_next_step step = et_pass_finish(pass, i);
-        if (step == ET_START_OVER)
-            return false;
-        accumulator->attempts++;
-        accumulator->stage = next_stage(accumulator, step, is_whole);
+    et_accumulator *accumulator = self->scan->party.at[index];
+    if (et_is_over(accumulator))
+        return true;
+    et_next_step step = et_pass_finish(self->pass, index);
+    if (step == ET_START_OVER)
+        return false;
+    accumulator->attempts++;
+    accumulator->stage = next_stage(accumulator, step, self->is_whole);
+    return true;
+}
+
+static void finish_if_alone(void *user, size_t index, size_t thread)
+{
+    (void)thread;
+    const finishing *self = user;
+    if (self->scan->party.at[index]->type->finishes_alone) {
+        bool goes_on = finish_member(self, index);
+        ET_ASSERT(goes_on);
     }
-    et_pass_on_refusals(&scan->accumulators);
+}
+
+/* Finishes the party's checks, or else the others that do not finish alone. */
+static bool finish_in_order(const finishing *self, bool are_checks)
+{
+    for (size_t i = 0; i < self->scan->party.count; i++) {
+        const et_accumulator_type *type = self->scan->party.at[i]->type;
+        if (type->is_check == are_checks && !type->finishes_alone && !finish_member(self, i))
+            return false;
+    }
+    et_pass_on_refusals(&self->scan->accumulators);
     return true;
 }
 
 static et_read_status finish_party(const et_scan *scan, et_pass *pass, bool is_whole, et_error *error)
 {
+    finishing self = {scan, pass, is_whole};
     if (et_pass_end(pass, is_whole, error))
         return ET_READ_FAILED;
-    if (finish_members(scan, pass, is_whole, true) && finish_members(scan, pass, is_whole, false))
-        return ET_READ_OK;
-    return ET_READ_RESTARTS;
+    if (!finish_in_order(&self, true))
+        return ET_READ_RESTARTS;
+    et_parallel_for(scan->settings.threads, scan->party.count, finish_if_alone, &self);
+    return finish_in_order(&self, false) ? ET_READ_OK : ET_READ_RESTARTS;
 }
 
 /* Takes the party through the survey if there is one, and else through the files. */
@@ -182,6 +220,7 @@ static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_e
         scan->counts.passes_over_files++;
         if (open_files(scan, error))
             return ET_READ_FAILED;
+        make_room_for_party(scan);
     }
     return feed_party(scan, error);
 }

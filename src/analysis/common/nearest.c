@@ -13,11 +13,6 @@ bool et_nearest_make(et_arena *arena, const et_frame *frame, double missing, et_
     return et_nearest_of(arena, frame, missing, (et_segments){0}, 0, 0, nearest);
 }
 
-void et_nearest_clear(et_nearest nearest, const et_frame *frame, double missing)
-{
-    blank(nearest, 0, frame->length, missing);
-}
-
 /* Gives the tokens those of a part's first scores that have a larger context than their own. */
 static inline void paint(double *restrict losses, double *restrict contexts, const et_segment *part,
                          int count)

@@ -12,7 +12,6 @@ typedef struct et_nearest {
 /* missing is the loss of a token with no score: NaN to spoil any sum that it enters, or 0 to leave it out.
  * False when memory is short. */
 bool et_nearest_make(et_arena *arena, const et_frame *frame, double missing, et_nearest *nearest);
-void et_nearest_clear(et_nearest nearest, const et_frame *frame, double missing);
 
 /* Of two scores at one context, the one that was added first stays. */
 void et_nearest_add(et_nearest nearest, const et_frame *frame, et_segments scores, int64_t least,

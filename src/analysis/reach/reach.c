@@ -140,6 +140,7 @@ const et_model_reach *et_add_reach(et_scan *scan, et_dump_list dumps, double con
     static const et_accumulator_type type = {.size = sizeof(reach_state),
                                              .partial_size = sizeof(et_census),
                                              .guesses = true,
+                                             .finishes_alone = true,
                                              .plan = plan,
                                              .add = add,
                                              .merge = merge,

@@ -375,6 +375,7 @@ const et_model_windows *et_add_windows(et_scan *scan, et_dump_list dumps, et_win
     static const et_accumulator_type type = {.size = sizeof(windows_state),
                                              .partial_size = sizeof(shape_caches),
                                              .guesses = true,
+                                             .finishes_alone = true,
                                              .plan = plan,
                                              .add = add,
                                              .finish = finish,
