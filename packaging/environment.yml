@@ -1,7 +1,6 @@
 # What builds earlytok on Linux without root. `make setup` puts it in .conda/, and adds libcsv, which conda-forge lacks.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gcc
   - gxx
