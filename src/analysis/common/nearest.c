@@ -32,14 +32,15 @@ static inline void copy(double *losses, double *contexts, const et_segment *part
 {
     const double *from = et_losses(part);
     double step = part->step, context = part->context + step * (double)(int64_t)i;
-    et_eight rises = (et_eight){0, 1, 2, 3, 4, 5, 6, 7} * step;
-    for (; i + 8 <= part->count; i += 8, context += 8 * step) {
+    et_eight eight_contexts = (et_eight){0, 1, 2, 3, 4, 5, 6, 7} * step + context;
+    for (; i + 8 <= part->count; i += 8) {
         *(et_eight *)(losses + i) = *(const et_eight *)(from + i);
-        *(et_eight *)(contexts + i) = rises + context;
+        *(et_eight *)(contexts + i) = eight_contexts;
+        eight_contexts += 8 * step;
     }
-    for (; i < part->count; i++, context += step) {
+    for (; i < part->count; i++) {
         losses[i] = from[i];
-        contexts[i] = context;
+        contexts[i] = part->context + step * (double)(int64_t)i;
     }
 }
 
