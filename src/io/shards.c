@@ -215,12 +215,14 @@ static bool is_listed_by_spark(const et_shards *shards, const char *folder)
     return access(path, F_OK) == 0;
 }
 
-/* Spark numbers parts by task across all partitions, and a task with no rows leaves a gap. Other writers
- * number each partition's from the start. */
+/* Spark and Ray number parts by task across all partitions, and in Spark a task with no rows leaves a gap.
+ * Other writers number each partition's from the start. */
 static int check_numbering(const et_shards *shards, const char *folder, et_error *error)
 {
     if (fnmatch("part-[0-9]*[-.]c[0-9][0-9][0-9]*", et_shard_name(shards->at), 0) == 0)
         return is_listed_by_spark(shards, folder) ? 0 : check_names(shards->at, shards->count, error);
+    if (fnmatch("*_[0-9][0-9][0-9][0-9][0-9][0-9][-_][0-9]*.parquet", et_shard_name(shards->at), 0) == 0)
+        return check_names(shards->at, shards->count, error);
     const et_shard *last = shards->at + shards->count;
     for (const et_shard *first = shards->at, *end; first < last; first = end) {
         int length = folder_length(first);

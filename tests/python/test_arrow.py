@@ -342,14 +342,32 @@ def test_the_digits_of_random_names_count_nothing(run):
 
 
 @pytest.mark.parametrize(
-    "form", ["4_{task:06}_000000.parquet", f"4_{UUID.replace('-', '')}_{{task:06}}_000000-0.parquet"]
+    "form",
+    [
+        "4_{task:06}_000000.parquet",
+        f"4_{UUID.replace('-', '')}_{{task:06}}-0.parquet",
+        f"part={{parity}}/4_{UUID.replace('-', '')}_{{task:06}}-0.parquet",
+    ],
 )
 def test_ray(run, form):
-    for task, (doc, pos, nll) in enumerate(SCORES):
-        save_parquet(run / form.format(task=task), {"doc": [doc], "pos": [pos], "nll": [nll]})
+    paths = [run / form.format(task=task, parity=task % 2) for task in range(len(SCORES))]
+    for path, (doc, pos, nll) in zip(paths, SCORES, strict=True):
+        save_parquet(path, {"doc": [doc], "pos": [pos], "nll": [nll]})
     assert scores(run) == SCORES
-    (run / form.format(task=1)).unlink()
+    paths[1].rename(paths[1].with_name(paths[1].name.replace("_000001", "_000003")))
     assert "shard 1 of the numbered set is missing" in refusal(run)
+
+
+@pytest.mark.parametrize("save", SAVERS)
+def test_rays_arrays_of_unequal_lengths(run, save):
+    def tensors(*rows):
+        return [{"data": row, "shape": [len(row)]} for row in rows]
+
+    save(
+        run,
+        {"doc": ["a", "b"], "nll": tensors([1.5, 2.0, 9.0], [0.25]), "loss_mask": tensors([1, 1, 0], [1])},
+    )
+    assert scores(run) == SCORES
 
 
 def test_a_saved_data_set(run):

@@ -110,6 +110,18 @@ static size_t count_leaves(const struct ArrowSchema *node)
 
 static bool add_leaves(walk *self, const struct ArrowSchema *node, const et_arrow_column *way);
 
+static bool is_named(const struct ArrowSchema *node, const char *name)
+{
+    return node->name && strcmp(node->name, name) == 0;
+}
+
+/* Ray, like Arrow's own variable_shape_tensor, keeps arrays of unequal lengths as their data and shape. */
+static bool is_tensor(const struct ArrowSchema *node)
+{
+    return node->n_children == 2 && is_named(node->children[0], "data") &&
+           is_named(node->children[1], "shape");
+}
+
 static bool add_members(walk *self, const struct ArrowSchema *node, const et_arrow_column *way)
 {
     for (size_t i = 0; i < (size_t)node->n_children; i++) {
@@ -121,6 +133,11 @@ static bool add_members(walk *self, const struct ArrowSchema *node, const et_arr
         et_append(member.path, sizeof member.path, "%s", member.name);
         member.owner = node;
         member.is_aside |= self->request->records->sets_aside(way->name);
+        if (way->step_count && is_tensor(node) && i == 0) {
+            memcpy(member.name, way->name, sizeof member.name);
+            member.name_start = way->name_start;
+            member.owner = way->owner;
+        }
         member.leaf.field = way->step_count ? way->leaf.field : i;
         member.steps[member.step_count++] = (et_arrow_step){.member = i};
         if (!add_leaves(self, child, &member))
