@@ -13,7 +13,7 @@ static et_groups count_tokens(int64_t first, int64_t end, int64_t stretch, size_
         ++*et_sums_at(&sums, et_unit_for(&units, 7, pos), 0, 1);
     }
     et_tally tally = {0};
-    et_groups groups;
+    et_groups groups = {0};
     assert_true(et_tally_add(&tally, &units, &sums) && et_tally_groups(&tally, &units, &groups));
     et_sums_free(&sums);
     *unit_count = units.block_count;

@@ -34,10 +34,11 @@ ET_VECTORISED
 static void mark_stack(const et_stack *stack, const et_frame *frame, size_t word, uint64_t *restrict words)
 {
     uint64_t bits[ET_FRAME_LENGTH];
+    int64_t count = stack->layers->count;
     find_bits(stack->layers, word, bits);
     for (const et_segment *layer = stack->layers; layer < stack->layers + stack->height; layer++) {
         uint64_t *own = words + (layer->pos - frame->pos);
-        for (size_t i = 0, count = layer->count; i < count; i++)
+        for (int64_t i = 0; i < count; i++)
             own[i] |= bits[i];
     }
 }
