@@ -2,6 +2,8 @@
 #include "stats/groups.h"
 #include "support/results.h"
 
+#include <stdlib.h>
+
 /* Counts the tokens from first up to end into their groups, in stretches that are announced or not. */
 static et_groups count_tokens(int64_t first, int64_t end, int64_t stretch, size_t *unit_count)
 {
@@ -13,8 +15,9 @@ static et_groups count_tokens(int64_t first, int64_t end, int64_t stretch, size_
         ++*et_sums_at(&sums, et_unit_for(&units, 7, pos), 0, 1);
     }
     et_tally tally = {0};
-    et_groups groups = {0};
-    assert_true(et_tally_add(&tally, &units, &sums) && et_tally_groups(&tally, &units, &groups));
+    et_groups groups;
+    if (!et_tally_add(&tally, &units, &sums) || !et_tally_groups(&tally, &units, &groups))
+        abort();
     et_sums_free(&sums);
     *unit_count = units.block_count;
     return groups;
