@@ -113,3 +113,34 @@ bool et_batch_add_label(et_batch *batch, const char *text, size_t length, uint32
     et_label added = {.key = et_hash_text(text, length)};
     return et_batch_add_text(batch, text, length, &added.text) && add_label(batch, added, label);
 }
+
+static bool are_one_name(const et_batch *batch, uint32_t a, uint32_t b)
+{
+    if (a == ET_NO_LABEL || b == ET_NO_LABEL)
+        return a == b;
+    return batch->labels.at[a].key == batch->labels.at[b].key;
+}
+
+/* A strip of one cell does not show how its context and row step. */
+static bool is_joinable(const et_strip *strip)
+{
+    return strip->kind == ET_STRIP_SCORES && !strip->flags && strip->count > 1 && strip->row_step;
+}
+
+void et_batch_join_last_strips(et_batch *batch)
+{
+    if (batch->strips.count < 2)
+        return;
+    et_strip *last = &batch->strips.at[batch->strips.count - 1], *before = last - 1;
+    if (!is_joinable(before) || !is_joinable(last) || last->step != before->step)
+        return;
+    et_strip next = et_strip_part(*before, before->count, before->count);
+    if (last->first != next.first || last->row != next.row || last->pos != next.pos)
+        return;
+    if (last->context != next.context || last->context == 1) /* which begins a row that may be padded */
+        return;
+    if (!are_one_name(batch, before->doc, last->doc) || !are_one_name(batch, before->domain, last->domain))
+        return;
+    before->count += last->count;
+    batch->strips.count--;
+}

@@ -158,6 +158,10 @@ bool et_batch_add_number_label(et_batch *batch, int64_t number, uint32_t *label)
 
 bool et_batch_add_text(et_batch *batch, const char *text, size_t length, uint32_t *offset);
 
+/* Makes one of a table's last two strips, if only the end of a chunk parted them. Text comes in small chunks
+ * of any length, and the analyses are quickest on long segments whose shapes recur. */
+void et_batch_join_last_strips(et_batch *batch);
+
 /* The bytes of memory that it holds. */
 size_t et_batch_size(const et_batch *batch);
 void et_batch_free(et_batch *batch);

@@ -148,6 +148,8 @@ static int push_strip(builder *self, size_t first, size_t end)
     strip->row_step =
         rows && first + 1 < end ? rows[end - 1] != rows[first] : rows || cells->info->rules.rows_are_cells;
     self->next.flags = 0;
+    if (!first && cells->info->layout == ET_LAYOUT_TABLE)
+        et_batch_join_last_strips(self->batch);
     return 0;
 }
 

@@ -187,3 +187,15 @@ def test_a_label_of_minus_100_is_not_scored(earlytok, name, hidden):
     assert earlytok.json("ppl", "a.csv,loss_mask=none")["runs"][0]["tokens"] == 3
     for keys in ("", f",loss_mask={name}", f",labels={name}"):
         assert scores(earlytok, f"a.csv,window=4{keys}") == [("0", 1, 1, 2), ("0", 3, 3, 4)]
+
+
+@pytest.mark.parametrize("shuffles", [False, True])
+def test_an_id_with_leading_zeros_is_not_the_number(earlytok, shuffles):
+    values = losses(4000)
+    rows = [
+        f"{('7', '007', '0', '70')[i // 1000]},{i % 1000 + 1},{value}\n" for i, value in enumerate(values)
+    ]
+    if shuffles:
+        np.random.default_rng(0).shuffle(rows)
+    (earlytok.folder / "a.csv").write_text("doc,pos,nll\n" + "".join(rows))
+    expect(earlytok, "a.csv", values, documents=4)
