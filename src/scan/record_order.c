@@ -1,6 +1,7 @@
 /* A radix sort. Keys are first made as short as they can be, so that it takes few rounds. */
 #include "scan/record_order.h"
 
+#include "base/assert.h"
 #include "base/system.h"
 
 #include <stdlib.h>
@@ -95,6 +96,7 @@ static bool sort_by_digit(et_record_order *order, int shift, int bits)
  * Otherwise a digit is kept small enough for the cache. */
 static bool sort_by_bits(et_record_order *order, int bits)
 {
+    ET_ASSERT(bits > 0);
     int count_bits = bit_length(order->sorted.count);
     int most = bits <= count_bits + 1 ? bits : ET_MIN(ET_MAX(count_bits, 8), MOST_DIGIT_BITS);
     for (int done = 0, rounds = (bits + most - 1) / most; rounds; rounds--) {
