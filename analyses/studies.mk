@@ -21,7 +21,7 @@ study-coverage: ## Rewrite the table of coverage in docs/methods.md
 # Stored dumps need no torch.
 STUDY_PACKAGES = $(if $(filter --train% --score%,$(STUDY_FLAGS)),models,test)
 
-$(STUDIES): $(BUILD)/libearlytok.so $(call python_for,$(STUDY_PACKAGES))
+$(STUDIES): $(BUILD)/python/libearlytok.so $(call python_for,$(STUDY_PACKAGES))
 	$(RUN_PYTHON) -m analyses.$(STUDY) $(STUDY_FLAGS)
 
 demo-report: $(BUILD)/earlytok ## Rewrite reports/demo/, the committed copy of the demo's report

@@ -26,7 +26,7 @@ $(VENV)/%.installed: packaging/requirements/%.txt | $(VENV)/pyvenv.cfg
 	$(if $(shell command -v flock || true),flock $(VENV)) $(VENV)/bin/python -m pip install --quiet -r $<
 	touch $@
 
-RUN_PYTHON = EARLYTOK="$(abspath $(BUILD))/earlytok" EARLYTOK_LIBRARY="$(abspath $(BUILD))/libearlytok.so" \
+RUN_PYTHON = EARLYTOK="$(abspath $(BUILD))/earlytok" EARLYTOK_LIBRARY="$(abspath $(BUILD))/python/libearlytok.so" \
     PYTHONPATH="$(CURDIR)/src/python" $(PYTHON)
 PYTEST = $(RUN_PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
