@@ -14,18 +14,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#if defined(USES_LINUX) && defined(__GLIBC__)
-#define USES_GLIBC
-#include <malloc.h>
-#endif
-
-void et_return_free_memory(void)
-{
-#ifdef USES_GLIBC
-    malloc_trim(0);
-#endif
-}
-
 size_t et_usable_processors(void)
 {
 #ifdef USES_LINUX

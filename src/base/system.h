@@ -17,9 +17,6 @@
 #define ET_VECTORISED
 #endif
 
-/* Gives the system back the pages that the heap holds but does not use, where it would not by itself. */
-void et_return_free_memory(void);
-
 /* How many processors this process may run on, which under a job scheduler is fewer than the machine has. */
 size_t et_usable_processors(void);
 

@@ -1,7 +1,6 @@
 /* Awaiting an accumulator: the surveys, trials and passes that it takes. scan/scan.h declares these. */
 #include "base/assert.h"
 #include "base/parallel.h"
-#include "base/system.h"
 #include "scan/pass.h"
 #include "scan/scan.h"
 #include "scan/state.h"
@@ -97,15 +96,6 @@ static int open_files(et_scan *scan, et_error *error)
     et_scan_stop_reading(scan);
     scan->reader = et_frame_reader_open(scan->read.at, scan->read.count, &scan->settings, error);
     return scan->reader ? 0 : -1;
-}
-
-/* What one thread has freed is of no use to another, and many dumps leave no room for that waste. Fresh pages
- * take time, so a small party does without. */
-static void make_room_for_party(const et_scan *scan)
-{
-    enum { LARGE_PARTY = 8 };
-    if (scan->count >= ET_MANY_DUMPS && scan->party.count >= LARGE_PARTY)
-        et_return_free_memory();
 }
 
 static et_stage next_stage(et_accumulator *accumulator, et_next_step step, bool is_whole)
@@ -220,7 +210,6 @@ static et_read_status take_step(et_scan *scan, et_accumulator *accumulator, et_e
         scan->counts.passes_over_files++;
         if (open_files(scan, error))
             return ET_READ_FAILED;
-        make_room_for_party(scan);
     }
     return feed_party(scan, error);
 }

@@ -292,9 +292,14 @@ def test_deep_overlap_stays_within_the_bound(earlytok):
 
 
 @measures_memory
-@pytest.mark.parametrize("pattern", ["{}.h5", "{}.gzip.h5"], ids=["checkpoints", "rivals"])
-def test_250_compressed_dumps_are_read_together_within_the_bound(earlytok, pattern):
-    save_documents(earlytok.folder / "gzip.h5", np.arange(100), many_losses(100, 2048).astype("f4"))
+@pytest.mark.parametrize(
+    ("pattern", "documents", "window"),
+    [("{}.h5", 100, 2048), ("{}.gzip.h5", 100, 2048), ("{}.h5", 1100, 512)],
+    ids=["checkpoints", "rivals", "in every group"],
+)
+def test_250_compressed_dumps_are_read_together_within_the_bound(earlytok, pattern, documents, window):
+    losses = many_losses(documents, window).astype("f4")
+    save_documents(earlytok.folder / "gzip.h5", np.arange(documents), losses)
     names = [pattern.format(number) for number in range(250)]
     for name in names:
         os.link(earlytok.folder / "gzip.h5", earlytok.folder / name)

@@ -8,7 +8,8 @@
 /* What sums for a thousand groups may take, in units of 0.7 MB. */
 typedef enum et_memory_cost {
     ET_SHORT_SPLIT = 1, /* with no context beyond its horizon */
-    ET_LONG_SPLIT = 6,  /* which may need a fit */
+    ET_PLAIN_CURVE = 1,
+    ET_LONG_SPLIT = 6, /* which may need a fit */
     ET_SAMPLED_SPLIT = 12,
     ET_PLAIN_REACH = 3, /* of a model with one score for each token */
     ET_FULL_REACH = 24

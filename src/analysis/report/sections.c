@@ -4,6 +4,8 @@
 #include "analysis/tokens/gatherer.h"
 #include "base/assert.h"
 
+enum { CURVES_IN_FIRST_PASS = 32 };
+
 int et_add_checkpoints(const et_report_making *self, et_error *error)
 {
     const et_full_report *report = self->report;
@@ -97,6 +99,9 @@ static int queue_largest_sections(const et_report_making *self, et_error *error)
         return -1;
     for (size_t i = 0; i < report->reach_count; i++)
         if (queue_reach(self, &queue, report->reaches[i], error))
+            return -1;
+    for (size_t i = CURVES_IN_FIRST_PASS; i < report->curve_count; i++)
+        if (et_queue_accumulator(&queue, &report->curves[i]->base, ET_PLAIN_CURVE, error))
             return -1;
     if (!roster->contenders)
         return 0;
