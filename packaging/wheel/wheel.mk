@@ -42,7 +42,8 @@ $(wheel_folder)/libzip.built: $(wheel_folder)/zlib.built
 # The prefix holds archives only, so pkg-config's flags link everything statically. The tests read the linker's maps.
 # Old glibc's headers would put macros in place of string functions, which the compiler does better by itself.
 WHEEL_SETTINGS = BUILD=$(wheel_build) CC=$(wheel_tools)-gcc CXX=$(wheel_tools)-g++ AR=$(wheel_tools)-ar \
-    CFLAGS=-O3 CXXFLAGS=-O3 CPPFLAGS=-D__NO_STRING_INLINES LDFLAGS='-static-libgcc -Wl,-z,defs,-Map=%.map' HDF5_LINK=shared \
+    CFLAGS=-O3 CXXFLAGS=-O3 CPPFLAGS='-D__NO_STRING_INLINES -isystem packaging/wheel/include' \
+    LDFLAGS='-static-libgcc -Wl,-z,defs,-Map=%.map' HDF5_LINK=shared \
     PKG_CONFIG='env PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(wheel_prefix)/lib/pkgconfig pkg-config --static'
 
 wheel: $(WHEEL_LIBRARIES:%=$(wheel_folder)/%.built) $(call python_for,wheel) ## Build a wheel in dist/ for any Linux with glibc

@@ -127,6 +127,12 @@ def test_it_names_no_folder_of_its_build(binaries, source):
             assert os.fsencode(folder) not in binary.read_bytes()
 
 
+def test_numbers_are_classified_without_a_call(source):
+    symbols = output_of("readelf", "--wide", "--syms", source / f"build/wheel-{ARCH}/libearlytok.a")
+    assert " UND malloc" in symbols
+    assert not re.findall(r" UND __(isnan|isinf|finite|signbit|fpclassify)", symbols)
+
+
 def test_all_that_is_linked_in_has_its_licence(source, unpacked):
     maps = [source / f"build/wheel-{ARCH}/{name}.map" for name in ("earlytok", "python/libearlytok.so")]
     linked = {name for path in maps for name in re.findall(r"/(lib[\w+-]+\.a)\(", path.read_text())}
