@@ -11,7 +11,7 @@
 #define ET_API __attribute__((visibility("default")))
 #endif
 
-#define ET_VERSION "0.1.0"
+#define ET_VERSION "0.2.0"
 
 /* The version of the library in use, which may be newer than ET_VERSION. */
 ET_API const char *et_version(void);
