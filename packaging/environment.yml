@@ -10,6 +10,8 @@ dependencies:
   - gsl
   - hdf5=*=nompi*
   - isa-l
+  # GSL would get OpenBLAS, which picks its arithmetic by the processor, so nodes could differ in the last bits.
+  - libblas=*=*netlib
   - libdeflate
   - liblzf
   - libzip
