@@ -6,6 +6,8 @@
 #ifndef ET_FORMATS_NATIVE_H
 #define ET_FORMATS_NATIVE_H
 
+#include "formats/format.h"
+
 #define ET_FORMAT_ATTRIBUTE "earlytok_format"
 #define ET_METADATA_COLUMN "earlytok_metadata"
 /* The bytes of a table of spellings (formats/spellings.h). CSV has the field `spelling` instead. */
@@ -20,5 +22,8 @@
 /* The file's zeros, and its runs of one token, were judged before it was written. */
 #define ET_ZEROS_ATTRIBUTE "earlytok_zeros"
 #define ET_PAD_ATTRIBUTE "earlytok_pad"
+
+/* Gives the request each fact in a cell of ET_METADATA_COLUMN. */
+int et_offer_metadata_cell(const et_request *request, et_span cell, et_error *error);
 
 #endif

@@ -116,6 +116,13 @@ static int refuse_inner_folder(const char *path, et_error *error)
     return et_in_file(error, path);
 }
 
+static int refuse_delta_table(const char *path, et_error *error)
+{
+    et_fail(error, "this is a Delta table, whose files also hold rows that were deleted or overwritten");
+    et_remedy(error, "read it as a table, and write that as plain Parquet");
+    return et_in_file(error, path);
+}
+
 static int add_folder(et_shards *shards, const char *path, et_error *error);
 
 static int add_entry(et_shards *shards, const char *folder, const char *name, et_error *error)
@@ -135,6 +142,8 @@ static int add_entry(et_shards *shards, const char *folder, const char *name, et
         et_remedy(error, "finish that run, or remove the file if it is left from an earlier one");
         return et_in_file(error, path);
     }
+    if (strcmp(name, "_delta_log") == 0)
+        return refuse_delta_table(folder, error);
     if (fnmatch(".part-*.crc", name, 0) == 0)
         return check_part_is_there(path, error);
     if (matches_any(name, clutter))

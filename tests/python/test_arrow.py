@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import earlytok as et
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from arrow_dumps import save_arrow_file, save_arrow_stream, save_parquet
@@ -126,6 +127,11 @@ NESTED = {
         {},
     ),
     "lengths": ([{"doc": r["doc"], "nll": [*r["nll"], 0], "length": len(r["nll"])} for r in RECORDS], {}),
+    "masks as text": (
+        [RECORDS[0] | {"loss_mask": ["1", "1"]}, {"doc": "b", "nll": [0.25, 7], "loss_mask": ["1", "0"]}],
+        {},
+    ),
+    "words under a field's name": ([r | {"length": "short"} for r in RECORDS], {}),
     "an empty list": ([RECORDS[0], {"doc": "c", "nll": []}, RECORDS[1]], {}),
     "windows": ([{"doc": doc, "start": pos - 1, "nll": [nll]} for doc, pos, nll in SCORES], {}),
 }
@@ -190,6 +196,53 @@ def test_metadata_of_the_parquet_file_itself(run):
         writer.write_table(pa.table(TABLE))
         writer.add_key_value_metadata({"unit": "bits"})
     assert et.ppl(run).runs[0].nll == pytest.approx(1.25 * np.log(2))
+
+
+@pytest.mark.parametrize("save", SAVERS)
+@pytest.mark.parametrize(
+    ("stated", "scale"),
+    [
+        ({"unit": "bits"}, np.log(2)),
+        ({"meta": {"unit": "bits"}}, np.log(2)),
+        ({"earlytok_metadata": "model=tiny&unit=bits"}, np.log(2)),
+        ({"unit": "chapter"}, 1),
+        ({"timing": {"unit": "bits"}}, 1),
+    ],
+)
+def test_a_column_that_states_the_unit(run, save, stated, scale):
+    save(run, pa.Table.from_pylist([record | stated for record in RECORDS]))
+    assert et.ppl(run).runs[0].nll == pytest.approx(1.25 * scale)
+
+
+def test_a_unit_that_an_empty_part_cannot_state(run):
+    table = pa.Table.from_pylist([record | {"unit": "bits"} for record in RECORDS])
+    write_as_spark(run, {spark_part(0): table[:0], spark_part(1): table})
+    assert et.ppl(run).runs[0].nll == pytest.approx(1.25 * np.log(2))
+
+
+@pytest.mark.parametrize("save", SAVERS)
+def test_an_index_that_pandas_keeps_in_the_metadata(run, save):
+    positions = pd.RangeIndex(5, 140_000, 2, name="pos")
+    table = pa.Table.from_pandas(pd.DataFrame({"doc": "a", "nll": 1.5}, positions))
+    assert "pos" not in table.column_names
+    assert [pos for _, pos, _ in scores(save(run, table))] == list(positions)
+    assert [pos for _, pos, _ in scores(save(run, table[:2]))] == [1, 2]
+
+
+@pytest.mark.parametrize("save", SAVERS)
+def test_a_tensor_of_several_windows_is_not_read_as_one(run, save):
+    def tensors(*shape):
+        return {"nll": pa.FixedShapeTensorArray.from_numpy_ndarray(np.linspace(1, 2, 8).reshape(shape))}
+
+    assert len(scores(save(run, tensors(2, 1, 4)))) == 8
+    assert "lists of lists" in refusal(save(run, tensors(2, 2, 2)))
+    uneven = pa.array([{"data": [1.0, 2.0, 3.0, 4.0], "shape": [2, 2]}])
+    extension = {
+        "ARROW:extension:name": "ray.data.arrow_variable_shaped_tensor",
+        "ARROW:extension:metadata": "2",
+    }
+    schema = pa.schema([pa.field("nll", uneven.type, metadata=extension)])
+    assert "lists of lists" in refusal(save(run, pa.table([uneven], schema=schema)))
 
 
 def test_columns_of_other_types_are_passed_over(run):
@@ -299,6 +352,12 @@ def test_an_empty_first_part_says_nothing_of_how_windows_start(run):
     table = pa.table({"doc": [1, 1], "start": [0, 2], "nll": [[None, 1.0, 2.0], [None, 3.0, 4.0]]})
     write_as_spark(run, {spark_part(0): table[:0], spark_part(1): table})
     assert [(row.nll, row.tokens) for row in et.curve(run).runs[0].bins] == [(2, 2), (3, 2)]
+
+
+def test_a_delta_table_is_refused(run):
+    write_as_spark(run, {spark_part(0): TABLE})
+    (run / "_delta_log").mkdir()
+    assert "write that as plain Parquet" in refusal(run)
 
 
 def test_sparks_partitions_are_columns(run):

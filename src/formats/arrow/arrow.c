@@ -1,6 +1,7 @@
 /* Parquet and Arrow IPC, as a stream of record batches. A piece is a part of one batch.
  *
- * A cursor has a batch's number as its section, a row of that as its list, and the size of batch as its hint.
+ * In a cursor, `section` is a batch's number, `list` a row of that batch and `column` an item of that row.
+ * `hint` is the size of batch that was asked for, which a seek must ask for again.
  */
 #include "formats/arrow/decode.h"
 #include "formats/detect.h"

@@ -92,6 +92,57 @@ static bool is_list(const struct ArrowSchema *node, et_arrow_step *step)
     return node->n_children == 1;
 }
 
+/* Metadata is a count of pairs, and then each key and value after its length. */
+
+static size_t take_number(const char **metadata)
+{
+    int32_t number;
+    memcpy(&number, *metadata, sizeof number);
+    *metadata += sizeof number;
+    return (size_t)ET_MAX(number, 0);
+}
+
+/* False if the text does not fit. */
+static bool take_text(const char **metadata, char *text, size_t size)
+{
+    size_t length = take_number(metadata);
+    et_format_into(text, size, "%.*s", (int)ET_MIN(length, size), *metadata);
+    *metadata += length;
+    return length < size;
+}
+
+/* Gives "" if the node has no such key. */
+static void find_metadata(const struct ArrowSchema *node, const char *wanted, char *text, size_t size)
+{
+    const char *metadata = node->metadata;
+    for (size_t left = metadata ? take_number(&metadata) : 0; left; left--) {
+        char key[ET_NAME_SIZE];
+        take_text(&metadata, key, sizeof key);
+        take_text(&metadata, text, size);
+        if (strcmp(key, wanted) == 0)
+            return;
+    }
+    *text = '\0';
+}
+
+/* A tensor is stored as one flat list, and only its metadata tells a batch of windows from a single one. That
+ * holds the shape, as in [8, 512], or where shapes differ, Ray's count of the axes. */
+static bool has_several_axes(const struct ArrowSchema *node)
+{
+    char text[ET_NAME_SIZE];
+    find_metadata(node, "ARROW:extension:name", text, sizeof text);
+    if (!strstr(text, "tensor"))
+        return false;
+    find_metadata(node, "ARROW:extension:metadata", text, sizeof text);
+    char *next = strchr(text, '[');
+    if (!next)
+        return strtol(text, NULL, 10) > 1;
+    size_t long_axes = 0;
+    while (*next == '[' || *next == ',')
+        long_axes += strtol(next + 1, &next, 10) > 1;
+    return long_axes > 1;
+}
+
 /* The schema */
 
 typedef struct walk {
@@ -137,6 +188,10 @@ static bool add_members(walk *self, const struct ArrowSchema *node, const et_arr
             memcpy(member.name, way->name, sizeof member.name);
             member.name_start = way->name_start;
             member.owner = way->owner;
+        }
+        if (has_several_axes(child)) {
+            member.lists++;
+            et_append(member.path, sizeof member.path, "[]");
         }
         member.leaf.field = way->step_count ? way->leaf.field : i;
         member.steps[member.step_count++] = (et_arrow_step){.member = i};
@@ -227,25 +282,6 @@ void et_arrow_columns_free(et_arrow_columns *columns)
     free(columns->at);
     free(columns->partitions);
     *columns = (et_arrow_columns){0};
-}
-
-/* Metadata is a count of pairs, and then each key and value after its length. */
-
-static size_t take_number(const char **metadata)
-{
-    int32_t number;
-    memcpy(&number, *metadata, sizeof number);
-    *metadata += sizeof number;
-    return (size_t)ET_MAX(number, 0);
-}
-
-/* False if the text does not fit. */
-static bool take_text(const char **metadata, char *text, size_t size)
-{
-    size_t length = take_number(metadata);
-    et_format_into(text, size, "%.*s", (int)ET_MIN(length, size), *metadata);
-    *metadata += length;
-    return length < size;
 }
 
 int et_arrow_offer_metadata(const et_request *request, const struct ArrowSchema *schema, et_error *error)

@@ -46,7 +46,7 @@ typedef struct et_arrow_column {
     et_arrow_leaf leaf;
     et_arrow_step steps[ET_ARROW_MOST_STEPS]; /* from the batch, which is a struct */
     size_t step_count;
-    unsigned lists; /* how many of the steps enter one */
+    unsigned lists; /* how many it lies in; a tensor of several axes counts as two */
 
     et_arrow_type values;
     bool has_dictionary;

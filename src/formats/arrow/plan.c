@@ -1,7 +1,8 @@
-/* A row is a cell if the lead is a plain column, as in CSV. If the lead lies in a list, a row is a record, as
- * in JSONL, and the request is told the same things about its members. */
+/* The lead is the column of scores. If it is a plain column, a row is one score, as in CSV. If it lies in a
+ * list, a row is a record, as in JSONL, and the request is told the same things about its members. */
 #include "formats/arrow/plan.h"
 
+#include "formats/arrow/texts.h"
 #include "formats/arrow/view.h"
 #include "formats/records.h"
 
@@ -260,6 +261,15 @@ static bool needs_preview(const planner *self, size_t index)
            candidate->nesting != ET_WITH_CELL && classify(self, column) == ET_NAME_KNOWN;
 }
 
+/* A record's text under a field's name is passed over, unless it spells that field's numbers. */
+static bool may_spell_numbers(const planner *self, size_t index)
+{
+    const et_arrow_column *column = self->sources[index];
+    const et_candidate *candidate = &self->candidates[index];
+    return self->lead->lists && candidate->extents && candidate->type == ET_STRING && !candidate->is_mixed &&
+           classify(self, column) == ET_NAME_KNOWN;
+}
+
 static int describe_the_rest(planner *self, et_offer *offer, et_error *error)
 {
     add_the_rest(self);
@@ -271,6 +281,9 @@ static int describe_the_rest(planner *self, et_offer *offer, et_error *error)
     for (size_t i = 0; i < self->count; i++) {
         const et_arrow_column *column = self->sources[i];
         place_beside_lead(self, column, &self->candidates[i]);
+        if (may_spell_numbers(self, i) &&
+            et_arrow_spells_numbers(&self->plan->file, column, &self->candidates[i].is_mixed, error))
+            return -1;
         if (needs_preview(self, i) && preview_list(self, i, leads_candidate, error))
             return -1;
         if (column->values.storage == ET_ARROW_PARTITION && classify(self, column) == ET_NAME_UNKNOWN)
@@ -307,6 +320,8 @@ static int choose_columns(planner *self, et_offer *offer, et_error *error)
 int et_arrow_make_plan(et_arrow_plan *plan, et_offer *offer, et_error *error)
 {
     if (et_arrow_read_schema(&plan->file, &plan->all, error))
+        return -1;
+    if (et_arrow_offer_stated(&plan->file, &plan->all, error))
         return -1;
     planner self = {plan, plan->file.request, &plan->all,
                     .candidates = calloc(plan->all.count + 1, sizeof *self.candidates),

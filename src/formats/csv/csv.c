@@ -3,7 +3,6 @@
 #include "formats/csv/decode.h"
 #include "formats/native.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -26,32 +25,12 @@ static void visit_sample(sample *self, int (*visit)(void *context, const et_csv_
                  table->sample, &ignored);
 }
 
-static void unescape(et_span span, char text[ET_ATTRIBUTE_SIZE])
-{
-    size_t length = 0;
-    for (size_t i = 0; i < span.length && length + 1 < ET_ATTRIBUTE_SIZE; i++) {
-        const char *at = span.at + i;
-        bool is_escape = *at == '%' && i + 2 < span.length && isxdigit((unsigned char)at[1]) &&
-                         isxdigit((unsigned char)at[2]);
-        text[length++] = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
-        i += is_escape ? 2 : 0;
-    }
-    text[length] = '\0';
-}
-
 static int offer_metadata(void *context, const et_csv_row *row)
 {
     sample *self = context;
-    if (self->metadata_column >= row->count)
-        return 1;
-    for (et_span query = et_span_trim(row->cells[self->metadata_column]);
-         query.length && !self->has_failed;) {
-        et_span item = et_take_field(&query, '&');
-        char key[ET_ATTRIBUTE_SIZE], text[ET_ATTRIBUTE_SIZE];
-        unescape(et_take_field(&item, '='), key);
-        unescape(item, text);
-        self->has_failed = self->request->take_attribute(self->request->self, key, text, self->error);
-    }
+    if (self->metadata_column < row->count && !self->has_failed)
+        self->has_failed =
+            et_offer_metadata_cell(self->request, row->cells[self->metadata_column], self->error);
     return 1;
 }
 
