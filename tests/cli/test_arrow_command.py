@@ -116,11 +116,18 @@ def test_without_pyarrow(earlytok, runs):
     assert refusal == "earlytok: base: reading this file needs pyarrow: it is absent; pip install pyarrow\n"
 
 
+def heed_ctrl_c():
+    """Tests that were started in the background inherit an order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("module", ["sitecustomize", "pyarrow"])
 def test_ctrl_c_ends_it_without_a_traceback(earlytok, runs, module):
     """The signal comes as Python starts, or as the file is opened."""
     (earlytok.folder / f"{module}.py").write_text(f"import os; os.kill(os.getpid(), {signal.SIGINT:d})")
     environment = os.environ | {"PYTHONPATH": earlytok.folder}
-    done = earlytok.run("convert", "base", "-o", "out.h5", status=-signal.SIGINT, env=environment)
+    done = earlytok.run(
+        "convert", "base", "-o", "out.h5", status=-signal.SIGINT, env=environment, preexec_fn=heed_ctrl_c
+    )
     assert done.stderr == ""
     assert not list(earlytok.folder.glob("*out*"))

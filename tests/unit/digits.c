@@ -107,8 +107,9 @@ static void a_written_float32_reads_back_as_the_same_double(void **state)
     for (uint64_t i = 0; i < 200000; i++) {
         /* Every other has few bits, as a bfloat16 does. The first few lie beside the powers of ten. */
         float number = ldexpf((float)(et_mix(i) >> (i % 2 ? 40 : 56)), -(int)(i % 41));
+        int power = (int)(i / 2) - 5;
         if (i < 16)
-            number = nextafterf(powf(10, (float)((int)i / 2 - 5)), i % 2 ? 0 : INFINITY);
+            number = nextafterf(powf(10, (float)power), i % 2 ? 0 : INFINITY);
         char text[ET_SLACK + 1];
         size_t length = et_write_decimal(text, number);
         text[length] = '\0';
