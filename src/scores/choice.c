@@ -19,11 +19,19 @@ static bool has_type_for(const et_offer *offer, const et_candidate *column, et_f
     return column->is_mixed || (offer->is_untyped && row->role != ET_ROLE_DETAIL);
 }
 
+/* Far from the scores, a name may mean something else. But a mask with an item for each is theirs. */
+static bool holds_from_afar(const et_offer *offer, const et_candidate *column, et_field field)
+{
+    bool is_per_score = column->extents & (ET_PER_CELL | ET_PER_CELL_AND_ONE);
+    return et_fields[field].type == ET_HOLDS_NAME ||
+           (et_fields[field].role == ET_ROLE_MASK && is_per_score && !offer->pattern);
+}
+
 bool et_column_fits(const et_offer *offer, const et_candidate *column, et_field field)
 {
     if (et_fields[field].is_per_list && offer->structure == ET_STRUCTURE_TABLE)
         return false;
-    if (column->is_remote && et_fields[field].type != ET_HOLDS_NAME)
+    if (column->is_remote && !holds_from_afar(offer, column, field))
         return false;
     return (column->extents & et_field_extents(field)) && has_type_for(offer, column, field);
 }
@@ -33,6 +41,8 @@ static bool is_harmless(const et_offer *offer, const et_candidate *column, et_fi
 {
     /* No score depends on a measure, and a name such as `correct` has other uses. */
     if (et_fields[field].type == ET_HOLDS_REAL)
+        return true;
+    if (column->is_remote)
         return true;
     /* In a record, only a list of the wrong length is surely meant as the field. */
     if (offer->is_open_ended)
@@ -49,6 +59,13 @@ static bool is_harmless(const et_offer *offer, const et_candidate *column, et_fi
     return false;
 }
 
+/* A mask that kept its batch's axis beside a flat list of scores must not go unnoticed. */
+static bool is_batched_mask(const et_offer *offer, const et_candidate *column, et_field field)
+{
+    bool masks_cells = et_fields[field].role == ET_ROLE_MASK && !et_fields[field].is_per_list;
+    return masks_cells && offer->structure == ET_STRUCTURE_LISTS && !column->is_remote;
+}
+
 static bool is_worth_trying(const et_chooser *chooser, const et_candidate *column, et_field field)
 {
     /* Labels may serve as the tokens too. */
@@ -56,7 +73,7 @@ static bool is_worth_trying(const et_chooser *chooser, const et_candidate *colum
         if (other != ET_FIELD_ANY_MEASURE && chooser->chosen[other] == column - chooser->columns.at)
             return false;
     if (column->holds_lists && !has_type_for(chooser->offer, column, field))
-        return false;
+        return is_batched_mask(chooser->offer, column, field);
     if (et_is_scalar(column))
         return et_is_among(et_meant_name(column), NAMES_FOR_A_FILE);
     return et_column_fits(chooser->offer, column, field) || !is_harmless(chooser->offer, column, field);

@@ -220,6 +220,35 @@ def test_a_mask_holds_wherever_its_record_is(earlytok, usual, masked):
     assert runs[0]["tokens"] == runs[1]["tokens"]
 
 
+@pytest.mark.parametrize(
+    ("beside", "nll"),
+    [
+        ({"inputs": {"loss_mask": [1, 0, 1]}}, 1),
+        ({"inputs": {"labels": [5, -100, 7]}}, 1),
+        ({"tokens": [{"loss_mask": mask} for mask in (1, 0, 1)]}, 1),
+        ({"prompt": {"attention_mask": [0, 1], "input_ids": [4, 5]}}, 4),
+        ({"entities": [{"start": start} for start in (9, 2, 5)]}, 4),
+    ],
+)
+def test_a_mask_in_a_neighbouring_object_holds_if_it_fits(earlytok, beside, nll):
+    name = write(earlytok, "run.jsonl", lines([{"nll": [1, 10, 1], **beside}] * 2))
+    assert earlytok.json("ppl", name)["runs"][0]["nll"] == nll
+
+
+@pytest.mark.parametrize("field", ["loss_mask", "labels"])
+def test_a_mask_with_an_axis_too_many_is_refused(earlytok, field):
+    name = write(earlytok, "run.jsonl", lines([{"nll": [1, 10, 1], field: [[1, 0, 1]]}]))
+    assert f"{field}=none" in earlytok.refusal("ppl", name)
+    assert earlytok.json("ppl", f"{name},{field}=none")["runs"][0]["nll"] == 4
+
+
+@pytest.mark.parametrize(("unit", "nll"), [("bits", 2 * math.log(2)), ("word", 2)])
+def test_a_stated_unit_holds_in_records_and_in_tables(earlytok, unit, nll):
+    records = write(earlytok, "run.jsonl", lines([{"nll": loss, "unit": unit} for loss in (1, 3)]))
+    table = write(earlytok, "run.csv", f"nll,Unit\n1,{unit}\n3,{unit}\n")
+    assert [run["nll"] for run in earlytok.json("ppl", records, table)["runs"]] == pytest.approx([nll] * 2)
+
+
 def test_a_mask_that_changes_its_name_is_refused(earlytok):
     records = [{"nll": [1], "loss_mask": [1]}] * 10_000 + [{"nll": [9], "label_mask": [0]}]
     assert "line 10001: both 'loss_mask' and 'label_mask'" in earlytok.refusal(

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "formats/csv/decode.h"
 #include "formats/native.h"
+#include "formats/records.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,6 +33,23 @@ static int offer_metadata(void *context, const et_csv_row *row)
         self->has_failed =
             et_offer_metadata_cell(self->request, row->cells[self->metadata_column], self->error);
     return 1;
+}
+
+/* Nothing reserves a name such as `unit`, so a value that does not fit it means something else. */
+static int offer_attribute(void *context, const et_csv_row *row)
+{
+    sample *self = context;
+    const char *name = self->file->table.names.at[self->metadata_column];
+    if (self->metadata_column >= row->count)
+        return 0;
+    et_span cell = et_span_trim(row->cells[self->metadata_column]);
+    char key[ET_NAME_SIZE] = "", text[ET_ATTRIBUTE_SIZE];
+    for (size_t i = 0; name[i] && i + 1 < sizeof key; i++)
+        key[i] = et_lower_case(name[i]);
+    et_format_into(text, sizeof text, "%.*s", (int)ET_MIN(cell.length, sizeof text), cell.at);
+    if (*text)
+        (void)self->request->take_attribute(self->request->self, key, text, &(et_error){0});
+    return *text != '\0';
 }
 
 /* Learns how numbers are written, and which columns hold text. */
@@ -86,10 +104,11 @@ static int list_columns(sample *self)
         bool is_known = self->request->classify(self->request->self, name) == ET_NAME_KNOWN;
         if (is_known && !et_push(&self->watched, i))
             return et_fail_memory(self->error);
-        if (strcmp(name, ET_METADATA_COLUMN) == 0) {
-            self->metadata_column = i;
+        self->metadata_column = i;
+        if (strcmp(name, ET_METADATA_COLUMN) == 0)
             visit_sample(self, offer_metadata);
-        }
+        else if (et_span_is_one_of((et_span){name, strlen(name)}, self->request->records->record_attributes))
+            visit_sample(self, offer_attribute);
     }
     return self->has_failed ? -1 : 0;
 }

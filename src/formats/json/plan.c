@@ -116,7 +116,8 @@ static unsigned nearness_of(unsigned axes, unsigned depth, bool is_on_the_way)
     return (axes * (ET_JSON_MOST_STEPS + 1) + depth + is_on_the_way) * 2 + is_on_the_way;
 }
 
-/* Offers a member of the objects around the lead, or of an object in one of them, as meta.domain is. */
+/* Offers a member of the objects around the lead, or of an object in one of them, as meta.domain and
+ * inputs.loss_mask are. */
 static void add_if_near(planner *self, et_json_column *column)
 {
     bool has_scalars = holds_scalars(column);
@@ -124,8 +125,10 @@ static void add_if_near(planner *self, et_json_column *column)
     if (!owner || column == self->lead || !(has_scalars || has_list_for_each_cell(column, self->lead)))
         return;
     bool is_beside = et_json_leads_to(owner, self->lead);
-    bool is_in_own_object =
-        !et_json_is_axis(owner) && !et_json_is_axis(column) && et_json_leads_to(owner->parent, self->lead);
+    const et_json_column *outer = et_json_owner(owner);
+    bool is_single = !et_json_is_axis(owner) && !et_json_is_axis(column);
+    bool is_for_each_cell = column->axes == self->lead->axes && !self->rivals.pattern;
+    bool is_in_own_object = outer && et_json_leads_to(outer, self->lead) && (is_single || is_for_each_cell);
     if (!is_beside && !(is_in_own_object && et_json_classify(self->columns, column) == ET_NAME_KNOWN))
         return;
     et_candidate *candidate = add_candidate(self, column, column->name);
