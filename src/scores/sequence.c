@@ -137,10 +137,11 @@ static int take_more_rows(et_sequencer *sequencer, const et_arrival *arrival, co
         if (status)
             return status;
         if (left > 1 && et_rows_place_themselves(sequencer->dump)) {
-            if (et_place_more_rows(sequencer, &row, left - 1, error))
+            int64_t placed = et_place_more_rows(sequencer, &row, left - 1, error);
+            if (placed < 0)
                 return ET_SEQUENCE_FAILED;
-            move_rows_on(&row, left - 1, rows->start);
-            left = 1;
+            move_rows_on(&row, (uint32_t)placed, rows->start);
+            left -= (uint32_t)placed;
         }
     }
     return ET_SEQUENCE_GOES_ON;

@@ -1,5 +1,6 @@
 #include "scores/windows.h"
 
+#include "base/assert.h"
 #include "scores/edges.h"
 #include "scores/pads.h"
 #include "scores/placement.h"
@@ -171,14 +172,17 @@ bool et_rows_place_themselves(const et_dump *dump)
     return !dump->flattens_rows && !dump->protocol.window && !et_names_pad(&dump->keys);
 }
 
-int et_place_more_rows(et_sequencer *sequencer, const et_strip *last, uint32_t count, et_error *error)
+int64_t et_place_more_rows(et_sequencer *sequencer, const et_strip *last, uint32_t most, et_error *error)
 {
     et_entries *output = &sequencer->output;
-    if (!et_reserve(output, output->count + count))
+    if (!et_reserve(output, output->count + most))
         return et_fail_memory(error);
     et_entry *next = output->at + output->count;
     const et_entry model = next[-1];
     int64_t advance = model.segment.pos - next[-2].segment.pos;
+    ET_ASSERT(advance > 0);
+    uint32_t count =
+        (uint32_t)ET_MIN((int64_t)most, (ET_MOST_POS - et_segment_end(&model.segment)) / advance);
     for (uint32_t i = 1; i <= count; i++, next++) {
         *next = model;
         next->segment.pos += i * advance;
@@ -188,5 +192,5 @@ int et_place_more_rows(et_sequencer *sequencer, const et_strip *last, uint32_t c
     if (last->start == ET_START_BY_STRIDE)
         sequencer->next_pos += count * advance;
     et_zeros_take_plain_rows(&sequencer->zeros, count, last->count);
-    return 0;
+    return count;
 }

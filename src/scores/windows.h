@@ -17,9 +17,10 @@ int et_add_to_window(et_sequencer *sequencer, const et_arrival *arrival, et_stri
 /* Whether a regular row (scores/regular_rows.h) always makes just one entry, at its own start. */
 bool et_rows_place_themselves(const et_dump *dump);
 
-/* Where they do, and the last two rows were regular, this places so many more like the last. That one has
- * this strip. None is checked, so another regular row must follow. */
-int et_place_more_rows(et_sequencer *sequencer, const et_strip *last, uint32_t count, et_error *error);
+/* For such a dump, after two regular rows, places up to `most` more like the last, whose strip this is. It
+ * stops before a row that would pass ET_MOST_POS, so that the usual way refuses that row by its number.
+ * Returns how many it placed, or -1. */
+int64_t et_place_more_rows(et_sequencer *sequencer, const et_strip *last, uint32_t most, et_error *error);
 
 /* Does nothing if no row is open. */
 void et_end_window(et_sequencer *sequencer);

@@ -355,3 +355,12 @@ def test_labels_and_a_loss_mask_both_apply(read):
     assert read(**arrays) == [("0", 3, None, 3)]
     assert len(read(",labels=none", **arrays)) == 2
     assert len(read(",loss_mask=none", **arrays)) == 3
+
+
+@pytest.mark.parametrize(("keys", "row"), [("", 33), (",start=none,stride=200000000", 21)])
+def test_the_first_row_past_the_last_position_is_the_one_refused(earlytok, keys, row):
+    """Rows that are in step are placed together, and the limit falls in the middle of these."""
+    start = 4_000_000_000 - 80 + 2 * np.arange(40)
+    np.savez(earlytok.folder / "a.npz", nll=np.full((40, 16), 2.5), start=start)
+    message = earlytok.refusal("ppl", "a.npz" + keys)
+    assert f"row {row}: the document is longer than the limit" in message
