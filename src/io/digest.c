@@ -110,8 +110,8 @@ static uint64_t gap_size(const et_digest *digest)
     return (digest->early.count ? digest->early.at[0].offset : digest->file_size) - digest->hashed;
 }
 
-/* Reads some of the gap, for one of the two ways to hash. On failure errno is set, to 0 if the file ends
- * first. */
+/* Reads up to `most` bytes of the gap, and hashes them with add. On failure errno is set, to 0 if the file
+ * ends first. */
 static int read_some(et_digest *digest, int fd, uint64_t most, et_hash_function *add)
 {
     uint8_t bytes[READ_SIZE];
@@ -126,7 +126,7 @@ static int read_some(et_digest *digest, int fd, uint64_t most, et_hash_function 
     return 0;
 }
 
-/* How much of the gap to read now, when the readers are done before passed. */
+/* How much of the gap to read now. No reader will offer any more bytes from before the offset `passed`. */
 static uint64_t size_due(const et_digest *digest, uint64_t passed)
 {
     /* All that is offered after a gap would be lost, so a short one is closed even if the hasher is busy. */

@@ -203,8 +203,8 @@ static const et_queue *find_earliest(const et_aligner *aligner, et_token_place f
 }
 
 /* A frame that the frontier cuts short has windows in parts, and more than its share of the costs that every
- * frame has. So it waits for the rest of its tokens, unless the queues already hold much. A few dumps
- * have large pieces, and their waiting scores would cost more by going to another thread. */
+ * frame has. So it waits for the rest of its tokens, unless the queues already hold much. With few dumps
+ * it never waits: their pieces are large, so few frames are cut, and waiting scores leave the cache. */
 static bool should_wait(const et_aligner *aligner, et_token_place end, et_token_place frontier)
 {
     bool is_cut_short = !et_comes_before(end, frontier) && (end.pos - 1) % ET_FRAME_LENGTH;

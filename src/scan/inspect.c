@@ -7,8 +7,8 @@
 
 /* So few seeks cost nothing to speak of, however small the dump. */
 enum { FREE_SEEKS = 16 };
-/* A glance takes in this share of a dump, and at least so many documents, which are not in order by chance.
- */
+
+/* A glance stops once this share of a dump has been in order, with enough documents to rule out chance. */
 #define GLANCED_SHARE 0.0625
 enum { GLANCED_DOCUMENTS = 8 };
 

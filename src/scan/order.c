@@ -126,8 +126,8 @@ static et_read_status inspect_all(et_order *order, bool may_glance, bool *has_fo
     return ET_READ_OK;
 }
 
-/* Of two dumps one is at fault, so glances would save nothing. Among more, they usually find the one that is.
- */
+/* Among many dumps, a glance at the start of each usually finds the one that is out of order. If it finds
+ * none, all are read through. With two dumps, glances would save nothing. */
 static et_read_status inspect(et_order *order, et_error *error)
 {
     bool may_glance = order->inspected == ET_NOT_INSPECTED && order->count > 2, has_found_fault = false;

@@ -36,7 +36,7 @@ static void note_later(et_tiling *self, const et_segment *segment)
 
 void et_tile(et_tiling *tiling, et_segments scores, int64_t shift)
 {
-    et_tiling copy = *tiling, *self = &copy; /* which can stay in registers */
+    et_tiling copy = *tiling, *self = &copy; /* A local copy can stay in registers. */
     for (const et_segment *next = scores.at; next < scores.at + scores.count; next++) {
         if (self->end)
             note_later(self, next);

@@ -109,8 +109,8 @@ static inline uint32_t number_document(et_catalog *catalog, const et_dump *dump,
 {
     if (et_has_aliases(&dump->aliases))
         key = et_alias_of(&dump->aliases, key);
-    uint32_t doc =
-        et_index_find(&catalog->docs, key); /* which is quicker, and shuffled rows mostly need no more */
+    /* Finding is quicker than adding, and the documents of shuffled rows are mostly known. */
+    uint32_t doc = et_index_find(&catalog->docs, key);
     return doc == ET_NO_INDEX ? et_index_add(&catalog->docs, key) : doc;
 }
 

@@ -117,8 +117,8 @@ typedef struct et_pairs {
     size_t count;
 } et_pairs;
 
-/* Takes the next tokens that both score off their fronts. Both are disjoint and ascending. False at the end.
- */
+/* Finds the next tokens that both lists score, and moves the lists on. Each must be disjoint and ascending.
+ * False when they share no more. */
 static inline bool et_take_pair(et_segments *a, et_segments *b, et_pair *pair)
 {
     while (a->count && b->count) {

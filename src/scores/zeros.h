@@ -101,7 +101,8 @@ static inline void et_zeros_take_plain_rows(et_zero_judge *judge, uint64_t rows,
     judge->endings.rows += rows;
 }
 
-/* Takes a loose strip, whose cells count as strips of their own. So many rows ended among them. */
+/* Takes a loose strip, whose cells count as strips of their own. rows is how often the document changes among
+ * them, since each change ends a row. */
 static inline void et_zeros_take_loose_strip(et_zero_judge *judge, const et_strip *strip, uint64_t rows)
 {
     judge->scores += strip->count;

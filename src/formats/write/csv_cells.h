@@ -1,6 +1,4 @@
-/* The cells of some rows as CSV spells them. They are made a column at a time, so that each loop has one
- * type.
- */
+/* The cells of some rows as CSV spells them, made a column at a time so that each loop has one type. */
 #ifndef ET_FORMATS_WRITE_CSV_CELLS_H
 #define ET_FORMATS_WRITE_CSV_CELLS_H
 
