@@ -124,6 +124,7 @@ typedef struct et_accumulator {
     bool guesses;
     int block_level; /* of et_units, as the last attempt left it */
     ET_VECTOR(struct et_accumulator *) checks, awaited;
+    struct et_accumulator *ahead; /* the one that it is queued behind, or NULL */
     et_error refusal;
 } et_accumulator;
 

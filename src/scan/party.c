@@ -5,7 +5,11 @@ et_accumulator *et_first_in_line(et_accumulator *accumulator)
     for (size_t i = 0; i < accumulator->awaited.count; i++)
         if (accumulator->awaited.at[i]->stage != ET_DONE)
             return et_first_in_line(accumulator->awaited.at[i]);
-    return accumulator;
+    /* One that is refused leaves the queue, so the wait is then for the one that was ahead of it. */
+    et_accumulator *ahead = accumulator->ahead;
+    while (ahead && ahead->stage == ET_REFUSED)
+        ahead = ahead->ahead;
+    return ahead && ahead->stage != ET_DONE ? et_first_in_line(ahead) : accumulator;
 }
 
 static bool inherit_refusal(et_accumulator *accumulator, et_accumulator *const *others, size_t count)

@@ -11,7 +11,7 @@ static inline bool et_is_over(const et_accumulator *accumulator)
     return accumulator->stage == ET_DONE || accumulator->stage == ET_REFUSED;
 }
 
-/* The accumulator itself if all that it waits for are done; else the one that must run first. */
+/* The accumulator itself if it has nothing left to wait for; else the one that must run first. */
 et_accumulator *et_first_in_line(et_accumulator *accumulator);
 
 static inline bool et_can_run(et_accumulator *accumulator)

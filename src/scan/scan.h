@@ -62,6 +62,10 @@ int et_scan_wait_for(const et_accumulator *accumulator, const et_accumulator *ot
 /* It runs beside a check on some of its dumps, and finishes only if that passes. */
 int et_scan_rely_on(const et_accumulator *accumulator, const et_accumulator *check, et_error *error);
 
+/* It does not start until the other is over, so that their sums are not in memory together. It needs nothing
+ * from the other, and runs even if that is refused. */
+void et_scan_queue_behind(const et_accumulator *accumulator, const et_accumulator *other);
+
 /* These read what they must, and other accumulators share those reads. They fail with the accumulator's own
  * refusal, after which its stage is ET_REFUSED and the scan can go on; or with a fault in the reading. More
  * accumulators may be added between calls. */

@@ -25,6 +25,11 @@ int et_scan_rely_on(const et_accumulator *accumulator, const et_accumulator *che
     return et_push(&owned(accumulator)->checks, owned(check)) ? 0 : et_fail_memory(error);
 }
 
+void et_scan_queue_behind(const et_accumulator *accumulator, const et_accumulator *other)
+{
+    owned(accumulator)->ahead = owned(other);
+}
+
 void *et_scan_withdraw(const et_accumulator *accumulator, const et_error *reason)
 {
     owned(accumulator)->refusal = *reason;

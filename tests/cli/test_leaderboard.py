@@ -370,3 +370,25 @@ def test_another_tokenizer_without_bytes_shares_no_axis(earlytok):
     assert [run["name"] for run in report["curve"]["runs"]] == ["words", "same_words"]
     assert [model["name"] for model in report["windows"]["models"]] == ["words", "same_words"]
     assert [row["w32"] is None for row in report["leaderboard"]["table"]] == [False, False, True]
+
+
+def test_a_refused_gain_leaves_those_of_later_passes(earlytok):
+    """A pass has room for 16 of these gains, so one of the 17 that are refused is the last of its pass."""
+    documents, length, refused = 1200, 32, range(8, 25)
+    random = np.random.default_rng(0)
+    token = random.integers(0, 99, (documents, length))
+    difficulty = 0.1 + random.gamma(2, 1, token.shape)
+    dumps = []
+    for model in range(26):
+        for window, half in zip((16, 32), np.split(np.arange(documents), 2), strict=True):
+            # Two runs that share no document have no gain.
+            docs = half if model in refused else np.arange(documents)
+            np.savez(
+                earlytok.folder / f"m{model}_w{window}.npz",
+                nll=(1 + 0.1 * model) * difficulty[docs].reshape(-1, window) + 1 / np.arange(1, window + 1),
+                token=token[docs].reshape(-1, window),
+                doc=np.repeat(docs, length // window),
+            )
+            dumps.append(f"m{model}_w{window}.npz,model=m{model}")
+    gains = earlytok.json("report", *dumps)["leaderboard"]["gains"]
+    assert set(by_name(gains)) == {f"m{model}" for model in range(26) if model not in refused}

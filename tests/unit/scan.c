@@ -341,6 +341,22 @@ static void a_refusal_is_held_for_those_it_concerns(void **state)
     assert_int_equal(waiting->plans, 0);
 }
 
+static void a_refusal_does_not_pass_down_a_queue(void **state)
+{
+    fixture *self = *state;
+    add_run(self, (shape){.documents = 16, .length = LONG / 4});
+    open_with(self, (et_scan_settings){.threads = 4});
+    const meter *first = add_meter(self, &plain, ET_ONE_DUMP(0));
+    const meter *refused = add_meter(self, &plain, ET_ONE_DUMP(0));
+    const meter *last = add_meter(self, &plain, ET_ONE_DUMP(0));
+    et_scan_queue_behind(&refused->base, &first->base);
+    et_scan_queue_behind(&last->base, &refused->base);
+    et_scan_withdraw(&refused->base, &(et_error){.status = ET_ERROR_INPUT});
+    assert_int_equal(et_scan_await(&last->base, &self->error), 0);
+    assert_close(last->means[0].value, mean_of(self, 0));
+    assert_reads(self, 0, 2);
+}
+
 static void an_analysis_that_cannot_be_set_up_never_runs(void **state)
 {
     fixture *self = *state;
@@ -507,6 +523,7 @@ int main(void)
         TEST(files_that_end_within_the_survey_are_read_once),
         TEST(one_that_waits_has_the_next_pass),
         TEST(a_refusal_is_held_for_those_it_concerns),
+        TEST(a_refusal_does_not_pass_down_a_queue),
         TEST(an_analysis_that_cannot_be_set_up_never_runs),
         TEST(a_fault_in_a_dump_is_not_held),
         TEST(disorder_past_the_survey_starts_everything_over),

@@ -32,8 +32,7 @@ void et_charge_queue(et_pass_queue *queue, const et_comparison *comparison, et_m
     queue->spent += comparison->split_count * cost;
 }
 
-int et_queue_accumulator(et_pass_queue *queue, const et_accumulator *accumulator, et_memory_cost cost,
-                         et_error *error)
+void et_queue_accumulator(et_pass_queue *queue, const et_accumulator *accumulator, et_memory_cost cost)
 {
     if (queue->spent + cost > queue->budget) {
         queue->in_pass_before = queue->in_this_pass;
@@ -41,7 +40,8 @@ int et_queue_accumulator(et_pass_queue *queue, const et_accumulator *accumulator
     }
     queue->in_this_pass = accumulator;
     queue->spent += cost;
-    return queue->in_pass_before ? et_scan_wait_for(accumulator, queue->in_pass_before, error) : 0;
+    if (queue->in_pass_before)
+        et_scan_queue_behind(accumulator, queue->in_pass_before);
 }
 
 const et_comparison *et_queue_comparison(et_pass_queue *queue, et_dump_list dumps,
@@ -50,7 +50,6 @@ const et_comparison *et_queue_comparison(et_pass_queue *queue, et_dump_list dump
 {
     const et_comparison *comparison = et_add_comparison(queue->scan, dumps, options, error);
     for (size_t i = 0; comparison && i < comparison->split_count; i++)
-        if (et_queue_accumulator(queue, &comparison->splits[i]->base, cost, error))
-            return NULL;
+        et_queue_accumulator(queue, &comparison->splits[i]->base, cost);
     return comparison;
 }

@@ -30,8 +30,7 @@ et_pass_queue et_start_queue(const et_accumulator *in_first_pass, const et_run *
 void et_charge_queue(et_pass_queue *queue, const et_comparison *comparison, et_memory_cost cost);
 
 /* These put an accumulator, or a new comparison, in the first pass that has room for it. */
-int et_queue_accumulator(et_pass_queue *queue, const et_accumulator *accumulator, et_memory_cost cost,
-                         et_error *error);
+void et_queue_accumulator(et_pass_queue *queue, const et_accumulator *accumulator, et_memory_cost cost);
 const et_comparison *et_queue_comparison(et_pass_queue *queue, et_dump_list dumps,
                                          const et_split_options *options, et_memory_cost cost,
                                          et_error *error);

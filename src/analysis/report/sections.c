@@ -80,15 +80,13 @@ static bool holds_other_protocols(const et_report_making *self, et_dump_list run
     return false;
 }
 
-static int queue_reach(const et_report_making *self, et_pass_queue *queue, const et_model_reach *reach,
-                       et_error *error)
+static void queue_reach(const et_report_making *self, et_pass_queue *queue, const et_model_reach *reach)
 {
     bool is_plain = reach->dumps.count == 1 && !holds_other_protocols(self, reach->dumps);
-    return et_queue_accumulator(queue, &reach->base, is_plain ? ET_PLAIN_REACH : ET_FULL_REACH, error);
+    et_queue_accumulator(queue, &reach->base, is_plain ? ET_PLAIN_REACH : ET_FULL_REACH);
 }
 
-/* The candidate's split never waits. The gains come last, since a refusal passes on to all that wait for it.
- */
+/* The candidate's split never waits. */
 static int queue_largest_sections(const et_report_making *self, et_error *error)
 {
     et_full_report *report = self->report;
@@ -98,11 +96,9 @@ static int queue_largest_sections(const et_report_making *self, et_error *error)
     if (add_candidate(self, &queue, error) || add_rivals(self, &queue, error))
         return -1;
     for (size_t i = 0; i < report->reach_count; i++)
-        if (queue_reach(self, &queue, report->reaches[i], error))
-            return -1;
+        queue_reach(self, &queue, report->reaches[i]);
     for (size_t i = CURVES_IN_FIRST_PASS; i < report->curve_count; i++)
-        if (et_queue_accumulator(&queue, &report->curves[i]->base, ET_PLAIN_CURVE, error))
-            return -1;
+        et_queue_accumulator(&queue, &report->curves[i]->base, ET_PLAIN_CURVE);
     if (!roster->contenders)
         return 0;
     return et_add_leaderboard(&report->leaderboard, roster, &report->options, &queue, self->arena, error);
