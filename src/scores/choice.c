@@ -48,8 +48,9 @@ static bool is_harmless(const et_offer *offer, const et_candidate *column, et_fi
     if (offer->is_open_ended)
         return !*column->shape || field == ET_FIELD_LABELS || !has_type_for(offer, column, field) ||
                et_fields[field].is_per_list;
+    /* Labels of another shape are not the tokens', but those that cannot be read may hide scores. */
     if (et_is_dispensable(field))
-        return true;
+        return !(column->fault && field == ET_FIELD_LABELS);
     if (field == ET_FIELD_START)
         return offer->structure == ET_STRUCTURE_TABLE ||
                (offer->structure == ET_STRUCTURE_LISTS && offer->has_sections && !offer->is_divided);

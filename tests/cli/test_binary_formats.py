@@ -2,6 +2,7 @@
 
 import zipfile
 
+import h5py
 import numpy as np
 import pytest
 from array_dumps import columns, losses, save_hdf5, save_llama_cpp, save_safetensors, scores, table
@@ -65,13 +66,44 @@ def test_arrays_saved_one_after_another_are_not_dropped(earlytok):
     assert "followed by more data" in earlytok.refusal("ppl", "run.npy,nll")
 
 
-def test_a_compressed_member_with_the_wrong_checksum_is_refused(earlytok):
-    path = earlytok.folder / "run.npz"
-    np.savez_compressed(path, nll=losses(5000))
+def spoil_checksum(path, member):
     with zipfile.ZipFile(path) as archive:
-        checksum = archive.getinfo("nll.npy").CRC.to_bytes(4, "little")
+        checksum = archive.getinfo(f"{member}.npy").CRC.to_bytes(4, "little")
     path.write_bytes(path.read_bytes().replace(checksum, b"1234"))
-    assert "checksum" in earlytok.refusal("ppl", "run.npz")
+
+
+@pytest.mark.parametrize("member", ["nll", "token", "group"])
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_a_member_with_the_wrong_checksum_is_refused(earlytok, save, member):
+    count = 50_000
+    save(earlytok.folder / "run.npz", nll=losses(count), token=np.arange(count), group=np.arange(count) % 3)
+    spoil_checksum(earlytok.folder / "run.npz", member)
+    assert "checksum" in earlytok.refusal("check", "run.npz")
+
+
+def save_damaged(path, nll, labels):
+    np.savez_compressed(path, nll=nll, labels=labels)
+    spoil_checksum(path, "labels")
+
+
+def save_pickled(path, nll, labels):
+    np.savez(path, nll=nll, labels=labels.astype(object))
+
+
+def save_in_two_files(path, nll, labels):
+    with h5py.File(path, "w") as file:
+        file["nll"] = nll
+        file.create_dataset("labels", data=labels, external=path.with_suffix(".raw"))
+
+
+@pytest.mark.parametrize(
+    ("save", "cause"),
+    [(save_damaged, "checksum"), (save_pickled, "pickled"), (save_in_two_files, "another file")],
+)
+def test_labels_that_cannot_be_read_are_not_passed_over(earlytok, save, cause):
+    save(earlytok.folder / "run.npz", np.array([[9.0, 2, 2]]), np.array([[-100, 5, 6]]))
+    assert cause in earlytok.refusal("ppl", "run.npz")
+    assert earlytok.json("ppl", "run.npz,labels=none")["runs"][0]["tokens"] == 3
 
 
 def test_safetensors_bfloat16_and_metadata(earlytok):

@@ -107,7 +107,7 @@ static int open_lead(const et_contents *contents, size_t index, et_section *sect
     return et_remedy(error, "give every document's scores the same number of dimensions");
 }
 
-static int open_slot(const et_contents *contents, size_t index, size_t slot, et_section *section,
+static int find_slot(const et_contents *contents, size_t index, size_t slot, et_section *section,
                      et_error *error)
 {
     const et_slot *wanted = &contents->choice.slots[slot];
@@ -121,24 +121,30 @@ static int open_slot(const et_contents *contents, size_t index, size_t slot, et_
                 shape_of(et_dimensions_of(dataset), shape, sizeof shape), section->data[ET_LEAD].name);
         return et_remedy(error, "write the same arrays for every document");
     }
+    section->extents[slot] = extents & -extents;
+    return 0;
+}
+
+/* A section may lack an optional array, but one that it has must be sound. */
+static int open_slot(const et_contents *contents, size_t index, size_t slot, et_section *section,
+                     et_error *error)
+{
+    const et_slot *wanted = &contents->choice.slots[slot];
+    if (find_slot(contents, index, slot, section, error))
+        return wanted->is_optional && error->status == ET_ERROR_INPUT ? 0 : -1;
+    et_dataset *dataset = &section->data[slot];
     if (wanted->use == ET_USE_AS_REAL && has_16_bit_integers(dataset) && dataset->request->takes_bfloat16)
         dataset->type = ET_BFLOAT16;
     dataset->may_have_holes = true;
-    if (et_dataset_start(dataset, error))
-        return -1;
-    section->extents[slot] = extents & -extents;
-    return 0;
+    return et_dataset_start(dataset, error);
 }
 
 static int open_rest(const et_contents *contents, size_t index, et_section *section, et_error *error)
 {
     section->data[ET_LEAD].may_have_holes = contents->choice.hides_cells;
-    for (size_t slot = ET_LEAD + 1; slot < ET_SLOTS; slot++) {
-        if (!contents->arrays[slot] || !open_slot(contents, index, slot, section, error))
-            continue;
-        if (!contents->choice.slots[slot].is_optional || error->status != ET_ERROR_INPUT)
+    for (size_t slot = ET_LEAD + 1; slot < ET_SLOTS; slot++)
+        if (contents->arrays[slot] && open_slot(contents, index, slot, section, error))
             return -1;
-    }
     return 0;
 }
 
