@@ -36,6 +36,11 @@ def write_models(earlytok, paths, window=64):
     ]
 
 
+def up_to_rounding(done):
+    """Dumps that share a pass cut each other's frames, so a report adds the same scores in another order."""
+    return json.loads(done.stdout, parse_float=lambda text: pytest.approx(float(text), rel=1e-12))
+
+
 def test_the_sections_are_the_commands_own_results(earlytok):
     write_examples(earlytok.folder)
     report = earlytok.json("report", *THREE)
@@ -48,7 +53,7 @@ def test_the_sections_are_the_commands_own_results(earlytok):
         ("curve", "runs", THREE[:2]),
         ("ppl", "runs", THREE),
     ]:
-        assert report[command][part] == earlytok.json(command, *dumps)[part]
+        assert report[command][part] == up_to_rounding(earlytok.run(command, *dumps, "--format=json"))[part]
     assert (
         report["slopes"]["heads"]
         == earlytok.json("slopes", "--heads=8", "--window=512", "--horizon=64")["heads"]
