@@ -209,6 +209,17 @@ def test_a_field_that_appears_late_is_not_ignored(earlytok, usual, late, key):
         ({"out": {"nll": [1, 1]}}, {"out": {"nll": [0, 1], "labels": [-100, 7]}}),
         ({"nll": 1}, {"nll": 9, "labels": -100}),
         ({"steps": [{"nll": 1}]}, {"steps": [{"nll": 9, "loss_mask": 0}, {"nll": 1}]}),
+        ({"nll": [1, 1]}, {"nll": [9, 1], "batch": {"loss_mask": [0, 1]}}),
+        ({"nll": [1, 1], "batch": None}, {"nll": [9, 1], "batch": {"labels": [-100, 7]}}),
+        ({"nll": [1, 1], "batch": {"seed": 3}}, {"nll": [9, 1], "batch": {"labels": [-100, 7]}}),
+        ({"nll": [1, 1], "batch": {"labels": None}}, {"nll": [9, 1], "batch": {"labels": [-100, 7]}}),
+        (
+            {"nll": [1], "inputs": {"input_ids": [4]}},
+            {"nll": [9], "inputs": {"input_ids": [4], "loss_mask": [0]}},
+        ),
+        ({"nll": [1, 1], "steps": [3, 4]}, {"nll": [9, 1], "steps": [{"loss_mask": 0}, {"loss_mask": 1}]}),
+        ({"nll": [1, 1], "steps": [{"ms": 3}] * 2}, {"nll": [9, 1], "steps": [{"loss_mask": 0}, {"ms": 3}]}),
+        ({"nll": 1}, {"nll": 9, "batch": {"labels": -100}}),
     ],
 )
 def test_a_mask_holds_wherever_its_record_is(earlytok, usual, masked):
@@ -247,6 +258,27 @@ def test_a_stated_unit_holds_in_records_and_in_tables(earlytok, unit, nll):
     records = write(earlytok, "run.jsonl", lines([{"nll": loss, "unit": unit} for loss in (1, 3)]))
     table = write(earlytok, "run.csv", f"nll,Unit\n1,{unit}\n3,{unit}\n")
     assert [run["nll"] for run in earlytok.json("ppl", records, table)["runs"]] == pytest.approx([nll] * 2)
+
+
+def test_a_field_that_appears_late_in_a_neighbouring_object_is_not_ignored(earlytok):
+    name = write(
+        earlytok, "late.jsonl", lines([{"nll": [1]}] * 10_000 + [{"nll": [1], "meta": {"domain": "code"}}])
+    )
+    assert "line 10001: this record has a domain " in earlytok.refusal("ppl", name)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        '"batch": {"seed": 1}, "batch": {"seed": 2}',
+        '"far": {"away": {"loss_mask": [0, 0]}}',
+        '"spans": [{"start": 9}, 5]',
+        '"top": ' + json.dumps([{f"word{i}": -1 for i in range(200)} | {"mask": -3.5}] * 2),
+    ],
+)
+def test_a_late_neighbour_without_a_mask_changes_nothing(earlytok, beside):
+    text = lines([{"nll": [1, 1]}] * 10_000) + '{"nll": [1, 1], ' + beside + "}\n"
+    assert earlytok.json("ppl", write(earlytok, "late.jsonl", text))["runs"][0]["tokens"] == 20_002
 
 
 def test_a_mask_that_changes_its_name_is_refused(earlytok):

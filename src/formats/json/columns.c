@@ -126,6 +126,22 @@ static const char *keep_text(et_json_columns *columns, et_span text)
     return copy;
 }
 
+bool et_json_has_many_keys(const et_json_column *object)
+{
+    return object->children >= MOST_CHILDREN;
+}
+
+void et_json_set_reading(et_json_column *column, bool is_awaited, bool may_be_neighbour)
+{
+    const et_json_column *parent = column->parent;
+    bool is_member = column->step == ET_JSON_TO_KEY && parent->is_watched;
+    bool is_members_item = column->step == ET_JSON_ITEMS && parent->is_neighbour && !et_json_is_axis(parent);
+    bool is_read_whole = is_awaited || (parent->is_new && !parent->is_skimmed);
+    column->is_neighbour = may_be_neighbour && (is_member || is_members_item);
+    column->is_skimmed = column->is_neighbour && !is_read_whole;
+    column->is_read = is_read_whole || column->is_neighbour;
+}
+
 static et_json_column *add_child(et_json_columns *columns, et_json_column *parent, et_json_column child)
 {
     if (columns->count == ET_JSON_MOST_COLUMNS || parent->depth + 1 == ET_JSON_MOST_STEPS)
@@ -142,7 +158,7 @@ static et_json_column *add_child(et_json_columns *columns, et_json_column *paren
 
         /* A vocabulary beside the scores must not crowd them out. */
         bool is_crowded =
-            parent->children >= MOST_CHILDREN || columns->count >= ET_JSON_MOST_COLUMNS - SPARE_COLUMNS;
+            et_json_has_many_keys(parent) || columns->count >= ET_JSON_MOST_COLUMNS - SPARE_COLUMNS;
         if (is_crowded && kind == ET_NAME_UNKNOWN && !et_json_is_asked_for(columns->request, name))
             return NULL;
         child.name = keep_text(columns, (et_span){name, strlen(name)});
@@ -156,7 +172,9 @@ static et_json_column *add_child(et_json_columns *columns, et_json_column *paren
     child.depth = parent->depth + 1;
     child.axes = parent->axes + et_json_is_axis(&child);
     child.is_new = true;
-    child.is_read = columns->is_preview || parent->is_new || (parent->is_watched && kind != ET_NAME_UNKNOWN);
+    child.parent = parent;
+    bool is_awaited = et_json_watches_keys(parent) && kind != ET_NAME_UNKNOWN;
+    et_json_set_reading(&child, columns->is_preview || is_awaited, true);
     return columns->lacks_memory ? NULL : append(columns, parent, child);
 }
 
@@ -183,7 +201,7 @@ et_json_column *et_json_mark_read(et_json_column *column)
 {
     for (et_json_column *step = column; step; step = step->parent) {
         step->is_read = true;
-        step->is_new = false;
+        step->is_new = step->is_skimmed = false;
     }
     return column;
 }

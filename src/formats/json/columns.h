@@ -39,6 +39,9 @@ typedef struct et_json_column {
     bool is_read;    /* else its values are only checked */
     bool is_watched; /* a new key in its objects is read, if the request knows the name */
     bool is_new;     /* the preview found nothing in it, or did not find it */
+
+    bool is_neighbour; /* it stands in a watched object, and its own keys are watched, but none below them */
+    bool is_skimmed;   /* a neighbour that is read only where it holds objects */
     et_json_rows rows;
 } et_json_column;
 
@@ -85,6 +88,13 @@ et_json_column *et_json_child(const et_json_column *parent, et_json_step step, e
 et_json_column *et_json_enter(et_json_columns *columns, et_json_column *parent, et_json_step step,
                               et_span key);
 
+/* Decides what is read of a column that is not chosen, once that is decided for its parent. An awaited one is
+ * read whole. */
+void et_json_set_reading(et_json_column *column, bool is_awaited, bool may_be_neighbour);
+
+/* Whether an object has so many keys that they are data, such as a vocabulary. */
+bool et_json_has_many_keys(const et_json_column *object);
+
 /* Has a column read from now on, with those on the way to it, and returns it. Accepts NULL. */
 et_json_column *et_json_mark_read(et_json_column *column);
 
@@ -107,6 +117,11 @@ static inline int et_json_blame(et_json_columns *columns, et_json_value value)
 static inline bool et_json_is_axis(const et_json_column *column)
 {
     return column->step >= ET_JSON_ITEMS;
+}
+
+static inline bool et_json_watches_keys(const et_json_column *object)
+{
+    return object->is_watched || object->is_neighbour;
 }
 
 /* The object whose member holds a column's values, perhaps in lists. NULL if there is none. */

@@ -116,8 +116,17 @@ static unsigned nearness_of(unsigned axes, unsigned depth, bool is_on_the_way)
     return (axes * (ET_JSON_MOST_STEPS + 1) + depth + is_on_the_way) * 2 + is_on_the_way;
 }
 
-/* Offers a member of the objects around the lead, or of an object in one of them, as meta.domain and
- * inputs.loss_mask are. */
+/* Whether a member's object stands beside the way to the lead, as in meta.domain and inputs.loss_mask. */
+static bool is_in_neighbour(const et_json_column *column, const et_json_column *lead,
+                            const et_pattern *pattern)
+{
+    const et_json_column *owner = et_json_owner(column), *outer = et_json_owner(owner);
+    bool is_single = !et_json_is_axis(owner) && !et_json_is_axis(column);
+    bool is_for_each_cell = column->axes == lead->axes && !pattern;
+    return outer && et_json_leads_to(outer, lead) && (is_single || is_for_each_cell);
+}
+
+/* Offers a member of the objects around the lead, or of their neighbours. */
 static void add_if_near(planner *self, et_json_column *column)
 {
     bool has_scalars = holds_scalars(column);
@@ -125,11 +134,8 @@ static void add_if_near(planner *self, et_json_column *column)
     if (!owner || column == self->lead || !(has_scalars || has_list_for_each_cell(column, self->lead)))
         return;
     bool is_beside = et_json_leads_to(owner, self->lead);
-    const et_json_column *outer = et_json_owner(owner);
-    bool is_single = !et_json_is_axis(owner) && !et_json_is_axis(column);
-    bool is_for_each_cell = column->axes == self->lead->axes && !self->rivals.pattern;
-    bool is_in_own_object = outer && et_json_leads_to(outer, self->lead) && (is_single || is_for_each_cell);
-    if (!is_beside && !(is_in_own_object && et_json_classify(self->columns, column) == ET_NAME_KNOWN))
+    if (!is_beside && !(is_in_neighbour(column, self->lead, self->rivals.pattern) &&
+                        et_json_classify(self->columns, column) == ET_NAME_KNOWN))
         return;
     et_candidate *candidate = add_candidate(self, column, column->name);
     candidate->holds_lists = !has_scalars;
@@ -227,11 +233,15 @@ static bool is_blank(const et_json_column *column)
 static void stop_reading(const planner *self)
 {
     ET_JSON_EACH_COLUMN (column, self->columns) {
-        const et_json_column *parent = column->parent;
-        column->is_watched = column != self->lead && et_json_leads_to(column, self->lead);
-        bool is_awaited =
-            parent && parent->is_watched && et_json_classify(self->columns, column) == ET_NAME_KNOWN;
-        column->is_read = column->is_new = (parent && parent->is_new) || (is_awaited && is_blank(column));
+        bool is_on_the_way = et_json_leads_to(column, self->lead);
+        column->is_watched = is_on_the_way && column != self->lead;
+        if (!column->parent)
+            continue;
+        bool is_awaited = et_json_watches_keys(column->parent) &&
+                          et_json_classify(self->columns, column) == ET_NAME_KNOWN && is_blank(column);
+        et_json_set_reading(column, is_awaited,
+                            !is_on_the_way && !self->rivals.pattern && !et_json_has_many_keys(column));
+        column->is_new = column->is_read && !column->is_skimmed;
     }
 }
 
@@ -312,17 +322,27 @@ int et_json_make_plan(et_json_plan *plan, et_offer *offer, et_error *error)
     return status;
 }
 
+/* Whether the preview would have offered this column, had it found anything there. */
+static bool is_late_arrival(const et_json_plan *plan, const et_json_column *column,
+                            const et_json_column *lead)
+{
+    const et_json_column *owner = et_json_owner(column);
+    if (!column->is_new || !column->is_read || column->is_skimmed || !owner || !holds_scalars(column))
+        return false;
+    return owner->is_watched || (owner->is_neighbour && !plan->pattern && !et_json_has_many_keys(owner) &&
+                                 is_in_neighbour(column, lead, NULL));
+}
+
 int et_json_offer_new_columns(const et_json_plan *plan, et_json_columns *columns, et_json_slot *slots,
                               et_error *error)
 {
     const et_request *request = columns->request;
     const et_json_column *lead = &columns->at[slots[ET_LEAD].chosen.column];
     ET_JSON_EACH_COLUMN (column, columns) {
-        const et_json_column *owner = et_json_owner(column);
-        if (!column->is_new || !column->is_read || !owner || !owner->is_watched || !holds_scalars(column))
+        if (!is_late_arrival(plan, column, lead))
             continue;
         et_candidate candidate = describe(columns, column, lead);
-        candidate.is_remote |= plan->pattern != NULL;
+        candidate.is_remote |= plan->pattern || !et_json_owner(column)->is_watched;
         int slot = request->add_column(request->self, &candidate, error);
         if (slot > ET_LEAD && slots[slot].chosen.column != ET_NO_COLUMN) {
             et_fail(error, "both '%s' and '%s' could hold one field",

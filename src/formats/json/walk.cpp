@@ -43,6 +43,22 @@ struct walker {
         return column && column->is_read ? column : nullptr;
     }
 
+    static bool holds_objects(const char *value)
+    {
+        if (*value != '[')
+            return *value == '{';
+        do
+            value++;
+        while (et_json_is_space(*value));
+        return *value == '{';
+    }
+
+    static et_json_column *if_read(et_json_column *column, ondemand::value &value)
+    {
+        const bool is_passed = column && column->is_skimmed && !holds_objects(value.raw_json_token().data());
+        return is_passed ? nullptr : if_read(column);
+    }
+
     // The column for the items of the container in this row.
     et_json_column *enter_axis(et_json_column *column, size_t row, et_json_step step)
     {
@@ -121,7 +137,7 @@ struct walker {
                 continue;
             if (has_names)
                 inner = enter_key(column, inner, field.key().raw());
-            if (!(has_names ? walk(field.value(), if_read(inner), row, depth)
+            if (!(has_names ? walk(field.value(), if_read(inner, field.value()), row, depth)
                             : walk_member(field, inner, depth)))
                 return false;
         }
@@ -138,7 +154,7 @@ struct walker {
         while (token.length > 1 && et_json_is_space(token.at[token.length - 1]))
             token.length--;
         // Only a key that is chosen must not be repeated.
-        if (column && columns->is_preview && column->rows.values.count > row)
+        if (column && column->rows.values.count > row && (columns->is_preview || column->is_skimmed))
             column = nullptr;
         if (column && !put(column, row, token))
             return false;
