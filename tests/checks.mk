@@ -66,7 +66,7 @@ NATIVE_TESTS = tests/cli
 # A sanitiser's own exit status, 1, would pass for a failed gate.
 sanitized = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
     TSAN_OPTIONS=exitcode=99:halt_on_error=1 EARLYTOK_SANITIZED=$@ \
-    $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g -fsanitize=$(1) -fno-sanitize-recover=all $(2)' test-native
+    $(MAKE) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g1 -fsanitize=$(1) -fno-sanitize-recover=all $(2)' test-native
 
 sanitize: $(call python_for,test) ## The C tests again under ASan and UBSan, on the paths for plain POSIX
 	+$(call sanitized,address$(comma)undefined$(comma)float-cast-overflow,-DET_PORTABLE)
@@ -91,9 +91,13 @@ lint-python: $(call python_for,lint)
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 
+# How many states the static analyzer may visit in a function, by its own default. That is most of lint's time.
+ANALYZER_NODES = 225000
+
 $(C_FILES:%=tidy/%): tidy/%: %
 	@echo clang-tidy $<
-	@clang-tidy --quiet $< -- -std=$(if $(filter %.c,$<),c11,c++17) $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- -std=$(if $(filter %.c,$<),c11,c++17) $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format: $(call python_for,lint) ## Reformat C and Python
 	clang-format -i $(C_FILES) $(HEADERS)
