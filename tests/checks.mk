@@ -91,7 +91,7 @@ lint-python: $(call python_for,lint)
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 
-# How many states the static analyzer may visit in a function, by its own default. That is most of lint's time.
+# The most states that the static analyzer visits in a function, which sets lint's time. This is clang's default.
 ANALYZER_NODES = 225000
 
 $(C_FILES:%=tidy/%): tidy/%: %

@@ -220,6 +220,13 @@ def test_a_field_that_appears_late_is_not_ignored(earlytok, usual, late, key):
         ({"nll": [1, 1], "steps": [3, 4]}, {"nll": [9, 1], "steps": [{"loss_mask": 0}, {"loss_mask": 1}]}),
         ({"nll": [1, 1], "steps": [{"ms": 3}] * 2}, {"nll": [9, 1], "steps": [{"loss_mask": 0}, {"ms": 3}]}),
         ({"nll": 1}, {"nll": 9, "batch": {"labels": -100}}),
+        ({"nll": [None, 1]}, {"nll": [None, 9, 1], "steps": [None, {"loss_mask": 0}, {"loss_mask": 1}]}),
+        ({"nll": [1, 1], "steps": [None, {"ms": 3}]}, {"nll": [1, 9], "steps": [None, {"loss_mask": 0}]}),
+        ({"nll": [[1, 1]]}, {"nll": [[9, 1]], "steps": [[{"loss_mask": 0}, {"loss_mask": 1}]]}),
+        (
+            {"nll": [[1, 1]], "steps": [[{"ms": 3}] * 2]},
+            {"nll": [[1, 9]], "steps": [[None, {"loss_mask": 0}]]},
+        ),
     ],
 )
 def test_a_mask_holds_wherever_its_record_is(earlytok, usual, masked):

@@ -135,7 +135,7 @@ void et_json_set_reading(et_json_column *column, bool is_awaited, bool may_be_ne
 {
     const et_json_column *parent = column->parent;
     bool is_member = column->step == ET_JSON_TO_KEY && parent->is_watched;
-    bool is_members_item = column->step == ET_JSON_ITEMS && parent->is_neighbour && !et_json_is_axis(parent);
+    bool is_members_item = column->step == ET_JSON_ITEMS && parent->is_neighbour;
     bool is_read_whole = is_awaited || (parent->is_new && !parent->is_skimmed);
     column->is_neighbour = may_be_neighbour && (is_member || is_members_item);
     column->is_skimmed = column->is_neighbour && !is_read_whole;

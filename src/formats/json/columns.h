@@ -40,7 +40,8 @@ typedef struct et_json_column {
     bool is_watched; /* a new key in its objects is read, if the request knows the name */
     bool is_new;     /* the preview found nothing in it, or did not find it */
 
-    bool is_neighbour; /* it stands in a watched object, and its own keys are watched, but none below them */
+    /* In {"nll": [...], "batch": {...}}, batch is a neighbour: a later record may put a mask in it. */
+    bool is_neighbour; /* a member of a watched object, or an item of one; only its own keys are watched */
     bool is_skimmed;   /* a neighbour that is read only where it holds objects */
     et_json_rows rows;
 } et_json_column;
@@ -88,8 +89,8 @@ et_json_column *et_json_child(const et_json_column *parent, et_json_step step, e
 et_json_column *et_json_enter(et_json_columns *columns, et_json_column *parent, et_json_step step,
                               et_span key);
 
-/* Decides what is read of a column that is not chosen, once that is decided for its parent. An awaited one is
- * read whole. */
+/* Decides what is read of a column that is not chosen, once that is decided for its parent. An awaited one,
+ * which a later record may fill with a field, is read whole. */
 void et_json_set_reading(et_json_column *column, bool is_awaited, bool may_be_neighbour);
 
 /* Whether an object has so many keys that they are data, such as a vocabulary. */

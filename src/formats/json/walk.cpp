@@ -43,17 +43,15 @@ struct walker {
         return column && column->is_read ? column : nullptr;
     }
 
+    // Whether a value is an object, or a list of any depth whose first item other than null is one.
     static bool holds_objects(const char *value)
     {
-        if (*value != '[')
-            return *value == '{';
-        do
-            value++;
-        while (et_json_is_space(*value));
+        if (*value == '[')
+            value += strspn(value, "[]null, \t\r\n");
         return *value == '{';
     }
 
-    static et_json_column *if_read(et_json_column *column, ondemand::value &value)
+    static et_json_column *if_read_here(et_json_column *column, ondemand::value &value)
     {
         const bool is_passed = column && column->is_skimmed && !holds_objects(value.raw_json_token().data());
         return is_passed ? nullptr : if_read(column);
@@ -137,7 +135,7 @@ struct walker {
                 continue;
             if (has_names)
                 inner = enter_key(column, inner, field.key().raw());
-            if (!(has_names ? walk(field.value(), if_read(inner, field.value()), row, depth)
+            if (!(has_names ? walk(field.value(), if_read_here(inner, field.value()), row, depth)
                             : walk_member(field, inner, depth)))
                 return false;
         }
