@@ -10,6 +10,8 @@
 #define SAME_RMS 0.001
 /* Rounding keeps a model this near itself: SmolLM2 in bfloat16 is 0.14 nats from SmolLM2 in float32. */
 #define NEAR_RMS 0.25
+/* Well over what two runs that each match a third can differ by, at its contexts. */
+#define PARTING_RMS (10 * SAME_RMS)
 enum { LEAST_COINCIDING = 32, LEAST_IDENTICAL = 8 };
 
 void et_add_distance(double sums[ET_DISTANCE_SUMS], et_pairs coinciding)
@@ -121,6 +123,44 @@ static bool is_named_apart(const et_dump *a, const et_dump *b)
     return are_named(a, b) && strcmp(a->metadata.model, b->metadata.model) != 0;
 }
 
+static bool has_name_of(const et_run *run, const et_run *other)
+{
+    return *run->dump->metadata.model && strcmp(run->dump->metadata.model, other->dump->metadata.model) == 0;
+}
+
+/* Whether two runs' models have different names, and were both scored in some one way. Nobody does that to
+ * one model, so these are two that may agree only so far, as dynamic scaling does with its original. */
+static bool are_rivals(const et_accumulator *base, size_t run, size_t other)
+{
+    const et_run *runs = base->runs, *end = runs + base->run_count;
+    if (has_name_of(&runs[run], &runs[other]))
+        return false;
+    for (const et_run *a = runs; a < end; a++)
+        for (const et_run *b = runs; b < end && has_name_of(a, &runs[run]); b++)
+            if (has_name_of(b, &runs[other]) && et_is_same_protocol(et_protocol_of(a), et_protocol_of(b)))
+                return true;
+    return false;
+}
+
+/* Rounding would keep one of them from matching a third run, so they differ at contexts that it lacks. */
+static bool part_beyond_third(const et_accumulator *base, size_t run, size_t other)
+{
+    double distance = distance_between(base, run, other);
+    for (size_t third = 0; third < base->run_count && isfinite(distance) && distance > PARTING_RMS; third++)
+        if (third != run && third != other && distance_between(base, third, run) < SAME_RMS &&
+            distance_between(base, third, other) < SAME_RMS)
+            return true;
+    return false;
+}
+
+static bool may_join(const et_accumulator *base, const size_t *model_of, size_t run, size_t model)
+{
+    for (size_t i = 0; i < run; i++)
+        if (model_of[i] == model && (part_beyond_third(base, run, i) || are_rivals(base, run, i)))
+            return false;
+    return true;
+}
+
 static size_t find_model(const et_accumulator *base, const size_t *model_of, size_t run)
 {
     const et_run *runs = base->runs;
@@ -128,7 +168,8 @@ static size_t find_model(const et_accumulator *base, const size_t *model_of, siz
     double least = INFINITY, to_other = INFINITY;
     for (size_t i = 0; i < run; i++) {
         double distance = et_distance(&base->groups, column_of(i, run));
-        if (et_is_one_model(runs[i].dump, runs[run].dump, distance))
+        if (et_is_one_model(runs[i].dump, runs[run].dump, distance) &&
+            may_join(base, model_of, run, model_of[i]))
             return model_of[i];
         if (distance < least && !is_named_apart(runs[i].dump, runs[run].dump)) {
             least = distance;
@@ -142,7 +183,7 @@ static size_t find_model(const et_accumulator *base, const size_t *model_of, siz
         if (model_of[i] != nearest && !is_named_apart(runs[i].dump, runs[run].dump))
             to_other = fmin(to_other, et_distance(&base->groups, column_of(i, run)));
     }
-    if (!et_is_near(least, to_other))
+    if (!et_is_near(least, to_other) || !may_join(base, model_of, run, nearest))
         return run;
     return has_nearer_twin(base, run, nearest) || has_nearer_twin(base, nearest, run) ? run : nearest;
 }

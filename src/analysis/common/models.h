@@ -30,6 +30,15 @@ static inline bool et_goes_by_model(const et_dump *dump)
     return *dump->metadata.model && (!*dump->keys.name || *dump->keys.metadata.model);
 }
 
+/* Whether a model that has both dumps should take its name from the first. Runs may match at short contexts
+ * and have different names, and only the longer one's is sure to fit all their losses. */
+static inline bool et_outnames(const et_dump *dump, const et_dump *other)
+{
+    const char *name = dump->metadata.model;
+    return et_goes_by_model(dump) && !et_names_side(name, 0) && !et_names_side(name, 1) &&
+           other->metadata.window && dump->metadata.window > other->metadata.window;
+}
+
 typedef struct et_models {
     et_accumulator base;
     size_t count;
@@ -43,8 +52,8 @@ static inline double et_distance_of(const et_models *models, size_t a, size_t b)
     return models->distances[a * models->base.run_count + b];
 }
 
-/* A dump is a model of its own unless it matches an earlier one, or is near it and was scored in another way.
- * The survey usually settles that, and a scan does it once for a list of dumps. */
+/* A dump is a model of its own unless it matches an earlier model in all its runs, or is near one and was
+ * scored in another way. The survey usually settles that, and a scan does it once for a list of dumps. */
 const et_models *et_add_models(et_scan *scan, et_dump_list dumps, et_error *error);
 
 #endif

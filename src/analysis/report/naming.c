@@ -40,6 +40,9 @@ static et_name name_from(const et_roster *roster, size_t contender, name_source 
     while (first->place.contender != contender)
         first++;
     const et_dump *dump = first->dump;
+    for (const et_entrant *run = first; run < roster->end; run++)
+        if (run->place.contender == contender && et_outnames(run->dump, dump))
+            dump = run->dump;
     et_name name = {""};
     if (source == RUN_NAME)
         et_format_into(name.text, sizeof name.text, "%s", first->name);
