@@ -280,6 +280,10 @@ static int add_frame(const member *adding, slot *own, et_work *work, et_frame *f
     bool is_cut = frame->length < own->bundle->frames.at[frame->original].length;
     for (size_t i = 0; i < accumulator->run_count; i++) {
         shown[i] = own->scores[adding->places[i]];
+        int64_t apart = accumulator->runs[i].apart_window;
+        if (apart && !et_select_protocol(&own->scratch, shown[i].all, apart, apart, shown[i].shift,
+                                         &shown[i].selected))
+            return et_fail_memory(error);
         if (is_cut && !et_crop_scores(&own->scratch, &shown[i], frame->pos, frame->pos + frame->length))
             return et_fail_memory(error);
     }

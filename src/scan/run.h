@@ -38,6 +38,7 @@ typedef struct et_run {
     et_dump *dump;
     size_t number;                    /* of the dump among the scan's */
     et_field_set wants;               /* the details that are read beside the losses */
+    int64_t apart_window;             /* if not 0, it is shown in nonoverlapping windows of this length */
     int64_t shift;                    /* added to its positions, to pair its tokens with the other runs' */
     struct et_digest *const *digests; /* one for each shard, to be offered its bytes; or NULL */
     bool has_aliases;                 /* the scan gave its documents another run's ids */

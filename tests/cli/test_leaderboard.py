@@ -12,7 +12,7 @@ import twins
 from pytest import approx
 from scipy import stats
 from simulated_tokenizers import Scorer, Tokenizer
-from simulation import KNEE, Model, context_of, lengths, sample_windows, save, score, take
+from simulation import KNEE, Model, context_of, lengths, sample_windows, save, score, score_windows, take
 from test_two_tokenizers import common_tokens
 
 SIZES = lengths(12, 300, 700)
@@ -144,10 +144,94 @@ def test_a_gain_is_between_runs_that_slide_alike(earlytok):
         for dump in write_grid(earlytok, {name: Model(seed)}, protocols[name])
     ]
     gains = earlytok.json("report", *dumps)["leaderboard"]["gains"]
-    assert {gain["name"]: (gain["from"], gain["to"]) for gain in gains} == {
-        "apart": (32, 128),
-        "slid": (32, 128),
+    assert {gain["name"]: (gain["from"], gain["to"], gain["windows"]) for gain in gains} == {
+        "apart": (32, 128, "nonoverlapping"),
+        "slid": (32, 128, "sliding"),
     }
+
+
+def write_with_all_positions(earlytok, protocols, stops_at_end=False):
+    runs = {}
+    for name in ("best", "twin"):
+        for window, stride in protocols:
+            run = score_windows(MODELS[name], SIZES, window, stride)
+            if stops_at_end:
+                run = take(
+                    run, (run["start"] == 0) | (run["start"] + window - stride < np.take(SIZES, run["doc"]))
+                )
+            runs[f"{name}_w{window}_s{stride}"] = run
+    return save(earlytok.folder, **runs)
+
+
+@pytest.mark.parametrize(
+    "protocols", [[(128, 128), (32, 4)], [(128, 16), (32, 4)], [(128, 128), (128, 16), (32, 4)]]
+)
+def test_ranks_and_gains_take_the_nonoverlapping_windows_that_a_sliding_run_holds(earlytok, protocols):
+    board = earlytok.json("report", *write_with_all_positions(earlytok, protocols))["leaderboard"]
+    short = {name: score(MODELS[name], SIZES, 32) for name in ("best", "twin")}
+    assert_ranked_as_by_hand(board, short)
+    for name, run in short.items():
+        gain, long = by_name(board["gains"])[name], score(MODELS[name], SIZES, 128)
+        assert (gain["from"], gain["to"], gain["windows"]) == (32, 128, "nonoverlapping")
+        assert (gain["total"]["nats"], gain["status"]) == (
+            approx((run["nll"] - long["nll"]).mean()),
+            "measured",
+        )
+
+
+def test_sliding_runs_that_lack_the_last_windows_are_taken_as_they_are_and_said_to_slide(earlytok):
+    dumps = write_with_all_positions(earlytok, [(128, 16), (32, 4)], stops_at_end=True)
+    report = earlytok.json("report", *dumps)
+    short, long = score(MODELS["best"], SIZES, 32, 4), score(MODELS["best"], SIZES, 128, 16)
+    assert report["leaderboard"]["gains"][0]["total"]["nats"] == approx((short["nll"] - long["nll"]).mean())
+    assert report["verdict"].startswith("At equal context (up to 32 tokens, in sliding windows)")
+    assert "from sliding window 32/4 to 128/16" in report["verdict"]
+
+
+# They have the same losses up to a context of 32.
+PLAIN, EXTENDED = Model(1, long_range=-1), Model(1, long_range=0.05)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_model_is_not_lent_the_longer_window_of_another_that_matches_it_so_far(earlytok, order):
+    runs = {
+        "extended_w32": score(EXTENDED, SIZES, 32),
+        "plain_w128": score(PLAIN, SIZES, 128),
+        "plain_w32": score(PLAIN, SIZES, 32),
+        "twin_w32": score(MODELS["twin"], SIZES, 32),
+    }
+    dumps = [f"{path},model={path.split('_')[0]}" for path in save(earlytok.folder, **runs)]
+    report = earlytok.json("report", *dumps[::order])
+    rows = by_name(report["leaderboard"]["table"])
+    assert (rows["extended"]["w128"], rows["extended"]["rank"]) == (None, "1 to 2")
+    assert rows["plain"]["w128"] == approx(np.exp(runs["plain_w128"]["nll"].mean()))
+    assert report["verdict"].endswith(" plain gets worse at the longest window.")
+
+
+def test_a_model_whose_runs_have_two_names_goes_by_that_of_the_longer(earlytok):
+    runs = {"extended": score(EXTENDED, SIZES, 32), "plain": score(PLAIN, SIZES, 128)}
+    short, long, twin = save(earlytok.folder, **runs, twin=score(MODELS["twin"], SIZES, 32))
+    report = earlytok.json(
+        "report", f"{short},model=extended,window=32", f"{long},model=plain,window=128", twin
+    )
+    assert [row["model"] for row in report["leaderboard"]["table"]] == ["plain", "twin"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("window", [128, 256])
+def test_unnamed_runs_that_part_beyond_a_run_that_both_match_are_two_models(earlytok, window, order):
+    runs = {"one": score(Model(1), SIZES, 128), "other": score(EXTENDED, SIZES, window)}
+    dumps = save(earlytok.folder, short=score(EXTENDED, SIZES, 32), **runs)
+    longest = [model["windows"][-1] for model in earlytok.json("windows", *dumps[::order])["models"]]
+    assert [row["nonoverlapping"]["ppl"] for row in longest[::order]] == approx(
+        [np.exp(run["nll"].mean()) for run in runs.values()]
+    )
+
+
+def test_a_second_model_is_ranked_even_if_the_first_two_runs_are_of_one(earlytok):
+    two = {name: MODELS[name] for name in ("twin", "best")}
+    report = earlytok.json("report", *write_grid(earlytok, two, [(128, 128), (32, 1)]))
+    assert "best is the better of 2 models" in report["verdict"]
 
 
 def test_samples_and_estimates_are_marked(earlytok):
@@ -190,6 +274,7 @@ def test_seeds_are_one_row_whose_interval_takes_in_their_spread(earlytok):
     assert board["models"][1]["behind"]["low"] == approx(gap - np.hypot(gap - low, between_seeds))
     cells = {cell["window"]: cell for cell in board["models"][0]["cells"] if cell["status"] == "measured"}
     assert (cells[32]["ppl"], cells[32]["seeds"], cells[128]["seeds"]) == (approx(np.exp(own.mean())), 3, 1)
+    assert (board["table"][0]["w32_status"], board["table"][0]["w128_status"]) == ("measured", "fewer seeds")
     assert board["gains"][0]["total"]["nats"] == approx(own[0].mean() - np.log(cells[128]["ppl"]))
 
 
@@ -335,6 +420,24 @@ def test_other_tokenizers_are_ranked_over_the_same_bytes(earlytok, most_tokens):
         assert by_name(board["gains"])[name]["total"]["bits_per_byte"] == approx(short - long)
     assert board["models"][2]["behind"]["se"] == approx(
         twins.ratio_se(sums["pieces"] - sums["words"], divisors)
+    )
+
+
+def test_ranks_across_tokenizers_say_when_they_pass_the_horizon_and_how_not_to(earlytok):
+    dumps = write_tokenized(earlytok)
+    long = [dump for dump in dumps if "w128" in dump]
+    assert "score all at window 32" in earlytok.json("report", *long, "--horizon=32")["verdict"]
+    report = earlytok.json("report", *dumps, "--horizon=32")
+    assert (report["leaderboard"]["equal_context"], "score all" in report["verdict"]) == (32, False)
+
+
+def test_an_unranked_tokenizer_does_not_lift_the_horizon_of_the_ranks(earlytok):
+    runs = {name: scorer.score(16 if name == "pieces" else 128) for name, scorer in SCORERS.items()}
+    board = earlytok.json("report", *save(earlytok.folder, **runs), "--horizon=32")["leaderboard"]
+    within = take(runs["words"], runs["words"]["context"] <= 32)
+    assert (board["equal_context"], board["models"][0]["bits_per_byte"]) == (
+        32,
+        approx(bits_per_byte(within)),
     )
 
 

@@ -24,7 +24,9 @@ et_run_protocol et_protocol_of(const et_run *run)
     int64_t stated = dump->protocol.window ? dump->protocol.window : dump->metadata.window;
     if (!dump->has_context || dump->keys.at_all)
         return protocol;
-    if (dump->keys.at_window) {
+    if (run->apart_window) {
+        protocol.window = protocol.stride = run->apart_window;
+    } else if (dump->keys.at_window) {
         protocol.window = dump->keys.at_window;
         protocol.stride = dump->keys.at_stride;
     } else if (dump->protocol.window && stated != ET_WINDOW_FULL) {

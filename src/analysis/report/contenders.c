@@ -88,27 +88,40 @@ static bool competes_for(const et_entrant *run, size_t contender)
     return competes(run) && run->place.contender == contender;
 }
 
-/* The contender's first run that was scored like another, or NULL. */
-static const et_entrant *find_alike(const et_roster *roster, size_t contender, const et_entrant *other)
+static et_run_protocol apart_protocol(const et_entrant *run)
 {
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (competes_for(run, contender) && are_scored_alike(run, other))
+    return (et_run_protocol){.window = window_of(run), .stride = window_of(run)};
+}
+
+/* The contender's first run that was scored in the protocol, or else its first that holds it, or NULL. */
+static const et_entrant *find_holder(const et_roster *roster, size_t contender, et_run_protocol protocol)
+{
+    const et_entrant *holder = NULL;
+    for (const et_entrant *run = roster->at; run < roster->end; run++) {
+        if (!competes_for(run, contender))
+            continue;
+        if (et_is_same_protocol(et_asked_protocol(run), protocol))
             return run;
-    return NULL;
+        if (!holder && run->holds_apart && et_is_same_protocol(apart_protocol(run), protocol))
+            holder = run;
+    }
+    return holder;
 }
 
 /* Whether a's window is nearer than b's to the one wanted, or is as near and slides less. */
-static bool is_nearer(const et_entrant *a, const et_entrant *b, int64_t window)
+static bool is_nearer(et_run_protocol a, et_run_protocol b, int64_t window)
 {
-    int64_t a_gap = llabs(window_of(a) - window), b_gap = llabs(window_of(b) - window);
-    return a_gap != b_gap ? a_gap < b_gap : et_asked_protocol(a).stride > et_asked_protocol(b).stride;
+    int64_t a_gap = llabs(a.window - window), b_gap = llabs(b.window - window);
+    return a_gap != b_gap ? a_gap < b_gap : a.stride > b.stride;
 }
 
-typedef enum run_kind { NONOVERLAPPING = 1, SLIDING = 2, ANY_KIND = NONOVERLAPPING | SLIDING } run_kind;
+typedef enum run_kind { NO_KIND, NONOVERLAPPING, SLIDING, ANY_KIND = NONOVERLAPPING | SLIDING } run_kind;
 
-static run_kind kind_of(const et_entrant *run)
+static bool is_of_kind(const et_entrant *run, run_kind kind)
 {
-    return et_is_sliding(run->protocol) ? SLIDING : NONOVERLAPPING;
+    if (!et_is_sliding(run->protocol))
+        return kind & NONOVERLAPPING;
+    return run->holds_apart || (kind & SLIDING);
 }
 
 /* NULL if the contender has no such run on the text. */
@@ -117,8 +130,8 @@ static const et_entrant *find_nearest(const et_roster *roster, size_t contender,
 {
     const et_entrant *nearest = NULL;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (competes_for(run, contender) && (kind_of(run) & kind) &&
-            (!nearest || is_nearer(run, nearest, window)))
+        if (competes_for(run, contender) && is_of_kind(run, kind) &&
+            (!nearest || is_nearer(et_asked_protocol(run), et_asked_protocol(nearest), window)))
             nearest = run;
     return nearest;
 }
@@ -126,79 +139,102 @@ static const et_entrant *find_nearest(const et_roster *roster, size_t contender,
 static bool is_first_alike(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *earlier = roster->at; earlier < run; earlier++)
-        if (competes(earlier) && are_scored_alike(earlier, run))
+        if (competes(earlier) && are_scored_alike(earlier, run) && earlier->holds_apart == run->holds_apart)
             return false;
     return true;
 }
 
-/* A run with the protocol that the most contenders have. Of several such, it is the nearest to the horizon.
- */
-static const et_entrant *find_commonest(const et_roster *roster, int64_t horizon)
+typedef struct favourite {
+    et_run_protocol protocol;
+    size_t holders;
+} favourite;
+
+static void consider(const et_roster *roster, et_run_protocol protocol, int64_t horizon, favourite *best)
 {
-    const et_entrant *commonest = NULL;
-    size_t most = 0;
+    size_t holders = 0;
+    for (size_t contender = 0; contender < roster->contenders; contender++)
+        holders += find_holder(roster, contender, protocol) != NULL;
+    if (holders > best->holders || (holders == best->holders && is_nearer(protocol, best->protocol, horizon)))
+        *best = (favourite){protocol, holders};
+}
+
+/* The protocol that the most contenders have. Of several such, it is the nearest to the horizon. */
+static et_run_protocol find_commonest(const et_roster *roster, int64_t horizon)
+{
+    favourite best = {0};
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         if (!competes(run) || !is_first_alike(roster, run))
             continue;
-        size_t count = 0;
-        for (size_t contender = 0; contender < roster->contenders; contender++)
-            count += find_alike(roster, contender, run) != NULL;
-        if (!commonest || count > most || (count == most && is_nearer(run, commonest, horizon))) {
-            commonest = run;
-            most = count;
-        }
+        consider(roster, et_asked_protocol(run), horizon, &best);
+        if (run->holds_apart)
+            consider(roster, apart_protocol(run), horizon, &best);
     }
-    return commonest;
+    return best.protocol;
 }
 
-/* One model's first run that was scored like another, or NULL. */
-static et_entrant *find_in_model(const et_roster *roster, size_t model, const et_entrant *other)
+/* Whether a run is taken in the nonoverlapping windows that it holds, to stand beside runs of a kind. */
+static bool goes_apart(const et_entrant *run, run_kind kind)
+{
+    return kind == NONOVERLAPPING && run->holds_apart;
+}
+
+/* One model's first run that was scored like another, and can be taken in the same way; or NULL. */
+static et_entrant *find_in_model(const et_roster *roster, size_t model, const et_entrant *other,
+                                 run_kind kind)
 {
     for (et_entrant *run = roster->at; run < roster->end; run++)
-        if (competes(run) && run->model == model && are_scored_alike(run, other))
+        if (competes(run) && run->model == model && are_scored_alike(run, other) &&
+            goes_apart(run, kind) == goes_apart(other, kind))
             return run;
     return NULL;
 }
 
-static void choose_ranked(const et_roster *roster, size_t contender, const et_entrant *commonest)
+static void choose_ranked(const et_roster *roster, size_t contender, et_run_protocol commonest)
 {
-    const et_entrant *chosen = find_alike(roster, contender, commonest);
+    run_kind kind = et_is_sliding(commonest) ? SLIDING : NONOVERLAPPING;
+    const et_entrant *chosen = find_holder(roster, contender, commonest);
     /* Across tokenizers no tokens pair, so only one protocol gives equal context. */
     if (!chosen && roster->unit == ET_NATS_A_TOKEN)
-        chosen = find_nearest(roster, contender, ANY_KIND, window_of(commonest));
+        chosen = find_nearest(roster, contender, ANY_KIND, commonest.window);
     for (et_entrant *run = roster->at; chosen && run < roster->end; run++)
-        if (competes_for(run, contender))
-            run->place.is_ranked = run == find_in_model(roster, run->model, chosen);
+        if (competes_for(run, contender) && run == find_in_model(roster, run->model, chosen, kind)) {
+            run->place.is_ranked = true;
+            run->place.ranked_apart = goes_apart(run, kind) ? run->protocol.window : 0;
+        }
 }
 
-/* The longest of the contender's runs of one kind, or NULL unless another has a shorter window. Both ends of
- * a gain are of one kind, or sliding would count as a gain or a loss from the window. */
-static const et_entrant *find_end_of_gain(const et_roster *roster, size_t contender)
+/* The first kind in which the contender has two windows. Both ends of a gain are of one kind, or
+ * sliding would count as a gain or a loss from the window. */
+static run_kind find_kind_of_gain(const et_roster *roster, size_t contender)
 {
     for (run_kind kind = NONOVERLAPPING; kind <= SLIDING; kind++) {
         const et_entrant *longest = find_nearest(roster, contender, kind, ET_WINDOW_FULL);
         if (longest && window_of(longest) > window_of(find_nearest(roster, contender, kind, 0)))
-            return longest;
+            return kind;
     }
-    return NULL;
+    return NO_KIND;
 }
 
 /* The gain starts at the window nearest the horizon, unless that is the longest. */
 static void choose_gain(const et_roster *roster, size_t contender, int64_t horizon)
 {
-    const et_entrant *longest = find_end_of_gain(roster, contender);
-    if (!longest)
+    run_kind kind = find_kind_of_gain(roster, contender);
+    if (!kind)
         return;
-    const et_entrant *start = find_nearest(roster, contender, kind_of(longest), horizon);
+    const et_entrant *longest = find_nearest(roster, contender, kind, ET_WINDOW_FULL);
+    const et_entrant *start = find_nearest(roster, contender, kind, horizon);
     if (window_of(start) == window_of(longest))
-        start = find_nearest(roster, contender, kind_of(longest), 0);
+        start = find_nearest(roster, contender, kind, 0);
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
         if (!competes_for(run, contender))
             continue;
-        et_entrant *from = find_in_model(roster, run->model, start);
-        et_entrant *to = find_in_model(roster, run->model, longest);
-        if (from && to)
-            from->place.starts_gain = to->place.ends_gain = true;
+        et_entrant *from = find_in_model(roster, run->model, start, kind);
+        et_entrant *to = find_in_model(roster, run->model, longest, kind);
+        if (!from || !to)
+            continue;
+        from->place.starts_gain = to->place.ends_gain = true;
+        from->place.gain_apart = goes_apart(from, kind) ? from->protocol.window : 0;
+        to->place.gain_apart = goes_apart(to, kind) ? to->protocol.window : 0;
     }
 }
 
@@ -213,9 +249,15 @@ static field size_up(const et_roster *roster)
     field found = {0};
     for (size_t contender = 0; contender < roster->contenders; contender++) {
         found.ranked += find_nearest(roster, contender, ANY_KIND, 0) != NULL;
-        found.with_gains += find_end_of_gain(roster, contender) != NULL;
+        found.with_gains += find_kind_of_gain(roster, contender) != NO_KIND;
     }
     return found;
+}
+
+/* Whether the baseline and the candidate stand for all the contenders. */
+static bool compares_all(const et_roster *roster)
+{
+    return roster->contenders == 2 && roster->baseline->place.contender != roster->candidate->place.contender;
 }
 
 static void clear_places(et_roster *roster)
@@ -230,11 +272,11 @@ void et_cast_contenders(et_roster *roster, int64_t horizon)
     clear_places(roster);
     group_models(roster);
     field found = size_up(roster);
-    if (found.ranked < 2 || (roster->contenders == 2 && !found.with_gains)) {
+    if (found.ranked < 2 || (compares_all(roster) && !found.with_gains)) {
         clear_places(roster);
         return;
     }
-    const et_entrant *commonest = find_commonest(roster, horizon);
+    et_run_protocol commonest = find_commonest(roster, horizon);
     for (size_t contender = 0; contender < roster->contenders; contender++) {
         choose_ranked(roster, contender, commonest);
         choose_gain(roster, contender, horizon);

@@ -12,6 +12,8 @@ typedef struct et_place_on_board {
     size_t contender;
     bool is_ranked;
     bool starts_gain, ends_gain; /* its model's gain is from the one run to the other */
+    /* Where a sliding run is taken in the nonoverlapping windows that it holds, their length; else 0. */
+    int64_t ranked_apart, gain_apart;
 } et_place_on_board;
 
 typedef struct et_entrant {
@@ -20,6 +22,7 @@ typedef struct et_entrant {
     const char *name;
     bool has_protocol; /* it has context and one score a token, and is not a sample */
     et_run_protocol protocol;
+    bool holds_apart; /* it slides and keeps all positions, so it has the nonoverlapping windows too */
     const et_text_check *text_check; /* against the baseline; NULL if there is nothing to check */
 
     size_t model;      /* the same number for dumps of one model */

@@ -13,10 +13,15 @@ static int64_t choose_horizon(const et_roster *roster, int64_t given)
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (run->place.is_ranked)
             et_lower_horizon(&shortest, run->dump->metadata.train_length);
-    /* Across tokenizers, the same contexts would be different text. */
-    if (roster->unit == ET_BITS_PER_BYTE)
-        return ET_MOST_CONTEXT;
     return given ? given : shortest.context;
+}
+
+static bool ranks_other_tokenizer(const et_roster *roster)
+{
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->place.is_ranked && run->tokenizer)
+            return true;
+    return false;
 }
 
 static const et_ranks *add_ranks(const et_roster *roster, et_rank_options options, et_scan *scan,
@@ -34,7 +39,10 @@ static const et_ranks *add_ranks(const et_roster *roster, et_rank_options option
                 dumps[count] = run->number;
                 contenders[count++] = contender;
             }
-    return et_add_ranks(scan, (et_dump_list){dumps, count}, contenders, options, error);
+    const et_ranks *ranks = et_add_ranks(scan, (et_dump_list){dumps, count}, contenders, options, error);
+    for (size_t i = 0; ranks && i < count; i++)
+        ranks->base.runs[i].apart_window = roster->at[dumps[i]].place.ranked_apart;
+    return ranks;
 }
 
 /* The run at the other end of the gain that this one starts. */
@@ -69,7 +77,10 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
     *board = (et_leaderboard){.gains = et_arena_take(arena, roster->contenders, sizeof(et_comparison *))};
     if (!room || !board->gains)
         return et_fail_memory(error);
-    et_rank_options ranking = {choose_horizon(roster, options->horizon), roster->unit, options->confidence};
+    et_rank_options ranking = {.horizon = choose_horizon(roster, options->horizon),
+                               .unit = roster->unit,
+                               .is_by_bytes = ranks_other_tokenizer(roster),
+                               .confidence = options->confidence};
     if (!(board->ranks = add_ranks(roster, ranking, queue->scan, arena, error)))
         return -1;
     for (size_t contender = 0; contender < roster->contenders; contender++) {
@@ -82,6 +93,8 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
         own.horizon = roster->at[room[0]].protocol.window;
         own.unit = roster->unit;
         own.is_one_model = own.is_terms_only = true;
+        for (size_t side = 0; side < 2; side++)
+            own.apart_windows[side] = roster->at[room[side]].place.gain_apart;
         if (!(board->gains[contender] =
                   et_queue_comparison(queue, dumps, &own, et_cost_of_long_split(roster, dumps), error)))
             return -1;
@@ -90,6 +103,12 @@ int et_add_leaderboard(et_leaderboard *board, const et_roster *roster, const et_
 }
 
 /* Finishing. */
+
+static et_board_column column_of(const et_entrant *run, int64_t apart_window)
+{
+    et_run_protocol asked = et_asked_protocol(run);
+    return (et_board_column){asked.window, apart_window ? apart_window : asked.stride, run->protocol.window};
+}
 
 static et_board_row make_row(const et_leaderboard *board, const et_roster *roster, size_t contender)
 {
@@ -102,9 +121,9 @@ static et_board_row make_row(const et_leaderboard *board, const et_roster *roste
             row.first = run;
         row.seeds += et_stands_for_seed(roster, run);
         if (run->place.starts_gain)
-            row.gain_from = et_asked_protocol(run).window;
+            row.gain_from = column_of(run, run->place.gain_apart);
         if (run->place.ends_gain)
-            row.gain_to = et_asked_protocol(run).window;
+            row.gain_to = column_of(run, run->place.gain_apart);
     }
     return row;
 }
@@ -136,9 +155,12 @@ bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster, et_ce
             *row = make_row(board, roster, contender);
             row++->name = names[contender].text;
         }
-    board->equal_context = ranks->options.horizon;
+    board->equal_context = ranks->text ? ET_MOST_CONTEXT : ranks->options.horizon;
+    board->ranks_slide = true;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->place.is_ranked)
+        if (run->place.is_ranked) {
             board->equal_context = ET_MIN(board->equal_context, run->protocol.window);
+            board->ranks_slide &= et_slides(column_of(run, run->place.ranked_apart));
+        }
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct et_board_row {
     const et_board_cell *cells; /* one for each column */
     const et_rank *rank;        /* NULL if it shares no token and context with the others */
     const et_comparison *gain;  /* NULL if it has one window. It may have been refused */
-    int64_t gain_from, gain_to; /* windows */
+    et_board_column gain_from, gain_to;
 } et_board_row;
 
 typedef struct et_leaderboard {
@@ -27,6 +27,7 @@ typedef struct et_leaderboard {
     size_t row_count;
     et_board_row *rows;    /* by rank, and then those that have none */
     int64_t equal_context; /* the longest that the ranks rest on */
+    bool ranks_slide;      /* so that they rest on few early tokens */
 } et_leaderboard;
 
 /* Adds the ranks and the gains for a roster that has contenders. The board's lists lie in the arena. */

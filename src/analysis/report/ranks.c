@@ -241,7 +241,9 @@ const et_ranks *et_add_ranks(et_scan *scan, et_dump_list dumps, const size_t *co
     self->contenders = contenders;
     self->ranks.options = options;
     self->ranks.base.required_runs = dumps.count;
-    if (options.unit == ET_BITS_PER_BYTE && dumps.count > 1 &&
+    for (size_t run = 0; run < dumps.count; run++)
+        self->ranks.base.runs[run].wants = et_fields_for(options.unit);
+    if (options.is_by_bytes && dumps.count > 1 &&
         et_use_common_text(&self->parts, &self->ranks.base, dumps.count, error))
         return et_scan_withdraw(&self->ranks.base, error);
     self->ranks.text = self->parts.text;

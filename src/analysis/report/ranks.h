@@ -1,6 +1,6 @@
 /* Models in order of their loss at equal context: on the tokens that all of them scored with the same
  * context.
- * In bits per byte, the runs must have one protocol, and they are compared over their common text.
+ * Across tokenizers, the runs must have one protocol, and they are compared over their common text.
  *
  * Two models tie unless the interval of their paired difference excludes 0. Ties need not be transitive, so a
  * model's rank is a range.
@@ -15,8 +15,9 @@
 #include "stats/seeds.h"
 
 typedef struct et_rank_options {
-    int64_t horizon; /* longer contexts are left out, in nats a token */
+    int64_t horizon; /* longer contexts are left out, unless is_by_bytes */
     et_loss_unit unit;
+    bool is_by_bytes; /* the tokenizers differ */
     double confidence;
 } et_rank_options;
 
@@ -33,7 +34,7 @@ typedef struct et_rank {
 typedef struct et_ranks {
     et_accumulator base;
     et_rank_options options;
-    const et_common_text *text; /* NULL in nats a token */
+    const et_common_text *text; /* NULL unless is_by_bytes */
     double tokens;              /* of the first run, that count */
     ET_VECTOR(et_rank) order;   /* from the lowest loss; empty unless two models share some text */
 } et_ranks;

@@ -28,6 +28,28 @@ static int find_models(et_report_making *self, et_error *error)
     return et_scan_await(&self->models->base, error);
 }
 
+static bool is_source_of_apart(const et_model_windows *found, const et_run *run, int64_t window)
+{
+    for (const et_window *row = found->windows.at; row < found->windows.at + found->windows.count; row++)
+        if (row->window == window && row->nonoverlapping)
+            return found->base.runs[row->nonoverlapping->run].number == run->number;
+    return false;
+}
+
+/* Only a whole pass shows whether the windows go on to the documents' ends, so until then they are taken to.
+ */
+static bool holds_apart(const et_report_making *self, const et_run *run, int64_t window)
+{
+    if (!et_may_hold(run, window) || window % run->facts.spacing)
+        return false;
+    for (size_t model = 0; model < self->count; model++) {
+        const et_model_windows *found = self->windows[model];
+        if (found && et_find_run(found->base.runs, found->base.run_count, run->number))
+            return found->base.stage == ET_DONE && is_source_of_apart(found, run, window);
+    }
+    return true;
+}
+
 static int cast_roster(const et_report_making *self, et_error *error)
 {
     et_entrant *entrants = et_take_list(self, sizeof *entrants);
@@ -42,6 +64,7 @@ static int cast_roster(const et_report_making *self, et_error *error)
                                    .has_protocol = run->dump->has_context && !run->dump->keys.at_all &&
                                                    !protocol.is_sample,
                                    .protocol = protocol,
+                                   .holds_apart = holds_apart(self, run, protocol.window),
                                    .model = SIZE_MAX};
     }
     for (size_t model = 0; self->models && model < self->models->count; model++)
@@ -99,6 +122,14 @@ static int await_sections(et_full_report *report, et_error *error)
     return await_section(report->gains, true, error);
 }
 
+static int await_windows(const et_report_making *self, et_error *error)
+{
+    for (size_t model = 0; model < self->count; model++)
+        if (await_section(self->windows[model], true, error))
+            return -1;
+    return 0;
+}
+
 /* Where one of its parts is refused, the others still stand. */
 static int await_leaderboard(const et_report_making *self, et_error *error)
 {
@@ -111,9 +142,8 @@ static int await_leaderboard(const et_report_making *self, et_error *error)
     for (size_t contender = 0; contender < roster->contenders; contender++)
         if (await_section(report->leaderboard.gains[contender], true, error))
             return -1;
-    for (size_t model = 0; model < self->count; model++)
-        if (await_section(self->windows[model], true, error))
-            return -1;
+    if (await_windows(self, error))
+        return -1;
     report->leads_with_leaderboard =
         report->leaderboard.ranks->order.count && et_leaderboard_leads(roster, self->pairing);
     et_cell_sources sources = {self->windows, self->losses};
@@ -151,7 +181,7 @@ static int make(et_report_making *self, et_error *error)
         if (await_section(self->losses[i], false, error))
             return -1;
     et_roster guess = report->roster;
-    if (cast_roster(self, error) || et_add_checkpoints(self, error))
+    if (await_windows(self, error) || cast_roster(self, error) || et_add_checkpoints(self, error))
         return -1;
     if (!et_is_same_cast(&guess, &report->roster) && et_add_sections(self, error))
         return -1;

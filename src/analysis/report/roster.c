@@ -309,11 +309,14 @@ static bool is_same_run(const et_entrant *a, const et_entrant *b)
 static bool is_same_place(et_place_on_board a, et_place_on_board b)
 {
     return a.contender == b.contender && a.is_ranked == b.is_ranked && a.starts_gain == b.starts_gain &&
-           a.ends_gain == b.ends_gain;
+           a.ends_gain == b.ends_gain && a.ranked_apart == b.ranked_apart && a.gain_apart == b.gain_apart;
 }
 
 static bool has_same_part(const et_entrant *a, const et_entrant *b)
 {
+    /* That window is the horizon of the gain's split. */
+    if (a->place.starts_gain && a->protocol.window != b->protocol.window)
+        return false;
     return a->has_protocol == b->has_protocol && a->model == b->model && a->shares_text == b->shares_text &&
            a->tokenizer == b->tokenizer && a->is_extra == b->is_extra && a->is_replicate == b->is_replicate &&
            a->is_featured == b->is_featured && a->is_on_curve == b->is_on_curve &&

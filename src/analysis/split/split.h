@@ -17,6 +17,7 @@ typedef struct et_split_options {
     et_loss_unit unit;  /* only in bits per byte may the tokenizers differ */
     bool is_terms_only; /* which spares the bins, the other horizons and the other order */
     bool is_one_model;  /* the first two runs are known to be, though rounding may keep their scores apart */
+    int64_t apart_windows[2]; /* for those two, as in et_run */
 } et_split_options;
 
 /* Across tokenizers each loss is by its own run's context, and there is no paired gain. */

@@ -278,8 +278,10 @@ static int set_up(et_splitting *self, et_dump_list dumps, bool is_by_bytes, et_e
         return et_fail_memory(error);
     if (!(self->names = et_name_listed(base->scan, dumps, error)))
         return -1;
-    for (size_t side = 0; side < 2; side++)
+    for (size_t side = 0; side < 2; side++) {
         base->runs[side].wants = et_fields_for(self->split.options.unit);
+        base->runs[side].apart_window = self->split.options.apart_windows[side];
+    }
     if (is_by_bytes ? pair_by_bytes(self, error) : et_require_same_text(base, error))
         return -1;
     return et_require_one_score(base->runs, 2, "a split", error);

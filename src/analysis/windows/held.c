@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Of runs that hold one protocol, a run's own comes first and a sample last. */
+/* Of runs that hold one protocol, a run's own comes first, then one at that window, and a sample last. */
 static int by_protocol(const void *first, const void *second)
 {
     const et_held *a = first, *b = second;
@@ -17,6 +17,8 @@ static int by_protocol(const void *first, const void *second)
         return a->is_sample ? 1 : -1;
     if (a->is_own != b->is_own)
         return a->is_own ? -1 : 1;
+    if (a->is_cut != b->is_cut)
+        return a->is_cut ? 1 : -1;
     return (a->run > b->run) - (a->run < b->run);
 }
 
@@ -28,15 +30,18 @@ typedef struct listing {
 
 static bool propose(const listing *self, size_t run, int64_t window, int64_t stride)
 {
-    et_held protocol = {.run = run, .window = window, .stride = stride, .has_slid = true};
+    et_held protocol = {.run = run,
+                        .window = window,
+                        .stride = stride,
+                        .is_cut = window < self->runs[run].facts.largest,
+                        .has_slid = true};
     for (size_t i = 0; i < self->refuted->count; i++)
         if (by_protocol(&self->refuted->at[i], &protocol) == 0)
             return true;
     return et_push(self->list, protocol);
 }
 
-/* Overlapping windows that keep all positions hold every shorter window, at any multiple of their stride. */
-static bool may_hold(const et_run *run, int64_t window)
+bool et_may_hold(const et_run *run, int64_t window)
 {
     const et_facts *facts = &run->facts;
     if (facts->scores == facts->tokens || !facts->spacing || run->dump->keys.at_window)
@@ -51,7 +56,7 @@ static bool may_hold(const et_run *run, int64_t window)
 static bool propose_strides(const listing *self, size_t run, int64_t window, bool with_doublings)
 {
     int64_t spacing = self->runs[run].facts.spacing;
-    if (!may_hold(&self->runs[run], window))
+    if (!et_may_hold(&self->runs[run], window))
         return true;
     for (int64_t stride = spacing; stride < window && (with_doublings || stride == spacing); stride *= 2)
         if (!propose(self, run, window, stride))

@@ -11,6 +11,7 @@ typedef struct et_held {
     size_t run; /* its place among the model's */
     int64_t window, stride;
     bool is_own;   /* the run's selected scores, as they are */
+    bool is_cut;   /* from the starts of the run's longer windows */
     bool has_slid; /* some document outlasts the window */
     bool is_sample;
     double tokens, divisor; /* the second is as for et_divisor_of */
@@ -18,6 +19,10 @@ typedef struct et_held {
 } et_held;
 
 typedef ET_VECTOR(et_held) et_held_list;
+
+/* Overlapping windows that keep all positions hold every shorter window, at any multiple of their stride,
+ * unless they stop short of the documents' ends. */
+bool et_may_hold(const et_run *run, int64_t window);
 
 /* Fills an empty list, by window and then by stride, with one run for each protocol and one sample for each
  * window. False when memory is short. */

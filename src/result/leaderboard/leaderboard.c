@@ -45,7 +45,15 @@ static void say_standing_of_gain(et_result *result, const et_board_row *row)
                "An estimated split is a smooth fit, and an unidentified one cannot be made. To settle it, "
                "add a sample at the shorter window, which costs 0.89 of a pass: earlytok-score MODEL TEXT "
                "--window %lld --sample -o sample.h5.",
-               (long long)row->gain_from);
+               (long long)row->gain_from.window);
+}
+
+static bool has_sliding_gain(const et_leaderboard *board)
+{
+    for (const et_board_row *row = board->rows; row < board->rows + board->row_count; row++)
+        if (et_slides(row->gain_from))
+            return true;
+    return false;
 }
 
 static void add_gains(et_result *result, const et_leaderboard *board)
@@ -57,6 +65,7 @@ static void add_gains(et_result *result, const et_leaderboard *board)
                                  {"seeds", NULL, ET_COUNT},
                                  {"from", "from", ET_INDEX},
                                  {"to", "to", ET_INDEX},
+                                 {"windows", has_sliding_gain(board) ? "windows" : NULL, ET_TEXT},
                                  {"status", "status", ET_TEXT},
                                  ET_KEYED_COLUMNS("total.", total.text, "gain", ET_NATS),
                                  ET_KEYED_COLUMNS("early.", early.text, "early", ET_NATS),
@@ -73,10 +82,11 @@ static void add_gains(et_result *result, const et_leaderboard *board)
                    row->gain->base.refusal.remedy);
         if (!gain)
             continue;
-        et_add_row(table, ET_T(row->name), ET_N(row->gain->seed_counts[0]), et_window_cell(row->gain_from),
-                   et_window_cell(row->gain_to), ET_T(et_standing_name(et_standing_of_gain(gain))),
-                   ET_ESTIMATE_CELLS(gain->total), ET_ESTIMATE_CELLS(gain->nats[ET_EARLY]),
-                   ET_T(et_standing_name(gain->standings[ET_EARLY])),
+        et_add_row(table, ET_T(row->name), ET_N(row->gain->seed_counts[0]),
+                   et_window_cell(row->gain_from.window), et_window_cell(row->gain_to.window),
+                   ET_T(et_slides(row->gain_from) ? "sliding" : "nonoverlapping"),
+                   ET_T(et_standing_name(et_standing_of_gain(gain))), ET_ESTIMATE_CELLS(gain->total),
+                   ET_ESTIMATE_CELLS(gain->nats[ET_EARLY]), ET_T(et_standing_name(gain->standings[ET_EARLY])),
                    ET_ESTIMATE_CELLS(gain->nats[ET_LONG_RANGE]),
                    ET_T(et_standing_name(gain->standings[ET_LONG_RANGE])));
         say_standing_of_gain(result, row);

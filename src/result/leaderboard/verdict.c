@@ -57,23 +57,21 @@ static void say_ranking(et_result *result, const et_leaderboard *board)
     const et_board_row *first = board->rows, *second = first + 1;
     name_list leaders = list_names(board, ties_with_first);
     et_phrase gap = loss_phrase(board, second->rank->behind);
-    long long context = board->equal_context;
+    et_phrase basis = et_phrase_of("At equal context (up to %lld tokens%s)", (long long)board->equal_context,
+                                   board->ranks_slide ? ", in sliding windows" : "");
     if (isnan(second->rank->behind.low))
-        et_say(
-            result, ET_VERDICT,
-            "At equal context (up to %lld tokens), %s has the lowest loss of %zu models, but the text is too "
-            "short to tell them apart.",
-            context, first->name, count);
-    else if (leaders.count == 1)
         et_say(result, ET_VERDICT,
-               "At equal context (up to %lld tokens), %s is the %s of %zu models, ahead of %s by %s.",
-               context, first->name, count == 2 ? "better" : "best", count, second->name, gap.text);
+               "%s, %s has the lowest loss of %zu models, but the text is too "
+               "short to tell them apart.",
+               basis.text, first->name, count);
+    else if (leaders.count == 1)
+        et_say(result, ET_VERDICT, "%s, %s is the %s of %zu models, ahead of %s by %s.", basis.text,
+               first->name, count == 2 ? "better" : "best", count, second->name, gap.text);
     else
-        et_say(
-            result, ET_VERDICT,
-            "At equal context (up to %lld tokens), %s tie for first of %zu models: the gap between the first "
-            "two is %s.",
-            context, leaders.text, count, gap.text);
+        et_say(result, ET_VERDICT,
+               "%s, %s tie for first of %zu models: the gap between the first "
+               "two is %s.",
+               basis.text, leaders.text, count, gap.text);
 }
 
 /* The gains. */
@@ -89,9 +87,9 @@ static void say_largest_gain(et_result *result, const et_leaderboard *board, con
         parts = et_phrase_of(". By %s split, that is %s from fewer early tokens and %s from long-range use",
                              kinds[standing], loss_phrase(board, gain->nats[ET_EARLY]).text,
                              loss_phrase(board, gain->nats[ET_LONG_RANGE]).text);
-    et_say(result, ET_VERDICT, "%s gains most from a longer window: %s from window %s to %s%s.", row->name,
-           loss_phrase(board, gain->total).text, et_window_phrase(row->gain_from).text,
-           et_window_phrase(row->gain_to).text, parts.text);
+    et_say(result, ET_VERDICT, "%s gains most from a longer window: %s from %swindow %s to %s%s.", row->name,
+           loss_phrase(board, gain->total).text, et_slides(row->gain_from) ? "sliding " : "",
+           et_column_phrase(row->gain_from).text, et_column_phrase(row->gain_to).text, parts.text);
 }
 
 static bool gets_worse(const et_leaderboard *board, const et_board_row *row)
@@ -142,6 +140,13 @@ static void say_limits(et_result *result, const et_leaderboard *board)
     if (board->ranks->text && board->ranks->order.count)
         et_say(result, ET_VERDICT,
                "The tokenizers differ, so the models are ranked over the same bytes of each document.");
+    long long horizon = board->ranks->options.horizon;
+    if (board->ranks->order.count && board->equal_context > horizon)
+        et_say(
+            result, ET_VERDICT,
+            "Their windows cannot then be cut at the horizon of %lld, so the ranks take in what each model "
+            "gains or loses beyond it. To rank them within it, score all at window %lld.",
+            horizon, horizon);
     if (unranked.count && board->ranks->order.count)
         et_say(result, ET_VERDICT,
                "%s cannot be ranked without a run on the others' text and at their window.", unranked.text);

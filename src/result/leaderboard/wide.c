@@ -27,11 +27,9 @@ static heading heading_of(et_board_column column, const et_reading *reading)
     if (!reading->is_exponential)
         et_append(words.key, sizeof words.key, "%s_", reading->key);
     et_append(words.key, sizeof words.key, "%s%s", column.window == ET_WINDOW_FULL ? "" : "w", window.text);
-    et_append(words.label, sizeof words.label, "%s", window.text);
-    if (et_slides(column)) {
+    et_append(words.label, sizeof words.label, "%s", et_column_phrase(column).text);
+    if (et_slides(column))
         et_append(words.key, sizeof words.key, "_s%lld", (long long)column.stride);
-        et_append(words.label, sizeof words.label, "/%lld", (long long)column.stride);
-    }
     et_append(words.status_key, sizeof words.status_key, "%s_status", words.key);
     return words;
 }
@@ -49,6 +47,16 @@ static const char *mark_of(const et_board_row *row, const et_board_cell *cell)
     if (cell->standing == ET_ESTIMATED)
         return has_dagger ? "\u2020~" : "~";
     return has_dagger ? "\u2020" : "";
+}
+
+/* The marks are not in CSV or JSON, so the status says the same. */
+static const char *status_of(const et_board_row *row, const et_board_cell *cell)
+{
+    if (!lacks_seeds(row, cell))
+        return cell->seeds ? et_standing_name(cell->standing) : NULL;
+    if (cell->standing == ET_MEASURED)
+        return "fewer seeds";
+    return cell->standing == ET_SAMPLED ? "sampled, fewer seeds" : "estimated, fewer seeds";
 }
 
 /* What the table holds that a reader must be told of. */
@@ -101,7 +109,7 @@ static void add_row(et_table *table, const et_leaderboard *board, const et_board
     for (const et_board_cell *cell = row->cells; cell < row->cells + board->table.column_count; cell++) {
         double value = et_as_read(et_words_of_board(board), cell->loss).value;
         cells[count++] = (et_cell){.number = value, .mark = mark_of(row, cell)};
-        cells[count++] = ET_T(cell->seeds ? et_standing_name(cell->standing) : NULL);
+        cells[count++] = ET_T(status_of(row, cell));
     }
     et_add_cells(table, cells, count);
 }

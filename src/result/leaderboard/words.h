@@ -17,6 +17,13 @@ static inline et_phrase et_window_phrase(int64_t window)
     return window == ET_WINDOW_FULL ? (et_phrase){"full"} : et_range_phrase(window, "", window);
 }
 
+/* "512", or "512/64" where it slides. */
+static inline et_phrase et_column_phrase(et_board_column column)
+{
+    return et_slides(column) ? et_range_phrase(column.window, "/", column.stride)
+                             : et_window_phrase(column.window);
+}
+
 /* Null where no window was asked for. */
 static inline et_cell et_window_cell(int64_t window)
 {
