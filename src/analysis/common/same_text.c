@@ -8,6 +8,15 @@
 
 #include <stdlib.h>
 
+#define SAME_DOCUMENTS "score the same documents with the same ids; "
+#define NEEDS_BYTES "different tokenizers compare only in bits per byte, which needs bytes in both dumps"
+
+static bool can_pair_by_bytes(const et_dump *a, const et_dump *b)
+{
+    return a->info.has[ET_FIELD_BYTES] && b->info.has[ET_FIELD_BYTES] && !et_is_generated(a) &&
+           !et_is_generated(b);
+}
+
 static void state_difference(const et_agreeing *pair, et_error *error)
 {
     const et_agreement *seen = &pair->agreement;
@@ -23,6 +32,24 @@ static void state_difference(const et_agreeing *pair, et_error *error)
     if (seen->mismatched || (seen->alike && seen->pos))
         et_place(error, "document %s, position %lld", seen->doc, (long long)seen->pos);
     et_in_file(error, pair->base.runs[1].dump->path);
+}
+
+/* If so, align=trust would pair unrelated tokens. */
+static bool may_have_two_tokenizers(const et_agreeing *pair)
+{
+    const et_dump *a = pair->base.runs[0].dump, *b = pair->base.runs[1].dump;
+    return pair->agreement.mismatched || et_names_two_tokenizers(a, b) || can_pair_by_bytes(a, b);
+}
+
+static int refuse_other_tokens(const et_agreeing *pair, et_error *error)
+{
+    et_append(error->cause, sizeof error->cause, ", so the runs are not on the same text");
+    if (!may_have_two_tokenizers(pair))
+        return et_remedy(error, SAME_DOCUMENTS NEEDS_BYTES " (align=trust skips this check)");
+    et_append(error->cause, sizeof error->cause, " or have different tokenizers");
+    if (can_pair_by_bytes(pair->base.runs[0].dump, pair->base.runs[1].dump))
+        return et_remedy(error, SAME_DOCUMENTS "if only the tokenizers differ, use earlytok compare");
+    return et_remedy(error, SAME_DOCUMENTS NEEDS_BYTES);
 }
 
 static int refuse_misfit(et_text_check *self, int64_t move, et_error *error)
@@ -49,10 +76,7 @@ static int refuse_misfit(et_text_check *self, int64_t move, et_error *error)
                          (long long)(run->shift + move));
     }
     self->is_other_text = true;
-    et_append(error->cause, sizeof error->cause, ", so the runs are not on the same text");
-    return et_remedy(error,
-                     "score the same documents with the same ids; different tokenizers compare only in bits "
-                     "per byte, which needs bytes in both dumps (align=trust skips this check)");
+    return refuse_other_tokens(&self->pair, error);
 }
 
 static int refuse_unshared(const et_run runs[2], et_error *error)
@@ -222,12 +246,6 @@ bool et_is_on_other_text(const et_accumulator *accumulator)
             return check->type == &text_check_type && ((const et_text_check *)check)->is_other_text;
     }
     return false;
-}
-
-static bool can_pair_by_bytes(const et_dump *a, const et_dump *b)
-{
-    return a->info.has[ET_FIELD_BYTES] && b->info.has[ET_FIELD_BYTES] && !et_is_generated(a) &&
-           !et_is_generated(b);
 }
 
 int et_pair_by_bytes(et_scan *scan, size_t first, size_t second, bool *is_by_bytes, et_error *error)

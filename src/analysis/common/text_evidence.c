@@ -46,7 +46,6 @@ int et_refuse_other_text(const et_text_evidence *evidence, const et_run *first, 
             "there, and neither the tokens' ends nor the losses agree over the bytes that both have",
             first->dump->path, (long long)document->bytes[1], (long long)document->bytes[0]);
     et_place(error, "document %s", document->name);
-    et_remedy(error, "score the same documents with the same ids, leaving out no token but the first "
-                     "(align=trust skips this check)");
+    et_remedy(error, "score the same documents with the same ids, leaving out no token but the first");
     return et_in_file(error, other->dump->path);
 }

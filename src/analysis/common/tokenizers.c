@@ -257,10 +257,15 @@ static bool judge(const opening *a, const opening *b, evidence of_places)
     return of_places == SILENT || (of_lengths == SILENT && ids.overlap > LEAST_OVERLAP);
 }
 
+bool et_names_two_tokenizers(const et_dump *a, const et_dump *b)
+{
+    return compare_names(a->metadata.tokenizer, b->metadata.tokenizer) == AGAINST;
+}
+
 static bool may_differ(const et_dump *a, const et_dump *b)
 {
     return et_can_compare_tokens(a, b) || (a->info.has[ET_FIELD_BYTES] && b->info.has[ET_FIELD_BYTES]) ||
-           compare_names(a->metadata.tokenizer, b->metadata.tokenizer) == AGAINST;
+           et_names_two_tokenizers(a, b);
 }
 
 int et_share_tokenizer(et_scan *scan, size_t first, size_t second, bool *is_shared, et_error *error)

@@ -13,6 +13,9 @@
 /* The answer is yes where nothing speaks against it. */
 int et_share_tokenizer(et_scan *scan, size_t first, size_t second, bool *is_shared, et_error *error);
 
+/* By tokenizer= alone, so nothing is read. */
+bool et_names_two_tokenizers(const et_dump *a, const et_dump *b);
+
 /* Reads the start of a dump now, so that the other calls need not. */
 int et_read_opening(et_scan *scan, size_t dump, et_error *error);
 
