@@ -55,7 +55,7 @@ static void put_html_part(et_output *out, const et_quoted *part)
 
 void et_put_html_quote(et_output *out, const et_quote *quote)
 {
-    et_put(out, "<blockquote dir=\"auto\">");
+    et_print(out, "<blockquote%s dir=\"auto\">", quote->is_aside ? " class=\"aside\"" : "");
     for (size_t i = 0; i < quote->parts.count; i++) {
         et_put(out, opens_mark(quote, i) ? "<mark>" : "");
         put_html_part(out, &quote->parts.at[i]);

@@ -65,7 +65,12 @@ static const char for_quotes[] =
     "  text-underline-offset: .3em }\n"
     "blockquote .margin { color: var(--quiet) }\n"
     "blockquote [title]:hover { outline: 1px solid var(--ink) }\n"
-    ".note:has(+ blockquote) { margin: 1rem 0 0 }\n"
+    ".note:has(+ blockquote) { margin: 1rem 0 0; padding-top: .6rem; border-top: 1px solid var(--rule);\n"
+    "  color: var(--ink); break-after: avoid }\n"
+    ".aside, .note:has(+ .aside) { max-width: 48.4rem; margin: 0 0 0 2rem; padding: .2rem .8rem; border: 0;\n"
+    "  background: var(--tint); color: var(--quiet); font-size: .85rem }\n"
+    ".note:has(+ .aside) { margin-top: .5rem; font-style: italic }\n"
+    ".aside mark { color: var(--ink) }\n"
     ":is(h2, h3):has(+ .note + blockquote) { margin: 1.5rem 0 0; font-size: 1rem }\n";
 
 static const char for_phone[] = "@media screen and (max-width: 560px) {\n"

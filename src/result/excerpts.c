@@ -9,6 +9,7 @@
 #define FULL_SHADE 4.0
 
 enum { BLOCK_FIRST = ET_EXCERPT_MARGIN, BLOCK_END = BLOCK_FIRST + ET_EXCERPT_BLOCK };
+enum { LONGEST_NAMED_TOKEN = 200 }; /* bytes */
 
 /* The text of some tokens. A character that is split belongs to the last of its tokens. */
 typedef struct wording {
@@ -165,6 +166,15 @@ static void quote_own_tokens(const showing *self, et_quote *quote)
     }
 }
 
+/* A space tells one token from another, and a caption would fold it or break the line there. */
+static et_phrase with_space_signs(const char *token)
+{
+    et_phrase shown = {""};
+    for (size_t i = 0; token[i] && i < LONGEST_NAMED_TOKEN; i++)
+        et_add_words(&shown, "%s", token[i] == ' ' ? "\u2423" : (char[]){token[i], '\0'});
+    return shown;
+}
+
 static void quote_passage(const showing *self, const char *heading)
 {
     const et_excerpt *excerpt = self->excerpt;
@@ -173,12 +183,13 @@ static void quote_passage(const showing *self, const char *heading)
                                      excerpt->doc, (long long)pos_of(excerpt, BLOCK_FIRST),
                                      (long long)pos_of(excerpt, block_end(excerpt) - 1), excerpt->gain);
     if (*peak)
-        et_add_words(&caption, "\"%.200s\" costs ", peak + (peak[0] == ' ' && peak[1]));
+        et_add_words(&caption, "The token \"%s\" costs ", with_space_signs(peak).text);
     else
-        et_add_words(&caption, "Position %lld costs ", (long long)pos_of(excerpt, excerpt->peak));
+        et_add_words(&caption, "The token at position %lld costs ",
+                     (long long)pos_of(excerpt, excerpt->peak));
     append_scores(&caption, &excerpt->scores[excerpt->peak]);
     bool is_new = !excerpt->distance && excerpt->ids[excerpt->peak] != ET_MISSING;
-    et_add_words(&caption, is_new ? ", and is new in its context." : ".");
+    et_add_words(&caption, is_new ? ". This exact token is nowhere earlier in its context." : ".");
     quote_own_tokens(self, et_add_quote(self->result, heading, caption.text));
 }
 
@@ -188,7 +199,7 @@ static void quote_earlier_place(const showing *self)
     et_phrase caption = et_phrase_of("The marked phrase stood %lld token%s before, at position %lld:",
                                      (long long)excerpt->distance, excerpt->distance > 1 ? "s" : "",
                                      (long long)(pos_of(excerpt, excerpt->phrase_first) - excerpt->distance));
-    et_quote *quote = et_add_quote(self->result, NULL, caption.text);
+    et_quote *quote = et_add_aside(self->result, caption.text);
     for (size_t i = 0; i < ET_EXCERPT_LENGTH; i++) {
         bool is_marked = is_in_phrase(excerpt, i);
         if (*self->earlier.tokens[i])
@@ -215,21 +226,29 @@ static void show_side(showing *self, const et_excerpts *excerpts, const et_excer
 
 static void explain(et_result *result, const et_gains *gains)
 {
-    et_phrase legend = et_phrase_of(
-        "A passage is %d tokens, with %d more on each side, and its caption names the token that "
-        "changes most. On the HTML page blue tokens gain and orange ones lose, up to %.0f nats, and "
-        "hovering over one shows both losses.",
-        ET_EXCERPT_BLOCK, ET_EXCERPT_MARGIN, FULL_SHADE);
+    et_phrase passage = et_phrase_of("A passage is %d tokens, with %d more on each side and \u21b5 for a "
+                                     "line break. Its caption names the "
+                                     "token that changes most, with \u2423 for a space. If that token stood "
+                                     "earlier too, [[ and ]] mark the "
+                                     "longest phrase round it that did, and the earlier place follows.",
+                                     ET_EXCERPT_BLOCK, ET_EXCERPT_MARGIN);
     if (gains->known < gains->beyond)
-        et_add_words(&legend, " Only the %.0f%% of tokens that are scored at the horizon too count.",
-                     100 * gains->known / gains->beyond);
-    et_add_quote(result, NULL, legend.text);
+        et_add_words(
+            &passage,
+            " Only %.0f%% of the tokens beyond the horizon were also scored at it. The others have no "
+            "known gain, and add nothing to a passage.",
+            100 * gains->known / gains->beyond);
+    et_phrase page = et_phrase_of("On the HTML page the phrase is underlined instead. Blue tokens gain and "
+                                  "orange ones lose, up to %.0f "
+                                  "nats, and hovering over one shows both losses.",
+                                  FULL_SHADE);
+    et_add_quote(result, NULL, passage.text);
+    et_add_quote(result, NULL, page.text);
     if (!gains->text.speller.source)
-        et_say(
-            result, ET_FINDING,
-            "Neither the baseline nor the candidate has the tokens' text, so the passages show %s. earlytok "
-            "score stores it, and so does a column of text named token or spelling.",
-            gains->vocabulary ? "their ids" : "only places");
+        et_say(result, ET_FINDING,
+               "The candidate lacks the tokens' text, so the passages show %s. earlytok "
+               "score stores it, and so does a column of text named token or spelling.",
+               gains->vocabulary ? "their ids" : "only places");
 }
 
 void et_show_excerpts(et_result *result, const et_gains *gains)

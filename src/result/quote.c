@@ -21,6 +21,14 @@ et_quote *et_add_quote(et_result *result, const char *heading, const char *capti
     return quote;
 }
 
+et_quote *et_add_aside(et_result *result, const char *caption)
+{
+    et_quote *quote = et_add_quote(result, NULL, caption);
+    if (quote)
+        quote->is_aside = true;
+    return quote;
+}
+
 /* In running text \n would read as a part of the next word. */
 static const char *keep_with_return_signs(et_result *result, const char *text)
 {

@@ -17,11 +17,13 @@ typedef struct et_quoted {
 typedef struct et_quote {
     et_result *owner;
     const char *heading, *caption; /* either may be empty */
+    bool is_aside;                 /* it only explains the quote before it */
     ET_VECTOR(et_quoted) parts;
 } et_quote;
 
 /* Quotes follow the verdict. The first of some that belong together has a heading, and the others NULL. */
 et_quote *et_add_quote(et_result *result, const char *heading, const char *caption);
+et_quote *et_add_aside(et_result *result, const char *caption);
 void et_add_quoted(et_quote *quote, et_quoted part);
 
 #endif

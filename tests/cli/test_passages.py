@@ -1,6 +1,7 @@
 """tokens --show and the subsets by class, against naive twins and in every format."""
 
 import csv
+import html
 import io
 import json
 import shutil
@@ -104,6 +105,16 @@ def test_a_planted_repetition_comes_first_with_its_source(earlytok, tmp_path):
     printed = " ".join(earlytok.run("tokens", *DUMPS, "--show=1").stdout.replace("  | ", "").split())
     assert printed.count(f"[[{phrase.strip()}]]") == 2
     assert "stood 80 tokens before, at position 140" in printed
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_the_marks_are_explained_and_captions_speak_of_exact_tokens(earlytok, tmp_path, form):
+    SpelledCase(tmp_path, LENGTHS, [f" w{each}".encode() for each in range(500)])
+    page = earlytok.run("tokens", *DUMPS, "--show=30", f"--format={form}").stdout
+    page = " ".join(html.unescape(page).replace("\\", "").split())
+    assert "[[ and ]] mark the longest phrase" in page
+    assert page.count('The token "\u2423w') == page.count(" costs ")
+    assert "This exact token is nowhere earlier in its context" in page
 
 
 def naive_class(spelling, previous):
@@ -288,6 +299,13 @@ def test_the_page_shades_inert_text_and_gives_both_losses_on_hover(earlytok, tmp
         assert browser.evaluate("document.documentElement.scrollWidth") <= 360
         pieces = browser.evaluate("[...document.querySelectorAll('blockquote span')].map(s => s.textContent)")
         assert set(pieces) == set(SHOWN)
+        places = browser.evaluate(
+            """[...document.querySelectorAll('blockquote')].map(quote => [
+                quote.previousElementSibling.textContent.startsWith('The marked phrase'),
+                quote.getBoundingClientRect().left])"""
+        )
+        (_, passage_left), (_, earlier_left) = sorted(set(map(tuple, places)))
+        assert earlier_left > passage_left
         hovered = browser.evaluate(
             """[...document.querySelector('blockquote').querySelectorAll('span:not(.margin)')].map(span => {
                 span.scrollIntoView({block: 'center'});
