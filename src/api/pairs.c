@@ -1,5 +1,7 @@
 #include "result/pairs.h"
 
+#include "analysis/common/protocol.h"
+#include "analysis/common/same_text.h"
 #include "analysis/split/splitter.h"
 #include "api/call.h"
 #include "api/pair_rows.h"
@@ -24,15 +26,29 @@ static void describe_sheet(et_sheet *sheet, const et_split *split, const et_name
     sheet->shortens_floats = true;
 }
 
+static int require_one_tokenizer(et_scan *scan, et_error *error)
+{
+    et_loss_unit unit = ET_NATS_A_TOKEN;
+    if (et_settle_pair_unit(scan, 0, 1, &unit, error))
+        return -1;
+    if (unit == ET_NATS_A_TOKEN)
+        return 0;
+    et_fail(error, "it has another tokenizer than %s, so their tokens do not pair",
+            et_scan_dump(scan, 0)->path);
+    et_remedy(error, "earlytok compare splits the gain in bits per byte; for the candidate's own tokens, "
+                     "give CANDIDATE CANDIDATE [MORE...] --horizon K");
+    return et_in_file(error, et_scan_dump(scan, 1)->path);
+}
+
 static int analyse(et_call *call, et_error *error)
 {
     const destination *to = call->arguments;
     et_split_options options;
-    if (et_option_split(call->options, &options, error))
+    if (et_option_split(call->options, &options, error) || require_one_tokenizer(call->scan, error))
         return -1;
     const et_split *split = et_add_split(call->scan, et_every_dump(call->scan), &options, error);
     et_pair_writer *pairs = split ? et_add_pair_writer(split, to->target, to->path, error) : NULL;
-    if (!pairs || et_scan_await(&split->base, error))
+    if (!pairs || et_scan_await(&split->base, error) || et_require_no_stray_sample(split->base.runs, error))
         return -1;
     et_sheet *sheet = &pairs->writer.sheet;
     sheet->receiver = to->receiver;

@@ -2,6 +2,7 @@
 
 #include "analysis/common/models.h"
 #include "analysis/common/protocol.h"
+#include "analysis/common/same_text.h"
 #include "analysis/split/splitter.h"
 #include "analysis/tokens/excerpter.h"
 #include "analysis/tokens/gatherer.h"
@@ -44,8 +45,12 @@ static const et_gains *add_gains(et_call *call, const parted_dumps *parted, bool
     if (et_option_split(call->options, &options, error) || et_option_show(call->options, &shown, error))
         return NULL;
     et_dump_list dumps = {parted->runs - !has_baseline, parted->run_count + !has_baseline};
+    if (et_settle_pair_unit(call->scan, dumps.at[0], dumps.at[1], &options.unit, error))
+        return NULL;
     const et_split *split = et_add_split(call->scan, dumps, &options, error);
-    const et_gains *gains = split ? et_add_gains(split, error) : NULL;
+    if (!split || (split->text && et_scan_await(&split->base, error)))
+        return NULL;
+    const et_gains *gains = et_add_gains(split, error);
     if (gains && shown && !et_add_excerpts(gains, shown, error))
         return NULL;
     return gains;
@@ -61,6 +66,19 @@ static bool only_adds_to_first(const et_split *split)
     et_run_protocol second = et_protocol_of(&runs[1]);
     bool slides = second.is_sample || (second.stride && second.stride < second.window);
     return runs[1].facts.selected_largest < runs[0].facts.selected_largest && (is_untested || slides);
+}
+
+/* Only the scores tell whether there is a baseline, and two tokenizers may agree on the start of the text. */
+static const et_gains *settle_runs(et_call *call, const parted_dumps *parted, const et_gains *gains,
+                                   et_error *error)
+{
+    const et_split *split = gains->with_baseline;
+    int status = et_scan_await(&split->base, error);
+    if (!split->text && only_adds_to_first(split))
+        return add_gains(call, parted, false, error);
+    if (status && et_may_pair_by_bytes_instead(&split->base))
+        return add_gains(call, parted, true, error);
+    return status ? NULL : gains;
 }
 
 static const et_longppl *add_longppl(const et_call *call, const parted_dumps *parted, et_error *error)
@@ -98,11 +116,10 @@ static int analyse(et_call *call, et_error *error)
     const et_longppl *longppl = NULL;
     if (!gains || (parted.evaluator_count && !(longppl = add_longppl(call, &parted, error))))
         return -1;
-    /* Only the scores tell whether there is a baseline. */
-    int status = et_scan_await(&gains->split->base, error);
-    if (only_adds_to_first(gains->split))
-        status = (gains = add_gains(call, &parted, false, error)) ? 0 : -1;
-    if (status)
+    if (!(gains = settle_runs(call, &parted, gains, error)))
+        return -1;
+    const et_accumulator *split = &gains->with_baseline->base;
+    if (et_scan_await(split, error) || et_require_no_stray_sample(split->runs, error))
         return -1;
     /* LongPPL is an answer even where there are no gains. */
     if (et_scan_await(&gains->base, error) && !(gains->is_lacking && longppl))

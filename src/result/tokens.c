@@ -227,8 +227,8 @@ static void add_summary(et_result *result, const et_gains *gains, const char *na
     const et_split *split = gains->split;
     long long horizon = split->terms.horizon;
     et_add_row(et_add_table(result, "summary", "The whole", "", columns), ET_T(name), ET_N(horizon),
-               ET_T(et_horizon_source_name(split->horizon_source)), ET_N(split->tokens), ET_N(gains->beyond),
-               ET_N(gains->known), ET_ESTIMATE_CELLS(gains->long_range),
+               ET_T(et_horizon_source_name(gains->with_baseline->horizon_source)), ET_N(split->tokens),
+               ET_N(gains->beyond), ET_N(gains->known), ET_ESTIMATE_CELLS(gains->long_range),
                ET_T(et_standing_name(gains->standing)));
     if (gains->standing == ET_ESTIMATED)
         et_say(result, ET_NOTE,
@@ -264,6 +264,12 @@ et_result *et_present_gains(const et_gains *gains, const et_name *names)
     et_say(result, ET_VERDICT, "Context beyond %lld tokens is worth %s%s to %s.",
            (long long)gains->split->terms.horizon, gains->standing == ET_ESTIMATED ? "an estimated " : "",
            et_estimate_phrase(gains->long_range, 4, "nats").text, name);
+    if (gains->with_baseline->text)
+        et_say(
+            result, ET_NOTE,
+            "%s has another tokenizer, so it serves only to choose the horizon. The tokens, and the nats a "
+            "token, are those of %s.",
+            et_run_name(names, &gains->with_baseline->base.runs[0]), name);
     add_subsets(result, gains);
     add_tails(result, gains);
     add_quantiles(result, gains);

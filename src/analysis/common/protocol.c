@@ -86,6 +86,21 @@ int et_require_context(const et_run *runs, size_t count, et_error *error)
     return 0;
 }
 
+int et_require_no_stray_sample(const et_run runs[2], et_error *error)
+{
+    bool is_first = et_protocol_of(&runs[0]).is_sample, is_second = et_protocol_of(&runs[1]).is_sample;
+    if (is_first == is_second)
+        return 0;
+    const et_run *sample = &runs[is_second];
+    et_fail(error, "it is only a sample of windows, so it is no %s for a whole run",
+            is_second ? "candidate" : "baseline");
+    et_remedy(error,
+              "give it after the baseline and the candidate; the whole run of its model can be both, as in "
+              "RUN RUN SAMPLE --horizon %lld",
+              (long long)et_protocol_of(sample).window);
+    return et_in_file(error, sample->dump->path);
+}
+
 int et_require_one_score(const et_run *runs, size_t count, const char *needer, et_error *error)
 {
     for (size_t i = 0; i < count; i++)

@@ -36,4 +36,8 @@ int et_require_context(const et_run *runs, size_t count, et_error *error);
 /* Refuses at=all for an analysis that pairs tokens. needer completes "... needs one", as in "a split". */
 int et_require_one_score(const et_run *runs, size_t count, const char *needer, et_error *error);
 
+/* For a baseline and a candidate that have been read. Two samples compare, but a sample and a whole run do
+ * not. */
+int et_require_no_stray_sample(const et_run runs[2], et_error *error);
+
 #endif

@@ -74,6 +74,7 @@ typedef struct et_gain_plan {
 typedef struct et_gains {
     et_accumulator base;
     const et_split *split;
+    const et_split *with_baseline; /* which set the horizon: the same split, unless the tokenizers differ */
     et_gain_plan plan;
     et_token_text text;        /* of the run that the vocabulary is of */
     et_vocabulary *vocabulary; /* NULL if no run has tokens; it has a scan of its own */

@@ -2,7 +2,9 @@
 
 #include "analysis/common/ranking.h"
 #include "analysis/common/sample.h"
+#include "analysis/split/splitter.h"
 #include "analysis/tokens/kinds.h"
+#include "base/assert.h"
 
 #include <stdlib.h>
 
@@ -204,7 +206,7 @@ static int refuse_as_lacking(et_gains *self, et_error *error)
 
 static int refuse_untested(et_gains *self, et_error *error)
 {
-    const et_split *split = self->split;
+    const et_split *split = self->with_baseline;
     et_fail(error, "none of its contexts exceeds the horizon of %lld (%s)", (long long)split->terms.horizon,
             et_horizon_source_name(split->horizon_source));
     if (split->base.runs[0].facts.selected_largest > split->base.runs[1].facts.selected_largest)
@@ -269,7 +271,22 @@ static void release(void *user)
     et_ngrams_free(&self->ngrams);
 }
 
-const et_gains *et_add_gains(const et_split *split, et_error *error)
+/* The candidate is its own baseline. */
+static const et_split *add_own_split(const et_split *across, et_error *error)
+{
+    ET_ASSERT(across->base.stage == ET_DONE);
+    size_t numbers[ET_MOST_DUMPS_READ + 1] = {across->base.runs[1].number}, count = 1;
+    for (size_t run = 1; run < across->base.run_count; run++)
+        if (across->roles[run].model & ET_OF_CANDIDATE)
+            numbers[count++] = across->base.runs[run].number;
+    et_split_options options = across->options;
+    options.horizon = across->terms.horizon;
+    options.unit = ET_NATS_A_TOKEN;
+    options.is_terms_only = true;
+    return et_add_split(across->base.scan, (et_dump_list){numbers, count}, &options, error);
+}
+
+const et_gains *et_add_gains(const et_split *with_baseline, et_error *error)
 {
     static const et_accumulator_type type = {.size = sizeof(et_gain_summing),
                                              .partial_size = sizeof(et_gain_partial),
@@ -281,11 +298,13 @@ const et_gains *et_add_gains(const et_split *split, et_error *error)
                                              .finish = finish,
                                              .release_partial = et_release_gain_partial,
                                              .release = release};
-    et_gain_summing *self = et_scan_add_beside(&split->base, &type, error);
+    const et_split *split = with_baseline->text ? add_own_split(with_baseline, error) : with_baseline;
+    et_gain_summing *self = split ? et_scan_add_beside(&split->base, &type, error) : NULL;
     if (!self)
         return NULL;
     et_gains *gains = &self->gains;
     gains->split = split;
+    gains->with_baseline = with_baseline;
     gains->base.runs[0].wants = gains->base.runs[1].wants = ET_FIELD_BIT(ET_FIELD_DOMAIN);
     return et_open_token_text(&gains->text, &gains->base, error) ? et_scan_withdraw(&gains->base, error)
                                                                  : gains;
