@@ -84,7 +84,7 @@ et_result *et_gate(et_dump *const *dumps, size_t count, const et_options *option
     static const et_command command = {
         .options = "max-increase max-bin-increase max-decrease min-long-range max-early-share max-kl "
                    "max-bin-kl min-agreement min-bin-agreement horizon bins per",
-        .least_dumps = 2,
+        .least_dumps = 1,
         .analyse = analyse};
     return et_call_command(&command, dumps, count, options, error);
 }

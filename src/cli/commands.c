@@ -155,17 +155,18 @@ static const command commands[] = {
     },
     {
         .name = "gate",
-        .operands = "BASELINE CANDIDATE... [EXTRA...]",
-        .least = 2,
+        .operands = "[BASELINE] CANDIDATE... [EXTRA...]",
+        .least = 1,
         .most = ANY,
         .reads_dumps = true,
         .summary = "Pass or fail candidates, as a step in a pipeline",
         .description =
             "A check passes when its whole interval is inside the limit and fails when it is wholly "
             "outside. Otherwise it lacks evidence. The exit status is 0 if all pass, 1 if any "
-            "fails, and otherwise 3. Give at least one check. Every candidate is judged. The checks of the "
-            "split also take extra runs and samples, which are known by their scores and protocol. Across "
-            "tokenizers, and with --per byte, every limit on loss applies to bits per byte.",
+            "fails, and otherwise 3. Give at least one check. The first of several dumps is the baseline, "
+            "and every candidate is judged. The checks of KL and agreement can also judge one dump alone. "
+            "The checks of the split also take extra runs and samples, which are known by their scores and "
+            "protocol. Across tokenizers, and with --per byte, every limit on loss applies to bits per byte.",
         .example = "earlytok gate base.h5 quantised.h5 --max-increase 2% --max-bin-increase 5%",
         .options =
             {

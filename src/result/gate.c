@@ -80,21 +80,22 @@ static void say_outcome(const page *self, const et_judgement *judgement)
     for (size_t i = 0; i < judgement->check_count; i++)
         if (judgement->checks[i].outcome == judgement->outcome)
             et_add_words(&checks, "%s%s", *checks.text ? ", " : "", et_check_name(judgement->checks[i].kind));
-    const char *baseline = self->names[0].text, *candidate = candidate_of(self, judgement);
+    const char *candidate = candidate_of(self, judgement);
+    et_phrase against = {""};
+    if (et_has_baseline(judgement))
+        et_add_words(&against, " against %s", self->names[0].text);
     if (self->has_several && judgement->outcome == ET_PASSED)
         return;
     if (self->has_several)
         et_say(self->result, ET_VERDICT, "%s %s on %s.", candidate,
                judgement->outcome == ET_FAILED ? "fails" : "lacks evidence", checks.text);
     else if (judgement->outcome == ET_PASSED)
-        et_say(self->result, ET_VERDICT, "PASS: %s passes every check against %s.", candidate, baseline);
+        et_say(self->result, ET_VERDICT, "PASS: %s passes every check%s.", candidate, against.text);
     else if (judgement->outcome == ET_FAILED)
-        et_say(self->result, ET_VERDICT, "FAIL: %s fails against %s on %s.", candidate, baseline,
-               checks.text);
+        et_say(self->result, ET_VERDICT, "FAIL: %s fails%s on %s.", candidate, against.text, checks.text);
     else
-        et_say(self->result, ET_VERDICT,
-               "LACKS EVIDENCE: these dumps neither pass nor fail %s against %s on %s.", candidate, baseline,
-               checks.text);
+        et_say(self->result, ET_VERDICT, "LACKS EVIDENCE: these dumps neither pass nor fail %s%s on %s.",
+               candidate, against.text, checks.text);
 }
 
 static void add_checks(const page *self, const et_judgement *judgement)
@@ -115,29 +116,43 @@ static void add_checks(const page *self, const et_judgement *judgement)
     }
 }
 
-static void say_how_bins_are_judged(et_result *result)
+static void say_how_bins_are_judged(et_result *result, const et_change *change)
 {
     et_say(result, ET_NOTE,
            "The bins' intervals are widened so that they all hold together (Bonferroni). A bin that is too "
            "thin to decide is merged with its neighbour.");
+    if (change->bins.count && change->bins.at[change->bins.count - 1].is_quarter)
+        et_say(result, ET_NOTE,
+               "The same tokens are judged again in quarter doublings, which merge likewise. Any that do not "
+               "pass "
+               "are listed after the bins.");
 }
 
 static void add_measure_bins(const page *self, et_table *table, const et_judgement *judgement,
                              const et_change *change)
 {
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++)
-        if (!bin->is_quarter || bin->outcome != ET_PASSED)
+        if (et_is_listed(bin))
             et_add_row(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
                        ET_N(bin->is_quarter), ET_N(bin->tokens), ET_INTERVAL_CELLS(bin->change),
                        ET_T(et_outcome_name(bin->outcome)));
-    say_how_bins_are_judged(self->result);
+    say_how_bins_are_judged(self->result, change);
 }
 
 /* The measures were taken when the candidate was scored, against a model that need not be the baseline. */
-static void say_other_reference(const page *self, const et_judgement *judgement)
+static void say_reference(const page *self, const et_judgement *judgement)
 {
     const et_run *runs = judgement->pair->runs;
     const char *baseline = runs[0].dump->metadata.model, *reference = runs[1].dump->metadata.reference;
+    if (!et_has_baseline(judgement)) {
+        if (*reference)
+            et_say(self->result, ET_VERDICT, "Its measures are against %s.", reference);
+        et_say(self->result, ET_VERDICT, "With no baseline, missing tokens would go unseen.");
+        return;
+    }
+    if (runs[0].dump->info.has[judgement->kl ? ET_FIELD_KL : ET_FIELD_AGREE])
+        et_say(self->result, ET_VERDICT, "%s is the baseline, so its own measures are not judged.",
+               self->names[0].text);
     if (*baseline && *reference && strcmp(baseline, reference) != 0)
         et_say(self->result, ET_VERDICT, "The measures of %s are against %s, and the baseline's model is %s.",
                candidate_of(self, judgement), reference, baseline);
@@ -148,14 +163,14 @@ static void add_bins(const page *self, const et_judgement *judgement)
     const et_change *change = judgement->change;
     bool is_judged = !isnan(change->options.bin_limit);
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
-        if (bin->is_quarter && bin->outcome == ET_PASSED)
+        if (!et_is_listed(bin))
             continue;
         et_table *table = bin->is_quarter ? self->quarters : self->bins;
         et_add_row(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
                    ET_N(bin->tokens), LOSS_CELLS(judgement->unit, bin), ET_INTERVAL_CELLS(bin->change),
                    ET_T(is_judged ? et_outcome_name(bin->outcome) : NULL));
     }
-    say_how_bins_are_judged(self->result);
+    say_how_bins_are_judged(self->result, change);
     if (judgement->text)
         et_say(self->result, ET_NOTE,
                "Across tokenizers a bin holds different text in each run, so its interval is wider.");
@@ -249,7 +264,8 @@ static void add_tables(page *self)
     const et_judgement *first = self->judgements->at;
     self->checks = add_check_table(self);
     et_add_row(et_add_table(self->result, "summary", "Summary", "", summary_columns),
-               ET_T(et_outcome_name(self->judgements->outcome)), ET_T(self->names[0].text),
+               ET_T(et_outcome_name(self->judgements->outcome)),
+               ET_T(et_has_baseline(first) ? self->names[0].text : NULL),
                ET_T(self->has_several ? NULL : candidate_of(self, first)),
                ET_N(self->has_several ? NAN : first->tokens));
     if (has_check(self, ET_MAX_KL, ET_MAX_BIN_KL))
@@ -270,7 +286,7 @@ static void add_candidate(const page *self, const et_judgement *judgement)
     else
         et_say_unpaired(self->result, judgement->pair, judgement->tokens, self->names);
     if (judgement->kl || judgement->agreement)
-        say_other_reference(self, judgement);
+        say_reference(self, judgement);
     if (judgement->unit == ET_BITS_PER_BYTE && has_check(self, ET_MAX_INCREASE, ET_MAX_EARLY_SHARE))
         et_say(self->result, ET_VERDICT, "The limits for %s apply to bits per byte.",
                candidate_of(self, judgement));
@@ -301,7 +317,7 @@ static bool add_dump(const page *self, et_table *table, const et_judgement *judg
     if (!run)
         return false;
     const char *role = "baseline", *owner = NULL;
-    bool is_candidate = run == &runs[1];
+    bool is_candidate = dump == runs[1].number;
     if (is_candidate)
         role = "candidate";
     if (judgement->split && run > &runs[1]) {

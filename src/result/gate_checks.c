@@ -61,17 +61,33 @@ static void explain_overall(et_phrase *words, const et_gate_check *check, const 
         et_add_words(words, ". Look for a leak of future tokens");
 }
 
+/* Of the bins with that outcome that end after a context, the one that starts first; or NULL. */
+static const et_change_bin *next_bin(const et_change *change, et_outcome outcome, int64_t after)
+{
+    const et_change_bin *first = NULL;
+    for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++)
+        if (bin->outcome == outcome && bin->to > after && (!first || bin->from < first->from))
+            first = bin;
+    return first;
+}
+
+/* Bins and quarter doublings that overlap are named as one range. */
 static void name_deciding_bins(et_phrase *words, const et_gate_check *check, const et_change *change)
 {
     const char *failing =
         check->kind == ET_MIN_BIN_AGREEMENT ? "under the limit at context " : "over the limit at context ";
     const char *before = check->outcome == ET_FAILED ? failing : "undecided at context ";
     size_t count = 0;
-    for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
-        if (bin->outcome != check->outcome || ++count > MOST_NAMED_BINS)
+    for (const et_change_bin *bin = next_bin(change, check->outcome, 0); bin;) {
+        et_change_bin range = *bin;
+        while ((bin = next_bin(change, check->outcome, range.to)) && bin->from <= range.to) {
+            range.to = bin->to;
+            range.tokens += bin->tokens;
+        }
+        if (++count > MOST_NAMED_BINS)
             continue;
-        et_add_words(words, "%s%s%s", before, et_range_phrase(bin->from, "-", bin->to).text,
-                     bin->tokens ? "" : " (empty)");
+        et_add_words(words, "%s%s%s", before, et_range_phrase(range.from, "-", range.to).text,
+                     range.tokens ? "" : " (empty)");
         before = ", ";
     }
     if (count > MOST_NAMED_BINS)

@@ -1,6 +1,8 @@
 """The gate's checks of KL divergence and top-token agreement."""
 
 import json
+import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -136,6 +138,47 @@ def test_missing_tokens_lack_evidence(earlytok):
     write(earlytok, kl=KL, keep=CONTEXT <= 64)
     result = gate(earlytok, "lacks evidence", "--max-kl=0.05")
     assert "65-128 (empty)" in result["checks"]["max-bin-kl"]["detail"]
+
+
+@pytest.mark.parametrize(("limit", "status"), [("0.05", "pass"), ("0.005", "fail")])
+def test_one_dump_alone_is_judged_as_against_a_baseline(earlytok, limit, status):
+    write(earlytok, kl=KL, agree=AGREE)
+    limits = f"--max-kl={limit}", "--min-agreement=80%"
+    paired = gate(earlytok, status, *limits)
+    alone = gate(earlytok, status, *limits, dumps=["b.npz,reference=big"])
+    assert alone["checks"] | {"coverage": paired["checks"]["coverage"]} == paired["checks"]
+    assert (alone["kl_bins"], alone["agreement_bins"]) == (paired["kl_bins"], paired["agreement_bins"])
+    assert "coverage" not in alone["checks"]
+    assert (alone["baseline"], [dump["role"] for dump in alone["dumps"]]) == (None, ["candidate"])
+    assert "against big. With no baseline, missing tokens" in alone["verdict"]
+    assert "against b " not in alone["verdict"]
+
+
+def test_one_dump_alone_passes_nothing_but_its_measures(earlytok):
+    write(earlytok, kl=KL)
+    gate(earlytok, "lacks evidence", "--max-kl=1", dumps=["a.npz"])
+    for check in ("--max-increase=1%", "--max-decrease=1%", "--max-early-share=50%"):
+        assert "give a baseline before it" in earlytok.refusal("gate", "b.npz", "--max-kl=1", check)
+
+
+def test_a_baseline_with_measures_is_said_not_to_be_judged(earlytok):
+    write(earlytok, kl=KL)
+    write(earlytok, "bad.npz", kl=9 * KL)
+    result = gate(earlytok, "pass", "--max-kl=0.03", dumps=("bad.npz", "b.npz"))
+    assert "bad is the baseline, so its own measures are not judged" in result["verdict"]
+
+
+@pytest.mark.parametrize(("limit", "status"), [("0.013", "fail"), ("0.05", "pass")])
+def test_a_check_names_contexts_once_in_order_and_a_worst_bin_that_is_listed(earlytok, limit, status):
+    write(earlytok, kl=KL + 0.02 * (CONTEXT > 112))
+    result = gate(earlytok, status, f"--max-bin-kl={limit}")
+    check = result["checks"]["max-bin-kl"]
+    named, worst = check["detail"].split("the worst bin is ")
+    ranges = [(int(first), int(last or first)) for first, last in re.findall(r"(\d+)(?:-(\d+))?[,;]", named)]
+    assert bool(ranges) == (status != "pass")
+    assert all(before[1] < after[0] for before, after in pairwise(ranges))
+    (row,) = [row for row in result["kl_bins"] if row["mean"] == check["value"]]
+    assert re.match(r"\d+", worst)[0] == str(row["from"])
 
 
 def test_another_reference_than_the_baseline_is_told(earlytok):

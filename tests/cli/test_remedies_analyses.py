@@ -114,6 +114,9 @@ ANALYSES = {
         at("compare.terms.total.nats", GAIN[1]),
         {"part.npz": take(RUNS["slide"], slice(1, None, 9))},
     ),
+    "a baseline missing from a gate": option(
+        "gate base.h5 --max-increase=90%", "give a baseline before it", f"{GATE} --max-increase=90%", RISE
+    ),
     "a training length past every context": option(
         "tokens cand.h5,train_length=500 cand.h5,train_length=500 slide.h5",
         "train_length=",

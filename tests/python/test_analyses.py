@@ -130,6 +130,12 @@ def test_report(examples, tmp_path):
     assert all(len(result.to_pandas(name).columns) for name in result.tables)
 
 
+def test_a_gate_takes_one_dump_for_its_measures(examples):
+    with pytest.raises(et.Error, match="give a baseline before it"):
+        et.gate("quantised.h5", max_increase="2%")
+    assert not et.gate("base.h5", max_kl=1)
+
+
 def test_a_gate_is_true_only_if_it_passes(examples):
     assert et.gate("base.h5", "quantised.h5", max_increase="2%")
     failed = et.gate("base.h5", "quantised.h5", max_increase="0.1%")

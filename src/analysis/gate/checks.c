@@ -19,7 +19,7 @@ static et_gate_check check_bins(et_check_kind kind, const et_change *change, dou
     for (const et_change_bin *bin = change->bins.at; bin < end; bin++)
         outcome = et_worse_outcome(outcome, bin->outcome);
     for (const et_change_bin *bin = change->bins.at; bin < end; bin++)
-        if (bin->tokens && bin->outcome == outcome &&
+        if (bin->tokens && bin->outcome == outcome && et_is_listed(bin) &&
             (!worst || et_is_worse(change, bin->change.value, worst->change.value)))
             worst = bin;
     return (et_gate_check){kind, outcome, worst ? worst->change : ET_NO_ESTIMATE, limit, worst};
@@ -91,7 +91,8 @@ void et_judge(et_judgement *judgement, const double limits[ET_LIMITS])
     for (size_t kind = 0; kind < ET_LIMITS; kind++)
         if (!isnan(limits[kind]))
             judgement->checks[judgement->check_count++] = check_limit(judgement, kind, limits[kind]);
-    judgement->checks[judgement->check_count++] = check_coverage(judgement);
+    if (et_has_baseline(judgement))
+        judgement->checks[judgement->check_count++] = check_coverage(judgement);
     for (size_t i = 0; i < judgement->check_count; i++)
         judgement->outcome = et_worse_outcome(judgement->outcome, judgement->checks[i].outcome);
 }

@@ -19,7 +19,7 @@ typedef enum et_check_kind {
     ET_MAX_BIN_KL,
     ET_MIN_AGREEMENT,
     ET_MIN_BIN_AGREEMENT,
-    /* This is always made. */
+    /* This is made whenever there is a baseline. */
     ET_COVERAGE
 } et_check_kind;
 
@@ -39,7 +39,7 @@ typedef struct et_gate_check {
     et_outcome outcome;
     et_estimate estimate; /* in the limit's unit: a fraction, a loss in the judgement's unit, or a measure */
     double limit;         /* negative for a decrease */
-    const et_change_bin *worst_bin; /* of those with tokens that decide a check of bins, or NULL */
+    const et_change_bin *worst_bin; /* of the listed ones with tokens that decide a check of bins, or NULL */
 } et_gate_check;
 
 typedef struct et_judgement {
@@ -58,6 +58,12 @@ typedef struct et_judgement {
     bool suspects_gain; /* perplexity fell, and perhaps by more than it may */
     et_outcome outcome;
 } et_judgement;
+
+/* A lone dump is paired with itself. */
+static inline bool et_has_baseline(const et_judgement *judgement)
+{
+    return judgement->pair->runs[0].number != judgement->pair->runs[1].number;
+}
 
 static inline const et_change *et_change_of_check(const et_judgement *judgement, et_check_kind kind)
 {

@@ -21,6 +21,14 @@ static bool needs_split(const et_gate_options *options)
     return has_limit(options, ET_MIN_LONG_RANGE, ET_MAX_EARLY_SHARE);
 }
 
+static int require_only_measures(const et_gate_options *options, et_error *error)
+{
+    if (!has_limit(options, ET_MAX_INCREASE, ET_MAX_EARLY_SHARE))
+        return 0;
+    et_fail(error, "only the checks of KL divergence and agreement can judge a dump alone");
+    return et_remedy(error, "give a baseline before it");
+}
+
 /* Leaves *change NULL where the measure cannot be judged, and its checks then lack evidence. */
 static int add_measure(const et_judgement *judgement, const et_gate_options *options, et_check_kind by_bin,
                        const et_change **change, et_error *error)
@@ -105,6 +113,16 @@ static int measure_candidates(const et_cast *cast, const et_gate_options *option
     return 0;
 }
 
+static int measure_alone(et_scan *scan, const et_gate_options *options, et_judgements *judgements,
+                         et_error *error)
+{
+    et_judgement *judgement = &judgements->at[judgements->count++];
+    if (require_only_measures(options, error) ||
+        add_candidate(scan, ET_TWO_DUMPS(0, 0), options, judgement, error))
+        return -1;
+    return await_judgement(judgement, error);
+}
+
 /* This takes another pass, so it is done only where a run lacks scores, and few enough that it might pass. */
 static int find_pattern(et_scan *scan, et_judgement *judgement, et_error *error)
 {
@@ -135,7 +153,8 @@ int et_run_gate(et_scan *scan, const et_gate_options *options, et_arena *arena, 
         return et_fail_memory(error);
     if (count > 2 && needs_split(options) && et_find_extra_runs(&cast, options->split.horizon, error))
         return -1;
-    if (measure_candidates(&cast, options, room, judgements, error))
+    if (count == 1 ? measure_alone(scan, options, judgements, error)
+                   : measure_candidates(&cast, options, room, judgements, error))
         return -1;
     for (et_judgement *next = judgements->at; next < judgements->at + judgements->count; next++) {
         next->tokens = next->split ? next->split->tokens : next->change->whole.tokens;

@@ -16,8 +16,8 @@ typedef struct et_judgements {
     et_outcome outcome; /* the worst */
 } et_judgements;
 
-/* Judges every dump after the first, but for the extra runs that checks of the split take (gate/cast.h). The
- * judgements last as long as the scan and the arena. */
+/* Judges every dump after the first, but for the extra runs that checks of the split take (gate/cast.h). A
+ * lone dump is judged by its measures. The judgements last as long as the scan and the arena. */
 int et_run_gate(et_scan *scan, const et_gate_options *options, et_arena *arena, et_judgements *judgements,
                 et_error *error);
 

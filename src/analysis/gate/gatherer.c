@@ -261,6 +261,8 @@ static int set_up(et_change *change, bool is_by_bytes, et_error *error)
         base->runs[1].wants |= ET_FIELD_BIT(change->options.measure);
     if (et_require_one_score(base->runs, 2, "a gate", error))
         return -1;
+    if (base->runs[0].number == base->runs[1].number)
+        return et_require_context(base->runs, 1, error);
     if (!is_by_bytes)
         return et_require_same_text(base, error);
     if (et_require_context(base->runs, 2, error))
