@@ -463,6 +463,8 @@ def test_a_report_on_two_tokenizers_has_the_whole_split(earlytok):
     report = earlytok.json("report", baseline, long, sliding)
     assert report["compare"]["terms"] == earlytok.json("compare", baseline, long, sliding)["terms"]
     assert report["compare"]["terms"]["long_range"]["status"] == "measured"
+    assert report["tokens"]["long_range"] == earlytok.json("tokens", long, sliding)["long_range"]
+    assert [row["section"] for row in earlytok.json("report", baseline, long)["omitted"]] == ["tokens"]
 
 
 def test_another_tokenizer_without_bytes_shares_no_axis(earlytok):

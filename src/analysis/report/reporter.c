@@ -5,6 +5,7 @@
 
 #include "analysis/report/contenders.h"
 #include "analysis/report/sections.h"
+#include "analysis/tokens/gatherer.h"
 
 /* Each thread has a heap of its own, and what one pass frees there is of no use to another thread in the
  * next. With many dumps that would break the bound on memory. */
@@ -119,6 +120,10 @@ static int await_sections(et_full_report *report, et_error *error)
     for (size_t i = 0; i < report->reach_count; i++)
         if (await_section(report->reaches[i], has_other_text, error))
             return -1;
+    /* Across tokenizers the gains need the split's horizon and roles, so they come after it. */
+    const et_split *split = report->with_candidate ? report->with_candidate->splits[0] : NULL;
+    if (split && split->text && split->base.stage == ET_DONE && !(report->gains = et_add_gains(split, error)))
+        return -1;
     return await_section(report->gains, true, error);
 }
 
