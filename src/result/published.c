@@ -22,6 +22,19 @@ static void add_stride_test(et_result *result, const et_stride_test *test)
            "of a nonoverlapping one, so their shares differ.");
 }
 
+static void say_figure(et_result *result, const et_published_figure *figure)
+{
+    et_voice voice = figure->is_needed ? ET_VERDICT : ET_NOTE;
+    et_phrase cell = et_phrase_of("%s at window %lld, stride %lld", figure->model, (long long)figure->window,
+                                  (long long)figure->stride);
+    if (et_why_unused(figure))
+        et_say(result, voice, "The table lacks %s, as its cell %s.", cell.text, et_why_unused(figure));
+    else if (isnan(figure->ppl))
+        et_say(result, voice, "The table lacks %s.", cell.text);
+    else if (figure->mark == ET_MARKED_SAMPLED)
+        et_say(result, voice, "The figure for %s, is marked as sampled from some of the windows.", cell.text);
+}
+
 static void add_figures(et_result *result, const et_published_split *split)
 {
     static const et_column columns[] = {{"model", "model", ET_TEXT},
@@ -33,15 +46,12 @@ static void add_figures(et_result *result, const et_published_split *split)
                                         columns, ET_LENGTH(columns) - 1);
     for (size_t i = 0; i < split->figure_count; i++) {
         const et_published_figure *figure = &split->figures[i];
-        if (!isnan(figure->ppl)) {
+        if (isnan(figure->ppl))
+            et_add_row(missing, ET_T(figure->model), ET_N(figure->window), ET_N(figure->stride));
+        else
             et_add_row(used, ET_T(figure->model), ET_N(figure->window), ET_N(figure->stride),
                        ET_N(figure->ppl));
-            continue;
-        }
-        et_add_row(missing, ET_T(figure->model), ET_N(figure->window), ET_N(figure->stride));
-        et_say(result, figure->is_needed ? ET_VERDICT : ET_NOTE,
-               "The table lacks %s at window %lld, stride %lld.", figure->model, (long long)figure->window,
-               (long long)figure->stride);
+        say_figure(result, figure);
     }
 }
 

@@ -1,6 +1,7 @@
 """published and slopes, which read no dumps."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -92,6 +93,7 @@ def test_a_resaved_table_gives_the_same(earlytok, tmp_path, resave):
         (HEADER + "a,8,8,8,20\n\nb,8,32,32,-2.9\n", "line 4: '-2.9' is not a valid ppl"),
         (HEADER + "a,8,8,,20\n", "not a valid stride"),
         (HEADER + "a,,8,8,20\nb,,32,32,19\n", "--baseline-window"),
+        (HEADER + "a,8,8,8,20\nb,8,32,32,>1e3\n", "stride 32, as its cell is only a bound"),
         (HEADER, "no rows"),
         ("model,window,ppl\na,8,20\n", "no column is named stride"),
         ("model,context,ppl\na,8,20\nb,32,19\n", "no column is named window"),
@@ -141,6 +143,56 @@ def test_a_wide_table_gives_what_the_long_one_does(earlytok, tmp_path, text):
     assert wide["terms"]["long_range"]["status"] == "measured"
 
 
+def split_with_cell(earlytok, cell, status="", window=2048):
+    """The cell is the candidate's at stride 1, which early and long_range need."""
+    header = "model,1024,2048,1024/1,1024/1 status,4096\n"
+    text = f'{header}a,20.5,-,18.25,,{cell}\nb,20.25,19.5,{cell},"{status}",{cell}\n'
+    (earlytok.folder / "t.csv").write_bytes(text.encode())
+    return split(earlytok, "a", "b", window, "--horizon=1024", table="t.csv")
+
+
+@pytest.mark.parametrize(
+    ("cell", "status", "reason"),
+    [
+        ("~18.1", "", "only an estimate"),
+        ("\\~18.1", "", "only an estimate"),
+        (">1e3", "", "only a bound"),
+        ("$>10^3$", "", "only a bound"),
+        ("1000+", "", "only a bound"),
+        ("OOM", "", "a run that failed"),
+        ("inf", "", "a run that failed"),
+        ("\u202018.1", "", "fewer seeds"),
+        ("\u2020\\*18.1", "", "fewer seeds"),
+        ("18.1", "fewer seeds", "fewer seeds"),
+        ("18.1", "sampled, fewer seeds", "fewer seeds"),
+        ("18.1", "estimated, fewer seeds", "only an estimate"),
+        ("18.1", "untested", "other than measured"),
+    ],
+)
+def test_a_cell_that_is_no_measurement_like_the_rest_is_absent(earlytok, cell, status, reason):
+    found = split_with_cell(earlytok, cell, status)
+    assert found["terms"]["long_range"]["status"] == "unidentified"
+    assert {"model": "b", "window": 1024, "stride": 1} in found["missing"]
+    assert re.search(f"lacks b at window 1024, stride 1, as its cell [^.]*{reason}", found["verdict"])
+    assert "cell" not in split_with_cell(earlytok, cell, status, window=1024)["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "status", "standing"),
+    [
+        ("*18.1", "", "sampled"),
+        ("\\*18.1", "", "sampled"),
+        ("18.1", "sampled", "sampled"),
+        ("**18.1**", "", "measured"),
+    ],
+)
+def test_a_sampled_cell_is_read_and_told_but_bold_is_no_mark(earlytok, cell, status, standing):
+    found = split_with_cell(earlytok, cell, status)
+    assert nats_of(found) == nats_of(split_with_cell(earlytok, "18.1"))
+    assert [found["terms"][term]["status"] for term in ("model", "long_range")] == ["measured", standing]
+    assert ("marked as sampled" in found["verdict"]) == (standing == "sampled")
+
+
 def test_a_leaderboards_table_is_read_back_without_its_estimates(earlytok):
     sizes, runs = [512] * 8, {}
     for seed, name in enumerate("abc"):
@@ -156,6 +208,10 @@ def test_a_leaderboards_table_is_read_back_without_its_estimates(earlytok):
     assert found["terms"]["long_range"]["status"] == "measured"
     assert "estimated" in (earlytok.folder / table).read_text()
     assert {"model": "c", "window": 8, "stride": 1} in split(earlytok, "a", "c", 64, table=table)["missing"]
+    named = [f"{dump},model={dump[0]}:8b" for dump in dumps]
+    earlytok.run("report", *named, "--table=leaderboard_table", "-o", "table.md")
+    rounded = split(earlytok, "a:8b", "b:8b", 64, "--horizon=8", table="table.md")
+    assert nats_of(rounded) == approx(nats_of(found), abs=1e-4)
 
 
 def paper_slopes(heads):

@@ -42,10 +42,26 @@ static int find_usual_decimals(const et_perplexities *rows)
     return usual;
 }
 
+const char *et_why_unused(const et_published_figure *figure)
+{
+    static const char *const reasons[] = {[ET_MARKED_FEWER_SEEDS] =
+                                              "is marked as from fewer seeds than the rest of its row",
+                                          [ET_MARKED_ESTIMATE] = "is only an estimate",
+                                          [ET_MARKED_BOUND] = "is only a bound",
+                                          [ET_MARKED_FAILED] = "tells of a run that failed",
+                                          [ET_MARKED_UNMEASURED] = "has a status other than measured"};
+    return reasons[figure->mark];
+}
+
+static bool is_cell_of(const et_perplexity_row *row, const et_published_figure *wanted)
+{
+    return row->window == wanted->window && row->stride == wanted->stride &&
+           strcasecmp(row->model, wanted->model) == 0;
+}
+
 static bool gives(const et_perplexity_row *row, const et_published_figure *wanted)
 {
-    return !isnan(row->ppl) && row->window == wanted->window && row->stride == wanted->stride &&
-           strcasecmp(row->model, wanted->model) == 0;
+    return !isnan(row->ppl) && is_cell_of(row, wanted);
 }
 
 /* Its place among the split's figures, to which it is added if it is new. */
@@ -57,9 +73,13 @@ static size_t look_up(const paper *self, et_published_figure wanted)
         if (known->model == wanted.model && known->window == wanted.window && known->stride == wanted.stride)
             return i;
     }
-    for (size_t i = 0; i < self->table->count; i++)
-        if (gives(&self->table->at[i], &wanted))
-            wanted.ppl = self->table->at[i].ppl;
+    for (size_t i = 0; i < self->table->count; i++) {
+        const et_perplexity_row *row = &self->table->at[i];
+        if (gives(row, &wanted) || (is_cell_of(row, &wanted) && isnan(wanted.ppl))) {
+            wanted.ppl = row->ppl;
+            wanted.mark = row->mark;
+        }
+    }
     ET_ASSERT(split->figure_count < ET_MOST_FIGURES);
     split->figures[split->figure_count] = wanted;
     return split->figure_count++;
@@ -68,8 +88,8 @@ static size_t look_up(const paper *self, et_published_figure wanted)
 static form loss_at(const paper *self, size_t side, int64_t window, int64_t stride)
 {
     form loss = {{0}};
-    loss.weights[look_up(self,
-                         (et_published_figure){self->split->models[side], window, stride, NAN, false})] = 1;
+    et_published_figure wanted = {self->split->models[side], window, stride, .ppl = NAN};
+    loss.weights[look_up(self, wanted)] = 1;
     return loss;
 }
 
@@ -122,6 +142,19 @@ static et_estimate share_of(const paper *self, form part, form total)
     return (et_estimate){share, NAN, share - margin, share + margin, 0};
 }
 
+static et_standing standing_of(const paper *self, form sum)
+{
+    et_standing standing = ET_MEASURED;
+    for (size_t i = 0; i < self->split->figure_count; i++) {
+        const et_published_figure *figure = &self->split->figures[i];
+        if (sum.weights[i] != 0 && isnan(figure->ppl))
+            return ET_UNIDENTIFIED;
+        if (sum.weights[i] != 0 && figure->mark == ET_MARKED_SAMPLED)
+            standing = ET_SAMPLED;
+    }
+    return standing;
+}
+
 static void find_terms(const paper *self, form total)
 {
     et_terms *terms = &self->split->terms;
@@ -137,8 +170,8 @@ static void find_terms(const paper *self, form total)
         form part = minus(chain[term], chain[term + 1]);
         terms->nats[term] = evaluate(self, part);
         terms->shares[term] = share_of(self, part, total);
-        terms->standings[term] = isnan(terms->nats[term].value) ? ET_UNIDENTIFIED : ET_MEASURED;
-        if (terms->standings[term] == ET_MEASURED)
+        terms->standings[term] = standing_of(self, part);
+        if (et_is_observed(terms->standings[term]))
             rest = minus(rest, part);
         else
             lacks_figures = true;
@@ -182,8 +215,10 @@ static int check_figure(const et_perplexities *table, const et_published_figure 
     }
     if (!is_required || !isnan(used->ppl))
         return 0;
-    et_fail(error, "the table lacks %s at window %lld, stride %lld, so there is no gain to split",
-            used->model, (long long)used->window, (long long)used->stride);
+    const char *reason = et_why_unused(used);
+    et_fail(error, "the table lacks %s at window %lld, stride %lld%s%s, so there is no gain to split",
+            used->model, (long long)used->window, (long long)used->stride, reason ? ", as its cell " : "",
+            reason ? reason : "");
     return et_remedy(error, "its nonoverlapping windows are: %s", *windows ? windows : "none");
 }
 

@@ -17,7 +17,8 @@ typedef struct et_published_options {
 typedef struct et_published_figure {
     const char *model;
     int64_t window, stride;
-    double ppl;     /* NaN if the table lacks it */
+    double ppl; /* NaN if the table lacks it */
+    et_cell_mark mark;
     bool is_needed; /* by the split, and not just by the test at stride 1 */
 } et_published_figure;
 
@@ -38,6 +39,9 @@ typedef struct et_published_split {
     size_t figure_count;
     et_published_figure figures[ET_MOST_FIGURES];
 } et_published_split;
+
+/* Why a figure that the table has is not used, as in "is only an estimate". NULL if it has none. */
+const char *et_why_unused(const et_published_figure *figure);
 
 /* A refusal is about the table, whose file the caller should name. */
 int et_split_published(const et_perplexities *table, const et_published_options *options,

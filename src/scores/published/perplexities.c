@@ -82,7 +82,7 @@ static int take_row(void *context, const et_csv_row *row)
     if (kind <= 0)
         return kind;
     et_perplexity_row next = {.line = self->lines + row->line + 1};
-    if (et_read_perplexity(&self->cells, cell_of(self, row, ET_PPL_COLUMN), &next.ppl))
+    if (et_read_perplexity(&self->cells, cell_of(self, row, ET_PPL_COLUMN), (et_span){"", 0}, &next))
         return -1;
     if (read_length(self, row, ET_WINDOW_COLUMN, &next.window) ||
         read_length(self, row, ET_STRIDE_COLUMN, &next.stride))

@@ -192,13 +192,6 @@ static int read_stride(const reader *self, const et_csv_row *row, int64_t *strid
     return et_read_tokens(&self->cells, cell, ET_STRIDE_COLUMN, stride);
 }
 
-/* The split takes each figure as measured, so a leaderboard's others are left out. */
-static bool is_measured(const et_csv_row *row, const window_column *column)
-{
-    et_span status = cell_at(row, column->status_place), cell = cell_at(row, column->place);
-    return (!status.length || et_span_is_one_of(status, "measured")) && !et_span_starts_with(cell, "~");
-}
-
 static int take_row(void *context, const et_csv_row *row)
 {
     reader *self = context;
@@ -214,12 +207,11 @@ static int take_row(void *context, const et_csv_row *row)
         return -1;
     for (const window_column *column = columns->windows; column < columns->windows + columns->window_count;
          column++) {
-        if (!is_measured(row, column))
-            continue;
         next.window = column->heading.window;
         next.stride = column->heading.stride ? column->heading.stride : stride;
         next.stride = next.stride ? next.stride : next.window;
-        if (et_read_perplexity(&self->cells, cell_at(row, column->place), &next.ppl) ||
+        if (et_read_perplexity(&self->cells, cell_at(row, column->place), cell_at(row, column->status_place),
+                               &next) ||
             et_add_perplexity(&self->cells, cell_at(row, columns->model), next))
             return -1;
     }
