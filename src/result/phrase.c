@@ -1,6 +1,11 @@
 #include "result/phrase.h"
 
 #include "base/text.h"
+#include "result/rounding.h"
+
+#include <string.h>
+
+enum { MOST_EXTRA_DECIMALS = 3 };
 
 et_phrase et_phrase_of(const char *format, ...)
 {
@@ -19,10 +24,19 @@ et_phrase et_number_phrase(double number, int decimals)
     return number < 1e7 ? et_phrase_of("%.*f", decimals, number) : et_phrase_of("%.3e", number);
 }
 
+int et_decimals_apart(double low, double high, int wanted)
+{
+    for (int decimals = wanted; decimals <= wanted + MOST_EXTRA_DECIMALS; decimals++)
+        if (strcmp(et_decimal_of(low, decimals, false).text, et_decimal_of(high, decimals, false).text) != 0)
+            return decimals;
+    return wanted;
+}
+
 et_phrase et_estimate_phrase(et_estimate estimate, int decimals, const char *unit)
 {
     if (isnan(estimate.low))
         return et_phrase_of("%.*f %s (no interval)", decimals, estimate.value, unit);
+    decimals = et_decimals_apart(estimate.low, estimate.high, decimals);
     return et_phrase_of("%.*f %s (%.*f to %.*f)", decimals, estimate.value, unit, decimals, estimate.low,
                         decimals, estimate.high);
 }

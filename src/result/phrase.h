@@ -19,6 +19,9 @@ et_phrase et_phrase_of(const char *format, ...) ET_PRINTF(1);
  * "over 1e+308". */
 et_phrase et_number_phrase(double number, int decimals);
 
+/* The decimals at which the ends of an interval read differently, if a few more than those wanted will do. */
+int et_decimals_apart(double low, double high, int wanted);
+
 /* "0.154 nats (0.120 to 0.188)", or "0.154 nats (no interval)". */
 et_phrase et_estimate_phrase(et_estimate estimate, int decimals, const char *unit);
 

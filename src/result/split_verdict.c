@@ -73,12 +73,13 @@ static int percent_decimals(double share)
 /* "72%", with its interval unless it is measured and narrow. */
 static et_phrase share_phrase(et_estimate share, et_standing standing)
 {
-    et_phrase phrase =
-        et_phrase_of("%s%.*f%%", qualifier(standing), percent_decimals(share.value), 100 * share.value);
-    if (standing != ET_MEASURED || share.high - share.low > NARROW_SHARE)
-        et_add_words(&phrase, " (%.*f to %.*f%%)", percent_decimals(share.low), 100 * share.low,
-                     percent_decimals(share.high), 100 * share.high);
-    return phrase;
+    if (standing == ET_MEASURED && !(share.high - share.low > NARROW_SHARE))
+        return et_phrase_of("%.*f%%", percent_decimals(share.value), 100 * share.value);
+    int least = et_decimals_apart(100 * share.low, 100 * share.high, 0);
+    return et_phrase_of("%s%.*f%% (%.*f to %.*f%%)", qualifier(standing),
+                        ET_MAX(least, percent_decimals(share.value)), 100 * share.value,
+                        ET_MAX(least, percent_decimals(share.low)), 100 * share.low,
+                        ET_MAX(least, percent_decimals(share.high)), 100 * share.high);
 }
 
 /* A term whose interval holds 0 is left to say_long_range, if it is that one. */
@@ -156,11 +157,16 @@ static void say_long_range(et_result *result, const et_terms *terms)
 
 static void say_unidentified(et_result *result, const et_terms *terms)
 {
-    et_phrase names = {""};
+    et_term list[ET_TERMS];
     size_t count = 0;
     for (size_t i = 0; i < ET_TERMS; i++)
         if (terms->standings[et_shown_terms[i]] == ET_UNIDENTIFIED)
-            et_add_words(&names, "%s%s", count++ ? " and " : "", et_term_name(et_shown_terms[i]));
+            list[count++] = et_shown_terms[i];
+    et_phrase names = {""};
+    for (size_t i = 0; i < count; i++) {
+        const char *joint = i + 1 == count ? " and " : ", ";
+        et_add_words(&names, "%s%s", i ? joint : "", et_term_name(list[i]));
+    }
     if (count)
         et_say(result, ET_VERDICT,
                count > 1 ? "These runs cannot separate the terms %s, which together come to %s."

@@ -151,6 +151,18 @@ static et_phrase reading_phrase(const output *to, et_estimate loss, et_standing 
     return standing == ET_MEASURED ? number : et_phrase_of("%s %s", articles[standing], number.text);
 }
 
+/* "perplexity 17.23", "a sampled perplexity of 17.23" or "1.465 bits per byte". */
+static et_phrase named_reading_phrase(const output *to, et_estimate loss, et_standing standing)
+{
+    const et_reading *reading = &to->unit->reading;
+    if (!reading->is_exponential)
+        return et_phrase_of("%s %s", reading_phrase(to, loss, standing).text, reading->name);
+    et_phrase number = reading_phrase(to, loss, ET_MEASURED);
+    return standing == ET_MEASURED
+               ? et_phrase_of("%s %s", reading->name, number.text)
+               : et_phrase_of("%s %s of %s", articles[standing], reading->name, number.text);
+}
+
 static bool was_scored(const et_window *row)
 {
     return (row->nonoverlapping && row->nonoverlapping->is_own) || (row->source && row->source->is_own);
@@ -165,10 +177,9 @@ static void say_curse(const output *to, const char *model, const et_model_window
     if (row == end || to->models >= MOST_VERDICTS)
         return;
     et_say(to->result, ET_VERDICT,
-           "At window %lld, %s has %s %s in nonoverlapping windows and %s at %sstride %lld, %s gap "
+           "At window %lld, %s has %s in nonoverlapping windows and %s at %sstride %lld, %s gap "
            "of %s.",
-           (long long)row->window, model, to->unit->reading.name,
-           reading_phrase(to, row->apart, row->apart_standing).text,
+           (long long)row->window, model, named_reading_phrase(to, row->apart, row->apart_standing).text,
            reading_phrase(to, row->sliding, row->standing).text, row->is_coarse ? "the coarse " : "",
            (long long)row->stride, articles[row->standing],
            et_estimate_phrase(row->curse, 3, to->unit->name).text);
