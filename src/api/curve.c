@@ -37,6 +37,19 @@ static int read_unit(const et_call *call, et_curve_options *options, et_error *e
     return et_remedy(error, "drop --per or --measure");
 }
 
+static void say_coverage(const et_call *call, const et_loss_curve *const *curves, et_loss_unit unit)
+{
+    et_texts_covered coverage = {.unit = unit};
+    for (size_t dump = 0; dump < call->count; dump++) {
+        const et_run *run = curves[dump]->base.runs;
+        double divisor = 0;
+        for (size_t bin = 0; bin < curves[dump]->bins.count; bin++)
+            divisor += curves[dump]->bins.at[bin].divisor;
+        et_note_coverage(&coverage, run, et_token_size(unit, divisor, (double)run->facts.selected));
+    }
+    et_say_coverage(call->result, &coverage, call->names);
+}
+
 static int analyse(et_call *call, et_error *error)
 {
     const et_measure *measure = call->arguments;
@@ -55,6 +68,7 @@ static int analyse(et_call *call, et_error *error)
         return -1;
     call->result = measure->field ? et_present_measure(curves, call->count, call->names)
                                   : et_present_curves(curves, call->count, call->names, NULL);
+    say_coverage(call, curves, options.unit);
     return 0;
 }
 

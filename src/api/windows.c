@@ -2,6 +2,25 @@
 
 #include "api/call.h"
 
+/* A sampled figure stands for the whole run that it is paired with. */
+static void note_row(et_texts_covered *coverage, const et_model_windows *model, const et_window *row)
+{
+    const et_held *shown[] = {row->nonoverlapping, row->standing == ET_SAMPLED ? row->whole : row->source};
+    for (size_t i = 0; i < ET_LENGTH(shown); i++)
+        if (shown[i])
+            et_note_coverage(coverage, &model->base.runs[shown[i]->run],
+                             et_token_size(coverage->unit, shown[i]->divisor, shown[i]->tokens));
+}
+
+static void say_coverage(const et_call *call, const et_model_windows *const *models, size_t count)
+{
+    et_texts_covered coverage = {.unit = models[0]->options.unit};
+    for (size_t i = 0; i < count; i++)
+        for (size_t row = 0; row < models[i]->windows.count; row++)
+            note_row(&coverage, models[i], &models[i]->windows.at[row]);
+    et_say_coverage(call->result, &coverage, call->names);
+}
+
 static int analyse(et_call *call, et_error *error)
 {
     et_window_options options = {.confidence = call->confidence};
@@ -19,6 +38,7 @@ static int analyse(et_call *call, et_error *error)
     if (et_scan_await_all(call->scan, error))
         return -1;
     call->result = et_present_windows(found, models->count, et_every_dump(call->scan), call->names);
+    say_coverage(call, found, models->count);
     return 0;
 }
 

@@ -199,8 +199,8 @@ et_result *et_present_curves(const et_loss_curve *const *curves, size_t count, c
            "the least-squares fit of loss on document and context bin, centred on the overall mean.");
     if (unit == ET_BITS_PER_BYTE)
         et_say(result, ET_NOTE,
-               "Losses are in bits per byte, which compare across tokenizers. Context is counted in each "
-               "run's own tokens.");
+               "Losses are in bits per byte, which compare across tokenizers if the text is the same. "
+               "Context is counted in each run's own tokens.");
     et_mark_training_lengths(figure, curves, count, names);
     if (ticked)
         et_mark_head_reach(figure, ticked);

@@ -1,8 +1,13 @@
 #include "result/runs.h"
 
+#include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
+#include "result/rounding.h"
 
 #include <string.h>
+
+/* The first tokens of shorter windows than this are too much of the text to overlook. */
+enum { SHORTEST_FORGIVEN_WINDOW = 32 };
 
 static bool is_listed(et_dump_list list, size_t number)
 {
@@ -88,6 +93,54 @@ void et_say_unpaired(et_result *result, const et_accumulator *pair, double paire
                    "This leaves out %.*f%% of the tokens of %s, which the other run did not score.",
                    unpaired < 0.1, 100 * unpaired, et_run_name(names, &pair->runs[side]));
     }
+}
+
+static bool falls_short(double part, double whole)
+{
+    return part < (1 - ET_MOST_UNPAIRED) * whole;
+}
+
+static bool covers_less(et_covered a, et_covered b)
+{
+    double documents = (double)a.run->facts.documents;
+    /* One document may be all of them, joined into a stream. */
+    return falls_short(a.size + a.slack, b.size) ||
+           (documents > 1 && falls_short(documents, (double)b.run->facts.documents));
+}
+
+void et_note_coverage(et_texts_covered *coverage, const et_run *run, double token_size)
+{
+    if (isnan(token_size) || et_protocol_of(run).is_sample || et_is_generated(run->dump))
+        return;
+    const et_facts *facts = &run->facts;
+    double tokens = (double)ET_MIN(facts->selected, facts->tokens), windows = (double)facts->documents;
+    if (facts->selected_largest)
+        windows += tokens / (double)ET_MAX(facts->selected_largest, SHORTEST_FORGIVEN_WINDOW);
+    et_covered next = {run, tokens * token_size, windows * token_size};
+    if (!coverage->first.run)
+        coverage->first = next;
+    else if (!coverage->unlike.run &&
+             (covers_less(next, coverage->first) || covers_less(coverage->first, next)))
+        coverage->unlike = next;
+}
+
+static et_phrase covered_phrase(et_covered covered, et_loss_unit unit, const et_name *names)
+{
+    double documents = (double)covered.run->facts.documents;
+    return et_phrase_of("%s has %s %s in %s document%s", et_run_name(names, covered.run),
+                        et_decimal_of(covered.size, 0, true).text,
+                        unit == ET_BITS_PER_BYTE ? "bytes" : "tokens", et_decimal_of(documents, 0, true).text,
+                        documents == 1 ? "" : "s");
+}
+
+void et_say_coverage(et_result *result, const et_texts_covered *coverage, const et_name *names)
+{
+    if (coverage->unlike.run)
+        et_say(result, ET_FINDING,
+               "The runs seem to cover different text, so their figures do not compare: %s, and %s. "
+               "The command compare uses only the part that two runs share.",
+               covered_phrase(coverage->first, coverage->unit, names).text,
+               covered_phrase(coverage->unlike, coverage->unit, names).text);
 }
 
 void et_say_intervals(et_result *result, const et_groups *groups, double confidence)

@@ -2,6 +2,7 @@
 #ifndef ET_RESULT_RUNS_H
 #define ET_RESULT_RUNS_H
 
+#include "analysis/common/loss_unit.h"
 #include "analysis/common/models.h"
 #include "result/estimates.h"
 #include "scan/scan.h"
@@ -24,6 +25,32 @@ void et_say_runs(et_result *result, const et_accumulator *accumulator, const et_
 
 /* Tells in the verdict if many tokens of either of the first two runs are not among those paired. */
 void et_say_unpaired(et_result *result, const et_accumulator *pair, double paired, const et_name *names);
+
+/* How much text a run covers, in tokens or in bytes. */
+typedef struct et_covered {
+    const et_run *run;
+    double size;
+    double slack; /* what another tool might add by scoring each window's first token */
+} et_covered;
+
+/* Runs that are shown side by side, each described whole. It starts zeroed, but for the unit. */
+typedef struct et_texts_covered {
+    et_loss_unit unit;
+    et_covered first, unlike; /* the second is the earliest that covers other text than the first */
+} et_texts_covered;
+
+/* From the divisor (et_divisor_of) of that many tokens. */
+static inline double et_token_size(et_loss_unit unit, double divisor, double tokens)
+{
+    return unit == ET_BITS_PER_BYTE ? divisor / M_LN2 / tokens : 1;
+}
+
+/* token_size is 1, or in bits per byte the mean bytes of the run's tokens. */
+void et_note_coverage(et_texts_covered *coverage, const et_run *run, double token_size);
+
+/* Warns if the runs evidently cover different text. As a finding, that reaches those who save only a figure.
+ */
+void et_say_coverage(et_result *result, const et_texts_covered *coverage, const et_name *names);
 
 /* Says what the intervals rest on, as a note and for the methods. */
 void et_say_intervals(et_result *result, const et_groups *groups, double confidence);

@@ -1,11 +1,13 @@
 """Whether runs share a tokenizer, and the curve in bits per byte."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import twins
 from pytest import approx
 from simulated_tokenizers import Scorer, Tokenizer
-from simulation import lengths, save
+from simulation import Model, lengths, sample_windows, save, score
 
 SIZES = tuple(lengths(12, 600, 1500))
 COARSE = Scorer(SIZES)
@@ -93,3 +95,30 @@ def test_reach_draws_each_tokenizer_on_its_own_axes(earlytok):
     for figure, shown in (("power_law", "coarse"), ("power_law_2", "fine")):
         drawn = earlytok.run("reach", *dumps, "--format=svg", f"--table={figure}").stdout
         assert [name for name in ("coarse", "fine") if name in drawn] == [shown]
+
+
+def warning_of_other_text(earlytok, command, **runs):
+    findings = earlytok.json(command, *save(earlytok.folder, **runs)).get("findings", [])
+    return "".join(finding for finding in findings if "cover different text" in finding)
+
+
+@pytest.mark.parametrize("command", ["ppl", "curve", "windows"])
+class TestRunsSideBySide:
+    def test_across_tokenizers_their_bytes_must_match(self, earlytok, command):
+        whole, cut = COARSE.score(64), replace(FINE, most_tokens=150).score(64)
+        warning = warning_of_other_text(earlytok, command, whole=whole, cut=cut)
+        assert f"whole has {sum(SIZES):,} bytes" in warning
+        assert f"cut has {cut['bytes'].sum():,} bytes" in warning
+        assert "command compare" in warning
+        assert not warning_of_other_text(earlytok, command, a=whole, b=replace(FINE, has_bos=False).score(64))
+
+    def test_with_one_tokenizer_their_tokens_and_documents_must_match(self, earlytok, command):
+        whole = score(Model(), [300] * 12, 64)
+        cut, few = (score(Model(1), sizes, 64) for sizes in ([200] * 12, [600] * 6))
+        assert "cut has 2,400 tokens" in warning_of_other_text(earlytok, command, a=whole, b=whole, cut=cut)
+        assert "few has 3,600 tokens in 6 doc" in warning_of_other_text(earlytok, command, few=few, a=whole)
+
+    def test_first_tokens_and_samples_are_no_other_text(self, earlytok, command):
+        sizes = [50] * 30
+        runs = {"a": score(Model(), sizes, 16), "b": score(Model(1), [49] * 30, 16)}
+        assert not warning_of_other_text(earlytok, command, **runs, c=sample_windows(Model(), sizes, 16))
