@@ -53,8 +53,9 @@ typedef struct frame_cells {
     size_t first_slice, first_bin;
 } frame_cells;
 
-/* Adds a whole octave, in nats a token, to the cells of its four quarters, and returns its sum. Most scores
- * pass through here, and a call of et_sum for each quarter would slow a whole curve by a twentieth. */
+/* Adds a whole octave of 32 or more scores, in nats a token, to the cells of its four quarters, and returns
+ * its sum. Most scores pass through here, and a call of et_sum for each quarter would slow a whole curve by a
+ * twentieth. */
 ET_VECTORISED
 static double add_octave(const double *values, size_t count, double *cells)
 {

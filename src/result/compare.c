@@ -8,7 +8,6 @@
 #include "result/split_verdict.h"
 #include "result/terms.h"
 
-/* Across tokenizers no token has both losses. */
 #define OWN_CONTEXT_TITLE "Loss by each run's own context"
 
 static void add_summary(et_result *result, const et_split *split, const et_terms *terms, const et_name *names)
@@ -97,6 +96,7 @@ static void add_bins(et_result *result, const et_split *split)
                                  {words->side_keys[0], "baseline", ET_NATS},
                                  {words->side_keys[1], "candidate", ET_NATS},
                                  ET_KEYED_COLUMNS("", words->key, "gain", ET_NATS)};
+    /* Across tokenizers no token has both losses. */
     const char *title = split->text ? OWN_CONTEXT_TITLE : "Paired gain by the candidate's context";
     et_table *table = et_add_table(result, "bins", title, "bins[]", columns);
     for (const et_gain_bin *bin = split->bins.at; bin < split->bins.at + split->bins.count; bin++)
@@ -107,7 +107,7 @@ static void add_bins(et_result *result, const et_split *split)
 
 static void add_points(et_figure *figure, const et_split *split, size_t side)
 {
-    int64_t largest = split->base.runs[split->text ? side : 1].facts.selected_largest;
+    int64_t largest = split->base.runs[side].facts.selected_largest;
     for (size_t i = 0; i < split->points[side].count; i++) {
         et_loss_point point = split->points[side].at[i];
         et_estimate loss = ET_NO_ESTIMATE;
@@ -119,36 +119,28 @@ static void add_points(et_figure *figure, const et_split *split, size_t side)
 static et_phrase caption_of(const et_split *split, const et_name *names)
 {
     et_phrase caption = {ET_CURSE_CAPTION};
-    const et_gain_bin *first = split->bins.at;
-    if (split->bins.count && first->from == 1 && first->candidate_loss < split->shared_loss[1])
-        et_excuse_low_start(&caption, et_run_name(names, &split->base.runs[1]), first->tokens);
-    const et_run *runs = split->base.runs;
-    bool restarts = runs[0].facts.selected_largest < runs[1].facts.selected_largest &&
-                    !et_is_sliding(et_protocol_of(&runs[0]));
-    if (restarts && !split->text)
-        et_add_words(&caption, " The baseline's line rises again where its shorter windows start afresh.");
+    for (size_t side = 0; side < 2; side++) {
+        const et_loss_point *first = split->points[side].at;
+        if (split->points[side].count && first->from == 1 && first->loss < split->shared_loss[side] &&
+            et_excuse_low_start(&caption, et_run_name(names, &split->base.runs[side]), first->tokens))
+            break;
+    }
     return caption;
 }
 
-/* Where tokens pair, both lines are over the candidate's context, so the gap between them is the gain on
- * those tokens. */
 static void draw_bins(et_result *result, const et_split *split, const et_name *names)
 {
     et_phrase caption = caption_of(split, names);
     const et_figure_style style = {.plot = ET_LINES,
-                                   .title =
-                                       split->text ? OWN_CONTEXT_TITLE : "Loss by the candidate's context",
+                                   .title = OWN_CONTEXT_TITLE,
                                    .x_label = "Context (tokens)",
                                    .y_label = et_words_for(split->options.unit)->loss_axis,
                                    .log_x = true,
                                    .is_sketched = true,
                                    .caption = caption.text};
     et_figure *figure = et_add_figure(result, "loss", &style);
-    const et_run *runs = split->base.runs;
     for (size_t side = 0; side < 2; side++) {
-        et_phrase name = et_phrase_of("%s%s", et_run_name(names, &runs[side]),
-                                      side || split->text ? "" : ", on the same tokens");
-        et_add_series(figure, name.text, side, ET_SOLID);
+        et_add_series(figure, et_run_name(names, &split->base.runs[side]), side, ET_SOLID);
         add_points(figure, split, side);
     }
 }

@@ -34,12 +34,13 @@ def labels(figure):
     return [text.text for text in figure.iter(f"{SVG}text")]
 
 
-def points(figure):
+def points(figure, run=""):
     """Each point's contexts, and its loss and place."""
     found = {}
     for target in figure.iter(f"{SVG}circle"):
         first, last, loss = re.search(r"context (\d+)(?: to (\d+))?: (\S+)", target[0].text).groups()
-        found[int(first), int(last or first)] = float(loss), float(target.get("cx"))
+        if target[0].text.startswith(run):
+            found[int(first), int(last or first)] = float(loss), float(target.get("cx"))
     return found
 
 
@@ -58,13 +59,31 @@ def test_a_curve_is_drawn_as_finely_as_its_text_allows_and_listed_by_doublings(e
 @pytest.mark.parametrize("keys", ["window=4096", "window=full"])
 def test_compare_draws_as_finely_as_its_text_allows(earlytok, losses, keys):
     pair = PAIR[0], f"long.npy,nll,rows=documents,{keys}"
-    drawn = points(draw(earlytok, "compare", *pair, "--table=loss"))  # The candidate's line comes last.
+    drawn = points(draw(earlytok, "compare", *pair, "--table=loss"), "long")
     assert list(drawn)[-14:-10] == [(257, 384), (385, 512), (513, 640), (641, 768)]
     assert list(drawn)[-2:] == [(3073, 3584), (3585, 4096)]
     for (first, last), (loss, _) in drawn.items():
         assert loss == pytest.approx(losses[:, first - 1 : last].mean(), rel=1e-4)
     last_bin = earlytok.json("compare", *pair)["bins"][-1]
     assert last_bin["candidate_nll"] == pytest.approx(losses[:, 2048:].mean(), rel=1e-12)
+
+
+@pytest.mark.parametrize("command", ["curve", "compare"])
+def test_quarter_doublings_start_at_33(earlytok, losses, command):
+    short = np.load(earlytok.folder / "short.npy").reshape(-1, 64)
+    drawn = points(draw(earlytok, command, PAIR[0], f"{PAIR[0]},name=again", "--table=loss"))
+    assert list(drawn)[5:] == [(17, 32), (33, 40), (41, 48), (49, 56), (57, 64)]
+    for (first, last), (loss, _) in drawn.items():
+        assert loss == pytest.approx(short[:, first - 1 : last].mean(), rel=1e-4)
+
+
+@pytest.mark.parametrize("pair", [PAIR, PAIR[::-1]])
+def test_compare_draws_each_run_by_its_own_context(earlytok, losses, pair):
+    def values(command):
+        figure = draw(earlytok, command, *pair, "--table=loss", "--range=,64")
+        return [target[0].text.split(" (")[0] for target in figure.iter(f"{SVG}circle")]
+
+    assert values("compare") == values("curve")
 
 
 def test_compare_across_tokenizers_draws_the_baseline_in_quarters_too(earlytok):
@@ -114,9 +133,23 @@ class TestOptions:
 
     def test_a_range_changes_the_figure_alone(self, earlytok):
         assert min(points(draw(earlytok, "curve", PAIR[1], "--range", "1024,"))) == (1025, 1280)
-        assert max(points(draw(earlytok, "compare", *PAIR, "--table=loss", "--range", ",64"))) == (33, 64)
+        assert max(points(draw(earlytok, "compare", *PAIR, "--table=loss", "--range", ",32"))) == (17, 32)
         assert earlytok.json("curve", PAIR[1], "--range", "1024,2048") == earlytok.json("curve", PAIR[1])
-        assert "leaves no point" in earlytok.run("curve", PAIR[1], "--range", "5000,").stderr
+
+    @pytest.mark.parametrize(("command", "drawn"), [("curve", "1 to 3832"), ("windows", "4096 to 4096")])
+    def test_a_range_with_no_points_is_refused(self, earlytok, command, drawn):
+        message = earlytok.refusal(command, PAIR[1], "--range", "9000,10000", "-o", "a.svg")
+        assert f"the points lie from {drawn}" in message
+        assert not (earlytok.folder / "a.svg").exists()
+
+    def test_a_figure_that_a_range_empties_says_so(self, earlytok):
+        figure = draw(earlytok, "report", *PAIR, "--range", "100,200", "--table=windows_perplexity")
+        assert "No point lies in this figure's range." in labels(figure)
+
+    def test_a_collapse_stays_on_the_axis_beside_a_flat_line(self, earlytok):
+        shown = labels(draw(earlytok, "curve", *PAIR, "--axis", "linear", "--range", "32,"))
+        assert "8" in shown
+        assert not any(label.startswith("off the scale") for label in shown)
 
     def test_a_range_of_loss_tells_what_it_cuts_off(self, earlytok):
         shown = labels(draw(earlytok, "curve", PAIR[1], "--range", "2,", "--y-range", "2.5,4.5"))

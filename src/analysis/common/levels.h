@@ -35,11 +35,11 @@ static inline bool et_ends_octave(size_t level)
 }
 
 /* Quarters are the default bins, cut finer where a whole doubling would average too much away. Up to a
- * context of 64 they are the octaves, and beyond it the levels: 65-80, 81-96, 97-112, 113-128, 129-160 and so
- * on. */
+ * context of 32 they are the octaves, and beyond it the levels: 33-40, 41-48, 49-56, 57-64, 65-80 and so on.
+ */
 
-/* How many of each lie within 64. */
-enum { ET_WHOLE_OCTAVES = 7, ET_JOINED_LEVELS = 20 };
+/* How many of each lie within 32. */
+enum { ET_WHOLE_OCTAVES = 6, ET_JOINED_LEVELS = 16 };
 
 static inline size_t et_quarter_of(int64_t context)
 {

@@ -10,12 +10,12 @@ enum { FIRST_TURN = 9 }; /* before that context, a rise is a document's stock op
 
 /* Which of a slice's sums give one side's mean loss. */
 typedef struct line {
-    size_t loss, divisor;
+    size_t tokens, loss, divisor;
 } line;
 
-static const line paired_baseline = {ET_BIN_LOSS, ET_BIN_DIVISOR};
-static const line own_baseline = {ET_BIN_OWN_LOSS, ET_BIN_OWN_DIVISOR};
-static const line candidate = {ET_BIN_LOSS + 1, ET_BIN_DIVISOR};
+static const line paired_baseline = {ET_BIN_TOKENS, ET_BIN_LOSS, ET_BIN_DIVISOR};
+static const line own_baseline = {ET_BIN_OWN_TOKENS, ET_BIN_OWN_LOSS, ET_BIN_OWN_DIVISOR};
+static const line candidate = {ET_BIN_TOKENS, ET_BIN_LOSS + 1, ET_BIN_DIVISOR};
 
 static et_bin_range slices_of(const et_splitting *self, size_t bin)
 {
@@ -66,20 +66,19 @@ static et_estimate paired_gain(const et_splitting *self, et_bin_range slices)
 }
 
 /* Cuts a bin into the most points that each have tokens enough. */
-static bool list_points(et_splitting *self, et_bin_range bin, size_t side, line sums)
+static bool list_points(et_splitting *self, et_bin_range bin, size_t side)
 {
-    et_split *split = &self->split;
-    double tokens = side ? split->tokens : split->baseline_tokens;
-    double least = ET_LEAST_TOKENS_A_POINT * et_total(&split->base.groups, ET_DIVISOR) / tokens;
+    line sums = side ? candidate : own_baseline;
     for (et_bin_range part = {bin.first, bin.first + 1}; part.end <= bin.end; part.end++) {
-        double own = total_of(self, part, sums.divisor);
-        double rest = total_of(self, (et_bin_range){part.end, bin.end}, sums.divisor);
-        if (!own || (rest > 0 && fmin(own, rest) < least))
+        double own = total_of(self, part, sums.tokens);
+        double rest = total_of(self, (et_bin_range){part.end, bin.end}, sums.tokens);
+        if (!own || (rest > 0 && fmin(own, rest) < ET_LEAST_TOKENS_A_POINT))
             continue;
         et_loss_point point = {.from = et_bin_first(&self->slices, part.first),
                                .to = et_bin_last(&self->slices, part.end - 1),
+                               .tokens = own,
                                .loss = mean_of(self, part, sums)};
-        if (!et_push(&split->points[side], point))
+        if (!et_push(&self->split.points[side], point))
             return false;
         part.first = part.end;
     }
@@ -96,6 +95,8 @@ static bool list_bins(et_splitting *self)
     line baseline = split->text ? own_baseline : paired_baseline;
     for (size_t bin = 0; is_reached(self, bin); bin++) {
         et_bin_range slices = slices_of(self, bin);
+        if (!list_points(self, slices, 0) || !list_points(self, slices, 1))
+            return false;
         et_gain_bin row = {.from = et_bin_first(bins, bin),
                            .to = et_bin_shown_last(bins, bin, largest),
                            .tokens = total_of(self, slices, ET_BIN_TOKENS),
@@ -105,8 +106,6 @@ static bool list_bins(et_splitting *self)
         if (!row.tokens && !total_of(self, slices, baseline.divisor))
             continue;
         if (!et_push(&split->bins, row))
-            return false;
-        if (!list_points(self, slices, 0, baseline) || !list_points(self, slices, 1, candidate))
             return false;
     }
     return true;

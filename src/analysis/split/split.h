@@ -30,7 +30,7 @@ typedef struct et_gain_bin {
 /* One side's mean loss over a bin, or over a part of one. */
 typedef struct et_loss_point {
     int64_t from, to;
-    double loss;
+    double tokens, loss;
 } et_loss_point;
 
 /* A part of the gain, and its share of some whole. */
@@ -81,7 +81,7 @@ typedef struct et_split {
     size_t other_count;
     et_terms others[ET_MOST_HORIZONS];  /* measured at other horizons, ascending */
     ET_VECTOR(et_gain_bin) bins;        /* by the candidate's context */
-    ET_VECTOR(et_loss_point) points[2]; /* what a figure draws of each side */
+    ET_VECTOR(et_loss_point) points[2]; /* each side by its own context, for a figure */
     int64_t turns[2];                   /* if untested: the context where each curve turns upward, or 0 */
 } et_split;
 

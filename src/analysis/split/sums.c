@@ -190,6 +190,7 @@ static void add_own_bins(const et_splitting *self, const et_segment *scores, dou
     for (uint32_t done = 0, count; done < scores->count; done += count, slice++) {
         count = et_count_in_bin(&self->slices, slice, scores, done);
         double *own = sums + et_slice_column(self, slice);
+        own[ET_BIN_OWN_TOKENS] += count;
         own[ET_BIN_OWN_DIVISOR] += et_divisor_of_part(self->split.options.unit, scores, done, count);
         own[ET_BIN_OWN_LOSS] += et_sum(et_losses(scores) + done, count);
     }
@@ -202,7 +203,7 @@ static void add_shared(const et_splitting *self, const et_lookup *lookup, double
     add_pairs(self, pairs, sums);
     for (size_t i = 0; i < pairs.count; i++) {
         tokens += pairs.at[i].a.count;
-        if (self->plan.is_untested && !self->split.options.is_terms_only)
+        if (!self->split.options.is_terms_only)
             add_own_bins(self, &pairs.at[i].a, sums);
     }
     for (size_t side = 0; side < 2; side++) {
@@ -281,7 +282,7 @@ static double *take_sums(const et_splitting *self, et_work *work, const et_frame
 static int add_paired(const et_splitting *self, et_work *work, const et_frame *frame, et_error *error)
 {
     const et_split *split = &self->split;
-    double *sums = take_sums(self, work, frame, self->plan.is_untested ? 0 : 1, 2, error);
+    double *sums = take_sums(self, work, frame, split->options.is_terms_only ? 1 : 0, 2, error);
     if (!sums)
         return -1;
     et_lookup lookup;

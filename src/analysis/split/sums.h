@@ -45,12 +45,12 @@ enum {
     ET_FAR_GAINS = ET_SLOPES + 4, /* long_range as a stratum (common/sample.h), for first and later windows */
     ET_HORIZON_SUMS = ET_FAR_GAINS + 2 * ET_STRATUM_SUMS
 };
-/* For each slice of a bin. The last two are by the baseline's context, and only made for a split that is
- * untested or across tokenizers. */
+/* For each slice of a bin. The last three are by the baseline's context, and the rest by the candidate's. */
 enum {
     ET_BIN_TOKENS,
     ET_BIN_LOSS,
     ET_BIN_DIVISOR = ET_BIN_LOSS + 2,
+    ET_BIN_OWN_TOKENS,
     ET_BIN_OWN_DIVISOR,
     ET_BIN_OWN_LOSS,
     ET_BIN_SUMS
