@@ -235,6 +235,26 @@ def test_a_model_has_one_colour_throughout_a_report(earlytok):
     assert colours[0] == colours[1] == colours[2]
 
 
+def test_a_leaderboard_keeps_its_contenders_apart_and_names_each_once(earlytok):
+    rng = np.random.default_rng(0)
+    text, dumps = rng.uniform(2, 4, (20, 256)), []
+    for model, handicap in {"a": 0.0, "b": 0.01, "c": 0.02, "weak": 0.4, "breaks": 0.03}.items():
+        own = text + handicap + rng.normal(0, 0.1, text.shape)
+        for window in (64, 128):
+            context = np.arange(256) % window + 1
+            collapse = 3 * (context > 64) * (model == "breaks")
+            np.save(earlytok.folder / f"{model}{window}.npy", own + 0.3 / context + collapse)
+            dumps.append(f"{model}{window}.npy,nll,rows=documents,window={window},model={model}")
+    figure = draw(earlytok, "report", *dumps, "--table=leaderboard_windows")
+    legend = labels(figure)[labels(figure).index("Window (tokens)") + 1 :]
+    assert legend[:4] + legend[5:7] == ["a", "b", "c", "breaks", "nonoverlapping", "sliding"]
+    assert re.fullmatch(r"weak \(\d+\.\d+ and up\)", legend[4])
+    heights = [
+        float(each.get("cy")) for each in figure.iter(f"{SVG}circle") if re.match("[abc],", each[0].text)
+    ]
+    assert max(heights) - min(heights) > float(figure.find(f"{SVG}svg").get("height")) / 3
+
+
 @pytest.mark.usefixtures("losses")
 def test_in_a_terminal_a_plot_stands_in_for_the_long_table(earlytok):
     text = earlytok.run("compare", *PAIR, env={**os.environ, "LC_ALL": "C"}).stdout

@@ -5,6 +5,8 @@
 #include "base/output.h"
 #include "result/result.h"
 
+#include <stdint.h>
+
 typedef enum et_symbol {
     /* The first four stand for series. */
     ET_SOLID_LINE = ET_SOLID,
@@ -17,6 +19,9 @@ typedef enum et_symbol {
     ET_RULE,
     ET_ARROW
 } et_symbol;
+
+/* For a colour: that of the text, in an entry that explains a stroke whatever its colour. */
+#define ET_INK SIZE_MAX
 
 typedef struct et_legend_entry {
     const char *text;

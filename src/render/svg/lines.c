@@ -319,22 +319,94 @@ static void draw_series(const line_plot *plot)
     for_each_series(plot, draw_hover_targets);
 }
 
+/* Where the last part of a name such as "gpt2, sliding" starts, with its comma. NULL if it has one part. */
+static const char *variant_of(const et_series *series)
+{
+    const char *comma = strrchr(series->name, ',');
+    return comma && comma[1] == ' ' ? comma : NULL;
+}
+
+static int subject_length(const et_series *series)
+{
+    return (int)(variant_of(series) - series->name);
+}
+
+/* The first series that is drawn in the colour of this one, or else in its stroke. */
+static const et_series *first_alike(const et_figure *figure, const et_series *series, bool in_colour)
+{
+    const et_series *other = figure->series.at;
+    while (!other->points.count ||
+           (in_colour ? other->colour != series->colour : other->stroke != series->stroke))
+        other++;
+    return other;
+}
+
+/* Whether each colour has one subject and each stroke one variant, and naming those takes fewer entries. */
+static bool can_list_by_parts(const et_figure *figure)
+{
+    size_t drawn = 0, parts = 0;
+    for (size_t i = 0; i < figure->series.count; i++) {
+        const et_series *series = &figure->series.at[i];
+        if (!series->points.count)
+            continue;
+        if (!variant_of(series))
+            return false;
+        const et_series *of_colour = first_alike(figure, series, true),
+                        *of_stroke = first_alike(figure, series, false);
+        if (subject_length(of_colour) != subject_length(series) ||
+            strncmp(of_colour->name, series->name, (size_t)subject_length(series)) != 0 ||
+            strcmp(variant_of(of_stroke), variant_of(series)) != 0)
+            return false;
+        drawn++;
+        parts += (size_t)(of_colour == series) + (of_stroke == series);
+    }
+    return parts < drawn;
+}
+
+/* Lines that are wholly off the scale have only arrows, so their entry says where they are. */
+static void add_series_entry(line_plot *plot, const et_series *series, bool is_for_colour)
+{
+    et_range values =
+        is_for_colour ? et_values_of_colour(plot->figure, series->colour) : et_values_of_series(series);
+    et_output text = {0};
+    et_put_bytes(&text, series->name, is_for_colour ? (size_t)subject_length(series) : strlen(series->name));
+    if (values.low > plot->y.range.high) {
+        et_put(&text, " (");
+        et_put_rounded(&text, values.low, ET_REAL);
+        et_put(&text, " and up)");
+    }
+    add_made_entry(plot, et_output_take(&text), is_for_colour ? ET_SOLID_LINE : (et_symbol)series->stroke,
+                   series->colour);
+}
+
 static void list_series(line_plot *plot)
+{
+    const et_figure *figure = plot->figure;
+    const et_series *first = figure->series.at, *end = first + figure->series.count;
+    bool is_by_parts = can_list_by_parts(figure);
+    for (const et_series *series = first; series < end; series++)
+        if (series->points.count && *series->name &&
+            (!is_by_parts || first_alike(figure, series, true) == series))
+            add_series_entry(plot, series, is_by_parts);
+    plot->series_entries = plot->legend.count;
+    for (const et_series *series = first; series < end && is_by_parts; series++)
+        if (series->points.count && first_alike(figure, series, false) == series)
+            add_entry(plot, variant_of(series) + strlen(", "), (et_symbol)series->stroke, ET_INK);
+}
+
+static void list_symbols(line_plot *plot)
 {
     bool has_estimate = false;
     double highest = plot->y.range.high;
     size_t highest_colour = 0;
     for (size_t i = 0; i < plot->figure->series.count; i++) {
         const et_series *series = &plot->figure->series.at[i];
-        if (series->points.count)
-            add_entry(plot, series->name, (et_symbol)series->stroke, series->colour);
         for (size_t j = 0; j < series->points.count; j++) {
             has_estimate |= series->points.at[j].is_estimate;
             highest_colour = series->points.at[j].y > highest ? series->colour : highest_colour;
             highest = fmax(highest, series->points.at[j].y);
         }
     }
-    plot->series_entries = plot->legend.count;
     add_entry(plot, has_estimate ? "estimated" : "", ET_HOLLOW_MARKER, 0);
     if (highest > plot->y.range.high) {
         et_output note = {0};
@@ -369,6 +441,7 @@ double et_draw_lines(et_output *out, const et_figure *figure, double width, doub
     double bottom = et_draw_x_axis(out, &plot.x, top + height, top, figure->style.x_label, width);
     draw_rules(&plot, out);
     list_series(&plot);
+    list_symbols(&plot);
     list_rules(&plot);
     draw_minor_marks(&plot);
     draw_series(&plot);

@@ -4,7 +4,12 @@
 
 #define NEARLY_ZERO 0.1
 
-static et_range values_of(const et_series *series)
+/* How many times above the rest a line must go to be cut off. In loss by context a collapse is the finding,
+ * but where a figure is read for the gaps between its lines, a far lesser one hides them. */
+#define FAR_ABOVE 10
+#define FAR_ABOVE_GAPS 1.25
+
+et_range et_values_of_series(const et_series *series)
 {
     et_range range = ET_EMPTY_RANGE;
     for (size_t i = 0; i < series->points.count; i++)
@@ -12,42 +17,89 @@ static et_range values_of(const et_series *series)
     return range;
 }
 
-static double highest_of_colour(const et_figure *figure, size_t colour)
+et_range et_values_of_colour(const et_figure *figure, size_t colour)
 {
-    double highest = -INFINITY;
+    et_range range = ET_EMPTY_RANGE;
     for (size_t i = 0; i < figure->series.count; i++)
-        if (figure->series.at[i].colour == colour)
-            highest = fmax(highest, values_of(&figure->series.at[i]).high);
-    return highest;
+        for (size_t j = 0; j < figure->series.at[i].points.count && figure->series.at[i].colour == colour;
+             j++)
+            et_range_include(&range, figure->series.at[i].points.at[j].y);
+    return range;
 }
 
-static double extent(et_range range, bool is_log)
+/* The top of a range that is drawn that many times as tall. */
+static double stretched(et_range range, double times, bool is_log)
 {
-    return is_log ? log(range.high / range.low) : range.high - range.low;
+    return is_log ? range.low * pow(range.high / range.low, times)
+                  : range.low + times * (range.high - range.low);
 }
 
-/* Where to cut the axis if a collapsing model would flatten the others into one line, else infinity. Every
- * series keeps its start and its lowest point. */
+/* Over windows, a dashed line is the sliding twin of a solid one, and the gap between them is small. */
+static bool is_read_for_gaps(const et_figure *figure)
+{
+    for (size_t i = 0; i < figure->series.count; i++)
+        if (figure->series.at[i].stroke == ET_DASHED)
+            return !figure->style.is_over_time;
+    return false;
+}
+
+static double start_of(const et_series *series)
+{
+    return series->points.count ? series->points.at[0].y : NAN;
+}
+
+static size_t count_solid_starts(const et_figure *figure, double highest)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < figure->series.count; i++)
+        count += figure->series.at[i].stroke == ET_SOLID && start_of(&figure->series.at[i]) <= highest;
+    return count;
+}
+
+/* The height at which the better half of the solid lines, and at least two, have started. NaN with fewer. */
+static double start_of_contenders(const et_figure *figure)
+{
+    size_t wanted = ET_MAX(2, (count_solid_starts(figure, INFINITY) + 1) / 2);
+    double least = NAN;
+    for (size_t i = 0; i < figure->series.count; i++)
+        if (count_solid_starts(figure, start_of(&figure->series.at[i])) >= wanted)
+            least = fmin(least, start_of(&figure->series.at[i]));
+    return least;
+}
+
+/* What must stay on the axis: the whole of the colour that stays lowest, the starts, and any series that is
+ * not far above. Only the gaps between contenders outweigh the start of a line. */
+static et_range find_kept(const et_figure *figure, et_range all)
+{
+    const et_series *first = figure->series.at, *end = first + figure->series.count;
+    et_range kept = all;
+    for (const et_series *series = first; series < end; series++)
+        if (series->points.count)
+            kept.high = fmin(kept.high, et_values_of_colour(figure, series->colour).high);
+    double modest = INFINITY;
+    if (is_read_for_gaps(figure))
+        modest = stretched((et_range){kept.low, fmax(kept.high, start_of_contenders(figure))}, 3,
+                           figure->style.log_y);
+    for (const et_series *series = first; series < end; series++)
+        if (start_of(series) <= modest)
+            kept.high = fmax(kept.high, start_of(series));
+    modest = fmin(modest, 1.5 * kept.high);
+    for (const et_series *series = first; series < end; series++)
+        if (et_values_of_series(series).high <= modest)
+            kept.high = fmax(kept.high, et_values_of_series(series).high);
+    return kept;
+}
+
+/* Where to cut the axis if some models would flatten the others into one line, else infinity. */
 static double find_ceiling(const et_figure *figure, et_range all)
 {
-    /* Keep the whole of the colour that stays lowest, every start, and any series that is not far above. */
-    et_range kept = all;
-    for (size_t i = 0; i < figure->series.count; i++)
-        if (figure->series.at[i].points.count)
-            kept.high = fmin(kept.high, highest_of_colour(figure, figure->series.at[i].colour));
-    for (size_t i = 0; i < figure->series.count; i++)
-        if (figure->series.at[i].points.count)
-            kept.high = fmax(kept.high, figure->series.at[i].points.at[0].y);
-    double modest = 1.5 * kept.high;
-    for (size_t i = 0; i < figure->series.count; i++) {
-        double highest = values_of(&figure->series.at[i]).high;
-        if (highest <= modest)
-            kept.high = fmax(kept.high, highest);
-    }
-    bool is_log = figure->style.log_y;
-    if (all.low <= 0 || all.high < 2 * kept.high || extent(all, is_log) < 5 * extent(kept, is_log))
+    if (all.low <= 0)
         return INFINITY;
-    return kept.high + fmax(0.5 * (kept.high - kept.low), 0.05 * kept.high);
+    et_range kept = find_kept(figure, all);
+    double far_above = is_read_for_gaps(figure) ? FAR_ABOVE_GAPS : FAR_ABOVE;
+    if (all.high < fmax(far_above * kept.high, stretched(kept, 5, figure->style.log_y)))
+        return INFINITY;
+    return kept.high + fmax(0.25 * (kept.high - kept.low), 0.02 * kept.high);
 }
 
 /* An end that is left to the data never crosses one that the user gave. */

@@ -5,6 +5,9 @@
 #include "render/svg/axis.h"
 #include "result/model.h"
 
+et_range et_values_of_series(const et_series *series);
+et_range et_values_of_colour(const et_figure *figure, size_t colour);
+
 /* These take a figure that is not empty. */
 
 /* The points' values, or the user's limits where there are any. */

@@ -54,7 +54,7 @@ static void draw_lines(et_result *result, const et_leaderboard *board)
         const et_board_row *row = &board->rows[place];
         /* A model has the same colour as in the report's other figures. */
         size_t colour = row->first->is_featured ? row->first->featured_place : ET_MOST_FEATURED + place;
-        et_add_series(figure, row->name, colour, ET_SOLID);
+        et_add_series(figure, et_phrase_of("%s, nonoverlapping", row->name).text, colour, ET_SOLID);
         for (size_t i = 0; i < board->table.column_count; i++)
             if (!et_slides(board->table.columns[i]))
                 add_cell(figure, board, row, i);
