@@ -106,18 +106,25 @@ static int64_t training_length(const et_loss_curve *curve)
     return curve->base.runs[0].dump->metadata.train_length;
 }
 
-static const char *model_of(const et_loss_curve *curve, const et_name *names)
+/* A name= tells runs of one model apart, so where there are several it is not the model's. */
+static const char *model_of(const et_loss_curve *const *curves, size_t count, size_t own,
+                            const et_name *names)
 {
-    const et_dump *dump = curve->base.runs[0].dump;
-    return et_goes_by_model(dump) ? dump->metadata.model : et_run_name(names, curve->base.runs);
+    const et_dump *dump = curves[own]->base.runs[0].dump;
+    const char *model = dump->metadata.model;
+    bool goes_by_model = et_goes_by_model(dump);
+    for (size_t i = 0; i < count && *model; i++)
+        goes_by_model |= i != own && strcmp(curves[i]->base.runs[0].dump->metadata.model, model) == 0;
+    return goes_by_model ? model : et_run_name(names, curves[own]->base.runs);
 }
 
 /* Whether curves[last] is the first of its model and training length. */
-static bool is_new_model(const et_loss_curve *const *curves, size_t last, const et_name *names)
+static bool is_new_model(const et_loss_curve *const *curves, size_t count, size_t last, const et_name *names)
 {
+    const char *model = model_of(curves, count, last, names);
     for (size_t i = 0; i < last; i++)
         if (training_length(curves[i]) == training_length(curves[last]) &&
-            strcmp(model_of(curves[i], names), model_of(curves[last], names)) == 0)
+            strcmp(model_of(curves, count, i, names), model) == 0)
             return false;
     return true;
 }
@@ -128,10 +135,10 @@ static void mark_training_length(et_figure *figure, int64_t length, const et_los
     et_phrase label = {"training length of"};
     size_t models = 0;
     for (size_t i = 0; i < count; i++) {
-        if (training_length(curves[i]) != length || !is_new_model(curves, i, names))
+        if (training_length(curves[i]) != length || !is_new_model(curves, count, i, names))
             continue;
         if (models < MOST_NAMED_MODELS)
-            et_add_words(&label, "%s %s", models ? "," : "", model_of(curves[i], names));
+            et_add_words(&label, "%s %s", models ? "," : "", model_of(curves, count, i, names));
         models++;
     }
     if (models > MOST_NAMED_MODELS)

@@ -6,6 +6,7 @@ import re
 import struct
 from xml.etree import ElementTree
 
+import h5py
 import numpy as np
 import pytest
 from simulated_tokenizers import Scorer, Tokenizer
@@ -168,6 +169,14 @@ class TestOptions:
         assert "training length of pythia" in labels(near)
         assert "131072, off the axis: training length of llama" in labels(far)
         assert points(near) == points(far)
+
+    def test_the_name_of_a_run_does_not_pass_for_a_second_model(self, earlytok, losses):
+        dumps = save(earlytok.folder, a={"nll": losses}, b={"nll": losses})
+        for dump in dumps:
+            with h5py.File(earlytok.folder / dump, "a") as file:
+                file.attrs.update(model="gpt2", train_length=1024)
+        assert "training length of gpt2" in labels(draw(earlytok, "curve", "a.h5,name=mine", "b.h5"))
+        assert "training length of mine" in labels(draw(earlytok, "curve", "a.h5,name=mine"))
 
 
 @pytest.mark.usefixtures("losses")
