@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "result/figure.h"
 
 #include <string.h>
 
@@ -56,6 +57,19 @@ int et_option_figures(const et_options *options, et_figure_options *figures, et_
     if (read_limits(options, "y-range", "2.5,4", &figures->view.y, error))
         return -1;
     return read_image_formats(options, figures->wants_image, error);
+}
+
+int et_check_range(const et_options *options, const et_result *result, et_error *error)
+{
+    et_figure_options figures;
+    if (et_option_figures(options, &figures, error))
+        return -1;
+    et_limits drawn;
+    if (!et_misses_every_point(result, figures.view.x, &drawn))
+        return 0;
+    et_fail(error, "--range %s leaves no point to draw", et_option_text(options, "range"));
+    return et_remedy(error, "the points lie from %.0f to %.0f, with each bin of context at its middle",
+                     floor(drawn.low), ceil(drawn.high));
 }
 
 void et_apply_figure_options(const et_figure_options *figures, et_result *result)

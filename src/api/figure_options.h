@@ -12,6 +12,9 @@ typedef struct et_figure_options {
 
 int et_option_figures(const et_options *options, et_figure_options *figures, et_error *error);
 
+/* Refuses a "range" that would leave the result's figures blank. Accepts a NULL result. */
+int et_check_range(const et_options *options, const et_result *result, et_error *error);
+
 /* Accepts a NULL result. */
 void et_apply_figure_options(const et_figure_options *figures, et_result *result);
 

@@ -1,4 +1,6 @@
 /* Building a result's figures. */
+#include "result/figure.h"
+
 #include "result/model.h"
 
 #include <math.h>
@@ -92,12 +94,44 @@ et_figure *et_find_figure(const et_result *result, const char *name)
     return figure;
 }
 
+static bool takes_view(const et_figure *figure)
+{
+    return figure->style.plot == ET_LINES && !figure->style.is_over_time;
+}
+
+static bool is_within(double x, et_limits limits)
+{
+    return !(x < limits.low || x > limits.high);
+}
+
+static bool has_point_within(const et_series *series, et_limits x, et_limits *passed)
+{
+    for (size_t i = 0; i < series->points.count; i++) {
+        double next = series->points.at[i].x;
+        if (is_within(next, x))
+            return true;
+        *passed = (et_limits){fmin(passed->low, next), fmax(passed->high, next)};
+    }
+    return false;
+}
+
+bool et_misses_every_point(const et_result *result, et_limits x, et_limits *drawn)
+{
+    *drawn = (et_limits){NAN, NAN};
+    const et_figure *figure;
+    for (size_t i = 0; (figure = et_figure_at(result, i)); i++)
+        for (size_t j = 0; j < figure->series.count && takes_view(figure); j++)
+            if (has_point_within(&figure->series.at[j], x, drawn))
+                return false;
+    return !isnan(drawn->low);
+}
+
 static void drop_points_outside(et_series *series, et_limits limits)
 {
     size_t kept = 0;
     for (size_t i = 0; i < series->points.count; i++) {
         et_point point = series->points.at[i];
-        if (!(point.x < limits.low || point.x > limits.high))
+        if (is_within(point.x, limits))
             series->points.at[kept++] = point;
     }
     series->points.count = kept;
@@ -105,18 +139,17 @@ static void drop_points_outside(et_series *series, et_limits limits)
 
 bool et_set_view(et_result *result, et_view view)
 {
-    bool had_points = false, has_points = false;
+    et_limits drawn;
+    bool misses = et_misses_every_point(result, view.x, &drawn);
     et_figure *figure;
     for (size_t i = 0; (figure = et_figure_at(result, i)); i++) {
-        if (figure->style.plot != ET_LINES || figure->style.is_over_time)
+        if (!takes_view(figure))
             continue;
         figure->view = view;
-        had_points |= !et_figure_is_empty(figure);
         for (size_t j = 0; j < figure->series.count; j++)
             drop_points_outside(&figure->series.at[j], view.x);
-        has_points |= !et_figure_is_empty(figure);
     }
-    return has_points || !had_points;
+    return !misses;
 }
 
 void et_want_images(et_result *result, et_image_format format)

@@ -13,7 +13,10 @@ void et_put_figure(et_output *out, const et_figure *figure, double width)
     et_type_style heading = {.size = ET_TYPE_SIZE + 2, .is_bold = true};
     double top = ET_MARGIN + et_draw_wrapped(&body, ET_MARGIN, ET_MARGIN, width - 2 * ET_MARGIN, heading,
                                              figure->style.title);
-    if (!et_figure_is_empty(figure))
+    if (et_figure_is_empty(figure))
+        top += 6 + et_draw_wrapped(&body, ET_MARGIN, top + 6, width - 2 * ET_MARGIN, (et_type_style){0},
+                                   "No point lies in this figure's range.");
+    else
         top = (figure->style.plot == ET_LINES ? et_draw_lines : et_draw_bars)(&body, figure, width, top + 6);
     double height = ceil(top + ET_MARGIN);
     et_print(out,
