@@ -22,6 +22,8 @@ et_result *et_call_command(const et_command *command, et_dump *const *dumps, siz
         return NULL;
     call.scan = et_scan_open(dumps, count, et_option_settings(options), error);
     int status = call.scan ? command->analyse(&call, error) : -1;
+    if (!status)
+        status = et_check_range(options, call.result, error);
     et_apply_figure_options(&figures, call.result);
     et_scan_close(call.scan);
     et_arena_free(&call.arena);

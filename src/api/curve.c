@@ -2,7 +2,6 @@
 
 #include "analysis/common/tokenizers.h"
 #include "api/call.h"
-#include "api/figure_options.h"
 #include "result/measure.h"
 
 #include <stdlib.h>
@@ -70,7 +69,7 @@ static int analyse(et_call *call, et_error *error)
     call->result = measure->field ? et_present_measure(curves, call->count, call->names)
                                   : et_present_curves(curves, call->count, call->names, NULL);
     say_coverage(call, curves, options.unit);
-    return et_check_range(call->options, call->result, error);
+    return 0;
 }
 
 /* A measure changes how a dump is read, and the caller's dumps must stay as they were. */

@@ -77,7 +77,5 @@ void et_apply_figure_options(const et_figure_options *figures, et_result *result
     for (et_image_format format = 0; format < ET_IMAGE_FORMATS; format++)
         if (figures->wants_image[format])
             et_want_images(result, format);
-    if (!et_set_view(result, figures->view))
-        et_say(result, ET_FINDING,
-               "--range leaves no point to draw. A bin of context is drawn at its middle.");
+    et_set_view(result, figures->view);
 }

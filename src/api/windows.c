@@ -1,7 +1,6 @@
 #include "result/windows.h"
 
 #include "api/call.h"
-#include "api/figure_options.h"
 
 /* A sampled figure stands for the whole run that it is paired with. */
 static void note_row(et_texts_covered *coverage, const et_model_windows *model, const et_window *row)
@@ -40,7 +39,7 @@ static int analyse(et_call *call, et_error *error)
         return -1;
     call->result = et_present_windows(found, models->count, et_every_dump(call->scan), call->names);
     say_coverage(call, found, models->count);
-    return et_check_range(call->options, call->result, error);
+    return 0;
 }
 
 et_result *et_windows(et_dump *const *dumps, size_t count, const et_options *options, et_error *error)

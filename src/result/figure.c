@@ -137,10 +137,8 @@ static void drop_points_outside(et_series *series, et_limits limits)
     series->points.count = kept;
 }
 
-bool et_set_view(et_result *result, et_view view)
+void et_set_view(et_result *result, et_view view)
 {
-    et_limits drawn;
-    bool misses = et_misses_every_point(result, view.x, &drawn);
     et_figure *figure;
     for (size_t i = 0; (figure = et_figure_at(result, i)); i++) {
         if (!takes_view(figure))
@@ -149,7 +147,6 @@ bool et_set_view(et_result *result, et_view view)
         for (size_t j = 0; j < figure->series.count; j++)
             drop_points_outside(&figure->series.at[j], view.x);
     }
-    return !misses;
 }
 
 void et_want_images(et_result *result, et_image_format format)

@@ -165,9 +165,8 @@ typedef struct et_view {
 
 #define ET_WHOLE_VIEW ((et_view){.x = {NAN, NAN}, .y = {NAN, NAN}})
 
-/* Applies view to every such figure, and drops the points outside view.x. False if there were points, and
- * none is left. */
-bool et_set_view(et_result *result, et_view view);
+/* Applies view to every such figure, and drops the points outside view.x. */
+void et_set_view(et_result *result, et_view view);
 
 /* Has the result's folder hold each figure in this format too. */
 void et_want_images(et_result *result, et_image_format format);

@@ -143,6 +143,10 @@ class TestOptions:
         assert f"the points lie from {drawn}" in message
         assert not (earlytok.folder / "a.svg").exists()
 
+    @pytest.mark.parametrize("command", ["compare", "report", "reach"])
+    def test_so_is_one_that_misses_all_of_several_figures(self, earlytok, command):
+        assert "the points lie from" in earlytok.refusal(command, *PAIR, "--range", "9000,10000")
+
     def test_a_figure_that_a_range_empties_says_so(self, earlytok):
         figure = draw(earlytok, "report", *PAIR, "--range", "100,200", "--table=windows_perplexity")
         assert "No point lies in this figure's range." in labels(figure)
