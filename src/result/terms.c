@@ -65,7 +65,7 @@ void et_add_terms(et_result *result, const et_terms *terms)
     et_estimate whole = ET_NO_ESTIMATE, part = ET_NO_ESTIMATE;
     whole.value = et_excludes_zero(total) ? 1 : NAN;
     et_add_row(table, ET_T("total"), ET_T("the gain"), ET_TERM_CELLS(total, whole),
-               ET_T(et_standing_name(ET_MEASURED)));
+               ET_T(et_standing_name(terms->total_standing)));
     et_standing of_sum = ET_MEASURED;
     for (size_t i = 0; i < ET_TERMS; i++) {
         et_term term = et_shown_terms[i];

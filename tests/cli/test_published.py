@@ -193,6 +193,12 @@ def test_a_sampled_cell_is_read_and_told_but_bold_is_no_mark(earlytok, cell, sta
     assert ("marked as sampled" in found["verdict"]) == (standing == "sampled")
 
 
+def test_a_total_from_a_sampled_cell_is_sampled(earlytok):
+    (earlytok.folder / "t.csv").write_text("model,train_length,512,1024\nm,512,*20.1,19.2\n")
+    found = earlytok.json("published", "t.csv", "--baseline=m", "--candidate=m", "--window=1024")
+    assert found["terms"]["total"]["status"] == "sampled"
+
+
 def test_a_leaderboards_table_is_read_back_without_its_estimates(earlytok):
     sizes, runs = [512] * 8, {}
     for seed, name in enumerate("abc"):

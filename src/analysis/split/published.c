@@ -160,6 +160,7 @@ static void find_terms(const paper *self, form total)
     et_terms *terms = &self->split->terms;
     int64_t a = self->split->windows[BASELINE], b = self->split->windows[CANDIDATE];
     form chain[ET_TERMS + 1], rest = total;
+    terms->total_standing = standing_of(self, total);
     chain[0] = loss_at(self, BASELINE, a, a);
     chain[1] = capped_loss(self, BASELINE, a);
     chain[2] = capped_loss(self, CANDIDATE, a);

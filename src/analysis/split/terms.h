@@ -32,6 +32,7 @@ typedef struct et_terms {
     double horizon_bytes[2]; /* in bits per byte: what that many of the baseline's and the candidate's tokens
                                 hold */
     et_estimate total;
+    et_standing total_standing; /* measured, unless it rests on a table's sampled figure */
     et_estimate nats[ET_TERMS]; /* with no value where unidentified */
     et_estimate shares[ET_TERMS];
     et_standing standings[ET_TERMS];
