@@ -1,5 +1,6 @@
 #include "result/compare.h"
 
+#include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
 #include "api/call.h"
 
@@ -50,6 +51,9 @@ static int analyse(et_call *call, et_error *error)
     if (!comparison || shorten_names(call, comparison->splits[0], error))
         return -1;
     call->result = et_present_comparison(comparison, call->names);
+    et_error stray;
+    if (et_require_no_stray_sample(comparison->splits[0]->base.runs, &stray))
+        et_say(call->result, ET_FINDING, "%s: %s; %s.", stray.file, stray.cause, stray.remedy);
     return 0;
 }
 

@@ -85,3 +85,10 @@ def test_a_sample_does_not_pair_with_a_whole_run(earlytok):
     known = [row for row in rows if int(row["candidate_context"]) > 32 and row["candidate_capped_nll"]]
     assert len(known) == earlytok.json("tokens", b, sample)["tokens_known"]
     earlytok.run("pairs", sample, sample)
+
+
+def test_compare_says_that_a_sample_is_no_candidate_and_where_it_belongs(earlytok):
+    _, whole, sample = write(earlytok, one_in=9)
+    assert "RUN RUN SAMPLE --horizon 32" in str(earlytok.json("compare", whole, sample)["findings"])
+    advised = earlytok.json("compare", whole, whole, sample, "--horizon=32")
+    assert (advised["terms"]["long_range"]["status"], advised["findings"]) == ("sampled", [])
