@@ -19,9 +19,12 @@ static bool is_listed(et_dump_list list, size_t number)
 
 const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_list model, et_dump_list shown)
 {
-    const et_dump *first = et_scan_dump(scan, model.at[0]);
-    const char *name = first->metadata.model;
-    bool is_usable = et_goes_by_model(first);
+    const et_dump *namesake = et_scan_dump(scan, model.at[0]);
+    for (size_t i = 1; i < model.count; i++)
+        if (et_outnames(et_scan_dump(scan, model.at[i]), namesake))
+            namesake = et_scan_dump(scan, model.at[i]);
+    const char *name = namesake->metadata.model;
+    bool is_usable = et_goes_by_model(namesake);
     for (const size_t *other = shown.at; other < shown.at + shown.count && is_usable; other++)
         if (!is_listed(model, *other))
             is_usable = strcmp(et_scan_dump(scan, *other)->metadata.model, name) != 0 &&

@@ -215,6 +215,7 @@ def test_a_model_whose_runs_have_two_names_goes_by_that_of_the_longer(earlytok):
         "report", f"{short},model=extended,window=32", f"{long},model=plain,window=128", twin
     )
     assert [row["model"] for row in report["leaderboard"]["table"]] == ["plain", "twin"]
+    assert report["windows"]["models"][0]["name"] == "plain"
 
 
 @pytest.mark.parametrize("order", [1, -1])
