@@ -123,16 +123,21 @@ static void say_how_bins_are_judged(et_result *result, const et_change *change)
            "thin to decide is merged with its neighbour.");
     if (change->bins.count && change->bins.at[change->bins.count - 1].is_quarter)
         et_say(result, ET_NOTE,
-               "The same tokens are judged again in quarter doublings, which merge likewise. Any that do not "
-               "pass "
-               "are listed after the bins.");
+               "The same tokens are judged again in quarter doublings, which merge likewise. One may be the "
+               "worst bin, but only those that do not pass are listed.");
+}
+
+/* The many quarter doublings that pass would bury the bins. */
+static bool is_listed(const et_change_bin *bin)
+{
+    return !bin->is_quarter || bin->outcome != ET_PASSED;
 }
 
 static void add_measure_bins(const page *self, et_table *table, const et_judgement *judgement,
                              const et_change *change)
 {
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++)
-        if (et_is_listed(bin))
+        if (is_listed(bin))
             et_add_row(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),
                        ET_N(bin->is_quarter), ET_N(bin->tokens), ET_INTERVAL_CELLS(bin->change),
                        ET_T(et_outcome_name(bin->outcome)));
@@ -147,7 +152,7 @@ static void say_reference(const page *self, const et_judgement *judgement)
     if (!et_has_baseline(judgement)) {
         if (*reference)
             et_say(self->result, ET_VERDICT, "Its measures are against %s.", reference);
-        et_say(self->result, ET_VERDICT, "With no baseline, missing tokens would go unseen.");
+        et_say(self->result, ET_VERDICT, "With no baseline, tokens that were never scored would go unseen.");
         return;
     }
     if (runs[0].dump->info.has[judgement->kl ? ET_FIELD_KL : ET_FIELD_AGREE])
@@ -163,7 +168,7 @@ static void add_bins(const page *self, const et_judgement *judgement)
     const et_change *change = judgement->change;
     bool is_judged = !isnan(change->options.bin_limit);
     for (const et_change_bin *bin = change->bins.at; bin < change->bins.at + change->bins.count; bin++) {
-        if (!et_is_listed(bin))
+        if (!is_listed(bin))
             continue;
         et_table *table = bin->is_quarter ? self->quarters : self->bins;
         et_add_row(table, ET_T(candidate_of(self, judgement)), ET_N(bin->from), ET_N(bin->to),

@@ -240,7 +240,10 @@ et_phrase et_explain_check(const et_gate_check *check, const et_judgement *judge
         explain_measure(&words, check, judgement);
         break;
     case ET_COVERAGE:
-        if (judgement->text)
+        if (!et_has_baseline(judgement))
+            et_add_words(&words, "%.3g%% of its scores were dropped; give a baseline to judge that by",
+                         100 * check->estimate.value);
+        else if (judgement->text)
             explain_common_text(&words, check, judgement->text);
         else
             explain_coverage(&words, check, judgement);

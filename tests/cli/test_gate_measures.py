@@ -150,7 +150,7 @@ def test_one_dump_alone_is_judged_as_against_a_baseline(earlytok, limit, status)
     assert (alone["kl_bins"], alone["agreement_bins"]) == (paired["kl_bins"], paired["agreement_bins"])
     assert "coverage" not in alone["checks"]
     assert (alone["baseline"], [dump["role"] for dump in alone["dumps"]]) == (None, ["candidate"])
-    assert "against big. With no baseline, missing tokens" in alone["verdict"]
+    assert "against big. With no baseline, tokens that" in alone["verdict"]
     assert "against b " not in alone["verdict"]
 
 
@@ -161,6 +161,13 @@ def test_one_dump_alone_passes_nothing_but_its_measures(earlytok):
         assert "give a baseline before it" in earlytok.refusal("gate", "b.npz", "--max-kl=1", check)
 
 
+def test_one_dump_alone_lacks_evidence_if_scores_were_dropped(earlytok):
+    is_lost = CONTEXT == 100
+    write(earlytok, kl=KL, nll=np.where(is_lost, np.nan, 2 + KL))
+    result = gate(earlytok, "lacks evidence", "--max-kl=1", dumps=["b.npz,invalid=skip"])
+    assert result["checks"]["coverage"]["value"] == approx(is_lost.mean())
+
+
 def test_a_baseline_with_measures_is_said_not_to_be_judged(earlytok):
     write(earlytok, kl=KL)
     write(earlytok, "bad.npz", kl=9 * KL)
@@ -169,7 +176,7 @@ def test_a_baseline_with_measures_is_said_not_to_be_judged(earlytok):
 
 
 @pytest.mark.parametrize(("limit", "status"), [("0.013", "fail"), ("0.05", "pass")])
-def test_a_check_names_contexts_once_in_order_and_a_worst_bin_that_is_listed(earlytok, limit, status):
+def test_a_check_names_contexts_once_in_order_and_the_quarter_nearest_the_limit(earlytok, limit, status):
     write(earlytok, kl=KL + 0.02 * (CONTEXT > 112))
     result = gate(earlytok, status, f"--max-bin-kl={limit}")
     check = result["checks"]["max-bin-kl"]
@@ -177,8 +184,8 @@ def test_a_check_names_contexts_once_in_order_and_a_worst_bin_that_is_listed(ear
     ranges = [(int(first), int(last or first)) for first, last in re.findall(r"(\d+)(?:-(\d+))?[,;]", named)]
     assert bool(ranges) == (status != "pass")
     assert all(before[1] < after[0] for before, after in pairwise(ranges))
-    (row,) = [row for row in result["kl_bins"] if row["mean"] == check["value"]]
-    assert re.match(r"\d+", worst)[0] == str(row["from"])
+    assert worst.startswith("113-128")
+    assert check["value"] == approx(KL[CONTEXT > 112].mean() + 0.02)
 
 
 def test_another_reference_than_the_baseline_is_told(earlytok):

@@ -134,6 +134,8 @@ def test_a_gate_takes_one_dump_for_its_measures(examples):
     with pytest.raises(et.Error, match="give a baseline before it"):
         et.gate("quantised.h5", max_increase="2%")
     assert not et.gate("base.h5", max_kl=1)
+    with pytest.raises(et.InputError, match="no scores"):
+        et.gate("base.h5", None, max_kl=1)
 
 
 def test_a_gate_is_true_only_if_it_passes(examples):

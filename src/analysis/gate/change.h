@@ -30,12 +30,6 @@ typedef struct et_change_bin {
     bool is_quarter;
 } et_change_bin;
 
-/* The many quarter doublings that pass would bury the bins. */
-static inline bool et_is_listed(const et_change_bin *bin)
-{
-    return !bin->is_quarter || bin->outcome != ET_PASSED;
-}
-
 typedef struct et_changed_document {
     uint64_t key;
     double tokens, baseline_loss, candidate_loss, change;

@@ -19,7 +19,7 @@ static et_gate_check check_bins(et_check_kind kind, const et_change *change, dou
     for (const et_change_bin *bin = change->bins.at; bin < end; bin++)
         outcome = et_worse_outcome(outcome, bin->outcome);
     for (const et_change_bin *bin = change->bins.at; bin < end; bin++)
-        if (bin->tokens && bin->outcome == outcome && et_is_listed(bin) &&
+        if (bin->tokens && bin->outcome == outcome &&
             (!worst || et_is_worse(change, bin->change.value, worst->change.value)))
             worst = bin;
     return (et_gate_check){kind, outcome, worst ? worst->change : ET_NO_ESTIMATE, limit, worst};
@@ -86,6 +86,14 @@ static et_gate_check check_coverage(const et_judgement *judgement)
                            NULL};
 }
 
+/* With no baseline to show what the dropped scores were like, none may be missing. */
+static et_gate_check check_dropped(const et_facts *facts)
+{
+    et_estimate dropped = ET_NO_ESTIMATE;
+    dropped.value = (double)facts->cells.skipped / (double)(facts->cells.skipped + facts->scores);
+    return (et_gate_check){ET_COVERAGE, ET_LACKS_EVIDENCE, dropped, 0, NULL};
+}
+
 void et_judge(et_judgement *judgement, const double limits[ET_LIMITS])
 {
     for (size_t kind = 0; kind < ET_LIMITS; kind++)
@@ -93,6 +101,8 @@ void et_judge(et_judgement *judgement, const double limits[ET_LIMITS])
             judgement->checks[judgement->check_count++] = check_limit(judgement, kind, limits[kind]);
     if (et_has_baseline(judgement))
         judgement->checks[judgement->check_count++] = check_coverage(judgement);
+    else if (judgement->pair->runs->facts.cells.skipped)
+        judgement->checks[judgement->check_count++] = check_dropped(&judgement->pair->runs->facts);
     for (size_t i = 0; i < judgement->check_count; i++)
         judgement->outcome = et_worse_outcome(judgement->outcome, judgement->checks[i].outcome);
 }

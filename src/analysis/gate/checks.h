@@ -19,7 +19,7 @@ typedef enum et_check_kind {
     ET_MAX_BIN_KL,
     ET_MIN_AGREEMENT,
     ET_MIN_BIN_AGREEMENT,
-    /* This is made whenever there is a baseline. */
+    /* This is made whenever there is a baseline, or a lone dump has dropped scores. */
     ET_COVERAGE
 } et_check_kind;
 
@@ -39,7 +39,7 @@ typedef struct et_gate_check {
     et_outcome outcome;
     et_estimate estimate; /* in the limit's unit: a fraction, a loss in the judgement's unit, or a measure */
     double limit;         /* negative for a decrease */
-    const et_change_bin *worst_bin; /* of the listed ones with tokens that decide a check of bins, or NULL */
+    const et_change_bin *worst_bin; /* of those with tokens that decide a check of bins, or NULL */
 } et_gate_check;
 
 typedef struct et_judgement {

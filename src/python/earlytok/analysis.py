@@ -41,12 +41,12 @@ def compare(baseline: Any, candidate: Any, *more: Any, **options: Any) -> Compar
     return _analyse("compare", CompareResult, (baseline, candidate, *more), options)
 
 
-def gate(baseline: Any, candidate: Any = None, *more: Any, **options: Any) -> GateResult:
+def gate(baseline: Any, candidate: Any = ..., *more: Any, **options: Any) -> GateResult:
     """Checks each candidate against limits such as max_increase="2%". The result is true if all pass.
 
     max_kl and min_agreement can also judge one dump alone.
     """
-    dumps = (baseline,) if candidate is None and not more else (baseline, candidate, *more)
+    dumps = (baseline,) if candidate is ... else (baseline, candidate, *more)
     return _analyse("gate", GateResult, dumps, options)
 
 
