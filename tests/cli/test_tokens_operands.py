@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from simulated_tokenizers import Scorer, Tokenizer
-from simulation import lengths, save
+from simulation import Model, lengths, sample_windows, save, score
 
 SIZES = tuple(lengths(14, 1500, 3000))
 BASELINE = Scorer(SIZES, handicap=0.02)
@@ -85,6 +85,16 @@ def test_a_sample_does_not_pair_with_a_whole_run(earlytok):
     known = [row for row in rows if int(row["candidate_context"]) > 32 and row["candidate_capped_nll"]]
     assert len(known) == earlytok.json("tokens", b, sample)["tokens_known"]
     earlytok.run("pairs", sample, sample)
+
+
+def test_a_sample_with_the_longer_window_is_to_be_scored_whole(earlytok):
+    sizes = lengths(20, 2000, 3000)
+    dumps = save(earlytok.folder, a=score(Model(), sizes, 32), b=sample_windows(Model(1), sizes, 128))
+    assert "a whole run in its place, from earlytok-score MODEL TEXT --window 128" in earlytok.refusal(
+        "pairs", *dumps
+    )
+    save(earlytok.folder, b=score(Model(1), sizes, 128))
+    assert earlytok.run("pairs", *dumps).stdout.count("\n") == 1 + sum(sizes)
 
 
 def test_compare_says_that_a_sample_is_no_candidate_and_where_it_belongs(earlytok):

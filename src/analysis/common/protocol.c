@@ -94,10 +94,16 @@ int et_require_no_stray_sample(const et_run runs[2], et_error *error)
     const et_run *sample = &runs[is_second];
     et_fail(error, "it is only a sample of windows, so it is no %s for a whole run",
             is_second ? "candidate" : "baseline");
-    et_remedy(error,
-              "give it after the baseline and the candidate; the whole run of its model can be both, as in "
-              "RUN RUN SAMPLE --horizon %lld",
-              (long long)et_protocol_of(sample).window);
+    long long window = et_protocol_of(sample).window;
+    if (window <= et_protocol_of(&runs[is_first]).window)
+        et_remedy(
+            error,
+            "give it after the baseline and the candidate; its model's run at a longer window can be both, "
+            "as in RUN RUN SAMPLE --horizon %lld",
+            window);
+    else
+        et_remedy(error, "give a whole run in its place, from earlytok-score MODEL TEXT --window %lld",
+                  window);
     return et_in_file(error, sample->dump->path);
 }
 
