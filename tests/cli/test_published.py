@@ -177,6 +177,13 @@ def test_a_cell_that_is_no_measurement_like_the_rest_is_absent(earlytok, cell, s
     assert "cell" not in split_with_cell(earlytok, cell, status, window=1024)["verdict"]
 
 
+@pytest.mark.parametrize("cell", ["<b>20.1</b>", "20.1<sup>1</sup>"])
+def test_a_tag_of_html_is_no_bound(earlytok, cell):
+    (earlytok.folder / "t.csv").write_text(f"model,512,1024\na,21,22\nb,20.5,{cell}\n")
+    options = "--baseline=a", "--candidate=b", "--baseline-window=512", "--window=1024"
+    assert "give a perplexity" in earlytok.refusal("published", "t.csv", *options)
+
+
 @pytest.mark.parametrize(
     ("cell", "status", "standing"),
     [

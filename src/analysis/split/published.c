@@ -44,12 +44,12 @@ static int find_usual_decimals(const et_perplexities *rows)
 
 const char *et_why_unused(const et_published_figure *figure)
 {
-    static const char *const reasons[] = {[ET_MARKED_FEWER_SEEDS] =
-                                              "is marked as from fewer seeds than the rest of its row",
-                                          [ET_MARKED_ESTIMATE] = "is only an estimate",
-                                          [ET_MARKED_BOUND] = "is only a bound",
-                                          [ET_MARKED_FAILED] = "tells of a run that failed",
-                                          [ET_MARKED_UNMEASURED] = "has a status other than measured"};
+    static const char *const reasons[] = {
+        [ET_MARKED_FEWER_SEEDS] = "is marked as from fewer seeds (remove a \u2020 that means something else)",
+        [ET_MARKED_ESTIMATE] = "is only an estimate",
+        [ET_MARKED_BOUND] = "is only a bound",
+        [ET_MARKED_FAILED] = "tells of a run that failed",
+        [ET_MARKED_UNMEASURED] = "has a status other than measured"};
     return reasons[figure->mark];
 }
 

@@ -71,6 +71,8 @@ static et_cell_mark take_marks(et_span *cell)
                  {">", ET_MARKED_BOUND},      {"<", ET_MARKED_BOUND},
                  {"\u2265", ET_MARKED_BOUND}, {"\u2264", ET_MARKED_BOUND},
                  {"\u226b", ET_MARKED_BOUND}};
+    if (memchr(cell->at, '<', cell->length) && memchr(cell->at, '>', cell->length))
+        return ET_UNMARKED; /* a tag of HTML, which is no bound */
     et_cell_mark mark = take_suffix(cell, "+") ? ET_MARKED_BOUND : ET_UNMARKED;
     for (size_t before = SIZE_MAX; cell->length < before;) {
         before = cell->length;
