@@ -271,7 +271,7 @@ static et_standing standing_of(const et_fixed_curve *curve)
 
 static void present(output *to, const et_model_reach *found, et_dump_list shown, const et_name *names)
 {
-    const char *model = et_model_name(found->base.scan, names, found->dumps, shown);
+    const char *model = et_model_name(&found->base, names, shown);
     et_estimate effective = found->effective_context;
     const et_rise *broken = found->rises.broken;
     const char *status = found->rises.last_tested.to ? "none" : "untested";

@@ -9,27 +9,28 @@
 /* The first tokens of shorter windows than this are too much of the text to overlook. */
 enum { SHORTEST_FORGIVEN_WINDOW = 32 };
 
-static bool is_listed(et_dump_list list, size_t number)
+static bool have_one_stem(const et_name *names, const et_run *a, const et_run *b)
 {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.at[i] == number)
-            return true;
-    return false;
+    size_t length = et_stem_length(et_run_name(names, a), et_protocol_of(a).window);
+    return length == et_stem_length(et_run_name(names, b), et_protocol_of(b).window) &&
+           strncmp(et_run_name(names, a), et_run_name(names, b), length) == 0;
 }
 
-const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_list model, et_dump_list shown)
+const char *et_model_name(const et_accumulator *model, const et_name *names, et_dump_list shown)
 {
-    const et_dump *namesake = et_scan_dump(scan, model.at[0]);
-    for (size_t i = 1; i < model.count; i++)
-        if (et_outnames(et_scan_dump(scan, model.at[i]), namesake))
-            namesake = et_scan_dump(scan, model.at[i]);
-    const char *name = namesake->metadata.model;
-    bool is_usable = et_goes_by_model(namesake);
+    const et_run *namesake = model->runs;
+    for (const et_run *run = model->runs; run < model->runs + model->run_count; run++)
+        if (et_outnames(run->dump, et_protocol_of(run).window, et_protocol_of(namesake).window))
+            namesake = run;
+    const char *name = namesake->dump->metadata.model;
+    bool is_usable = et_goes_by_model(namesake->dump);
     for (const size_t *other = shown.at; other < shown.at + shown.count && is_usable; other++)
-        if (!is_listed(model, *other))
-            is_usable = strcmp(et_scan_dump(scan, *other)->metadata.model, name) != 0 &&
+        if (!et_find_run(model->runs, model->run_count, *other))
+            is_usable = strcmp(et_scan_dump(model->scan, *other)->metadata.model, name) != 0 &&
                         strcmp(names[*other].text, name) != 0;
-    return is_usable ? name : names[model.at[0]].text;
+    if (is_usable)
+        return name;
+    return et_run_name(names, have_one_stem(names, model->runs, namesake) ? model->runs : namesake);
 }
 
 void et_say_findings(et_result *result, const char *name, const et_run *run)
@@ -106,9 +107,11 @@ static bool falls_short(double part, double whole)
 static bool covers_less(et_covered a, et_covered b)
 {
     double documents = (double)a.run->facts.documents;
-    /* One document may be all of them, joined into a stream. */
+    /* One document may be all of them, joined into a stream, and lists with no ids may be windows. */
+    bool counts_documents =
+        documents > 1 && a.run->dump->info.has[ET_FIELD_DOC] && b.run->dump->info.has[ET_FIELD_DOC];
     return falls_short(a.size + a.slack, b.size) ||
-           (documents > 1 && falls_short(documents, (double)b.run->facts.documents));
+           (counts_documents && falls_short(documents, (double)b.run->facts.documents));
 }
 
 void et_note_coverage(et_texts_covered *coverage, const et_run *run, double token_size)

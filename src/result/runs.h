@@ -13,9 +13,9 @@ static inline const char *et_run_name(const et_name *names, const et_run *run)
     return names[run->number].text;
 }
 
-/* The name of the model that those dumps are: its metadata's if no other dump of those shown
- * has that, and else its first run's. */
-const char *et_model_name(const et_scan *scan, const et_name *names, et_dump_list model, et_dump_list shown);
+/* The name of the model whose runs an accumulator has. That is its longest run's model=, if no other dump of
+ * those shown has it. Else it is that run's name, or the first run's if they differ only by window. */
+const char *et_model_name(const et_accumulator *model, const et_name *names, et_dump_list shown);
 
 /* Tells the user of scores that were dropped or repeated, and what the format is known to lack. */
 void et_say_findings(et_result *result, const char *name, const et_run *run);

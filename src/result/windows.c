@@ -197,7 +197,7 @@ static void say_one_model(et_result *result, const char *model, et_dump_list dum
 
 static void present(const output *to, const et_model_windows *found, et_dump_list shown, const et_name *names)
 {
-    const char *model = et_model_name(found->base.scan, names, found->dumps, shown);
+    const char *model = et_model_name(&found->base, names, shown);
     for (size_t i = 0; i < found->windows.count; i++) {
         add_window(to, model, &found->windows.at[i]);
         say_row(to->result, found, &found->windows.at[i], names);
@@ -295,7 +295,7 @@ et_result *et_present_windows(const et_model_windows *const *models, size_t coun
     /* These come last, so that each model's two lines stay side by side in the legend. */
     for (to.models = 0; to.models < count; to.models++) {
         const et_model_windows *found = models[to.models];
-        add_coarse_points(&to, et_model_name(found->base.scan, names, found->dumps, shown), found);
+        add_coarse_points(&to, et_model_name(&found->base, names, shown), found);
     }
     return to.result;
 }

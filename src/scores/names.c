@@ -79,3 +79,16 @@ et_name *et_name_runs(et_dump *const *dumps, size_t count, size_t least, et_erro
             et_format_into(names[i].text + length, sizeof names[i].text - length, " (%zu)", copy);
     return names;
 }
+
+bool et_ends_word(const char *name, size_t length)
+{
+    return strchr("_-/. ", name[length]); /* which finds the end of the name too */
+}
+
+size_t et_stem_length(const char *name, int64_t window)
+{
+    char ending[32];
+    et_format_into(ending, sizeof ending, "_w%lld", (long long)window);
+    const char *found = strstr(name, ending);
+    return found && et_ends_word(found, strlen(ending)) ? (size_t)(found - name) : strlen(name);
+}

@@ -12,4 +12,10 @@ typedef struct et_name {
  * error, when there are fewer than least dumps. */
 et_name *et_name_runs(et_dump *const *dumps, size_t count, size_t least, et_error *error);
 
+/* Whether a name's first length bytes are whole words. */
+bool et_ends_word(const char *name, size_t length);
+
+/* The length of a run's name without its window and what follows, as in _w512_s64. */
+size_t et_stem_length(const char *name, int64_t window);
+
 #endif

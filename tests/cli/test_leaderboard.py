@@ -208,14 +208,54 @@ def test_a_model_is_not_lent_the_longer_window_of_another_that_matches_it_so_far
     assert report["verdict"].endswith(" plain gets worse at the longest window.")
 
 
-def test_a_model_whose_runs_have_two_names_goes_by_that_of_the_longer(earlytok):
+@pytest.mark.parametrize(
+    "keys", [(",model=x", ",model=plain"), (",name=x", ",name=plain"), ("", ""), (",model=x", "")]
+)
+def test_a_model_whose_runs_have_two_names_goes_by_that_of_the_longer(earlytok, keys):
     runs = {"extended": score(EXTENDED, SIZES, 32), "plain": score(PLAIN, SIZES, 128)}
     short, long, twin = save(earlytok.folder, **runs, twin=score(MODELS["twin"], SIZES, 32))
-    report = earlytok.json(
-        "report", f"{short},model=extended,window=32", f"{long},model=plain,window=128", twin
-    )
+    report = earlytok.json("report", short + keys[0], long + keys[1], twin)
     assert [row["model"] for row in report["leaderboard"]["table"]] == ["plain", "twin"]
-    assert report["windows"]["models"][0]["name"] == "plain"
+    assert report["windows"]["models"][0]["name"] == report["reach"]["models"][0]["name"] == "plain"
+
+
+@pytest.mark.parametrize("name", ["mine", "candidate"])
+@pytest.mark.parametrize(
+    "other", [Model(2), Model(1, handicap=0.02)], ids=["another seed", "a quantised copy"]
+)
+def test_a_renamed_run_stays_with_its_model_beside_a_namesake_with_other_scores(earlytok, name, other):
+    runs = {"short": score(Model(1), SIZES, 32), "long": score(Model(1), SIZES, 128)}
+    short, long, namesake = save(earlytok.folder, **runs, namesake=score(other, SIZES, 128))
+    result = earlytok.json("windows", f"{short},model=a", f"{long},model={name}", f"{namesake},model=a")
+    assert [model["windows"][-1]["window"] for model in result["models"]] == [128, 128]
+
+
+def test_the_run_in_which_two_models_part_does_not_widen_their_split(earlytok):
+    runs = {
+        "plain_w32": score(PLAIN, SIZES, 32),
+        "extended_w128": score(EXTENDED, SIZES, 128),
+        "plain_w32_s4": score_windows(PLAIN, SIZES, 32, 4),
+        "plain_w128": score(PLAIN, SIZES, 128),
+    }
+    dumps = [f"{path},model={path.split('_')[0]}" for path in save(earlytok.folder, **runs)]
+    found, alone = earlytok.json("report", *dumps)["compare"], earlytok.json("compare", *dumps[:3])
+    assert interval(found["terms"]["long_range"]) == approx(interval(alone["terms"]["long_range"]))
+
+
+def test_a_sliding_run_serves_the_split_of_every_model_that_has_its_losses(earlytok):
+    runs = {
+        "plain_w32": score(PLAIN, SIZES, 32),
+        "plain_w128": score(PLAIN, SIZES, 128),
+        "extended_w32": score(EXTENDED, SIZES, 32),
+        "extended_w128": score(EXTENDED, SIZES, 128),
+        "extended_w32_s4": score_windows(EXTENDED, SIZES, 32, 4),
+    }
+    dumps = [f"{path},model={path.split('_')[0]}" for path in save(earlytok.folder, **runs)]
+    gains = by_name(earlytok.json("report", *dumps)["leaderboard"]["gains"])
+    for name in ("plain", "extended"):
+        terms = earlytok.json("compare", f"{name}_w32.h5", f"{name}_w128.h5", "extended_w32_s4.h5")["terms"]
+        assert gains[name]["status"] == "measured"
+        assert gains[name]["long_range"]["nats"] == approx(terms["long_range"]["nats"])
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -251,6 +291,54 @@ def test_samples_and_estimates_are_marked(earlytok):
     ).stdout.rsplit("\n", 6)
     assert "~ is an estimate" in " ".join(title.split())
     assert [row.split()[-1][0] for row in rows[:3]] == ["*", "~", "~"]
+
+
+SEEDS = [Model(seed, handicap=0.1 * seed) for seed in range(3)]
+
+
+def mean_loss(seeds, window):
+    return np.mean([score(seed, SIZES, window)["nll"] for seed in seeds])
+
+
+def write_seeds(earlytok, protocols_by_seed):
+    """Those of the model e, after two other models. Sliding runs keep all their positions."""
+    dumps = write_grid(earlytok, {"b": Model(7, handicap=0.05), "c": Model(8, handicap=1)}, [(32, 32)])
+    for seed, protocols in enumerate(protocols_by_seed):
+        for window, stride in protocols:
+            run = {f"e{seed}_w{window}_s{stride}": score_windows(SEEDS[seed], SIZES, window, stride)}
+            (path,) = save(earlytok.folder, **run)
+            dumps.append(f"{path},model=e,seed={seed},window={window},stride={stride}")
+    return dumps
+
+
+@pytest.mark.parametrize(("plainer", "alike"), [([], SEEDS), ([(32, 32)], SEEDS[1:])])
+def test_every_seed_is_ranked_and_the_gain_takes_the_most_that_were_scored_alike(earlytok, plainer, alike):
+    both = [(32, 4), (128, 128)]
+    board = earlytok.json("report", *write_seeds(earlytok, [plainer + both, both, both]))["leaderboard"]
+    rank, gain = by_name(board["models"])["e"], by_name(board["gains"])["e"]
+    assert [row["name"] for row in board["models"]] == ["b", "e", "c"]
+    assert (rank["seeds"], rank["ppl"]) == (3, approx(np.exp(mean_loss(SEEDS, 32))))
+    assert (gain["seeds"], gain["total"]["nats"]) == (
+        len(alike),
+        approx(mean_loss(alike, 32) - mean_loss(alike, 128)),
+    )
+
+
+def test_a_seed_with_only_another_window_is_ranked_where_the_contexts_coincide(earlytok):
+    report = earlytok.json(
+        "report", *write_seeds(earlytok, [[(32, 32), (128, 128)], [(32, 32)], [(128, 128)]])
+    )
+    runs = [score(seed, SIZES, 128) for seed in SEEDS]
+    rank = by_name(report["leaderboard"]["models"])["e"]
+    assert rank["seeds"] == 3
+    assert rank["ppl"] == approx(np.exp(np.mean([run["nll"][run["context"] <= 32] for run in runs])))
+    assert "The gain of e is from the 1 of its 3 seeds" in str(report["leaderboard"]["notes"])
+
+
+def test_ranks_say_that_they_slide_if_any_run_does(earlytok):
+    dumps = write_grid(earlytok, {"a": Model(1), "b": Model(2)}, [(32, 32)])
+    dumps += write_grid(earlytok, {"c": Model(3)}, [(32, 16)])
+    assert "in sliding windows" in earlytok.json("report", *dumps)["verdict"]
 
 
 def test_seeds_are_one_row_whose_interval_takes_in_their_spread(earlytok):
@@ -430,6 +518,18 @@ def test_ranks_across_tokenizers_say_when_they_pass_the_horizon_and_how_not_to(e
     assert "score all at window 32" in earlytok.json("report", *long, "--horizon=32")["verdict"]
     report = earlytok.json("report", *dumps, "--horizon=32")
     assert (report["leaderboard"]["equal_context"], "score all" in report["verdict"]) == (32, False)
+
+
+def test_a_seed_that_cannot_be_ranked_across_tokenizers_is_told(earlytok):
+    runs = {name: scorer.score(32) for name, scorer in SCORERS.items()}
+    *others, words, late = save(
+        earlytok.folder,
+        **{name: run for name, run in runs.items() if name != "words"},
+        words=runs["words"],
+        late=replace(SCORERS["words"], seed=9, handicap=0.5).score(128),
+    )
+    seeds = f"{words},model=words,seed=0,window=32", f"{late},model=words,seed=1,window=128"
+    assert "Some seeds of words have no run" in earlytok.json("report", *others, *seeds)["verdict"]
 
 
 def test_an_unranked_tokenizer_does_not_lift_the_horizon_of_the_ranks(earlytok):

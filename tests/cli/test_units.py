@@ -1,5 +1,6 @@
 """Whether runs share a tokenizer, and the curve in bits per byte."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -117,6 +118,15 @@ class TestRunsSideBySide:
         cut, few = (score(Model(1), sizes, 64) for sizes in ([200] * 12, [600] * 6))
         assert "cut has 2,400 tokens" in warning_of_other_text(earlytok, command, a=whole, b=whole, cut=cut)
         assert "few has 3,600 tokens in 6 doc" in warning_of_other_text(earlytok, command, few=few, a=whole)
+
+    def test_lists_with_no_ids_may_be_windows_of_one_text(self, earlytok, command):
+        dumps = []
+        for window in (32, 128):
+            rows = score(Model(), [256] * 20, window)["nll"].reshape(-1, window)
+            lines = (json.dumps({"nll": row.tolist()}) + "\n" for row in rows)
+            (earlytok.folder / f"w{window}.jsonl").write_text("".join(lines))
+            dumps.append(f"w{window}.jsonl,window={window}")
+        assert not earlytok.json(command, *dumps)["findings"]
 
     def test_first_tokens_and_samples_are_no_other_text(self, earlytok, command):
         sizes = [50] * 30

@@ -48,6 +48,11 @@ bool et_is_one_model(const et_dump *a, const et_dump *b, double distance)
     return distance < SAME_RMS;
 }
 
+bool et_are_identical(double distance)
+{
+    return distance < SAME_RMS;
+}
+
 bool et_may_be_one_model(double distance)
 {
     return distance < NEAR_RMS || isinf(distance);
@@ -123,21 +128,26 @@ static bool is_named_apart(const et_dump *a, const et_dump *b)
     return are_named(a, b) && strcmp(a->metadata.model, b->metadata.model) != 0;
 }
 
-static bool has_name_of(const et_run *run, const et_run *other)
+/* Whether a run is another, or has its model's name and its scores. */
+static bool is_copy_of(const et_accumulator *base, size_t run, size_t other)
 {
-    return *run->dump->metadata.model && strcmp(run->dump->metadata.model, other->dump->metadata.model) == 0;
+    return run == other ||
+           (strcmp(base->runs[run].dump->metadata.model, base->runs[other].dump->metadata.model) == 0 &&
+            distance_between(base, run, other) < SAME_RMS);
 }
 
 /* Whether two runs' models have different names, and were both scored in some one way. Nobody does that to
  * one model, so these are two that may agree only so far, as dynamic scaling does with its original. */
 static bool are_rivals(const et_accumulator *base, size_t run, size_t other)
 {
-    const et_run *runs = base->runs, *end = runs + base->run_count;
-    if (has_name_of(&runs[run], &runs[other]))
+    const char *name = base->runs[run].dump->metadata.model,
+               *other_name = base->runs[other].dump->metadata.model;
+    if (!*name || !*other_name || strcmp(name, other_name) == 0 || et_is_role(name) || et_is_role(other_name))
         return false;
-    for (const et_run *a = runs; a < end; a++)
-        for (const et_run *b = runs; b < end && has_name_of(a, &runs[run]); b++)
-            if (has_name_of(b, &runs[other]) && et_is_same_protocol(et_protocol_of(a), et_protocol_of(b)))
+    for (size_t a = 0; a < base->run_count; a++)
+        for (size_t b = 0; b < base->run_count && is_copy_of(base, a, run); b++)
+            if (is_copy_of(base, b, other) &&
+                et_is_same_protocol(et_protocol_of(&base->runs[a]), et_protocol_of(&base->runs[b])))
                 return true;
     return false;
 }
@@ -238,6 +248,14 @@ static void release(void *user)
     free(self->numbers);
     free(self->models.dumps);
     free(self->models.distances);
+}
+
+double et_distance_of(const et_models *models, size_t dump, size_t other)
+{
+    const et_run *runs = models->base.runs;
+    size_t count = models->base.run_count;
+    size_t row = (size_t)(et_find_run(runs, count, dump) - runs);
+    return models->distances[row * count + (size_t)(et_find_run(runs, count, other) - runs)];
 }
 
 const et_models *et_add_models(et_scan *scan, et_dump_list dumps, et_error *error)

@@ -15,6 +15,9 @@ double et_distance(const et_groups *groups, size_t first);
 /* Whether two dumps are one model: by their distance, or by model= where none of their scores coincide. */
 bool et_is_one_model(const et_dump *a, const et_dump *b, double distance);
 
+/* Whether a distance shows the same losses, without even the noise of rounding. */
+bool et_are_identical(double distance);
+
 /* Whether a distance leaves it open that two dumps are one model, so that model= may say that they are. */
 bool et_may_be_one_model(double distance);
 
@@ -24,19 +27,22 @@ bool et_is_near(double distance, double to_other);
 /* Whether a model= is the word for a side: "baseline" for 0 and "candidate" for 1. */
 bool et_names_side(const char *model, size_t side);
 
+static inline bool et_is_role(const char *model)
+{
+    return et_names_side(model, 0) || et_names_side(model, 1);
+}
+
 /* Whether a dump's model is shown by its model=. A name= that the user gave outranks one from the file. */
 static inline bool et_goes_by_model(const et_dump *dump)
 {
     return *dump->metadata.model && (!*dump->keys.name || *dump->keys.metadata.model);
 }
 
-/* Whether a model that has both dumps should take its name from the first. Runs may match at short contexts
- * and have different names, and only the longer one's is sure to fit all their losses. */
-static inline bool et_outnames(const et_dump *dump, const et_dump *other)
+/* Whether a model takes its name from a dump with this window, and not from an earlier one. Runs of two
+ * models may match at short contexts, and only the longer one's name is sure to fit all their losses. */
+static inline bool et_outnames(const et_dump *dump, int64_t window, int64_t earlier_window)
 {
-    const char *name = dump->metadata.model;
-    return et_goes_by_model(dump) && !et_names_side(name, 0) && !et_names_side(name, 1) &&
-           other->metadata.window && dump->metadata.window > other->metadata.window;
+    return window > earlier_window && !et_is_role(dump->metadata.model);
 }
 
 typedef struct et_models {
@@ -46,11 +52,8 @@ typedef struct et_models {
     double *distances;   /* see et_distance_of */
 } et_models;
 
-/* Between two of its runs, by their places in its list. */
-static inline double et_distance_of(const et_models *models, size_t a, size_t b)
-{
-    return models->distances[a * models->base.run_count + b];
-}
+/* Between two of its dumps, by their numbers in the scan. */
+double et_distance_of(const et_models *models, size_t dump, size_t other);
 
 /* A dump is a model of its own unless it matches an earlier model in all its runs, or is near one and was
  * scored in another way. The survey usually settles that, and a scan does it once for a list of dumps. */

@@ -2,6 +2,7 @@
 #ifndef ET_ANALYSIS_REPORT_ENTRANT_H
 #define ET_ANALYSIS_REPORT_ENTRANT_H
 
+#include "analysis/common/models.h"
 #include "analysis/common/protocol.h"
 #include "analysis/common/same_text.h"
 
@@ -49,6 +50,7 @@ static inline bool et_is_comparable(const et_entrant *run)
 typedef struct et_roster {
     et_entrant *at, *end;                   /* one for each dump of the scan */
     const et_entrant *baseline, *candidate; /* NULL if there are too few runs */
+    const et_models *models;                /* of the dumps that have context; NULL if none has */
     size_t checkpoints;                     /* runs that are in a series */
     size_t contenders;                      /* 0 if there is no leaderboard */
     et_loss_unit unit;                      /* of the sections that set runs side by side */

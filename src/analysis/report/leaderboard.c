@@ -1,6 +1,7 @@
 #include "analysis/report/leaderboard.h"
 
 #include "analysis/report/contenders.h"
+#include "analysis/report/further.h"
 #include "analysis/report/matchup.h"
 #include "analysis/report/naming.h"
 
@@ -156,11 +157,11 @@ bool et_finish_leaderboard(et_leaderboard *board, const et_roster *roster, et_ce
             row++->name = names[contender].text;
         }
     board->equal_context = ranks->text ? ET_MOST_CONTEXT : ranks->options.horizon;
-    board->ranks_slide = true;
+    board->ranks_slide = false;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
         if (run->place.is_ranked) {
             board->equal_context = ET_MIN(board->equal_context, run->protocol.window);
-            board->ranks_slide &= et_slides(column_of(run, run->place.ranked_apart));
+            board->ranks_slide |= et_slides(column_of(run, run->place.ranked_apart));
         }
     return true;
 }

@@ -27,7 +27,7 @@ typedef struct et_leaderboard {
     size_t row_count;
     et_board_row *rows;    /* by rank, and then those that have none */
     int64_t equal_context; /* the longest that the ranks rest on */
-    bool ranks_slide;      /* so that they rest on few early tokens */
+    bool ranks_slide;      /* for some run, so that they rest on few early tokens */
 } et_leaderboard;
 
 /* Adds the ranks and the gains for a roster that has contenders. The board's lists lie in the arena. */

@@ -1,5 +1,7 @@
 #include "analysis/report/matchup.h"
 
+#include "analysis/report/further.h"
+
 /* The one that the split is likely to settle on, unless one is given. */
 static int64_t expected_horizon(const et_entrant *baseline, const et_entrant *rival)
 {
@@ -9,23 +11,16 @@ static int64_t expected_horizon(const et_entrant *baseline, const et_entrant *ri
     return horizon.context;
 }
 
-static double distance_between(const et_models *models, size_t first, size_t second)
-{
-    const et_accumulator *base = &models->base;
-    return et_distance_of(models, (size_t)(et_find_run(base->runs, base->run_count, first) - base->runs),
-                          (size_t)(et_find_run(base->runs, base->run_count, second) - base->runs));
-}
-
 /* Rounding, as in bfloat16, keeps two runs of one model apart. A split would then take them for two, and
  * refuse a further run that is as near to both. */
-static bool must_be_one_model(const et_roster *roster, const et_models *models, et_dump_list dumps)
+static bool must_be_one_model(const et_roster *roster, et_dump_list dumps)
 {
     size_t model = roster->at[dumps.at[0]].model;
     if (roster->at[dumps.at[1]].model != model)
         return false;
     for (size_t i = 2; i < dumps.count; i++) {
-        double to_first = distance_between(models, dumps.at[i], dumps.at[0]);
-        double to_second = distance_between(models, dumps.at[i], dumps.at[1]);
+        double to_first = et_distance_of(roster->models, dumps.at[i], dumps.at[0]);
+        double to_second = et_distance_of(roster->models, dumps.at[i], dumps.at[1]);
         bool is_between = !et_is_near(to_first, to_second) && !et_is_near(to_second, to_first);
         if (is_between && roster->at[dumps.at[i]].model == model)
             return true;
@@ -41,16 +36,16 @@ et_memory_cost et_cost_of_long_split(const et_roster *roster, et_dump_list dumps
     return ET_LONG_SPLIT;
 }
 
-et_matchup et_match_with_baseline(const et_roster *roster, const et_models *models, const et_entrant *rival,
+et_matchup et_match_with_baseline(const et_roster *roster, const et_entrant *rival,
                                   const et_split_options *options, size_t *room)
 {
     const et_entrant *baseline = roster->baseline;
     int64_t horizon = options->horizon ? options->horizon : expected_horizon(baseline, rival);
-    et_matchup pair = {.dumps = {room, et_choose_compared(roster, models->base.scan, rival, horizon, room)},
+    et_matchup pair = {.dumps = {room, et_choose_compared(roster, rival, horizon, room)},
                        .options = *options};
     bool is_long = ET_MIN(horizon, baseline->protocol.window) <
                    ET_MAX(baseline->protocol.window, rival->protocol.window);
     pair.cost = is_long ? et_cost_of_long_split(roster, pair.dumps) : ET_SHORT_SPLIT;
-    pair.options.is_one_model = must_be_one_model(roster, models, pair.dumps);
+    pair.options.is_one_model = must_be_one_model(roster, pair.dumps);
     return pair;
 }

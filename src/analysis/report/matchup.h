@@ -2,7 +2,6 @@
 #ifndef ET_ANALYSIS_REPORT_MATCHUP_H
 #define ET_ANALYSIS_REPORT_MATCHUP_H
 
-#include "analysis/common/models.h"
 #include "analysis/report/queue.h"
 #include "analysis/report/roster.h"
 
@@ -13,7 +12,7 @@ typedef struct et_matchup {
 } et_matchup;
 
 /* The list of dumps lies in room, which has space for all. */
-et_matchup et_match_with_baseline(const et_roster *roster, const et_models *models, const et_entrant *rival,
+et_matchup et_match_with_baseline(const et_roster *roster, const et_entrant *rival,
                                   const et_split_options *options, size_t *room);
 
 /* Of a split of those dumps in which some context passes the horizon. */

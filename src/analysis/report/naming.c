@@ -5,52 +5,41 @@
 
 typedef enum name_source { MODEL_NAME, SHARED_START, RUN_NAME } name_source;
 
-static bool ends_word(const char *name, size_t length)
-{
-    return strchr("_-/. ", name[length]); /* which finds the end of the name too */
-}
-
-/* The length of a run's name without its window and what follows, as in _w512_s64. */
-static size_t count_before_window(const et_entrant *run)
-{
-    char ending[32];
-    et_format_into(ending, sizeof ending, "_w%lld", (long long)run->protocol.window);
-    const char *found = strstr(run->name, ending);
-    return found && ends_word(found, strlen(ending)) ? (size_t)(found - run->name) : strlen(run->name);
-}
-
 /* The whole words that all of a contender's runs' names start with: "gpt2" for gpt2_w64 and gpt2_w512. */
-static size_t count_shared_start(const et_roster *roster, const et_entrant *first)
+static size_t count_shared_start(const et_roster *roster, const et_entrant *one)
 {
-    size_t length = count_before_window(first);
+    size_t length = et_stem_length(one->name, one->protocol.window);
     for (const et_entrant *run = roster->at; run < roster->end; run++) {
-        if (run->place.contender != first->place.contender)
+        if (run->place.contender != one->place.contender)
             continue;
-        while (length && (strncmp(run->name, first->name, length) != 0 || !ends_word(run->name, length) ||
-                          !ends_word(first->name, length)))
+        while (length && (strncmp(run->name, one->name, length) != 0 || !et_ends_word(run->name, length) ||
+                          !et_ends_word(one->name, length)))
             length--;
     }
     return length;
 }
 
+static const et_entrant *find_namesake(const et_roster *roster, size_t contender)
+{
+    const et_entrant *namesake = NULL;
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->place.contender == contender &&
+            (!namesake || et_outnames(run->dump, run->protocol.window, namesake->protocol.window)))
+            namesake = run;
+    return namesake;
+}
+
 /* Empty where that source has none. */
 static et_name name_from(const et_roster *roster, size_t contender, name_source source)
 {
-    const et_entrant *first = roster->at;
-    while (first->place.contender != contender)
-        first++;
-    const et_dump *dump = first->dump;
-    for (const et_entrant *run = first; run < roster->end; run++)
-        if (run->place.contender == contender && et_outnames(run->dump, dump))
-            dump = run->dump;
+    const et_entrant *run = find_namesake(roster, contender);
     et_name name = {""};
     if (source == RUN_NAME)
-        et_format_into(name.text, sizeof name.text, "%s", first->name);
+        et_format_into(name.text, sizeof name.text, "%s", run->name);
     else if (source == SHARED_START)
-        et_format_into(name.text, sizeof name.text, "%.*s", (int)count_shared_start(roster, first),
-                       first->name);
-    else if (et_goes_by_model(dump))
-        et_format_into(name.text, sizeof name.text, "%s", dump->metadata.model);
+        et_format_into(name.text, sizeof name.text, "%.*s", (int)count_shared_start(roster, run), run->name);
+    else if (et_goes_by_model(run->dump))
+        et_format_into(name.text, sizeof name.text, "%s", run->dump->metadata.model);
     return name;
 }
 

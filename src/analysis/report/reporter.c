@@ -71,7 +71,7 @@ static int cast_roster(const et_report_making *self, et_error *error)
     for (size_t model = 0; self->models && model < self->models->count; model++)
         for (size_t i = 0; i < self->models->dumps[model].count; i++)
             entrants[self->models->dumps[model].at[i]].model = model;
-    self->report->roster = (et_roster){.at = entrants, .end = entrants + self->count};
+    self->report->roster = (et_roster){.at = entrants, .end = entrants + self->count, .models = self->models};
     if (et_cast_roster(&self->report->roster, self->pairing, self->scan, error))
         return -1;
     et_cast_contenders(&self->report->roster, self->report->options.horizon);

@@ -3,13 +3,8 @@
 #include "analysis/common/models.h"
 #include "analysis/report/series.h"
 #include "analysis/report/texts.h"
-#include "analysis/split/seeds.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* Of each model, in any split but the candidate's. */
-enum { MOST_FURTHER_RUNS = 4 };
 
 /* Choosing runs. */
 
@@ -46,81 +41,6 @@ bool et_is_other_seed_of(const et_entrant *run, const et_entrant *main)
     const et_metadata *own = &run->dump->metadata, *other = &main->dump->metadata;
     return *own->seed && *other->seed && strcmp(own->seed, other->seed) != 0 &&
            strcmp(own->model, other->model) == 0 && strcmp(own->step, other->step) == 0;
-}
-
-static bool replicates(const et_entrant *run, const et_entrant *main)
-{
-    return et_is_other_seed_of(run, main) && et_is_same_protocol(run->protocol, main->protocol);
-}
-
-static bool slides(const et_entrant *run)
-{
-    return et_is_sliding(run->protocol) || run->dump->keys.at_all;
-}
-
-/* Whether a has more of the losses that a split lacks, which are those at contexts close to its horizon. */
-static bool supplies_more(const et_entrant *a, const et_entrant *b, int64_t horizon)
-{
-    if (a->dump->keys.at_all != b->dump->keys.at_all)
-        return a->dump->keys.at_all;
-    if (slides(a) != slides(b))
-        return slides(a);
-    int64_t a_gap = llabs(a->protocol.window - horizon), b_gap = llabs(b->protocol.window - horizon);
-    if (a_gap != b_gap)
-        return a_gap < b_gap;
-    if (a->protocol.is_sample != b->protocol.is_sample)
-        return b->protocol.is_sample;
-    return a->protocol.stride < b->protocol.stride;
-}
-
-/* Takes out of a list the model's run that supplies least, or the last of several such. */
-static void drop_poorest(const et_roster *roster, size_t model, int64_t horizon, size_t *list, size_t count)
-{
-    size_t poorest = count;
-    for (size_t i = 0; i < count; i++) {
-        const et_entrant *run = &roster->at[list[i]];
-        if (run->model != model)
-            continue;
-        if (poorest == count || !supplies_more(run, &roster->at[list[poorest]], horizon))
-            poorest = i;
-    }
-    memmove(list + poorest, list + poorest + 1, (count - poorest - 1) * sizeof *list);
-}
-
-size_t et_choose_further(const et_roster *roster, const et_entrant *first, const et_entrant *second,
-                         int64_t horizon, bool takes_all, size_t *room)
-{
-    size_t count = 0, seen[2] = {0};
-    for (const et_entrant *run = roster->at; run < roster->end; run++) {
-        size_t side = run->model != first->model;
-        if (!run->shares_text || run == first || run == second || (side && run->model != second->model))
-            continue;
-        room[count++] = run->number;
-        if (++seen[side] > MOST_FURTHER_RUNS && !takes_all)
-            drop_poorest(roster, run->model, horizon, room, count--);
-    }
-    return count;
-}
-
-size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival,
-                          int64_t horizon, size_t *room)
-{
-    const et_entrant *baseline = roster->baseline;
-    size_t count = 0;
-    room[count++] = baseline->number;
-    room[count++] = rival->number;
-    if (!rival->shares_text)
-        return count;
-    count += et_choose_further(roster, baseline, rival, horizon, rival == roster->candidate, room + count);
-    if (replicates(rival, baseline))
-        return count;
-
-    size_t without_seeds = count;
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (run->shares_text && run->model != baseline->model && run->model != rival->model &&
-            (et_is_other_seed_of(run, baseline) || et_is_other_seed_of(run, rival)))
-            room[count++] = run->number;
-    return et_has_seeds(scan, (et_dump_list){room, count}) ? count : without_seeds;
 }
 
 bool et_has_later_checkpoint(const et_roster *roster, const et_entrant *run)
@@ -192,7 +112,7 @@ static bool has_plainer_run(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *other = roster->at; other < roster->end; other++)
         if (other != run && other->model == run->model && other->has_protocol &&
-            (other < run || !slides(other)))
+            (other < run || !et_has_overlap(other)))
             return true;
     return false;
 }
@@ -200,7 +120,7 @@ static bool has_plainer_run(const et_roster *roster, const et_entrant *run)
 static bool has_earlier_seed(const et_roster *roster, const et_entrant *run)
 {
     for (const et_entrant *other = roster->at; other < run; other++)
-        if (other->has_protocol && replicates(run, other))
+        if (other->has_protocol && et_is_replicate_of(run, other))
             return true;
     return false;
 }
@@ -210,7 +130,7 @@ static void mark_supporting_runs(const et_roster *roster)
     for (et_entrant *run = roster->at; run < roster->end; run++) {
         if (run == roster->baseline || run == roster->candidate)
             continue;
-        run->is_extra = run->dump->has_context && slides(run) && has_plainer_run(roster, run);
+        run->is_extra = run->dump->has_context && et_has_overlap(run) && has_plainer_run(roster, run);
         run->is_replicate = run->has_protocol && has_earlier_seed(roster, run);
     }
 }

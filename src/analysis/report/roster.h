@@ -20,22 +20,23 @@ bool et_is_same_cast(const et_roster *a, const et_roster *b);
 /* By their metadata: the same model and step, with another seed. */
 bool et_is_other_seed_of(const et_entrant *run, const et_entrant *main);
 
+static inline bool et_is_replicate_of(const et_entrant *run, const et_entrant *main)
+{
+    return et_is_other_seed_of(run, main) && et_is_same_protocol(run->protocol, main->protocol);
+}
+
+static inline bool et_has_overlap(const et_entrant *run)
+{
+    return et_is_sliding(run->protocol) || run->dump->keys.at_all;
+}
+
 bool et_has_later_checkpoint(const et_roster *roster, const et_entrant *run);
 
 /* Whether the run has a row among those that are compared with the baseline. */
 bool et_is_rival(const et_roster *roster, const et_entrant *run);
 
-/* These write dumps' numbers into room, which has space for all, and return how many. */
-
-/* As given, except that a long series comes first, in order of step, and samples last. */
+/* Writes dumps' numbers into room, which has space for all, and returns how many. They are as given, except
+ * that a long series comes first, in order of step, and samples last. */
 size_t et_choose_runs(const et_roster *roster, bool (*is_wanted)(const et_entrant *run), size_t *room);
-/* The other runs on the text of two runs' models, as given. Unless takes_all, a model with many gives the few
- * that best serve the horizon, or the work for all pairs would grow with the square of their number. */
-size_t et_choose_further(const et_roster *roster, const et_entrant *first, const et_entrant *second,
-                         int64_t horizon, bool takes_all, size_t *room);
-/* The baseline, the rival, and the other runs on their text of their models and of those models' seeds. Only
- * the candidate gets all of those. */
-size_t et_choose_compared(const et_roster *roster, const et_scan *scan, const et_entrant *rival,
-                          int64_t horizon, size_t *room);
 
 #endif

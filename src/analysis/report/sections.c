@@ -25,8 +25,7 @@ int et_add_checkpoints(const et_report_making *self, et_error *error)
 
 static et_matchup match(const et_report_making *self, const et_entrant *rival)
 {
-    return et_match_with_baseline(&self->report->roster, self->models, rival, &self->report->options,
-                                  self->room);
+    return et_match_with_baseline(&self->report->roster, rival, &self->report->options, self->room);
 }
 
 /* The candidate's split serves the gains by token as well, if its tokens are the baseline's. */

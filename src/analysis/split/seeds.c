@@ -10,7 +10,7 @@ static bool same_seed(const et_dump *a, const et_dump *b)
 static bool is_of_side(const et_dump *dump, const et_dump *main, size_t side)
 {
     const et_metadata *own = &dump->metadata, *wanted = &main->metadata;
-    if (et_names_side(own->model, 0) || et_names_side(own->model, 1))
+    if (et_is_role(own->model))
         return et_names_side(own->model, side);
     return strcmp(own->model, wanted->model) == 0;
 }

@@ -90,6 +90,9 @@ static void add_gains(et_result *result, const et_leaderboard *board)
                    ET_ESTIMATE_CELLS(gain->nats[ET_LONG_RANGE]),
                    ET_T(et_standing_name(gain->standings[ET_LONG_RANGE])));
         say_standing_of_gain(result, row);
+        if (row->gain->seed_counts[0] < row->seeds)
+            et_say(result, ET_NOTE, "The gain of %s is from the %zu of its %zu seeds that were scored alike.",
+                   row->name, row->gain->seed_counts[0], row->seeds);
         et_say(result, ET_NOTE,
                "Early is the part of a gain that a sliding window of the shorter length would give too. Long "
                "range is what context beyond that length adds.");

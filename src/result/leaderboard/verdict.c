@@ -123,6 +123,12 @@ static bool is_unranked(const et_leaderboard *board, const et_board_row *row)
     return !row->rank;
 }
 
+static bool is_ranked_on_fewer_seeds(const et_leaderboard *board, const et_board_row *row)
+{
+    (void)board;
+    return row->rank && row->rank->seeds.count < row->seeds;
+}
+
 static bool scored_less(const et_leaderboard *board, const et_board_row *row)
 {
     double most = 0;
@@ -150,6 +156,10 @@ static void say_limits(et_result *result, const et_leaderboard *board)
     if (unranked.count && board->ranks->order.count)
         et_say(result, ET_VERDICT,
                "%s cannot be ranked without a run on the others' text and at their window.", unranked.text);
+    name_list short_of_seeds = list_names(board, is_ranked_on_fewer_seeds);
+    if (short_of_seeds.count)
+        et_say(result, ET_VERDICT, "Some seeds of %s have no run at the others' window, and are not ranked.",
+               short_of_seeds.text);
     if (partial.count)
         et_say(result, ET_VERDICT,
                "Some runs of %s scored less of the text than others, so the table's cells do not all "
