@@ -335,6 +335,15 @@ def test_a_seed_with_only_another_window_is_ranked_where_the_contexts_coincide(e
     assert "The gain of e is from the 1 of its 3 seeds" in str(report["leaderboard"]["notes"])
 
 
+def test_seeds_are_matched_by_the_protocols_that_their_scores_show(earlytok):
+    dumps = []
+    for seed, windows in enumerate([(32, 128), (128, 32), (64, 128, 32)]):
+        runs = {f"e{seed}_w{window}": score(SEEDS[seed], SIZES, window) for window in windows}
+        dumps += [f"{path},model=e,seed={seed}" for path in save(earlytok.folder, **runs)]
+    total = earlytok.json("report", *dumps, "--pair=first")["compare"]["terms"]["total"]
+    assert total["nats"] == approx(mean_loss(SEEDS, 32) - mean_loss(SEEDS, 128))
+
+
 def test_ranks_say_that_they_slide_if_any_run_does(earlytok):
     dumps = write_grid(earlytok, {"a": Model(1), "b": Model(2)}, [(32, 32)])
     dumps += write_grid(earlytok, {"c": Model(3)}, [(32, 16)])

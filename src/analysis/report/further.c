@@ -1,7 +1,5 @@
 #include "analysis/report/further.h"
 
-#include "analysis/split/seeds.h"
-
 #include <stdlib.h>
 
 /* Of each model, in any split but the candidate's. */
@@ -74,21 +72,12 @@ size_t et_choose_further(const et_roster *roster, const et_entrant *first, const
     return count;
 }
 
-/* Whether the run is another seed's counterpart of either side. */
-static bool is_counterpart(const et_roster *roster, const et_entrant *run, const et_entrant *rival)
+/* Whether a model is another seed of either side, and has a run that was scored as that side was. */
+static bool has_counterpart(const et_roster *roster, size_t model, const et_entrant *rival)
 {
-    const et_entrant *baseline = roster->baseline;
-    return run->shares_text && !serves(roster, run, baseline) && !serves(roster, run, rival) &&
-           (et_is_replicate_of(run, baseline) || et_is_replicate_of(run, rival));
-}
-
-static bool supports_counterpart(const et_roster *roster, const et_entrant *run, const et_entrant *rival)
-{
-    if (!run->shares_text || is_counterpart(roster, run, rival) || serves(roster, run, roster->baseline) ||
-        serves(roster, run, rival))
-        return false;
-    for (const et_entrant *other = roster->at; other < roster->end; other++)
-        if (other->model == run->model && is_counterpart(roster, other, rival))
+    for (const et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->model == model && run->shares_text &&
+            (et_is_replicate_of(run, roster->baseline) || et_is_replicate_of(run, rival)))
             return true;
     return false;
 }
@@ -104,14 +93,9 @@ size_t et_choose_compared(const et_roster *roster, const et_entrant *rival, int6
     count += et_choose_further(roster, baseline, rival, horizon, rival == roster->candidate, room + count);
     if (et_is_replicate_of(rival, baseline))
         return count;
-
-    /* A split takes each seed's first run for its main one. A seed with no counterpart is left out. */
-    size_t without_seeds = count;
     for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (is_counterpart(roster, run, rival))
+        if (run->shares_text && !serves(roster, run, baseline) && !serves(roster, run, rival) &&
+            has_counterpart(roster, run->model, rival))
             room[count++] = run->number;
-    for (const et_entrant *run = roster->at; run < roster->end; run++)
-        if (supports_counterpart(roster, run, rival))
-            room[count++] = run->number;
-    return et_has_seeds(roster->models->base.scan, (et_dump_list){room, count}) ? count : without_seeds;
+    return count;
 }

@@ -54,11 +54,12 @@ static bool holds_apart(const et_report_making *self, const et_run *run, int64_t
 static int cast_roster(const et_report_making *self, et_error *error)
 {
     et_entrant *entrants = et_take_list(self, sizeof *entrants);
-    if (!entrants)
+    et_run_protocol *protocols = et_take_list(self, sizeof *protocols);
+    if (!entrants || !protocols)
         return et_fail_memory(error);
     for (size_t i = 0; i < self->count; i++) {
         const et_run *run = et_run_so_far(self, i);
-        et_run_protocol protocol = et_protocol_of(run);
+        et_run_protocol protocol = protocols[i] = et_protocol_of(run);
         entrants[i] = (et_entrant){.dump = run->dump,
                                    .number = i,
                                    .name = self->names[i].text,
@@ -71,6 +72,7 @@ static int cast_roster(const et_report_making *self, et_error *error)
     for (size_t model = 0; self->models && model < self->models->count; model++)
         for (size_t i = 0; i < self->models->dumps[model].count; i++)
             entrants[self->models->dumps[model].at[i]].model = model;
+    self->report->options.protocols = protocols;
     self->report->roster = (et_roster){.at = entrants, .end = entrants + self->count, .models = self->models};
     if (et_cast_roster(&self->report->roster, self->pairing, self->scan, error))
         return -1;

@@ -237,6 +237,9 @@ static bool has_same_part(const et_entrant *a, const et_entrant *b)
     /* That window is the horizon of the gain's split. */
     if (a->place.starts_gain && a->protocol.window != b->protocol.window)
         return false;
+    /* Seeds are matched by their protocols. */
+    if (*a->dump->metadata.seed && !et_is_same_protocol(a->protocol, b->protocol))
+        return false;
     return a->has_protocol == b->has_protocol && a->model == b->model && a->shares_text == b->shares_text &&
            a->tokenizer == b->tokenizer && a->is_extra == b->is_extra && a->is_replicate == b->is_replicate &&
            a->is_featured == b->is_featured && a->is_on_curve == b->is_on_curve &&

@@ -168,7 +168,7 @@ const et_comparison *et_add_comparison(et_scan *scan, et_dump_list dumps, const 
 {
     static const et_accumulator_type type = {.size = sizeof(et_comparison), .finish = finish};
     et_seed_roll roll;
-    if (et_call_roll(&roll, scan, dumps, error))
+    if (et_call_roll(&roll, scan, dumps, options->protocols, error))
         return NULL;
     et_comparison *self = et_scan_add(scan, &type, (et_dump_list){0}, error);
     if (!self)

@@ -7,6 +7,11 @@ static bool same_seed(const et_dump *a, const et_dump *b)
     return strcmp(a->metadata.seed, b->metadata.seed) == 0;
 }
 
+static const et_dump *dump_at(const et_seed_roll *roll, size_t place)
+{
+    return et_scan_dump(roll->scan, roll->dumps.at[place]);
+}
+
 static bool is_of_side(const et_dump *dump, const et_dump *main, size_t side)
 {
     const et_metadata *own = &dump->metadata, *wanted = &main->metadata;
@@ -31,25 +36,16 @@ static bool may_share_protocol(const et_dump *a, const et_dump *b)
            stated_stride(&a->metadata) == stated_stride(&b->metadata);
 }
 
-/* Whether the dump is another seed of a side. */
-static bool replicates(const et_dump *dump, const et_dump *main, size_t side)
+/* Whether the dump at this place is another seed of a side. */
+static bool replicates(const et_seed_roll *roll, size_t place, size_t side)
 {
-    bool is_other_seed = *dump->metadata.seed && *main->metadata.seed && !same_seed(dump, main);
-    return is_other_seed && is_of_side(dump, main, side) && may_share_protocol(dump, main);
-}
-
-bool et_has_seeds(const et_scan *scan, et_dump_list dumps)
-{
-    for (size_t i = 2; i < dumps.count; i++)
-        for (size_t side = 0; side < 2; side++)
-            if (replicates(et_scan_dump(scan, dumps.at[i]), et_scan_dump(scan, dumps.at[side]), side))
-                return true;
-    return false;
-}
-
-static const et_dump *dump_at(const et_seed_roll *roll, size_t place)
-{
-    return et_scan_dump(roll->scan, roll->dumps.at[place]);
+    const et_dump *dump = dump_at(roll, place), *main = dump_at(roll, side);
+    if (!*dump->metadata.seed || !*main->metadata.seed || same_seed(dump, main) ||
+        !is_of_side(dump, main, side))
+        return false;
+    if (!roll->protocols)
+        return may_share_protocol(dump, main);
+    return et_is_same_protocol(roll->protocols[roll->dumps.at[place]], roll->protocols[roll->dumps.at[side]]);
 }
 
 /* The side's count of seeds if it lacks that of the dump at this place. */
@@ -79,7 +75,7 @@ static bool is_main(const et_seed_roll *roll, size_t place)
 static int enrol(et_seed_roll *roll, size_t place, et_error *error)
 {
     for (size_t side = 0; side < 2; side++) {
-        if (!replicates(dump_at(roll, place), dump_at(roll, side), side) || has_seed(roll, side, place))
+        if (!replicates(roll, place, side) || has_seed(roll, side, place))
             continue;
         if (roll->counts[side] == ET_MOST_SEEDS)
             return et_fail(error, "a side has more than the limit of %d seeds", ET_MOST_SEEDS);
@@ -99,9 +95,10 @@ static int refuse_seed(const et_dump *dump, et_error *error)
     return et_in_file(error, dump->path);
 }
 
-int et_call_roll(et_seed_roll *roll, const et_scan *scan, et_dump_list dumps, et_error *error)
+int et_call_roll(et_seed_roll *roll, const et_scan *scan, et_dump_list dumps,
+                 const et_run_protocol *protocols, et_error *error)
 {
-    *roll = (et_seed_roll){scan, dumps, .counts = {1, 1}, .mains = {{0}, {1}}};
+    *roll = (et_seed_roll){scan, dumps, protocols, .counts = {1, 1}, .mains = {{0}, {1}}};
     for (size_t place = 2; place < dumps.count; place++)
         if (enrol(roll, place, error))
             return -1;

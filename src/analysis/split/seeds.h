@@ -6,6 +6,7 @@
 #ifndef ET_ANALYSIS_SPLIT_SEEDS_H
 #define ET_ANALYSIS_SPLIT_SEEDS_H
 
+#include "analysis/common/protocol.h"
 #include "scan/scan.h"
 
 enum { ET_MOST_SEEDS = 64 };
@@ -13,16 +14,15 @@ enum { ET_MOST_SEEDS = 64 };
 typedef struct et_seed_roll {
     const et_scan *scan;
     et_dump_list dumps;
-    bool has_seeds;                 /* beyond those of the first two dumps */
-    size_t counts[2];               /* of the baseline's seeds and the candidate's */
-    size_t mains[2][ET_MOST_SEEDS]; /* the place in dumps of each side's main run for each seed */
-    bool is_paired;                 /* both sides have the same seeds */
+    const et_run_protocol *protocols; /* as in et_split_options */
+    bool has_seeds;                   /* beyond those of the first two dumps */
+    size_t counts[2];                 /* of the baseline's seeds and the candidate's */
+    size_t mains[2][ET_MOST_SEEDS];   /* the place in dumps of each side's main run for each seed */
+    bool is_paired;                   /* both sides have the same seeds */
 } et_seed_roll;
 
-/* Whether two or more dumps hold more seeds than those of the first two. */
-bool et_has_seeds(const et_scan *scan, et_dump_list dumps);
-
-int et_call_roll(et_seed_roll *roll, const et_scan *scan, et_dump_list dumps, et_error *error);
+int et_call_roll(et_seed_roll *roll, const et_scan *scan, et_dump_list dumps,
+                 const et_run_protocol *protocols, et_error *error);
 
 /* Equal seeds are paired. Otherwise each baseline seed meets the first candidate, and then each other
  * candidate seed the first baseline, which is enough because the two sides' effects add. */

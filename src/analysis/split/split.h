@@ -4,6 +4,7 @@
 
 #include "analysis/common/bins.h"
 #include "analysis/common/common_text.h"
+#include "analysis/common/protocol.h"
 #include "analysis/split/roles.h"
 #include "analysis/split/terms.h"
 #include "scan/scan.h"
@@ -17,7 +18,8 @@ typedef struct et_split_options {
     et_loss_unit unit;  /* only in bits per byte may the tokenizers differ */
     bool is_terms_only; /* which spares the bins, the other horizons and the other order */
     bool is_one_model;  /* the first two runs are known to be, though rounding may keep their scores apart */
-    int64_t apart_windows[2]; /* for those two, as in et_run */
+    int64_t apart_windows[2];         /* for those two, as in et_run */
+    const et_run_protocol *protocols; /* by the dumps' numbers, if a read has shown them; else NULL */
 } et_split_options;
 
 /* Across tokenizers each loss is by its own run's context, and there is no paired gain. */
