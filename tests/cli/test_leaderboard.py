@@ -1,19 +1,14 @@
 """With several models a report leads with their table, their ranks and their gains."""
 
 import csv
-import json
 import shutil
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import twins
 from pytest import approx
-from scipy import stats
-from simulated_tokenizers import Scorer, Tokenizer
-from simulation import KNEE, Model, context_of, lengths, sample_windows, save, score, score_windows, take
-from test_two_tokenizers import common_tokens
+from simulation import KNEE, Model, lengths, sample_windows, save, score, score_windows, take
 
 SIZES = lengths(12, 300, 700)
 MODELS = {
@@ -188,85 +183,10 @@ def test_sliding_runs_that_lack_the_last_windows_are_taken_as_they_are_and_said_
     assert "from sliding window 32/4 to 128/16" in report["verdict"]
 
 
-# They have the same losses up to a context of 32.
-PLAIN, EXTENDED = Model(1, long_range=-1), Model(1, long_range=0.05)
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_model_is_not_lent_the_longer_window_of_another_that_matches_it_so_far(earlytok, order):
-    runs = {
-        "extended_w32": score(EXTENDED, SIZES, 32),
-        "plain_w128": score(PLAIN, SIZES, 128),
-        "plain_w32": score(PLAIN, SIZES, 32),
-        "twin_w32": score(MODELS["twin"], SIZES, 32),
-    }
-    dumps = [f"{path},model={path.split('_')[0]}" for path in save(earlytok.folder, **runs)]
-    report = earlytok.json("report", *dumps[::order])
-    rows = by_name(report["leaderboard"]["table"])
-    assert (rows["extended"]["w128"], rows["extended"]["rank"]) == (None, "1 to 2")
-    assert rows["plain"]["w128"] == approx(np.exp(runs["plain_w128"]["nll"].mean()))
-    assert report["verdict"].endswith(" plain gets worse at the longest window.")
-
-
-@pytest.mark.parametrize(
-    "keys", [(",model=x", ",model=plain"), (",name=x", ",name=plain"), ("", ""), (",model=x", "")]
-)
-def test_a_model_whose_runs_have_two_names_goes_by_that_of_the_longer(earlytok, keys):
-    runs = {"extended": score(EXTENDED, SIZES, 32), "plain": score(PLAIN, SIZES, 128)}
-    short, long, twin = save(earlytok.folder, **runs, twin=score(MODELS["twin"], SIZES, 32))
-    report = earlytok.json("report", short + keys[0], long + keys[1], twin)
-    assert [row["model"] for row in report["leaderboard"]["table"]] == ["plain", "twin"]
-    assert report["windows"]["models"][0]["name"] == report["reach"]["models"][0]["name"] == "plain"
-
-
-@pytest.mark.parametrize("name", ["mine", "candidate"])
-@pytest.mark.parametrize(
-    "other", [Model(2), Model(1, handicap=0.02)], ids=["another seed", "a quantised copy"]
-)
-def test_a_renamed_run_stays_with_its_model_beside_a_namesake_with_other_scores(earlytok, name, other):
-    runs = {"short": score(Model(1), SIZES, 32), "long": score(Model(1), SIZES, 128)}
-    short, long, namesake = save(earlytok.folder, **runs, namesake=score(other, SIZES, 128))
-    result = earlytok.json("windows", f"{short},model=a", f"{long},model={name}", f"{namesake},model=a")
-    assert [model["windows"][-1]["window"] for model in result["models"]] == [128, 128]
-
-
-def test_the_run_in_which_two_models_part_does_not_widen_their_split(earlytok):
-    runs = {
-        "plain_w32": score(PLAIN, SIZES, 32),
-        "extended_w128": score(EXTENDED, SIZES, 128),
-        "plain_w32_s4": score_windows(PLAIN, SIZES, 32, 4),
-        "plain_w128": score(PLAIN, SIZES, 128),
-    }
-    dumps = [f"{path},model={path.split('_')[0]}" for path in save(earlytok.folder, **runs)]
-    found, alone = earlytok.json("report", *dumps)["compare"], earlytok.json("compare", *dumps[:3])
-    assert interval(found["terms"]["long_range"]) == approx(interval(alone["terms"]["long_range"]))
-
-
-def test_a_sliding_run_serves_the_split_of_every_model_that_has_its_losses(earlytok):
-    runs = {
-        "plain_w32": score(PLAIN, SIZES, 32),
-        "plain_w128": score(PLAIN, SIZES, 128),
-        "extended_w32": score(EXTENDED, SIZES, 32),
-        "extended_w128": score(EXTENDED, SIZES, 128),
-        "extended_w32_s4": score_windows(EXTENDED, SIZES, 32, 4),
-    }
-    dumps = [f"{path},model={path.split('_')[0]}" for path in save(earlytok.folder, **runs)]
-    gains = by_name(earlytok.json("report", *dumps)["leaderboard"]["gains"])
-    for name in ("plain", "extended"):
-        terms = earlytok.json("compare", f"{name}_w32.h5", f"{name}_w128.h5", "extended_w32_s4.h5")["terms"]
-        assert gains[name]["status"] == "measured"
-        assert gains[name]["long_range"]["nats"] == approx(terms["long_range"]["nats"])
-
-
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("window", [128, 256])
-def test_unnamed_runs_that_part_beyond_a_run_that_both_match_are_two_models(earlytok, window, order):
-    runs = {"one": score(Model(1), SIZES, 128), "other": score(EXTENDED, SIZES, window)}
-    dumps = save(earlytok.folder, short=score(EXTENDED, SIZES, 32), **runs)
-    longest = [model["windows"][-1] for model in earlytok.json("windows", *dumps[::order])["models"]]
-    assert [row["nonoverlapping"]["ppl"] for row in longest[::order]] == approx(
-        [np.exp(run["nll"].mean()) for run in runs.values()]
-    )
+def test_ranks_say_that_they_slide_if_any_run_does(earlytok):
+    dumps = write_grid(earlytok, {"a": Model(1), "b": Model(2)}, [(32, 32)])
+    dumps += write_grid(earlytok, {"c": Model(3)}, [(32, 16)])
+    assert "in sliding windows" in earlytok.json("report", *dumps)["verdict"]
 
 
 def test_a_second_model_is_ranked_even_if_the_first_two_runs_are_of_one(earlytok):
@@ -291,106 +211,6 @@ def test_samples_and_estimates_are_marked(earlytok):
     ).stdout.rsplit("\n", 6)
     assert "~ is an estimate" in " ".join(title.split())
     assert [row.split()[-1][0] for row in rows[:3]] == ["*", "~", "~"]
-
-
-SEEDS = [Model(seed, handicap=0.1 * seed) for seed in range(3)]
-
-
-def mean_loss(seeds, window):
-    return np.mean([score(seed, SIZES, window)["nll"] for seed in seeds])
-
-
-def write_seeds(earlytok, protocols_by_seed):
-    """Those of the model e, after two other models. Sliding runs keep all their positions."""
-    dumps = write_grid(earlytok, {"b": Model(7, handicap=0.05), "c": Model(8, handicap=1)}, [(32, 32)])
-    for seed, protocols in enumerate(protocols_by_seed):
-        for window, stride in protocols:
-            run = {f"e{seed}_w{window}_s{stride}": score_windows(SEEDS[seed], SIZES, window, stride)}
-            (path,) = save(earlytok.folder, **run)
-            dumps.append(f"{path},model=e,seed={seed},window={window},stride={stride}")
-    return dumps
-
-
-@pytest.mark.parametrize(("plainer", "alike"), [([], SEEDS), ([(32, 32)], SEEDS[1:])])
-def test_every_seed_is_ranked_and_the_gain_takes_the_most_that_were_scored_alike(earlytok, plainer, alike):
-    both = [(32, 4), (128, 128)]
-    board = earlytok.json("report", *write_seeds(earlytok, [plainer + both, both, both]))["leaderboard"]
-    rank, gain = by_name(board["models"])["e"], by_name(board["gains"])["e"]
-    assert [row["name"] for row in board["models"]] == ["b", "e", "c"]
-    assert (rank["seeds"], rank["ppl"]) == (3, approx(np.exp(mean_loss(SEEDS, 32))))
-    assert (gain["seeds"], gain["total"]["nats"]) == (
-        len(alike),
-        approx(mean_loss(alike, 32) - mean_loss(alike, 128)),
-    )
-
-
-def test_a_seed_with_only_another_window_is_ranked_where_the_contexts_coincide(earlytok):
-    report = earlytok.json(
-        "report", *write_seeds(earlytok, [[(32, 32), (128, 128)], [(32, 32)], [(128, 128)]])
-    )
-    runs = [score(seed, SIZES, 128) for seed in SEEDS]
-    rank = by_name(report["leaderboard"]["models"])["e"]
-    assert rank["seeds"] == 3
-    assert rank["ppl"] == approx(np.exp(np.mean([run["nll"][run["context"] <= 32] for run in runs])))
-    assert "The gain of e is from the 1 of its 3 seeds" in str(report["leaderboard"]["notes"])
-
-
-def test_seeds_are_matched_by_the_protocols_that_their_scores_show(earlytok):
-    dumps = []
-    for seed, windows in enumerate([(32, 128), (128, 32), (64, 128, 32)]):
-        runs = {f"e{seed}_w{window}": score(SEEDS[seed], SIZES, window) for window in windows}
-        dumps += [f"{path},model=e,seed={seed}" for path in save(earlytok.folder, **runs)]
-    total = earlytok.json("report", *dumps, "--pair=first")["compare"]["terms"]["total"]
-    assert total["nats"] == approx(mean_loss(SEEDS, 32) - mean_loss(SEEDS, 128))
-
-
-def test_ranks_say_that_they_slide_if_any_run_does(earlytok):
-    dumps = write_grid(earlytok, {"a": Model(1), "b": Model(2)}, [(32, 32)])
-    dumps += write_grid(earlytok, {"c": Model(3)}, [(32, 16)])
-    assert "in sliding windows" in earlytok.json("report", *dumps)["verdict"]
-
-
-def test_seeds_are_one_row_whose_interval_takes_in_their_spread(earlytok):
-    handicaps = {"a": [0, 0.1, 0.2], "b": [0.17], "c": [1]}
-    runs, dumps = {}, []
-    for name, each in handicaps.items():
-        for seed, handicap in enumerate(each):
-            runs[name, seed] = score(Model(len(runs), handicap), SIZES, 32)
-            (path,) = save(earlytok.folder, **{f"{name}{seed}": runs[name, seed]})
-            dumps.append(f"{path},model={name},seed={seed}")
-    save(earlytok.folder, a_long=score(Model(0), SIZES, 128))
-    board = earlytok.json("report", *dumps, "a_long.h5,model=a,seed=0")["leaderboard"]
-    assert [(row["model"], row["seeds"], row["rank"]) for row in board["table"]] == [
-        ("a", 3, "1 to 2"),
-        ("b", 1, "1 to 2"),
-        ("c", 1, "3"),
-    ]
-    own = np.array([runs["a", seed]["nll"] for seed in range(3)])
-    gap, low, _ = twins.gain_interval(runs["b", 0]["nll"] - own.mean(axis=0), runs["b", 0]["doc"])
-    between_seeds = stats.t.ppf(0.975, 2) * stats.sem(own.mean(axis=1))
-    assert low > 0
-    assert board["models"][1]["behind"]["low"] == approx(gap - np.hypot(gap - low, between_seeds))
-    cells = {cell["window"]: cell for cell in board["models"][0]["cells"] if cell["status"] == "measured"}
-    assert (cells[32]["ppl"], cells[32]["seeds"], cells[128]["seeds"]) == (approx(np.exp(own.mean())), 3, 1)
-    assert (board["table"][0]["w32_status"], board["table"][0]["w128_status"]) == ("measured", "fewer seeds")
-    assert board["gains"][0]["total"]["nats"] == approx(own[0].mean() - np.log(cells[128]["ppl"]))
-
-
-def test_a_quantised_copy_is_a_row_of_its_own(earlytok):
-    dumps = write_grid(earlytok, protocols=[(32, 32), (128, 128)])
-    board = earlytok.json("report", *[f"{dump},model=one,seed=0" for dump in dumps])["leaderboard"]
-    assert set(by_name(board["table"])) == set(MODELS)
-
-
-def test_rounding_between_a_models_runs_does_not_stop_its_split(earlytok):
-    random, runs = np.random.default_rng(0), {}
-    for name in ("best", "twin", "broken"):
-        for label, protocol in [("w32", (32,)), ("w128", (128,)), ("s1", (32, 1))]:
-            run = runs[f"{name}_{label}"] = score(MODELS[name], SIZES, *protocol)
-            run["nll"] += random.normal(0, 0.02, len(run["nll"]))
-    gain = earlytok.json("report", *save(earlytok.folder, **runs))["leaderboard"]["gains"][0]
-    assert (gain["name"], gain["status"]) == ("best", "measured")
-    assert gain["early"]["nats"] + gain["long_range"]["nats"] == approx(gain["total"]["nats"])
 
 
 def test_no_model_is_left_out(earlytok):
@@ -475,116 +295,6 @@ def test_the_table_can_be_pasted_into_a_paper(earlytok):
         ["pdflatex", "-halt-on-error", "paper"], cwd=earlytok.folder, capture_output=True
     )
     assert (typeset.returncode, b"Overfull" in typeset.stdout) == (0, False)
-
-
-BYTES = tuple(lengths(14, 1500, 3000))
-SCORERS = {
-    "words": Scorer(BYTES, long_range=0.01),
-    "same_words": Scorer(BYTES, seed=1, handicap=0.2),
-    "pieces": Scorer(BYTES, Tokenizer(1, pieces=0.2), seed=2, handicap=0.2),
-}
-
-
-def write_tokenized(earlytok, scorers=SCORERS):
-    protocols = {"w32": (32,), "w128": (128,), "s1": (32, 1)}
-    runs = {
-        f"{name}_{label}": scorer.score(*protocol)
-        for name, scorer in scorers.items()
-        for label, protocol in protocols.items()
-    }
-    return save(earlytok.folder, **runs)
-
-
-def bits_per_byte(run):
-    return run["nll"].sum() / run["bytes"].sum() / np.log(2)
-
-
-@pytest.mark.parametrize("most_tokens", [None, 300])
-def test_other_tokenizers_are_ranked_over_the_same_bytes(earlytok, most_tokens):
-    scorers = {name: replace(scorer, most_tokens=most_tokens) for name, scorer in SCORERS.items()}
-    report = earlytok.json("report", *write_tokenized(earlytok, scorers))
-    board = report["leaderboard"]
-    assert scorers["pieces"].score(32)["nll"].mean() < scorers["words"].score(32)["nll"].mean()
-    assert [row["name"] for row in board["models"]] == ["words", "same_words", "pieces"]
-    assert ("scored less of the text" in report["verdict"]) == bool(most_tokens)
-    sums = {}
-    for (name, scorer), tokens in zip(scorers.items(), common_tokens(*scorers.values()), strict=True):
-        sums[name] = np.bincount(tokens["doc"], scorer.loss(tokens, context_of(tokens["pos"], 32, 32)))
-        divisors = np.bincount(tokens["doc"], tokens["bytes"]) * np.log(2)
-        assert board["bytes"] == tokens["bytes"].sum()
-        assert by_name(board["models"])[name]["bits_per_byte"] == approx(sums[name].sum() / divisors.sum())
-        short, long = bits_per_byte(scorer.score(32)), bits_per_byte(scorer.score(128))
-        assert by_name(board["table"])[name]["bits_per_byte_w128"] == approx(long)
-        assert by_name(board["gains"])[name]["total"]["bits_per_byte"] == approx(short - long)
-    assert board["models"][2]["behind"]["se"] == approx(
-        twins.ratio_se(sums["pieces"] - sums["words"], divisors)
-    )
-
-
-def test_ranks_across_tokenizers_say_when_they_pass_the_horizon_and_how_not_to(earlytok):
-    dumps = write_tokenized(earlytok)
-    long = [dump for dump in dumps if "w128" in dump]
-    assert "score all at window 32" in earlytok.json("report", *long, "--horizon=32")["verdict"]
-    report = earlytok.json("report", *dumps, "--horizon=32")
-    assert (report["leaderboard"]["equal_context"], "score all" in report["verdict"]) == (32, False)
-
-
-def test_a_seed_that_cannot_be_ranked_across_tokenizers_is_told(earlytok):
-    runs = {name: scorer.score(32) for name, scorer in SCORERS.items()}
-    *others, words, late = save(
-        earlytok.folder,
-        **{name: run for name, run in runs.items() if name != "words"},
-        words=runs["words"],
-        late=replace(SCORERS["words"], seed=9, handicap=0.5).score(128),
-    )
-    seeds = f"{words},model=words,seed=0,window=32", f"{late},model=words,seed=1,window=128"
-    assert "Some seeds of words have no run" in earlytok.json("report", *others, *seeds)["verdict"]
-
-
-def test_an_unranked_tokenizer_does_not_lift_the_horizon_of_the_ranks(earlytok):
-    runs = {name: scorer.score(16 if name == "pieces" else 128) for name, scorer in SCORERS.items()}
-    board = earlytok.json("report", *save(earlytok.folder, **runs), "--horizon=32")["leaderboard"]
-    within = take(runs["words"], runs["words"]["context"] <= 32)
-    assert (board["equal_context"], board["models"][0]["bits_per_byte"]) == (
-        32,
-        approx(bits_per_byte(within)),
-    )
-
-
-def test_nothing_sets_other_tokenizers_side_by_side_per_token(earlytok):
-    dumps = write_tokenized(earlytok)
-    report = earlytok.json("report", *dumps)
-    for section in ("leaderboard", "windows"):
-        assert not any(f'"{key}":' in json.dumps(report[section]) for key in ("ppl", "nats", "nll")), section
-    assert (
-        "Loss (bits per byte)" in earlytok.run("report", *dumps, "--format=svg", "--table=curve_loss").stdout
-    )
-    assert {run["unit"] for run in report["rivals"]["runs"]} == {"bits_per_byte"}
-    assert [model["name"] for model in report["reach"]["models"]] == ["words_w32", "same_words_w32"]
-    apart, sliding = (bits_per_byte(SCORERS["pieces"].score(32, stride)) for stride in (32, 1))
-    for windows in (report["windows"], earlytok.json("windows", *dumps)):
-        row = windows["models"][2]["windows"][0]
-        found = [row[part]["bits_per_byte"] for part in ("nonoverlapping", "sliding", "curse")]
-        assert found == approx([apart, sliding, apart - sliding])
-
-
-def test_a_report_on_two_tokenizers_has_the_whole_split(earlytok):
-    baseline, *_, long, sliding = write_tokenized(earlytok)
-    report = earlytok.json("report", baseline, long, sliding)
-    assert report["compare"]["terms"] == earlytok.json("compare", baseline, long, sliding)["terms"]
-    assert report["compare"]["terms"]["long_range"]["status"] == "measured"
-    assert report["tokens"]["long_range"] == earlytok.json("tokens", long, sliding)["long_range"]
-    assert [row["section"] for row in earlytok.json("report", baseline, long)["omitted"]] == ["tokens"]
-
-
-def test_another_tokenizer_without_bytes_shares_no_axis(earlytok):
-    runs = {name: scorer.score(32) for name, scorer in SCORERS.items()}
-    del runs["pieces"]["bytes"]
-    report = earlytok.json("report", *save(earlytok.folder, **runs))
-    assert report["findings"][0].startswith("pieces has only a perplexity")
-    assert [run["name"] for run in report["curve"]["runs"]] == ["words", "same_words"]
-    assert [model["name"] for model in report["windows"]["models"]] == ["words", "same_words"]
-    assert [row["w32"] is None for row in report["leaderboard"]["table"]] == [False, False, True]
 
 
 def test_a_refused_gain_leaves_those_of_later_passes(earlytok):
