@@ -29,7 +29,7 @@ double et_distance(const et_groups *groups, size_t first)
     double count = et_grand_total(groups, first + ET_DISTANCE_COUNT);
     double distance = sqrt(et_grand_total(groups, first + ET_DISTANCE_SQUARES) / count);
     /* Noise needs many scores to measure, but two models do not match even a few by chance. */
-    return count >= (distance < SAME_RMS ? LEAST_IDENTICAL : LEAST_COINCIDING) ? distance : INFINITY;
+    return count >= (et_are_identical(distance) ? LEAST_IDENTICAL : LEAST_COINCIDING) ? distance : INFINITY;
 }
 
 /* Whether both dumps name their models, and the user gave one of the names. Runs with different seeds
@@ -45,7 +45,7 @@ bool et_is_one_model(const et_dump *a, const et_dump *b, double distance)
 {
     if (isinf(distance))
         return are_named(a, b) && strcmp(a->metadata.model, b->metadata.model) == 0;
-    return distance < SAME_RMS;
+    return et_are_identical(distance);
 }
 
 bool et_are_identical(double distance)
@@ -128,12 +128,12 @@ static bool is_named_apart(const et_dump *a, const et_dump *b)
     return are_named(a, b) && strcmp(a->metadata.model, b->metadata.model) != 0;
 }
 
-/* Whether a run is another, or has its model's name and its scores. */
-static bool is_copy_of(const et_accumulator *base, size_t run, size_t other)
+/* Whether two runs are surely of one model: they have its name, and the same losses where they coincide. */
+static bool share_name_and_scores(const et_accumulator *base, size_t run, size_t other)
 {
     return run == other ||
            (strcmp(base->runs[run].dump->metadata.model, base->runs[other].dump->metadata.model) == 0 &&
-            distance_between(base, run, other) < SAME_RMS);
+            et_are_identical(distance_between(base, run, other)));
 }
 
 /* Whether two runs' models have different names, and were both scored in some one way. Nobody does that to
@@ -145,8 +145,8 @@ static bool are_rivals(const et_accumulator *base, size_t run, size_t other)
     if (!*name || !*other_name || strcmp(name, other_name) == 0 || et_is_role(name) || et_is_role(other_name))
         return false;
     for (size_t a = 0; a < base->run_count; a++)
-        for (size_t b = 0; b < base->run_count && is_copy_of(base, a, run); b++)
-            if (is_copy_of(base, b, other) &&
+        for (size_t b = 0; b < base->run_count && share_name_and_scores(base, a, run); b++)
+            if (share_name_and_scores(base, b, other) &&
                 et_is_same_protocol(et_protocol_of(&base->runs[a]), et_protocol_of(&base->runs[b])))
                 return true;
     return false;
@@ -157,8 +157,8 @@ static bool part_beyond_third(const et_accumulator *base, size_t run, size_t oth
 {
     double distance = distance_between(base, run, other);
     for (size_t third = 0; third < base->run_count && isfinite(distance) && distance > PARTING_RMS; third++)
-        if (third != run && third != other && distance_between(base, third, run) < SAME_RMS &&
-            distance_between(base, third, other) < SAME_RMS)
+        if (third != run && third != other && et_are_identical(distance_between(base, third, run)) &&
+            et_are_identical(distance_between(base, third, other)))
             return true;
     return false;
 }

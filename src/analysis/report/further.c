@@ -44,7 +44,8 @@ static bool serves(const et_roster *roster, const et_entrant *run, const et_entr
            et_are_identical(et_distance_of(roster->models, run->number, main->number));
 }
 
-/* A split takes two models that match so far for one. A run in which they part would pass for noise in it. */
+/* Whether a longer run of own's model is the one to differ from other, where own does not. A split takes own
+ * and other for one model, so it would count that difference as noise and widen every interval. */
 static bool parts_from(const et_roster *roster, const et_entrant *run, const et_entrant *own,
                        const et_entrant *other)
 {

@@ -19,18 +19,20 @@ static bool contender_holds(const et_roster *roster, size_t contender, et_run_pr
     return false;
 }
 
-/* A model's run that holds the protocol, or else its nearest to that window. */
+/* A run that holds the protocol beats one that does not, and then the nearer window wins. */
+static bool is_fitter(const et_entrant *a, const et_entrant *b, et_run_protocol protocol)
+{
+    if (holds(a, protocol) != holds(b, protocol))
+        return holds(a, protocol);
+    return et_is_nearer(et_asked_protocol(a), et_asked_protocol(b), protocol.window);
+}
+
 static et_entrant *find_fittest(const et_roster *roster, size_t model, et_run_protocol protocol)
 {
     et_entrant *best = NULL;
-    for (et_entrant *run = roster->at; run < roster->end; run++) {
-        if (run->model != model || !et_competes(run))
-            continue;
-        if (best && holds(run, protocol) != holds(best, protocol))
-            best = holds(run, protocol) ? run : best;
-        else if (!best || et_is_nearer(et_asked_protocol(run), et_asked_protocol(best), protocol.window))
+    for (et_entrant *run = roster->at; run < roster->end; run++)
+        if (run->model == model && et_competes(run) && (!best || is_fitter(run, best, protocol)))
             best = run;
-    }
     return best;
 }
 
